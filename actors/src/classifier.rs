@@ -1,0 +1,250 @@
+//! The handle through which a program trains and uses a model.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use actix::Addr;
+use nimbl_engine::Part;
+use nimbl_engine::symbolic::{Found, Scratch};
+use nimbl_storage::container::{self, Verify};
+
+use crate::files::{Input, Output, ReadOptions, Reader, Records, Training};
+use crate::system::{Pool, Supervisor, Workload};
+use crate::{
+    Dataset, Details, EngineError, Error, Model, Options, Pattern, Pending, Prediction, Queries, Rows, Schema, Workers,
+};
+
+/// Larger batches let the table scan group queries that are more alike; smaller ones share out more evenly.
+const BATCH_SIZES: (usize, usize) = (64, 4096);
+
+impl Workload for Model {
+    type Queries = Queries;
+    type Found = Found;
+    type Answer = Prediction;
+    type Scratch = Scratch;
+
+    fn count(queries: &Queries) -> usize {
+        queries.rows.len()
+    }
+
+    fn slice(queries: &Queries, range: Range<usize>) -> Queries {
+        Queries { rows: queries.rows.slice(range), details: queries.details }
+    }
+
+    fn batch_sizes(&self) -> (usize, usize) {
+        BATCH_SIZES
+    }
+
+    fn is_divisible(&self) -> bool {
+        Model::is_divisible(self)
+    }
+
+    fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {
+        self.classify(queries, scratch)
+    }
+
+    fn search(&self, queries: &Queries, part: Part, scratch: &mut Scratch) -> Result<Found, EngineError> {
+        Model::search(self, queries, part, scratch)
+    }
+
+    fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {
+        self.vote(queries, parts, scratch)
+    }
+}
+
+/// A model with the actors that search it.
+///
+/// Clones share both, and any number of threads may call at once. The actors start with the first batch and stop when
+/// the last clone is dropped.
+#[derive(Clone)]
+pub struct Classifier {
+    pool: Arc<Pool<Model>>,
+}
+
+impl From<Model> for Classifier {
+    fn from(model: Model) -> Classifier {
+        Classifier { pool: Pool::new(Arc::new(model), Workers::default()) }
+    }
+}
+
+impl Classifier {
+    /// Learns from instances in memory.
+    pub fn train(dataset: Dataset, options: &Options) -> Result<Classifier, Error> {
+        Ok(Model::train(dataset, options)?.into())
+    }
+
+    /// Learns from a data file, whose format is recognised.
+    pub fn train_file(path: impl AsRef<Path>, options: &Options) -> Result<Classifier, Error> {
+        options.check()?;
+        Classifier::load(path, &ReadOptions::default(), Workers::default(), |_, _, _| Ok(options.clone()))
+    }
+
+    /// Maps a saved model, and verifies its checksums.
+    pub fn open(path: impl AsRef<Path>) -> Result<Classifier, Error> {
+        Classifier::open_with(path, Verify::All)
+    }
+
+    /// Maps a saved model, and checks as much of it as asked.
+    pub fn open_with(path: impl AsRef<Path>, verify: Verify) -> Result<Classifier, Error> {
+        Ok(container::open::<Model>(path, verify)?.into())
+    }
+
+    /// Opens the file if it is a model, and learns from it if it is data.
+    ///
+    /// `adjust` is given the model's own options, or the defaults, with the names and the number of the features.
+    /// It returns the options to use. For DIMBL the default is a segment per worker.
+    pub fn load(
+        path: impl AsRef<Path>,
+        read: &ReadOptions,
+        workers: Workers,
+        adjust: impl FnOnce(Options, &Schema, usize) -> Result<Options, EngineError>,
+    ) -> Result<Classifier, Error> {
+        workers.check()?;
+        let model = if container::kind_of(&path).is_some() {
+            let model: Model = container::open(path, Verify::All)?;
+            model.with_options(&adjust(model.options().clone(), model.schema(), model.width())?)?
+        } else {
+            let Training { dataset, origin } = Reader::training(Input::open(path)?, read)?;
+            if dataset.is_empty() {
+                return Err(origin.locate(EngineError::NoInstances).into());
+            }
+            let segments = if workers.pattern == Pattern::Dimbl { workers.count } else { 1 };
+            let options = adjust(Options { segments, ..Options::default() }, &dataset.schema, dataset.width())?;
+            Model::train(dataset, &options).map_err(|error| origin.locate(error))?
+        };
+        Classifier::from(model).with_workers(workers)
+    }
+
+    /// Saves the model. An old file of that name is replaced at a stroke, or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.save_to(Output::create(path)?)
+    }
+
+    /// Saves the model to an output that is already open.
+    pub fn save_to(&self, mut output: Output) -> Result<(), Error> {
+        output.write_with(|output| container::write(self.model(), output))?;
+        Ok(output.commit()?)
+    }
+
+    /// The model, which knows its options, features and classes.
+    pub fn model(&self) -> &Model {
+        &self.pool.workload
+    }
+
+    /// The number of actors and their pattern.
+    pub fn workers(&self) -> Workers {
+        self.pool.workers
+    }
+
+    /// A classifier on the same model with actors of its own.
+    pub fn with_workers(&self, workers: Workers) -> Result<Classifier, Error> {
+        Ok(Classifier { pool: Pool::new(Arc::clone(&self.pool.workload), workers.check()?) })
+    }
+
+    /// A classifier on the same instances with other options: see [`Model::with_options`].
+    pub fn with_options(&self, options: &Options) -> Result<Classifier, Error> {
+        Classifier::from(self.model().with_options(options)?).with_workers(self.workers())
+    }
+
+    /// Classifies one row of feature values, on the calling thread.
+    pub fn classify(&self, row: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<Prediction, Error> {
+        self.explain(row, Details::default())
+    }
+
+    /// Classifies one row, and gives the votes and the neighbours as asked.
+    ///
+    /// ```
+    /// use nimbl::{Classifier, Dataset, Details, Options};
+    ///
+    /// let data = Dataset::collect([(["o", "x"], "es"), (["a", "x"], "es"), (["a", "t"], "s")])?;
+    /// let prediction = Classifier::train(data, &Options::default())?.explain(["i", "x"], Details::ALL)?;
+    /// assert_eq!(prediction.distribution[0].score, 2.0);
+    /// assert_eq!(prediction.neighbours[0].vectors.len(), 2);
+    /// # Ok::<(), nimbl::Error>(())
+    /// ```
+    pub fn explain(&self, row: impl IntoIterator<Item: AsRef<[u8]>>, details: Details) -> Result<Prediction, Error> {
+        Ok(self.pool.answer_here(&Queries { rows: Rows::collect([row])?, details })?.swap_remove(0))
+    }
+
+    /// Classifies many rows on all workers, and returns the predictions in their order.
+    pub fn classify_batch<R: IntoIterator<Item: AsRef<[u8]>>>(
+        &self,
+        rows: impl IntoIterator<Item = R>,
+    ) -> Result<Vec<Prediction>, Error> {
+        self.pool.answer(Rows::collect(rows)?.into())
+    }
+
+    /// Starts on a batch and returns at once.
+    ///
+    /// ```
+    /// # use nimbl::{Classifier, Dataset, Options, Rows};
+    /// # let classifier = Classifier::train(Dataset::collect([(["x"], "es"), (["t"], "s")])?, &Options::default())?;
+    /// # pollster::block_on(async {
+    /// let predictions = classifier.submit(Rows::collect([["x"], ["t"]])?).await?;
+    /// assert_eq!(predictions[1].label, "s");
+    /// # Ok::<(), nimbl::Error>(()) })?;
+    /// # Ok::<(), nimbl::Error>(())
+    /// ```
+    pub fn submit(&self, queries: impl Into<Queries>) -> Pending<Prediction> {
+        self.pool.submit(Ok(queries.into()))
+    }
+
+    /// Classifies any number of rows in bounded memory. A batch with a bad row gives one error, which ends the stream.
+    ///
+    /// ```
+    /// # use nimbl::{Classifier, Dataset, Details, Options};
+    /// # let classifier = Classifier::train(Dataset::collect([(["x"], "es"), (["t"], "s")])?, &Options::default())?;
+    /// let endless = std::iter::repeat(["x"]);
+    /// for prediction in classifier.classify_stream(endless, Details::default()).take(10_000) {
+    ///     assert_eq!(prediction?.label, "es");
+    /// }
+    /// # Ok::<(), nimbl::Error>(())
+    /// ```
+    pub fn classify_stream<R: IntoIterator<Item: AsRef<[u8]>>>(
+        &self,
+        rows: impl IntoIterator<Item = R>,
+        details: Details,
+    ) -> impl Iterator<Item = Result<Prediction, Error>> {
+        let mut rows = rows.into_iter().fuse();
+        let batches = std::iter::from_fn(move || match Rows::collect(rows.by_ref().take(BATCH_SIZES.1)) {
+            Ok(rows) if rows.is_empty() => None,
+            rows => Some(rows.map(|rows| Queries { rows, details }).map_err(Error::from)),
+        });
+        let outcomes = self
+            .pool
+            .stream(batches)
+            .scan(false, |failed, outcome| (!std::mem::replace(failed, outcome.is_err())).then_some(outcome));
+        outcomes.flat_map(|outcome| {
+            let (predictions, error) =
+                outcome.map_or_else(|error| (Vec::new(), Some(error)), |predictions| (predictions, None));
+            predictions.into_iter().map(Ok).chain(error.map(Err))
+        })
+    }
+
+    /// Classifies a data file in bounded memory, and yields each batch of its rows with their predictions.
+    pub fn classify_file(
+        &self,
+        input: Input,
+        read: &ReadOptions,
+        details: Details,
+    ) -> Result<impl Iterator<Item = Result<(Records, Vec<Prediction>), Error>> + use<>, Error> {
+        self.pool.pipe(Reader::queries(input, read, self.model().width()).map(move |records| {
+            let records = records?;
+            let rows = records.features.clone();
+            Ok((records, Queries { rows, details }))
+        }))
+    }
+
+    /// The supervisor's address, for a program that would rather send it messages. It works while a clone of this
+    /// classifier lives.
+    pub fn address(&self) -> Result<Addr<Supervisor<Model>>, Error> {
+        self.pool.address()
+    }
+}
+
+impl std::fmt::Debug for Classifier {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Classifier").field("model", self.model()).field("workers", &self.workers()).finish()
+    }
+}

@@ -1,0 +1,31 @@
+//! Everything that a call can fail with.
+
+/// Why a call failed. Its text is fit to show to a user.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The data or the options are not acceptable.
+    #[error(transparent)]
+    Engine(#[from] nimbl_engine::Error),
+    /// A file could not be read or written.
+    #[error(transparent)]
+    File(#[from] nimbl_storage::Error),
+    /// A batch made its classifier panic every time it was tried. The engine goes on working.
+    #[error(
+        "batch {batch} failed {attempts} times, the last time with: {cause}; this is a fault in nimbl, so please report it"
+    )]
+    BatchFailed {
+        /// The batch, counted from 1 since the supervisor started.
+        batch: u64,
+        /// How often it was tried.
+        attempts: u32,
+        /// What the last panic said.
+        cause: String,
+    },
+    /// The supervisor was shut down before it was asked, or before it could answer.
+    #[error("the engine has been shut down")]
+    Stopped,
+    /// The operating system would not start a thread.
+    #[error("cannot start a thread: {0}; use fewer workers")]
+    Thread(#[source] std::io::Error),
+}

@@ -1,0 +1,41 @@
+//! A fast, exact nearest-neighbour engine.
+//!
+//! A [`Classifier`] learns from rows of strings and gives the same answers as TiMBL:
+//!
+//! ```
+//! use nimbl::{Classifier, Dataset, Options};
+//!
+//! let plurals = [(["c", "a", "t"], "s"), (["d", "o", "g"], "s"), (["b", "o", "x"], "es"), (["t", "a", "x"], "es")];
+//! let classifier = Classifier::train(Dataset::collect(plurals)?, &Options::default())?;
+//! assert_eq!(classifier.classify(["f", "o", "x"])?.label, "es");
+//!
+//! let path = std::env::temp_dir().join("nimbl-plurals.model");
+//! classifier.save(&path)?;
+//! let predictions = Classifier::open(&path)?.classify_batch([["h", "a", "t"], ["w", "a", "x"]])?;
+//! assert_eq!(predictions[0].label, "s");
+//! # std::fs::remove_file(path).unwrap();
+//! # Ok::<(), nimbl::Error>(())
+//! ```
+//!
+//! It can be cloned and shared between threads, and [awaited](Classifier::submit) from any executor.
+//! A program with an actix system of its own can talk to the [`system`] by messages.
+
+mod classifier;
+mod error;
+pub mod system;
+
+pub use classifier::Classifier;
+pub use error::Error;
+pub use nimbl_engine::symbolic::{
+    Algorithm, ClassId, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo, FeatureOrder,
+    FeatureStatistics, Method, Metric, Model, Neighbour, Options, Prediction, Queries, Schema, Slot, Weighting,
+};
+pub use nimbl_engine::{Error as EngineError, Instructions, Rows, Text};
+pub use system::{Pattern, Pending, Workers};
+
+/// Reading data files and writing predictions.
+pub mod files {
+    pub use nimbl_storage::container::Verify;
+    pub use nimbl_storage::table::{Emit, Format, Origin, ReadOptions, Reader, Records, Training, Writer};
+    pub use nimbl_storage::{Error as FileError, Input, Output};
+}

@@ -1,0 +1,35 @@
+//! The actors: a supervisor, and a classifier actor for each core.
+//!
+//! The handles of this crate run them on threads of their own. A program with an actix system can instead start a
+//! [`Supervisor`] there:
+//!
+//! ```
+//! use std::sync::Arc;
+//! use actix::Actor;
+//! use nimbl::system::{Ask, Shutdown, Supervisor};
+//! use nimbl::{Dataset, Model, Options, Rows, Workers};
+//!
+//! let model = Model::train(Dataset::collect([(["x"], "es"), (["t"], "s")])?, &Options::default())?;
+//! actix::System::new().block_on(async {
+//!     let supervisor = Supervisor::new(Arc::new(model), Workers::default())?.start();
+//!     let predictions = supervisor.send(Ask(Rows::collect([["x"]])?.into())).await??;
+//!     assert_eq!(predictions[0].label, "es");
+//!     supervisor.send(Shutdown).await?;
+//!     Ok::<(), Box<dyn std::error::Error>>(())
+//! })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod messages;
+mod pool;
+mod schedule;
+mod supervisor;
+mod worker;
+mod workload;
+
+pub use messages::{Ask, GetStatus, Shutdown, Status};
+pub use nimbl_engine::Part;
+pub use pool::Pending;
+pub(crate) use pool::Pool;
+pub use supervisor::Supervisor;
+pub use workload::{MAX_WORKERS, Pattern, Workers, Workload};

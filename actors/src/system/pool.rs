@@ -1,0 +1,175 @@
+//! A supervisor on a thread of its own, for callers that are not actors.
+
+use std::collections::VecDeque;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::task::{Context, Poll};
+use std::thread::{self, JoinHandle};
+
+use actix::{Actor, Addr, System};
+use futures_channel::oneshot;
+
+use super::messages::{Outcome, Shutdown, Submit};
+use super::supervisor::bare_runtime;
+use super::{Supervisor, Workers, Workload};
+use crate::Error;
+
+/// Answers that are on their way. Await them on any executor, or [wait](Pending::wait) for them on any thread.
+/// Dropping them cancels the batches that have not started.
+#[must_use = "dropping it cancels the work"]
+pub struct Pending<A>(oneshot::Receiver<Result<Vec<A>, Error>>);
+
+impl<A> Pending<A> {
+    /// Blocks until the answers are there.
+    pub fn wait(self) -> Result<Vec<A>, Error> {
+        pollster::block_on(self)
+    }
+}
+
+impl<A> Future for Pending<A> {
+    type Output = Result<Vec<A>, Error>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        Pin::new(&mut self.0).poll(context).map(|reply| reply.unwrap_or(Err(Error::Stopped)))
+    }
+}
+
+/// The system's thread. Dropping it lets the work in hand finish, and then ends all its threads.
+struct Running<W: Workload> {
+    address: Addr<Supervisor<W>>,
+    stop: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+    /// A child of `fork` has this struct but none of the threads.
+    process: u32,
+}
+
+impl<W: Workload> Running<W> {
+    fn start(workload: Arc<W>, workers: Workers) -> Result<Self, Error> {
+        let ((announce, announced), (stop, stopped)) = (mpsc::channel(), oneshot::channel::<()>());
+        let run = move || {
+            System::with_tokio_rt(bare_runtime).block_on(async {
+                let address = Supervisor::new(workload, workers).map(Actor::start);
+                let own = address.as_ref().ok().cloned();
+                _ = announce.send(address);
+                if let Some(address) = own {
+                    _ = stopped.await;
+                    _ = address.send(Shutdown).await;
+                }
+            });
+        };
+        let thread = thread::Builder::new().name("nimbl supervisor".into()).spawn(run).map_err(Error::Thread)?;
+        let address = announced.recv().map_err(|_| Error::Stopped)??;
+        Ok(Running { address, stop: Some((stop, thread)), process: std::process::id() })
+    }
+}
+
+impl<W: Workload> Drop for Running<W> {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.stop.take() {
+            drop(stop);
+            _ = thread.join();
+        }
+    }
+}
+
+/// A workload with its actors, which start when they are first needed.
+pub(crate) struct Pool<W: Workload> {
+    pub workload: Arc<W>,
+    pub workers: Workers,
+    running: Mutex<Option<Running<W>>>,
+    /// For queries answered on their callers' threads.
+    scratches: Mutex<Vec<Box<W::Scratch>>>,
+}
+
+impl<W: Workload> Pool<W> {
+    pub fn new(workload: Arc<W>, workers: Workers) -> Arc<Self> {
+        Arc::new(Pool { workload, workers, running: Mutex::new(None), scratches: Mutex::default() })
+    }
+
+    pub fn address(&self) -> Result<Addr<Supervisor<W>>, Error> {
+        let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
+        forget_inherited(&mut running);
+        Ok(match &*running {
+            Some(running) => running.address.clone(),
+            None => running.insert(Running::start(Arc::clone(&self.workload), self.workers)?).address.clone(),
+        })
+    }
+
+    pub fn submit(&self, queries: Result<W::Queries, Error>) -> Pending<W::Answer> {
+        let (reply, outcome) = oneshot::channel();
+        match queries.and_then(|queries| Ok((queries, self.address()?))) {
+            Ok((queries, address)) => address.do_send(Submit { queries, reply }),
+            Err(error) => _ = reply.send(Err(error)),
+        }
+        Pending(outcome)
+    }
+
+    /// Answers on the calling thread, which for a few queries is sooner than any message could arrive.
+    pub fn answer_here(&self, queries: &W::Queries) -> Outcome<W> {
+        let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut scratch = scratches().pop().unwrap_or_default();
+        let answers = self.workload.answer(queries, &mut scratch);
+        scratches().push(scratch);
+        Ok(answers?)
+    }
+
+    /// Answers a batch, by the actors unless it is too small to share.
+    pub fn answer(&self, queries: W::Queries) -> Outcome<W> {
+        if W::count(&queries) < self.workload.batch_sizes().0 && self.workers.pattern == super::Pattern::Mumbl {
+            self.answer_here(&queries)
+        } else {
+            self.submit(Ok(queries)).wait()
+        }
+    }
+
+    /// Answers batch after batch, drawing only as far ahead as keeps the actors busy.
+    pub fn stream(
+        &self,
+        mut batches: impl Iterator<Item = Result<W::Queries, Error>>,
+    ) -> impl Iterator<Item = Outcome<W>> {
+        let mut window = VecDeque::new();
+        std::iter::from_fn(move || {
+            window.extend(
+                batches.by_ref().take(self.workers.window() - window.len()).map(|queries| self.submit(queries)),
+            );
+            window.pop_front().map(Pending::wait)
+        })
+    }
+
+    /// As [`Pool::stream`], but draws on another thread, so that a source which blocks does not hold back answers.
+    /// Each batch comes with a `T` that is handed back beside its answers. The first error ends the stream.
+    pub fn pipe<T: Send + 'static, S>(
+        self: &Arc<Self>,
+        batches: S,
+    ) -> Result<impl Iterator<Item = Result<(T, Vec<W::Answer>), Error>> + use<W, T, S>, Error>
+    where
+        S: Iterator<Item = Result<(T, W::Queries), Error>> + Send + 'static,
+    {
+        let (pool, (sender, receiver)) = (Arc::clone(self), mpsc::sync_channel(self.workers.count));
+        let draw = move || {
+            for batch in batches {
+                let failed = batch.is_err();
+                if sender.send(batch.map(|(kept, queries)| (kept, pool.submit(Ok(queries))))).is_err() || failed {
+                    break;
+                }
+            }
+        };
+        let mut thread = Some(thread::Builder::new().name("nimbl reader".into()).spawn(draw).map_err(Error::Thread)?);
+        // A source that panics must not look like one that has ended.
+        let ending = std::iter::from_fn(move || thread.take()?.join().err().map(|_| Err(Error::Stopped)));
+        Ok(receiver
+            .into_iter()
+            .map(|batch| batch.and_then(|(kept, pending)| Ok((kept, pending.wait()?))))
+            .chain(ending))
+    }
+}
+
+impl<W: Workload> Drop for Pool<W> {
+    fn drop(&mut self) {
+        forget_inherited(self.running.get_mut().unwrap_or_else(PoisonError::into_inner));
+    }
+}
+
+/// Lets go of a system that was started before a `fork`, without waiting for threads that are not there.
+fn forget_inherited<W: Workload>(running: &mut Option<Running<W>>) {
+    std::mem::forget(running.take_if(|running| running.process != std::process::id()));
+}

@@ -1,0 +1,136 @@
+//! The supervisor: it starts the classifier actors, keeps them busy, and replaces those that fail.
+
+use std::sync::Arc;
+
+use actix::{
+    Actor, ActorContext, ActorFutureExt, Addr, Arbiter, AsyncContext, Context, Handler, MessageResult, ResponseFuture,
+};
+use futures_channel::oneshot;
+
+use super::messages::{Ask, GetStatus, Outcome, Shutdown, Submit};
+use super::schedule::Schedule;
+use super::worker::{ClassifierActor, Perform, Report};
+use super::{Workers, Workload};
+use crate::Error;
+
+/// A thread with one classifier actor on it. The thread outlives any actor that panics.
+struct Seat<W: Workload> {
+    arbiter: Arbiter,
+    actor: Addr<ClassifierActor<W>>,
+    busy: bool,
+}
+
+fn spawn_classifier<W: Workload>(arbiter: &Arbiter) -> Addr<ClassifierActor<W>> {
+    ClassifierActor::start_in_arbiter(&arbiter.handle(), |_| ClassifierActor::new())
+}
+
+/// A runtime with neither timers nor sockets, so that it needs no file descriptor.
+pub(super) fn bare_runtime() -> tokio::runtime::Runtime {
+    tokio::runtime::Builder::new_current_thread().build().expect("only a driver can fail to start, and none is enabled")
+}
+
+/// Runs MUMBL or DIMBL over numbered batches. Send it [`Ask`], [`GetStatus`] and [`Shutdown`].
+///
+/// A classifier that panics is replaced and its batch is sent again. After three failures the request gets
+/// [`Error::BatchFailed`], and other requests go on.
+pub struct Supervisor<W: Workload> {
+    workload: Arc<W>,
+    workers: Workers,
+    seats: Vec<Seat<W>>,
+    schedule: Box<Schedule<W>>,
+    restarts: u64,
+    /// Those who wait for the shutdown that they asked for.
+    closers: Vec<oneshot::Sender<()>>,
+}
+
+impl<W: Workload> Supervisor<W> {
+    /// A supervisor to [start](Actor::start) in an actix system. Its classifiers all share the one `workload`.
+    pub fn new(workload: Arc<W>, workers: Workers) -> Result<Self, Error> {
+        let schedule = Box::new(Schedule::new(workers.check()?));
+        Ok(Supervisor { workload, workers, seats: Vec::new(), schedule, restarts: 0, closers: Vec::new() })
+    }
+
+    fn accept(&mut self, queries: W::Queries, reply: oneshot::Sender<Outcome<W>>, context: &mut Context<Self>) {
+        // Dropping the reply tells the caller that the engine has stopped.
+        if self.closers.is_empty() {
+            self.schedule.add(&self.workload, queries, reply);
+            self.advance(context);
+        }
+    }
+
+    /// Gives each free worker a step, and stops if that is all there is left to do.
+    fn advance(&mut self, context: &mut Context<Self>) {
+        for (worker, seat) in self.seats.iter_mut().enumerate().filter(|(_, seat)| !seat.busy) {
+            let Some(attempt) = self.schedule.next_for(worker) else { continue };
+            seat.busy = true;
+            let sent = seat.actor.send(Perform(Arc::clone(&attempt.step)));
+            context.spawn(actix::fut::wrap_future(sent).map(move |report, supervisor: &mut Self, context| {
+                let report = report.unwrap_or_else(|error| Report::Panicked(error.to_string()));
+                let seat = &mut supervisor.seats[worker];
+                seat.busy = false;
+                if matches!(report, Report::Panicked(_)) {
+                    seat.actor = spawn_classifier(&seat.arbiter);
+                    supervisor.restarts += 1;
+                }
+                supervisor.schedule.settle(worker, attempt, report);
+                supervisor.advance(context);
+            }));
+        }
+        if !self.closers.is_empty() && self.schedule.is_idle() && self.seats.iter().all(|seat| !seat.busy) {
+            context.stop();
+        }
+    }
+}
+
+impl<W: Workload> Actor for Supervisor<W> {
+    type Context = Context<Self>;
+
+    fn started(&mut self, _: &mut Context<Self>) {
+        let seat = |arbiter| Seat { actor: spawn_classifier(&arbiter), arbiter, busy: false };
+        self.seats = (0..self.workers.count).map(|_| seat(Arbiter::with_tokio_rt(bare_runtime))).collect();
+    }
+
+    fn stopped(&mut self, _: &mut Context<Self>) {
+        self.seats.iter().for_each(|seat| _ = seat.arbiter.stop());
+        // A thread that panicked has nothing left to clean up.
+        self.seats.drain(..).for_each(|seat| _ = seat.arbiter.join());
+        self.closers.clear();
+    }
+}
+
+impl<W: Workload> Handler<Submit<W>> for Supervisor<W> {
+    type Result = ();
+
+    fn handle(&mut self, Submit { queries, reply }: Submit<W>, context: &mut Context<Self>) {
+        self.accept(queries, reply, context);
+    }
+}
+
+impl<W: Workload> Handler<Ask<W>> for Supervisor<W> {
+    type Result = ResponseFuture<Outcome<W>>;
+
+    fn handle(&mut self, Ask(queries): Ask<W>, context: &mut Context<Self>) -> Self::Result {
+        let (reply, outcome) = oneshot::channel();
+        self.accept(queries, reply, context);
+        Box::pin(async { outcome.await.unwrap_or(Err(Error::Stopped)) })
+    }
+}
+
+impl<W: Workload> Handler<GetStatus> for Supervisor<W> {
+    type Result = MessageResult<GetStatus>;
+
+    fn handle(&mut self, _: GetStatus, _: &mut Context<Self>) -> Self::Result {
+        MessageResult(self.schedule.status(self.restarts))
+    }
+}
+
+impl<W: Workload> Handler<Shutdown> for Supervisor<W> {
+    type Result = ResponseFuture<()>;
+
+    fn handle(&mut self, _: Shutdown, context: &mut Context<Self>) -> Self::Result {
+        let (closer, closed) = oneshot::channel();
+        self.closers.push(closer);
+        self.advance(context);
+        Box::pin(async { _ = closed.await })
+    }
+}

@@ -1,0 +1,139 @@
+//! The options that several commands share, and their translation to the library's.
+
+use std::error::Error;
+use std::str::FromStr;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use nimbl::files::{Format, ReadOptions};
+use nimbl::{Algorithm, Decay, EngineError, Metric, Options, Pattern, Schema, Weighting, Workers};
+use strum::VariantNames;
+
+/// Parses one of the library's enums by name, and lists the names in the help.
+pub fn named<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err: Error + Send + Sync + 'static> + Clone + Send + Sync + 'static,
+{
+    // Given weights have an option of their own.
+    PossibleValuesParser::new(T::VARIANTS.iter().filter(|&&name| name != "given")).try_map(|name| name.parse::<T>())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Learning (a model remembers these)")]
+pub struct Learning {
+    /// How many of the nearest distances vote [default: 1]
+    #[arg(short)]
+    k: Option<usize>,
+    /// How instances are stored and searched [default: ib1]
+    #[arg(long, value_parser = named::<Algorithm>(), ignore_case = true)]
+    algorithm: Option<Algorithm>,
+    /// How far apart two values are [default: overlap]
+    #[arg(long, value_parser = named::<Metric>(), ignore_case = true)]
+    metric: Option<Metric>,
+    /// Another metric for some features, counted from 1, as in `3,5-7=numeric`; may be repeated
+    #[arg(long, value_name = "FEATURES=METRIC", value_parser = parse_feature_metric)]
+    feature_metric: Vec<(String, Metric)>,
+    /// Features to leave out, as in `1,4-6`
+    #[arg(long, value_name = "FEATURES")]
+    ignore: Vec<String>,
+    /// How much each feature counts [default: gain-ratio]
+    #[arg(long, value_parser = named::<Weighting>(), ignore_case = true)]
+    weighting: Option<Weighting>,
+    /// Your own weight for each feature, as in `1,0.5,2`
+    #[arg(long, value_delimiter = ',', conflicts_with = "weighting", allow_negative_numbers = true)]
+    weights: Option<Vec<f64>>,
+    /// How a vote falls with distance: none, inverse, linear or exponential[:ALPHA[:BETA]] [default: none]
+    #[arg(long)]
+    decay: Option<Decay>,
+    /// Under mvdm, jeffrey and jensen-shannon, compare values seen less often than this by overlap [default: 1]
+    #[arg(long, value_name = "N")]
+    min_frequency: Option<u32>,
+    /// Let an identical training instance decide alone, whatever k is
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    exact_match: Option<bool>,
+    /// Build this many separate tries, for DIMBL [default: 1, or one per worker under DIMBL]
+    #[arg(long, value_name = "N")]
+    segments: Option<usize>,
+}
+
+fn parse_feature_metric(text: &str) -> Result<(String, Metric), String> {
+    let (features, metric) =
+        text.rsplit_once('=').ok_or("write the features, `=` and a metric, as in 3,5-7=numeric")?;
+    let metric =
+        metric.parse().map_err(|_| format!("{metric:?} is no metric; use one of {}", Metric::VARIANTS.join(", ")))?;
+    Ok((features.to_string(), metric))
+}
+
+impl Learning {
+    /// Changes whatever was given on the command line.
+    pub fn apply(&self, options: Options, schema: &Schema, width: usize) -> Result<Options, EngineError> {
+        let mut options = self.apply_plain(options);
+        let ignored = self.ignore.iter().map(|features| (features, Metric::Ignore));
+        for (features, metric) in
+            self.feature_metric.iter().map(|(features, metric)| (features, *metric)).chain(ignored)
+        {
+            options
+                .feature_metrics
+                .extend(schema.select(features, width)?.into_iter().map(|feature| (feature, metric)));
+        }
+        Ok(options)
+    }
+
+    /// Refuses bad options before any data is read.
+    pub fn check(&self) -> Result<(), EngineError> {
+        self.apply_plain(Options::default()).check()
+    }
+
+    fn apply_plain(&self, base: Options) -> Options {
+        Options {
+            k: self.k.unwrap_or(base.k),
+            algorithm: self.algorithm.unwrap_or(base.algorithm),
+            metric: self.metric.unwrap_or(base.metric),
+            weighting: self
+                .weights
+                .clone()
+                .map(Weighting::Given)
+                .or_else(|| self.weighting.clone())
+                .unwrap_or(base.weighting),
+            decay: self.decay.unwrap_or(base.decay),
+            min_frequency: self.min_frequency.unwrap_or(base.min_frequency),
+            exact_match: self.exact_match.unwrap_or(base.exact_match),
+            segments: self.segments.unwrap_or(base.segments),
+            ..base
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct Reading {
+    /// How fields are separated; `columns` is by spaces, as TiMBL reads them [default: recognised]
+    #[arg(long, value_parser = named::<Format>(), ignore_case = true)]
+    format: Option<Format>,
+}
+
+impl Reading {
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions { format: self.format }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Parallel work (it never changes an answer)")]
+pub struct Parallel {
+    /// The number of threads [default: one per core]
+    #[arg(long, value_name = "N")]
+    workers: Option<usize>,
+}
+
+impl Parallel {
+    /// The workers asked for. Training gets as many threads.
+    pub fn start(&self, pattern: Pattern) -> Result<Workers, EngineError> {
+        let workers = Workers { count: self.workers.unwrap_or_else(|| Workers::default().count), pattern }.check()?;
+        if self.workers.is_some() {
+            // It fails only if a host program has set up the pool already, which is then its business.
+            _ = rayon::ThreadPoolBuilder::new().num_threads(workers.count).build_global();
+        }
+        Ok(workers)
+    }
+}

@@ -1,0 +1,5 @@
+//! One module for each command.
+
+pub mod classify;
+pub mod info;
+pub mod train;

@@ -1,0 +1,51 @@
+//! The `nimbl` command as a function, so that the Python package can offer it too.
+
+mod arguments;
+mod commands;
+mod terminal;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{classify, info, train};
+
+/// Fast, exact nearest-neighbour classification.
+///
+/// Data files have one instance per line: the feature values, then the class. `-` stands for standard input or output.
+/// Results go to standard output, and summaries and messages to standard error.
+#[derive(Parser)]
+#[command(name = "nimbl", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Classify(classify::Arguments),
+    Train(train::Arguments),
+    Info(info::Arguments),
+}
+
+/// Runs a command line, whose first word is the name of the program.
+///
+/// Returns the exit status: 0 for success, 1 for failure and 2 for a command line that cannot be understood.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli.command,
+        Err(error) => return error.print().map_or(1, |()| error.exit_code() as u8),
+    };
+    let outcome = match command {
+        Command::Classify(arguments) => classify::run(&arguments),
+        Command::Train(arguments) => train::run(&arguments),
+        Command::Info(arguments) => info::run(&arguments),
+    };
+    outcome.map_or_else(
+        |error| {
+            terminal::say(format_args!("nimbl: {error}"));
+            1
+        },
+        |()| 0,
+    )
+}

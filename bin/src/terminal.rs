@@ -1,0 +1,30 @@
+//! Messages and progress, on standard error.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// Prints a line. If standard error is closed there is nobody to tell, and no reason to stop.
+pub fn say(message: impl Display) {
+    _ = writeln!(std::io::stderr(), "{message}");
+}
+
+/// A bar over `size` steps, or a spinner if that is unknown. It shows only on a terminal, and leaves no trace.
+pub fn progress(activity: &'static str, size: Option<u64>) -> ProgressBar {
+    let (bar, template) = match size {
+        Some(size) => (ProgressBar::new(size), "{prefix} {wide_bar} {percent}% {msg}, {eta} left"),
+        None => (ProgressBar::new_spinner(), "{prefix} {spinner} {elapsed} {msg}"),
+    };
+    if !bar.is_hidden() {
+        bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar.with_prefix(activity).with_finish(ProgressFinish::AndClear)
+}
+
+/// A count with its noun: `1 row`, `47,377 rows`.
+pub fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{} {}", indicatif::HumanCount(number as u64), if number == 1 { one } else { many })
+}

@@ -1,0 +1,68 @@
+//! What the engine refuses, and why.
+
+use crate::Text;
+
+/// Data or options that the engine cannot work with.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An option is out of range, or does not go with another one or with the model.
+    #[error("{0}")]
+    Options(String),
+    /// There is nothing to learn from.
+    #[error("there are no training instances; give at least one row of features and a class")]
+    NoInstances,
+    /// A row has the wrong number of values.
+    #[error("expected {expected} features in each row, found {found}")]
+    Width {
+        /// The number that the model or the earlier rows have.
+        expected: usize,
+        /// The number in the offending row.
+        found: usize,
+    },
+    /// A list that should hold one entry per row does not.
+    #[error("there are {rows} rows but {found} {what}; give one for each row")]
+    Length {
+        /// What the list holds.
+        what: &'static str,
+        /// The number of rows.
+        rows: usize,
+        /// The length of the list.
+        found: usize,
+    },
+    /// A numeric feature holds a word.
+    #[error("feature {} is numeric, but holds {value:?}; correct the value, or give the feature another metric", feature + 1)]
+    NotANumber {
+        /// The feature, counted from 0.
+        feature: usize,
+        /// The first instance with this value, counted from 0.
+        row: usize,
+        /// The value.
+        value: Text,
+    },
+    /// The input is past a stated limit.
+    #[error("too many {what}: the limit is {limit}")]
+    Limit {
+        /// What was counted.
+        what: &'static str,
+        /// The greatest number allowed.
+        limit: usize,
+    },
+}
+
+impl Error {
+    pub(crate) fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Error> {
+        if found > limit { Err(Error::Limit { what, limit }) } else { Ok(()) }
+    }
+}
+
+/// Returns an [`Error::Options`] with the formatted message unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::Options(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use require;

@@ -1,0 +1,19 @@
+//! The algorithms behind nimbl. Nothing here touches a file, an actor or a terminal.
+//!
+//! Programs depend on the `nimbl` crate, which re-exports what they need from this one.
+
+mod array;
+mod error;
+mod packed;
+mod part;
+pub mod persist;
+mod rows;
+mod simd;
+pub mod symbolic;
+mod text;
+
+pub use error::Error;
+pub use part::Part;
+pub use rows::{Rows, Span};
+pub use simd::Instructions;
+pub use text::{Text, is_missing, parse_number};

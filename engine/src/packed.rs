@@ -1,0 +1,106 @@
+//! A table of integers in which each column takes only the bytes that it needs.
+
+use serde::{Deserialize, Serialize};
+
+use crate::array::Array;
+use crate::persist::{persist_fields, persist_values};
+
+/// Every cell is read as four bytes and masked, so the last one needs this much room behind it.
+const OVERHANG: usize = 4;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Column {
+    offset: u32,
+    mask: u32,
+}
+persist_values!(Column);
+
+/// Rows of `u32`, stored row after row.
+#[derive(Clone)]
+pub(crate) struct Packed {
+    columns: Vec<Column>,
+    stride: usize,
+    len: usize,
+    bytes: Array<u8>,
+}
+persist_fields!(Packed { columns, stride, len, bytes } where Packed::is_sound);
+
+impl Packed {
+    /// Packs columns of `len` cells each.
+    pub fn new(len: usize, cells: &[&[u32]]) -> Packed {
+        let mut stride = 0;
+        let mut columns = Vec::with_capacity(cells.len());
+        for column in cells {
+            let width = column.iter().fold(0, |bits, cell| bits | cell).checked_ilog2().map_or(0, |bit| bit / 8 + 1);
+            columns.push(Column { offset: stride as u32, mask: ((1u64 << (8 * width)) - 1) as u32 });
+            stride += width as usize;
+        }
+        let mut bytes = vec![0; len * stride + OVERHANG];
+        // Each write spills zeros into the next cell, which is written after it.
+        for row in 0..len {
+            for (column, cells) in columns.iter().zip(cells) {
+                let start = row * stride + column.offset as usize;
+                bytes[start..start + 4].copy_from_slice(&cells[row].to_le_bytes());
+            }
+        }
+        Packed { columns, stride, len, bytes: bytes.into() }
+    }
+
+    /// A table of the given rows of this one.
+    pub fn select(&self, rows: &[u32]) -> Packed {
+        let mut bytes = Vec::with_capacity(rows.len() * self.stride + OVERHANG);
+        rows.iter().for_each(|&row| bytes.extend_from_slice(self.row_bytes(row as usize)));
+        bytes.extend([0; OVERHANG]);
+        Packed { columns: self.columns.clone(), stride: self.stride, len: rows.len(), bytes: bytes.into() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// Equal for equal rows.
+    pub fn row_bytes(&self, row: usize) -> &[u8] {
+        &self.bytes[row * self.stride..][..self.stride]
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize, column: usize) -> u32 {
+        read(&self.bytes, row * self.stride, self.columns[column])
+    }
+
+    /// The cells of a row, from column `from` on.
+    #[inline(always)]
+    pub fn row(&self, row: usize, from: usize) -> impl Iterator<Item = u32> {
+        let (bytes, start) = (&self.bytes[..], row * self.stride);
+        self.columns[from..].iter().map(move |&column| read(bytes, start, column))
+    }
+
+    /// The first of the given rows whose cell is at least `value`, in a column that rises over them.
+    #[inline]
+    pub fn lower_bound(&self, rows: std::ops::Range<usize>, column: usize, value: u32) -> usize {
+        let (bytes, column) = (&self.bytes[..], self.columns[column]);
+        let below = |row: usize| read(bytes, row * self.stride, column) < value;
+        let (mut base, mut size) = (rows.start, rows.len());
+        while size > 1 {
+            let half = size / 2;
+            base = std::hint::select_unpredictable(below(base + half), base + half, base);
+            size -= half;
+        }
+        base + usize::from(size == 1 && below(base))
+    }
+
+    fn is_sound(&self) -> bool {
+        self.len.checked_mul(self.stride) == self.bytes.len().checked_sub(OVERHANG)
+            && self.columns.iter().all(|column| column.offset as usize <= self.stride)
+    }
+}
+
+#[inline(always)]
+fn read(bytes: &[u8], row_start: usize, column: Column) -> u32 {
+    let start = row_start + column.offset as usize;
+    bytemuck::pod_read_unaligned::<u32>(&bytes[start..start + 4]) & column.mask
+}

@@ -1,0 +1,43 @@
+//! One worker's share of the stored data under DIMBL.
+
+use std::ops::Range;
+
+/// Share `index` of `count` equal shares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Part {
+    index: usize,
+    count: usize,
+}
+
+impl Part {
+    /// All of the data.
+    pub const WHOLE: Part = Part { index: 0, count: 1 };
+
+    /// The `count` parts that together cover the data once.
+    pub fn split(count: usize) -> impl ExactSizeIterator<Item = Part> {
+        (0..count).map(move |index| Part { index, count })
+    }
+
+    /// The position of this part among its peers.
+    pub fn index(self) -> usize {
+        self.index
+    }
+
+    /// This part's run of `len` things.
+    pub fn of(self, len: usize) -> Range<usize> {
+        len * self.index / self.count..len * (self.index + 1) / self.count
+    }
+
+    /// This part's segments, each with the share of it that the part owns.
+    /// Segments are divided only when there are fewer of them than parts.
+    pub(crate) fn of_segments(self, segments: usize) -> Vec<(usize, Part)> {
+        if segments >= self.count {
+            return self.of(segments).map(|segment| (segment, Part::WHOLE)).collect();
+        }
+        let owners = Part::split(segments).map(|segment| segment.of(self.count)).enumerate();
+        owners
+            .filter(|(_, owners)| owners.contains(&self.index))
+            .map(|(segment, owners)| (segment, Part { index: self.index - owners.start, count: owners.len() }))
+            .collect()
+    }
+}

@@ -1,0 +1,146 @@
+//! A batch of rows of text cells.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::Error;
+
+/// Where a cell lies in the text of its batch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Span {
+    /// The offset of the first byte.
+    pub start: u32,
+    /// The offset just past the last byte.
+    pub end: u32,
+}
+
+/// Rows of equal width. The cells point into one shared buffer, so a reader can hand over a block of a file as it is.
+#[derive(Clone, Debug, Default)]
+pub struct Rows {
+    text: Arc<Vec<u8>>,
+    cells: Vec<Span>,
+    width: usize,
+    len: usize,
+}
+
+impl Rows {
+    /// Collects rows, each a list of strings.
+    pub fn collect<R: IntoIterator<Item: AsRef<[u8]>>>(rows: impl IntoIterator<Item = R>) -> Result<Rows, Error> {
+        let mut collected = Rows::default();
+        rows.into_iter().try_for_each(|row| collected.push(row))?;
+        Ok(collected)
+    }
+
+    /// Rows of `width` cells within `text`.
+    ///
+    /// # Panics
+    /// If the cells do not make whole rows. Reading a cell that lies outside the text panics too.
+    pub fn from_spans(text: Arc<Vec<u8>>, cells: Vec<Span>, width: usize) -> Rows {
+        assert!(cells.len().is_multiple_of(width), "{} cells do not make rows of {width}", cells.len());
+        Rows { len: cells.len().checked_div(width).unwrap_or(0), text, cells, width }
+    }
+
+    /// Adds a row. The first one sets the width, and a refused one changes nothing.
+    pub fn push(&mut self, row: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<(), Error> {
+        let text = Arc::make_mut(&mut self.text);
+        let (text_len, cells_len) = (text.len(), self.cells.len());
+        for cell in row {
+            let start = text.len() as u32;
+            text.extend_from_slice(cell.as_ref());
+            self.cells.push(Span { start, end: text.len() as u32 });
+        }
+        let found = self.cells.len() - cells_len;
+        let outcome = if self.len > 0 && found != self.width {
+            Err(Error::Width { expected: self.width, found })
+        } else {
+            Error::check_limit("bytes in one batch", text.len(), u32::MAX as usize)
+        };
+        if outcome.is_ok() {
+            (self.width, self.len) = (found, self.len + 1);
+        } else {
+            text.truncate(text_len);
+            self.cells.truncate(cells_len);
+        }
+        outcome
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The number of cells in each row.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// One cell.
+    #[inline]
+    pub fn cell(&self, row: usize, column: usize) -> &[u8] {
+        self.text_of(self.cells[row * self.width + column])
+    }
+
+    /// The cells of one row.
+    pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        self.cells[row * self.width..][..self.width].iter().map(|&span| self.text_of(span))
+    }
+
+    /// A run of rows, sharing this batch's text.
+    pub fn slice(&self, rows: Range<usize>) -> Rows {
+        let cells = self.cells[rows.start * self.width..rows.end * self.width].to_vec();
+        Rows { text: Arc::clone(&self.text), cells, width: self.width, len: rows.len() }
+    }
+
+    /// The cells of one column, each with the text that follows it, so that short cells can be read in one load.
+    #[inline]
+    pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = Cell<'_>> {
+        let text = &self.text[..];
+        let spans = self.cells.get(column..).unwrap_or_default().iter().step_by(self.width.max(1));
+        spans.map(move |&span| Cell::at(text, span))
+    }
+
+    #[inline]
+    pub(crate) fn cell_onward(&self, row: usize, column: usize) -> Cell<'_> {
+        Cell::at(&self.text, self.cells[row * self.width + column])
+    }
+
+    pub(crate) fn text_len(&self) -> usize {
+        self.text.len()
+    }
+
+    #[inline]
+    fn text_of(&self, span: Span) -> &[u8] {
+        &self.text[span.start as usize..span.end as usize]
+    }
+}
+
+/// The first `len` bytes of `onward`.
+#[derive(Clone, Copy)]
+pub(crate) struct Cell<'a> {
+    pub onward: &'a [u8],
+    pub len: usize,
+}
+
+impl<'a> Cell<'a> {
+    #[inline]
+    fn at(text: &'a [u8], span: Span) -> Self {
+        Cell { onward: &text[span.start as usize..], len: (span.end - span.start) as usize }
+    }
+
+    #[inline]
+    pub fn bytes(self) -> &'a [u8] {
+        &self.onward[..self.len]
+    }
+}
+
+impl<'a> From<&'a [u8]> for Cell<'a> {
+    fn from(bytes: &'a [u8]) -> Self {
+        Cell { onward: bytes, len: bytes.len() }
+    }
+}

@@ -1,0 +1,202 @@
+//! Kernels of the table scan: 32 queries at a time, a `u16` each.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16, u16x32, u32x16};
+
+/// The number of queries that share a scan.
+pub(crate) const LANES: usize = 32;
+
+/// A cost or a bound for each query, on a cache line of its own.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Line(pub [u16; LANES]);
+
+impl Line {
+    pub const MAX: Line = Line([u16::MAX; LANES]);
+
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> u16x32<S> {
+        u16x32::load_array_ref(simd, &self.0)
+    }
+}
+
+/// A number for each query.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub(crate) struct Floats(pub [f32; LANES]);
+
+impl Floats {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S) -> [f32x16<S>; 2] {
+        [f32x16::from_slice(simd, &self.0[..16]), f32x16::from_slice(simd, &self.0[16..])]
+    }
+}
+
+/// The probability of one class for each query, and its logarithm. Both are 0 where the query lacks the class.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ClassLanes {
+    pub probability: Floats,
+    pub log: Floats,
+}
+
+/// One class of a stored profile.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct RoughShare {
+    pub class: u32,
+    pub probability: f32,
+    pub log: f32,
+}
+
+/// What a class adds to a divergence that starts at 1. It is 0 if the query lacks the class.
+pub(crate) trait SharedClass {
+    fn term<S: Simd>(simd: S, p: f32x16<S>, log_p: f32x16<S>, stored: RoughShare) -> f32x16<S>;
+    /// The factor on the sum of the terms.
+    const FACTOR: f32;
+}
+
+pub(crate) struct Mvdm;
+pub(crate) struct Jeffrey;
+pub(crate) struct JensenShannon;
+
+impl SharedClass for Mvdm {
+    const FACTOR: f32 = -1.0;
+
+    #[inline(always)]
+    fn term<S: Simd>(_: S, p: f32x16<S>, _: f32x16<S>, stored: RoughShare) -> f32x16<S> {
+        p.min(stored.probability)
+    }
+}
+
+impl SharedClass for Jeffrey {
+    const FACTOR: f32 = 0.5;
+
+    #[inline(always)]
+    fn term<S: Simd>(simd: S, p: f32x16<S>, log_p: f32x16<S>, stored: RoughShare) -> f32x16<S> {
+        let term = (p - stored.probability).mul_sub(log_p - stored.log, p + stored.probability);
+        p.simd_gt(0.0).select(term, f32x16::splat(simd, 0.0))
+    }
+}
+
+impl SharedClass for JensenShannon {
+    const FACTOR: f32 = 0.5;
+
+    #[inline(always)]
+    fn term<S: Simd>(simd: S, p: f32x16<S>, log_p: f32x16<S>, stored: RoughShare) -> f32x16<S> {
+        let sum = p + stored.probability;
+        p.mul_add(log_p, stored.probability * stored.log) - sum * log2(simd, sum)
+    }
+}
+
+/// The base-2 logarithm of positive numbers, to about 1e-6: the exponent, plus the series of atanh for the mantissa.
+#[inline(always)]
+fn log2<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
+    let bits: i32x16<S> = x.bitcast();
+    let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let mantissa: f32x16<S> = (bits - (exponent << 23)).bitcast();
+    let t = (mantissa - 1.0) / (mantissa + 1.0);
+    let square = t * t;
+    let series = f32x16::splat(simd, 1.0 / 7.0).mul_add(square, 0.2).mul_add(square, 1.0 / 3.0).mul_add(square, 1.0);
+    (series * t).mul_add(2.0 * std::f32::consts::LOG2_E, exponent.to_float::<f32x16<S>>())
+}
+
+/// More than the error of a single-precision divergence over this many classes, as a share of 1 + the divergence.
+#[inline(always)]
+pub(crate) fn rounding_margin(classes: usize) -> f32 {
+    (classes + 96) as f32 * f32::EPSILON
+}
+
+/// Each query's divergence from a stored profile, times its scale, rounded down.
+/// `slots[class]` is the place of a class in `classes`.
+#[inline(always)]
+pub(crate) fn profile_line<S: Simd, D: SharedClass>(
+    simd: S,
+    profile: &[RoughShare],
+    slots: &[u32],
+    classes: &[ClassLanes],
+    scales: &Floats,
+) -> Line {
+    let mut sums = [f32x16::splat(simd, 0.0); 2];
+    for &stored in profile {
+        let class = &classes[slots[stored.class as usize] as usize];
+        let (p, log_p) = (class.probability.load(simd), class.log.load(simd));
+        sums[0] += D::term(simd, p[0], log_p[0], stored);
+        sums[1] += D::term(simd, p[1], log_p[1], stored);
+    }
+    let margin = rounding_margin(profile.len());
+    let (factor, one) = (D::FACTOR * (1.0 - margin), 1.0 - 2.0 * margin);
+    let scales = scales.load(simd);
+    round_down(sums[0].mul_add(factor, one) * scales[0], sums[1].mul_add(factor, one) * scales[1])
+}
+
+/// Each query's gap to the interval `low..=high`, squared if asked, times its scale, rounded down.
+/// All positions are shares of the feature's range.
+#[inline(always)]
+pub(crate) fn interval_line<S: Simd>(
+    simd: S,
+    low: f32,
+    high: f32,
+    at: &Floats,
+    scales: &Floats,
+    squared: bool,
+) -> Line {
+    let (at, scales) = (at.load(simd), scales.load(simd));
+    let mut costs = at;
+    for half in 0..2 {
+        let gap = (at[half] - high).max(-at[half] + low);
+        let gap = gap.mul_sub(1.0 - 16.0 * f32::EPSILON, 4.0 * f32::EPSILON).max(0.0);
+        costs[half] = if squared { gap * gap * scales[half] } else { gap * scales[half] };
+    }
+    round_down(costs[0], costs[1])
+}
+
+#[inline(always)]
+fn round_down<S: Simd>(low: f32x16<S>, high: f32x16<S>) -> Line {
+    let low: u32x16<S> = low.max(0.0).min(65535.0).to_int::<i32x16<S>>().bitcast();
+    let high: u32x16<S> = high.max(0.0).min(65535.0).to_int::<i32x16<S>>().bitcast();
+    Line(low.relaxed_narrow(high).to_array())
+}
+
+/// `start` plus the given lines of the table.
+#[inline(always)]
+pub(crate) fn add_lines<S: Simd>(simd: S, start: u16x32<S>, table: &[Line], lines: &[u32]) -> u16x32<S> {
+    // Two sums, so that the additions do not all wait for each other.
+    let (mut even, mut odd) = (start, u16x32::splat(simd, 0));
+    let (pairs, rest) = lines.as_chunks::<2>();
+    for pair in pairs {
+        even = even.saturating_add(table[pair[0] as usize].load(simd));
+        odd = odd.saturating_add(table[pair[1] as usize].load(simd));
+    }
+    for &line in rest {
+        even = even.saturating_add(table[line as usize].load(simd));
+    }
+    even.saturating_add(odd)
+}
+
+/// A bit for each query whose bound is at most its limit.
+#[inline(always)]
+pub(crate) fn within<S: Simd>(bounds: u16x32<S>, limits: u16x32<S>) -> u32 {
+    bounds.simd_le(limits).to_bitmask() as u32
+}
+
+/// Inserts each query's bound into its rising list, unless the list holds one within `gap` of it. Returns the last line.
+#[inline(always)]
+pub(crate) fn insert_distinct<S: Simd>(simd: S, lists: &mut [Line], bounds: u16x32<S>, gap: u16) -> u16x32<S> {
+    let (low, high) = (bounds.saturating_sub(gap), bounds.saturating_add(gap));
+    let mut fresh = fearless_simd::mask16x32::splat(simd, true);
+    for line in lists.iter() {
+        let held = line.load(simd);
+        fresh &= held.simd_lt(low) | held.simd_gt(high);
+    }
+    let incoming = fresh.select(bounds, u16x32::splat(simd, u16::MAX));
+    // An entry becomes the median of its predecessor, itself and the newcomer, so no step waits for another.
+    let (mut previous, mut last) = (u16x32::splat(simd, 0), incoming);
+    for line in lists {
+        let held = line.load(simd);
+        last = held.min(previous.max(incoming));
+        last.store_array(&mut line.0);
+        previous = held;
+    }
+    last
+}

@@ -1,0 +1,71 @@
+//! Every vector kernel, and the choice of instruction set.
+//!
+//! The kernels compute bounds only. Results are decided by scalar code, so they do not depend on the CPU.
+
+pub(crate) mod bytes;
+pub(crate) mod lanes;
+
+use fearless_simd::Level;
+
+/// A family of vector instructions. The best one that the CPU has is the default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Instructions {
+    /// AVX-512 with the extensions of Ice Lake and Zen 4.
+    Avx512,
+    /// AVX2 and FMA.
+    Avx2,
+    /// The vector unit of 64-bit Arm.
+    Neon,
+    /// What every CPU of the target has: SSE2 on x86-64, and plain code where there is no vector unit.
+    Portable,
+}
+
+impl Instructions {
+    /// The families that this CPU can run, best first.
+    pub fn available() -> impl Iterator<Item = Instructions> {
+        [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable].into_iter().filter(|set| set.level().is_some())
+    }
+
+    fn level(self) -> Option<Level> {
+        match self {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Self::Avx512 => Level::new().as_avx512().map(Level::Avx512),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Self::Avx2 => Level::new().as_avx2().map(Level::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon => Level::new().as_neon().map(Level::Neon),
+            Self::Portable => Some(Level::baseline()),
+            _ => None,
+        }
+    }
+}
+
+/// Proof that the CPU runs some family of instructions.
+#[derive(Clone, Copy)]
+pub(crate) struct Cpu(pub Level);
+
+impl Cpu {
+    pub fn with(instructions: Instructions) -> Result<Cpu, crate::Error> {
+        let lacking = || {
+            crate::Error::Options(format!("this CPU cannot run {instructions} instructions; leave the choice to nimbl"))
+        };
+        instructions.level().map(Cpu).ok_or_else(lacking)
+    }
+}
+
+impl Default for Cpu {
+    fn default() -> Cpu {
+        Cpu(Level::new())
+    }
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        position
+    })
+}

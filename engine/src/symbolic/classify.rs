@@ -1,0 +1,113 @@
+//! Classifying a batch: whole, or as searches of parts that one vote then merges.
+
+use super::distance::Scale;
+use super::found::{Evidence, Found};
+use super::model::Model;
+use super::options::Options;
+use super::prediction::{Details, Prediction};
+use super::probe::Probes;
+use super::search::{Request, Searcher};
+use super::vote::Ballot;
+use crate::{Error, Part, Rows};
+
+/// A batch of rows to classify, and what should come with the answers.
+#[derive(Clone, Debug, Default)]
+pub struct Queries {
+    /// The feature values, in column order, with no class.
+    pub rows: Rows,
+    /// What comes with each prediction.
+    pub details: Details,
+}
+
+impl From<Rows> for Queries {
+    fn from(rows: Rows) -> Queries {
+        Queries { rows, details: Details::default() }
+    }
+}
+
+/// One worker's buffers and caches. They make a search faster and never change its result.
+#[derive(Default)]
+pub struct Scratch {
+    pub(crate) searcher: Searcher,
+    pub(crate) ballot: Ballot,
+    pub(crate) evidence: Evidence,
+    /// Whether recent queries tied so often that searching twice would cost more than always looking further.
+    often_tied: bool,
+}
+
+impl Model {
+    /// Checks that the rows have the model's number of features.
+    pub fn check(&self, rows: &Rows) -> Result<(), Error> {
+        let fits = rows.is_empty() || rows.width() == self.width();
+        if fits { Ok(()) } else { Err(Error::Width { expected: self.width(), found: rows.width() }) }
+    }
+
+    /// Classifies a batch on the calling thread.
+    pub fn classify(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
+        self.check(&queries.rows)?;
+        Ok(match &self.tree {
+            Some(tree) => tree.classify(self, &queries.rows, queries.details.distribution),
+            None => classify_probes(&Probes::new(self, &queries.rows), queries.details, scratch),
+        })
+    }
+
+    /// Whether the model can be searched in parts. An IGTree cannot.
+    pub fn is_divisible(&self) -> bool {
+        self.tree.is_none()
+    }
+
+    /// Finds the k + 1 nearest distances in one part: one more than k, for the retry on a tie.
+    pub fn search(&self, queries: &Queries, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
+        self.check(&queries.rows)?;
+        let request =
+            Request { part, slots: self.options.k + 1, neighbours: queries.details.neighbours, options: &self.options };
+        Ok(scratch.searcher.search(&Probes::new(self, &queries.rows), &request))
+    }
+
+    /// Merges what [`Model::search`] found in every part, and votes.
+    pub fn vote(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
+        self.check(&queries.rows)?;
+        if !self.is_divisible() {
+            return self.classify(queries, scratch);
+        }
+        if let Some(part) = parts.iter().find(|part| part.findings.len() != queries.rows.len()) {
+            return Err(Error::Length { what: "search results", rows: queries.rows.len(), found: part.findings.len() });
+        }
+        Ok(vote(&Probes::new(self, &queries.rows), &self.options, parts, queries.details, scratch))
+    }
+}
+
+pub(crate) fn classify_probes(probes: &Probes<'_>, details: Details, scratch: &mut Scratch) -> Vec<Prediction> {
+    let options = &probes.model.options;
+    let answer = |probes: &Probes<'_>, slots: usize, scratch: &mut Scratch| {
+        let found = scratch
+            .searcher
+            .search(probes, &Request { part: Part::WHOLE, slots, neighbours: details.neighbours, options });
+        vote(probes, options, &[found], details, scratch)
+    };
+    // The second distance lies much further out than the first, so at k = 1 it is sought only for the ties.
+    let in_two_steps = options.k == 1 && !scratch.often_tied;
+    let mut predictions = answer(probes, if in_two_steps { 1 } else { options.k + 1 }, scratch);
+    let tied: Vec<usize> = (0..predictions.len()).filter(|&query| predictions[query].tie).collect();
+    scratch.often_tied = tied.len() * 3 > predictions.len();
+    if in_two_steps && !tied.is_empty() {
+        let again = answer(&probes.select(&tied), 2, scratch);
+        tied.into_iter().zip(again).for_each(|(query, prediction)| predictions[query] = prediction);
+    }
+    predictions
+}
+
+pub(crate) fn vote(
+    probes: &Probes<'_>,
+    options: &Options,
+    parts: &[Found],
+    details: Details,
+    scratch: &mut Scratch,
+) -> Vec<Prediction> {
+    let scale = Scale::of(probes.model);
+    let decide = |query| {
+        scratch.evidence.merge(parts, query);
+        scratch.ballot.decide(probes.get(query), options, scale, &mut scratch.evidence, details)
+    };
+    (0..probes.len()).map(decide).collect()
+}

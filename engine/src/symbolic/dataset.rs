@@ -1,0 +1,168 @@
+//! Training data, with every string replaced by an id.
+
+use rayon::prelude::*;
+
+use super::dictionary::Interner;
+use super::options::MAX_FEATURES;
+use super::schema::Schema;
+use super::vocabulary::Vocabulary;
+use crate::error::require;
+use crate::{Error, Rows};
+
+/// The greatest number of instances, with repeats counted.
+pub const MAX_INSTANCES: usize = 4_000_000_000;
+/// Below this many cells, waking other threads costs more than it saves.
+pub(crate) const PARALLEL_CELLS: usize = 20_000;
+
+/// A batch of training instances.
+#[derive(Clone, Debug, Default)]
+pub struct Examples {
+    /// The feature values.
+    pub features: Rows,
+    /// The class of each instance, as rows of one cell.
+    pub classes: Rows,
+    /// How often each instance occurs. Empty means once each.
+    pub occurrences: Vec<u32>,
+    /// Each instance's exemplar weight, by which distances to it are divided. Empty means none.
+    pub exemplar_weights: Vec<f64>,
+}
+
+/// Instances as ids, column by column.
+#[derive(Clone, Default)]
+pub(crate) struct Instances {
+    pub columns: Vec<Vec<u32>>,
+    pub classes: Vec<u32>,
+    /// Empty if every instance occurs once.
+    pub counts: Vec<u32>,
+    /// Empty if there are no exemplar weights.
+    pub weights: Vec<f64>,
+}
+
+impl Instances {
+    pub fn len(&self) -> usize {
+        self.classes.len()
+    }
+
+    #[inline]
+    pub fn count(&self, row: usize) -> u32 {
+        self.counts.get(row).copied().unwrap_or(1)
+    }
+
+    /// The fewest columns worth giving to a thread of their own.
+    pub fn columns_per_task(&self) -> usize {
+        PARALLEL_CELLS / self.len().max(1) + 1
+    }
+}
+
+/// A training set, collected batch by batch.
+#[derive(Clone, Default)]
+pub struct Dataset {
+    /// The names of the columns.
+    pub schema: Schema,
+    features: Vec<Interner>,
+    classes: Interner,
+    instances: Instances,
+    occurrences: usize,
+}
+
+impl Dataset {
+    /// Collects instances, each a list of feature values and a class.
+    pub fn collect<F, C>(instances: impl IntoIterator<Item = (F, C)>) -> Result<Dataset, Error>
+    where
+        F: IntoIterator<Item: AsRef<[u8]>>,
+        C: AsRef<[u8]>,
+    {
+        const BATCH: usize = 8192;
+        let (mut dataset, mut batch) = (Dataset::default(), Examples::default());
+        for (features, class) in instances {
+            batch.features.push(features)?;
+            batch.classes.push([class])?;
+            if batch.features.len() == BATCH {
+                dataset.add(&std::mem::take(&mut batch))?;
+            }
+        }
+        dataset.add(&batch)?;
+        Ok(dataset)
+    }
+
+    /// Adds a batch. A refused one changes nothing.
+    pub fn add(&mut self, batch: &Examples) -> Result<(), Error> {
+        if batch.features.is_empty() && batch.classes.is_empty() {
+            return Ok(());
+        }
+        self.occurrences = self.check(batch)?;
+        let (first, len, width) = (self.len(), batch.features.len(), batch.features.width());
+        self.features.resize_with(width, Interner::default);
+        self.instances.columns.resize_with(width, Vec::new);
+
+        let features = self.features.iter_mut().zip(&mut self.instances.columns).enumerate();
+        let mut columns: Vec<_> = features.map(|(index, column)| (&batch.features, index, column)).collect();
+        columns.push((&batch.classes, 0, (&mut self.classes, &mut self.instances.classes)));
+        columns.into_par_iter().with_min_len(PARALLEL_CELLS / len + 1).for_each(|(rows, index, (interner, ids))| {
+            ids.extend(rows.column(index).zip(first as u32..).map(|(cell, row)| interner.intern(cell, row)));
+        });
+
+        extend_optional(&mut self.instances.counts, first, &batch.occurrences, len, 1);
+        extend_optional(&mut self.instances.weights, first, &batch.exemplar_weights, len, 1.0);
+        Ok(())
+    }
+
+    /// The number of occurrences there will be with this batch, if it is acceptable.
+    fn check(&self, batch: &Examples) -> Result<usize, Error> {
+        let (rows, width) = (batch.features.len(), batch.features.width());
+        Error::check_limit("features", width, MAX_FEATURES)?;
+        if !self.is_empty() && width != self.width() {
+            return Err(Error::Width { expected: self.width(), found: width });
+        }
+        for (what, found, optional) in [
+            ("classes", batch.classes.len() * batch.classes.width(), false),
+            ("occurrence counts", batch.occurrences.len(), true),
+            ("exemplar weights", batch.exemplar_weights.len(), true),
+        ] {
+            if found != rows && !(optional && found == 0) {
+                return Err(Error::Length { what, rows, found });
+            }
+        }
+        require!(!batch.occurrences.contains(&0), "an instance must occur at least once");
+        require!(
+            batch.exemplar_weights.iter().all(|weight| (1e-30..=1e30).contains(weight)),
+            "an exemplar weight must lie from 1e-30 to 1e30"
+        );
+        let longest = self.features.iter().chain([&self.classes]).map(Interner::text_len).max().unwrap_or(0);
+        let incoming = batch.features.text_len().max(batch.classes.text_len());
+        Error::check_limit("bytes of distinct values in one column", longest + incoming, u32::MAX as usize)?;
+        let repeats: usize = batch.occurrences.iter().map(|&count| count as usize - 1).sum();
+        let occurrences = self.occurrences + rows + repeats;
+        Error::check_limit("instances", occurrences, MAX_INSTANCES)?;
+        Ok(occurrences)
+    }
+
+    /// The number of rows added.
+    pub fn len(&self) -> usize {
+        self.instances.len()
+    }
+
+    /// Whether no row was added.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of features.
+    pub fn width(&self) -> usize {
+        self.features.len()
+    }
+
+    pub(crate) fn into_parts(self) -> (Schema, Vocabulary, Instances) {
+        let features = self.features.into_iter().map(Interner::freeze).collect();
+        (self.schema, Vocabulary::new(features, self.classes.freeze()), self.instances)
+    }
+}
+
+/// Appends to a list that stays empty for as long as it would hold nothing but `usual`.
+fn extend_optional<T: Copy>(list: &mut Vec<T>, len: usize, added: &[T], rows: usize, usual: T) {
+    if !list.is_empty() || !added.is_empty() {
+        list.resize(len, usual);
+        list.extend_from_slice(added);
+        list.resize(len + rows, usual);
+    }
+}

@@ -1,0 +1,67 @@
+//! What a search of one part found for a batch: exact distances with their class counts, and no vote yet.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::nearest::Hit;
+
+/// The instances of one class at one distance.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    pub distance: f64,
+    pub class: u32,
+    pub count: u32,
+}
+
+/// One query's share of the lists of a [`Found`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    /// How many features a tree algorithm matched. Only the deepest parts count.
+    pub depth: usize,
+    /// The leaves equal to the query, if the exact-match shortcut applies.
+    pub identical: Range<usize>,
+    pub tallies: Range<usize>,
+    /// The leaves behind the tallies, if neighbours were asked for.
+    pub members: Range<usize>,
+}
+
+/// The nearest distances of each query of a batch, within one part of a model.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Found {
+    pub(crate) findings: Vec<Finding>,
+    /// Nearest first for each query.
+    pub(crate) tallies: Vec<Tally>,
+    pub(crate) hits: Vec<Hit>,
+}
+
+/// One query's findings in all parts together.
+#[derive(Default)]
+pub(crate) struct Evidence {
+    pub depth: usize,
+    pub identical: Vec<Hit>,
+    /// Nearest first.
+    pub tallies: Vec<Tally>,
+    pub members: Vec<Hit>,
+}
+
+impl Evidence {
+    /// Merges the parts. Their order makes no difference, since only counts at equal distances change places.
+    pub fn merge(&mut self, parts: &[Found], query: usize) {
+        self.depth = parts.iter().map(|part| part.findings[query].depth).max().unwrap_or(0);
+        self.identical.clear();
+        self.tallies.clear();
+        self.members.clear();
+        for part in parts {
+            let finding = &part.findings[query];
+            self.identical.extend_from_slice(&part.hits[finding.identical.clone()]);
+            if finding.depth == self.depth {
+                self.tallies.extend_from_slice(&part.tallies[finding.tallies.clone()]);
+                self.members.extend_from_slice(&part.hits[finding.members.clone()]);
+            }
+        }
+        if parts.len() > 1 {
+            self.tallies.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+        }
+    }
+}

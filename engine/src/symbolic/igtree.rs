@@ -1,0 +1,162 @@
+//! IGTree: the trie with every node labelled, less the nodes that would not change an answer.
+
+use std::collections::VecDeque;
+
+use super::counter::Counter;
+use super::dictionary::hash;
+use super::model::Model;
+use super::prediction::{Distribution, Prediction};
+use super::trie::Trie;
+use super::vote::{Scores, Winner, predict, winner};
+use crate::Rows;
+use crate::packed::Packed;
+use crate::persist::persist_fields;
+
+// The columns of the nodes, which stand in breadth-first order. An extra row closes the last node's ranges.
+const VALUE: usize = 0;
+const LABEL: usize = 1;
+const FIRST_CHILD: usize = 2;
+const FIRST_TALLY: usize = 3;
+// The columns of a node's vote, kept so that an answer does not cost a pass over the node's classes.
+const SCORE: usize = 0;
+const TOTAL: usize = 1;
+
+#[derive(Clone)]
+pub(crate) struct IgTree {
+    nodes: Packed,
+    /// All zero, and then taking no room, if the nodes keep no counts.
+    votes: Packed,
+    /// Rows of class and count, the most frequent first for each node.
+    tallies: Packed,
+    root_is_tied: bool,
+}
+persist_fields!(IgTree { nodes, votes, tallies, root_is_tied } where IgTree::is_sound);
+
+/// A node before pruning. Parents come before their children, and siblings stand together by rising value.
+pub(crate) struct Draft {
+    pub parent: usize,
+    pub value: u32,
+    pub label: u32,
+    /// Its rows among the tallies.
+    pub tallies: std::ops::Range<usize>,
+}
+
+impl IgTree {
+    pub fn build(model: &Model, trie: &Trie) -> IgTree {
+        let (mut drafts, mut tallies) = (Vec::<Draft>::new(), Vec::new());
+        let (mut counter, mut scores) = (Counter::default(), Scores::new());
+        let mut queue = VecDeque::from([(0, trie.root())]);
+        while let Some((parent, node)) = queue.pop_front() {
+            trie.classes(node.leaves.clone()).for_each(|stored| counter.add(stored.class, f64::from(stored.count)));
+            scores.clear();
+            scores.extend(counter.drain());
+            let draw = || {
+                model
+                    .options
+                    .tie_seed
+                    .map(|seed| hash(seed, bytemuck::bytes_of(&[node.depth as u64, node.leaves.start as u64])))
+            };
+            let label = winner(&scores, |class| model.statistics.class_counts[class as usize], draw).class;
+            // Below a node of one class nothing can differ.
+            if scores.len() > 1 && node.depth < trie.leaves.width() {
+                queue.extend(trie.children(&node).map(|child| (drafts.len(), child)));
+            } else if node.depth > 0 && label == drafts[parent].label {
+                continue;
+            }
+            let start = tallies.len();
+            if model.options.node_counts || node.depth == 0 {
+                tallies.extend(scores.iter().map(|&(class, count)| (class, count as u32)));
+            }
+            let value = if node.depth == 0 { 0 } else { trie.value_of(&node) };
+            drafts.push(Draft { parent, value, label, tallies: start..tallies.len() });
+        }
+        IgTree::prune(&drafts, &mut tallies)
+    }
+
+    /// Keeps the root, the nodes whose label differs from their parent's, and those above them.
+    pub fn prune(drafts: &[Draft], tallies: &mut [(u32, u32)]) -> IgTree {
+        let mut children = vec![0; drafts.len()];
+        let mut kept = vec![true; drafts.len()];
+        for (index, draft) in drafts.iter().enumerate().skip(1).rev() {
+            kept[index] = children[index] > 0 || draft.label != drafts[draft.parent].label;
+            children[draft.parent] += u32::from(kept[index]);
+        }
+        let [mut values, mut labels, mut scores, mut totals, mut classes, mut counts] = [const { Vec::new() }; 6];
+        let (mut first_children, mut first_tallies) = (vec![1], vec![0]);
+        for (index, draft) in drafts.iter().enumerate().filter(|&(index, _)| kept[index]) {
+            let own = &mut tallies[draft.tallies.clone()];
+            own.sort_unstable_by_key(|&(class, count)| (class != draft.label, std::cmp::Reverse(count), class));
+            values.push(draft.value);
+            labels.push(draft.label);
+            scores.push(own.first().map_or(0, |&(_, count)| count));
+            totals.push(own.iter().map(|&(_, count)| count).fold(0, u32::saturating_add));
+            classes.extend(own.iter().map(|&(class, _)| class));
+            counts.extend(own.iter().map(|&(_, count)| count));
+            first_children.push(first_children[first_children.len() - 1] + children[index]);
+            first_tallies.push(classes.len() as u32);
+        }
+        values.push(0);
+        labels.push(0);
+        IgTree {
+            nodes: Packed::new(values.len(), &[&values, &labels, &first_children, &first_tallies]),
+            votes: Packed::new(scores.len(), &[&scores, &totals]),
+            root_is_tied: first_tallies[1] > 1 && counts[0] == counts[1],
+            tallies: Packed::new(classes.len(), &[&classes, &counts]),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.votes.len()
+    }
+
+    fn span(&self, node: usize, column: usize) -> std::ops::Range<usize> {
+        self.nodes.get(node, column) as usize..self.nodes.get(node + 1, column) as usize
+    }
+
+    /// Follows each row's values as far as the tree goes. Values below that point are never looked up.
+    pub fn classify(&self, model: &Model, rows: &Rows, distribution: Distribution) -> Vec<Prediction> {
+        let mut reached = vec![(0, 0); rows.len()];
+        let mut going: Vec<usize> = (0..rows.len()).collect();
+        // Level by level, so that the cache misses of different rows overlap.
+        for feature in &model.features {
+            let dictionary = &model.vocabulary.features[feature.column];
+            going.retain(|&row| {
+                let (node, depth) = reached[row];
+                let (children, value) =
+                    (self.span(node, FIRST_CHILD), dictionary.find(rows.cell_onward(row, feature.column)));
+                let child = self.nodes.lower_bound(children.clone(), VALUE, value);
+                let found = child < children.end && self.nodes.get(child, VALUE) == value;
+                if found {
+                    reached[row] = (child, depth + 1);
+                }
+                found && !self.span(child, FIRST_CHILD).is_empty()
+            });
+        }
+        reached.into_iter().map(|(node, depth)| self.answer(model, node, depth, distribution)).collect()
+    }
+
+    pub fn answer(&self, model: &Model, node: usize, depth: usize, distribution: Distribution) -> Prediction {
+        let listed = match distribution {
+            Distribution::None => 0,
+            Distribution::All => usize::MAX,
+            Distribution::Top(count) => count,
+        };
+        let tallies = self.span(node, FIRST_TALLY).take(listed);
+        let mut scores: Scores =
+            tallies.map(|tally| (self.tallies.get(tally, 0), self.tallies.get(tally, 1).into())).collect();
+        let (class, score) = (self.nodes.get(node, LABEL), self.votes.get(node, SCORE).into());
+        Prediction {
+            total_score: self.votes.get(node, TOTAL).into(),
+            distance: model.features[depth..].iter().fold(0.0, |sum, feature| sum + feature.weight),
+            depth,
+            from_inner_node: depth == 0 || !self.span(node, FIRST_CHILD).is_empty(),
+            ..predict(model, Winner { class, score, tie: depth == 0 && self.root_is_tied }, &mut scores, distribution)
+        }
+    }
+
+    fn is_sound(&self) -> bool {
+        [self.nodes.width(), self.votes.width(), self.tallies.width()] == [4, 2, 2]
+            && self.len() > 0
+            && self.nodes.len().checked_sub(1) == Some(self.len())
+    }
+}

@@ -1,0 +1,41 @@
+//! Exact k-NN over symbolic and numeric features, with TiMBL's weights, metrics and votes.
+//!
+//! A [`Dataset`] is trained into a [`Model`]. Searching a [`Part`](crate::Part) of it gives a [`Found`], and a vote over
+//! the findings of all parts gives [`Prediction`]s.
+
+mod classify;
+mod contingency;
+mod counter;
+mod dataset;
+mod dictionary;
+mod distance;
+mod feature;
+mod found;
+mod igtree;
+mod model;
+mod nearest;
+mod neighbours;
+mod numbers;
+mod options;
+mod prediction;
+mod probe;
+mod profiles;
+mod schema;
+mod search;
+mod statistics;
+mod strings;
+mod train;
+mod trie;
+mod vocabulary;
+mod vote;
+
+pub use classify::{Queries, Scratch};
+pub use dataset::{Dataset, Examples, MAX_INSTANCES};
+pub use found::Found;
+pub use model::{FeatureInfo, Model};
+pub use options::{
+    Algorithm, Decay, FeatureOrder, MAX_FEATURES, MAX_K, MAX_SEGMENTS, Method, Metric, Options, Weighting,
+};
+pub use prediction::{ClassId, ClassScore, Details, Distribution, Neighbour, Prediction, Slot};
+pub use schema::Schema;
+pub use statistics::FeatureStatistics;

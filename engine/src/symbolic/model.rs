@@ -1,0 +1,182 @@
+//! A trained model: options, dictionaries, global statistics and segments.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rayon::prelude::*;
+
+use super::dictionary::UNSEEN;
+use super::feature::Feature;
+use super::igtree::IgTree;
+use super::options::{Method, Metric, Options};
+use super::prediction::ClassId;
+use super::schema::Schema;
+use super::search::Segment;
+use super::statistics::{FeatureStatistics, Statistics};
+use super::vocabulary::Vocabulary;
+use crate::error::require;
+use crate::persist::persist_fields;
+use crate::simd::Cpu;
+use crate::{Error, Instructions, Text};
+
+/// A trained model. It never changes, and its large arrays are shared between clones.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) options: Options,
+    pub(crate) schema: Schema,
+    pub(crate) vocabulary: Arc<Vocabulary>,
+    pub(crate) statistics: Statistics,
+    /// The features in use, in feature order.
+    pub(crate) features: Vec<Feature>,
+    /// The instances. An IGTree has none.
+    pub(crate) segments: Vec<Segment>,
+    pub(crate) tree: Option<IgTree>,
+    pub(crate) runtime: Runtime,
+}
+persist_fields!(Model { options, schema, vocabulary, statistics, features, segments, tree; runtime } where Model::is_sound);
+
+/// What belongs to a model in memory and is not saved.
+#[derive(Clone)]
+pub(crate) struct Runtime {
+    /// Tells a worker that what it has cached belongs to another model.
+    pub identity: u64,
+    pub method: Method,
+    pub cpu: Cpu,
+}
+
+impl Default for Runtime {
+    fn default() -> Runtime {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Runtime { identity: NEXT.fetch_add(1, Ordering::Relaxed), method: Method::Auto, cpu: Cpu::default() }
+    }
+}
+
+/// How a model treats one feature.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FeatureInfo {
+    /// The metric in use. A numeric feature whose values are all equal counts as symbolic.
+    pub metric: Metric,
+    /// The weight in use.
+    pub weight: f64,
+    /// The place in the feature order, from 0, unless the feature is ignored.
+    pub level: Option<usize>,
+    /// The least and the greatest value of a numeric feature.
+    pub range: Option<(f64, f64)>,
+    /// What the feature tells about the class.
+    pub statistics: FeatureStatistics,
+}
+
+impl Model {
+    /// The options in force.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// What the columns of the training data were called.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The number of features in a row, ignored ones included.
+    pub fn width(&self) -> usize {
+        self.vocabulary.features.len()
+    }
+
+    /// Every feature, in column order.
+    pub fn features(&self) -> Vec<FeatureInfo> {
+        let ignored =
+            |&statistics| FeatureInfo { metric: Metric::Ignore, weight: 0.0, level: None, range: None, statistics };
+        let mut all: Vec<_> = self.statistics.features.iter().map(ignored).collect();
+        for (level, feature) in self.features.iter().enumerate() {
+            let info = &mut all[feature.column];
+            (info.metric, info.weight, info.level) = (feature.metric, feature.weight, Some(level));
+            info.range = feature.metric.is_numeric().then_some((feature.numbers.min, feature.numbers.max));
+        }
+        all
+    }
+
+    /// Each class with its number of training instances, in order of first appearance. A [`ClassId`] counts along them.
+    pub fn classes(&self) -> impl ExactSizeIterator<Item = (Text, u32)> {
+        self.vocabulary.classes.iter().map(Text::from).zip(self.statistics.class_counts.iter().copied())
+    }
+
+    /// The class with this label, if training saw it.
+    pub fn class_id(&self, label: impl AsRef<[u8]>) -> Option<ClassId> {
+        Some(self.vocabulary.classes.find(label.as_ref().into())).filter(|&id| id != UNSEEN).map(ClassId)
+    }
+
+    /// The number of training instances.
+    pub fn instances(&self) -> usize {
+        self.statistics.total as usize
+    }
+
+    /// The entropy of the classes, in bits.
+    pub fn entropy(&self) -> f64 {
+        self.statistics.entropy
+    }
+
+    /// The number of distinct vectors in each segment. An IGTree has no segments.
+    pub fn segment_sizes(&self) -> Vec<usize> {
+        self.segments.iter().map(|segment| segment.trie.len()).collect()
+    }
+
+    /// The number of nodes of an IGTree.
+    pub fn tree_size(&self) -> Option<usize> {
+        self.tree.as_ref().map(IgTree::len)
+    }
+
+    /// The same model, bound to one way of searching and one family of instructions. The answers stay the same.
+    pub fn with_search(&self, method: Method, instructions: Option<Instructions>) -> Result<Model, Error> {
+        let possible = match method {
+            Method::Auto | Method::Walk => true,
+            Method::Blocks => self.best_scan() == Method::Blocks,
+            Method::Table => self.best_scan() != Method::Walk,
+        };
+        require!(possible, "the {method} scan does not work with this model's metrics; leave the choice to nimbl");
+        let mut model = self.clone();
+        model.runtime.cpu = instructions.map_or(Ok(Cpu::default()), Cpu::with)?;
+        model.runtime.method = method;
+        if method != Method::Auto {
+            model.segments.par_iter_mut().for_each(|segment| segment.prepare(method, &self.features));
+        }
+        Ok(model)
+    }
+
+    /// The fastest method for many leaves under this model's metrics.
+    pub(crate) fn best_scan(&self) -> Method {
+        if self.options.metric.spans_row() {
+            Method::Walk
+        } else if self.features.iter().all(|feature| feature.metric == Metric::Overlap) {
+            Method::Blocks
+        } else {
+            Method::Table
+        }
+    }
+
+    pub(crate) fn label(&self, class: u32) -> Text {
+        self.vocabulary.classes.get(class).into()
+    }
+
+    pub(crate) fn has_exemplar_weights(&self) -> bool {
+        self.segments.iter().any(|segment| segment.trie.max_weight > 0.0)
+    }
+
+    fn is_sound(&self) -> bool {
+        let values =
+            |feature: &Feature| self.vocabulary.features.get(feature.column).map(|dictionary| dictionary.len());
+        self.options.check_for(self.width()).is_ok()
+            && self.statistics.features.len() == self.width()
+            && self.statistics.class_counts.len() == self.vocabulary.classes.len()
+            && [0, self.width()].contains(&self.schema.feature_names.len())
+            && self.features.iter().all(|feature| values(feature) == Some(feature.values))
+            && self.segments.iter().all(|segment| segment.trie.leaves.width() == self.features.len())
+            && self.segments.is_empty() == self.tree.is_some()
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut model = formatter.debug_struct("Model");
+        model.field("options", &self.options).field("instances", &self.instances()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,120 @@
+//! The nearest distances that one query has met so far, and everything that lies at them.
+
+use serde::{Deserialize, Serialize};
+
+use super::distance::Scale;
+use super::model::Model;
+use super::trie::{LeafClass, Trie};
+
+/// The `class` of a hit that stands for all classes of its leaf.
+const ALL_CLASSES: u32 = u32::MAX;
+
+/// A stored vector at its exact distance. Under exemplar weights each of its classes is a hit of its own.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Hit {
+    pub distance: f64,
+    pub segment: u32,
+    pub leaf: u32,
+    pub class: u32,
+}
+
+impl Hit {
+    pub fn whole_leaf(distance: f64, segment: usize, leaf: usize) -> Hit {
+        Hit { distance, segment: segment as u32, leaf: leaf as u32, class: ALL_CLASSES }
+    }
+
+    #[inline]
+    pub fn classes(self, model: &Model) -> impl Iterator<Item = LeafClass> {
+        let all = model.segments[self.segment as usize].trie.classes(self.leaf as usize..self.leaf as usize + 1);
+        all.filter(move |stored| self.class == ALL_CLASSES || self.class == stored.class)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Nearest {
+    scale: Scale,
+    /// The number of slots wanted.
+    slots: usize,
+    /// The distinct distances up to the limit, rising.
+    distances: Vec<f64>,
+    /// Every hit within the limit, and some that have since fallen out.
+    hits: Vec<Hit>,
+    sweep_at: usize,
+    limit: f64,
+    /// The most by which an exemplar weight can divide a distance.
+    stretch: f64,
+}
+
+impl Nearest {
+    pub fn reset(&mut self, scale: Scale, slots: usize, stretch: f64) {
+        self.distances.clear();
+        self.hits.clear();
+        (self.scale, self.slots, self.stretch) = (scale, slots, stretch);
+        (self.limit, self.sweep_at) = (f64::INFINITY, 1024);
+    }
+
+    /// Forgets the hits but keeps the limit, for a search that will meet them again.
+    pub fn forget_hits(&mut self) {
+        self.hits.clear();
+    }
+
+    /// A leaf farther than this cannot matter. It is infinite until all slots are filled.
+    #[inline]
+    pub fn limit(&self) -> f64 {
+        self.limit * self.stretch
+    }
+
+    #[inline]
+    pub fn offer(&mut self, distance: f64, segment: usize, trie: &Trie, leaf: usize) {
+        let hit = Hit::whole_leaf(distance, segment, leaf);
+        if trie.max_weight == 0.0 {
+            return self.admit(hit);
+        }
+        for stored in trie.classes(leaf..leaf + 1) {
+            self.admit(Hit {
+                distance: distance / (stored.weight.unwrap_or(1.0) + f64::EPSILON),
+                class: stored.class,
+                ..hit
+            });
+        }
+    }
+
+    #[inline]
+    fn admit(&mut self, hit: Hit) {
+        if hit.distance > self.limit {
+            return;
+        }
+        self.hits.push(hit);
+        let place = self.distances.partition_point(|&held| held < hit.distance);
+        if self.distances.get(place) != Some(&hit.distance) {
+            self.distances.insert(place, hit.distance);
+            if self.distances.len() >= self.slots {
+                self.tighten();
+            }
+        }
+        if self.hits.len() >= self.sweep_at {
+            self.sweep();
+            self.sweep_at = self.sweep_at.max(2 * self.hits.len());
+        }
+    }
+
+    /// More distances can only bring a slot nearer, so the limit never cuts off what a later merge would need.
+    fn tighten(&mut self) {
+        let last = self.scale.slots(&self.distances, |&distance| distance).nth(self.slots - 1);
+        if let Some(anchor) = last.map(|slot| slot[0]) {
+            self.limit = self.scale.end_of(anchor);
+            while self.distances.pop_if(|distance| *distance > self.limit).is_some() {}
+        }
+    }
+
+    fn sweep(&mut self) {
+        self.hits.retain(|hit| hit.distance <= self.limit);
+    }
+
+    /// The hits within the limit, nearest first.
+    pub fn sorted(&mut self) -> &mut [Hit] {
+        self.sweep();
+        self.hits.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
+        &mut self.hits
+    }
+}

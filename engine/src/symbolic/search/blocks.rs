@@ -1,0 +1,195 @@
+//! The overlap scan: bound whole blocks of 64 leaves, then the leaves of the promising blocks, then measure the few left.
+//!
+//! Values are compared by their low bits only. A false match can only lower a bound, so nothing is lost by it.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, u8x64};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use super::Scope;
+use crate::array::Array;
+use crate::persist::persist_fields;
+use crate::simd::bytes::{ByteLine, Term, at_most, between, block_bounds, least, row_bounds};
+use crate::simd::set_bits;
+use crate::symbolic::dictionary::UNSEEN;
+use crate::symbolic::distance::overlap_distance;
+use crate::symbolic::feature::Feature;
+use crate::symbolic::nearest::Nearest;
+use crate::symbolic::probe::Probe;
+use crate::symbolic::trie::Trie;
+
+const BLOCK: usize = 64;
+/// The most rows of presence bits per feature. They take at most two bytes per value of a leaf.
+const PRESENCE_ROWS: usize = 1024;
+/// Where the limit is put on the scale of a byte: high for precision, and short of saturation.
+const LIMIT_IN_UNITS: f64 = 250.0;
+
+/// The leaves of a trie in blocks of 64.
+#[derive(Clone)]
+pub(crate) struct Blocks {
+    /// For each block and level, the low byte of each leaf's value.
+    codes: Array<ByteLine>,
+    /// For each level and value, a bit for each block that holds the value.
+    presence: Array<u64>,
+    /// The first row of `presence` of each level, and the end of the last.
+    first_rows: Array<u32>,
+}
+persist_fields!(Blocks { codes, presence, first_rows });
+
+impl Blocks {
+    pub fn build(trie: &Trie, features: &[Feature]) -> Blocks {
+        let (width, words) = (features.len(), trie.len().div_ceil(BLOCK * 64));
+        let mut first_rows = vec![0];
+        for feature in features {
+            let rows = feature.values.min(trie.len()).min(PRESENCE_ROWS).next_power_of_two();
+            first_rows.push(first_rows[first_rows.len() - 1] + rows as u32);
+        }
+        let rows = first_rows[width] as usize;
+        let mut codes = vec![ByteLine([0; BLOCK]); trie.len().div_ceil(BLOCK) * width];
+        // Each task makes one word of every row, which stays in the cache.
+        let fill = |(word, codes): (usize, &mut [ByteLine])| {
+            let mut bits = vec![0u64; rows];
+            for leaf in word * BLOCK * 64..trie.len().min((word + 1) * BLOCK * 64) {
+                let block = leaf / BLOCK % 64;
+                let lines = codes[block * width..].iter_mut().zip(first_rows.windows(2));
+                for ((line, rows), value) in lines.zip(trie.leaves.row(leaf, 0)) {
+                    line.0[leaf % BLOCK] = value as u8;
+                    bits[presence_row(rows, value)] |= 1 << block;
+                }
+            }
+            bits
+        };
+        let by_word: Vec<Vec<u64>> = codes.par_chunks_mut(64 * width).enumerate().map(fill).collect();
+        let presence = (0..rows * words).map(|index| by_word[index % words][index / words]).collect();
+        Blocks { codes: codes.into(), presence, first_rows: first_rows.into() }
+    }
+}
+
+/// The row of a value among a level's rows, whose number is a power of two.
+#[inline]
+fn presence_row(rows: &[u32], value: u32) -> usize {
+    (rows[0] + (value & (rows[1] - rows[0] - 1))) as usize
+}
+
+#[derive(Default)]
+pub(super) struct Scanner {
+    terms: Vec<Term>,
+    bounds: Vec<ByteLine>,
+}
+
+impl Scanner {
+    pub fn search(&mut self, probe: Probe<'_>, blocks: &Blocks, scope: &Scope, nearest: &mut Nearest) {
+        let trie = &probe.model.segments[scope.segment].trie;
+        let words = trie.len().div_ceil(BLOCK * 64);
+        let (mut unseen, mut seen) = (0.0, 0.0);
+        self.terms.clear();
+        for (level, &value) in probe.values.iter().enumerate().skip(scope.node.depth) {
+            if value == UNSEEN {
+                unseen += probe.weight(level);
+            } else {
+                seen += probe.weight(level);
+                let presence = presence_row(&blocks.first_rows[level..level + 2], value) * words;
+                self.terms.push(Term { code: (value & 0xff) * 0x0101_0101, cost: 0, level: level as u32, presence });
+            }
+        }
+        let mut scan = Scan {
+            probe,
+            trie,
+            codes: &blocks.codes,
+            scope,
+            nearest,
+            terms: &mut self.terms,
+            unseen,
+            seen,
+            scale: 0.0,
+            limit: 0,
+        };
+        dispatch!(probe.model.runtime.cpu.0, simd => run(simd, &mut scan, &blocks.presence, &mut self.bounds));
+    }
+}
+
+/// One query's scan of one scope. Bounds are in units of 1 / `scale`, and leave out the weight of unseen values.
+struct Scan<'a> {
+    probe: Probe<'a>,
+    trie: &'a Trie,
+    codes: &'a [ByteLine],
+    scope: &'a Scope,
+    nearest: &'a mut Nearest,
+    terms: &'a mut [Term],
+    unseen: f64,
+    seen: f64,
+    scale: f64,
+    limit: u8,
+}
+
+#[simd]
+fn run<S: Simd>(simd: S, scan: &mut Scan<'_>, presence: &[u64], bounds: &mut Vec<ByteLine>) {
+    let (seed, blocks) =
+        (scan.scope.seed / BLOCK, scan.scope.leaves.start / BLOCK..scan.scope.leaves.end.div_ceil(BLOCK));
+    scan.rescale();
+    scan.open(simd, seed);
+    if blocks.len() == 1 {
+        return;
+    }
+    scan.rescale();
+    let first_word = blocks.start / 64;
+    bounds.resize(blocks.end.div_ceil(64) - first_word, ByteLine([0; 64]));
+    block_bounds(simd, scan.terms, presence, first_word, bounds);
+
+    // Opening blocks in bands of rising bound is nearly as good as sorting them.
+    let (mut low, mut step) = (0u8, 48);
+    while low <= scan.limit {
+        let high = low.saturating_add(step).min(scan.limit);
+        for (line, word) in bounds.iter().zip(first_word..) {
+            for bit in set_bits(between(simd, line, low, high)) {
+                let block = word * 64 + bit;
+                if line.0[bit] <= scan.limit && block != seed && blocks.contains(&block) {
+                    scan.open(simd, block);
+                }
+            }
+        }
+        let Some(next) = high.checked_add(1) else { break };
+        (low, step) = (next, step.saturating_add(16));
+    }
+}
+
+impl Scan<'_> {
+    /// How much the features in `terms` may add before a leaf is too far, with room for the rounding of the sums.
+    #[inline(always)]
+    fn room(&self) -> f64 {
+        self.nearest.limit() * (1.0 + 1e-9) - self.unseen
+    }
+
+    /// Fits the scale to the limit so far.
+    #[inline(always)]
+    fn rescale(&mut self) {
+        self.scale = LIMIT_IN_UNITS / self.room().min(self.seen).max(1e-100);
+        for term in self.terms.iter_mut() {
+            term.cost = u32::from((self.probe.weight(term.level as usize) * self.scale) as u8) * 0x0101_0101;
+        }
+        self.limit = (self.room() * self.scale) as u8;
+    }
+
+    /// Measures the leaves of a block that the limit allows, by rising bound, so that it falls as early as it can.
+    #[inline(always)]
+    fn open<S: Simd>(&mut self, simd: S, block: usize) {
+        let (width, first) = (self.probe.values.len(), block * BLOCK);
+        let bounds: u8x64<S> = row_bounds(simd, self.terms, &self.codes[block * width..][..width]);
+        let mut waiting = at_most(bounds, self.limit);
+        if waiting == 0 {
+            return;
+        }
+        let leaves = &self.scope.leaves;
+        waiting &=
+            u64::MAX << leaves.start.saturating_sub(first) & u64::MAX >> (first + BLOCK).saturating_sub(leaves.end);
+        while waiting != 0 {
+            let best = waiting & at_most(bounds, least(simd, bounds, waiting));
+            for leaf in set_bits(best).map(|bit| first + bit) {
+                self.nearest.offer(overlap_distance(&self.probe, self.trie, leaf), self.scope.segment, self.trie, leaf);
+            }
+            self.limit = (self.room() * self.scale) as u8;
+            waiting &= !best & at_most(bounds, self.limit);
+        }
+    }
+}

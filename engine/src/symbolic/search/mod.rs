@@ -1,0 +1,240 @@
+//! Finding the nearest distances: which leaves each query must search, and by which method.
+
+mod blocks;
+mod costs;
+mod segment;
+mod table;
+mod walk;
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+pub(crate) use segment::Segment;
+
+use super::counter::Counter;
+use super::distance::{Memo, Ruler, Scale};
+use super::found::{Finding, Found, Tally};
+use super::model::Model;
+use super::nearest::{Hit, Nearest};
+use super::neighbours::first_vectors;
+use super::options::{Algorithm, Method, Options};
+use super::probe::{Probe, Probes};
+use super::trie::Node;
+use crate::Part;
+use crate::simd::lanes::LANES;
+
+/// Up to this many leaves, measuring them all beats setting up the overlap scan.
+const FEW_LEAVES: usize = 8;
+/// Measuring a leaf in a walk costs about as much as this many steps of filling a table.
+const TABLE_STEPS_PER_LEAF: usize = 16;
+/// The class counts of nodes with more leaves than this are kept, since TRIBL answers from the same ones often.
+const LARGE_NODE: usize = 64;
+
+pub(crate) struct Request<'a> {
+    pub part: Part,
+    /// How many distances to find.
+    pub slots: usize,
+    /// How many vectors to list at each, if any.
+    pub neighbours: Option<usize>,
+    pub options: &'a Options,
+}
+
+/// The leaves of one segment that one query must search.
+#[derive(Clone)]
+struct Scope {
+    segment: usize,
+    /// The query matches all of this node's prefix.
+    node: Node,
+    /// The node's leaves that lie in the part.
+    leaves: Range<usize>,
+    /// The one of them near which the query would sort. Starting there makes the limit fall early.
+    seed: usize,
+}
+
+/// A query that waits for others to share a table scan with.
+struct Job {
+    query: usize,
+    scopes: Range<usize>,
+}
+
+/// The buffers and caches of all methods.
+#[derive(Default)]
+pub(crate) struct Searcher {
+    model: u64,
+    memo: Memo,
+    nearest: Vec<Nearest>,
+    scopes: Vec<Scope>,
+    blocks: blocks::Scanner,
+    table: table::Scanner,
+    counter: Counter<u32>,
+    node_counts: FxHashMap<(usize, Range<usize>), Vec<(u32, u32)>>,
+}
+
+impl Searcher {
+    pub fn search(&mut self, probes: &Probes<'_>, request: &Request<'_>) -> Found {
+        let (model, options) = (probes.model, request.options);
+        self.adopt(model);
+        let windows = request.part.of_segments(model.segments.len());
+        let max_weight = model.segments.iter().map(|segment| segment.trie.max_weight).fold(0.0, f64::max);
+        let stretch = if max_weight > 0.0 { (max_weight + f64::EPSILON) * (1.0 + 1e-12) } else { 1.0 };
+        let (scale, method) = (Scale::of(model), model.runtime.method);
+        let table_pays_from = match (method, model.best_scan()) {
+            (Method::Table, _) => 0,
+            (Method::Auto, Method::Table) => costs::steps(model, probes.len()) / TABLE_STEPS_PER_LEAF,
+            _ => usize::MAX,
+        };
+
+        let mut found = Found { findings: Vec::with_capacity(probes.len()), ..Found::default() };
+        let mut jobs = Vec::new();
+        self.scopes.clear();
+        for query in 0..probes.len() {
+            let (probe, first) = (probes.get(query), self.scopes.len());
+            let settled = self.locate(probe, &windows, request, &mut found);
+            let (scopes, depth) = (&self.scopes[first..], found.findings[query].depth);
+            let has_lines = |scope: &Scope| model.segments[scope.segment].lines.is_some();
+            if settled {
+            } else if options.stops_at(depth, probe.values.len()) {
+                self.count_nodes(probe, first, query, &mut found);
+            } else if scopes.iter().map(|scope| scope.leaves.len()).sum::<usize>() >= table_pays_from
+                && scopes.iter().any(has_lines)
+            {
+                jobs.push(Job { query, scopes: first..self.scopes.len() });
+                continue;
+            } else {
+                self.nearest[0].reset(scale, request.slots, stretch);
+                (first..self.scopes.len()).for_each(|scope| self.search_alone(probe, scope, 0));
+                self.record(probe, query, 0, request, &mut found);
+            }
+            self.scopes.truncate(first);
+        }
+
+        // Queries that are alike open the same subtrees.
+        jobs.sort_unstable_by_key(|job| probes.get(job.query).values);
+        for group in jobs.chunks(LANES) {
+            self.nearest[..group.len()].iter_mut().for_each(|nearest| nearest.reset(scale, request.slots, stretch));
+            let lanes: Vec<_> =
+                group.iter().map(|job| (probes.get(job.query), &self.scopes[job.scopes.clone()])).collect();
+            self.table.search(model, &lanes, request.slots, &mut self.nearest, &mut self.memo);
+            for (lane, job) in group.iter().enumerate() {
+                for scope in job.scopes.clone() {
+                    if model.segments[self.scopes[scope].segment].lines.is_none() {
+                        self.search_alone(probes.get(job.query), scope, lane);
+                    }
+                }
+                self.record(probes.get(job.query), job.query, lane, request, &mut found);
+            }
+        }
+        found
+    }
+
+    /// Drops what was cached for another model.
+    fn adopt(&mut self, model: &Model) {
+        if self.model != model.runtime.identity {
+            self.model = model.runtime.identity;
+            self.memo = Memo::for_model(model);
+            self.nearest.resize_with(LANES, Nearest::default);
+            self.node_counts.clear();
+        }
+    }
+
+    /// Descends each segment, starts the query's finding and pushes its scopes. Returns whether no search is needed.
+    fn locate(
+        &mut self,
+        probe: Probe<'_>,
+        windows: &[(usize, Part)],
+        request: &Request<'_>,
+        found: &mut Found,
+    ) -> bool {
+        let (options, features) = (request.options, probe.values.len());
+        let tree_depth = match options.algorithm {
+            Algorithm::Tribl => options.tribl_depth.min(features),
+            Algorithm::Tribl2 => features,
+            _ => 0,
+        };
+        let (first_scope, first_hit) = (self.scopes.len(), found.hits.len());
+        let (mut depth, mut identical) = (0, false);
+        for &(segment, share) in windows {
+            let trie = &probe.model.segments[segment].trie;
+            let window = share.of(trie.len());
+            let (node, position) = trie.descend(trie.root(), probe.values, tree_depth);
+            let (deepest, position) = if node.depth < tree_depth {
+                (node.clone(), position)
+            } else {
+                trie.descend(node.clone(), probe.values, features)
+            };
+            if deepest.depth == features && options.takes_shortcut() {
+                identical = true;
+                found.hits.extend(window.contains(&position).then(|| Hit::whole_leaf(0.0, segment, position)));
+            }
+            if node.depth > depth {
+                depth = node.depth;
+                self.scopes.truncate(first_scope);
+            }
+            let leaves = node.leaves.start.max(window.start)..node.leaves.end.min(window.end);
+            if node.depth == depth && !leaves.is_empty() {
+                self.scopes.push(Scope { segment, node, seed: position.clamp(leaves.start, leaves.end - 1), leaves });
+            }
+        }
+        found.findings.push(Finding { depth, identical: first_hit..found.hits.len(), ..Finding::default() });
+        identical && (options.shortcut_is_final() || request.slots == 1)
+    }
+
+    fn search_alone(&mut self, probe: Probe<'_>, scope: usize, lane: usize) {
+        let (scope, nearest) = (&self.scopes[scope], &mut self.nearest[lane]);
+        let segment = &probe.model.segments[scope.segment];
+        let scan = match probe.model.runtime.method {
+            Method::Auto => scope.leaves.len() > FEW_LEAVES,
+            method => method == Method::Blocks,
+        };
+        match segment.blocks.as_ref().filter(|_| scan) {
+            Some(blocks) => self.blocks.search(probe, blocks, scope, nearest),
+            None => walk::search(&mut Ruler { probe, memo: &mut self.memo }, scope, nearest),
+        }
+    }
+
+    /// Completes a finding with the class counts at each distance found.
+    fn record(&mut self, probe: Probe<'_>, query: usize, lane: usize, request: &Request<'_>, found: &mut Found) {
+        let (first_tally, first_hit) = (found.tallies.len(), found.hits.len());
+        for hits in self.nearest[lane].sorted().chunk_by_mut(|a, b| a.distance == b.distance) {
+            let tally = |(class, count)| Tally { distance: hits[0].distance, class, count };
+            let stored =
+                hits.iter().flat_map(|hit| hit.classes(probe.model)).map(|stored| (stored.class, stored.count));
+            if hits.len() == 1 {
+                found.tallies.extend(stored.map(tally));
+            } else {
+                stored.for_each(|(class, count)| self.counter.add(class, count));
+                found.tallies.extend(self.counter.drain().map(tally));
+            }
+            if let Some(most @ 1..) = request.neighbours {
+                found.hits.extend(first_vectors(probe, hits, most).flatten());
+            }
+        }
+        let finding = &mut found.findings[query];
+        (finding.tallies, finding.members) = (first_tally..found.tallies.len(), first_hit..found.hits.len());
+    }
+
+    /// Completes a finding with the class counts of its nodes, for TRIBL.
+    fn count_nodes(&mut self, probe: Probe<'_>, first_scope: usize, query: usize, found: &mut Found) {
+        let (first_tally, distance) = (found.tallies.len(), probe.weight_from(found.findings[query].depth));
+        let tally = |&(class, count): &(u32, u32)| Tally { distance, class, count };
+        for scope in &self.scopes[first_scope..] {
+            let mut count = || {
+                let stored = probe.model.segments[scope.segment].trie.classes(scope.leaves.clone());
+                stored.for_each(|stored| self.counter.add(stored.class, stored.count));
+                self.counter.drain().collect::<Vec<_>>()
+            };
+            if scope.leaves.len() > LARGE_NODE {
+                found.tallies.extend(
+                    self.node_counts
+                        .entry((scope.segment, scope.leaves.clone()))
+                        .or_insert_with(count)
+                        .iter()
+                        .map(tally),
+                );
+            } else {
+                found.tallies.extend(count().iter().map(tally));
+            }
+        }
+        found.findings[query].tallies = first_tally..found.tallies.len();
+    }
+}

@@ -1,0 +1,286 @@
+//! The instance base: distinct vectors in sorted order, under the upper levels of their prefix tree.
+//!
+//! A node is a run of leaves with a common prefix. Levels that branch little compared with the number of leaves are
+//! stored as tables of nodes. Deeper nodes cover few leaves, and are found in the leaves' own columns.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::dataset::Instances;
+use crate::array::Array;
+use crate::packed::Packed;
+use crate::persist::persist_fields;
+
+/// A level gets a table if its nodes cover this many leaves on average.
+const LEAVES_PER_NODE: usize = 4;
+/// The most levels that get a table. It bounds the recursion of the table scan.
+const MAX_LEVELS: usize = 24;
+/// Sorting fewer rows than this is not worth sharing out.
+const PARALLEL_ROWS: usize = 10_000;
+
+// The columns of a level. Each level ends in an extra row that closes the last node's ranges.
+const VALUE: usize = 0;
+const FIRST_LEAF: usize = 1;
+const FIRST_CHILD: usize = 2;
+
+#[derive(Clone)]
+pub(crate) struct Trie {
+    levels: Vec<Packed>,
+    /// A row per distinct vector, and a column per feature, in feature order.
+    pub leaves: Packed,
+    /// Where each leaf's tallies start.
+    tally_starts: Packed,
+    /// Rows of class and count, in class order for each leaf.
+    tallies: Packed,
+    /// The exemplar weight of each tally, or empty.
+    weights: Array<f64>,
+    /// The largest of those weights, or 0.
+    pub max_weight: f64,
+}
+persist_fields!(Trie { levels, leaves, tally_starts, tallies, weights, max_weight } where Trie::is_sound);
+
+/// The leaves that share their first `depth` values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Node {
+    pub depth: usize,
+    pub leaves: Range<usize>,
+    /// The rows of the children in the table of level `depth`, if that level has one.
+    children: Range<usize>,
+}
+
+/// The instances of one class at one leaf.
+#[derive(Clone, Copy)]
+pub(crate) struct LeafClass {
+    pub class: u32,
+    pub count: u32,
+    pub weight: Option<f64>,
+}
+
+impl Trie {
+    /// Builds a trie over the given rows, with a level for each feature of `order`.
+    pub fn build(instances: &Instances, rows: Range<usize>, order: &[usize]) -> Trie {
+        let mut columns: Vec<&[u32]> = order.iter().map(|&feature| &instances.columns[feature][rows.clone()]).collect();
+        let classes = &instances.classes[rows.clone()];
+        columns.push(classes);
+        let pack = || Packed::new(rows.len(), &columns[..order.len()]);
+        let (sorted, unsorted) = if rows.len() < PARALLEL_ROWS {
+            (sort_rows(&columns), pack())
+        } else {
+            rayon::join(|| sort_rows(&columns), pack)
+        };
+
+        let (mut leaf_rows, mut tally_starts) = (Vec::<u32>::new(), Vec::new());
+        let (mut tally_classes, mut tally_counts, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+        for row in sorted {
+            let (class, instance) = (classes[row as usize], rows.start + row as usize);
+            let same = |&last: &u32| unsorted.row_bytes(last as usize) == unsorted.row_bytes(row as usize);
+            let new_leaf = !leaf_rows.last().is_some_and(same);
+            if new_leaf {
+                leaf_rows.push(row);
+                tally_starts.push(tally_classes.len() as u32);
+            }
+            if new_leaf || tally_classes.last() != Some(&class) {
+                tally_classes.push(class);
+                tally_counts.push(0);
+                weights.extend(instances.weights.get(instance));
+            }
+            let last = tally_counts.len() - 1;
+            tally_counts[last] += instances.count(instance);
+        }
+        tally_starts.push(tally_classes.len() as u32);
+        let leaves = unsorted.select(&leaf_rows);
+        Trie {
+            levels: build_levels(&leaves),
+            leaves,
+            tally_starts: Packed::new(tally_starts.len(), &[&tally_starts]),
+            tallies: Packed::new(tally_classes.len(), &[&tally_classes, &tally_counts]),
+            max_weight: weights.iter().copied().fold(0.0, f64::max),
+            weights: weights.into(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.leaves.len()
+    }
+
+    pub fn root(&self) -> Node {
+        Node { depth: 0, leaves: 0..self.len(), children: 0..self.levels.first().map_or(0, |level| level.len() - 1) }
+    }
+
+    /// The classes of the given leaves, leaf by leaf.
+    #[inline]
+    pub fn classes(&self, leaves: Range<usize>) -> impl ExactSizeIterator<Item = LeafClass> {
+        let tallies = self.tally_starts.get(leaves.start, 0) as usize..self.tally_starts.get(leaves.end, 0) as usize;
+        tallies.map(|tally| LeafClass {
+            class: self.tallies.get(tally, 0),
+            count: self.tallies.get(tally, 1),
+            weight: self.weights.get(tally).copied(),
+        })
+    }
+
+    /// The child with this value, or else the leaf before which it would stand.
+    #[inline]
+    pub fn child(&self, node: &Node, value: u32) -> Result<Node, usize> {
+        if let Some(level) = self.levels.get(node.depth) {
+            let row = level.lower_bound(node.children.clone(), VALUE, value);
+            let found = row < node.children.end && level.get(row, VALUE) == value;
+            return if found {
+                Ok(listed_node(level, node.depth, row))
+            } else {
+                Err(level.get(row, FIRST_LEAF) as usize)
+            };
+        }
+        let leaf = self.leaves.lower_bound(node.leaves.clone(), node.depth, value);
+        let found = leaf < node.leaves.end && self.leaves.get(leaf, node.depth) == value;
+        if found { Ok(self.run_node(node, leaf)) } else { Err(leaf) }
+    }
+
+    /// Follows `values` from `node` as far as they match, to `max_depth` at most.
+    /// Returns the node reached, and the leaf near which the values would sort.
+    #[inline]
+    pub fn descend(&self, mut node: Node, values: &[u32], max_depth: usize) -> (Node, usize) {
+        while node.depth < max_depth {
+            match self.child(&node, values[node.depth]) {
+                Ok(child) => node = child,
+                Err(position) => return (node, position),
+            }
+        }
+        let position = node.leaves.start;
+        (node, position)
+    }
+
+    /// The children of a node, by rising value.
+    #[inline]
+    pub fn children(&self, node: &Node) -> Children<'_> {
+        Children { trie: self, rest: node.clone() }
+    }
+
+    /// Whether the children of this node are listed in a table.
+    #[inline]
+    pub fn lists_children(&self, node: &Node) -> bool {
+        node.depth < self.levels.len()
+    }
+
+    /// The value on the way into a node other than the root.
+    #[inline]
+    pub fn value_of(&self, node: &Node) -> u32 {
+        self.leaves.get(node.leaves.start, node.depth - 1)
+    }
+
+    /// The child of `parent` that starts at leaf `first`, found by galloping since most are short.
+    #[inline]
+    fn run_node(&self, parent: &Node, first: usize) -> Node {
+        let value = self.leaves.get(first, parent.depth);
+        let mut step = 1;
+        while first + step < parent.leaves.end && self.leaves.get(first + step, parent.depth) == value {
+            step *= 2;
+        }
+        let unknown = first + step / 2 + 1..(first + step).min(parent.leaves.end);
+        Node {
+            depth: parent.depth + 1,
+            leaves: first..self.leaves.lower_bound(unknown, parent.depth, value + 1),
+            children: 0..0,
+        }
+    }
+
+    fn is_sound(&self) -> bool {
+        self.levels.iter().all(|level| level.len() > 0 && level.width() == 3)
+            && (self.tally_starts.len().checked_sub(1), self.tally_starts.width()) == (Some(self.len()), 1)
+            && (self.tallies.len(), self.tallies.width()) == (self.tally_starts.get(self.len(), 0) as usize, 2)
+    }
+}
+
+#[inline]
+fn listed_node(level: &Packed, depth: usize, row: usize) -> Node {
+    let span = |column| level.get(row, column) as usize..level.get(row + 1, column) as usize;
+    Node { depth: depth + 1, leaves: span(FIRST_LEAF), children: span(FIRST_CHILD) }
+}
+
+#[derive(Clone)]
+pub(crate) struct Children<'a> {
+    trie: &'a Trie,
+    /// The parent, less the children already given.
+    rest: Node,
+}
+
+impl Iterator for Children<'_> {
+    type Item = Node;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Node> {
+        let child = match self.trie.levels.get(self.rest.depth) {
+            Some(level) => listed_node(level, self.rest.depth, self.rest.children.next()?),
+            None if self.rest.leaves.is_empty() => return None,
+            None => self.trie.run_node(&self.rest, self.rest.leaves.start),
+        };
+        self.rest.leaves.start = child.leaves.end;
+        Some(child)
+    }
+}
+
+/// The row numbers in lexicographic order, and in their own order among equals.
+///
+/// As many columns as fit in 64 bits are sorted at once; only rows that still tie go on to the next columns.
+fn sort_rows(columns: &[&[u32]]) -> Vec<u32> {
+    let bits: Vec<u32> =
+        columns.iter().map(|column| u32::BITS - column.iter().fold(0, |all, id| all | id).leading_zeros()).collect();
+    let mut entries: Vec<(u64, u32)> = (0..columns[0].len() as u32).map(|row| (0, row)).collect();
+    let parallel = entries.len() >= PARALLEL_ROWS;
+    let (mut ties, mut next) = (vec![&mut entries[..]], 0);
+    while next < columns.len() && !ties.is_empty() {
+        let (first, mut used) = (next, 0);
+        while next < columns.len() && used + bits[next] <= u64::BITS {
+            used += bits[next];
+            next += 1;
+        }
+        let key = |row: u32| {
+            (first..next).fold(0u64, |key, index| key << bits[index] | u64::from(columns[index][row as usize]))
+        };
+        let sort = |run: &mut [(u64, u32)]| {
+            run.iter_mut().for_each(|entry| entry.0 = key(entry.1));
+            let whole = |entry: &(u64, u32)| u128::from(entry.0) << 32 | u128::from(entry.1);
+            if run.len() >= PARALLEL_ROWS {
+                run.par_sort_unstable_by_key(whole)
+            } else {
+                run.sort_unstable_by_key(whole)
+            }
+        };
+        if parallel {
+            ties.par_iter_mut().for_each(|run| sort(run));
+        } else {
+            ties.iter_mut().for_each(|run| sort(run));
+        }
+        ties =
+            ties.into_iter().flat_map(|run| run.chunk_by_mut(|a, b| a.0 == b.0).filter(|tie| tie.len() > 1)).collect();
+    }
+    entries.into_iter().map(|(_, row)| row).collect()
+}
+
+fn build_levels(leaves: &Packed) -> Vec<Packed> {
+    let most = leaves.width().min(MAX_LEVELS);
+    // The first level at which each leaf parts from the one before it.
+    let parting =
+        |leaf: usize| leaves.row(leaf, 0).zip(leaves.row(leaf - 1, 0)).take(most).take_while(|(a, b)| a == b).count();
+    let partings: Vec<u8> = (0..leaves.len()).map(|leaf| if leaf == 0 { 0 } else { parting(leaf) as u8 }).collect();
+    let mut levels = Vec::new();
+    for depth in 0..most {
+        if partings.iter().filter(|&&parting| usize::from(parting) <= depth).count() * LEAVES_PER_NODE > leaves.len() {
+            break;
+        }
+        let (mut values, mut first_leaves, mut first_children, mut children) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        for (leaf, &parting) in partings.iter().enumerate() {
+            if usize::from(parting) <= depth {
+                values.push(leaves.get(leaf, depth));
+                first_leaves.push(leaf as u32);
+                first_children.push(children);
+            }
+            children += u32::from(usize::from(parting) <= depth + 1);
+        }
+        values.push(0);
+        first_leaves.push(leaves.len() as u32);
+        first_children.push(children);
+        levels.push(Packed::new(values.len(), &[&values, &first_leaves, &first_children]));
+    }
+    levels
+}

@@ -1,0 +1,245 @@
+//! From nearest distances to a label: decay, the winner, the retry on a tie and the exact-match shortcut.
+
+use super::counter::Counter;
+use super::distance::Scale;
+use super::found::{Evidence, Tally};
+use super::model::Model;
+use super::neighbours::describe;
+use super::options::{Algorithm, Decay, Options};
+use super::prediction::{ClassId, ClassScore, Details, Distribution, Prediction};
+use super::probe::Probe;
+
+/// The votes of each class, in any order.
+pub(crate) type Scores = Vec<(u32, f64)>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Winner {
+    pub class: u32,
+    pub score: f64,
+    pub tie: bool,
+}
+
+impl Options {
+    /// Whether a stored vector equal to the query decides alone.
+    pub(crate) fn takes_shortcut(&self) -> bool {
+        self.algorithm == Algorithm::Tribl2 || !self.metric.spans_row() && (self.exact_match || self.k == 1)
+    }
+
+    /// Whether a tie among that vector's classes stands without a retry.
+    pub(crate) fn shortcut_is_final(&self) -> bool {
+        self.exact_match || matches!(self.algorithm, Algorithm::Tribl | Algorithm::Tribl2)
+    }
+
+    /// Whether TRIBL answers from the node it reached at `depth`, rather than search below it.
+    pub(crate) fn stops_at(&self, depth: usize, features: usize) -> bool {
+        self.algorithm == Algorithm::Tribl && (depth < self.tribl_depth || depth == features)
+    }
+}
+
+/// The class with the highest score; then the more frequent in training; then the first seen.
+///
+/// TiMBL goes through the classes in order, and a score ties only with a top score that came before it.
+/// With a `draw`, one of the tied classes is taken at random instead.
+pub(crate) fn winner(
+    scores: &[(u32, f64)],
+    frequency: impl Fn(u32) -> u32,
+    draw: impl FnOnce() -> Option<u64>,
+) -> Winner {
+    let best = |best: (u32, f64), &next: &(u32, f64)| if (next.1, best.0) > (best.1, next.0) { next } else { best };
+    let (first, top) = scores.iter().fold((0, f64::NEG_INFINITY), best);
+    let tied = scores.iter().filter(|&&(class, score)| class >= first && top - score < f64::EPSILON);
+    let tie = tied.clone().nth(1).is_some();
+    let chosen = match tie.then(draw).flatten() {
+        Some(draw) => {
+            let mut tied: Vec<_> = tied.collect();
+            tied.sort_unstable_by_key(|(class, _)| *class);
+            Some(tied[(draw % tied.len() as u64) as usize])
+        }
+        None => tied.max_by_key(|&&(class, _)| (frequency(class), std::cmp::Reverse(class))),
+    };
+    let (class, score) = chosen.copied().unwrap_or((first, 0.0));
+    Winner { class, score, tie }
+}
+
+/// A prediction with these scores, and so far no distance, depth or neighbours.
+pub(crate) fn predict(
+    model: &Model,
+    winner: Winner,
+    scores: &mut [(u32, f64)],
+    distribution: Distribution,
+) -> Prediction {
+    let listed = match distribution {
+        Distribution::None => 0,
+        Distribution::All => scores.len(),
+        Distribution::Top(count) => count.min(scores.len()),
+    };
+    let total_score = total(scores);
+    if let Distribution::Top(1..) = distribution {
+        let rank = |a: &(u32, f64), b: &(u32, f64)| {
+            (a.0 != winner.class).cmp(&(b.0 != winner.class)).then(b.1.total_cmp(&a.1)).then(a.0.cmp(&b.0))
+        };
+        if listed < scores.len() {
+            scores.select_nth_unstable_by(listed, rank);
+        }
+        scores[..listed].sort_unstable_by(rank);
+    } else {
+        scores[..listed].sort_unstable_by_key(|&(class, _)| class);
+    }
+    Prediction {
+        label: model.label(winner.class),
+        class: ClassId(winner.class),
+        score: winner.score,
+        total_score,
+        tie: winner.tie,
+        distribution: scores[..listed].iter().map(|&(class, score)| class_score(model, class, score)).collect(),
+        ..Prediction::default()
+    }
+}
+
+/// The sum of the scores. Made in integers of one scale, it does not depend on the order in which they were met.
+fn total(scores: &[(u32, f64)]) -> f64 {
+    const STEPS: f64 = (1u64 << 60) as f64;
+    let top = scores.iter().fold(f64::MIN_POSITIVE, |top, &(_, score)| top.max(score));
+    let power_of_two = f64::from_bits(top.to_bits() & f64::INFINITY.to_bits());
+    scores.iter().map(|&(_, score)| (score / power_of_two * STEPS) as i64 as i128).sum::<i128>() as f64 / STEPS
+        * power_of_two
+}
+
+pub(crate) fn class_score(model: &Model, class: u32, score: f64) -> ClassScore {
+    ClassScore { class: ClassId(class), label: model.label(class), score }
+}
+
+/// The buffers of a vote.
+#[derive(Default)]
+pub(crate) struct Ballot {
+    counts: Counter<u32>,
+    sums: Counter<f64>,
+    scores: Scores,
+    second: Scores,
+    /// Each slot's distance as shown, and where its tallies end.
+    slots: Vec<(f64, usize)>,
+}
+
+impl Ballot {
+    /// Votes on one query. The evidence may come from a search with a larger k.
+    pub fn decide(
+        &mut self,
+        probe: Probe<'_>,
+        options: &Options,
+        scale: Scale,
+        evidence: &mut Evidence,
+        details: Details,
+    ) -> Prediction {
+        let model = probe.model;
+        let pick = |scores: &Scores| {
+            winner(
+                scores,
+                |class| model.statistics.class_counts[class as usize],
+                || options.tie_seed.map(|seed| probe.draw(seed)),
+            )
+        };
+        let shortcut = !evidence.identical.is_empty() && options.takes_shortcut();
+        let from_node = !shortcut && options.stops_at(evidence.depth, probe.values.len());
+        self.cut(&evidence.tallies, scale, options.k + 1, from_node);
+        if shortcut {
+            self.score_identical(model, evidence);
+        } else {
+            self.score(&evidence.tallies, if from_node { Decay::None } else { options.decay }, options.k);
+        }
+        let mut chosen = pick(&self.scores);
+        chosen.tie &= !from_node;
+
+        let retry = chosen.tie && !(shortcut && options.shortcut_is_final());
+        if retry {
+            std::mem::swap(&mut self.scores, &mut self.second);
+            if shortcut {
+                self.put_identical_first(model, evidence);
+            }
+            self.score(&evidence.tallies, options.decay, options.k + 1);
+            match pick(&self.scores) {
+                Winner { tie: true, .. } => std::mem::swap(&mut self.scores, &mut self.second),
+                second => chosen = Winner { tie: true, ..second },
+            }
+        }
+
+        let mut prediction = predict(model, chosen, &mut self.scores, details.distribution);
+        prediction.distance = if shortcut { 0.0 } else { self.slots.first().map_or(0.0, |slot| slot.0) };
+        let tree = matches!(options.algorithm, Algorithm::Tribl | Algorithm::Tribl2);
+        prediction.depth = if shortcut && tree { probe.values.len() } else { evidence.depth };
+        prediction.from_inner_node = from_node && evidence.depth < probe.values.len();
+        if let Some(most) = details.neighbours.filter(|_| !from_node) {
+            if shortcut && !retry {
+                self.slots.clear();
+                self.put_identical_first(model, evidence);
+            }
+            self.slots.truncate(options.k + usize::from(retry));
+            prediction.neighbours = describe(probe, evidence, &self.slots, most, &mut self.counts);
+        }
+        prediction
+    }
+
+    fn cut(&mut self, tallies: &[Tally], scale: Scale, most: usize, from_node: bool) {
+        self.slots.clear();
+        let mut end = 0;
+        for slot in scale.slots(tallies, |tally| tally.distance).take(most) {
+            end += slot.len();
+            self.slots.push((if from_node { slot[0].distance } else { scale.shown(slot[0].distance) }, end));
+        }
+    }
+
+    /// Scores the first `k` slots.
+    fn score(&mut self, tallies: &[Tally], decay: Decay, k: usize) {
+        let (near, far) = (self.slots.first().map_or(0.0, |slot| slot.0), self.slots.get(k - 1).map(|slot| slot.0));
+        let mut start = 0;
+        for &(distance, end) in self.slots.iter().take(k) {
+            let vote = match (decay, far) {
+                (Decay::Inverse, _) => 1.0 / (distance.max(0.0) + f64::EPSILON),
+                (Decay::Linear, Some(far)) if start > 0 && far > near => (far - distance) / (far - near),
+                (Decay::None | Decay::Linear, _) => 1.0,
+                (Decay::Exponential { alpha, beta }, _) => {
+                    let power = if beta == 1.0 { distance } else { distance.max(0.0).powf(beta) };
+                    Some((-alpha * power).exp()).filter(|vote| *vote > 0.0 && vote.is_finite()).unwrap_or(f64::EPSILON)
+                }
+            };
+            if let [only] = tallies[start..end] {
+                self.sums.add(only.class, f64::from(only.count) * vote);
+            } else {
+                tallies[start..end].iter().for_each(|tally| self.counts.add(tally.class, tally.count));
+                self.counts.drain().for_each(|(class, count)| self.sums.add(class, f64::from(count) * vote));
+            }
+            start = end;
+        }
+        self.scores.clear();
+        self.scores.extend(self.sums.drain());
+    }
+
+    /// The identical vector's own counts, or its exemplar weights, are the scores.
+    fn score_identical(&mut self, model: &Model, evidence: &Evidence) {
+        self.scores.clear();
+        for stored in evidence.identical.iter().flat_map(|hit| hit.classes(model)) {
+            match stored.weight {
+                None => self.sums.add(stored.class, f64::from(stored.count)),
+                Some(_) if self.scores.iter().any(|&(class, _)| class == stored.class) => {}
+                Some(weight) => self.scores.push((stored.class, weight)),
+            }
+        }
+        self.scores.extend(self.sums.drain());
+    }
+
+    /// Makes the identical vector the whole first slot, leaving out any others at distance 0.
+    fn put_identical_first(&mut self, model: &Model, evidence: &mut Evidence) {
+        let replaced = self.slots.first().map_or(0, |slot| slot.1);
+        let last = evidence.tallies[..replaced].last().map_or(0.0, |tally| tally.distance);
+        let stored = evidence.identical.iter().flat_map(|hit| hit.classes(model));
+        let tallies: Vec<_> =
+            stored.map(|stored| Tally { distance: 0.0, class: stored.class, count: stored.count }).collect();
+        let added = tallies.len();
+        evidence.tallies.splice(..replaced, tallies);
+        evidence.members.retain(|hit| hit.distance > last);
+        evidence.members.extend_from_slice(&evidence.identical);
+        self.slots.iter_mut().for_each(|slot| slot.1 = slot.1 - replaced + added);
+        if self.slots.is_empty() {
+            self.slots.push((0.0, added));
+        }
+    }
+}

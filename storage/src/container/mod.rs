@@ -1,0 +1,81 @@
+//! The file that holds a model: bincode throughout, with the large arrays placed so that they can be used in a mapping.
+//!
+//! ```text
+//! header     magic, format version, kind
+//! sections   for each array: padding, then the array, starting at a multiple of 64
+//! manifest   the small values, and each section's length and checksum
+//! footer     the manifest's length, the checksum of header and manifest, magic
+//! ```
+
+mod read;
+mod write;
+
+use bincode::config::{Configuration, Fixint, LittleEndian};
+use bincode::{BorrowDecode, Decode, Encode};
+use nimbl_engine::persist::Persist;
+use nimbl_engine::symbolic::Model;
+pub use read::{Verify, from_bytes, kind_of, open};
+pub use write::{save, write};
+
+/// The format that this release writes.
+pub const VERSION: u32 = 1;
+
+/// The first byte is not text, and the line ending shows a transfer in text mode.
+const MAGIC: [u8; 8] = *b"\x89nimbl\r\n";
+const HEADER_LEN: usize = 16;
+const FOOTER_LEN: usize = 20;
+/// With fixed-width integers every length takes 8 bytes, so the padding can be worked out in advance.
+const CONFIG: Configuration<LittleEndian, Fixint> = bincode::config::standard().with_fixed_int_encoding();
+const LENGTH_LEN: usize = 8;
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::FromRepr)]
+#[repr(u32)]
+pub enum Kind {
+    /// A model over symbolic and numeric features.
+    #[strum(to_string = "a model")]
+    Model = 1,
+}
+
+/// Something that has a file of its own.
+pub trait Stored: Persist {
+    /// What the header says that the file holds.
+    const KIND: Kind;
+}
+
+impl Stored for Model {
+    const KIND: Kind = Kind::Model;
+}
+
+#[derive(Encode, Decode)]
+struct Header {
+    magic: [u8; 8],
+    version: u32,
+    kind: u32,
+}
+
+#[derive(Encode, BorrowDecode)]
+struct Section<'a> {
+    padding: &'a [u8],
+    array: &'a [u8],
+}
+
+#[derive(Encode, BorrowDecode)]
+struct Manifest<'a> {
+    values: &'a [u8],
+    /// An [`Entry`] per section, one after the other.
+    entries: &'a [u8],
+}
+
+#[derive(Encode, Decode)]
+struct Entry {
+    len: u64,
+    checksum: u32,
+}
+
+#[derive(Encode, Decode)]
+struct Footer {
+    manifest_len: u64,
+    checksum: u32,
+    magic: [u8; 8],
+}

@@ -1,0 +1,154 @@
+//! Opening a container: the arrays stay where they are, in the mapping.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use bincode::{BorrowDecode, Decode};
+use bytes::Bytes;
+use memmap2::Mmap;
+use nimbl_engine::persist::{ALIGNMENT, Damage, Source};
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+
+use super::{CONFIG, Entry, FOOTER_LEN, Footer, HEADER_LEN, Header, Kind, MAGIC, Manifest, Section, Stored, VERSION};
+use crate::Error;
+
+/// The most that one small value may claim, so that a wild length cannot exhaust memory.
+const VALUE_LIMIT: usize = 1 << 28;
+/// Sections longer than this are checked on all cores, a piece each.
+const CHECKSUM_PIECE: usize = 16 << 20;
+const CUT_SHORT: Damage = Damage("it is cut short");
+const MISMATCH: Damage = Damage("a checksum does not match");
+const UNREADABLE: Damage = Damage("its contents cannot be decoded");
+
+/// How much of a file to check when opening it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verify {
+    /// Every byte, at the speed of memory.
+    #[default]
+    All,
+    /// Only the table of contents, so that opening reads almost nothing. Damage elsewhere can give wrong answers.
+    Manifest,
+}
+
+/// What the file at `path` holds, if it is one of nimbl's. Pipes are left unread.
+pub fn kind_of(path: impl AsRef<Path>) -> Option<Kind> {
+    let mut bytes = [0; HEADER_LEN];
+    let mut file = File::open(Some(path).filter(|path| path.as_ref().is_file())?).ok()?;
+    let len = file.read(&mut bytes).ok()?;
+    let header: Header = decode(&bytes).ok()?.0;
+    // Opening a file that is cut short, or of a kind that came later, says what is wrong with it.
+    (len > 0 && MAGIC.starts_with(&bytes[..len.min(MAGIC.len())]))
+        .then(|| Kind::from_repr(header.kind).unwrap_or(Kind::Model))
+}
+
+/// Maps a file.
+pub fn open<T: Stored>(path: impl AsRef<Path>, verify: Verify) -> Result<T, Error> {
+    let name = path.as_ref().display();
+    let file = File::open(&path).map_err(Error::io(&name, "open it"))?;
+    // SAFETY: the mapping is sound for as long as nobody changes the file in place. nimbl never does: it writes a new
+    // file and renames it, which leaves the mapped one alone. The manual asks other programs to do the same.
+    #[allow(unsafe_code)]
+    let mapping = unsafe { Mmap::map(&file) }.map_err(Error::io(&name, "map it"))?;
+    restore(&name.to_string(), Bytes::from_owner(mapping), verify)
+}
+
+/// Reads a copy of the bytes of a file.
+pub fn from_bytes<T: Stored>(name: &str, bytes: &[u8]) -> Result<T, Error> {
+    let mut buffer: Vec<u8> = Vec::with_capacity(bytes.len() + ALIGNMENT);
+    let start = buffer.as_ptr().addr().next_multiple_of(ALIGNMENT) - buffer.as_ptr().addr();
+    buffer.resize(start, 0);
+    buffer.extend_from_slice(bytes);
+    restore(name, Bytes::from_owner(buffer).slice(start..), Verify::All)
+}
+
+fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<T, Error> {
+    let damaged = |Damage(cause)| Error::Damaged { file: name.to_string(), cause };
+    if file.is_empty() || !MAGIC.starts_with(&file[..file.len().min(MAGIC.len())]) {
+        return Err(Error::file(
+            name,
+            format!("this is not {} saved by nimbl; check the name, or build one first", T::KIND),
+        ));
+    }
+    let header: Header = decode(&file).map_err(|_| damaged(CUT_SHORT))?.0;
+    if header.version > VERSION {
+        return Err(Error::Newer { file: name.to_string(), found: header.version, supported: VERSION });
+    }
+    let mut source = Contents::of(&file, verify).map_err(damaged)?;
+    if header.kind != T::KIND as u32 {
+        let found = Kind::from_repr(header.kind).map_or("something else".to_string(), |kind| kind.to_string());
+        return Err(Error::file(name, format!("this is {found}, but {} is needed here", T::KIND)));
+    }
+    T::restore(&mut source).map_err(damaged)
+}
+
+/// What has not been handed out yet.
+struct Contents<'a> {
+    file: &'a Bytes,
+    sections: &'a [u8],
+    manifest: Manifest<'a>,
+    verify: Verify,
+}
+
+impl<'a> Contents<'a> {
+    fn of(file: &'a Bytes, verify: Verify) -> Result<Self, Damage> {
+        let (header, rest) = file.split_at_checked(HEADER_LEN).ok_or(CUT_SHORT)?;
+        let (rest, footer) = rest.split_last_chunk::<FOOTER_LEN>().ok_or(CUT_SHORT)?;
+        let footer: Footer = decode(footer)?.0;
+        let start = usize::try_from(footer.manifest_len).ok().and_then(|len| rest.len().checked_sub(len));
+        let (sections, manifest) = rest.split_at(start.filter(|_| footer.magic == MAGIC).ok_or(CUT_SHORT)?);
+        let mut checksum = hasher(header);
+        checksum.update(manifest);
+        if checksum.finalize() != footer.checksum {
+            return Err(MISMATCH);
+        }
+        Ok(Contents { file, sections, manifest: borrow(manifest)?, verify })
+    }
+}
+
+impl Source for Contents<'_> {
+    fn value<T: DeserializeOwned>(&mut self) -> Result<T, Damage> {
+        let decoded = bincode::serde::decode_from_slice(self.manifest.values, CONFIG.with_limit::<VALUE_LIMIT>());
+        let (value, len) = decoded.map_err(|_| UNREADABLE)?;
+        self.manifest.values = &self.manifest.values[len..];
+        Ok(value)
+    }
+
+    fn array(&mut self) -> Result<Bytes, Damage> {
+        let (entry, len): (Entry, _) = decode(self.manifest.entries)?;
+        self.manifest.entries = &self.manifest.entries[len..];
+        let section =
+            usize::try_from(entry.len).ok().and_then(|len| self.sections.split_off(..len)).ok_or(CUT_SHORT)?;
+        if self.verify == Verify::All && checksum(section) != entry.checksum {
+            return Err(MISMATCH);
+        }
+        Ok(self.file.slice_ref(borrow::<Section<'_>>(section)?.array))
+    }
+}
+
+fn checksum(bytes: &[u8]) -> u32 {
+    if bytes.len() <= CHECKSUM_PIECE {
+        return crc32fast::hash(bytes);
+    }
+    let join = |mut left: crc32fast::Hasher, right| {
+        left.combine(&right);
+        left
+    };
+    bytes.par_chunks(CHECKSUM_PIECE).map(hasher).reduce(crc32fast::Hasher::new, join).finalize()
+}
+
+fn hasher(bytes: &[u8]) -> crc32fast::Hasher {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(bytes);
+    hasher
+}
+
+fn decode<T: Decode<()>>(bytes: &[u8]) -> Result<(T, usize), Damage> {
+    bincode::decode_from_slice(bytes, CONFIG).map_err(|_| UNREADABLE)
+}
+
+/// Borrowing allocates nothing, so it needs no limit.
+fn borrow<'a, T: BorrowDecode<'a, ()>>(bytes: &'a [u8]) -> Result<T, Damage> {
+    bincode::borrow_decode_from_slice(bytes, CONFIG).map(|(value, _)| value).map_err(|_| UNREADABLE)
+}

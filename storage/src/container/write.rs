@@ -1,0 +1,101 @@
+//! Writing a container, in one pass and without copying the arrays.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use bincode::Encode;
+use bincode::error::EncodeError;
+use nimbl_engine::persist::{ALIGNMENT, Sink};
+use serde::Serialize;
+
+use super::{CONFIG, Entry, Footer, Header, LENGTH_LEN, MAGIC, Manifest, Section, Stored, VERSION};
+use crate::{Error, Output};
+
+/// Writes a file, replacing any old one at a stroke. A process that has the old one mapped keeps it.
+pub fn save<T: Stored>(stored: &T, path: impl AsRef<Path>) -> Result<(), Error> {
+    let mut output = Output::create(path)?;
+    output.write_with(|output| write(stored, output))?;
+    output.commit()
+}
+
+/// Writes the bytes of the file to any writer.
+pub fn write<T: Stored>(stored: &T, writer: impl Write) -> io::Result<()> {
+    let mut file = Tracked { writer, position: 0, checksum: crc32fast::Hasher::new() };
+    file.encode(Header { magic: MAGIC, version: VERSION, kind: T::KIND as u32 })?;
+    let header_checksum = std::mem::take(&mut file.checksum);
+
+    let mut sink = Sections { file, values: Vec::new(), entries: Vec::new(), outcome: Ok(()) };
+    stored.store(&mut sink);
+    let Sections { mut file, values, entries, outcome } = sink;
+    outcome?;
+
+    file.checksum = header_checksum;
+    let manifest_len = file.encode(Manifest { values: &values, entries: &entries })?;
+    let checksum = file.checksum.clone().finalize();
+    file.encode(Footer { manifest_len, checksum, magic: MAGIC })?;
+    Ok(())
+}
+
+struct Tracked<W> {
+    writer: W,
+    position: usize,
+    checksum: crc32fast::Hasher,
+}
+
+impl<W: Write> Tracked<W> {
+    fn encode(&mut self, value: impl Encode) -> io::Result<u64> {
+        bincode::encode_into_std_write(value, self, CONFIG).map(|len| len as u64).map_err(into_io)
+    }
+}
+
+impl<W: Write> Write for Tracked<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.writer.write(bytes)?;
+        self.checksum.update(&bytes[..written]);
+        self.position += written;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+struct Sections<W> {
+    file: Tracked<W>,
+    values: Vec<u8>,
+    entries: Vec<u8>,
+    outcome: io::Result<()>,
+}
+
+impl<W: Write> Sections<W> {
+    fn section(&mut self, array: &[u8]) -> io::Result<()> {
+        let unpadded = self.file.position + 2 * LENGTH_LEN;
+        let padding = if array.is_empty() { 0 } else { unpadded.next_multiple_of(ALIGNMENT) - unpadded };
+        let len = self.file.encode(Section { padding: &[0; ALIGNMENT][..padding], array })?;
+        let entry = Entry { len, checksum: std::mem::take(&mut self.file.checksum).finalize() };
+        bincode::encode_into_std_write(entry, &mut self.entries, CONFIG).map(drop).map_err(into_io)
+    }
+}
+
+impl<W: Write> Sink for Sections<W> {
+    fn value<T: Serialize>(&mut self, value: &T) {
+        if self.outcome.is_ok() {
+            self.outcome =
+                bincode::serde::encode_into_std_write(value, &mut self.values, CONFIG).map(drop).map_err(into_io);
+        }
+    }
+
+    fn array(&mut self, bytes: &[u8]) {
+        if self.outcome.is_ok() {
+            self.outcome = self.section(bytes);
+        }
+    }
+}
+
+fn into_io(error: EncodeError) -> io::Error {
+    match error {
+        EncodeError::Io { inner, .. } => inner,
+        other => io::Error::other(other.to_string()),
+    }
+}

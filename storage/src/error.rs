@@ -1,0 +1,69 @@
+//! What can go wrong with a file. Every message names the file, the cause and, where there is one, the remedy.
+
+use std::io;
+
+/// A file could not be read or written.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The operating system refused.
+    #[error("{file}: cannot {action}: {source}")]
+    Io {
+        /// The name of the file.
+        file: String,
+        /// What was being done.
+        action: &'static str,
+        /// What the operating system said.
+        source: io::Error,
+    },
+    /// A line of a data file is wrong.
+    #[error("{file}:{line}: {problem}")]
+    Line {
+        /// The name of the file.
+        file: String,
+        /// The line, counted from 1.
+        line: u64,
+        /// The cause and the remedy.
+        problem: String,
+    },
+    /// A file is wrong as a whole.
+    #[error("{file}: {problem}")]
+    File {
+        /// The name of the file.
+        file: String,
+        /// The cause and the remedy.
+        problem: String,
+    },
+    /// A model or an index is not as it was written.
+    #[error("{file}: the file is damaged: {cause}; copy it again or build it anew")]
+    Damaged {
+        /// The name of the file.
+        file: String,
+        /// What gave it away.
+        cause: &'static str,
+    },
+    /// A model or an index was written by a later release.
+    #[error("{file}: the file has format {found}, and this nimbl reads format {supported}; upgrade nimbl")]
+    Newer {
+        /// The name of the file.
+        file: String,
+        /// The file's format version.
+        found: u32,
+        /// The newest that this release reads.
+        supported: u32,
+    },
+}
+
+impl Error {
+    pub(crate) fn io(file: impl ToString, action: &'static str) -> impl FnOnce(io::Error) -> Error {
+        move |source| Error::Io { file: file.to_string(), action, source }
+    }
+
+    pub(crate) fn file(file: impl ToString, problem: impl ToString) -> Error {
+        Error::File { file: file.to_string(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn line(file: impl ToString, line: u64, problem: impl ToString) -> Error {
+        Error::Line { file: file.to_string(), line, problem: problem.to_string() }
+    }
+}

@@ -1,0 +1,16 @@
+//! Every file that nimbl reads or writes. Nothing here computes a distance.
+//!
+//! Programs depend on the `nimbl` crate, which re-exports what they need from this one.
+
+#[cfg(target_endian = "big")]
+compile_error!("nimbl searches its little-endian files in place, so it needs a little-endian target");
+
+pub mod container;
+mod error;
+mod input;
+mod output;
+pub mod table;
+
+pub use error::Error;
+pub use input::Input;
+pub use output::Output;
