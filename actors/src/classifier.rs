@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use actix::Addr;
 use nimbl_engine::Part;
-use nimbl_engine::symbolic::{Found, Scratch};
+use nimbl_engine::symbolic::{BATCH_SIZES, Board, Found, Scratch};
 use nimbl_storage::container::{self, Verify};
 
 use crate::files::{Input, Output, ReadOptions, Reader, Records, Training};
@@ -15,12 +15,10 @@ use crate::{
     Dataset, Details, EngineError, Error, Model, Options, Pattern, Pending, Prediction, Queries, Rows, Schema, Workers,
 };
 
-/// Larger batches let the table scan group queries that are more alike; smaller ones share out more evenly.
-const BATCH_SIZES: (usize, usize) = (64, 4096);
-
 impl Workload for Model {
     type Queries = Queries;
     type Found = Found;
+    type Board = Board;
     type Answer = Prediction;
     type Scratch = Scratch;
 
@@ -44,8 +42,14 @@ impl Workload for Model {
         self.classify(queries, scratch)
     }
 
-    fn search(&self, queries: &Queries, part: Part, scratch: &mut Scratch) -> Result<Found, EngineError> {
-        Model::search(self, queries, part, scratch)
+    fn search(
+        &self,
+        queries: &Queries,
+        part: Part,
+        board: &Board,
+        scratch: &mut Scratch,
+    ) -> Result<Found, EngineError> {
+        Model::search(self, queries, part, board, scratch)
     }
 
     fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {

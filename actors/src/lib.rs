@@ -27,8 +27,9 @@ pub mod system;
 pub use classifier::Classifier;
 pub use error::Error;
 pub use nimbl_engine::symbolic::{
-    Algorithm, ClassId, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo, FeatureOrder,
-    FeatureStatistics, Method, Metric, Model, Neighbour, Options, Prediction, Queries, Schema, Slot, Weighting,
+    Algorithm, ClassId, ClassReport, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo,
+    FeatureOrder, FeatureStatistics, Folds, LeaveOneOut, Method, Metric, Model, Neighbour, Options, Prediction,
+    Queries, Report, Schema, Slot, Weighting,
 };
 pub use nimbl_engine::{Error as EngineError, Instructions, Rows, Text};
 pub use system::{Pattern, Pending, Workers};

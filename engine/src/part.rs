@@ -14,13 +14,14 @@ impl Part {
     pub const WHOLE: Part = Part { index: 0, count: 1 };
 
     /// The `count` parts that together cover the data once.
-    pub fn split(count: usize) -> impl ExactSizeIterator<Item = Part> {
+    pub fn split(count: usize) -> impl ExactSizeIterator<Item = Part> + DoubleEndedIterator {
         (0..count).map(move |index| Part { index, count })
     }
 
-    /// The position of this part among its peers.
-    pub fn index(self) -> usize {
-        self.index
+    /// The numbers below `len`, starting with this part's run of them.
+    pub(crate) fn rotation(self, len: usize) -> impl Iterator<Item = usize> {
+        let start = self.of(len).start;
+        (start..len).chain(0..start)
     }
 
     /// This part's run of `len` things.

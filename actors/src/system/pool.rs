@@ -14,6 +14,9 @@ use super::supervisor::bare_runtime;
 use super::{Supervisor, Workers, Workload};
 use crate::Error;
 
+/// A batch's answers, beside what the caller sent along with it.
+type Piped<T, W> = Result<(T, Vec<<W as Workload>::Answer>), Error>;
+
 /// Answers that are on their way. Await them on any executor, or [wait](Pending::wait) for them on any thread.
 /// Dropping them cancels the batches that have not started.
 #[must_use = "dropping it cancels the work"]
@@ -140,7 +143,7 @@ impl<W: Workload> Pool<W> {
     pub fn pipe<T: Send + 'static, S>(
         self: &Arc<Self>,
         batches: S,
-    ) -> Result<impl Iterator<Item = Result<(T, Vec<W::Answer>), Error>> + use<W, T, S>, Error>
+    ) -> Result<impl Iterator<Item = Piped<T, W>> + use<W, T, S>, Error>
     where
         S: Iterator<Item = Result<(T, W::Queries), Error>> + Send + 'static,
     {

@@ -73,7 +73,12 @@ impl<W: Workload> Schedule<W> {
         );
         for queries in pieces {
             self.received += 1;
-            self.waiting.push_back(Arc::new(Batch { number: self.received, workload: Arc::clone(workload), queries }));
+            self.waiting.push_back(Arc::new(Batch {
+                number: self.received,
+                workload: Arc::clone(workload),
+                queries,
+                board: W::Board::default(),
+            }));
         }
     }
 

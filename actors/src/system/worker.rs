@@ -13,6 +13,7 @@ pub(super) struct Batch<W: Workload> {
     pub number: u64,
     pub workload: Arc<W>,
     pub queries: W::Queries,
+    pub board: W::Board,
 }
 
 pub(super) enum Action<W: Workload> {
@@ -58,11 +59,11 @@ impl<W: Workload> Handler<Perform<W>> for ClassifierActor<W> {
     type Result = MessageResult<Perform<W>>;
 
     fn handle(&mut self, Perform(step): Perform<W>, context: &mut Context<Self>) -> Self::Result {
-        let (Batch { workload, queries, .. }, scratch) = (&*step.batch, &mut self.scratch);
+        let (Batch { workload, queries, board, .. }, scratch) = (&*step.batch, &mut self.scratch);
         // Unwind-safe because the only thing changed is the scratch, and after a panic it goes with the actor.
         let outcome = catch_unwind(AssertUnwindSafe(|| match &step.action {
             Action::Answer => workload.answer(queries, scratch).map(Report::Answered),
-            Action::Search(part) => workload.search(queries, *part, scratch).map(Report::Searched),
+            Action::Search(part) => workload.search(queries, *part, board, scratch).map(Report::Searched),
             Action::Merge(parts) => workload.merge(queries, parts, scratch).map(Report::Answered),
         }));
         MessageResult(match outcome {

@@ -14,6 +14,8 @@ pub trait Workload: Send + Sync + 'static {
     type Queries: Send + Sync + 'static;
     /// What a search of one part finds.
     type Found: Send + Sync + 'static;
+    /// What the parts that search one batch may tell each other, to save work.
+    type Board: Default + Send + Sync + 'static;
     /// The answer to one query.
     type Answer: Send + 'static;
     /// A worker's own buffers.
@@ -31,7 +33,13 @@ pub trait Workload: Send + Sync + 'static {
     /// Answers each query.
     fn answer(&self, queries: &Self::Queries, scratch: &mut Self::Scratch) -> Result<Vec<Self::Answer>, Error>;
     /// Searches one part for each query.
-    fn search(&self, queries: &Self::Queries, part: Part, scratch: &mut Self::Scratch) -> Result<Self::Found, Error>;
+    fn search(
+        &self,
+        queries: &Self::Queries,
+        part: Part,
+        board: &Self::Board,
+        scratch: &mut Self::Scratch,
+    ) -> Result<Self::Found, Error>;
     /// Answers each query from the searches of all parts.
     fn merge(
         &self,

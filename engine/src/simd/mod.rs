@@ -69,3 +69,23 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
         position
     })
 }
+
+/// Asks for the cache line of `item`, without waiting for it.
+#[inline(always)]
+pub(crate) fn prefetch<T>(item: &T) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn hint(_proof: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        if let Some(proof) = Level::baseline().as_sse2() {
+            hint(proof, std::ptr::from_ref(item).cast());
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = item;
+}

@@ -1,5 +1,8 @@
 //! Classifying a batch: whole, or as searches of parts that one vote then merges.
 
+use rayon::prelude::*;
+
+use super::board::Board;
 use super::distance::Scale;
 use super::found::{Evidence, Found};
 use super::model::Model;
@@ -9,6 +12,10 @@ use super::probe::Probes;
 use super::search::{Request, Searcher};
 use super::vote::Ballot;
 use crate::{Error, Part, Rows};
+
+/// The fewest queries worth a batch, and the most. Larger batches let the table scan group queries that are more alike;
+/// smaller ones share out more evenly.
+pub const BATCH_SIZES: (usize, usize) = (64, 4096);
 
 /// A batch of rows to classify, and what should come with the answers.
 #[derive(Clone, Debug, Default)]
@@ -51,16 +58,28 @@ impl Model {
         })
     }
 
+    /// Shares rows out over rayon's threads in batches, for work that is no concern of the actors.
+    pub(crate) fn classify_in_parallel<T: Send>(
+        &self,
+        rows: &[usize],
+        classify: impl Fn(&[usize], &mut Scratch) -> Result<Vec<T>, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let size = rows.len().div_ceil(rayon::current_num_threads()).clamp(BATCH_SIZES.0, BATCH_SIZES.1);
+        let batches = rows.par_chunks(size).map_init(Scratch::default, |scratch, rows| classify(rows, scratch));
+        Ok(batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
     /// Whether the model can be searched in parts. An IGTree cannot.
     pub fn is_divisible(&self) -> bool {
         self.tree.is_none()
     }
 
     /// Finds the k + 1 nearest distances in one part: one more than k, for the retry on a tie.
-    pub fn search(&self, queries: &Queries, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
+    /// The `board` must be new, or shared only with searches of this batch in this model.
+    pub fn search(&self, queries: &Queries, part: Part, board: &Board, scratch: &mut Scratch) -> Result<Found, Error> {
         self.check(&queries.rows)?;
-        let request =
-            Request { part, slots: self.options.k + 1, neighbours: queries.details.neighbours, options: &self.options };
+        let whole = Request::whole(self, &self.options, self.options.k + 1);
+        let request = Request { part, board: Some(board), neighbours: queries.details.neighbours, ..whole };
         Ok(scratch.searcher.search(&Probes::new(self, &queries.rows), &request))
     }
 
@@ -80,9 +99,10 @@ impl Model {
 pub(crate) fn classify_probes(probes: &Probes<'_>, details: Details, scratch: &mut Scratch) -> Vec<Prediction> {
     let options = &probes.model.options;
     let answer = |probes: &Probes<'_>, slots: usize, scratch: &mut Scratch| {
-        let found = scratch
-            .searcher
-            .search(probes, &Request { part: Part::WHOLE, slots, neighbours: details.neighbours, options });
+        let found = scratch.searcher.search(
+            probes,
+            &Request { neighbours: details.neighbours, ..Request::whole(probes.model, options, slots) },
+        );
         vote(probes, options, &[found], details, scratch)
     };
     // The second distance lies much further out than the first, so at k = 1 it is sought only for the ties.
@@ -106,7 +126,7 @@ pub(crate) fn vote(
 ) -> Vec<Prediction> {
     let scale = Scale::of(probes.model);
     let decide = |query| {
-        scratch.evidence.merge(parts, query);
+        scratch.evidence.merge(parts.iter().map(|part| (part, query)));
         scratch.ballot.decide(probes.get(query), options, scale, &mut scratch.evidence, details)
     };
     (0..probes.len()).map(decide).collect()

@@ -10,10 +10,16 @@ pub(crate) fn lg(x: f64) -> f64 {
     if x.abs() < f64::EPSILON { 0.0 } else { x.log2() }
 }
 
+/// p·lg p for a count's share p of `total`.
+#[inline]
+pub(crate) fn plogp(count: u32, total: u32) -> f64 {
+    let share = f64::from(count) / f64::from(total);
+    if count == 0 || count >= total { 0.0 } else { share * lg(share) }
+}
+
 /// Σ p·lg p over the counts' shares of `total`: minus their entropy.
 pub(crate) fn negative_entropy(counts: impl Iterator<Item = u32>, total: u32) -> f64 {
-    let shares = counts.filter(|&count| count != 0 && count != total).map(|count| f64::from(count) / f64::from(total));
-    shares.fold(0.0, |sum, share| sum + share * lg(share))
+    counts.fold(0.0, |sum, count| sum + plogp(count, total))
 }
 
 /// The instances sorted by class, so that one pass over a column yields class counts in class order.
@@ -103,6 +109,25 @@ impl Contingency {
         &self.pairs[self.starts[value] as usize..self.starts[value + 1] as usize]
     }
 
+    /// The number of pairs of value and class that occur.
+    pub fn cells(&self) -> usize {
+        self.pairs.len()
+    }
+
+    /// The place of a pair among them.
+    pub fn cell(&self, value: u32, class: u32) -> usize {
+        self.starts[value as usize] as usize
+            + self.classes_of(value as usize).partition_point(|&(other, _)| other < class)
+    }
+
+    /// Changes the count of a pair that occurs.
+    pub fn adjust(&mut self, value: u32, class: u32, change: i32) {
+        let cell = self.cell(value, class);
+        for count in [&mut self.pairs[cell].1, &mut self.frequencies[value as usize]] {
+            *count = count.wrapping_add_signed(change);
+        }
+    }
+
     /// Each value that occurs, with its frequency and its class counts.
     fn present(&self) -> impl Iterator<Item = (u32, &[(u32, u32)])> {
         let values = self.frequencies.iter().enumerate().filter(|(_, frequency)| **frequency > 0);
@@ -129,7 +154,7 @@ impl Contingency {
         for (frequency, classes) in self.present() {
             let expected = |class_count: u32| f64::from(class_count) * f64::from(frequency) / total;
             let mut next = 0;
-            for &(class, count) in classes {
+            for &(class, count) in classes.iter().filter(|&&(_, count)| count > 0) {
                 sum = class_counts[next..class as usize].iter().fold(sum, |sum, &absent| sum + expected(absent));
                 let expected = expected(class_counts[class as usize]);
                 if expected > f64::EPSILON {
@@ -144,6 +169,6 @@ impl Contingency {
 }
 
 /// One value's share of the conditional entropy.
-pub(crate) fn entropy_term(classes: &[(u32, u32)], frequency: u32, total: u32) -> f64 {
+fn entropy_term(classes: &[(u32, u32)], frequency: u32, total: u32) -> f64 {
     -negative_entropy(classes.iter().map(|&(_, count)| count), frequency) * f64::from(frequency) / f64::from(total)
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::dictionary::Interner;
+use super::dictionary::{Interner, UNSEEN};
 use super::options::MAX_FEATURES;
 use super::schema::Schema;
 use super::vocabulary::Vocabulary;
@@ -46,6 +46,27 @@ impl Instances {
     #[inline]
     pub fn count(&self, row: usize) -> u32 {
         self.counts.get(row).copied().unwrap_or(1)
+    }
+
+    /// Appends one row of `other`.
+    pub fn push(&mut self, other: &Instances, row: usize) {
+        self.columns.resize_with(other.columns.len(), Vec::new);
+        self.columns.iter_mut().zip(&other.columns).for_each(|(column, other)| column.extend(other.get(row)));
+        self.classes.push(other.classes[row]);
+        self.counts.extend(other.counts.get(row));
+        self.weights.extend(other.weights.get(row));
+    }
+
+    pub fn select(&self, rows: impl Iterator<Item = usize> + Clone) -> Instances {
+        fn pick<T: Copy>(all: &[T], rows: impl Iterator<Item = usize>) -> Vec<T> {
+            if all.is_empty() { Vec::new() } else { rows.map(|row| all[row]).collect() }
+        }
+        Instances {
+            columns: self.columns.iter().map(|column| pick(column, rows.clone())).collect(),
+            classes: pick(&self.classes, rows.clone()),
+            counts: pick(&self.counts, rows.clone()),
+            weights: pick(&self.weights, rows),
+        }
     }
 
     /// The fewest columns worth giving to a thread of their own.
@@ -150,6 +171,51 @@ impl Dataset {
     /// The number of features.
     pub fn width(&self) -> usize {
         self.features.len()
+    }
+
+    /// The data set that these rows alone would make, in this order.
+    ///
+    /// # Panics
+    /// If there is no such row. So do the other methods that take rows.
+    pub fn select(&self, rows: &[usize]) -> Dataset {
+        let mut instances = self.instances.select(rows.iter().copied());
+        let renumber = |(old, ids): (&Interner, &mut Vec<u32>)| {
+            let (mut new, mut new_ids) = (Interner::default(), vec![UNSEEN; old.len()]);
+            for (id, row) in ids.iter_mut().zip(0..) {
+                if new_ids[*id as usize] == UNSEEN {
+                    new_ids[*id as usize] = new.intern(old.get(*id).into(), row);
+                }
+                *id = new_ids[*id as usize];
+            }
+            new
+        };
+        let per_task = instances.columns_per_task();
+        let features =
+            self.features.par_iter().zip(&mut instances.columns).with_min_len(per_task).map(renumber).collect();
+        let classes = renumber((&self.classes, &mut instances.classes));
+        let occurrences = (0..instances.len()).map(|row| instances.count(row) as usize).sum();
+        Dataset { schema: self.schema.clone(), features, classes, instances, occurrences }
+    }
+
+    /// The feature values of some rows.
+    pub fn features_of(&self, rows: &[usize]) -> Result<Rows, Error> {
+        Rows::collect(rows.iter().map(|&row| {
+            self.features.iter().zip(&self.instances.columns).map(move |(values, ids)| values.get(ids[row]))
+        }))
+    }
+
+    /// The class of a row.
+    pub fn class_of(&self, row: usize) -> &[u8] {
+        self.classes.get(self.instances.classes[row])
+    }
+
+    /// The classes, in order of first appearance.
+    pub fn class_labels(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.classes.iter()
+    }
+
+    pub(crate) fn instances(&self) -> &Instances {
+        &self.instances
     }
 
     pub(crate) fn into_parts(self) -> (Schema, Vocabulary, Instances) {

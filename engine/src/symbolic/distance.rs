@@ -1,7 +1,6 @@
 //! The exact distance from a query to a stored vector. Every search method ends here.
 
 use super::dictionary::UNSEEN;
-use super::feature::Feature;
 use super::model::Model;
 use super::options::Metric;
 use super::probe::Probe;
@@ -11,8 +10,6 @@ use super::trie::Trie;
 
 /// TiMBL reports a dot product s as the distance (this − s) / this.
 const DOT_PRODUCT_BASE: f64 = i32::MAX as f64;
-/// The most pairs that a worker remembers, at 16 bytes each.
-const MEMO_PAIRS: usize = 1 << 20;
 
 /// A distance over the features so far.
 #[derive(Clone, Copy, Default)]
@@ -28,81 +25,45 @@ impl Sum {
     }
 }
 
-/// Recent distances between pairs of values that are costly to compare. A new pair evicts the one in its place.
-#[derive(Default)]
-pub(crate) struct Memo {
-    /// A key and the bits of a distance.
-    entries: Vec<[u64; 2]>,
-}
-
-impl Memo {
-    pub fn for_model(model: &Model) -> Memo {
-        let size = |feature: &Feature| match feature.metric {
-            Metric::Edit | Metric::Dice => feature.values * 16,
-            _ => feature.profiles.size() * 2,
-        };
-        let pairs = model.features.iter().map(size).sum::<usize>().clamp(2, MEMO_PAIRS);
-        Memo { entries: vec![[0; 2]; pairs.next_power_of_two()] }
-    }
-
-    /// The distance between two different lines of a feature.
-    #[inline]
-    fn get(&mut self, feature: &Feature, a: u32, b: u32, compute: impl FnOnce() -> f64) -> f64 {
-        // The lines differ, so no key is 0, which marks an empty entry.
-        let key = ((feature.first_line as u64 + u64::from(a.min(b))) << 32) | u64::from(a.max(b));
-        let place = key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - self.entries.len().trailing_zeros());
-        let entry = &mut self.entries[place as usize];
-        if entry[0] != key {
-            *entry = [key, compute().to_bits()];
-        }
-        f64::from_bits(entry[1])
-    }
-}
-
-/// Measures distances from one query.
-pub(crate) struct Ruler<'a> {
-    pub probe: Probe<'a>,
-    pub memo: &'a mut Memo,
-}
-
-impl Ruler<'_> {
+impl Probe<'_> {
     /// The distance between the query's value and a stored one, before weighting.
     #[inline]
-    pub fn delta(&mut self, level: usize, value: u32) -> f64 {
-        let (probe, own) = (self.probe, self.probe.values[level]);
+    pub fn delta(&self, level: usize, value: u32) -> f64 {
+        let own = self.values[level];
         if value == own {
             return 0.0;
         }
-        let feature = &probe.model.features[level];
+        let feature = &self.model.features[level];
         match feature.metric {
             Metric::Numeric | Metric::Euclidean => {
                 let delta =
-                    ((probe.numbers[level] - feature.numbers.of_value[value as usize]) / probe.range(level)).abs();
+                    ((self.numbers[level] - feature.numbers.of_value[value as usize]) / self.range(level)).abs();
                 if delta.is_finite() { delta } else { 1.0 }
             }
             Metric::Mvdm | Metric::Jeffrey | Metric::JensenShannon => {
                 let profiles = &feature.profiles;
-                match (profiles.of_value(own), profiles.of_value(value)) {
+                match (self.profile(level), profiles.of_value(value)) {
                     (NO_PROFILE, _) | (_, NO_PROFILE) => 1.0,
                     (a, b) if a == b => 0.0,
-                    (a, b) => self
-                        .memo
-                        .get(feature, a, b, || divergence(feature.metric, profiles.shares(a), profiles.shares(b))),
+                    (a, b) => self.model.memo().get(feature, a, b, || {
+                        let own = self.held_out.map_or_else(|| profiles.shares(a), |held| &held.levels[level].shares);
+                        divergence(feature.metric, own, profiles.shares(b))
+                    }),
                 }
             }
             Metric::Edit | Metric::Dice => {
                 let compare = if feature.metric == Metric::Edit { edit_distance } else { dice_distance };
-                let compute = || compare(probe.text(level), probe.model.vocabulary.features[feature.column].get(value));
-                if own == UNSEEN { compute() } else { self.memo.get(feature, own, value, compute) }
+                let compute = || compare(self.text(level), self.model.vocabulary.features[feature.column].get(value));
+                if own == UNSEEN { compute() } else { self.model.memo().get(feature, own, value, compute) }
             }
             _ => 1.0,
         }
     }
 
     #[inline]
-    pub fn add(&mut self, mut sum: Sum, level: usize, value: u32) -> Sum {
-        let (delta, weight) = (self.delta(level, value), self.probe.weight(level));
-        if self.probe.model.features[level].metric == Metric::Euclidean {
+    pub fn add(&self, mut sum: Sum, level: usize, value: u32) -> Sum {
+        let (delta, weight) = (self.delta(level, value), self.weight(level));
+        if self.model.features[level].metric == Metric::Euclidean {
             sum.squares += weight * (delta * delta);
         } else {
             sum.linear += delta * weight;
@@ -112,8 +73,8 @@ impl Ruler<'_> {
 
     /// The distance to a leaf, given the sum over the levels before `from`; `None` as soon as it passes `limit`.
     #[inline]
-    pub fn finish(&mut self, mut sum: Sum, trie: &Trie, leaf: usize, from: usize, limit: f64) -> Option<f64> {
-        if self.probe.model.options.metric.spans_row() {
+    pub fn finish(&self, mut sum: Sum, trie: &Trie, leaf: usize, from: usize, limit: f64) -> Option<f64> {
+        if self.model.options.metric.spans_row() {
             return Some(self.whole_row(trie, leaf, from));
         }
         for (value, level) in trie.leaves.row(leaf, from).zip(from..) {
@@ -127,12 +88,12 @@ impl Ruler<'_> {
 
     /// The cosine distance, or what the dot product is ranked by. A missing value counts as 0.
     fn whole_row(&self, trie: &Trie, leaf: usize, from: usize) -> f64 {
-        let (model, or_zero) = (self.probe.model, |number: f64| if number.is_nan() { 0.0 } else { number });
+        let (model, or_zero) = (self.model, |number: f64| if number.is_nan() { 0.0 } else { number });
         let (mut product, mut own_norm, mut stored_norm) = (0.0, 0.0, 0.0);
         for (value, level) in trie.leaves.row(leaf, from).zip(from..) {
             let (x, y) =
-                (or_zero(self.probe.numbers[level]), or_zero(model.features[level].numbers.of_value[value as usize]));
-            let weight = self.probe.weight(level);
+                (or_zero(self.numbers[level]), or_zero(model.features[level].numbers.of_value[value as usize]));
+            let weight = self.weight(level);
             product += x * y * weight;
             own_norm += x * x * weight;
             stored_norm += y * y * weight;
@@ -145,7 +106,7 @@ impl Ruler<'_> {
     }
 }
 
-/// The distance to a leaf when every feature uses overlap: the same sum as [`Ruler::finish`] makes, without a branch.
+/// The distance to a leaf when every feature uses overlap: the same sum as [`Probe::finish`] makes, without a branch.
 #[inline(always)]
 pub(crate) fn overlap_distance(probe: &Probe<'_>, trie: &Trie, leaf: usize) -> f64 {
     let cells = trie.leaves.row(leaf, 0).zip(probe.values).enumerate();
@@ -165,10 +126,14 @@ pub(crate) struct Scale {
 
 impl Scale {
     pub fn of(model: &Model) -> Scale {
+        Scale::of_weighted(model, model.has_exemplar_weights())
+    }
+
+    pub fn of_weighted(model: &Model, exemplar_weights: bool) -> Scale {
         let numeric = model.features.iter().any(|feature| feature.metric.is_numeric());
         Scale {
             relative_tolerance: if numeric { 1e-12 } else { 0.0 },
-            negated_products: model.options.metric == Metric::DotProduct && !model.has_exemplar_weights(),
+            negated_products: model.options.metric == Metric::DotProduct && !exemplar_weights,
         }
     }
 

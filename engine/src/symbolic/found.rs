@@ -46,13 +46,15 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    /// Merges the parts. Their order makes no difference, since only counts at equal distances change places.
-    pub fn merge(&mut self, parts: &[Found], query: usize) {
-        self.depth = parts.iter().map(|part| part.findings[query].depth).max().unwrap_or(0);
+    /// Merges the parts, each given with the query's place in it.
+    /// Their order makes no difference, since only counts at equal distances change places.
+    pub fn merge<'a>(&mut self, parts: impl ExactSizeIterator<Item = (&'a Found, usize)> + Clone) {
+        let several = parts.len() > 1;
+        self.depth = parts.clone().map(|(part, query)| part.findings[query].depth).max().unwrap_or(0);
         self.identical.clear();
         self.tallies.clear();
         self.members.clear();
-        for part in parts {
+        for (part, query) in parts {
             let finding = &part.findings[query];
             self.identical.extend_from_slice(&part.hits[finding.identical.clone()]);
             if finding.depth == self.depth {
@@ -60,7 +62,7 @@ impl Evidence {
                 self.members.extend_from_slice(&part.hits[finding.members.clone()]);
             }
         }
-        if parts.len() > 1 {
+        if several {
             self.tallies.sort_by(|a, b| a.distance.total_cmp(&b.distance));
         }
     }

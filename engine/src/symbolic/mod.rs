@@ -3,15 +3,19 @@
 //! A [`Dataset`] is trained into a [`Model`]. Searching a [`Part`](crate::Part) of it gives a [`Found`], and a vote over
 //! the findings of all parts gives [`Prediction`]s.
 
+mod board;
 mod classify;
 mod contingency;
 mod counter;
 mod dataset;
 mod dictionary;
 mod distance;
+mod evaluation;
 mod feature;
 mod found;
+mod ib2;
 mod igtree;
+mod memo;
 mod model;
 mod nearest;
 mod neighbours;
@@ -29,8 +33,10 @@ mod trie;
 mod vocabulary;
 mod vote;
 
-pub use classify::{Queries, Scratch};
+pub use board::Board;
+pub use classify::{BATCH_SIZES, Queries, Scratch};
 pub use dataset::{Dataset, Examples, MAX_INSTANCES};
+pub use evaluation::{ClassReport, Folds, LeaveOneOut, Report};
 pub use found::Found;
 pub use model::{FeatureInfo, Model};
 pub use options::{

@@ -1,13 +1,14 @@
 //! A trained model: options, dictionaries, global statistics and segments.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use super::dictionary::UNSEEN;
 use super::feature::Feature;
 use super::igtree::IgTree;
+use super::memo::Memo;
 use super::options::{Method, Metric, Options};
 use super::prediction::ClassId;
 use super::schema::Schema;
@@ -42,12 +43,18 @@ pub(crate) struct Runtime {
     pub identity: u64,
     pub method: Method,
     pub cpu: Cpu,
+    memo: Arc<OnceLock<Memo>>,
 }
 
 impl Default for Runtime {
     fn default() -> Runtime {
         static NEXT: AtomicU64 = AtomicU64::new(1);
-        Runtime { identity: NEXT.fetch_add(1, Ordering::Relaxed), method: Method::Auto, cpu: Cpu::default() }
+        Runtime {
+            identity: NEXT.fetch_add(1, Ordering::Relaxed),
+            method: Method::Auto,
+            cpu: Cpu::default(),
+            memo: Arc::default(),
+        }
     }
 }
 
@@ -151,6 +158,11 @@ impl Model {
         } else {
             Method::Table
         }
+    }
+
+    #[inline]
+    pub(crate) fn memo(&self) -> &Memo {
+        self.runtime.memo.get_or_init(|| Memo::new(&self.features))
     }
 
     pub(crate) fn label(&self, class: u32) -> Text {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::distance::Scale;
-use super::model::Model;
+use super::probe::Probe;
 use super::trie::{LeafClass, Trie};
 
 /// The `class` of a hit that stands for all classes of its leaf.
@@ -23,10 +23,13 @@ impl Hit {
         Hit { distance, segment: segment as u32, leaf: leaf as u32, class: ALL_CLASSES }
     }
 
+    /// The instances here, less the query itself if it is held out.
     #[inline]
-    pub fn classes(self, model: &Model) -> impl Iterator<Item = LeafClass> {
-        let all = model.segments[self.segment as usize].trie.classes(self.leaf as usize..self.leaf as usize + 1);
-        all.filter(move |stored| self.class == ALL_CLASSES || self.class == stored.class)
+    pub fn classes<'a>(self, probe: Probe<'a>) -> impl Iterator<Item = LeafClass> + use<'a> {
+        let all = probe.model.segments[self.segment as usize].trie.classes(self.leaf as usize..self.leaf as usize + 1);
+        let absent = probe.held_out.filter(|held| held.leaf == self.leaf as usize).map(|held| held.class);
+        all.map(move |stored| LeafClass { count: stored.count - u32::from(absent == Some(stored.class)), ..stored })
+            .filter(move |stored| stored.count > 0 && (self.class == ALL_CLASSES || self.class == stored.class))
     }
 }
 
@@ -43,14 +46,26 @@ pub(crate) struct Nearest {
     limit: f64,
     /// The most by which an exemplar weight can divide a distance.
     stretch: f64,
+    /// A leaf that holds nothing but the query, which is held out.
+    emptied: Option<usize>,
 }
 
 impl Nearest {
-    pub fn reset(&mut self, scale: Scale, slots: usize, stretch: f64) {
+    pub fn reset(&mut self, scale: Scale, slots: usize, stretch: f64, emptied: Option<usize>) {
         self.distances.clear();
         self.hits.clear();
-        (self.scale, self.slots, self.stretch) = (scale, slots, stretch);
+        (self.scale, self.slots, self.stretch, self.emptied) = (scale, slots, stretch, emptied);
         (self.limit, self.sweep_at) = (f64::INFINITY, 1024);
+    }
+
+    /// Takes over distances at which another search has hits.
+    pub fn start_from(&mut self, distances: &[f64]) {
+        distances.clone_into(&mut self.distances);
+        self.tighten();
+    }
+
+    pub fn distances(&self) -> &[f64] {
+        &self.distances
     }
 
     /// Forgets the hits but keeps the limit, for a search that will meet them again.
@@ -66,6 +81,9 @@ impl Nearest {
 
     #[inline]
     pub fn offer(&mut self, distance: f64, segment: usize, trie: &Trie, leaf: usize) {
+        if self.emptied == Some(leaf) {
+            return;
+        }
         let hit = Hit::whole_leaf(distance, segment, leaf);
         if trie.max_weight == 0.0 {
             return self.admit(hit);
@@ -100,8 +118,13 @@ impl Nearest {
 
     /// More distances can only bring a slot nearer, so the limit never cuts off what a later merge would need.
     fn tighten(&mut self) {
-        let last = self.scale.slots(&self.distances, |&distance| distance).nth(self.slots - 1);
-        if let Some(anchor) = last.map(|slot| slot[0]) {
+        let (mut filled, mut anchor) = (0, f64::NEG_INFINITY);
+        for &distance in &self.distances {
+            if filled < self.slots && (filled == 0 || !self.scale.joins(anchor, distance)) {
+                (filled, anchor) = (filled + 1, distance);
+            }
+        }
+        if filled == self.slots {
             self.limit = self.scale.end_of(anchor);
             while self.distances.pop_if(|distance| *distance > self.limit).is_some() {}
         }

@@ -56,19 +56,20 @@ pub(crate) fn describe(
         described.push(Slot {
             distance,
             counts,
-            vectors: vectors.map(|copies| neighbour(model, copies, counter)).collect(),
+            vectors: vectors.map(|copies| neighbour(probe, copies, counter)).collect(),
         });
     }
     described
 }
 
-fn neighbour(model: &Model, copies: &[Hit], counter: &mut Counter<u32>) -> Neighbour {
+fn neighbour(probe: Probe<'_>, copies: &[Hit], counter: &mut Counter<u32>) -> Neighbour {
+    let model = probe.model;
     let mut values = vec![None; model.width()];
     let row = model.segments[copies[0].segment as usize].trie.leaves.row(copies[0].leaf as usize, 0);
     for (feature, value) in model.features.iter().zip(row) {
         values[feature.column] = Some(model.vocabulary.features[feature.column].get(value).into());
     }
-    copies.iter().flat_map(|hit| hit.classes(model)).for_each(|stored| counter.add(stored.class, stored.count));
+    copies.iter().flat_map(|hit| hit.classes(probe)).for_each(|stored| counter.add(stored.class, stored.count));
     Neighbour { values, counts: drain_counts(model, counter) }
 }
 

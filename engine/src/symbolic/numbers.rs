@@ -68,7 +68,7 @@ impl Numbers {
 }
 
 /// The sizes of TiMBL's bins: as equal as can be, the larger ones first.
-pub(crate) fn bin_sizes(values: usize, bins: usize) -> impl Iterator<Item = usize> {
+pub(crate) fn bin_sizes(values: usize, bins: usize) -> impl ExactSizeIterator<Item = usize> {
     (0..bins.min(values)).map(move |bin| values / bins + usize::from(bin < values % bins))
 }
 

@@ -1,16 +1,22 @@
 //! Queries, with their values looked up and put in feature order.
 
+use super::dataset::Instances;
 use super::dictionary::{UNSEEN, hash};
+use super::evaluation::HeldOut;
+use super::feature::Feature;
 use super::model::Model;
-use super::profiles::{NO_PROFILE, Share};
+use super::profiles::NO_PROFILE;
+use crate::simd::lanes::RoughShare;
 use crate::{Rows, parse_number};
 
 /// A batch of queries.
 pub(crate) struct Probes<'a> {
     pub model: &'a Model,
     /// The text of the queries, and the row of each within it. Only unseen values are read there.
-    text: &'a Rows,
+    text: Option<&'a Rows>,
     rows: Vec<usize>,
+    /// Empty unless the queries are instances that are left out.
+    held_out: &'a [HeldOut],
     /// A row of ids per query.
     values: Vec<u32>,
     /// Likewise the numbers, NaN where there is none. Empty if no feature is numeric.
@@ -35,7 +41,31 @@ impl<'a> Probes<'a> {
                 }
             }
         }
-        Probes { model, text, rows: (0..text.len()).collect(), values, numbers }
+        Probes { model, text: Some(text), rows: (0..text.len()).collect(), held_out: &[], values, numbers }
+    }
+
+    /// Rows whose ids are already those of the model.
+    pub fn of_instances(
+        model: &'a Model,
+        instances: &Instances,
+        rows: impl ExactSizeIterator<Item = usize>,
+    ) -> Probes<'a> {
+        let len = rows.len();
+        let values: Vec<u32> = rows
+            .flat_map(|row| model.features.iter().map(move |feature| instances.columns[feature.column][row]))
+            .collect();
+        let mut numbers = Vec::new();
+        if model.features.iter().any(|feature| feature.metric.is_numeric()) {
+            let number = |(&value, feature): (&u32, &Feature)| {
+                feature.numbers.of_value.get(value as usize).copied().unwrap_or(f64::NAN)
+            };
+            numbers.extend(values.iter().zip(model.features.iter().cycle()).map(number));
+        }
+        Probes { model, text: None, rows: (0..len).collect(), held_out: &[], values, numbers }
+    }
+
+    pub fn holding_out(self, held_out: &'a [HeldOut]) -> Probes<'a> {
+        Probes { held_out, ..self }
     }
 
     /// Some of these queries.
@@ -43,6 +73,7 @@ impl<'a> Probes<'a> {
         Probes {
             model: self.model,
             text: self.text,
+            held_out: self.held_out,
             rows: queries.iter().map(|&query| self.rows[query]).collect(),
             values: queries.iter().flat_map(|&query| self.get(query).values).copied().collect(),
             numbers: queries.iter().flat_map(|&query| self.get(query).numbers).copied().collect(),
@@ -63,6 +94,7 @@ impl<'a> Probes<'a> {
             numbers: self.numbers.get(cells).unwrap_or_default(),
             text: self.text,
             row: self.rows[query],
+            held_out: self.held_out.get(self.rows[query]),
         }
     }
 }
@@ -73,35 +105,56 @@ pub(crate) struct Probe<'a> {
     pub model: &'a Model,
     pub values: &'a [u32],
     pub numbers: &'a [f64],
-    text: &'a Rows,
+    pub held_out: Option<&'a HeldOut>,
+    text: Option<&'a Rows>,
     row: usize,
 }
 
 impl<'a> Probe<'a> {
     #[inline]
     pub fn weight(&self, level: usize) -> f64 {
-        self.model.features[level].weight
+        self.held_out.map_or_else(|| self.model.features[level].weight, |held| held.weights[level])
     }
 
     /// The range by which differences of a numeric feature are divided.
     #[inline]
     pub fn range(&self, level: usize) -> f64 {
-        self.model.features[level].numbers.range()
+        self.held_out.map_or_else(|| self.model.features[level].numbers.range(), |held| held.levels[level].range)
     }
 
-    /// The class distribution of the query's value; empty if it is unseen or rare.
-    pub fn shares(&self, level: usize) -> &'a [Share] {
-        let profiles = &self.model.features[level].profiles;
-        match profiles.of_value(self.values[level]) {
-            NO_PROFILE => &[],
-            profile => profiles.shares(profile),
+    /// The id of the class distribution of the query's value.
+    #[inline]
+    pub fn profile(&self, level: usize) -> u32 {
+        self.held_out.map_or_else(
+            || self.model.features[level].profiles.of_value(self.values[level]),
+            |held| held.levels[level].profile,
+        )
+    }
+
+    /// That distribution; empty if the value is unseen or rare.
+    pub fn rough_shares(&self, level: usize) -> &'a [RoughShare] {
+        match (self.held_out, self.profile(level)) {
+            (Some(held), _) => &held.levels[level].rough,
+            (None, NO_PROFILE) => &[],
+            (None, profile) => self.model.features[level].profiles.rough(profile),
         }
+    }
+
+    /// The training frequency of a class.
+    pub fn class_count(&self, class: u32) -> u32 {
+        self.model.statistics.class_counts[class as usize]
+            - u32::from(self.held_out.is_some_and(|held| held.class == class))
+    }
+
+    /// The query's own leaf, if holding it out leaves nothing there.
+    pub fn emptied_leaf(&self) -> Option<usize> {
+        self.held_out.filter(|held| held.emptied).map(|held| held.leaf)
     }
 
     pub fn text(&self, level: usize) -> &'a [u8] {
         let column = self.model.features[level].column;
         match self.values[level] {
-            UNSEEN => self.text.cell(self.row, column),
+            UNSEEN => self.text.map_or(&[], |text| text.cell(self.row, column)),
             value => self.model.vocabulary.features[column].get(value),
         }
     }

@@ -45,7 +45,7 @@ impl Profiles {
         let (mut known, mut profile) = (FxHashMap::<Box<[u8]>, u32>::default(), Vec::new());
         for value in values {
             profile.clear();
-            profile.extend(shares_of(counts.classes_of(value), frequencies[value]));
+            profile.extend(shares_of(counts.classes_of(value).iter().copied(), frequencies[value]));
             let key: &[u8] = bytemuck::cast_slice(&profile);
             of_value[value] = known.get(key).copied().unwrap_or_else(|| {
                 let id = known.len() as u32;
@@ -109,9 +109,9 @@ impl Share {
 }
 
 /// The profile of a value with these class counts.
-pub(crate) fn shares_of(counts: &[(u32, u32)], frequency: u32) -> impl Iterator<Item = Share> {
-    let share = move |&(class, count)| Share { probability: f64::from(count) / f64::from(frequency), class, unused: 0 };
-    counts.iter().filter(|(_, count)| *count > 0).map(share)
+pub(crate) fn shares_of(counts: impl Iterator<Item = (u32, u32)>, frequency: u32) -> impl Iterator<Item = Share> {
+    let share = move |(class, count)| Share { probability: f64::from(count) / f64::from(frequency), class, unused: 0 };
+    counts.filter(|&(_, count)| count > 0).map(share)
 }
 
 /// The exact distance between two profiles, with every sum in class order. It is symmetric to the last bit.

@@ -136,7 +136,7 @@ impl Survey<'_> {
             }
             let numbers = Numbers::new(numbers, &sorted);
             if feature.metric.spans_row() || feature.metric.is_numeric() && numbers.range() >= f64::EPSILON {
-                counts = self.count_bins(ids, values, &sorted);
+                counts = count_bins(self.by_class, ids, values, &sorted, bin_sizes(sorted.len(), options.bins)).0;
                 feature.numbers = numbers;
             } else if feature.metric.is_numeric() {
                 let symbolic = !options.metric.is_numeric() && options.metric != Metric::Ignore;
@@ -167,16 +167,22 @@ impl Survey<'_> {
             }),
         }
     }
+}
 
-    /// Counts the bins of a numeric feature as if they were its values. Missing values make one more bin.
-    fn count_bins(&self, ids: &[u32], values: usize, sorted: &[u32]) -> Contingency {
-        let bins = self.options.bins.min(sorted.len());
-        let mut bin_of = vec![bins as u32; values];
-        let bins_in_order =
-            bin_sizes(sorted.len(), self.options.bins).zip(0..).flat_map(|(size, bin)| std::iter::repeat_n(bin, size));
-        sorted.iter().zip(bins_in_order).for_each(|(&id, bin)| bin_of[id as usize] = bin);
-        self.by_class.count(&ids.iter().map(|&id| bin_of[id as usize]).collect::<Vec<_>>(), bins + 1)
-    }
+/// Counts the bins of a numeric feature as if they were its values, and gives the bin of each value.
+/// `sizes` cuts up the `sorted` values. Missing values make one more bin.
+pub(crate) fn count_bins(
+    by_class: &ByClass<'_>,
+    ids: &[u32],
+    values: usize,
+    sorted: &[u32],
+    sizes: impl ExactSizeIterator<Item = usize>,
+) -> (Contingency, Vec<u32>) {
+    let bins = sizes.len();
+    let mut bin_of = vec![bins as u32; values];
+    let bins_in_order = sizes.zip(0..).flat_map(|(size, bin)| std::iter::repeat_n(bin, size));
+    sorted.iter().zip(bins_in_order).for_each(|(&id, bin)| bin_of[id as usize] = bin);
+    (by_class.count(&ids.iter().map(|&id| bin_of[id as usize]).collect::<Vec<_>>(), bins + 1), bin_of)
 }
 
 /// Puts the features in feature order. Equal keys keep the order of the columns.

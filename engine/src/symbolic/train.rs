@@ -106,6 +106,7 @@ impl Model {
         let all = 0..instances.len();
         match self.options.algorithm {
             Algorithm::IgTree => self.tree = Some(IgTree::build(&self, &Trie::build(instances, all, &self.order()))),
+            Algorithm::Ib2 => self.segments = self.build_segments(&super::ib2::select(&self, instances)),
             _ => self.segments = self.build_segments(instances),
         }
         self

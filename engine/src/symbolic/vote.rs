@@ -47,7 +47,7 @@ pub(crate) fn winner(
 ) -> Winner {
     let best = |best: (u32, f64), &next: &(u32, f64)| if (next.1, best.0) > (best.1, next.0) { next } else { best };
     let (first, top) = scores.iter().fold((0, f64::NEG_INFINITY), best);
-    let tied = scores.iter().filter(|&&(class, score)| class >= first && top - score < f64::EPSILON);
+    let tied = scores.iter().filter(|&&(class, score)| class >= first && (top - score).abs() < f64::EPSILON);
     let tie = tied.clone().nth(1).is_some();
     let chosen = match tie.then(draw).flatten() {
         Some(draw) => {
@@ -132,17 +132,13 @@ impl Ballot {
     ) -> Prediction {
         let model = probe.model;
         let pick = |scores: &Scores| {
-            winner(
-                scores,
-                |class| model.statistics.class_counts[class as usize],
-                || options.tie_seed.map(|seed| probe.draw(seed)),
-            )
+            winner(scores, |class| probe.class_count(class), || options.tie_seed.map(|seed| probe.draw(seed)))
         };
         let shortcut = !evidence.identical.is_empty() && options.takes_shortcut();
         let from_node = !shortcut && options.stops_at(evidence.depth, probe.values.len());
         self.cut(&evidence.tallies, scale, options.k + 1, from_node);
         if shortcut {
-            self.score_identical(model, evidence);
+            self.score_identical(probe, evidence);
         } else {
             self.score(&evidence.tallies, if from_node { Decay::None } else { options.decay }, options.k);
         }
@@ -153,7 +149,7 @@ impl Ballot {
         if retry {
             std::mem::swap(&mut self.scores, &mut self.second);
             if shortcut {
-                self.put_identical_first(model, evidence);
+                self.put_identical_first(probe, evidence);
             }
             self.score(&evidence.tallies, options.decay, options.k + 1);
             match pick(&self.scores) {
@@ -170,7 +166,7 @@ impl Ballot {
         if let Some(most) = details.neighbours.filter(|_| !from_node) {
             if shortcut && !retry {
                 self.slots.clear();
-                self.put_identical_first(model, evidence);
+                self.put_identical_first(probe, evidence);
             }
             self.slots.truncate(options.k + usize::from(retry));
             prediction.neighbours = describe(probe, evidence, &self.slots, most, &mut self.counts);
@@ -214,9 +210,9 @@ impl Ballot {
     }
 
     /// The identical vector's own counts, or its exemplar weights, are the scores.
-    fn score_identical(&mut self, model: &Model, evidence: &Evidence) {
+    fn score_identical(&mut self, probe: Probe<'_>, evidence: &Evidence) {
         self.scores.clear();
-        for stored in evidence.identical.iter().flat_map(|hit| hit.classes(model)) {
+        for stored in evidence.identical.iter().flat_map(|hit| hit.classes(probe)) {
             match stored.weight {
                 None => self.sums.add(stored.class, f64::from(stored.count)),
                 Some(_) if self.scores.iter().any(|&(class, _)| class == stored.class) => {}
@@ -227,10 +223,10 @@ impl Ballot {
     }
 
     /// Makes the identical vector the whole first slot, leaving out any others at distance 0.
-    fn put_identical_first(&mut self, model: &Model, evidence: &mut Evidence) {
+    fn put_identical_first(&mut self, probe: Probe<'_>, evidence: &mut Evidence) {
         let replaced = self.slots.first().map_or(0, |slot| slot.1);
         let last = evidence.tallies[..replaced].last().map_or(0.0, |tally| tally.distance);
-        let stored = evidence.identical.iter().flat_map(|hit| hit.classes(model));
+        let stored = evidence.identical.iter().flat_map(|hit| hit.classes(probe));
         let tallies: Vec<_> =
             stored.map(|stored| Tally { distance: 0.0, class: stored.class, count: stored.count }).collect();
         let added = tallies.len();

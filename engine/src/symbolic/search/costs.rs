@@ -7,12 +7,11 @@ use crate::simd::lanes::{
     ClassLanes, Floats, Jeffrey, JensenShannon, LANES, Line, Mvdm, SharedClass, interval_line, profile_line,
     rounding_margin,
 };
-use crate::symbolic::distance::{Memo, Ruler};
 use crate::symbolic::feature::Feature;
 use crate::symbolic::model::Model;
 use crate::symbolic::options::Metric;
 use crate::symbolic::probe::Probe;
-use crate::symbolic::profiles::{NO_PROFILE, Profiles};
+use crate::symbolic::profiles::Profiles;
 
 /// The cost of a leaf that is as far as usual in every feature. Farther ones may saturate, which only loosens a bound.
 const FULL_COST: f64 = 60_000.0;
@@ -34,9 +33,7 @@ pub(super) struct Costs {
     pub slack: [u16; LANES],
     /// If all features are Euclidean, costs are squares, which add up.
     squared: bool,
-    /// The place of each class in `classes`. Place 0 is for those that no query has.
-    places: Vec<u32>,
-    classes: Vec<ClassLanes>,
+    spread: Spread,
 }
 
 impl Costs {
@@ -45,7 +42,7 @@ impl Costs {
         ((if self.squared { distance * distance } else { distance }) * self.scales[lane] * (1.0 + 1e-6)) as u16
     }
 
-    pub fn fill(&mut self, model: &Model, probes: &[Probe<'_>], memo: &mut Memo) {
+    pub fn fill(&mut self, model: &Model, probes: &[Probe<'_>]) {
         let euclidean = model.features.iter().filter(|feature| feature.metric == Metric::Euclidean).count();
         let squared = euclidean == model.features.len();
         // Among other features, the root of n squares is bounded by the sum of their roots over the root of n.
@@ -60,7 +57,7 @@ impl Costs {
         }
         self.squared = squared;
         self.table.resize(model.features.last().map_or(0, |last| last.first_line + last.lines), Line::MAX);
-        self.places.resize(model.vocabulary.classes.len(), 0);
+
         let mut slack = [0.0; LANES];
         for (level, feature) in model.features.iter().enumerate() {
             let (mut units, looseness) = (Floats::default(), looseness(feature));
@@ -68,43 +65,40 @@ impl Costs {
                 units.0[lane] = (weight(probe, level) * self.scales[lane] * (1.0 - 1e-6)) as f32;
                 slack[lane] += 1.0 + units.0[lane] * looseness;
             }
-            self.fill_feature(level, probes, &units, memo);
+            self.fill_feature(level, probes, &units);
         }
         self.slack = slack.map(|slack| slack.ceil() as u16);
     }
 
     /// `units` is each query's cost of a difference of 1.
-    fn fill_feature(&mut self, level: usize, probes: &[Probe<'_>], units: &Floats, memo: &mut Memo) {
+    fn fill_feature(&mut self, level: usize, probes: &[Probe<'_>], units: &Floats) {
         let model = probes[0].model;
         let (feature, cpu) = (&model.features[level], model.runtime.cpu.0);
         let lines = &mut self.table[feature.first_line..][..feature.lines];
         let mut graded = 0;
         match feature.metric {
-            Metric::Edit | Metric::Dice => return fill_one_by_one(level, probes, units, memo, lines),
+            Metric::Edit | Metric::Dice => return fill_one_by_one(level, probes, units, lines),
             Metric::Numeric | Metric::Euclidean => {
                 graded = feature.numbers.intervals.len();
                 dispatch!(cpu, simd => fill_intervals(simd, level, probes, units, self.squared, lines));
             }
             Metric::Mvdm | Metric::Jeffrey | Metric::JensenShannon => {
                 graded = feature.profiles.len();
-                spread_classes(level, probes, &mut self.places, &mut self.classes);
-                let (profiles, places, classes) = (&feature.profiles, &self.places[..], &self.classes[..]);
+                self.spread.lay_out(level, probes);
+                let (profiles, places, classes) = (&feature.profiles, &self.spread.places[..], &self.spread.lanes[..]);
                 dispatch!(cpu, simd => match feature.metric {
                     Metric::Mvdm => fill_profiles::<_, Mvdm>(simd, profiles, places, classes, units, lines),
                     Metric::Jeffrey => fill_profiles::<_, Jeffrey>(simd, profiles, places, classes, units, lines),
                     _ => fill_profiles::<_, JensenShannon>(simd, profiles, places, classes, units, lines),
                 });
-                probes
-                    .iter()
-                    .flat_map(|probe| probe.shares(level))
-                    .for_each(|share| self.places[share.class as usize] = 0);
             }
             _ => {}
         }
         // The other lines are for values that differ by 1 from all but themselves.
         lines[graded..].fill(Line(units.0.map(|units| units as u16)));
         for (lane, probe) in probes.iter().enumerate() {
-            if let Some(line) = lines.get_mut(feature.line_of(probe.values[level])) {
+            let stored = probe.held_out.is_none_or(|held| held.levels[level].remains);
+            if let Some(line) = lines.get_mut(feature.line_of(probe.values[level])).filter(|_| stored) {
                 line.0[lane] = 0;
             }
         }
@@ -119,25 +113,39 @@ fn looseness(feature: &Feature) -> f32 {
     mean_width + 4.0 * rounding_margin(longest)
 }
 
-/// Lays the queries' class distributions side by side.
-fn spread_classes(level: usize, probes: &[Probe<'_>], places: &mut [u32], classes: &mut Vec<ClassLanes>) {
-    classes.clear();
-    classes.push(ClassLanes::default());
-    for (lane, probe) in probes.iter().enumerate() {
-        let profiles = &probe.model.features[level].profiles;
-        let profile = profiles.of_value(probe.values[level]);
-        if profile == NO_PROFILE {
-            continue;
-        }
-        for share in profiles.rough(profile) {
-            let place = &mut places[share.class as usize];
-            if *place == 0 {
-                *place = classes.len() as u32;
-                classes.push(ClassLanes::default());
+/// The class distributions of the queries, side by side.
+#[derive(Default)]
+struct Spread {
+    /// The place of each class in `lanes`. Place 0 is for those that no query has.
+    places: Vec<u32>,
+    /// All zero, but for the places in use.
+    lanes: Vec<ClassLanes>,
+    /// The class at each place, and the number of places in use besides 0.
+    classes: Vec<u32>,
+    used: usize,
+}
+
+impl Spread {
+    fn lay_out(&mut self, level: usize, probes: &[Probe<'_>]) {
+        self.classes.iter().skip(1).take(self.used).for_each(|&class| self.places[class as usize] = 0);
+        self.lanes.iter_mut().skip(1).take(self.used).for_each(|lanes| *lanes = ClassLanes::default());
+        let classes = probes[0].model.vocabulary.classes.len();
+        let most = probes.iter().map(|probe| probe.rough_shares(level).len()).sum::<usize>().min(classes);
+        self.places.resize(classes, 0);
+        self.classes.resize(self.classes.len().max(most + 1), 0);
+        self.lanes.resize(self.classes.len(), ClassLanes::default());
+        let mut used = 0;
+        for (lane, probe) in probes.iter().enumerate() {
+            for share in probe.rough_shares(level) {
+                let place = &mut self.places[share.class as usize];
+                used += u32::from(*place == 0);
+                *place = std::hint::select_unpredictable(*place == 0, used, *place);
+                self.classes[*place as usize] = share.class;
+                let lanes = &mut self.lanes[*place as usize];
+                (lanes.probability.0[lane], lanes.log.0[lane]) = (share.probability, share.log);
             }
-            let class = &mut classes[*place as usize];
-            (class.probability.0[lane], class.log.0[lane]) = (share.probability, share.log);
         }
+        self.used = used as usize;
     }
 }
 
@@ -180,14 +188,14 @@ fn fill_intervals<S: Simd>(
 }
 
 /// For metrics under which every value has a line of its own.
-fn fill_one_by_one(level: usize, probes: &[Probe<'_>], units: &Floats, memo: &mut Memo, lines: &mut [Line]) {
+fn fill_one_by_one(level: usize, probes: &[Probe<'_>], units: &Floats, lines: &mut [Line]) {
     for (lane, &probe) in probes.iter().enumerate() {
         let twin =
             (0..lane).find(|&other| probes[other].text(level) == probe.text(level) && units.0[other] == units.0[lane]);
-        let mut ruler = Ruler { probe, memo };
+
         for (line, value) in lines.iter_mut().zip(0..) {
             line.0[lane] =
-                twin.map_or_else(|| (ruler.delta(level, value) * f64::from(units.0[lane])) as u16, |twin| line.0[twin]);
+                twin.map_or_else(|| (probe.delta(level, value) * f64::from(units.0[lane])) as u16, |twin| line.0[twin]);
         }
     }
 }

@@ -11,8 +11,9 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 pub(crate) use segment::Segment;
 
+use super::board::Board;
 use super::counter::Counter;
-use super::distance::{Memo, Ruler, Scale};
+use super::distance::Scale;
 use super::found::{Finding, Found, Tally};
 use super::model::Model;
 use super::nearest::{Hit, Nearest};
@@ -30,13 +31,27 @@ const TABLE_STEPS_PER_LEAF: usize = 16;
 /// The class counts of nodes with more leaves than this are kept, since TRIBL answers from the same ones often.
 const LARGE_NODE: usize = 64;
 
+/// A batch this large will reach most pages of the memo.
+const MANY_QUERIES: usize = 1024;
+
+type ClassCounts = Vec<(u32, u32)>;
+
 pub(crate) struct Request<'a> {
+    /// The segments to search, and the part of them.
+    pub segments: Range<usize>,
     pub part: Part,
+    pub board: Option<&'a Board>,
     /// How many distances to find.
     pub slots: usize,
     /// How many vectors to list at each, if any.
     pub neighbours: Option<usize>,
     pub options: &'a Options,
+}
+
+impl<'a> Request<'a> {
+    pub fn whole(model: &Model, options: &'a Options, slots: usize) -> Self {
+        Request { segments: 0..model.segments.len(), part: Part::WHOLE, board: None, slots, neighbours: None, options }
+    }
 }
 
 /// The leaves of one segment that one query must search.
@@ -61,20 +76,20 @@ struct Job {
 #[derive(Default)]
 pub(crate) struct Searcher {
     model: u64,
-    memo: Memo,
     nearest: Vec<Nearest>,
     scopes: Vec<Scope>,
     blocks: blocks::Scanner,
     table: table::Scanner,
     counter: Counter<u32>,
-    node_counts: FxHashMap<(usize, Range<usize>), Vec<(u32, u32)>>,
+    node_counts: FxHashMap<(usize, Range<usize>), ClassCounts>,
 }
 
 impl Searcher {
     pub fn search(&mut self, probes: &Probes<'_>, request: &Request<'_>) -> Found {
         let (model, options) = (probes.model, request.options);
         self.adopt(model);
-        let windows = request.part.of_segments(model.segments.len());
+        let mut windows = request.part.of_segments(request.segments.len());
+        windows.iter_mut().for_each(|(segment, _)| *segment += request.segments.start);
         let max_weight = model.segments.iter().map(|segment| segment.trie.max_weight).fold(0.0, f64::max);
         let stretch = if max_weight > 0.0 { (max_weight + f64::EPSILON) * (1.0 + 1e-12) } else { 1.0 };
         let (scale, method) = (Scale::of(model), model.runtime.method);
@@ -84,12 +99,17 @@ impl Searcher {
             _ => usize::MAX,
         };
 
-        let mut found = Found { findings: Vec::with_capacity(probes.len()), ..Found::default() };
+        let mut found = Found { findings: vec![Finding::default(); probes.len()], ..Found::default() };
         let mut jobs = Vec::new();
         self.scopes.clear();
-        for query in 0..probes.len() {
+        let begin = |nearest: &mut Nearest, query: usize, found: &Found| {
+            nearest.reset(scale, request.slots, stretch, probes.get(query).emptied_leaf());
+            request.board.inspect(|board| board.read(query, probes.len(), found.findings[query].depth, nearest));
+        };
+        // Each part starts at another query, so that it comes second for most of them.
+        for query in request.part.rotation(probes.len()) {
             let (probe, first) = (probes.get(query), self.scopes.len());
-            let settled = self.locate(probe, &windows, request, &mut found);
+            let settled = self.locate(probe, query, &windows, request, &mut found);
             let (scopes, depth) = (&self.scopes[first..], found.findings[query].depth);
             let has_lines = |scope: &Scope| model.segments[scope.segment].lines.is_some();
             if settled {
@@ -101,20 +121,24 @@ impl Searcher {
                 jobs.push(Job { query, scopes: first..self.scopes.len() });
                 continue;
             } else {
-                self.nearest[0].reset(scale, request.slots, stretch);
+                begin(&mut self.nearest[0], query, &found);
                 (first..self.scopes.len()).for_each(|scope| self.search_alone(probe, scope, 0));
                 self.record(probe, query, 0, request, &mut found);
             }
             self.scopes.truncate(first);
         }
 
+        if jobs.len() >= MANY_QUERIES {
+            model.memo().warm();
+        }
         // Queries that are alike open the same subtrees.
         jobs.sort_unstable_by_key(|job| probes.get(job.query).values);
-        for group in jobs.chunks(LANES) {
-            self.nearest[..group.len()].iter_mut().for_each(|nearest| nearest.reset(scale, request.slots, stretch));
+        let groups: Vec<_> = jobs.chunks(LANES).collect();
+        for group in request.part.rotation(groups.len()).map(|group| groups[group]) {
+            group.iter().zip(&mut self.nearest).for_each(|(job, nearest)| begin(nearest, job.query, &found));
             let lanes: Vec<_> =
                 group.iter().map(|job| (probes.get(job.query), &self.scopes[job.scopes.clone()])).collect();
-            self.table.search(model, &lanes, request.slots, &mut self.nearest, &mut self.memo);
+            self.table.search(model, &lanes, request.slots, &mut self.nearest);
             for (lane, job) in group.iter().enumerate() {
                 for scope in job.scopes.clone() {
                     if model.segments[self.scopes[scope].segment].lines.is_none() {
@@ -131,7 +155,7 @@ impl Searcher {
     fn adopt(&mut self, model: &Model) {
         if self.model != model.runtime.identity {
             self.model = model.runtime.identity;
-            self.memo = Memo::for_model(model);
+
             self.nearest.resize_with(LANES, Nearest::default);
             self.node_counts.clear();
         }
@@ -141,6 +165,7 @@ impl Searcher {
     fn locate(
         &mut self,
         probe: Probe<'_>,
+        query: usize,
         windows: &[(usize, Part)],
         request: &Request<'_>,
         found: &mut Found,
@@ -162,7 +187,7 @@ impl Searcher {
             } else {
                 trie.descend(node.clone(), probe.values, features)
             };
-            if deepest.depth == features && options.takes_shortcut() {
+            if deepest.depth == features && options.takes_shortcut() && probe.emptied_leaf().is_none() {
                 identical = true;
                 found.hits.extend(window.contains(&position).then(|| Hit::whole_leaf(0.0, segment, position)));
             }
@@ -175,7 +200,7 @@ impl Searcher {
                 self.scopes.push(Scope { segment, node, seed: position.clamp(leaves.start, leaves.end - 1), leaves });
             }
         }
-        found.findings.push(Finding { depth, identical: first_hit..found.hits.len(), ..Finding::default() });
+        found.findings[query] = Finding { depth, identical: first_hit..found.hits.len(), ..Finding::default() };
         identical && (options.shortcut_is_final() || request.slots == 1)
     }
 
@@ -188,7 +213,7 @@ impl Searcher {
         };
         match segment.blocks.as_ref().filter(|_| scan) {
             Some(blocks) => self.blocks.search(probe, blocks, scope, nearest),
-            None => walk::search(&mut Ruler { probe, memo: &mut self.memo }, scope, nearest),
+            None => walk::search(probe, scope, nearest),
         }
     }
 
@@ -197,8 +222,7 @@ impl Searcher {
         let (first_tally, first_hit) = (found.tallies.len(), found.hits.len());
         for hits in self.nearest[lane].sorted().chunk_by_mut(|a, b| a.distance == b.distance) {
             let tally = |(class, count)| Tally { distance: hits[0].distance, class, count };
-            let stored =
-                hits.iter().flat_map(|hit| hit.classes(probe.model)).map(|stored| (stored.class, stored.count));
+            let stored = hits.iter().flat_map(|hit| hit.classes(probe)).map(|stored| (stored.class, stored.count));
             if hits.len() == 1 {
                 found.tallies.extend(stored.map(tally));
             } else {
@@ -209,7 +233,8 @@ impl Searcher {
                 found.hits.extend(first_vectors(probe, hits, most).flatten());
             }
         }
-        let finding = &mut found.findings[query];
+        let (queries, finding) = (found.findings.len(), &mut found.findings[query]);
+        request.board.inspect(|board| board.post(query, queries, finding.depth, &self.nearest[lane]));
         (finding.tallies, finding.members) = (first_tally..found.tallies.len(), first_hit..found.hits.len());
     }
 

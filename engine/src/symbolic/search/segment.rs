@@ -37,13 +37,13 @@ impl Segment {
     pub fn prepare(&mut self, method: Method, features: &[Feature]) {
         match method {
             Method::Blocks if self.blocks.is_none() => self.blocks = Some(Blocks::build(&self.trie, features)),
-            Method::Table if self.lines.is_none() => self.lines = Some(lines_of(&self.trie, features)),
+            Method::Table if self.lines.is_none() => self.lines = Some(build_lines(&self.trie, features)),
             _ => {}
         }
     }
 }
 
-fn lines_of(trie: &Trie, features: &[Feature]) -> Array<u32> {
+fn build_lines(trie: &Trie, features: &[Feature]) -> Array<u32> {
     let mut lines = vec![0; trie.len() * features.len()];
     let rows = lines.par_chunks_mut(features.len()).with_min_len(PARALLEL_CELLS / features.len() + 1);
     rows.enumerate().for_each(|(leaf, row)| {

@@ -14,7 +14,7 @@ use super::Scope;
 use super::costs::Costs;
 use crate::simd::lanes::{LANES, Line, add_lines, insert_distinct, within};
 use crate::simd::set_bits;
-use crate::symbolic::distance::{Memo, Ruler, Sum};
+use crate::symbolic::distance::Sum;
 use crate::symbolic::model::Model;
 use crate::symbolic::nearest::Nearest;
 use crate::symbolic::probe::Probe;
@@ -46,23 +46,22 @@ pub(super) struct Scanner {
 
 impl Scanner {
     /// Searches up to 32 queries, each in those of its scopes whose segment has lines.
-    pub fn search(
-        &mut self,
-        model: &Model,
-        lanes: &[(Probe<'_>, &[Scope])],
-        slots: usize,
-        nearest: &mut [Nearest],
-        memo: &mut Memo,
-    ) {
+    pub fn search(&mut self, model: &Model, lanes: &[(Probe<'_>, &[Scope])], slots: usize, nearest: &mut [Nearest]) {
         let probes: Vec<_> = lanes.iter().map(|&(probe, _)| probe).collect();
-        self.costs.fill(model, &probes, memo);
+        self.costs.fill(model, &probes);
         self.lowest.clear();
-        self.lowest.resize(slots, Line::MAX);
+        // A query that is held out meets its own leaf, which may count for nothing.
+        self.lowest.resize(slots + usize::from(probes[0].held_out.is_some()), Line::MAX);
         let mut limits = Line::MAX;
+        for (lane, nearest) in nearest[..lanes.len()].iter().enumerate() {
+            limits.0[lane] = self.costs.units(lane, nearest.limit());
+            let known = self.lowest.iter_mut().zip(nearest.distances());
+            known.for_each(|(line, &distance)| line.0[lane] = self.costs.units(lane, distance));
+        }
         let mut pending = u32::MAX >> (LANES - lanes.len());
         while pending != 0 {
             self.scan(model, lanes, pending, &mut limits);
-            self.measure(&probes, &limits, nearest, memo);
+            self.measure(&probes, slots, &limits, nearest);
             for lane in set_bits(pending.into()) {
                 let needed = self.costs.units(lane, nearest[lane].limit());
                 if needed <= limits.0[lane] {
@@ -115,7 +114,7 @@ impl Scanner {
     }
 
     /// Measures each query's candidates by rising bound, until the bounds pass its exact limit.
-    fn measure(&mut self, probes: &[Probe<'_>], limits: &Line, nearest: &mut [Nearest], memo: &mut Memo) {
+    fn measure(&mut self, probes: &[Probe<'_>], slots: usize, limits: &Line, nearest: &mut [Nearest]) {
         dispatch!(probes[0].model.runtime.cpu.0, simd => sweep(simd, &mut self.candidates, limits));
         for candidate in &self.candidates {
             for lane in set_bits(candidate.lanes.into()) {
@@ -123,17 +122,29 @@ impl Scanner {
             }
         }
         for (lane, (&probe, nearest)) in probes.iter().zip(nearest).enumerate() {
-            let mut ruler = Ruler { probe, memo };
             self.queues[lane].sort_unstable_by_key(|&(bound, ..)| bound);
+            prefetch_pairs(probe, &self.queues[lane][..self.queues[lane].len().min(2 * slots)]);
             for (bound, segment, leaf) in self.queues[lane].drain(..) {
                 if bound > self.costs.units(lane, nearest.limit()) {
                     break;
                 }
                 let trie = &probe.model.segments[segment as usize].trie;
-                if let Some(distance) = ruler.finish(Sum::default(), trie, leaf as usize, 0, nearest.limit()) {
+                if let Some(distance) = probe.finish(Sum::default(), trie, leaf as usize, 0, nearest.limit()) {
                     nearest.offer(distance, segment as usize, trie, leaf as usize);
                 }
             }
+        }
+    }
+}
+
+/// Starts to fetch what the memo knows about the values of these candidates.
+fn prefetch_pairs(probe: Probe<'_>, candidates: &[(u16, u32, u32)]) {
+    let (model, memo) = (probe.model, probe.model.memo());
+    for (level, feature) in model.features.iter().enumerate().filter(|(_, feature)| feature.metric.compares_classes()) {
+        let own = (feature.first_line as u32).wrapping_add(probe.profile(level));
+        for &(_, segment, leaf) in candidates {
+            let lines = model.segments[segment as usize].lines.as_deref().unwrap_or_default();
+            memo.prefetch(own, lines[leaf as usize * model.features.len() + level]);
         }
     }
 }
@@ -249,7 +260,7 @@ fn admit<S: Simd>(simd: S, scan: &mut Scan<'_>, candidate: Candidate) {
     scan.candidates.push(candidate);
     if !scan.lowest.is_empty() {
         let last = insert_distinct(simd, scan.lowest, u16x32::load_array(simd, candidate.bounds), scan.gap);
-        last.saturating_add(scan.slack.load(simd)).store_array(&mut scan.limits.0);
+        last.saturating_add(scan.slack.load(simd)).min(scan.limits.load(simd)).store_array(&mut scan.limits.0);
     }
     if scan.candidates.len() >= scan.sweep_at {
         sweep(simd, scan.candidates, scan.limits);

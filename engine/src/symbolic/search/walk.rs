@@ -1,9 +1,10 @@
 //! The paper's search: depth first, the query's own value first, leaving a subtree once it is too far.
 
 use super::Scope;
-use crate::symbolic::distance::{Ruler, Sum};
+use crate::symbolic::distance::Sum;
 use crate::symbolic::nearest::Nearest;
 use crate::symbolic::options::Metric;
+use crate::symbolic::probe::Probe;
 use crate::symbolic::trie::{Children, Node};
 
 /// A node this small is measured leaf by leaf.
@@ -16,8 +17,8 @@ struct Frame<'a> {
     sum: Sum,
 }
 
-pub(super) fn search(ruler: &mut Ruler<'_>, scope: &Scope, nearest: &mut Nearest) {
-    let (model, values) = (ruler.probe.model, ruler.probe.values);
+pub(super) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
+    let (model, values) = (probe.model, probe.values);
     let trie = &model.segments[scope.segment].trie;
     // A stack of our own, since a model may have far more features than a thread has room for calls.
     let mut stack: Vec<Frame<'_>> = Vec::new();
@@ -27,7 +28,7 @@ pub(super) fn search(ruler: &mut Ruler<'_>, scope: &Scope, nearest: &mut Nearest
             let leaves = node.leaves.start.max(scope.leaves.start)..node.leaves.end.min(scope.leaves.end);
             if leaves.len() <= SMALL_NODE || model.options.metric.spans_row() {
                 for leaf in leaves {
-                    if let Some(distance) = ruler.finish(sum, trie, leaf, node.depth, nearest.limit()) {
+                    if let Some(distance) = probe.finish(sum, trie, leaf, node.depth, nearest.limit()) {
                         nearest.offer(distance, scope.segment, trie, leaf);
                     }
                 }
@@ -43,7 +44,7 @@ pub(super) fn search(ruler: &mut Ruler<'_>, scope: &Scope, nearest: &mut Nearest
         };
         let value = trie.value_of(&child);
         if value != values[frame.level] {
-            let sum = ruler.add(frame.sum, frame.level, value);
+            let sum = probe.add(frame.sum, frame.level, value);
             if sum.total() <= nearest.limit() {
                 next = Some((child, sum));
             } else if model.features[frame.level].metric == Metric::Overlap {

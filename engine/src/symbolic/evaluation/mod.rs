@@ -1,0 +1,11 @@
+//! Measuring a learner on its own training data, and scoring predictions.
+
+mod folds;
+mod held_out;
+mod leave_one_out;
+mod report;
+
+pub use folds::Folds;
+pub(crate) use held_out::HeldOut;
+pub use leave_one_out::LeaveOneOut;
+pub use report::{ClassReport, Report};

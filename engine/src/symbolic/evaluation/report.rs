@@ -1,0 +1,140 @@
+//! Predictions against the true classes.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::Text;
+use crate::symbolic::Prediction;
+use crate::symbolic::dictionary::Interner;
+
+/// The counts behind accuracy, precision, recall and the confusion matrix. Only cells that occur take room.
+#[derive(Clone, Default)]
+pub struct Report {
+    labels: Interner,
+    cells: FxHashMap<(u32, u32), u64>,
+    /// The rows scored.
+    pub total: u64,
+    /// Those predicted correctly.
+    pub correct: u64,
+    /// Those at distance 0 from their nearest neighbour.
+    pub exact_matches: u64,
+    /// Those whose first vote was tied.
+    pub ties: u64,
+    /// The ties that ended in the right class.
+    pub ties_resolved: u64,
+}
+
+/// How one class fared. A share whose denominator is 0 counts as 0.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct ClassReport {
+    /// The class.
+    pub label: Text,
+    /// The rows that belong to it.
+    pub support: u64,
+    /// The rows for which it was predicted.
+    pub predicted: u64,
+    /// The rows for which both hold.
+    pub correct: u64,
+    /// `correct` over `predicted`.
+    pub precision: f64,
+    /// `correct` over `support`.
+    pub recall: f64,
+    /// The harmonic mean of precision and recall.
+    pub f_score: f64,
+}
+
+fn share(part: f64, whole: u64) -> f64 {
+    if whole == 0 { 0.0 } else { part / whole as f64 }
+}
+
+impl Report {
+    /// An empty report that lists these classes first, and any others as it meets them.
+    pub fn new(labels: impl IntoIterator<Item: AsRef<[u8]>>) -> Report {
+        let mut report = Report::default();
+        labels.into_iter().for_each(|label| _ = report.id_of(label.as_ref()));
+        report
+    }
+
+    fn id_of(&mut self, label: &[u8]) -> u32 {
+        self.labels.intern(label.into(), 0)
+    }
+
+    /// Scores one prediction.
+    pub fn add(&mut self, expected: &[u8], prediction: &Prediction) {
+        let cell = (self.id_of(expected), self.id_of(prediction.label.as_bytes()));
+        *self.cells.entry(cell).or_default() += 1;
+        self.total += 1;
+        self.correct += u64::from(cell.0 == cell.1);
+        self.exact_matches += u64::from(prediction.distance < f64::EPSILON);
+        self.ties += u64::from(prediction.tie);
+        self.ties_resolved += u64::from(prediction.tie && cell.0 == cell.1);
+    }
+
+    /// Adds the rows of another report.
+    pub fn absorb(&mut self, other: &Report) {
+        let ids: Vec<_> = other.labels.iter().map(|label| self.id_of(label)).collect();
+        for (&(expected, predicted), count) in &other.cells {
+            *self.cells.entry((ids[expected as usize], ids[predicted as usize])).or_default() += count;
+        }
+        self.total += other.total;
+        self.correct += other.correct;
+        self.exact_matches += other.exact_matches;
+        self.ties += other.ties;
+        self.ties_resolved += other.ties_resolved;
+    }
+
+    /// The share of rows predicted correctly.
+    pub fn accuracy(&self) -> f64 {
+        share(self.correct as f64, self.total)
+    }
+
+    /// Every class, in the report's order.
+    pub fn classes(&self) -> Vec<ClassReport> {
+        let mut classes: Vec<_> =
+            self.labels.iter().map(|label| ClassReport { label: label.into(), ..ClassReport::default() }).collect();
+        for (&(expected, predicted), &count) in &self.cells {
+            classes[expected as usize].support += count;
+            classes[predicted as usize].predicted += count;
+            classes[expected as usize].correct += if expected == predicted { count } else { 0 };
+        }
+        for class in &mut classes {
+            let correct = class.correct as f64;
+            (class.precision, class.recall) = (share(correct, class.predicted), share(correct, class.support));
+            class.f_score = share(2.0 * correct, class.predicted + class.support);
+        }
+        classes
+    }
+
+    /// The mean F-score of the classes that occur or were predicted.
+    pub fn macro_f_score(&self) -> f64 {
+        let scores: Vec<_> = self
+            .classes()
+            .iter()
+            .filter(|class| class.support + class.predicted > 0)
+            .map(|class| class.f_score)
+            .collect();
+        share(scores.iter().sum(), scores.len() as u64)
+    }
+
+    /// The cells of the confusion matrix that are not 0, row by row: the true class and the predicted one, as places
+    /// in [`Report::classes`], and the count.
+    pub fn confusion(&self) -> Vec<(usize, usize, u64)> {
+        let mut cells: Vec<_> = self
+            .cells
+            .iter()
+            .map(|(&(expected, predicted), &count)| (expected as usize, predicted as usize, count))
+            .collect();
+        cells.sort_unstable();
+        cells
+    }
+}
+
+impl std::fmt::Debug for Report {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Report")
+            .field("total", &self.total)
+            .field("correct", &self.correct)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,32 @@
+"""nimbl beside its peers, on the same files in one run. Each suite prints Markdown tables."""
+
+import argparse
+import importlib
+from pathlib import Path
+
+import measure
+
+SUITES = {
+    "symbolic": "IB1 against TiMBL: labels, speed, training, first answer, two workers and memory",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="python3 tests/bench",
+        description=__doc__,
+        epilog="suites:\n" + "\n".join(f"  {name:12}{purpose}" for name, purpose in SUITES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("suite", choices=SUITES, metavar="SUITE")
+    parser.add_argument("data", type=Path, help="the folder with the data; docs/benchmarks.md says what it holds")
+    parser.add_argument("only", nargs="*", help="the data sets to use (default: the suite's usual ones)")
+    arguments = parser.parse_args()
+    measure.build()
+    print(measure.machine(), flush=True)
+    # Imported late, since only some suites need packages beyond the standard library.
+    importlib.import_module(arguments.suite).run(arguments.data.resolve(), arguments.only)
+
+
+if __name__ == "__main__":
+    main()

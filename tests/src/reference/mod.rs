@@ -1,0 +1,235 @@
+//! Brute-force k-NN on strings, written from the definitions and sharing no code with the engine.
+
+mod metrics;
+mod statistics;
+
+use nimbl::{Algorithm, Decay, Metric, Options, Prediction};
+use statistics::Feature;
+
+use crate::generate::Instance;
+
+const EPSILON: f64 = f64::EPSILON;
+
+/// What a prediction must agree on, to the last bit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    /// The predicted class.
+    pub label: String,
+    /// The nearest distance.
+    pub distance: f64,
+    /// The votes, in class order.
+    pub scores: Vec<(String, f64)>,
+    /// Whether the first vote was tied.
+    pub tie: bool,
+}
+
+impl From<&Prediction> for Answer {
+    fn from(prediction: &Prediction) -> Answer {
+        let scores = prediction.distribution.iter().map(|class| (class.label.to_string(), class.score)).collect();
+        Answer { label: prediction.label.to_string(), distance: prediction.distance, scores, tie: prediction.tie }
+    }
+}
+
+/// The count of each class, if it is present at all.
+type Counts = Vec<Option<f64>>;
+
+/// A trained reference.
+pub struct Reference {
+    options: Options,
+    classes: Vec<String>,
+    class_counts: Vec<f64>,
+    /// In feature order.
+    features: Vec<Feature>,
+    stored: Vec<Instance>,
+}
+
+impl Reference {
+    /// Learns from the instances.
+    pub fn train(instances: &[Instance], options: &Options) -> Reference {
+        Reference::train_in_order_of(instances, options, instances, None)
+    }
+
+    /// Learns from the instances, with classes and values in the order in which `history` first has them, and the
+    /// features in the given `order` if there is one.
+    pub fn train_in_order_of(
+        instances: &[Instance],
+        options: &Options,
+        history: &[Instance],
+        order: Option<&[usize]>,
+    ) -> Reference {
+        let classes = statistics::distinct(history.iter().map(|instance| &instance.class));
+        let count = |class: &String| {
+            instances.iter().filter(|instance| instance.class == *class).map(|instance| f64::from(instance.count)).sum()
+        };
+        let class_counts: Vec<f64> = classes.iter().map(count).collect();
+        let features = statistics::features(instances, history, &classes, &class_counts, options, order);
+        let mut reference = Reference { options: options.clone(), classes, class_counts, features, stored: Vec::new() };
+        for (index, instance) in instances.iter().enumerate() {
+            let tested = options.algorithm == Algorithm::Ib2 && index >= options.bootstrap;
+            if !tested || reference.classify(&instance.values).label != instance.class {
+                reference.store(instance, instances);
+            }
+        }
+        reference
+    }
+
+    /// The column at each level.
+    pub fn order(&self) -> Vec<usize> {
+        self.features.iter().map(|feature| feature.column).collect()
+    }
+
+    /// Takes one occurrence of an instance away, but leaves the weights and the class distributions as they are.
+    pub fn forget(&mut self, instance: &Instance) {
+        let place = self.stored.iter().position(|stored| {
+            stored.class == instance.class && self.shared(stored, &instance.values) == self.features.len()
+        });
+        self.stored.remove(place.expect("the instance is stored"));
+        let class = self.class_of(instance);
+        self.class_counts[class] -= 1.0;
+        self.features.iter_mut().for_each(|feature| feature.forget(&instance.values[feature.column]));
+    }
+
+    /// Equal instances have the exemplar weight of the first.
+    fn store(&mut self, instance: &Instance, all: &[Instance]) {
+        let twin = |other: &&Instance| {
+            other.class == instance.class && self.shared(other, &instance.values) == self.features.len()
+        };
+        let weight = instance.weight.and_then(|_| all.iter().find(twin)?.weight);
+        self.stored.push(Instance { weight, ..instance.clone() });
+    }
+
+    /// Classifies one query.
+    pub fn classify(&self, query: &[String]) -> Answer {
+        let (options, all) = (&self.options, self.features.len());
+        let deepest = self.stored.iter().map(|stored| self.shared(stored, query)).max().unwrap_or(0);
+        let whole_row = matches!(options.metric, Metric::Cosine | Metric::DotProduct);
+        let shortcut = deepest == all
+            && (options.algorithm == Algorithm::Tribl2 || !whole_row && (options.exact_match || options.k == 1));
+        let depth = match options.algorithm {
+            Algorithm::IgTree => return self.decision_tree(query, deepest),
+            Algorithm::Tribl if !shortcut && (deepest < options.tribl_depth || options.tribl_depth >= all) => {
+                return Answer { tie: false, ..self.node_answer(query, deepest.min(options.tribl_depth)) };
+            }
+            Algorithm::Tribl => options.tribl_depth.min(all),
+            Algorithm::Tribl2 => deepest,
+            Algorithm::Ib1 | Algorithm::Ib2 => 0,
+        };
+        let mut slots = self.slots(query, depth);
+        let first = if shortcut {
+            slots[0] = (0.0, self.count(self.below(query, all)));
+            let mut scores = slots[0].1.clone();
+            self.below(query, all)
+                .filter(|stored| stored.weight.is_some())
+                .for_each(|stored| scores[self.class_of(stored)] = stored.weight);
+            self.answer(&scores, 0.0)
+        } else {
+            self.vote(&slots, options.k)
+        };
+        let is_final =
+            shortcut && (options.exact_match || matches!(options.algorithm, Algorithm::Tribl | Algorithm::Tribl2));
+        if !first.tie || is_final {
+            return first;
+        }
+        let second = self.vote(&slots, options.k + 1);
+        if second.tie { first } else { Answer { tie: true, ..second } }
+    }
+
+    /// The number of leading features on which an instance and a query agree.
+    fn shared(&self, instance: &Instance, query: &[String]) -> usize {
+        self.features.iter().take_while(|feature| instance.values[feature.column] == query[feature.column]).count()
+    }
+
+    fn below<'a>(&'a self, query: &'a [String], depth: usize) -> impl Iterator<Item = &'a Instance> {
+        self.stored.iter().filter(move |stored| self.shared(stored, query) >= depth)
+    }
+
+    fn class_of(&self, instance: &Instance) -> usize {
+        self.classes.iter().position(|class| *class == instance.class).expect("a known class")
+    }
+
+    fn count<'a>(&self, instances: impl Iterator<Item = &'a Instance>) -> Counts {
+        let mut counts = vec![None; self.classes.len()];
+        instances.for_each(|instance| *counts[self.class_of(instance)].get_or_insert(0.0) += f64::from(instance.count));
+        counts
+    }
+
+    fn node_answer(&self, query: &[String], depth: usize) -> Answer {
+        let rest = self.features[depth..].iter().fold(0.0, |sum, feature| sum + feature.weight);
+        self.answer(&self.count(self.below(query, depth)), rest)
+    }
+
+    /// A node is kept if some node at or below it has another label than its parent.
+    fn decision_tree(&self, query: &[String], deepest: usize) -> Answer {
+        let label = |values: &[String], depth| self.node_answer(values, depth).label;
+        let kept = |depth: &usize| {
+            let parent = label(query, depth - 1);
+            let others = self.below(query, *depth).filter(|stored| stored.class != parent);
+            others
+                .into_iter()
+                .any(|stored| (*depth..=self.features.len()).any(|level| label(&stored.values, level) != parent))
+        };
+        let depth = (1..=deepest).take_while(kept).count();
+        let answer = self.node_answer(query, depth);
+        Answer { tie: answer.tie && depth == 0, ..answer }
+    }
+
+    /// The k + 1 nearest distances below the query's node at `depth`.
+    fn slots(&self, query: &[String], depth: usize) -> Vec<(f64, Counts)> {
+        const BASE: f64 = 2147483647.0;
+        let weighted = self.stored.iter().any(|stored| stored.weight.is_some());
+        let by_product = self.options.metric == Metric::DotProduct;
+        let distance = |stored: &Instance| {
+            let plain = metrics::distance(&self.features[depth..], query, &stored.values, &self.options);
+            stored
+                .weight
+                .map_or(plain, |weight| (if by_product { (BASE + plain) / BASE } else { plain }) / (weight + EPSILON))
+        };
+        let mut all: Vec<_> = self.below(query, depth).map(|stored| (distance(stored), stored)).collect();
+        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let relative = if self.features.iter().any(|feature| feature.metric.is_numeric()) { 1e-12 } else { 0.0 };
+        let (mut slots, mut rest) = (Vec::new(), &all[..]);
+        while let Some(&(anchor, _)) = rest.first().filter(|_| slots.len() <= self.options.k) {
+            let len = rest
+                .iter()
+                .take_while(|(distance, _)| distance - anchor < EPSILON.max(relative * anchor.abs()))
+                .count();
+            let shown = if by_product && !weighted { (BASE + anchor) / BASE } else { anchor };
+            slots.push((shown, self.count(rest[..len].iter().map(|&(_, stored)| stored))));
+            rest = &rest[len..];
+        }
+        slots
+    }
+
+    fn vote(&self, slots: &[(f64, Counts)], k: usize) -> Answer {
+        let (mut scores, near) = (vec![None; self.classes.len()], slots[0].0);
+        for (index, (distance, counts)) in slots.iter().take(k).enumerate() {
+            let vote = match (self.options.decay, slots.get(k - 1)) {
+                (Decay::Inverse, _) => 1.0 / (distance + EPSILON),
+                (Decay::Linear, Some(&(far, _))) if index > 0 && far > near => (far - distance) / (far - near),
+                (Decay::None | Decay::Linear, _) => 1.0,
+                (Decay::Exponential { alpha, beta }, _) => {
+                    Some((-alpha * distance.powf(beta)).exp()).filter(|&vote| vote != 0.0).unwrap_or(EPSILON)
+                }
+            };
+            for (score, count) in scores.iter_mut().zip(counts) {
+                count.inspect(|count| *score.get_or_insert(0.0) += count * vote);
+            }
+        }
+        self.answer(&scores, near)
+    }
+
+    fn answer(&self, scores: &Counts, distance: f64) -> Answer {
+        let present = scores.iter().enumerate().filter_map(|(class, score)| Some((class, (*score)?)));
+        let (mut leader, mut top, mut tie) = (0, f64::NEG_INFINITY, false);
+        for (class, score) in present.clone() {
+            if score > top {
+                (leader, top, tie) = (class, score, false);
+            } else if top - score < EPSILON {
+                tie = true;
+                leader = if self.class_counts[class] > self.class_counts[leader] { class } else { leader };
+            }
+        }
+        let scores = present.map(|(class, score)| (self.classes[class].clone(), score)).collect();
+        Answer { label: self.classes[leader].clone(), distance, scores, tie }
+    }
+}

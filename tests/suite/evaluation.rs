@@ -1,0 +1,128 @@
+//! Leave-one-out and cross-validation equal training anew, and reports count what they say.
+
+use nimbl::{
+    Algorithm, Classifier, Dataset, Details, Distribution, Folds, LeaveOneOut, Metric, Options, Report, Weighting,
+};
+use nimbl_tests::generate::{Column, Instance, Shape, dataset, pick, seeded};
+use nimbl_tests::reference::{Answer, Reference};
+
+use crate::support::{cases, words};
+
+const VOTES: Details = Details { distribution: Distribution::All, neighbours: None };
+
+fn case(seed: u64) -> (Vec<Instance>, Options) {
+    let random = &mut seeded(seed);
+    let (shape, size) = (Shape::random(random), pick(random, &[40, 150, 400]));
+    let options = Options { algorithm: Algorithm::Ib1, ..shape.any_options(random) };
+    (shape.instances(random, size, 1.0), options)
+}
+
+#[test]
+fn exact_leave_one_out_equals_training_without_the_row() {
+    for (instances, options) in
+        cases(120).map(case).filter(|(_, options)| options.weighting != Weighting::StandardDeviation)
+    {
+        let order = Reference::train(&instances, &options).order();
+        let predictions =
+            LeaveOneOut::new(dataset(&instances), &options, false).unwrap().predict(0..instances.len(), VOTES).unwrap();
+        for row in (0..instances.len()).step_by(instances.len() / 40) {
+            let mut others = instances.clone();
+            let left_out = others.remove(row);
+            let expected =
+                Reference::train_in_order_of(&others, &options, &instances, Some(&order)).classify(&left_out.values);
+            assert_eq!(
+                Answer::from(&predictions[row]),
+                expected,
+                "row {row} of {}: {left_out:?} under {options:?}",
+                instances.len()
+            );
+        }
+    }
+}
+
+#[test]
+fn standard_deviations_are_those_without_the_row() {
+    let instances =
+        Shape { columns: vec![Column::Reals, Column::Steps(90)], classes: 3 }.instances(&mut seeded(1), 60, 1.0);
+    let options = Options { metric: Metric::Numeric, weighting: Weighting::StandardDeviation, ..Options::default() };
+    let predictions = LeaveOneOut::new(dataset(&instances), &options, false).unwrap().predict(0..60, VOTES).unwrap();
+    for (row, prediction) in predictions.iter().enumerate() {
+        let mut others = instances.clone();
+        let query = others.remove(row).values;
+        let expected = Reference::train(&others, &options).classify(&query).distance;
+        assert!(
+            (prediction.distance - expected).abs() <= 1e-12 * expected,
+            "row {row}: {} for {expected}",
+            prediction.distance
+        );
+    }
+}
+
+#[test]
+fn sloppy_leave_one_out_keeps_the_statistics_of_all_rows() {
+    for (instances, options) in cases(40).map(case) {
+        let predictions = LeaveOneOut::new(dataset(&instances), &options, true).unwrap().predict(0..20, VOTES).unwrap();
+        for (left_out, prediction) in instances.iter().zip(&predictions) {
+            let mut reference = Reference::train(&instances, &options);
+            reference.forget(left_out);
+            assert_eq!(
+                Answer::from(prediction),
+                reference.classify(&left_out.values),
+                "{left_out:?} under {options:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_fold_is_classified_by_a_fresh_model_of_the_others() {
+    for (seed, (instances, options)) in cases(20).map(|seed| (seed, case(seed))) {
+        let data = dataset(&instances);
+        let folds = Folds::stratified(&data, 3, seed).unwrap();
+        for (fold, report) in folds.evaluate(&data, &options).unwrap().iter().enumerate() {
+            let reference = Reference::train(
+                &folds.split(fold).0.iter().map(|&row| instances[row].clone()).collect::<Vec<_>>(),
+                &options,
+            );
+            let (_, rows, predictions) = folds.test(fold, &data, &options, VOTES).unwrap();
+            let expected: Vec<_> = rows.iter().map(|&row| reference.classify(&instances[row].values)).collect();
+            assert_eq!(predictions.iter().map(Answer::from).collect::<Vec<_>>(), expected, "{options:?}");
+            assert_eq!(
+                report.correct as usize,
+                rows.iter().zip(&expected).filter(|(row, answer)| instances[**row].class == answer.label).count()
+            );
+        }
+    }
+}
+
+#[test]
+fn folds_share_each_class_evenly_and_follow_the_seed() {
+    let instances = words(1003, 0).0;
+    let data = dataset(&instances);
+    let folds = Folds::stratified(&data, 10, 1).unwrap();
+    for class in ["C0", "C1", "C2", "C3"] {
+        let shares: Vec<_> = (0..10)
+            .map(|fold| folds.split(fold).1.iter().filter(|&&row| instances[row].class == class).count())
+            .collect();
+        assert!(shares.iter().max().unwrap() - shares.iter().min().unwrap() <= 1, "{shares:?}");
+    }
+    assert_eq!(folds, Folds::stratified(&data, 10, 1).unwrap());
+    assert_ne!(folds, Folds::stratified(&data, 10, 2).unwrap());
+}
+
+#[test]
+fn a_class_that_is_never_predicted_scores_zero_in_the_macro_average() {
+    let echo = Classifier::train(
+        Dataset::collect([(["a"], "A"), (["b"], "B"), (["u"], "Unused")]).unwrap(),
+        &Options::default(),
+    )
+    .unwrap();
+    let mut report = Report::new(["A", "B", "Unused"]);
+    for (expected, value) in [("A", "a"), ("A", "a"), ("A", "b"), ("B", "b"), ("C", "a")] {
+        report.add(expected.as_bytes(), &echo.classify([value]).unwrap());
+    }
+    let classes = report.classes();
+    assert_eq!((report.accuracy(), classes[1].precision, classes[1].recall), (0.6, 0.5, 1.0));
+    assert_eq!(report.macro_f_score(), (2.0 / 3.0 + 2.0 / 3.0 + 0.0) / 3.0);
+    assert_eq!(report.confusion(), [(0, 0, 2), (0, 1, 1), (1, 1, 1), (3, 0, 1)]);
+}

@@ -1,0 +1,223 @@
+//! Every way of searching gives the brute-force answer, to the last bit.
+
+use nimbl::{
+    Classifier, Details, Distribution, Instructions, Method, Metric, Model, Options, Pattern, Prediction, Queries,
+    Workers,
+};
+use nimbl_engine::Part;
+use nimbl_engine::symbolic::{Board, Scratch};
+use nimbl_storage::container;
+use nimbl_tests::generate::{Column, Instance, Random, Shape, pick, rows, seeded};
+use nimbl_tests::reference::{Answer, Reference};
+use rand::RngExt;
+
+use crate::support::{cases, train, words};
+
+const DETAILS: Details = Details { distribution: Distribution::All, neighbours: Some(5) };
+
+struct Case {
+    name: String,
+    training: Vec<Instance>,
+    test: Vec<Instance>,
+    options: Options,
+}
+
+impl Case {
+    fn new(seed: u64, sizes: &[usize], options: fn(&Shape, &mut Random) -> Options) -> Case {
+        let random = &mut seeded(seed);
+        let shape = Shape::random(random);
+        let (options, size) = (options(&shape, random), pick(random, sizes));
+        let mut training = shape.instances(random, size, 1.0);
+        match random.random_range(0..10) {
+            0 => training.iter_mut().for_each(|instance| instance.count = pick(random, &[1, 1, 2, 300])),
+            1 => training.iter_mut().for_each(|instance| instance.weight = Some(pick(random, &[0.5, 1.0, 1.0, 3.0]))),
+            _ => {}
+        }
+        let mut test = shape.instances(random, 36, 1.15);
+        test.extend(training.iter().take(4).cloned());
+        Case { name: format!("seed {seed}, {size} rows of {shape:?}, {options:?}"), training, test, options }
+    }
+
+    fn queries(&self) -> Queries {
+        Queries { rows: rows(&self.test), details: DETAILS }
+    }
+
+    /// The model, and its predictions after checking them against brute force.
+    fn checked(&self) -> (Model, Vec<Prediction>) {
+        let (model, reference) =
+            (train(&self.training, &self.options), Reference::train(&self.training, &self.options));
+        let predictions = model.classify(&self.queries(), &mut Scratch::default()).unwrap();
+        for (query, prediction) in self.test.iter().zip(&predictions) {
+            assert_eq!(
+                Answer::from(prediction),
+                reference.classify(&query.values),
+                "{:?} in {}",
+                query.values,
+                self.name
+            );
+        }
+        (model, predictions)
+    }
+
+    fn assert_same(&self, found: &[Prediction], expected: &[Prediction], how: &str) {
+        assert_eq!(found.len(), expected.len());
+        for ((found, expected), query) in found.iter().zip(expected).zip(&self.test) {
+            assert_eq!(found, expected, "{how} differs on {:?} in {}", query.values, self.name);
+        }
+    }
+
+    fn check_methods(&self, scratch: &mut Scratch) {
+        let (model, expected) = self.checked();
+        let queries = self.queries();
+        for method in [Method::Walk, Method::Blocks, Method::Table] {
+            for instructions in Instructions::available() {
+                let Ok(model) = model.with_search(method, Some(instructions)) else { continue };
+                self.assert_same(
+                    &model.classify(&queries, scratch).unwrap(),
+                    &expected,
+                    &format!("{method} on {instructions}"),
+                );
+                let count = 2 + self.training.len() % 7 + instructions as usize;
+                // Under one family of instructions the parts keep to themselves, as on separate machines.
+                let (shared, apart) = (Board::default(), instructions == Instructions::Portable);
+                let mut search = |part| {
+                    model.search(&queries, part, [&shared, &Board::default()][usize::from(apart)], scratch).unwrap()
+                };
+                let parts: Vec<_> = Part::split(count).rev().map(&mut search).collect();
+                self.assert_same(
+                    &model.vote(&queries, &parts, scratch).unwrap(),
+                    &expected,
+                    &format!("{method} in {count} parts"),
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn every_method_and_instruction_set_equals_brute_force() {
+    // One scratch serves all models, as it may in a worker.
+    let mut scratch = Scratch::default();
+    cases(150).for_each(|seed| Case::new(seed, &[1, 2, 9, 70, 300, 1500], Shape::options).check_methods(&mut scratch));
+}
+
+#[test]
+fn every_algorithm_and_metric_equals_brute_force() {
+    let mut scratch = Scratch::default();
+    cases(200)
+        .for_each(|seed| Case::new(seed + 1_000_000, &[1, 9, 70, 330], Shape::any_options).check_methods(&mut scratch));
+}
+
+#[test]
+fn tries_of_many_blocks_equal_brute_force() {
+    for (seed, metric) in [(0, Metric::Overlap), (1, Metric::Mvdm), (2, Metric::Overlap), (3, Metric::Jeffrey)] {
+        let (shape, random) =
+            (Shape { columns: [4, 9, 9000, 30, 700, 2].map(Column::Words).to_vec(), classes: 5 }, &mut seeded(seed));
+        let options =
+            Options { metric, k: 1 + seed as usize, min_frequency: 1 + seed as u32 / 2, ..Options::default() };
+        let (training, test) = (shape.instances(random, 20_000, 1.0), shape.instances(random, 34, 1.05));
+        Case { name: format!("{options:?}"), training, test, options }.check_methods(&mut Scratch::default());
+    }
+}
+
+#[test]
+fn patterns_workers_segments_and_a_reloaded_model_equal_brute_force() {
+    for seed in cases(40) {
+        let case = Case::new(seed + 2_000_000, &[3, 70, 330], Shape::any_options);
+        let expected = case.checked().1;
+        let mut bytes = Vec::new();
+        container::write(
+            &train(&case.training, &Options { segments: 1 + seed as usize % 5, ..case.options.clone() }),
+            &mut bytes,
+        )
+        .unwrap();
+        let reloaded = Classifier::from(container::from_bytes::<Model>("bytes", &bytes).unwrap());
+        for (pattern, count) in
+            [(Pattern::Mumbl, 1), (Pattern::Mumbl, 3), (Pattern::Dimbl, 1), (Pattern::Dimbl, 2), (Pattern::Dimbl, 5)]
+        {
+            let classifier = reloaded.with_workers(Workers { count, pattern }).unwrap();
+            case.assert_same(
+                &classifier.submit(case.queries()).wait().unwrap(),
+                &expected,
+                &format!("{pattern} with {count}"),
+            );
+        }
+        let singly: Vec<_> = case.test.iter().map(|query| reloaded.explain(&query.values, DETAILS).unwrap()).collect();
+        case.assert_same(&singly, &expected, "one at a time");
+    }
+}
+
+#[test]
+fn changing_the_options_of_a_model_equals_training_with_them() {
+    for seed in cases(40) {
+        let case = Case::new(seed + 3_000_000, &[9, 330], Shape::options);
+        let changed = train(&case.training, &Options::default()).with_options(&case.options).unwrap();
+        // Exemplar weights are settled among equal rows, and ignoring a feature makes more rows equal.
+        if case.training[0].weight.is_none() {
+            case.assert_same(
+                &changed.classify(&case.queries(), &mut Scratch::default()).unwrap(),
+                &case.checked().1,
+                "overriding",
+            );
+        }
+    }
+}
+
+#[test]
+fn asking_for_details_changes_no_label() {
+    let (training, test) = words(400, 300);
+    let options = Options { weighting: nimbl::Weighting::Given(vec![1.0, 0.0, 1.0, 0.0, 0.5]), ..Options::default() };
+    let classifier = Classifier::from(train(&training, &options));
+    let ask = |details| classifier.submit(Queries { rows: rows(&test), details }).wait().unwrap();
+    let (plain, full) = (ask(Details::default()), ask(Details::ALL));
+    let top = ask(Details { distribution: Distribution::Top(2), neighbours: None });
+    for ((plain, full), top) in plain.iter().zip(&full).zip(&top) {
+        assert_eq!((&plain.label, plain.distance, plain.confidence()), (&full.label, full.distance, full.confidence()));
+        let mut scores: Vec<_> = full.distribution.iter().map(|class| class.score).collect();
+        assert!((scores.iter().sum::<f64>() - plain.total_score).abs() < 1e-9);
+        scores.sort_by(|a, b| b.total_cmp(a));
+        scores.truncate(2);
+        assert_eq!(
+            (&top.distribution[0].label, top.distribution.iter().map(|class| class.score).collect()),
+            (&plain.label, scores)
+        );
+    }
+}
+
+#[test]
+fn neighbours_are_the_stored_vectors_in_timbl_order() {
+    let data = [
+        (["a", "x"], "P"),
+        (["b", "y"], "Q"),
+        (["a", "z"], "Q"),
+        (["c", "y"], "P"),
+        (["b", "y"], "P"),
+        (["d", "w"], "Q"),
+    ];
+    let options = Options {
+        k: 2,
+        weighting: nimbl::Weighting::None,
+        order: nimbl::FeatureOrder::Given(vec![0, 1]),
+        ..Options::default()
+    };
+    let classifier = Classifier::train(nimbl::Dataset::collect(data).unwrap(), &options).unwrap();
+    let slots = classifier.explain(["c", "z"], Details::ALL).unwrap().neighbours;
+    let show = |counts: &[nimbl::ClassScore]| {
+        counts.iter().map(|class| format!("{}{}", class.label, class.score)).collect::<String>()
+    };
+    let vector = |vector: &nimbl::Neighbour| {
+        format!(
+            "{}:{}",
+            vector.values.iter().flatten().map(ToString::to_string).collect::<String>(),
+            show(&vector.counts)
+        )
+    };
+    let shown: Vec<_> = slots
+        .iter()
+        .map(|slot| (slot.distance, show(&slot.counts), slot.vectors.iter().map(vector).collect::<Vec<_>>().join(" ")))
+        .collect();
+    assert_eq!(
+        shown,
+        [(1.0, "P1Q1".into(), "cy:P1 az:Q1".into()), (2.0, "P2Q2".to_string(), "ax:P1 by:P1Q1 dw:Q1".to_string())]
+    );
+}

@@ -1,0 +1,10 @@
+//! All integration tests, as one program, so that they are linked once.
+
+mod actors;
+mod embedding;
+mod evaluation;
+mod exactness;
+mod model_file;
+mod recorded;
+mod runner;
+mod support;

@@ -1,0 +1,146 @@
+//! The `nimbl` command, as a user runs it.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use nimbl::{Decay, Metric, Options};
+use nimbl_tests::generate::file_text;
+use nimbl_tests::reference::Reference;
+
+use crate::support::{Folder, repository, words};
+
+fn tiny() -> Folder {
+    let folder = Folder::new();
+    folder.write("train", "c a t s\nd o g s\nb o x es\nt a x es\n").write("test", "f o x es\nh a t es\n");
+    folder
+}
+
+#[test]
+fn every_format_pattern_and_source_gives_the_reference_labels() {
+    let (folder, (training, test)) = (Folder::new(), words(300, 200));
+    let reference = Reference::train(
+        &training,
+        &Options { k: 5, metric: Metric::Mvdm, decay: Decay::Linear, ..Options::default() },
+    );
+    let labels: Vec<_> = test.iter().map(|query| reference.classify(&query.values).label).collect();
+    let correct = test.iter().zip(&labels).filter(|(query, label)| query.class == **label).count();
+    for separator in [" ", ",", "\t"] {
+        let text = file_text(&test, separator);
+        let expected: String =
+            text.lines().zip(&labels).map(|(line, label)| format!("{line}{separator}{label}\n")).collect();
+        folder.write("train", file_text(&training, separator)).write("test", text);
+        folder.run("train train -o remembered -k 5 --metric mvdm --decay linear --segments 2");
+        folder.run("train train -o plain");
+        for source in
+            ["train -k 5 --metric mvdm --decay linear", "remembered", "plain -k 5 --metric mvdm --decay linear"]
+        {
+            for pattern in ["mumbl", "dimbl"] {
+                let (output, summary) = folder.run(&format!("classify {source} test --pattern {pattern} --workers 3"));
+                assert_eq!(output, expected);
+                assert!(summary.contains(&format!("({correct} of 200)")), "{summary}");
+            }
+        }
+    }
+}
+
+#[test]
+fn rows_without_a_class_get_labels_and_no_accuracy() {
+    let folder = tiny();
+    let (output, summary) = folder.write("bare", "f o x\r\n\r\n  h  a t \r\n").run("classify train bare");
+    assert_eq!(output, "f o x es\n  h  a t s\n");
+    assert!(!summary.contains("accuracy"));
+    assert_eq!(folder.run("classify train test --emit labels").0, "es\ns\n");
+}
+
+#[test]
+fn quoted_values_are_read_and_written() {
+    let folder = Folder::new();
+    folder.write("train", "\"a,b\",x,\"one, \"\"two\"\"\"\n\"c\nd\",,other\n").write("test", "\"a,b\",x\n\"c\nd\",\n");
+    assert_eq!(folder.run("classify train test --format csv").0, "\"a,b\",x,\"one, \"\"two\"\"\"\n\"c\nd\",,other\n");
+}
+
+#[test]
+fn json_lines_hold_the_votes_and_the_neighbours() {
+    let output = tiny().run("classify train test --weighting none --distribution --neighbours").0;
+    let first: serde_json::Value = serde_json::from_str(output.lines().next().unwrap()).unwrap();
+    assert_eq!((&first["label"], &first["expected"], &first["distance"]), (&"es".into(), &"es".into(), &1.0.into()));
+    assert_eq!(first["distribution"], serde_json::json!([{"label": "es", "score": 1.0}]));
+    assert_eq!(first["neighbours"][0]["vectors"][0]["values"], serde_json::json!(["b", "o", "x"]));
+}
+
+#[test]
+fn a_pipe_gets_each_answer_before_it_sends_the_next_row() {
+    let folder = tiny();
+    let mut child = folder
+        .process("classify train - --emit labels")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    for (row, label) in [("f o x", "es"), ("h a t", "s"), ("w a x", "es")] {
+        writeln!(input, "{row}").unwrap();
+        assert_eq!(output.next().unwrap().unwrap(), label);
+    }
+    drop(input);
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_test_file_of_many_blocks_keeps_its_order() {
+    let folder = tiny();
+    let row = |row: usize| format!("row{row} a {}", if row.is_multiple_of(7) { "x" } else { "t" });
+    folder.write("long", (0..120_000).map(|index| row(index) + "\n").collect::<String>());
+    let expected: String =
+        (0..120_000).map(|index| row(index) + if index.is_multiple_of(7) { " es\n" } else { " s\n" }).collect();
+    assert!(folder.run("classify train long --workers 4").0 == expected);
+}
+
+#[test]
+fn bad_input_is_named_and_leaves_the_old_output() {
+    let folder = tiny();
+    folder
+        .write("out", "old")
+        .write("ragged", "a b c X\n\na b X\na b c X\n")
+        .write("narrow", "a X\n")
+        .write("empty", "\n");
+    folder.write("numbers", "1 A\n\n2 B\nthree A\n").write("open", "a,b,X\n\"a,b,X\n");
+    folder.refuses("classify ragged test -o out --format columns", "ragged:3: expected 4 fields, found 3");
+    folder.refuses("classify train ragged -o out --format columns", "ragged:3: expected 4 fields, found 3");
+    folder.refuses("classify train narrow -o out", "narrow:1: the model needs 3 features");
+    folder.refuses(
+        "train numbers --format columns --metric numeric -o out",
+        "numbers:4: feature 1 is numeric, but holds \"three\"",
+    );
+    folder.refuses("train open -o out", "open:2: a quote is opened and never closed");
+    folder.refuses("train empty -o out", "empty: there are no training instances");
+    folder.refuses("classify absent test -o out", "absent: cannot open it");
+    folder.refuses("classify train test -o test", "the output would replace an input");
+    folder.refuses("classify train test -k 0 -o out", "k is 0");
+    folder.refuses("classify train test --ignore 9 -o out", "there is no feature \"9\"");
+    folder.refuses("classify train test --metric cheese", "possible values: overlap");
+    assert_eq!(folder.read("out"), "old");
+    assert_eq!(folder.names(), ["empty", "narrow", "numbers", "open", "out", "ragged", "test", "train"]);
+}
+
+#[test]
+fn info_shows_the_options_and_the_features() {
+    let folder = tiny();
+    folder.run("train train -o model -k 3 --weights 0.25,0.5,2 --feature-metric 2=mvdm --ignore 1");
+    let info = folder.run("info model").0;
+    let lines: Vec<_> = info.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    for expected in ["k 3", "instances 4", "1 ignore 0 0.000000 -", "2 mvdm 2 0.500000 2", "3 overlap 3 2.000000 1"] {
+        assert!(lines.iter().any(|line| line == expected), "{expected:?} is not in:\n{info}");
+    }
+}
+
+#[test]
+fn the_readme_s_example_learns_plurals() {
+    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    let arguments = readme.lines().find_map(|line| line.strip_prefix("nimbl ")).unwrap();
+    let output = Folder::new().process(arguments).current_dir(repository()).output().unwrap();
+    let summary = String::from_utf8(output.stderr).unwrap();
+    let accuracy = summary.lines().find(|line| line.starts_with("accuracy")).unwrap();
+    assert!(readme.contains(accuracy), "{summary}");
+}
