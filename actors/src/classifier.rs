@@ -10,7 +10,7 @@ use nimbl_engine::symbolic::{BATCH_SIZES, Board, Found, Scratch};
 use nimbl_storage::container::{self, Verify};
 
 use crate::files::{Input, Output, ReadOptions, Reader, Records, Training};
-use crate::system::{Pool, Supervisor, Workload};
+use crate::system::{Piped, Pool, Supervisor, Workload};
 use crate::{
     Dataset, Details, EngineError, Error, Model, Options, Pattern, Pending, Prediction, Queries, Rows, Schema, Workers,
 };
@@ -233,11 +233,23 @@ impl Classifier {
         read: &ReadOptions,
         details: Details,
     ) -> Result<impl Iterator<Item = Result<(Records, Vec<Prediction>), Error>> + use<>, Error> {
-        self.pool.pipe(Reader::queries(input, read, self.model().width()).map(move |records| {
+        self.classify_piped(Reader::queries(input, read, self.model().width()).map(move |records| {
             let records = records?;
             let rows = records.features.clone();
             Ok((records, Queries { rows, details }))
         }))
+    }
+
+    /// Classifies batches that another thread draws from `batches`, so that a source which blocks holds back no answer.
+    /// Each batch comes with a `T` that is handed back beside its predictions. The first error ends the stream.
+    pub fn classify_piped<T: Send + 'static, S>(
+        &self,
+        batches: S,
+    ) -> Result<impl Iterator<Item = Piped<T, Model>> + use<T, S>, Error>
+    where
+        S: Iterator<Item = Result<(T, Queries), Error>> + Send + 'static,
+    {
+        self.pool.pipe(batches)
     }
 
     /// The supervisor's address, for a program that would rather send it messages. It works while a clone of this

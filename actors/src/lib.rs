@@ -22,7 +22,9 @@
 
 mod classifier;
 mod error;
+pub mod files;
 pub mod system;
+pub mod timbl;
 
 pub use classifier::Classifier;
 pub use error::Error;
@@ -33,10 +35,3 @@ pub use nimbl_engine::symbolic::{
 };
 pub use nimbl_engine::{Error as EngineError, Instructions, Rows, Text};
 pub use system::{Pattern, Pending, Workers};
-
-/// Reading data files and writing predictions.
-pub mod files {
-    pub use nimbl_storage::container::Verify;
-    pub use nimbl_storage::table::{Emit, Format, Origin, ReadOptions, Reader, Records, Training, Writer};
-    pub use nimbl_storage::{Error as FileError, Input, Output};
-}

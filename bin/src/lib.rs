@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod report;
 mod terminal;
 
 use std::ffi::OsString;

@@ -10,6 +10,7 @@ mod error;
 mod input;
 mod output;
 pub mod table;
+pub mod timbl;
 
 pub use error::Error;
 pub use input::Input;

@@ -66,8 +66,9 @@ def beside_timbl(task: Task, setting: Setting) -> tuple[float, str]:
 
 def start_up(task: Task) -> Row:
     one, base, out = task.write("one", task.sample(1)), task.scratch / "base", task.scratch / "out"
+    # TiMBL builds its tree only if it has something to test. nimbl's time includes saving the model.
+    theirs, ours = in_turns([task.timbl(DEFAULTS, "-t", one, "-o", out), task.training(DEFAULTS)], runs=3)
     # TiMBL exits with 1 when it has only saved an instance base.
-    theirs, ours = in_turns([task.timbl(DEFAULTS), task.training(DEFAULTS)], runs=3, statuses=(0, 1))
     once(task.timbl(DEFAULTS, "-I", base), statuses=(0, 1))
     loading, opening = in_turns(
         [["timbl", "-FColumns", "-i", base, "-t", one, "-o", out], task.classifying(one)], runs=3

@@ -5,6 +5,8 @@ mod embedding;
 mod evaluation;
 mod exactness;
 mod model_file;
+mod reading;
 mod recorded;
 mod runner;
 mod support;
+mod timbl;

@@ -29,7 +29,7 @@ mod workload;
 
 pub use messages::{Ask, GetStatus, Shutdown, Status};
 pub use nimbl_engine::Part;
-pub use pool::Pending;
 pub(crate) use pool::Pool;
+pub use pool::{Pending, Piped};
 pub use supervisor::Supervisor;
 pub use workload::{MAX_WORKERS, Pattern, Workers, Workload};

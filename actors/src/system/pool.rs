@@ -15,7 +15,7 @@ use super::{Supervisor, Workers, Workload};
 use crate::Error;
 
 /// A batch's answers, beside what the caller sent along with it.
-type Piped<T, W> = Result<(T, Vec<<W as Workload>::Answer>), Error>;
+pub type Piped<T, W> = Result<(T, Vec<<W as Workload>::Answer>), Error>;
 
 /// Answers that are on their way. Await them on any executor, or [wait](Pending::wait) for them on any thread.
 /// Dropping them cancels the batches that have not started.

@@ -5,9 +5,10 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::files::{Emit, Input, Output, Writer};
-use nimbl::{Classifier, Details, Distribution, EngineError, Error, Instructions, Method, Pattern};
+use nimbl::{Classifier, Details, Distribution, EngineError, Error, Instructions, Method, Pattern, Report};
 
 use crate::arguments::{Learning, Parallel, Reading, named};
+use crate::report::Reporting;
 use crate::terminal::{count, progress, say};
 
 /// Label each row of a test file, from training data or a saved model
@@ -33,6 +34,8 @@ pub struct Arguments {
     /// Write JSON lines with the neighbours, at most N at each distance
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "20")]
     neighbours: Option<usize>,
+    #[command(flatten)]
+    reporting: Reporting,
     #[command(flatten)]
     learning: Learning,
     #[command(flatten)]
@@ -65,18 +68,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let classifier = arguments.load()?;
 
     let (started, bar) = (Instant::now(), progress("classifying", test.size()));
-    let (mut rows, mut labelled, mut correct) = (0, 0, 0);
+    let (mut rows, mut report) = (0, Report::new(classifier.model().classes().map(|(label, _)| label)));
     for batch in classifier.classify_file(test, &arguments.reading.options(), details)? {
         let (records, predictions) = batch?;
         bar.suspend(|| writer.write(&records, &predictions))?;
         rows += predictions.len();
         if let Some(classes) = &records.classes {
-            labelled += classes.len();
-            correct += predictions
-                .iter()
-                .enumerate()
-                .filter(|(row, prediction)| prediction.label.as_bytes() == classes.cell(*row, 0))
-                .count();
+            predictions.iter().enumerate().for_each(|(row, prediction)| report.add(classes.cell(row, 0), prediction));
         }
         bar.set_message(count(rows, "row", "rows"));
         bar.inc(records.bytes);
@@ -84,10 +82,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     writer.commit()?;
     drop(bar);
 
-    if labelled > 0 {
-        say(format_args!("accuracy {:.2}% ({correct} of {labelled})", 100.0 * correct as f64 / labelled as f64));
-    }
     let seconds = started.elapsed().as_secs_f64();
+    if report.total > 0 {
+        arguments.reporting.show(&report, &[&arguments.source, &arguments.test])?;
+    }
     let speed = count((rows as f64 / seconds) as usize, "row", "rows");
     say(format_args!("classified {} in {seconds:.3} s: {speed} a second", count(rows, "row", "rows")));
     Ok(())

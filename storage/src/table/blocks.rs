@@ -8,7 +8,7 @@ use crate::{Error, Input};
 pub const MAX_LINE: usize = 16 << 20;
 const BLOCK: usize = 256 << 10;
 
-pub(super) struct Blocks {
+pub(crate) struct Blocks {
     pub input: Input,
     /// What was read past the last line handed out.
     rest: Vec<u8>,

@@ -1,6 +1,6 @@
 //! Data files: rows of feature values, usually with a class, read block by block.
 
-mod blocks;
+pub(crate) mod blocks;
 mod format;
 mod reader;
 mod split;

@@ -1,22 +1,10 @@
-//! The options that several commands share, and their translation to the library's.
-
-use std::error::Error;
-use std::str::FromStr;
+//! The options that shape a model.
 
 use clap::Args;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use nimbl::files::{Format, ReadOptions};
-use nimbl::{Algorithm, Decay, EngineError, Metric, Options, Pattern, Schema, Weighting, Workers};
+use nimbl::{Algorithm, Decay, EngineError, Metric, Options, Schema, Weighting};
 use strum::VariantNames;
 
-/// Parses one of the library's enums by name, and lists the names in the help.
-pub fn named<T>() -> impl TypedValueParser<Value = T>
-where
-    T: VariantNames + FromStr<Err: Error + Send + Sync + 'static> + Clone + Send + Sync + 'static,
-{
-    // Given weights have an option of their own.
-    PossibleValuesParser::new(T::VARIANTS.iter().filter(|&&name| name != "given")).try_map(|name| name.parse::<T>())
-}
+use super::named;
 
 #[derive(Args)]
 #[command(next_help_heading = "Learning (a model remembers these)")]
@@ -101,39 +89,5 @@ impl Learning {
             segments: self.segments.unwrap_or(base.segments),
             ..base
         }
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Reading")]
-pub struct Reading {
-    /// How fields are separated; `columns` is by spaces, as TiMBL reads them [default: recognised]
-    #[arg(long, value_parser = named::<Format>(), ignore_case = true)]
-    format: Option<Format>,
-}
-
-impl Reading {
-    pub fn options(&self) -> ReadOptions {
-        ReadOptions { format: self.format }
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Parallel work (it never changes an answer)")]
-pub struct Parallel {
-    /// The number of threads [default: one per core]
-    #[arg(long, value_name = "N")]
-    workers: Option<usize>,
-}
-
-impl Parallel {
-    /// The workers asked for. Training gets as many threads.
-    pub fn start(&self, pattern: Pattern) -> Result<Workers, EngineError> {
-        let workers = Workers { count: self.workers.unwrap_or_else(|| Workers::default().count), pattern }.check()?;
-        if self.workers.is_some() {
-            // It fails only if a host program has set up the pool already, which is then its business.
-            _ = rayon::ThreadPoolBuilder::new().num_threads(workers.count).build_global();
-        }
-        Ok(workers)
     }
 }

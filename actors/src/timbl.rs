@@ -1,0 +1,1 @@
+//! TiMBL's data formats and side files.

@@ -1,0 +1,43 @@
+//! The options that several commands share, and their translation to the library's.
+
+mod learning;
+mod reading;
+
+use std::error::Error;
+use std::str::FromStr;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+pub use learning::Learning;
+use nimbl::{EngineError, Pattern, Workers};
+pub use reading::Reading;
+use strum::VariantNames;
+
+/// Parses one of the library's enums by name, and lists the names in the help.
+pub fn named<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err: Error + Send + Sync + 'static> + Clone + Send + Sync + 'static,
+{
+    // Given weights have an option of their own.
+    PossibleValuesParser::new(T::VARIANTS.iter().filter(|&&name| name != "given")).try_map(|name| name.parse::<T>())
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Parallel work (it never changes an answer)")]
+pub struct Parallel {
+    /// The number of threads [default: one per core]
+    #[arg(long, value_name = "N")]
+    workers: Option<usize>,
+}
+
+impl Parallel {
+    /// The workers asked for. Training gets as many threads.
+    pub fn start(&self, pattern: Pattern) -> Result<Workers, EngineError> {
+        let workers = Workers { count: self.workers.unwrap_or_else(|| Workers::default().count), pattern }.check()?;
+        if self.workers.is_some() {
+            // It fails only if a host program has set up the pool already, which is then its business.
+            _ = rayon::ThreadPoolBuilder::new().num_threads(workers.count).build_global();
+        }
+        Ok(workers)
+    }
+}

@@ -1,0 +1,1 @@
+//! `nimbl timbl`, and TiMBL's files.
