@@ -19,11 +19,10 @@ Command = Sequence[object]
 
 @dataclass(frozen=True)
 class Cost:
-    """Seconds elapsed, seconds of user and system time, and the peak resident megabytes."""
+    """Seconds elapsed, and seconds of user and system time."""
 
     wall: float
     cpu: float
-    megabytes: float
 
 
 def build() -> None:
@@ -59,16 +58,20 @@ def once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
         if process.returncode not in statuses:
             log.seek(0)
             sys.exit(f"{' '.join(words(command))} failed:\n{log.read().decode(errors='replace')[-2000:]}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(wall, usage.ru_utime + usage.ru_stime)
+
+
+def peak_megabytes(command: Command) -> float:
+    """Asks GNU time, since a child of this process would start its count at Python's own size."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        once(["/usr/bin/time", "--quiet", "-f", "%M", "-o", report.name, *command], statuses=(0, 1))
+        return int(report.read()) / 1024
 
 
 def in_turns(commands: Sequence[Command], runs: int = 5, statuses: Sequence[int] = (0,)) -> list[Cost]:
     """The median cost of each command. Taking turns spreads the machine's moods over all of them."""
     rounds = [[once(command, statuses) for command in commands] for _ in range(runs)]
-    return [
-        Cost(median(c.wall for c in costs), median(c.cpu for c in costs), median(c.megabytes for c in costs))
-        for costs in zip(*rounds, strict=True)
-    ]
+    return [Cost(median(c.wall for c in costs), median(c.cpu for c in costs)) for costs in zip(*rounds, strict=True)]
 
 
 def figure(number: float) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from measure import RELEASE, in_turns, once, output_of, table, words
+from measure import RELEASE, in_turns, once, output_of, peak_megabytes, table, words
 from tasks import DEFAULTS, PAPER, Setting, Task
 
 Row = list[object]
@@ -97,15 +97,17 @@ def scaling(task: Task) -> Iterator[Row]:
 def memory(task: Task) -> Iterator[Row]:
     """Peak resident memory from training to testing, and the model file's share of the proportional set size."""
     for setting in (task.tuned, DEFAULTS):
-        theirs = once(task.timbl(setting, "-t", task.write("rows", task.sample(100)), "-o", task.scratch / "out"))
+        theirs = peak_megabytes(
+            task.timbl(setting, "-t", task.write("rows", task.sample(100)), "-o", task.scratch / "out")
+        )
         once(task.training(setting))
         from_data = list(task.classifying(task.test, *setting.options.split()))
         from_data[2] = task.train
         shares = [mapped_megabytes(task, *counts) for counts in ((1, 1), (8, 1), (1, 8))]
         yield [
             setting,
-            theirs.megabytes,
-            once(from_data).megabytes,
+            theirs,
+            peak_megabytes(from_data),
             (task.scratch / "model").stat().st_size / 2**20,
             *shares,
         ]

@@ -138,7 +138,7 @@ fn info_shows_the_options_and_the_features() {
 #[test]
 fn the_readme_s_example_learns_plurals() {
     let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
-    let arguments = readme.lines().find_map(|line| line.strip_prefix("nimbl ")).unwrap();
+    let arguments = readme.lines().find_map(|line| line.strip_prefix("nimbl ").filter(|rest| rest.starts_with("classify"))).unwrap();
     let output = Folder::new().process(arguments).current_dir(repository()).output().unwrap();
     let summary = String::from_utf8(output.stderr).unwrap();
     let accuracy = summary.lines().find(|line| line.starts_with("accuracy")).unwrap();
