@@ -6,7 +6,7 @@ use super::counter::Counter;
 use super::dictionary::hash;
 use super::model::Model;
 use super::prediction::{Distribution, Prediction};
-use super::trie::Trie;
+use super::trie::{Node, Trie};
 use super::vote::{Scores, Winner, predict, winner};
 use crate::Rows;
 use crate::packed::Packed;
@@ -41,22 +41,25 @@ pub(crate) struct Draft {
     pub tallies: std::ops::Range<usize>,
 }
 
+impl Model {
+    /// The best class among the instances below a node. Leaves their counts in `scores`.
+    pub(crate) fn label_node(&self, trie: &Trie, node: &Node, counter: &mut Counter<f64>, scores: &mut Scores) -> u32 {
+        trie.classes(node.leaves.clone()).for_each(|stored| counter.add(stored.class, f64::from(stored.count)));
+        scores.clear();
+        scores.extend(counter.drain());
+        let place = [node.depth as u64, node.leaves.start as u64];
+        let draw = || self.options.tie_seed.map(|seed| hash(seed, bytemuck::bytes_of(&place)));
+        winner(scores, |class| self.statistics.class_counts[class as usize], draw).class
+    }
+}
+
 impl IgTree {
     pub fn build(model: &Model, trie: &Trie) -> IgTree {
         let (mut drafts, mut tallies) = (Vec::<Draft>::new(), Vec::new());
         let (mut counter, mut scores) = (Counter::default(), Scores::new());
         let mut queue = VecDeque::from([(0, trie.root())]);
         while let Some((parent, node)) = queue.pop_front() {
-            trie.classes(node.leaves.clone()).for_each(|stored| counter.add(stored.class, f64::from(stored.count)));
-            scores.clear();
-            scores.extend(counter.drain());
-            let draw = || {
-                model
-                    .options
-                    .tie_seed
-                    .map(|seed| hash(seed, bytemuck::bytes_of(&[node.depth as u64, node.leaves.start as u64])))
-            };
-            let label = winner(&scores, |class| model.statistics.class_counts[class as usize], draw).class;
+            let label = model.label_node(trie, &node, &mut counter, &mut scores);
             // Below a node of one class nothing can differ.
             if scores.len() > 1 && node.depth < trie.leaves.width() {
                 queue.extend(trie.children(&node).map(|child| (drafts.len(), child)));
@@ -109,6 +112,20 @@ impl IgTree {
         self.votes.len()
     }
 
+    pub fn label(&self, node: usize) -> u32 {
+        self.nodes.get(node, LABEL)
+    }
+
+    /// Each child with its value.
+    pub fn children(&self, node: usize) -> impl Iterator<Item = (usize, u32)> {
+        self.span(node, FIRST_CHILD).map(|child| (child, self.nodes.get(child, VALUE)))
+    }
+
+    /// Each class with its count, the node's label first and then the most frequent.
+    pub fn counts(&self, node: usize) -> impl Iterator<Item = (u32, u32)> {
+        self.span(node, FIRST_TALLY).map(|tally| (self.tallies.get(tally, 0), self.tallies.get(tally, 1)))
+    }
+
     fn span(&self, node: usize, column: usize) -> std::ops::Range<usize> {
         self.nodes.get(node, column) as usize..self.nodes.get(node + 1, column) as usize
     }
@@ -141,10 +158,8 @@ impl IgTree {
             Distribution::All => usize::MAX,
             Distribution::Top(count) => count,
         };
-        let tallies = self.span(node, FIRST_TALLY).take(listed);
-        let mut scores: Scores =
-            tallies.map(|tally| (self.tallies.get(tally, 0), self.tallies.get(tally, 1).into())).collect();
-        let (class, score) = (self.nodes.get(node, LABEL), self.votes.get(node, SCORE).into());
+        let mut scores: Scores = self.counts(node).take(listed).map(|(class, count)| (class, count.into())).collect();
+        let (class, score) = (self.label(node), self.votes.get(node, SCORE).into());
         Prediction {
             total_score: self.votes.get(node, TOTAL).into(),
             distance: model.features[depth..].iter().fold(0.0, |sum, feature| sum + feature.weight),

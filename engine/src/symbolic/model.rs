@@ -107,6 +107,11 @@ impl Model {
         self.vocabulary.classes.iter().map(Text::from).zip(self.statistics.class_counts.iter().copied())
     }
 
+    /// The distinct values of a feature, as stored. An ignored feature has none.
+    pub fn values(&self, feature: usize) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.vocabulary.features[feature].iter()
+    }
+
     /// The class with this label, if training saw it.
     pub fn class_id(&self, label: impl AsRef<[u8]>) -> Option<ClassId> {
         Some(self.vocabulary.classes.find(label.as_ref().into())).filter(|&id| id != UNSEEN).map(ClassId)

@@ -174,6 +174,50 @@ pub enum FeatureOrder {
     Given(Vec<usize>),
 }
 
+impl std::str::FromStr for FeatureOrder {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<FeatureOrder, Error> {
+        let lower = text.to_ascii_lowercase();
+        let by = |name: &str| name.parse().ok().filter(|by| !matches!(by, Weighting::Given(_)));
+        let feature = |number: &str| number.trim().parse::<usize>().ok()?.checked_sub(1);
+        let order = match (lower.as_str(), lower.strip_suffix("/values"), lower.strip_suffix("*split-info")) {
+            ("automatic", ..) => Some(FeatureOrder::Automatic),
+            ("columns", ..) => Some(FeatureOrder::By(Weighting::None)),
+            ("1/values", ..) => Some(FeatureOrder::PerValue(Weighting::None)),
+            ("1/split-info", ..) => Some(FeatureOrder::InverseSplitInfo),
+            (_, Some(name), _) => by(name).map(FeatureOrder::PerValue),
+            (.., Some(name)) => by(name).map(FeatureOrder::TimesSplitInfo),
+            (other, ..) => (by(other).map(FeatureOrder::By))
+                .or_else(|| other.split(',').map(feature).collect::<Option<_>>().map(FeatureOrder::Given)),
+        };
+        order.ok_or_else(|| {
+            Error::Options(format!(
+                "{text:?} is no feature order; use automatic, columns, WEIGHTING, WEIGHTING/values, \
+                 WEIGHTING*split-info, 1/values, 1/split-info, or feature numbers as in 3,1,2"
+            ))
+        })
+    }
+}
+
+impl std::fmt::Display for FeatureOrder {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            FeatureOrder::Automatic => formatter.write_str("automatic"),
+            FeatureOrder::By(Weighting::None) => formatter.write_str("columns"),
+            FeatureOrder::By(by) => write!(formatter, "{by}"),
+            FeatureOrder::PerValue(Weighting::None) => formatter.write_str("1/values"),
+            FeatureOrder::PerValue(by) => write!(formatter, "{by}/values"),
+            FeatureOrder::TimesSplitInfo(by) => write!(formatter, "{by}*split-info"),
+            FeatureOrder::InverseSplitInfo => formatter.write_str("1/split-info"),
+            FeatureOrder::Given(features) => {
+                let numbers: Vec<_> = features.iter().map(|feature| feature.saturating_add(1).to_string()).collect();
+                formatter.write_str(&numbers.join(","))
+            }
+        }
+    }
+}
+
 /// Everything that shapes a model. The defaults are TiMBL's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Options {
@@ -212,6 +256,8 @@ pub struct Options {
     /// Makes a numeric feature symbolic if it holds anything but numbers, as TiMBL does.
     /// Otherwise `NA` and the like are missing values, and any other word is an error.
     pub lenient_numbers: bool,
+    /// Computes chi-squared and shared variance even if no option needs them, for [`FeatureInfo`](super::FeatureInfo).
+    pub all_statistics: bool,
     /// The number of separate tries, each over a consecutive piece of the training set. It never changes an answer.
     pub segments: usize,
 }
@@ -237,6 +283,7 @@ impl Default for Options {
             bootstrap: 1,
             node_counts: true,
             lenient_numbers: false,
+            all_statistics: false,
             segments: 1,
         }
     }
@@ -259,7 +306,7 @@ impl Options {
     }
 
     pub(crate) fn uses(&self, weighting: &Weighting) -> bool {
-        self.weightings().contains(&weighting)
+        self.weightings().contains(&weighting) || self.all_statistics && *weighting == Weighting::ChiSquared
     }
 
     /// Checks what can be checked before any data is read.
@@ -300,6 +347,18 @@ impl Options {
             require!(
                 self.k == 1 && self.decay == Decay::None && matches!(self.metric, Metric::Overlap | Metric::Ignore),
                 "IGTree has no neighbours, so it takes no k, decay or metric; leave them out, or use TRIBL2"
+            );
+        }
+        Ok(())
+    }
+
+    /// Checks that no feature is used that the `trained` options left out.
+    pub(crate) fn check_none_revived(&self, trained: &Options, features: usize) -> Result<(), Error> {
+        for column in 0..features {
+            require!(
+                trained.metric_of(column) != Metric::Ignore || self.metric_of(column) == Metric::Ignore,
+                "feature {} was ignored in training, so the model cannot use it; train again with it",
+                column + 1
             );
         }
         Ok(())

@@ -21,7 +21,16 @@ use crate::{Error, Part};
 impl Model {
     /// Learns from a data set, on all cores.
     pub fn train(dataset: Dataset, options: &Options) -> Result<Model, Error> {
-        let (schema, vocabulary, mut instances) = dataset.into_parts();
+        let (schema, vocabulary, instances) = dataset.into_parts();
+        Model::learn(schema, vocabulary, instances, options)
+    }
+
+    pub(crate) fn learn(
+        schema: Schema,
+        vocabulary: Vocabulary,
+        mut instances: Instances,
+        options: &Options,
+    ) -> Result<Model, Error> {
         if instances.len() == 0 {
             return Err(Error::NoInstances);
         }
@@ -49,15 +58,7 @@ impl Model {
             !matches!(algorithm, Algorithm::IgTree | Algorithm::Ib2),
             "an {algorithm} model keeps only some of its instances, so these options cannot be changed; train it again with them"
         );
-        for column in 0..self.width() {
-            let revived =
-                self.options.metric_of(column) == Metric::Ignore && options.metric_of(column) != Metric::Ignore;
-            require!(
-                !revived,
-                "feature {} was ignored in training, so the model cannot use it; train again with it",
-                column + 1
-            );
-        }
+        options.check_none_revived(&self.options, self.width())?;
         let instances = self.stored_instances();
         let model =
             Model::without_instances(self.schema.clone(), Arc::clone(&self.vocabulary), &instances, options.clone())?;

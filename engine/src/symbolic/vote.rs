@@ -21,7 +21,7 @@ pub(crate) struct Winner {
 
 impl Options {
     /// Whether a stored vector equal to the query decides alone.
-    pub(crate) fn takes_shortcut(&self) -> bool {
+    pub fn takes_shortcut(&self) -> bool {
         self.algorithm == Algorithm::Tribl2 || !self.metric.spans_row() && (self.exact_match || self.k == 1)
     }
 

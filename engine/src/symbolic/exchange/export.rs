@@ -1,0 +1,95 @@
+//! From a model to a plain tree.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use super::{InstanceTree, TreeNode, TreeTally};
+use crate::Text;
+use crate::symbolic::counter::Counter;
+use crate::symbolic::igtree::IgTree;
+use crate::symbolic::model::Model;
+use crate::symbolic::trie::Trie;
+use crate::symbolic::vote::Scores;
+
+impl Model {
+    /// The model's tree, with each node's children by rising token. The root and the stored vectors always have their
+    /// class counts; other nodes have them if `node_counts` asks for them and the model can tell.
+    pub fn to_tree(&self, node_counts: bool) -> InstanceTree {
+        let numbers = self.vocabulary.tokens();
+        let mut tokens = vec![Text::default(); numbers.iter().flatten().max().map_or(0, |&last| last as usize + 1)];
+        for (dictionary, numbers) in self.vocabulary.features.iter().zip(numbers) {
+            dictionary.iter().zip(numbers).for_each(|(value, &token)| tokens[token as usize] = value.into());
+        }
+        let features = self.features();
+        let mut tree = InstanceTree {
+            pruned: self.tree.is_some(),
+            width: self.width(),
+            order: self.order(),
+            numeric: (0..features.len()).filter(|&feature| features[feature].metric.is_numeric()).collect(),
+            bins: self.options.bins,
+            statistics: self.statistics.features.clone(),
+            classes: self.classes().map(|(label, _)| label).collect(),
+            tokens,
+            ..InstanceTree::default()
+        };
+        let levels: Vec<&[u32]> = self.features.iter().map(|feature| &numbers[feature.column][..]).collect();
+        match &self.tree {
+            Some(pruned) => spell_pruned(pruned, &levels, node_counts, &mut tree),
+            None => self.spell_complete(&levels, node_counts, &mut tree),
+        }
+        tree
+    }
+
+    fn spell_complete(&self, tokens: &[&[u32]], node_counts: bool, tree: &mut InstanceTree) {
+        let trie = match &self.segments[..] {
+            [only] => Cow::Borrowed(&only.trie),
+            _ => {
+                let instances = self.stored_instances();
+                Cow::Owned(Trie::build(&instances, 0..instances.len(), &tree.order))
+            }
+        };
+        let (mut counter, mut scores, mut waiting) = (Counter::default(), Scores::new(), vec![(0, trie.root())]);
+        while let Some((token, node)) = waiting.pop() {
+            let label = self.label_node(&trie, &node, &mut counter, &mut scores);
+            let (first_tally, first_child) = (tree.tallies.len(), waiting.len());
+            if node.depth == tokens.len() {
+                let stored = trie.classes(node.leaves.clone());
+                tree.tallies.extend(stored.map(|own| TreeTally {
+                    class: own.class,
+                    count: own.count,
+                    weight: own.weight,
+                }));
+            } else {
+                if node_counts || node.depth == 0 {
+                    scores.sort_unstable_by_key(|&(class, _)| class);
+                    tree.tallies.extend(scores.iter().map(|&(class, count)| plain(class, count as u32)));
+                }
+                waiting.extend(
+                    trie.children(&node).map(|child| (tokens[node.depth][trie.value_of(&child) as usize], child)),
+                );
+                waiting[first_child..].sort_unstable_by_key(|&(token, _)| Reverse(token));
+            }
+            let tallies = (tree.tallies.len() - first_tally) as u32;
+            tree.nodes.push(TreeNode { depth: node.depth as u32, token, label, tallies });
+        }
+    }
+}
+
+fn spell_pruned(pruned: &IgTree, tokens: &[&[u32]], node_counts: bool, tree: &mut InstanceTree) {
+    let mut waiting = vec![(0, 0, 0)];
+    while let Some((token, node, depth)) = waiting.pop() {
+        let (first_tally, first_child) = (tree.tallies.len(), waiting.len());
+        if node_counts || depth == 0 {
+            tree.tallies.extend(pruned.counts(node).map(|(class, count)| plain(class, count)));
+            tree.tallies[first_tally..].sort_unstable_by_key(|tally| tally.class);
+        }
+        waiting.extend(pruned.children(node).map(|(child, value)| (tokens[depth][value as usize], child, depth + 1)));
+        waiting[first_child..].sort_unstable_by_key(|&(token, ..)| Reverse(token));
+        let tallies = (tree.tallies.len() - first_tally) as u32;
+        tree.nodes.push(TreeNode { depth: depth as u32, token, label: pruned.label(node), tallies });
+    }
+}
+
+fn plain(class: u32, count: u32) -> TreeTally {
+    TreeTally { class, count, weight: None }
+}

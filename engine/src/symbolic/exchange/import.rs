@@ -1,0 +1,170 @@
+//! From a plain tree, which may come from anywhere, to a model.
+
+use std::sync::Arc;
+
+use super::InstanceTree;
+use crate::Error;
+use crate::error::require;
+use crate::symbolic::contingency::negative_entropy;
+use crate::symbolic::dataset::{Instances, MAX_INSTANCES};
+use crate::symbolic::dictionary::Interner;
+use crate::symbolic::feature::Feature;
+use crate::symbolic::igtree::{Draft, IgTree};
+use crate::symbolic::model::{Model, Runtime};
+use crate::symbolic::options::{Algorithm, Metric, Options};
+use crate::symbolic::schema::Schema;
+use crate::symbolic::statistics::{Statistics, diversify};
+use crate::symbolic::vocabulary::Vocabulary;
+
+impl Model {
+    /// The model of a tree, under options that start from [`InstanceTree::options`].
+    ///
+    /// A complete tree is measured afresh and suits any algorithm. A pruned one stays an IGTree.
+    pub fn from_tree(tree: &InstanceTree, options: &Options) -> Result<Model, Error> {
+        options.check_for(tree.width)?;
+        tree.check()?;
+        options.check_none_revived(&tree.options(), tree.width)?;
+        let (vocabulary, values) = tree.vocabulary()?;
+        if tree.pruned {
+            return tree.pruned_model(vocabulary, &values, options);
+        }
+        // The instances that IB2 saved are those that it chose.
+        let algorithm = if options.algorithm == Algorithm::Ib2 { Algorithm::Ib1 } else { options.algorithm };
+        Model::learn(Schema::default(), vocabulary, tree.instances(&values), &Options { algorithm, ..options.clone() })
+    }
+}
+
+impl InstanceTree {
+    fn check(&self) -> Result<(), Error> {
+        let mut used = vec![false; self.width];
+        let mut fresh = |&feature: &usize| used.get_mut(feature).is_some_and(|used| !std::mem::replace(used, true));
+        require!(self.order.iter().all(&mut fresh), "the tree's feature order names a feature twice, or one too high");
+        require!(self.nodes.first().is_some_and(|root| root.depth == 0), "the tree has no root");
+        let (levels, classes) = (self.order.len() as u32, self.classes.len() as u32);
+        for pair in self.nodes.windows(2) {
+            let (before, node) = (pair[0], pair[1]);
+            require!((1..=levels.min(before.depth + 1)).contains(&node.depth), "the tree is deeper than its features");
+            require!((node.token as usize) < self.tokens.len(), "the tree uses a value that it does not list");
+        }
+        require!(
+            self.nodes.iter().all(|node| node.label < classes) && self.tallies.iter().all(|own| own.class < classes),
+            "the tree uses a class that it does not list"
+        );
+        let sound = |weight: f64| (1e-30..=1e30).contains(&weight);
+        require!(
+            self.tallies.iter().all(|tally| tally.count > 0 && tally.weight.is_none_or(sound)),
+            "the tree holds a count of 0, or an exemplar weight outside 1e-30 to 1e30"
+        );
+        // A pruned tree counts its instances at the root, and a complete one at the vectors.
+        let (counted, mut total) = (if self.pruned { 0 } else { levels }, 0);
+        for (index, (node, tallies)) in self.walk().enumerate() {
+            let is_leaf = self.nodes.get(index + 1).is_none_or(|next| next.depth <= node.depth);
+            require!(
+                self.pruned || !is_leaf || node.depth == levels && !tallies.is_empty(),
+                "a branch of the complete tree ends early, or without class counts"
+            );
+            if node.depth == counted {
+                total += tallies.iter().map(|tally| tally.count as usize).sum::<usize>();
+            }
+        }
+        Error::check_limit("instances", total, MAX_INSTANCES)?;
+        if total == 0 { Err(Error::NoInstances) } else { Ok(()) }
+    }
+
+    /// The dictionaries, with values in the order in which the tree has them, and the id of each node's value.
+    fn vocabulary(&self) -> Result<(Vocabulary, Vec<u32>), Error> {
+        let text = self.tokens.iter().chain(&self.classes).map(|text| text.as_bytes().len()).sum();
+        Error::check_limit("bytes of distinct values", text, u32::MAX as usize)?;
+        let (mut features, mut classes) = (vec![Interner::default(); self.width], Interner::default());
+        self.classes.iter().for_each(|class| _ = classes.intern(class.as_bytes().into(), 0));
+        require!(classes.len() == self.classes.len(), "the tree lists a class twice");
+        // With its token standing in for its first row, a value keeps its place among the tokens.
+        let values = self.nodes[1..].iter().map(|node| {
+            let text = self.tokens[node.token as usize].as_bytes();
+            features[self.order[node.depth as usize - 1]].intern(text.into(), node.token)
+        });
+        let values = std::iter::once(0).chain(values).collect();
+        Ok((Vocabulary::new(features.into_iter().map(Interner::freeze).collect(), classes.freeze()), values))
+    }
+
+    fn instances(&self, values: &[u32]) -> Instances {
+        let mut instances = Instances { columns: vec![Vec::new(); self.width], ..Instances::default() };
+        let (mut path, weighted) = (vec![0; self.order.len()], self.tallies.iter().any(|own| own.weight.is_some()));
+        for ((node, tallies), &value) in self.walk().zip(values).skip(1) {
+            path[node.depth as usize - 1] = value;
+            for tally in tallies.iter().filter(|_| node.depth as usize == self.order.len()) {
+                self.order.iter().zip(&path).for_each(|(&column, &value)| instances.columns[column].push(value));
+                instances.classes.push(tally.class);
+                instances.counts.push(tally.count);
+                instances.weights.extend(weighted.then(|| tally.weight.unwrap_or(1.0)));
+            }
+        }
+        instances
+    }
+
+    fn pruned_model(&self, vocabulary: Vocabulary, values: &[u32], options: &Options) -> Result<Model, Error> {
+        require!(
+            options.algorithm == Algorithm::IgTree,
+            "a pruned tree holds no instances, so it works as an IGTree only; train {} on the data",
+            options.algorithm
+        );
+        require!(
+            self.order.iter().all(|&column| options.metric_of(column) != Metric::Ignore),
+            "a pruned tree cannot leave out a feature; train it again without that feature"
+        );
+        let mut measured = self.statistics.clone();
+        measured.resize(self.width, Default::default());
+        let mut weights: Vec<f64> =
+            self.order.iter().map(|&column| measured[column].weight(&options.weighting, column)).collect();
+        if options.diversify {
+            diversify(&mut weights);
+        }
+        let mut features = Vec::new();
+        for (&column, weight) in self.order.iter().zip(weights) {
+            measured[column].values = vocabulary.features[column].len();
+            features.push(Feature { column, weight, values: measured[column].values, ..Feature::default() });
+        }
+        Feature::assign_lines(&mut features)?;
+
+        let mut class_counts = vec![0; self.classes.len()];
+        self.walk().take(1).flat_map(|(_, own)| own).for_each(|own| class_counts[own.class as usize] += own.count);
+        let total = class_counts.iter().sum();
+        let entropy = negative_entropy(class_counts.iter().copied(), total).abs();
+        let mut tallies: Vec<_> = self.tallies.iter().map(|tally| (tally.class, tally.count)).collect();
+        Ok(Model {
+            options: Options { node_counts: self.options().node_counts, ..options.clone() },
+            schema: Schema::default(),
+            vocabulary: Arc::new(vocabulary),
+            statistics: Statistics { class_counts: class_counts.into(), total, entropy, features: measured },
+            features,
+            segments: Vec::new(),
+            tree: Some(IgTree::prune(&self.drafts(values), &mut tallies)),
+            runtime: Runtime::default(),
+        })
+    }
+
+    /// The nodes level by level, with siblings by rising value.
+    fn drafts(&self, values: &[u32]) -> Vec<Draft> {
+        let mut levels: Vec<Vec<(usize, Draft)>> = Vec::new();
+        levels.resize_with(self.order.len() + 1, Vec::new);
+        let (mut path, mut start) = (Vec::new(), 0);
+        for (index, ((node, own), &value)) in self.walk().zip(values).enumerate() {
+            path.truncate(node.depth as usize);
+            let parent = path.last().copied().unwrap_or(0);
+            let draft = Draft { parent, value, label: node.label, tallies: start..start + own.len() };
+            levels[node.depth as usize].push((index, draft));
+            path.push(index);
+            start += own.len();
+        }
+        let (mut drafts, mut places) = (Vec::new(), vec![0; self.nodes.len()]);
+        for mut level in levels {
+            level.iter_mut().for_each(|(_, draft)| draft.parent = places[draft.parent]);
+            level.sort_unstable_by_key(|(index, draft)| (draft.parent, draft.value, *index));
+            for (index, draft) in level {
+                places[index] = drafts.len();
+                drafts.push(draft);
+            }
+        }
+        drafts
+    }
+}
