@@ -30,8 +30,9 @@ pub use classifier::Classifier;
 pub use error::Error;
 pub use nimbl_engine::symbolic::{
     Algorithm, ClassId, ClassReport, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo,
-    FeatureOrder, FeatureStatistics, Folds, LeaveOneOut, Method, Metric, Model, Neighbour, Options, Prediction,
-    Queries, Report, Schema, Slot, Weighting,
+    FeatureOrder, FeatureStatistics, Folds, LeaveOneOut, Method, Metric, Model, Neighbour, Normalisation, Options,
+    Prediction, Queries, Report, Schema, Slot, Weighting,
 };
 pub use nimbl_engine::{Error as EngineError, Instructions, Rows, Text};
+pub use nimbl_storage::report::write_json as write_report;
 pub use system::{Pattern, Pending, Workers};

@@ -4,12 +4,14 @@ mod arguments;
 mod commands;
 mod report;
 mod terminal;
+pub mod timbl;
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{classify, info, train};
+use crate::commands::{classify, evaluate, info, train};
 
 /// Fast, exact nearest-neighbour classification.
 ///
@@ -26,13 +28,27 @@ struct Cli {
 enum Command {
     Classify(classify::Arguments),
     Train(train::Arguments),
+    Evaluate(evaluate::Arguments),
     Info(info::Arguments),
+    /// Take TiMBL's flags and write TiMBL's files; `nimbl timbl -h` lists the flags
+    #[command(disable_help_flag = true)]
+    Timbl {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true, value_name = "TIMBL_FLAGS")]
+        flags: Vec<OsString>,
+    },
 }
 
-/// Runs a command line, whose first word is the name of the program.
+/// Runs a command line, whose first word is the name of the program. If that is `timbl`, the rest are TiMBL's flags.
 ///
 /// Returns the exit status: 0 for success, 1 for failure and 2 for a command line that cannot be understood.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let mut arguments: Vec<OsString> = arguments.into_iter().collect();
+    if arguments
+        .first()
+        .is_some_and(|program| Path::new(program).file_stem().is_some_and(|name| name.eq_ignore_ascii_case("timbl")))
+    {
+        return timbl::main(arguments.split_off(1));
+    }
     let command = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli.command,
         Err(error) => return error.print().map_or(1, |()| error.exit_code() as u8),
@@ -40,7 +56,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let outcome = match command {
         Command::Classify(arguments) => classify::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),
+        Command::Evaluate(arguments) => evaluate::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
+        Command::Timbl { flags } => return timbl::main(flags),
     };
     outcome.map_or_else(
         |error| {

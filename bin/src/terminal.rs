@@ -28,3 +28,10 @@ pub fn progress(activity: &'static str, size: Option<u64>) -> ProgressBar {
 pub fn count(number: usize, one: &str, many: &str) -> String {
     format!("{} {}", indicatif::HumanCount(number as u64), if number == 1 { one } else { many })
 }
+
+/// A user's text in at most this many characters, with none that could steer a terminal.
+pub fn shortened(text: &str, most: usize) -> String {
+    let kept = if text.chars().nth(most).is_some() { most - 1 } else { most };
+    let shown = text.chars().take(kept).map(|letter| if letter.is_control() { '\u{fffd}' } else { letter });
+    shown.chain((kept < most).then_some('…')).collect()
+}

@@ -9,6 +9,7 @@ pub mod container;
 mod error;
 mod input;
 mod output;
+pub mod report;
 pub mod table;
 pub mod timbl;
 

@@ -130,15 +130,24 @@ fn info_shows_the_options_and_the_features() {
     folder.run("train train -o model -k 3 --weights 0.25,0.5,2 --feature-metric 2=mvdm --ignore 1");
     let info = folder.run("info model").0;
     let lines: Vec<_> = info.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
-    for expected in ["k 3", "instances 4", "1 ignore 0 0.000000 -", "2 mvdm 2 0.500000 2", "3 overlap 3 2.000000 1"] {
-        assert!(lines.iter().any(|line| line == expected), "{expected:?} is not in:\n{info}");
+    for expected in [
+        "k 3",
+        "instances 4",
+        "1 ignored ignore 0 0.000000 -",
+        "2 symbolic mvdm 2 0.500000 2",
+        "3 symbolic overlap 3 2.000000 1",
+    ] {
+        assert!(lines.iter().any(|line| line.starts_with(expected)), "{expected:?} is not in:\n{info}");
     }
 }
 
 #[test]
 fn the_readme_s_example_learns_plurals() {
     let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
-    let arguments = readme.lines().find_map(|line| line.strip_prefix("nimbl ").filter(|rest| rest.starts_with("classify"))).unwrap();
+    let arguments = readme
+        .lines()
+        .find_map(|line| line.strip_prefix("nimbl ").filter(|rest| rest.starts_with("classify")))
+        .unwrap();
     let output = Folder::new().process(arguments).current_dir(repository()).output().unwrap();
     let summary = String::from_utf8(output.stderr).unwrap();
     let accuracy = summary.lines().find(|line| line.starts_with("accuracy")).unwrap();

@@ -1,7 +1,7 @@
 //! The options that shape a model.
 
 use clap::Args;
-use nimbl::{Algorithm, Decay, EngineError, Metric, Options, Schema, Weighting};
+use nimbl::{Algorithm, Decay, EngineError, FeatureOrder, Metric, Options, Schema, Weighting};
 use strum::VariantNames;
 
 use super::named;
@@ -39,6 +39,31 @@ pub struct Learning {
     /// Let an identical training instance decide alone, whatever k is
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     exact_match: Option<bool>,
+    /// Under tribl, how many features must match before k-NN takes over [default: 1]
+    #[arg(long, value_name = "N")]
+    tribl_depth: Option<usize>,
+    /// Under ib2, how many of the first rows are stored untested [default: 1]
+    #[arg(long, value_name = "N")]
+    bootstrap: Option<usize>,
+    /// Under igtree, keep each node's class counts; without them the model is smaller and gives no votes [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    node_counts: Option<bool>,
+    /// Into how many bins a numeric feature is cut to find its weight [default: 20]
+    #[arg(long, value_name = "N")]
+    bins: Option<usize>,
+    /// The order of the tree's levels: automatic, columns, a weighting, WEIGHTING/values, WEIGHTING*split-info,
+    /// 1/values, 1/split-info, or feature numbers as in `3,1,2` [default: automatic]
+    #[arg(long, value_name = "ORDER")]
+    feature_order: Option<FeatureOrder>,
+    /// Keep only this many features, the first in that order
+    #[arg(long, value_name = "N")]
+    feature_limit: Option<usize>,
+    /// Take the smallest weight off every weight, which widens their ratios
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    diversify: Option<bool>,
+    /// Break the ties that remain at random, from this seed, rather than by class frequency
+    #[arg(long, value_name = "SEED")]
+    tie_seed: Option<u64>,
     /// Build this many separate tries, for DIMBL [default: 1, or one per worker under DIMBL]
     #[arg(long, value_name = "N")]
     segments: Option<usize>,
@@ -86,6 +111,14 @@ impl Learning {
             decay: self.decay.unwrap_or(base.decay),
             min_frequency: self.min_frequency.unwrap_or(base.min_frequency),
             exact_match: self.exact_match.unwrap_or(base.exact_match),
+            tribl_depth: self.tribl_depth.unwrap_or(base.tribl_depth),
+            bootstrap: self.bootstrap.unwrap_or(base.bootstrap),
+            node_counts: self.node_counts.unwrap_or(base.node_counts),
+            bins: self.bins.unwrap_or(base.bins),
+            order: self.feature_order.clone().unwrap_or(base.order),
+            feature_limit: self.feature_limit.or(base.feature_limit),
+            diversify: self.diversify.unwrap_or(base.diversify),
+            tie_seed: self.tie_seed.or(base.tie_seed),
             segments: self.segments.unwrap_or(base.segments),
             ..base
         }

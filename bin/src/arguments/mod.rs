@@ -35,9 +35,14 @@ impl Parallel {
     pub fn start(&self, pattern: Pattern) -> Result<Workers, EngineError> {
         let workers = Workers { count: self.workers.unwrap_or_else(|| Workers::default().count), pattern }.check()?;
         if self.workers.is_some() {
-            // It fails only if a host program has set up the pool already, which is then its business.
-            _ = rayon::ThreadPoolBuilder::new().num_threads(workers.count).build_global();
+            limit_threads(workers.count);
         }
         Ok(workers)
     }
+}
+
+/// Sets the number of threads that train and evaluate.
+pub fn limit_threads(count: usize) {
+    // It fails only if a host program has set up the pool already, which is then its business.
+    _ = rayon::ThreadPoolBuilder::new().num_threads(count).build_global();
 }

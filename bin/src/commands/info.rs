@@ -4,33 +4,53 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use nimbl::files::Output;
-use nimbl::{Classifier, Error, Model};
+use nimbl::files::{Input, Output};
+use nimbl::{Algorithm, Classifier, Error, FeatureInfo, Model, Options, timbl};
 
-use crate::terminal::count;
+use crate::terminal::{count, shortened};
+
+/// How many of a feature's values are shown.
+const SHOWN_VALUES: usize = 4;
 
 /// Verify a saved model, and show its options, its size and its features
 #[derive(Args)]
 pub struct Arguments {
-    /// The model
+    /// The model, or an instance base of TiMBL
     file: PathBuf,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let classifier = Classifier::open(&arguments.file)?;
+    let classifier = match timbl::is_instance_base(&arguments.file) {
+        true => timbl::load(&arguments.file, None, |options, _, _| Ok::<_, Error>(options))?,
+        false => Classifier::open(&arguments.file)?,
+    };
+    let bytes = Input::open(&arguments.file)?.size();
     let mut output = Output::create("-")?;
-    output.write_with(|output| describe(classifier.model(), output))?;
+    output.write_with(|output| describe(classifier.model(), bytes, output))?;
     Ok(output.commit()?)
 }
 
-fn describe(model: &Model, output: &mut impl Write) -> io::Result<()> {
-    let options = model.options();
-    writeln!(output, "algorithm   {}", options.algorithm)?;
+pub fn describe_options(options: &Options, output: &mut impl Write) -> io::Result<()> {
+    let own = match options.algorithm {
+        Algorithm::Tribl => format!(" (depth {})", options.tribl_depth),
+        Algorithm::Ib2 => format!(" (bootstrap {})", options.bootstrap),
+        Algorithm::IgTree => format!(" ({} node counts)", if options.node_counts { "with" } else { "without" }),
+        Algorithm::Ib1 | Algorithm::Tribl2 => String::new(),
+    };
+    writeln!(output, "algorithm   {}{own}", options.algorithm)?;
     writeln!(output, "k           {}", options.k)?;
     writeln!(output, "metric      {} (minimum frequency {})", options.metric, options.min_frequency)?;
-    writeln!(output, "weighting   {}", options.weighting)?;
+    writeln!(output, "weighting   {}{}", options.weighting, if options.diversify { " (diversified)" } else { "" })?;
+    writeln!(output, "bins        {}", options.bins)?;
+    writeln!(output, "order       {}", options.order)?;
     writeln!(output, "decay       {}", options.decay)?;
     writeln!(output, "exact match {}", options.exact_match)?;
+    let ties = options.tie_seed.map_or("by class frequency".into(), |seed| format!("at random (seed {seed})"));
+    writeln!(output, "ties        {ties}")
+}
+
+fn describe(model: &Model, bytes: Option<u64>, output: &mut impl Write) -> io::Result<()> {
+    describe_options(model.options(), output)?;
     writeln!(output, "instances   {}", model.instances())?;
     writeln!(output, "classes     {} (entropy {:.4} bits)", model.classes().len(), model.entropy())?;
     let sizes = model.segment_sizes();
@@ -43,19 +63,38 @@ fn describe(model: &Model, output: &mut impl Write) -> io::Result<()> {
             count(sizes.len(), "segment", "segments")
         )?,
     }
+    if let Some(bytes) = bytes {
+        writeln!(output, "file        {}", indicatif::HumanBytes(bytes))?;
+    }
 
-    writeln!(output, "\nfeature  metric            values      weight  level  name")?;
+    let names: Vec<_> = model.schema().feature_names.iter().map(|name| shortened(name, 40)).collect();
+    let width = names.iter().map(|name| name.chars().count().max(4) + 2).max().unwrap_or(0);
+    let title = if names.is_empty() { "" } else { "name" };
+    writeln!(output, "\nfeature  {title:width$}type      metric            values      weight  level  holds")?;
     for (index, feature) in model.features().iter().enumerate() {
-        let level = feature.level.map_or("-".to_string(), |level| (level + 1).to_string());
-        let name = model.schema().feature_names.get(index).map_or("", String::as_str);
+        let (kind, level) = match feature.level {
+            None => ("ignored", "-".to_string()),
+            Some(level) => (if feature.metric.is_numeric() { "numeric" } else { "symbolic" }, (level + 1).to_string()),
+        };
         let line = format!(
-            "{:>7}  {:<14} {:>9} {:>11.6} {level:>6}  {name}",
+            "{:>7}  {:width$}{kind:<9} {:<14} {:>9} {:>11.6} {level:>6}  {}",
             index + 1,
+            names.get(index).map_or("", String::as_str),
             feature.metric,
             feature.statistics.values,
-            feature.weight
+            feature.weight,
+            holds(model, index, feature)
         );
         writeln!(output, "{}", line.trim_end())?;
     }
     Ok(())
+}
+
+/// The range of a numeric feature, or the first values of another.
+fn holds(model: &Model, index: usize, feature: &FeatureInfo) -> String {
+    if let Some((min, max)) = feature.range {
+        return format!("{min} to {max}");
+    }
+    let first = model.values(index).take(SHOWN_VALUES).map(|value| shortened(&String::from_utf8_lossy(value), 12));
+    first.chain((feature.statistics.values > SHOWN_VALUES).then(|| "…".into())).collect::<Vec<_>>().join(" ")
 }

@@ -1,1 +1,24 @@
-//! TiMBL's data formats and side files.
+//! TiMBL's files: its data formats, output lines, summary, weights and instance bases.
+
+mod base_reader;
+mod base_writer;
+mod data;
+mod format;
+mod lines;
+mod list;
+mod names;
+mod notation;
+mod split;
+mod summary;
+mod weights;
+
+pub use base_reader::{is_instance_base, read_instance_base};
+pub use base_writer::{BaseStyle, write_instance_base};
+pub use data::{Batch, DataReader, Layout, Suffix};
+pub use format::DataFormat;
+pub use lines::{Fields, LineWriter};
+pub use list::read_list;
+pub use names::write_names;
+pub use notation::General;
+pub use summary::{SummaryParts, write_percentage, write_summary};
+pub use weights::{WeightsFile, weighting_name, write_weights};

@@ -9,6 +9,8 @@ use statistics::Feature;
 use crate::generate::Instance;
 
 const EPSILON: f64 = f64::EPSILON;
+/// A dot product is shown as a distance by taking it from this and dividing by this.
+const BASE: f64 = 2147483647.0;
 
 /// What a prediction must agree on, to the last bit.
 #[derive(Clone, Debug, PartialEq)]
@@ -173,10 +175,29 @@ impl Reference {
         Answer { tie: answer.tie && depth == 0, ..answer }
     }
 
-    /// The k + 1 nearest distances below the query's node at `depth`.
-    fn slots(&self, query: &[String], depth: usize) -> Vec<(f64, Counts)> {
-        const BASE: f64 = 2147483647.0;
-        let weighted = self.stored.iter().any(|stored| stored.weight.is_some());
+    /// Whether an instance equal to the query is stored.
+    pub fn holds(&self, query: &[String]) -> bool {
+        self.below(query, self.features.len()).next().is_some()
+    }
+
+    /// Whether two unequal distances in or beside the k + 1 nearest slots lie so close that rounding decides on them.
+    pub fn is_fragile(&self, query: &[String]) -> bool {
+        let deepest = self.stored.iter().map(|stored| self.shared(stored, query)).max().unwrap_or(0);
+        let depth = match self.options.algorithm {
+            Algorithm::IgTree => return false,
+            Algorithm::Tribl => self.options.tribl_depth.min(deepest),
+            Algorithm::Tribl2 => deepest,
+            Algorithm::Ib1 | Algorithm::Ib2 => 0,
+        };
+        let mut distances: Vec<f64> = self.by_distance(query, depth).iter().map(|&(distance, _)| distance).collect();
+        distances.dedup();
+        // TiMBL compares dot products only after dividing them by `BASE`.
+        let grain = 2.0 * EPSILON * if self.options.metric == Metric::DotProduct { BASE } else { 1.0 };
+        distances.windows(2).take(self.options.k + 1).any(|pair| pair[1] - pair[0] <= grain.max(1e-12 * pair[0].abs()))
+    }
+
+    /// The instances below the query's node at `depth`, nearest first.
+    fn by_distance<'a>(&'a self, query: &'a [String], depth: usize) -> Vec<(f64, &'a Instance)> {
         let by_product = self.options.metric == Metric::DotProduct;
         let distance = |stored: &Instance| {
             let plain = metrics::distance(&self.features[depth..], query, &stored.values, &self.options);
@@ -186,6 +207,13 @@ impl Reference {
         };
         let mut all: Vec<_> = self.below(query, depth).map(|stored| (distance(stored), stored)).collect();
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        all
+    }
+
+    /// The k + 1 nearest distances below the query's node at `depth`.
+    fn slots(&self, query: &[String], depth: usize) -> Vec<(f64, Counts)> {
+        let weighted = self.stored.iter().any(|stored| stored.weight.is_some());
+        let (all, by_product) = (self.by_distance(query, depth), self.options.metric == Metric::DotProduct);
         let relative = if self.features.iter().any(|feature| feature.metric.is_numeric()) { 1e-12 } else { 0.0 };
         let (mut slots, mut rest) = (Vec::new(), &all[..]);
         while let Some(&(anchor, _)) = rest.first().filter(|_| slots.len() <= self.options.k) {

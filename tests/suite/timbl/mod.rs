@@ -1,1 +1,4 @@
-//! `nimbl timbl`, and TiMBL's files.
+//! `nimbl timbl` and TiMBL's files. The tests named `live` run the installed TiMBL beside it.
+
+#[cfg(feature = "live-timbl")]
+mod live;

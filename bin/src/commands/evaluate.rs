@@ -1,0 +1,127 @@
+//! `nimbl evaluate`.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+use nimbl::files::{FileError, Input, Origin, Reader, Training};
+use nimbl::{Dataset, EngineError, Error, Folds, LeaveOneOut, Options, Pattern, Report};
+
+use crate::arguments::{Learning, Parallel, Reading};
+use crate::report::{self, Reporting};
+use crate::terminal::{count, progress, say};
+
+const USUAL_FOLDS: usize = 10;
+
+/// Measure how well the options do on unseen rows, by cross-validation or leave-one-out
+#[derive(Args)]
+#[command(after_help = "Example:\n  nimbl evaluate train.txt --leave-one-out -k 5 --metric mvdm --report report.json")]
+pub struct Arguments {
+    /// The data; or several files, each of which is one fold
+    #[arg(required = true)]
+    data: Vec<PathBuf>,
+    /// Deal the rows into this many folds, each with the same share of every class [default: 10]
+    #[arg(long, value_name = "N", conflicts_with = "leave_one_out")]
+    folds: Option<usize>,
+    /// Another seed deals other folds [default: 0]
+    #[arg(long, conflicts_with = "leave_one_out")]
+    seed: Option<u64>,
+    /// Classify each row by all the others (ib1 only)
+    #[arg(long)]
+    leave_one_out: bool,
+    /// Keep the statistics of the whole file for every row: faster, but it flatters mvdm and its kin
+    #[arg(long, requires = "leave_one_out")]
+    sloppy: bool,
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    learning: Learning,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    parallel: Parallel,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Error> {
+    arguments.learning.check()?;
+    if arguments.data.len() > 1 && (arguments.leave_one_out || arguments.folds.is_some() || arguments.seed.is_some()) {
+        let problem =
+            "several files are the folds themselves; give one file, or leave out --folds, --seed and --leave-one-out";
+        return Err(EngineError::Options(problem.into()).into());
+    }
+    arguments.parallel.start(Pattern::Mumbl)?;
+    let json = arguments.reporting.open(&arguments.data.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+
+    let (started, spinner) = (Instant::now(), progress("evaluating", None));
+    let (dataset, files) = arguments.read()?;
+    let options = arguments.learning.apply(Options::default(), &dataset.schema, dataset.width())?;
+    let (whole, folds) = arguments.evaluate(dataset, &files, &options).map_err(|error| locate(&files, error))?;
+    drop(spinner);
+
+    let method =
+        if folds.is_empty() { "leave-one-out".into() } else { format!("{}-fold cross-validation", folds.len()) };
+    say(format_args!(
+        "{method} of {} in {:.3} s",
+        count(whole.total as usize, "row", "rows"),
+        started.elapsed().as_secs_f64()
+    ));
+    if !arguments.reporting.takes_standard_output() {
+        report::write_file(Path::new("-"), &[], |output| report::describe(&whole, &folds, output))?;
+    }
+    json.map_or(Ok(()), |output| report::save(output, &whole, &folds))
+}
+
+/// A file's share of the data set.
+struct Source {
+    rows: usize,
+    origin: Origin,
+}
+
+impl Arguments {
+    fn read(&self) -> Result<(Dataset, Vec<Source>), Error> {
+        let (mut all, mut files) = (Dataset::default(), Vec::new());
+        for path in &self.data {
+            let Training { dataset, origin, .. } = Reader::training(Input::open(path)?, &self.reading.options())?;
+            let rows = dataset.len();
+            let added = if rows == 0 { Err(EngineError::NoInstances) } else { all.append(dataset) };
+            added.map_err(|error| origin.locate(error))?;
+            files.push(Source { rows, origin });
+        }
+        Ok((all, files))
+    }
+
+    /// The report of all rows, and that of each fold.
+    fn evaluate(
+        &self,
+        dataset: Dataset,
+        files: &[Source],
+        options: &Options,
+    ) -> Result<(Report, Vec<Report>), EngineError> {
+        if self.leave_one_out {
+            return Ok((LeaveOneOut::new(dataset, options, self.sloppy)?.evaluate()?, Vec::new()));
+        }
+        let folds = match files {
+            [_] => Folds::stratified(
+                &dataset,
+                self.folds.unwrap_or(USUAL_FOLDS.min(dataset.len())),
+                self.seed.unwrap_or(0),
+            )?,
+            _ => Folds::consecutive(&files.iter().map(|file| file.rows).collect::<Vec<_>>())?,
+        };
+        let (mut whole, folds) = (Report::new(dataset.class_labels()), folds.evaluate(&dataset, options)?);
+        folds.iter().for_each(|fold| whole.absorb(fold));
+        Ok((whole, folds))
+    }
+}
+
+/// Names the file that an error is about: that of its row, or else the first.
+fn locate(files: &[Source], mut error: EngineError) -> FileError {
+    let mut file = 0;
+    if let EngineError::NotANumber { row, .. } = &mut error {
+        while *row >= files[file].rows {
+            *row -= files[file].rows;
+            file += 1;
+        }
+    }
+    files[file].origin.locate(error)
+}

@@ -1,0 +1,158 @@
+//! What each of TiMBL's flags sets.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use nimbl::timbl::{DataFormat, Suffix};
+use nimbl::{EngineError, Weighting};
+use strum::VariantNames;
+
+use super::words::{Flag, next_flag};
+use super::{Settings, values};
+
+impl std::str::FromStr for Settings {
+    type Err = EngineError;
+
+    /// Reads flags that are separated by white space, as TiMBL's library takes them.
+    fn from_str(flags: &str) -> Result<Settings, EngineError> {
+        let mut settings = Settings::default();
+        settings.amend(flags.split_whitespace().map(OsString::from))?;
+        Ok(settings)
+    }
+}
+
+impl Settings {
+    /// Takes in more flags. As in TiMBL, the last mention of an option counts, and the first of a file.
+    pub fn amend(&mut self, words: impl IntoIterator<Item = OsString>) -> Result<(), EngineError> {
+        let mut words = words.into_iter().peekable();
+        while let Some(flag) = next_flag(&mut words) {
+            let flag = flag.map_err(EngineError::Options)?;
+            self.set(&flag).map_err(|remedy| EngineError::Options(format!("{flag}: {remedy}")))?;
+            self.typed.entry(flag.name).or_insert_with(|| flag.value.to_string_lossy().into());
+        }
+        self.check()
+    }
+
+    fn set(&mut self, flag: &Flag) -> Result<(), String> {
+        let text = &*flag.value.to_string_lossy();
+        let at_least = |least: usize| {
+            let number = text.parse::<u32>().ok().map(|number| number as usize).filter(|&number| number >= least);
+            number.map(Some).ok_or_else(|| format!("give a whole number of {least} or more"))
+        };
+        let file = |file: &mut Option<PathBuf>| _ = file.get_or_insert_with(|| flag.value.clone().into());
+        let switch = || values::switch(text).ok_or("use true or false");
+        match flag.name.as_str() {
+            "a" => {
+                self.algorithm =
+                    Some(values::algorithm(text).ok_or("use 0 to 4, or IB1, IGTree, TRIBL, IB2 or TRIBL2")?)
+            }
+            "m" => {
+                self.metrics =
+                    Some(values::metrics(text).ok_or("write a metric and any exceptions, as in -mM:N3,5-7:I1")?)
+            }
+            "w" => self.set_weights(flag)?,
+            "d" => self.decay = Some(values::decay(text).ok_or("use Z, ID, IL or ED:ALPHA:BETA")?),
+            "k" => self.k = at_least(1)?,
+            "L" => self.min_frequency = at_least(1)?,
+            "q" => self.tribl_depth = at_least(1)?,
+            "b" => self.bootstrap = at_least(1)?,
+            "B" => self.bins = at_least(2)?,
+            "R" => self.tie_seed = Some(text.parse::<i64>().map_err(|_| "give a whole number")?.try_into().ok()),
+            "x" => self.exact_match = Some(flag.plus),
+            "limit" => self.feature_limit = at_least(1)?,
+            "Treeorder" => self.order = Some(values::order(text).ok_or("there is no such order; -h lists them")?),
+            "Diversify" => self.diversify = Some(switch()?),
+            "sloppy" => self.sloppy = switch()?,
+            "prune" => self.prune = true,
+            "clones" => self.clones = at_least(1)?,
+
+            "f" => file(&mut self.files.data),
+            "t" => file(&mut self.files.test),
+            "i" => file(&mut self.files.base),
+            "I" => file(&mut self.files.saved_base),
+            "W" => file(&mut self.files.saved_weights),
+            "n" => file(&mut self.files.names),
+            "o" => file(&mut self.files.output),
+            "O" => file(&mut self.files.output_folder),
+            "P" => file(&mut self.files.input_folder),
+
+            "F" => {
+                self.layout.format = Some(text.parse().map_err(|_| format!("use {}", DataFormat::VARIANTS.join(", ")))?)
+            }
+            "l" => self.layout.field_length = at_least(1)?,
+            "N" => self.layout.declared_features = at_least(1)?,
+            "T" => self.layout.class_field = at_least(1)?.map(|field| field - 1),
+            "s" | "occurrences" => self.set_suffixes(&flag.name, text)?,
+
+            "v" => text
+                .split('+')
+                .filter(|level| !level.is_empty())
+                .try_for_each(|level| self.set_level(level, flag.plus))?,
+            "G" => self.fields.normalisation = Some(values::normalisation(text).ok_or("use 0, 1:ADDED or 2")?),
+            "Beam" => self.fields.beam = at_least(1)?,
+            "M" => self.most_neighbours = at_least(1)?,
+            "D" => self.fields.node_counts = flag.plus,
+            "H" => self.unhashed = !flag.plus,
+            "%" => self.percentage = flag.plus,
+            "h" | "help" => self.help = true,
+            "V" | "version" => self.version = true,
+            // The others tune TiMBL's internals or its progress messages.
+            "silly" => _ = switch()?,
+            _ => _ = at_least(0)?,
+        }
+        Ok(())
+    }
+
+    fn set_weights(&mut self, flag: &Flag) -> Result<(), String> {
+        let text = flag.value.to_string_lossy();
+        (self.files.weights, self.weighting) = match (values::weighting(&text), text.rsplit_once(':')) {
+            (Some(_), _) if text.len() > 1 && Path::new(&flag.value).is_file() => {
+                return Err(format!("that is a weighting and also a file; give the weighting's number, or ./{text}"));
+            }
+            (Some(weighting), _) => (None, Some(weighting)),
+            (None, Some((file, name))) if values::weighting(name).is_some() => {
+                (Some(file.into()), values::weighting(name))
+            }
+            (None, _) => (Some(flag.value.clone().into()), Some(Weighting::GainRatio)),
+        };
+        Ok(())
+    }
+
+    fn set_suffixes(&mut self, name: &str, value: &str) -> Result<(), &'static str> {
+        if self.typed.contains_key(if name == "s" { "occurrences" } else { "s" }) {
+            return Err("a line ends in a weight or in a count; use only one of -s and --occurrences");
+        }
+        (self.layout.suffix, self.test_suffix) = match (name, value) {
+            ("s", "") => (Suffix::Weight, Suffix::Discarded),
+            ("s", "1") => (Suffix::Weight, Suffix::None),
+            ("s", "0") => (Suffix::Discarded, Suffix::Discarded),
+            ("s", _) => return Err("use -s, -s0 or -s1"),
+            (_, "train") => (Suffix::Occurrences, Suffix::None),
+            (_, "test") => (Suffix::None, Suffix::Discarded),
+            (_, "both") => (Suffix::Occurrences, Suffix::Discarded),
+            _ => return Err("use train, test or both"),
+        };
+        Ok(())
+    }
+
+    fn set_level(&mut self, level: &str, on: bool) -> Result<(), String> {
+        match level.to_ascii_lowercase().as_str() {
+            "s" | "silent" => self.silent = on,
+            "f" | "featurestatistics" => self.hide_features = !on,
+            "o" | "options" => self.show_options = on,
+            "as" | "advancedstatistics" => self.summary.averages = on,
+            "cs" | "classstatistics" => self.summary.classes = on,
+            "cm" | "confusionmatrix" => self.summary.confusion = on,
+            "cf" | "confidence" => self.fields.confidence = on,
+            "di" | "distances" => self.fields.distance = on,
+            "db" | "distribution" => self.fields.distribution = on,
+            "md" | "matchingdepth" => self.fields.depth = on,
+            "k" | "all_k" => self.fields.slots = on,
+            "n" | "neighbours" => self.show_neighbours = on,
+            // These describe TiMBL's internals in its log.
+            "b" | "p" | "e" | "cd" => {}
+            _ => return Err(format!("there is no level {level:?}; -h lists them")),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! `nimbl timbl`: TiMBL's flags, translated to the library's options, and TiMBL's files and summary.
+//!
+//! ```
+//! use nimbl::{Decay, Metric, Options};
+//!
+//! let settings: nimbl_cli::timbl::Settings = "-mM:N2 -k 5 -dID +vdb".parse()?;
+//! let options = settings.options(Options::default(), 3)?;
+//! assert_eq!((options.k, options.decay, options.metric_of(1)), (5, Decay::Inverse, Metric::Numeric));
+//! assert!(settings.fields().distribution);
+//! # Ok::<(), nimbl::Error>(())
+//! ```
+
+mod evaluation;
+mod flags;
+mod log;
+mod output;
+mod session;
+mod settings;
+mod values;
+mod words;
+
+use std::ffi::OsString;
+use std::io::Write;
+
+pub use session::{Session, run};
+pub use settings::{Files, Settings};
+
+use crate::terminal::say;
+
+/// Runs the words that follow `timbl`, and returns the exit status.
+pub(crate) fn main(words: Vec<OsString>) -> u8 {
+    let mut settings = Settings::default();
+    if let Err(error) = settings.amend(words.iter().cloned()) {
+        say(format_args!("nimbl timbl: {error}"));
+        return 2;
+    }
+    let mut stdout = std::io::stdout();
+    if settings.version {
+        return writeln!(stdout, "nimbl {}, in the role of TiMBL 6", env!("CARGO_PKG_VERSION")).map_or(1, |()| 0);
+    } else if settings.help || words.is_empty() {
+        return write!(stdout, "{}", include_str!("usage.txt")).map_or(1, |()| if settings.help { 0 } else { 2 });
+    }
+    if let Some(count) = settings.clones {
+        crate::arguments::limit_threads(count);
+    }
+    run(&settings, &mut stdout).map_or_else(
+        |error| {
+            say(format_args!("nimbl timbl: {error}"));
+            1
+        },
+        |_| 0,
+    )
+}

@@ -1,0 +1,116 @@
+//! What TiMBL does with its flags: learn or load, save, and test.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Instant;
+
+use nimbl::files::{FileError, Input};
+use nimbl::timbl::{self, DataReader, Layout};
+use nimbl::{Classifier, Dataset, EngineError, Error, Model, Queries, Report};
+
+use super::Settings;
+use super::evaluation::{cross_validate, leave_one_out};
+use super::log::Log;
+use super::output::{Test, save};
+use super::settings::refusal;
+
+/// Does all that the settings ask for, as the `timbl` command would. The log and the summary go to `log`.
+/// Returns a report for each test or fold.
+pub fn run(settings: &Settings, log: &mut dyn Write) -> Result<Vec<Report>, Error> {
+    let (files, log) = (&settings.files, &mut Log { settings, output: log });
+    let test = files.test.as_deref().map(|test| (test, test.to_str().unwrap_or_default()));
+    match test {
+        Some((_, "leave_one_out")) => return leave_one_out(settings, log).map(|report| vec![report]),
+        Some((_, "cross_validate")) => return cross_validate(settings, log),
+        // A missing test file should not come to light only after training.
+        Some((test, name)) if !name.starts_with('@') && !settings.input_path(test).exists() => {
+            _ = Input::open(settings.input_path(test))?
+        }
+        _ => {}
+    }
+    let mut session = Session::start(settings)?;
+    if settings.prune {
+        session.classifier = session.classifier.model().pruned()?.into();
+    }
+    log.model(session.classifier.model())?;
+    save(session.classifier.model(), session.layout, log)?;
+    match test.filter(|_| !settings.prune) {
+        None => Ok(Vec::new()),
+        Some((test, name)) => match name.strip_prefix('@') {
+            Some(list) => session.test_listed(settings, Path::new(list), log.output),
+            None => Ok(vec![session.test(settings, test, log.output)?]),
+        },
+    }
+}
+
+/// A classifier that was trained or loaded as TiMBL's flags say.
+#[derive(Clone, Debug)]
+pub struct Session {
+    /// The classifier.
+    pub classifier: Classifier,
+    /// How its training data was laid out, as far as that is known.
+    pub layout: Layout,
+}
+
+impl Session {
+    /// Learns from the file of `-f`, loads that of `-i`, or adds the one to the other.
+    pub fn start(settings: &Settings) -> Result<Session, Error> {
+        let (files, mut layout) = (&settings.files, settings.layout);
+        let load = |base| timbl::load(base, layout.format, |options, _, width| settings.options(options, width));
+        let mut classifier = files.base.as_ref().map(load).transpose()?;
+        layout.features = classifier.as_ref().map(|loaded| loaded.model().width());
+        if let Some(data) = &files.data {
+            let mut reader = DataReader::new(Input::open(settings.input_path(data))?, layout);
+            let mut dataset = Dataset::default();
+            reader.read_into(&mut dataset, drop)?;
+            let model = match &classifier {
+                Some(loaded) => loaded.model().with_instances(dataset),
+                None => {
+                    let options = settings.options(settings.defaults(), dataset.width())?;
+                    Model::train(dataset, &options)
+                }
+            };
+            (classifier, layout) = (Some(model.map_err(|error| reader.locate(error))?.into()), reader.layout());
+        }
+        let classifier =
+            classifier.ok_or_else(|| refusal("name training data with -f, or an instance base with -i"))?;
+        Ok(Session { classifier: classifier.with_workers(settings.workers())?, layout })
+    }
+
+    /// Classifies a test file, writes TiMBL's output file, and writes the summary to `log`.
+    pub fn test(&self, settings: &Settings, test: &Path, log: &mut dyn Write) -> Result<Report, Error> {
+        let (model, test, details) = (self.classifier.model(), settings.input_path(test), settings.fields().details());
+        settings.check_fields(model.options())?;
+        let reader = DataReader::new(Input::open(&test)?, Layout { suffix: settings.test_suffix, ..self.layout });
+        let batches = reader.map(move |batch| {
+            let batch = batch?;
+            let rows = batch.examples.features.clone();
+            Ok((batch, Queries { rows, details }))
+        });
+        let path = settings.output_path(&test, model.options(), false);
+        let test = Test { model, path, inputs: vec![test], percentage: settings.percentage, started: Instant::now() };
+        test.write(self.classifier.classify_piped(batches)?, &mut Log { settings, output: log })
+    }
+
+    /// Runs the test on each line of a file of flags. Options stay in force for the lines that follow.
+    fn test_listed(mut self, settings: &Settings, list: &Path, log: &mut dyn Write) -> Result<Vec<Report>, Error> {
+        let (mut settings, mut reports) = (settings.clone(), Vec::new());
+        for (line, flags) in timbl::read_list(Input::open(list)?)? {
+            let at_line = |error: EngineError| FileError::Line {
+                file: list.display().to_string(),
+                line,
+                problem: error.to_string(),
+            };
+            (settings.files.test, settings.files.output) = (None, None);
+            settings.typed.clear();
+            settings.amend(flags.split_whitespace().map(Into::into)).map_err(at_line)?;
+            let test = settings.files.test.clone().ok_or_else(|| at_line(refusal("name a test file with -t")))?;
+            let model = self.classifier.model();
+            self.classifier =
+                self.classifier.with_options(&settings.options(model.options().clone(), model.width())?)?;
+            self.layout.format = settings.layout.format.or(self.layout.format);
+            reports.push(self.test(&settings, &test, log)?);
+        }
+        Ok(reports)
+    }
+}

@@ -1,0 +1,115 @@
+//! TiMBL's spellings of the library's options. Case does not matter in any of them.
+
+use std::ops::RangeInclusive;
+
+use nimbl::timbl::General;
+use nimbl::{Algorithm, Decay, FeatureOrder, Metric, Normalisation, Weighting};
+
+/// What `-m` says: the global metric, and exceptions for runs of features counted from 1.
+pub type Metrics = (Metric, Vec<(RangeInclusive<usize>, Metric)>);
+
+pub fn algorithm(text: &str) -> Option<Algorithm> {
+    match text.to_ascii_lowercase().as_str() {
+        "0" => Some(Algorithm::Ib1),
+        "1" | "ig" => Some(Algorithm::IgTree),
+        "2" => Some(Algorithm::Tribl),
+        "3" => Some(Algorithm::Ib2),
+        "4" => Some(Algorithm::Tribl2),
+        name => name.parse().ok(),
+    }
+}
+
+pub fn weighting(text: &str) -> Option<Weighting> {
+    match text.to_ascii_lowercase().as_str() {
+        "0" | "nw" => Some(Weighting::None),
+        "1" | "gr" => Some(Weighting::GainRatio),
+        "2" | "ig" => Some(Weighting::InfoGain),
+        "3" | "x2" => Some(Weighting::ChiSquared),
+        "4" | "sv" => Some(Weighting::SharedVariance),
+        "5" | "sd" => Some(Weighting::StandardDeviation),
+        _ => None,
+    }
+}
+
+fn metric(name: &str) -> Option<Metric> {
+    match name.to_ascii_lowercase().as_str() {
+        "o" | "overlap" => Some(Metric::Overlap),
+        "m" | "valuediff" => Some(Metric::Mvdm),
+        "j" | "jeffreydiv" => Some(Metric::Jeffrey),
+        "s" | "jsdiv" => Some(Metric::JensenShannon),
+        "n" | "numeric" => Some(Metric::Numeric),
+        "e" | "euclidean" => Some(Metric::Euclidean),
+        "l" | "levenshtein" => Some(Metric::Edit),
+        "dc" | "dice" => Some(Metric::Dice),
+        "c" | "cosine" => Some(Metric::Cosine),
+        "d" | "dotproduct" => Some(Metric::DotProduct),
+        "i" | "ignore" => Some(Metric::Ignore),
+        _ => None,
+    }
+}
+
+pub fn metrics(text: &str) -> Option<Metrics> {
+    let mut groups = text.split(':');
+    let (global, mut exceptions) = (metric(groups.next()?)?, Vec::new());
+    for group in groups.filter(|group| !group.is_empty()) {
+        let (name, list) = group.split_at(group.find(|letter: char| letter.is_ascii_digit())?);
+        for run in list.split(',') {
+            let (first, last) = run.split_once('-').unwrap_or((run, run));
+            let run = first.parse().ok()?..=last.parse().ok()?;
+            exceptions.push((Some(run).filter(|run| *run.start() >= 1 && !run.is_empty())?, metric(name)?));
+        }
+    }
+    Some((global, exceptions))
+}
+
+pub fn decay(text: &str) -> Option<Decay> {
+    match text.to_ascii_lowercase().as_str() {
+        "z" | "zero" => Some(Decay::None),
+        "id" | "invdist" => Some(Decay::Inverse),
+        "il" | "invlinear" => Some(Decay::Linear),
+        other => {
+            let numbers = other.strip_prefix("expdecay").or(other.strip_prefix("ed"))?.trim_start_matches(':');
+            let (alpha, beta) =
+                if numbers.is_empty() { ("1", "1") } else { numbers.split_once(':').unwrap_or((numbers, "1")) };
+            // TiMBL keeps six digits of each.
+            let rounded = |number: &str| General::short(number.parse().ok()?, 6).to_string().parse().ok();
+            Some(Decay::Exponential { alpha: rounded(alpha)?, beta: rounded(beta)? })
+        }
+    }
+}
+
+pub fn order(text: &str) -> Option<FeatureOrder> {
+    let by = |letters| match letters {
+        "d" | "1" => Some(Weighting::None),
+        "g" => Some(Weighting::GainRatio),
+        "i" => Some(Weighting::InfoGain),
+        "x" => Some(Weighting::ChiSquared),
+        "s" => Some(Weighting::SharedVariance),
+        name => weighting(name),
+    };
+    let text = text.to_ascii_lowercase();
+    match (text.strip_suffix('o'), text.strip_suffix("/v"), text.strip_suffix("xe")) {
+        (Some(name), ..) => by(name).map(FeatureOrder::By),
+        (_, Some(name), _) => by(name).map(FeatureOrder::PerValue),
+        (.., Some(name)) => by(name).map(FeatureOrder::TimesSplitInfo),
+        _ => (text == "1/s").then_some(FeatureOrder::InverseSplitInfo),
+    }
+}
+
+pub fn normalisation(text: &str) -> Option<Normalisation> {
+    let text = text.to_ascii_lowercase();
+    match text.split_once(':').unwrap_or((&text, "1")) {
+        ("" | "0" | "probability", _) => Some(Normalisation::Probability),
+        ("1" | "addfactor", added) => format!("smoothed:{added}").parse().ok(),
+        ("2" | "logprobability", _) => Some(Normalisation::Logarithmic),
+        _ => None,
+    }
+}
+
+pub fn switch(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "" | "true" | "yes" | "1" => Some(true),
+        "false" | "no" | "0" => Some(false),
+        _ => None,
+    }
+}

@@ -1,0 +1,132 @@
+//! Cutting one line of a data file into fields.
+
+use nimbl_engine::Span;
+
+use super::format::{ABSENT, DataFormat};
+use super::notation::parse;
+
+/// Every block of text ends in this, so that the values which Sparse and Binary rows imply can be spans too.
+pub(super) const IMPLIED: &[u8] = b"0.0000E-171";
+
+pub(super) fn span(start: usize, end: usize) -> Span {
+    Span { start: start as u32, end: end as u32 }
+}
+
+pub(super) fn slice(text: &[u8], span: Span) -> &[u8] {
+    &text[span.start as usize..span.end as usize]
+}
+
+pub(super) fn trim_end(text: &[u8], span: Span) -> Span {
+    Span { end: span.start + slice(text, span).trim_ascii_end().len() as u32, ..span }
+}
+
+fn trim(text: &[u8], span: Span) -> Span {
+    let span = trim_end(text, span);
+    Span { start: span.end - slice(text, span).trim_ascii_start().len() as u32, ..span }
+}
+
+/// Takes the last word off a line. Dots after it do not count.
+pub(super) fn split_suffix(text: &[u8], line: Span) -> Option<(Span, &[u8])> {
+    let bytes = slice(text, line);
+    let bytes = bytes[..=bytes.iter().rposition(|&byte| byte != b'.')?].trim_ascii_end();
+    let space = bytes.iter().rposition(u8::is_ascii_whitespace)?;
+    Some((trim_end(text, Span { end: line.start + space as u32, ..line }), &bytes[space + 1..]))
+}
+
+/// Appends the fields of a line that ends in no white space. `size` is the length of a Compact field, and the number
+/// of Sparse or Binary features.
+#[inline]
+pub(super) fn split(
+    text: &[u8],
+    line: Span,
+    format: DataFormat,
+    size: usize,
+    cells: &mut Vec<Span>,
+) -> Result<(), String> {
+    let (start, end) = (line.start as usize, line.end as usize);
+    let undotted = end - usize::from(text[start..end].ends_with(b"."));
+    match format {
+        DataFormat::Columns => split_words(text, start, end, cells),
+        DataFormat::Tabbed => split_at(text, start, end, b'\t', |cell| cells.push(cell)),
+        DataFormat::C45 | DataFormat::Arff => {
+            split_at(text, start, undotted, b',', |cell| cells.push(trim(text, cell)))
+        }
+        DataFormat::Compact if !(end - start).is_multiple_of(size) => {
+            return Err(format!("{} bytes do not make fields of {size}; check the line and -l", end - start));
+        }
+        DataFormat::Compact => cells.extend((start..end).step_by(size).map(|start| span(start, start + size))),
+        DataFormat::Sparse => return split_sparse(text, start, undotted, size, cells),
+        DataFormat::Binary => return split_binary(text, start, undotted, size, cells),
+    }
+    Ok(())
+}
+
+/// Notes every edge between a word and a gap without branching, since word lengths cannot be predicted.
+fn split_words(text: &[u8], start: usize, end: usize, cells: &mut Vec<Span>) {
+    let (mut word_start, mut carry) = (None, 0);
+    // The white space that follows the line closes its last word.
+    for first in (start..=end).step_by(64) {
+        let bytes = &text[first..end.min(first + 64)];
+        let mut flags = [0; 64];
+        flags.iter_mut().zip(bytes).for_each(|(flag, byte)| *flag = u8::from(!matches!(byte, b' ' | b'\t'..=b'\r')));
+        // The product gathers the low bit of each of eight bytes in its top byte.
+        let gather = |&flags: &[u8; 8]| (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        let in_word = u64::from_le_bytes(std::array::from_fn(|index| gather(&flags.as_chunks().0[index])));
+        let mut edges = in_word ^ (in_word << 1 | carry);
+        carry = in_word >> 63;
+        while edges != 0 {
+            let edge = first + edges.trailing_zeros() as usize;
+            edges &= edges - 1;
+            match word_start.take() {
+                Some(start) => cells.push(span(start, edge)),
+                None => word_start = Some(edge),
+            }
+        }
+    }
+}
+
+#[inline]
+fn split_at(text: &[u8], mut start: usize, end: usize, separator: u8, mut take: impl FnMut(Span)) {
+    for piece in text[start..end].split(|&byte| byte == separator) {
+        take(span(start, start + piece.len()));
+        start += piece.len() + 1;
+    }
+}
+
+fn feature_index(text: &[u8], features: usize) -> Result<usize, String> {
+    parse::<usize>(text).filter(|index| (1..=features).contains(index)).map(|index| index - 1).ok_or_else(|| {
+        format!("{:?} is no feature number from 1 to {features}; check the line and -N", String::from_utf8_lossy(text))
+    })
+}
+
+fn split_sparse(
+    text: &[u8],
+    mut start: usize,
+    end: usize,
+    features: usize,
+    cells: &mut Vec<Span>,
+) -> Result<(), String> {
+    let (first, implied) = (cells.len(), text.len() - IMPLIED.len());
+    cells.resize(first + features, span(implied, implied + ABSENT.len()));
+    start = trim(text, span(start, end)).start as usize;
+    while text[start..end].starts_with(b"(") {
+        let find = |byte, from: usize| memchr::memchr(byte, &text[from..end]).map(|offset| from + offset);
+        let group = find(b',', start).and_then(|comma| Some((comma, find(b')', comma)?)));
+        let (comma, close) = group.ok_or("a group is not closed; write it as (index,value)")?;
+        cells[first + feature_index(&text[start + 1..comma], features)?] = span(comma + 1, close);
+        start = trim(text, span(close + 1, end)).start as usize;
+    }
+    cells.push(trim(text, span(start, end)));
+    Ok(())
+}
+
+fn split_binary(text: &[u8], start: usize, end: usize, features: usize, cells: &mut Vec<Span>) -> Result<(), String> {
+    let (first, implied, mut pieces) = (cells.len(), text.len() - IMPLIED.len(), Vec::new());
+    cells.resize(first + features, span(implied, implied + 1));
+    split_at(text, start, end, b',', |piece| pieces.push(piece));
+    cells.extend(pieces.pop());
+    for piece in pieces {
+        cells[first + feature_index(slice(text, piece), features)?] = span(text.len() - 1, text.len());
+    }
+    Ok(())
+}
