@@ -78,10 +78,15 @@ impl Classifier {
         Ok(Model::train(dataset, options)?.into())
     }
 
-    /// Learns from a data file, whose format is recognised.
+    /// Learns from a data file, whose format, header and numeric columns are recognised.
     pub fn train_file(path: impl AsRef<Path>, options: &Options) -> Result<Classifier, Error> {
         options.check()?;
-        Classifier::load(path, &ReadOptions::default(), Workers::default(), |_, _, _| Ok(options.clone()))
+        Classifier::load(path, &ReadOptions::default(), Workers::default(), |recognised, _, _| {
+            Ok(Options {
+                numeric_features: &recognised.numeric_features | &options.numeric_features,
+                ..options.clone()
+            })
+        })
     }
 
     /// Maps a saved model, and verifies its checksums.
@@ -96,7 +101,7 @@ impl Classifier {
 
     /// Opens the file if it is a model, and learns from it if it is data.
     ///
-    /// `adjust` is given the model's own options, or the defaults, with the names and the number of the features.
+    /// `adjust` is given the model's own options, or the defaults and what was recognised, with the names and the number of the features.
     /// It returns the options to use. For DIMBL the default is a segment per worker.
     pub fn load(
         path: impl AsRef<Path>,
@@ -104,17 +109,31 @@ impl Classifier {
         workers: Workers,
         adjust: impl FnOnce(Options, &Schema, usize) -> Result<Options, EngineError>,
     ) -> Result<Classifier, Error> {
+        Classifier::load_noting(path, read, workers, adjust, &mut Vec::new())
+    }
+
+    /// As [`Classifier::load`], and adds to `notes` what was recognised and any warnings, even if training then fails.
+    pub fn load_noting(
+        path: impl AsRef<Path>,
+        read: &ReadOptions,
+        workers: Workers,
+        adjust: impl FnOnce(Options, &Schema, usize) -> Result<Options, EngineError>,
+        notes: &mut Vec<String>,
+    ) -> Result<Classifier, Error> {
         workers.check()?;
         let model = if container::kind_of(&path).is_some() {
             let model: Model = container::open(path, Verify::All)?;
+            read.check_against(&model)?;
             model.with_options(&adjust(model.options().clone(), model.schema(), model.width())?)?
         } else {
-            let Training { dataset, origin } = Reader::training(Input::open(path)?, read)?;
+            let training = Reader::training(Input::open(path)?, read)?;
+            let (recognised, Training { dataset, origin }) = (training.options(), training);
             if dataset.is_empty() {
                 return Err(origin.locate(EngineError::NoInstances).into());
             }
             let segments = if workers.pattern == Pattern::Dimbl { workers.count } else { 1 };
-            let options = adjust(Options { segments, ..Options::default() }, &dataset.schema, dataset.width())?;
+            let options = adjust(Options { segments, ..recognised }, &dataset.schema, dataset.width())?;
+            notes.extend(origin.notes(&options));
             Model::train(dataset, &options).map_err(|error| origin.locate(error))?
         };
         Classifier::from(model).with_workers(workers)
@@ -233,7 +252,7 @@ impl Classifier {
         read: &ReadOptions,
         details: Details,
     ) -> Result<impl Iterator<Item = Result<(Records, Vec<Prediction>), Error>> + use<>, Error> {
-        self.classify_piped(Reader::queries(input, read, self.model().width()).map(move |records| {
+        self.classify_piped(Reader::queries_for(input, read, self.model()).map(move |records| {
             let records = records?;
             let rows = records.features.clone();
             Ok((records, Queries { rows, details }))

@@ -1,5 +1,7 @@
 //! Reading data files and writing predictions.
 
+pub use nimbl_engine::Decimal;
+pub use nimbl_engine::symbolic::{Census, Doubt, Typing};
 pub use nimbl_storage::container::Verify;
-pub use nimbl_storage::table::{Emit, Format, Origin, ReadOptions, Reader, Records, Training, Writer};
+pub use nimbl_storage::table::{Emit, Format, Origin, ReadOptions, Reader, Records, Skipped, Training, Writer};
 pub use nimbl_storage::{Error as FileError, Input, Output};

@@ -33,6 +33,6 @@ pub use nimbl_engine::symbolic::{
     FeatureOrder, FeatureStatistics, Folds, LeaveOneOut, Method, Metric, Model, Neighbour, Normalisation, Options,
     Prediction, Queries, Report, Schema, Slot, Weighting,
 };
-pub use nimbl_engine::{Error as EngineError, Instructions, Rows, Text};
+pub use nimbl_engine::{Error as EngineError, Instructions, Rows, Text, is_missing};
 pub use nimbl_storage::report::write_json as write_report;
 pub use system::{Pattern, Pending, Workers};

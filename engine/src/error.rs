@@ -40,6 +40,16 @@ pub enum Error {
         /// The value.
         value: Text,
     },
+    /// Nothing shows whether a mark in a number separates decimals or thousands.
+    #[error("feature {} holds {value:?}, whose mark may separate decimals or thousands; name the decimal mark", feature + 1)]
+    AmbiguousNumber {
+        /// The feature, counted from 0.
+        feature: usize,
+        /// The first instance with this value, counted from 0.
+        row: usize,
+        /// The value.
+        value: Text,
+    },
     /// The input is past a stated limit.
     #[error("too many {what}: the limit is {limit}")]
     Limit {

@@ -4,6 +4,7 @@
 
 mod array;
 mod error;
+mod numerals;
 mod packed;
 mod part;
 pub mod persist;
@@ -13,7 +14,8 @@ pub mod symbolic;
 mod text;
 
 pub use error::Error;
+pub use numerals::Decimal;
 pub use part::Part;
 pub use rows::{Rows, Span};
 pub use simd::Instructions;
-pub use text::{Text, is_missing, parse_number};
+pub use text::{Text, compose, fold_case, is_missing, parse_number};

@@ -1,9 +1,11 @@
 //! A batch of rows of text cells.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::Error;
+use crate::text::surely_composed;
+use crate::{Error, compose};
 
 /// Where a cell lies in the text of its batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -22,6 +24,8 @@ pub struct Rows {
     cells: Vec<Span>,
     width: usize,
     len: usize,
+    /// Whether the text may hold anything that is not in Unicode's composed form.
+    decomposed: bool,
 }
 
 impl Rows {
@@ -37,8 +41,14 @@ impl Rows {
     /// # Panics
     /// If the cells do not make whole rows. Reading a cell that lies outside the text panics too.
     pub fn from_spans(text: Arc<Vec<u8>>, cells: Vec<Span>, width: usize) -> Rows {
+        Rows { decomposed: !surely_composed(&text), text, ..Rows::default() }.with_spans(cells, width)
+    }
+
+    /// Other rows within the same text. It panics as [`Rows::from_spans`] does.
+    pub fn with_spans(&self, cells: Vec<Span>, width: usize) -> Rows {
         assert!(cells.len().is_multiple_of(width), "{} cells do not make rows of {width}", cells.len());
-        Rows { len: cells.len().checked_div(width).unwrap_or(0), text, cells, width }
+        let len = cells.len().checked_div(width).unwrap_or(0);
+        Rows { text: Arc::clone(&self.text), cells, width, len, decomposed: self.decomposed }
     }
 
     /// Adds a row. The first one sets the width, and a refused one changes nothing.
@@ -58,6 +68,7 @@ impl Rows {
         };
         if outcome.is_ok() {
             (self.width, self.len) = (found, self.len + 1);
+            self.decomposed |= !surely_composed(&text[text_len..]);
         } else {
             text.truncate(text_len);
             self.cells.truncate(cells_len);
@@ -94,7 +105,31 @@ impl Rows {
     /// A run of rows, sharing this batch's text.
     pub fn slice(&self, rows: Range<usize>) -> Rows {
         let cells = self.cells[rows.start * self.width..rows.end * self.width].to_vec();
-        Rows { text: Arc::clone(&self.text), cells, width: self.width, len: rows.len() }
+        Rows { text: Arc::clone(&self.text), cells, len: rows.len(), ..*self }
+    }
+
+    /// These rows in Unicode's composed form (NFC).
+    pub fn composed(&self) -> Result<Cow<'_, Rows>, Error> {
+        if self.decomposed { self.rewrite(|_, cell| compose(cell)) } else { Ok(Cow::Borrowed(self)) }
+    }
+
+    /// These rows with each cell replaced, given its column. If none changes, nothing is copied.
+    pub fn rewrite<'a>(
+        &'a self,
+        mut replace: impl FnMut(usize, &'a [u8]) -> Cow<'a, [u8]>,
+    ) -> Result<Cow<'a, Rows>, Error> {
+        let mut stays = |(column, cell)| {
+            let new = replace(column, cell);
+            std::ptr::eq(&*new, cell) || new == cell
+        };
+        if (0..self.len).all(|row| self.row(row).enumerate().all(&mut stays)) {
+            return Ok(Cow::Borrowed(self));
+        }
+        let mut rewritten = Rows::default();
+        for row in 0..self.len {
+            rewritten.push(self.row(row).enumerate().map(|(column, cell)| replace(column, cell)))?;
+        }
+        Ok(Cow::Owned(rewritten))
     }
 
     /// The cells of one column, each with the text that follows it, so that short cells can be read in one load.

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use caseless::Caseless;
 use smallvec::SmallVec;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 /// The greatest magnitude that counts as a number. Squares and sums of such numbers stay finite.
 const LARGEST_NUMBER: f64 = 1e100;
@@ -75,5 +77,40 @@ pub fn parse_number(text: &[u8]) -> Option<f64> {
 
 /// Whether `text` is one of the usual ways to say that a number is missing.
 pub fn is_missing(text: &[u8]) -> bool {
-    ["", "?", "na", "n/a", "nan", "null", "none"].iter().any(|marker| text.eq_ignore_ascii_case(marker.as_bytes()))
+    ["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
+        .iter()
+        .any(|marker| text.eq_ignore_ascii_case(marker.as_bytes()))
+}
+
+/// The text in Unicode's composed form (NFC). Bytes that are not UTF-8 stay as they are.
+pub fn compose(text: &[u8]) -> Cow<'_, [u8]> {
+    if surely_composed(text) || str::from_utf8(text).is_ok_and(|text| is_nfc_quick(text.chars()) == IsNormalized::Yes) {
+        return text.into();
+    }
+    convert(text, |valid| valid.nfc().collect())
+}
+
+/// The composed text with its letter case folded, so that `STRASSE` equals `Straße`.
+pub fn fold_case(text: &[u8]) -> Cow<'_, [u8]> {
+    if !text.is_ascii() {
+        convert(text, |valid| valid.nfd().default_case_fold().nfc().collect())
+    } else if text.iter().any(u8::is_ascii_uppercase) {
+        text.to_ascii_lowercase().into()
+    } else {
+        text.into()
+    }
+}
+
+/// Nothing below U+0300, whose first byte is 0xCC, changes under NFC.
+pub(crate) fn surely_composed(text: &[u8]) -> bool {
+    text.iter().fold(0, |greatest, &byte| byte.max(greatest)) < 0xcc
+}
+
+fn convert(text: &[u8], convert: impl Fn(&str) -> String) -> Cow<'static, [u8]> {
+    let mut converted = Vec::with_capacity(text.len());
+    for chunk in text.utf8_chunks() {
+        converted.extend_from_slice(convert(chunk.valid()).as_bytes());
+        converted.extend_from_slice(chunk.invalid());
+    }
+    converted.into()
 }

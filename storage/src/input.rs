@@ -1,15 +1,38 @@
-//! A named source of bytes.
+//! A named source of bytes, decompressed and decoded as its first bytes ask.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytes;
+use flate2::read::MultiGzDecoder;
 
 use crate::Error;
 
+pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+type Source = Box<dyn Read + Send>;
+type Decoder = fn(Source) -> io::Result<Source>;
+
+const COMPRESSIONS: &[(&[u8], Decoder)] = &[
+    (b"\x1f\x8b", |source| Ok(Box::new(MultiGzDecoder::new(source)))),
+    (b"\x28\xb5\x2f\xfd", |source| Ok(Box::new(zstd::Decoder::new(source)?))),
+];
+const ENCODINGS: &[(&[u8], Decoder)] = &[(b"\xff\xfe", from_utf16), (b"\xfe\xff", from_utf16)];
+
+/// The decoder drops the mark, which the output should keep.
+fn from_utf16(source: Source) -> io::Result<Source> {
+    Ok(Box::new(BYTE_ORDER_MARK.chain(DecodeReaderBytes::new(source))))
+}
+
 /// A file, standard input or any other reader, with the name that messages call it by.
+///
+/// gzip and zstd are decompressed, and UTF-16 that starts with a byte-order mark becomes UTF-8.
 pub struct Input {
     pub(crate) name: String,
-    pub(crate) reader: Box<dyn Read + Send>,
+    pub(crate) reader: Source,
+    /// Whether more bytes may come only once the earlier ones are answered.
+    pub(crate) interactive: bool,
     size: Option<u64>,
 }
 
@@ -21,17 +44,63 @@ impl Input {
             return Ok(Input::new("standard input", io::stdin()));
         }
         let file = File::open(path).map_err(Error::io(path.display(), "open it"))?;
-        let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
-        Ok(Input { size, ..Input::new(path.display(), file) })
+        let Some(metadata) = file.metadata().ok().filter(|metadata| metadata.is_file()) else {
+            return Ok(Input::new(path.display(), file));
+        };
+        let (reader, decoded) = decode(Box::new(file)).map_err(Error::io(path.display(), "read it"))?;
+        let size = (!decoded).then_some(metadata.len());
+        Ok(Input { name: path.display().to_string(), reader, interactive: false, size })
     }
 
-    /// Wraps any reader.
+    /// Wraps any reader. Nothing is read from it yet.
     pub fn new(name: impl ToString, reader: impl Read + Send + 'static) -> Input {
-        Input { name: name.to_string(), reader: Box::new(reader), size: None }
+        let reader = Box::new(Deferred { source: Box::new(reader), started: false });
+        Input { name: name.to_string(), reader, interactive: true, size: None }
     }
 
-    /// The number of bytes, if it is known.
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The number of bytes that reading will give, if it is known.
     pub fn size(&self) -> Option<u64> {
         self.size
     }
+}
+
+/// Looks at the first bytes only when they are asked for, since a pipe may not have sent them yet.
+struct Deferred {
+    source: Source,
+    started: bool,
+}
+
+impl Read for Deferred {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !std::mem::replace(&mut self.started, true) {
+            self.source = decode(std::mem::replace(&mut self.source, Box::new(io::empty())))?.0;
+        }
+        self.source.read(buffer)
+    }
+}
+
+/// The plain bytes, and whether they differ from the given ones.
+fn decode(source: Source) -> io::Result<(Source, bool)> {
+    let (source, compressed) = apply(source, COMPRESSIONS)?;
+    let (source, encoded) = apply(source, ENCODINGS)?;
+    Ok((source, compressed || encoded))
+}
+
+/// Applies the decoder whose signature the source starts with. It reads no further than it must to tell.
+fn apply(mut source: Source, decoders: &[(&[u8], Decoder)]) -> io::Result<(Source, bool)> {
+    let mut start = Vec::new();
+    while decoders.iter().any(|(signature, _)| signature.len() > start.len() && signature.starts_with(&start))
+        && source.by_ref().take(1).read_to_end(&mut start)? > 0
+    {}
+    let decoder = decoders.iter().find(|(signature, _)| *signature == start);
+    let source: Source = Box::new(Cursor::new(start).chain(source));
+    Ok(match decoder {
+        Some((_, decoder)) => (decoder(source)?, true),
+        None => (source, false),
+    })
 }

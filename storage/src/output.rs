@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
+use same_file::Handle;
 
 use crate::Error;
 
@@ -39,12 +40,13 @@ impl Output {
         Ok(Output { name: path.display().to_string(), writer: BufWriter::with_capacity(BUFFER, target) })
     }
 
-    /// As [`Output::create`], but refuses to replace any of the `inputs`.
+    /// As [`Output::create`], but refuses any of the `inputs`, under whatever name or redirection.
     pub fn create_apart_from(path: impl AsRef<Path>, inputs: &[&Path]) -> Result<Output, Error> {
         let path = path.as_ref();
-        let real = fs::canonicalize(path).ok().filter(|real| real.is_file() && path != Path::new("-"));
-        if real.is_some() && inputs.iter().any(|input| fs::canonicalize(input).ok() == real) {
-            return Err(Error::file(path.display(), "the output would replace an input; give it another name"));
+        let file = regular_file(path, Handle::stdout);
+        if file.is_some() && inputs.iter().any(|input| regular_file(input, Handle::stdin) == file) {
+            let name = if path == Path::new("-") { "standard output".into() } else { path.to_string_lossy() };
+            return Err(Error::file(name, "the output would replace an input; give it another name"));
         }
         Output::create(path)
     }
@@ -67,6 +69,13 @@ impl Output {
             Target::Stream(_) => Ok(()),
         }
     }
+}
+
+/// The identity of the file at a path, or of the `standard` stream for `-`, unless it is a pipe or a device.
+fn regular_file(path: &Path, standard: fn() -> io::Result<Handle>) -> Option<Handle> {
+    let handle =
+        if path == Path::new("-") { standard() } else { Handle::from_path(Some(path).filter(|path| path.is_file())?) };
+    handle.ok().filter(|handle| handle.as_file().metadata().is_ok_and(|metadata| metadata.is_file()))
 }
 
 impl Write for Output {

@@ -20,7 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn read(classifier: &Classifier, test: &str) -> Result<Vec<Records>, Box<dyn Error>> {
-    let options = ReadOptions { format: Some(Format::Columns) };
+    let options = ReadOptions { format: Some(Format::Columns), ..ReadOptions::default() };
     Ok(Reader::queries(Input::open(test)?, &options, classifier.model().width()).collect::<Result<_, _>>()?)
 }
 

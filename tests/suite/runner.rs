@@ -47,7 +47,7 @@ fn every_format_pattern_and_source_gives_the_reference_labels() {
 fn rows_without_a_class_get_labels_and_no_accuracy() {
     let folder = tiny();
     let (output, summary) = folder.write("bare", "f o x\r\n\r\n  h  a t \r\n").run("classify train bare");
-    assert_eq!(output, "f o x es\n  h  a t s\n");
+    assert_eq!(output, "f o x es\r\n  h  a t s\r\n");
     assert!(!summary.contains("accuracy"));
     assert_eq!(folder.run("classify train test --emit labels").0, "es\ns\n");
 }
@@ -111,7 +111,7 @@ fn bad_input_is_named_and_leaves_the_old_output() {
     folder.refuses("classify train narrow -o out", "narrow:1: the model needs 3 features");
     folder.refuses(
         "train numbers --format columns --metric numeric -o out",
-        "numbers:4: feature 1 is numeric, but holds \"three\"",
+        "numbers:4: column 1 is numeric, but holds \"three\"",
     );
     folder.refuses("train open -o out", "open:2: a quote is opened and never closed");
     folder.refuses("train empty -o out", "empty: there are no training instances");

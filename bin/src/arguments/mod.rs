@@ -10,7 +10,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 pub use learning::Learning;
 use nimbl::{EngineError, Pattern, Workers};
-pub use reading::Reading;
+pub use reading::{Reading, load};
 use strum::VariantNames;
 
 /// Parses one of the library's enums by name, and lists the names in the help.

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::{Emit, Input, Output, Writer};
-use nimbl::{Classifier, Details, Distribution, EngineError, Error, Instructions, Method, Pattern, Report};
+use nimbl::files::{Emit, Input, Output, ReadOptions, Writer};
+use nimbl::{Classifier, Details, Distribution, EngineError, Error, Instructions, Method, Pattern, Report, is_missing};
 
-use crate::arguments::{Learning, Parallel, Reading, named};
+use crate::arguments::{Learning, Parallel, Reading, load, named};
 use crate::report::Reporting;
 use crate::terminal::{count, progress, say};
 
@@ -69,18 +69,27 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
 
     let (started, bar) = (Instant::now(), progress("classifying", test.size()));
     let (mut rows, mut report) = (0, Report::new(classifier.model().classes().map(|(label, _)| label)));
+    let (name, mut skipped, mut first_skipped) = (test.name().to_string(), 0, None);
     for batch in classifier.classify_file(test, &arguments.reading.options(), details)? {
         let (records, predictions) = batch?;
         bar.suspend(|| writer.write(&records, &predictions))?;
-        rows += predictions.len();
+        records.warnings.iter().for_each(|warning| bar.suspend(|| say(format_args!("warning: {warning}"))));
+        (rows, skipped) = (rows + predictions.len(), skipped + records.skipped.len());
+        first_skipped = first_skipped.or_else(|| records.skipped.first().cloned());
         if let Some(classes) = &records.classes {
-            predictions.iter().enumerate().for_each(|(row, prediction)| report.add(classes.cell(row, 0), prediction));
+            let pairs = predictions.iter().enumerate().map(|(row, prediction)| (classes.cell(row, 0), prediction));
+            let labelled =
+                pairs.filter(|(class, _)| !is_missing(class) || classifier.model().class_id(class).is_some());
+            labelled.for_each(|(class, prediction)| report.add(class, prediction));
         }
         bar.set_message(count(rows, "row", "rows"));
         bar.inc(records.bytes);
     }
     writer.commit()?;
     drop(bar);
+    if let Some(first) = first_skipped {
+        say(format_args!("warning: {}", first.summary(&name, skipped)));
+    }
 
     let seconds = started.elapsed().as_secs_f64();
     if report.total > 0 {
@@ -106,9 +115,10 @@ impl Arguments {
     }
 
     fn load(&self) -> Result<Classifier, Error> {
-        let (_spinner, workers) = (progress("loading", None), self.parallel.start(self.pattern)?);
+        let (spinner, workers) = (progress("loading", None), self.parallel.start(self.pattern)?);
         let adjust = |options, schema: &_, width| self.learning.apply(options, schema, width);
-        let classifier = Classifier::load(&self.source, &self.reading.options(), workers, adjust)?;
+        let read = ReadOptions { companion: Some(self.test.clone()), ..self.reading.options() };
+        let classifier = load(&self.source, &read, workers, adjust, &spinner)?;
         Classifier::from(classifier.model().with_search(self.method, self.instructions)?).with_workers(workers)
     }
 }

@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::files::Output;
-use nimbl::{Classifier, Error, Pattern};
+use nimbl::{Error, Pattern};
 
-use crate::arguments::{Learning, Parallel, Reading};
+use crate::arguments::{Learning, Parallel, Reading, load};
 use crate::terminal::{count, progress, say};
 
 /// Learn from a data file and save the model, which then opens in milliseconds
@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let output = Output::create_apart_from(&arguments.output, &[&arguments.data])?;
     let (started, spinner) = (Instant::now(), progress("training", None));
     let adjust = |options, schema: &_, width| arguments.learning.apply(options, schema, width);
-    let classifier = Classifier::load(&arguments.data, &arguments.reading.options(), workers, adjust)?;
+    let classifier = load(&arguments.data, &arguments.reading.options(), workers, adjust, &spinner)?;
     classifier.save_to(output)?;
     drop(spinner);
 

@@ -51,10 +51,10 @@ impl Model {
 
     /// Classifies a batch on the calling thread.
     pub fn classify(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
-        self.check(&queries.rows)?;
+        let rows = self.spell(&queries.rows)?;
         Ok(match &self.tree {
-            Some(tree) => tree.classify(self, &queries.rows, queries.details.distribution),
-            None => classify_probes(&Probes::new(self, &queries.rows), queries.details, scratch),
+            Some(tree) => tree.classify(self, &rows, queries.details.distribution),
+            None => classify_probes(&Probes::new(self, &rows), queries.details, scratch),
         })
     }
 
@@ -77,22 +77,22 @@ impl Model {
     /// Finds the k + 1 nearest distances in one part: one more than k, for the retry on a tie.
     /// The `board` must be new, or shared only with searches of this batch in this model.
     pub fn search(&self, queries: &Queries, part: Part, board: &Board, scratch: &mut Scratch) -> Result<Found, Error> {
-        self.check(&queries.rows)?;
+        let rows = self.spell(&queries.rows)?;
         let whole = Request::whole(self, &self.options, self.options.k + 1);
         let request = Request { part, board: Some(board), neighbours: queries.details.neighbours, ..whole };
-        Ok(scratch.searcher.search(&Probes::new(self, &queries.rows), &request))
+        Ok(scratch.searcher.search(&Probes::new(self, &rows), &request))
     }
 
     /// Merges what [`Model::search`] found in every part, and votes.
     pub fn vote(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
-        self.check(&queries.rows)?;
+        let rows = self.spell(&queries.rows)?;
         if !self.is_divisible() {
             return self.classify(queries, scratch);
         }
         if let Some(part) = parts.iter().find(|part| part.findings.len() != queries.rows.len()) {
             return Err(Error::Length { what: "search results", rows: queries.rows.len(), found: part.findings.len() });
         }
-        Ok(vote(&Probes::new(self, &queries.rows), &self.options, parts, queries.details, scratch))
+        Ok(vote(&Probes::new(self, &rows), &self.options, parts, queries.details, scratch))
     }
 }
 

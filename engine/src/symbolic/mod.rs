@@ -4,6 +4,7 @@
 //! the findings of all parts gives [`Prediction`]s.
 
 mod board;
+mod census;
 mod classify;
 mod contingency;
 mod counter;
@@ -37,8 +38,9 @@ mod vocabulary;
 mod vote;
 
 pub use board::Board;
+pub use census::Census;
 pub use classify::{BATCH_SIZES, Queries, Scratch};
-pub use dataset::{Dataset, Examples, MAX_INSTANCES};
+pub use dataset::{Dataset, Doubt, Examples, MAX_INSTANCES, Typing};
 pub use evaluation::{ClassReport, Folds, LeaveOneOut, Report};
 pub use exchange::{InstanceTree, TreeNode, TreeTally};
 pub use found::Found;
@@ -47,6 +49,6 @@ pub use options::{
     Algorithm, Decay, FeatureOrder, MAX_FEATURES, MAX_K, MAX_SEGMENTS, Method, Metric, Options, Weighting,
 };
 pub use prediction::{ClassId, ClassScore, Details, Distribution, Neighbour, Prediction, Slot};
-pub use schema::Schema;
+pub use schema::{Schema, find_name};
 pub use scores::Normalisation;
 pub use statistics::FeatureStatistics;

@@ -97,7 +97,7 @@ impl Model {
         for (level, feature) in self.features.iter().enumerate() {
             let info = &mut all[feature.column];
             (info.metric, info.weight, info.level) = (feature.metric, feature.weight, Some(level));
-            info.range = feature.metric.is_numeric().then_some((feature.numbers.min, feature.numbers.max));
+            info.range = feature.metric.is_numeric().then(|| feature.numbers.ends());
         }
         all
     }

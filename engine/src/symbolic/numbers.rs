@@ -1,7 +1,9 @@
 //! The values of a numeric feature, as numbers.
 
 use super::dictionary::Dictionary;
+use super::options::Options;
 use crate::array::Array;
+use crate::numerals::EXACT_DIGITS;
 use crate::persist::persist_fields;
 use crate::{is_missing, parse_number};
 
@@ -11,6 +13,8 @@ const INTERVALS: usize = 255;
 /// The number behind each value, and the intervals that the table scan bounds them by.
 #[derive(Clone, Default)]
 pub(crate) struct Numbers {
+    /// What all the numbers below are measured from.
+    pub origin: Origin,
     /// NaN for a missing value.
     pub of_value: Array<f64>,
     pub min: f64,
@@ -20,7 +24,39 @@ pub(crate) struct Numbers {
     /// The interval of each value; missing ones come after the last interval.
     pub interval_of: Array<u8>,
 }
-persist_fields!(Numbers { of_value, min, max, intervals, interval_of });
+persist_fields!(Numbers { origin, of_value, min, max, intervals, interval_of });
+
+/// The zero of a feature. Numbers such as 1000000000.1 are rounded so coarsely that differences which are equal on paper
+/// would not tie, so they are measured from the least of them, in whole units of their last exact digit.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Origin {
+    at: f64,
+    /// The units in 1; a power of ten.
+    units: f64,
+}
+persist_fields!(Origin { at, units });
+
+impl Origin {
+    fn of(min: f64, max: f64) -> Origin {
+        if min.abs().min(max.abs()) <= max - min {
+            return Origin::default();
+        }
+        let (largest, limit) = (min.abs().max(max.abs()), 10u64.pow(EXACT_DIGITS as u32) as f64);
+        // Powers of ten are exact up to 1e22.
+        let powers = std::iter::successors(Some(1.0), |power| Some(power * 10.0)).take(23);
+        Origin { at: min, units: powers.take_while(|power| largest * power < limit).last().unwrap_or(1.0) }
+    }
+
+    /// How far a number lies from here.
+    #[inline]
+    pub fn to(self, number: f64) -> f64 {
+        if self.at == 0.0 {
+            return number;
+        }
+        let whole = |number: f64| Some((number * self.units).round()).filter(|whole| whole / self.units == number);
+        whole(number).zip(whole(self.at)).map_or(number - self.at, |(number, at)| (number - at) / self.units)
+    }
+}
 
 impl Numbers {
     /// Parses every value, or returns the id of the first that is no number.
@@ -37,7 +73,13 @@ impl Numbers {
         sorted.into_iter().map(|(_, id)| id).collect()
     }
 
-    pub fn new(of_value: Vec<f64>, sorted: &[u32]) -> Numbers {
+    /// If the origin is `movable`, it is put where the numbers are.
+    pub fn new(mut of_value: Vec<f64>, sorted: &[u32], movable: bool) -> Numbers {
+        let origin = match (sorted.first(), sorted.last()) {
+            (Some(&low), Some(&high)) if movable => Origin::of(of_value[low as usize], of_value[high as usize]),
+            _ => Origin::default(),
+        };
+        of_value.iter_mut().for_each(|number| *number = origin.to(*number));
         let number = |id: Option<&u32>| id.map_or(0.0, |&id| of_value[id as usize]);
         let (min, max) = (number(sorted.first()), number(sorted.last()));
         let share = |id: Option<&u32>| ((number(id) - min) / (max - min).max(f64::MIN_POSITIVE)) as f32;
@@ -59,7 +101,24 @@ impl Numbers {
         for (interval, run) in runs.iter().enumerate() {
             run.iter().for_each(|&id| interval_of[id as usize] = interval as u8);
         }
-        Numbers { of_value: of_value.into(), min, max, intervals: intervals.into(), interval_of: interval_of.into() }
+        Numbers {
+            origin,
+            of_value: of_value.into(),
+            min,
+            max,
+            intervals: intervals.into(),
+            interval_of: interval_of.into(),
+        }
+    }
+
+    /// The least and the greatest number, as they were given.
+    pub fn ends(&self) -> (f64, f64) {
+        let Origin { at, units } = self.origin;
+        let given = |number: f64| {
+            let rounded = ((number + at) * units).round() / units;
+            if self.origin.to(rounded) == number { rounded } else { number + at }
+        };
+        (given(self.min), given(self.max))
     }
 
     pub fn range(&self) -> f64 {
@@ -67,9 +126,21 @@ impl Numbers {
     }
 }
 
-/// The sizes of TiMBL's bins: as equal as can be, the larger ones first.
-pub(crate) fn bin_sizes(values: usize, bins: usize) -> impl ExactSizeIterator<Item = usize> {
-    (0..bins.min(values)).map(move |bin| values / bins + usize::from(bin < values % bins))
+/// The sizes of the bins for a feature with this many values, as equal as can be.
+///
+/// TiMBL puts the larger ones first. A feature that is known to be numeric has them at both ends alike, and a value
+/// that is then left over joins the middle bin, or makes one.
+pub(crate) fn bin_sizes(values: usize, options: &Options, feature: usize) -> Vec<usize> {
+    let bins = options.bins.min(values).max(1);
+    let (size, larger) = (values / bins, values % bins);
+    let mut sizes: Vec<usize> = if options.numeric_features.contains(&feature) {
+        let half = (0..bins / 2).map(|bin| size + usize::from(bin < larger / 2));
+        half.clone().chain([bins % 2 * size + larger % 2]).chain(half.rev()).collect()
+    } else {
+        (0..bins).map(|bin| size + usize::from(bin < larger)).collect()
+    };
+    sizes.retain(|&size| size > 0);
+    sizes
 }
 
 /// The standard deviation of the given numbers.

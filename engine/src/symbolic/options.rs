@@ -1,6 +1,6 @@
 //! What a model learns, and how it decides.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
@@ -229,6 +229,9 @@ pub struct Options {
     pub metric: Metric,
     /// Exceptions to `metric`, by feature, counted from 0.
     pub feature_metrics: BTreeMap<usize, Metric>,
+    /// Features known to hold numbers. They use [`Metric::Numeric`] where `metric` is for symbols, and bins that are
+    /// the same from either end, so that their sign does not matter.
+    pub numeric_features: BTreeSet<usize>,
     /// How much each feature counts.
     pub weighting: Weighting,
     /// How a neighbour's vote falls with its distance.
@@ -270,6 +273,7 @@ impl Default for Options {
             k: 1,
             metric: Metric::Overlap,
             feature_metrics: BTreeMap::new(),
+            numeric_features: BTreeSet::new(),
             weighting: Weighting::GainRatio,
             decay: Decay::None,
             min_frequency: 1,
@@ -292,7 +296,9 @@ impl Default for Options {
 impl Options {
     /// The metric asked for one feature, counted from 0.
     pub fn metric_of(&self, feature: usize) -> Metric {
-        self.feature_metrics.get(&feature).copied().unwrap_or(self.metric)
+        let for_symbols = !self.metric.is_numeric() && self.metric != Metric::Ignore;
+        let usual = if for_symbols && self.numeric_features.contains(&feature) { Metric::Numeric } else { self.metric };
+        self.feature_metrics.get(&feature).copied().unwrap_or(usual)
     }
 
     /// The weighting, and the one that orders the features.

@@ -37,7 +37,8 @@ impl<'a> Probes<'a> {
             }
             if feature.metric.is_numeric() {
                 for (row, cell) in numbers.chunks_exact_mut(width).zip(text.column(feature.column)) {
-                    row[level] = parse_number(cell.bytes()).unwrap_or(f64::NAN);
+                    row[level] =
+                        parse_number(cell.bytes()).map_or(f64::NAN, |number| feature.numbers.origin.to(number));
                 }
             }
         }

@@ -134,9 +134,17 @@ impl Survey<'_> {
             if needs_deviation {
                 statistics.standard_deviation = Some(standard_deviation(sorted.iter().map(|&id| numbers[id as usize])));
             }
-            let numbers = Numbers::new(numbers, &sorted);
+            let movable = options.numeric_features.contains(&column) && !feature.metric.spans_row();
+            let numbers = Numbers::new(numbers, &sorted, movable);
             if feature.metric.spans_row() || feature.metric.is_numeric() && numbers.range() >= f64::EPSILON {
-                counts = count_bins(self.by_class, ids, values, &sorted, bin_sizes(sorted.len(), options.bins)).0;
+                counts = count_bins(
+                    self.by_class,
+                    ids,
+                    values,
+                    &sorted,
+                    bin_sizes(sorted.len(), options, column).into_iter(),
+                )
+                .0;
                 feature.numbers = numbers;
             } else if feature.metric.is_numeric() {
                 let symbolic = !options.metric.is_numeric() && options.metric != Metric::Ignore;

@@ -2,50 +2,55 @@
 
 use std::io::{ErrorKind, Read};
 
+use crate::input::BYTE_ORDER_MARK;
 use crate::{Error, Input};
 
 /// The longest line, in bytes.
 pub const MAX_LINE: usize = 16 << 20;
-const BLOCK: usize = 256 << 10;
+pub(super) const BLOCK: usize = 256 << 10;
 
 pub(crate) struct Blocks {
     pub input: Input,
     /// What was read past the last line handed out.
     rest: Vec<u8>,
     pub ended: bool,
+    /// Whether the file began with a byte-order mark, which is not handed out.
+    pub marked: bool,
+    /// The byte that ends a line, once the first line has shown it.
+    ending: Option<u8>,
 }
 
 impl Blocks {
     pub fn new(input: Input) -> Blocks {
-        Blocks { input, rest: Vec::new(), ended: false }
+        Blocks { input, rest: Vec::new(), ended: false, marked: false, ending: None }
     }
 
     /// The next lines, each with its line feed. It waits for no more than one line, so a pipe gets prompt answers.
     /// `line` is the number of the first.
     pub fn next(&mut self, line: u64) -> Result<Option<Vec<u8>>, Error> {
-        let mut block = std::mem::take(&mut self.rest);
+        let (mut block, first) = (std::mem::take(&mut self.rest), self.ending.is_none());
         while !self.ended {
-            if block.len() > MAX_LINE {
-                let problem = format!(
-                    "the row is longer than {} MiB; check for an unclosed quote, and that this is a text file",
-                    MAX_LINE >> 20
-                );
+            let mut start = block.len();
+            self.read_onto(&mut block)?;
+            if self.ending.is_none() {
+                self.ending = ending_of(&block[start.saturating_sub(1)..]);
+                start = start.saturating_sub(1);
+            }
+            if self.ending == Some(b'\r') {
+                block[start..].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            }
+            if memchr::memchr(b'\n', &block[start..]).map_or(block.len(), |end| start + end) > MAX_LINE {
+                let problem = format!("the row is longer than {} MiB; check that this is a text file", MAX_LINE >> 20);
                 return Err(Error::line(&self.input.name, line, problem));
             }
-            let start = block.len();
-            block.resize(start + BLOCK, 0);
-            let len = loop {
-                match self.input.reader.read(&mut block[start..]) {
-                    Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                    read => break read.map_err(Error::io(&self.input.name, "read it"))?,
-                }
-            };
-            block.truncate(start + len);
-            self.ended = len == 0;
             if let Some(last) = memchr::memrchr(b'\n', &block[start..]) {
                 self.rest = block.split_off(start + last + 1);
-                return Ok(Some(block));
+                break;
             }
+        }
+        if first && block.starts_with(BYTE_ORDER_MARK) {
+            block.drain(..BYTE_ORDER_MARK.len());
+            self.marked = true;
         }
         if block.last().is_some_and(|&last| last != b'\n') {
             block.push(b'\n');
@@ -53,8 +58,27 @@ impl Blocks {
         Ok(Some(block).filter(|block| !block.is_empty()))
     }
 
-    /// Puts back the start of a row that goes on in the next block.
-    pub fn unread(&mut self, start: &[u8]) {
-        self.rest.splice(..0, start.iter().copied());
+    /// Reads a full block, or from a pipe whatever has come.
+    fn read_onto(&mut self, block: &mut Vec<u8>) -> Result<(), Error> {
+        let (Input { name, reader, interactive, .. }, start) = (&mut self.input, block.len());
+        block.resize(start + BLOCK, 0);
+        let mut end = start;
+        while !self.ended && end < block.len() && !(*interactive && end > start) {
+            match reader.read(&mut block[end..]) {
+                Ok(len) => (end, self.ended) = (end + len, len == 0),
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(Error::io(name, "read it")(error)),
+            }
+        }
+        block.truncate(end);
+        Ok(())
     }
+}
+
+/// Excel for the Mac used to end lines with a carriage return alone.
+fn ending_of(text: &[u8]) -> Option<u8> {
+    let within_text = |at: usize| text.get(at + 1).is_some_and(|&next| next != b'\r');
+    memchr::memchr(b'\n', text)
+        .map(|_| b'\n')
+        .or_else(|| memchr::memchr_iter(b'\r', text).any(within_text).then_some(b'\r'))
 }

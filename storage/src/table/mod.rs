@@ -1,12 +1,29 @@
 //! Data files: rows of feature values, usually with a class, read block by block.
+//!
+//! `blocks` gives whole lines and `split` cuts them into cells. From the first block, `guess` finds the format, `header`
+//! the header and `layout` what each column is for, as `start` directs. `reader` then hands out `records`.
 
+mod arff;
 pub(crate) mod blocks;
 mod format;
+mod guess;
+mod header;
+mod layout;
+mod numbers;
+mod options;
+mod quoted;
 mod reader;
+mod records;
+mod spelling;
 mod split;
+mod start;
+mod training;
 mod writer;
 
 pub use blocks::MAX_LINE;
 pub use format::Format;
-pub use reader::{Origin, ReadOptions, Reader, Records, Training};
+pub use options::ReadOptions;
+pub use reader::Reader;
+pub use records::{Records, Skipped};
+pub use training::{Origin, Training};
 pub use writer::{Emit, Writer};

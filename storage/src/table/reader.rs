@@ -1,182 +1,240 @@
 //! From a data file to batches of instances or queries.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use nimbl_engine::Rows;
-use nimbl_engine::symbolic::{Dataset, Examples};
+use nimbl_engine::symbolic::{Model, Schema};
+use nimbl_engine::{Rows, Text, fold_case};
+use rustc_hash::FxHashMap;
 
-use super::Format;
 use super::blocks::Blocks;
-use super::split::split;
+use super::header::{Expected, Known};
+use super::numbers::{Numbers, Tolerance, explain};
+use super::spelling::Watch;
+use super::split::{Row, Split};
+use super::start::{Lines, Table};
+use super::{Format, ReadOptions, Records, Skipped};
 use crate::{Error, Input};
 
-/// How to read a data file. What is left open is recognised from the file.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ReadOptions {
-    /// How the fields are separated.
-    pub format: Option<Format>,
-}
-
-/// A batch of rows of a data file.
-#[derive(Clone, Debug)]
-pub struct Records {
-    /// The feature values.
-    pub features: Rows,
-    /// The class of each row, if the file has a class column.
-    pub classes: Option<Rows>,
-    /// The bytes of the file that these rows took.
-    pub bytes: u64,
-    pub(super) format: Format,
-    /// Each row as it stands in the file.
-    pub(super) source: Rows,
-    lines: Vec<u64>,
-}
-
-/// A training file, read whole.
-pub struct Training {
-    /// The instances.
-    pub dataset: Dataset,
-    /// Where they came from.
-    pub origin: Origin,
-}
-
-/// Knows the line of each instance of a training file.
-pub struct Origin {
-    file: String,
-    /// Each row whose line does not follow that of the row before, with its line.
-    jumps: Vec<(usize, u64)>,
-}
-
-impl Origin {
-    /// Gives an error about the data the name of the file and, if it is about one instance, the line.
-    pub fn locate(&self, error: nimbl_engine::Error) -> Error {
-        match error {
-            nimbl_engine::Error::NotANumber { row, .. } => {
-                let jump = self.jumps.iter().rfind(|&&(first, _)| first <= row);
-                Error::line(&self.file, jump.map_or(0, |&(first, line)| line + (row - first) as u64), error)
-            }
-            _ => Error::file(&self.file, error),
-        }
-    }
-}
-
-/// Reads a data file in constant memory.
+/// Reads a data file in constant memory. The first error ends it.
 pub struct Reader {
-    blocks: Blocks,
-    format: Option<Format>,
-    /// The number of features, if a model sets it.
-    features: Option<usize>,
-    /// The number of fields, once the first row has set it.
-    fields: Option<usize>,
-    line: u64,
+    lines: Lines,
+    options: ReadOptions,
+    expected: Expected,
+    /// Known once the first batch is read.
+    pub(super) table: Option<Table>,
+    numbers: Option<Numbers>,
+    watch: Option<Watch>,
+    /// Where case is folded, the first spelling of each class, which is the one that is predicted.
+    pub(super) class_spellings: FxHashMap<Vec<u8>, Text>,
+    /// Whether the pending lines are of no use without more.
+    starved: bool,
+    finished: bool,
 }
 
 impl Reader {
-    /// Reads a file in which every row ends in its class.
-    pub fn training(input: Input, options: &ReadOptions) -> Result<Training, Error> {
-        let mut origin = Origin { file: input.name.clone(), jumps: Vec::new() };
-        let (mut dataset, mut next_line) = (Dataset::default(), 0);
-        for records in (Reader { features: None, ..Reader::queries(input, options, 0) }) {
-            let Records { features, classes, lines, .. } = records?;
-            for (row, line) in (dataset.len()..).zip(lines) {
-                origin.jumps.extend((line != next_line).then_some((row, line)));
-                next_line = line + 1;
-            }
-            let examples = Examples { features, classes: classes.unwrap_or_default(), ..Examples::default() };
-            dataset.add(&examples).map_err(|error| origin.locate(error))?;
+    pub(super) fn new(input: Input, options: &ReadOptions, expected: Expected) -> Reader {
+        Reader {
+            lines: Lines { blocks: Blocks::new(input), pending: Vec::new(), line: 1 },
+            options: options.clone(),
+            expected,
+            table: None,
+            numbers: None,
+            watch: None,
+            class_spellings: FxHashMap::default(),
+            starved: false,
+            finished: false,
         }
-        Ok(Training { dataset, origin })
+    }
+
+    /// Starts on a training file, for a caller that takes it batch by batch.
+    ///
+    /// The values come as they are written, since only the whole column shows whether it is numeric. After the first
+    /// batch, [`Reader::schema`] has the names and [`Reader::typing`] what is declared about the types.
+    pub fn labelled(input: Input, options: &ReadOptions) -> Reader {
+        Reader::new(input, options, Expected::Labelled)
+    }
+
+    /// Starts on a table of numbers, with no class. Any other cell is an error. See [`Records::numbers`].
+    pub fn numbers(input: Input, options: &ReadOptions) -> Reader {
+        Reader::new(input, options, Expected::Numbers)
     }
 
     /// Starts on a file whose rows have this many features, and either all or none a class.
     pub fn queries(input: Input, options: &ReadOptions, features: usize) -> Reader {
-        Reader { blocks: Blocks::new(input), format: options.format, features: Some(features), fields: None, line: 1 }
+        let known = Known { schema: Schema::default(), width: features, model: None, needs_class: false };
+        Reader::new(input, options, Expected::Like(Box::new(known)))
+    }
+
+    /// Starts on a test file for a model. Columns are matched by name, and numbers and spellings are checked.
+    pub fn queries_for(input: Input, options: &ReadOptions, model: &Model) -> Reader {
+        Reader::against(input, options, model, false)
+    }
+
+    /// Starts on more training rows for a model. They are read as a test file is, but each needs a class.
+    pub fn examples_for(input: Input, options: &ReadOptions, model: &Model) -> Reader {
+        Reader::against(input, options, model, true)
+    }
+
+    fn against(input: Input, options: &ReadOptions, model: &Model, needs_class: bool) -> Reader {
+        let schema = model.schema().clone();
+        let labels = model.classes().filter(|_| schema.fold_case);
+        let class_spellings = labels.map(|(label, _)| (fold_case(label.as_bytes()).into_owned(), label)).collect();
+        let known = Known { schema, width: model.width(), model: Some(model.clone()), needs_class };
+        let watch = (!options.is_literal()).then(|| Watch::new(model));
+        Reader { watch, class_spellings, ..Reader::new(input, options, Expected::Like(Box::new(known))) }
+    }
+
+    /// What the columns are called, once the first batch is read.
+    pub fn schema(&self) -> Option<&Schema> {
+        self.table.as_ref().map(|table| &table.layout.schema)
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.lines.blocks.input.name
+    }
+
+    pub(super) fn options(&self) -> &ReadOptions {
+        &self.options
     }
 
     fn read(&mut self) -> Result<Option<Records>, Error> {
-        while let Some(mut block) = self.blocks.next(self.line)? {
-            if self.line == 1 && block.starts_with("\u{feff}".as_bytes()) {
-                block.drain(..3);
-            }
-            let (first_line, bytes) = (self.line, block.len() as u64);
-            let format = self.format.unwrap_or_else(|| self.guess(&block));
-            let split = split(&mut block, format);
-            self.line += split.lines;
-            if let Some(rest) = split.unfinished {
-                if self.blocks.ended {
-                    return Err(self.error(
-                        self.line,
-                        "a quote is opened and never closed; close it, or double it if it is part of the value",
-                    ));
-                }
-                self.blocks.unread(&block[rest.start as usize..rest.end as usize]);
-            }
-            let Some(first) = split.rows.first() else { continue };
-            self.format = Some(format);
-            let fields = self.settle_fields(first.fields, first_line + first.line, format)?;
-            if let Some(row) = split.rows.iter().find(|row| row.fields != fields) {
-                return Err(self.error(
-                    first_line + row.line,
-                    format!("expected {fields} fields, found {}; {}", row.fields, format.remedy()),
-                ));
-            }
+        let first = self.table.is_none();
+        let found = self
+            .table
+            .take()
+            .map_or_else(|| Table::find(&mut self.lines, &self.expected, &self.options), |table| Ok(Some(table)))?;
+        let Some(mut table) = found else { return Ok(None) };
+        if first {
+            self.numbers = Some(self.numbers_of(&table));
+        }
+        let records = self.next_of(&mut table);
+        self.table = Some(table);
+        records
+    }
 
-            let (text, width) = (Arc::new(block), self.features.unwrap_or(fields - 1));
-            let rows = |cells, width| Rows::from_spans(Arc::clone(&text), cells, width);
-            let classes =
-                (fields > width).then(|| rows(split.cells.iter().copied().skip(width).step_by(fields).collect(), 1));
-            let mut cells = split.cells;
-            (1..split.rows.len()).for_each(|row| cells.copy_within(row * fields..row * fields + width, row * width));
-            cells.truncate(split.rows.len() * width);
-            let source = rows(split.rows.iter().map(|row| row.source).collect(), 1);
-            let lines = split.rows.iter().map(|row| first_line + row.line).collect();
-            return Ok(Some(Records { features: rows(cells, width), classes, bytes, format, source, lines }));
+    fn numbers_of(&self, table: &Table) -> Numbers {
+        let tolerance = |feature| match &self.expected {
+            Expected::Like(known)
+                if known.model.as_ref().is_some_and(|model| model.options().metric_of(feature).is_numeric()) =>
+            {
+                Tolerance::Missing
+            }
+            Expected::Numbers => Tolerance::Nothing,
+            _ => Tolerance::Anything,
+        };
+        Numbers::new(
+            &table.layout.schema,
+            tolerance,
+            self.options.decimal,
+            table.style.dialect.format == Format::Semicolons,
+        )
+    }
+
+    fn next_of(&mut self, table: &mut Table) -> Result<Option<Records>, Error> {
+        while !self.finished {
+            if self.starved || self.lines.pending.is_empty() && table.heading.is_empty() {
+                self.lines.read()?;
+            }
+            let (block, ended) = (std::mem::take(&mut self.lines.pending), self.lines.blocks.ended);
+            let split = Split::new(block, table.style.dialect, &table.attributes, ended);
+            self.lines.pending = split.text[split.used..split.len].to_vec();
+            (self.starved, self.finished) = (split.unfinished, ended && self.lines.pending.is_empty());
+            let mut records = self.assemble(split, table)?;
+            self.inspect(&mut records, &table.layout.schema)?;
+            if records.lines.len() + records.skipped.len() + records.warnings.len() + records.heading.len() > 0 {
+                return Ok(Some(records));
+            }
         }
         Ok(None)
     }
 
-    /// The format under which most of the first rows have one number of fields, and a usable one.
-    fn guess(&self, block: &[u8]) -> Format {
-        const SAMPLE: usize = 16 << 10;
-        let end = block
-            .get(SAMPLE..)
-            .and_then(|rest| memchr::memchr(b'\n', rest))
-            .map_or(block.len(), |end| SAMPLE + end + 1);
-        let agreeing = |format| {
-            let rows = split(&mut block[..end].to_vec(), format).rows;
-            let usable = |&fields: &usize| {
-                self.features.map_or(fields > 1, |features| fields == features || fields == features + 1)
+    /// What is wrong with a row, if anything.
+    #[inline]
+    fn problem_of(&self, split: &Split, row: &Row, table: &Table) -> Option<String> {
+        let (width, format) = (table.layout.width, table.style.dialect.format);
+        let is_test = matches!(&self.expected, Expected::Like(known) if !known.needs_class);
+        if let Some(fault) = row.fault {
+            Some(fault.into())
+        } else if !row.fits(width) {
+            Some(format!("expected {width} fields, found {}; {}", row.fields, format.remedy()))
+        } else if !is_test && table.layout.class.is_some_and(|class| split.cell(row, class).is_empty()) {
+            Some("the row has no class; give it one, or name the class column with --class".into())
+        } else {
+            None
+        }
+    }
+
+    fn assemble(&mut self, mut split: Split, table: &mut Table) -> Result<Records, Error> {
+        let (layout, format, first_line) = (&table.layout, table.style.dialect.format, self.lines.line);
+        self.lines.line += split.lines;
+        let (mut rows, mut skipped) = (Vec::with_capacity(split.rows.len()), Vec::new());
+        for row in &split.rows {
+            let line = first_line + row.line;
+            match self.problem_of(&split, row, table) {
+                None => rows.push(row),
+                Some(problem) if self.options.skip_bad_rows => {
+                    skipped.push(Skipped { line, problem, source: split.text_of(row.source).into() })
+                }
+                Some(problem) => return Err(self.lines.error(line, format!("{problem}, or give --skip-bad-rows"))),
+            }
+        }
+        let mut features = Vec::with_capacity(rows.len() * layout.features.len());
+        for row in &rows {
+            let cells = &split.cells[row.first_cell..][..layout.width];
+            features.extend(layout.features.iter().map(|&field| cells[field]));
+        }
+        let classes = layout.class.map(|class| rows.iter().map(|row| split.cells[row.first_cell + class]).collect());
+        let source = rows.iter().map(|row| split.without_trailing(row, layout.width, format)).collect();
+        let lines = rows.iter().map(|row| first_line + row.line).collect();
+        let features = Rows::from_spans(Arc::new(std::mem::take(&mut split.text)), features, layout.features.len());
+        Ok(Records {
+            classes: classes.map(|classes| features.with_spans(classes, 1)),
+            source: features.with_spans(source, 1),
+            features,
+            bytes: split.used as u64,
+            lines,
+            skipped,
+            warnings: Vec::new(),
+            style: table.style,
+            heading: std::mem::take(&mut table.heading),
+        })
+    }
+
+    /// Gives numbers and classes their usual spelling, and looks at that of the other columns.
+    fn inspect(&mut self, records: &mut Records, schema: &Schema) -> Result<(), Error> {
+        let name = &self.lines.blocks.input.name;
+        let locate = |error: nimbl_engine::Error| match explain(&error, schema, false) {
+            Some((row, problem)) => Error::line(name, records.lines[row], problem),
+            None => Error::file(name, error),
+        };
+        self.numbers.as_mut().map_or(Ok(()), |numbers| numbers.make_plain(&mut records.features)).map_err(locate)?;
+        if let Some(classes) = &mut records.classes {
+            let spellings = &mut self.class_spellings;
+            let mut first_spelling = |class: &[u8]| {
+                let usual = || nimbl_engine::compose(class)[..].into();
+                spellings.entry(fold_case(class).into_owned()).or_insert_with(usual).as_bytes().to_vec()
             };
-            rows.first()
-                .map(|row| row.fields)
-                .filter(usable)
-                .map_or(0, |fields| rows.iter().filter(|row| row.fields == fields).count())
-        };
-        // Of equals the last wins.
-        [Format::Columns, Format::Csv, Format::Tsv]
-            .into_iter()
-            .max_by_key(|&format| (agreeing(format), block.contains(&format.separator())))
-            .unwrap_or(Format::Columns)
-    }
-
-    fn settle_fields(&mut self, found: usize, line: u64, format: Format) -> Result<usize, Error> {
-        let problem = match (self.fields, self.features) {
-            (Some(fields), _) => return Ok(fields),
-            (None, None) if found < 2 => {
-                format!("a row needs at least one feature and a class, but read as {format} it has one field")
+            let spelled = if schema.fold_case {
+                classes.rewrite(|_, class| first_spelling(class).into())
+            } else {
+                classes.composed()
+            };
+            if let Cow::Owned(spelled) = spelled.map_err(locate)? {
+                *classes = spelled;
             }
-            (None, Some(features)) if found != features && found != features + 1 => {
-                format!(
-                    "the model needs {features} features, with or without a class, but read as {format} the row has {found} fields"
-                )
+        }
+        let Some(watch) = &mut self.watch else { return Ok(()) };
+        if watch.observe(&records.features).map_err(locate)? || self.finished {
+            for finding in watch.findings() {
+                if finding.certain && !self.options.allow_unseen {
+                    return Err(Error::file(name, format!("{}; --allow-unseen goes on regardless", finding.problem)));
+                }
+                records.warnings.push(format!("{name}: {}", finding.problem));
             }
-            _ => return Ok(*self.fields.insert(found)),
-        };
-        Err(self.error(line, format!("{problem}; check the file, or name its format")))
-    }
-
-    fn error(&self, line: u64, problem: impl ToString) -> Error {
-        Error::line(&self.blocks.input.name, line, problem)
+            self.watch = None;
+        }
+        Ok(())
     }
 }
 
@@ -184,6 +242,8 @@ impl Iterator for Reader {
     type Item = Result<Records, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.read().transpose()
+        let outcome = if self.finished { None } else { self.read().transpose() };
+        self.finished |= !matches!(outcome, Some(Ok(_)));
+        outcome
     }
 }

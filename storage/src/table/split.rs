@@ -2,7 +2,12 @@
 
 use nimbl_engine::Span;
 
-use super::Format;
+use super::arff::Attribute;
+use super::format::{Dialect, Format};
+use super::quoted::{Fault, Quoted};
+
+/// A split stops after this many cells, since a short sparse row can stand for very many.
+const MOST_CELLS: usize = 1 << 20;
 
 /// A row of a block.
 pub(super) struct Row {
@@ -10,61 +15,116 @@ pub(super) struct Row {
     pub source: Span,
     /// Its first line, counted from 0 at the start of the block.
     pub line: u64,
+    pub first_cell: usize,
     pub fields: usize,
+    /// The number of fields up to the last that is not empty.
+    pub filled: usize,
+    /// Why it has no fields, if it could not be read.
+    pub fault: Option<&'static str>,
 }
 
-/// The rows of a block, blank lines left out. Unquoted copies of quoted cells are appended to the block.
+impl Row {
+    /// Whether it has this many fields, and beyond them only trailing separators.
+    pub fn fits(&self, width: usize) -> bool {
+        (self.filled..=self.fields).contains(&width) && self.fault.is_none()
+    }
+}
+
+/// The rows of a block, empty ones left out.
 pub(super) struct Split {
+    /// The block, and after it the cells that do not stand in it as they are.
+    pub text: Vec<u8>,
     pub rows: Vec<Row>,
     pub cells: Vec<Span>,
-    /// The lines that these rows span.
+    /// The lines and the bytes that were dealt with.
     pub lines: u64,
-    /// The start of a last row whose quote is still open.
-    pub unfinished: Option<Span>,
+    pub used: usize,
+    /// Whether the rest of the block starts a row that goes on in the next.
+    pub unfinished: bool,
+    /// The length of the block.
+    pub len: usize,
 }
 
-pub(super) fn split(block: &mut Vec<u8>, format: Format) -> Split {
-    let mut split = Split { rows: Vec::new(), cells: Vec::with_capacity(block.len() / 4), lines: 0, unfinished: None };
-    let (len, mut start, mut edges) = (block.len(), 0, Vec::new());
-    while let Some(line_len) = memchr::memchr(b'\n', &block[start..len]) {
-        let (line, first_cell) = (&block[start..start + line_len], split.cells.len());
-        let (mut next, mut lines) = (start + line_len + 1, 1);
-        if line.trim_ascii().is_empty() {
-        } else if format == Format::Columns {
-            split_at_spaces(line, start, &mut edges, &mut split.cells);
-        } else if format == Format::Csv && memchr::memchr(b'"', line).is_some() {
-            let Some(end) = split_quoted(block, start..len, &mut split.cells) else {
-                split.unfinished = Some(span(start, len));
-                break;
-            };
-            (next, lines) = (end, memchr::memchr_iter(b'\n', &block[start..end]).count() as u64);
-        } else {
-            let mut from = start;
-            for cell in line.split(|&byte| byte == format.separator()) {
-                let cell_start = from + cell.len() - cell.trim_ascii_start().len();
-                split.cells.push(span(cell_start, cell_start + cell.trim_ascii().len()));
-                from += cell.len() + 1;
-            }
-        }
-        if let Some(last) = split.cells[first_cell..].last() {
-            let end = (start + block[start..next].trim_ascii_end().len()).max(if last.end as usize <= len {
-                last.end as usize
+impl Split {
+    /// Splits whole lines. `last` says that no more will follow. ARFF needs its `attributes`.
+    pub fn new(block: Vec<u8>, dialect: Dialect, attributes: &[Attribute], last: bool) -> Split {
+        let (len, cells) = (block.len(), Vec::with_capacity(block.len().min(MOST_CELLS) / 4));
+        let mut split = Split { text: block, rows: Vec::new(), cells, lines: 0, used: 0, unfinished: false, len };
+        let (mut edges, mut quoted, separator) = (Vec::new(), None, dialect.format.separator());
+        let any_quotes = dialect.format != Format::Columns && split.text.contains(&b'"');
+        while let Some(line_len) = memchr::memchr(b'\n', &split.text[split.used..len])
+            && split.cells.len() < MOST_CELLS
+        {
+            let (start, first_cell) = (split.used, split.cells.len());
+            let (line, mut end, mut fault) = (&split.text[start..start + line_len], start + line_len, None);
+            if dialect.format == Format::Arff {
+                fault = split.add_arff_row(start..end, attributes).err();
+            } else if any_quotes && dialect.quotes && line.contains(&b'"') {
+                match quoted.get_or_insert_with(|| Quoted::new(dialect)).add_row(&mut split) {
+                    Ok(row_end) => end = row_end,
+                    Err(Fault::Open) if !last && len - start <= super::MAX_LINE => {
+                        split.cells.truncate(first_cell);
+                        split.unfinished = true;
+                        break;
+                    }
+                    Err(other) => fault = Some(other.problem()),
+                }
+            } else if dialect.is_spaced() {
+                split_at_spaces(line, start, &mut edges, &mut split.cells);
             } else {
-                0
-            });
-            split.rows.push(Row {
-                source: span(start, end),
-                line: split.lines,
-                fields: split.cells.len() - first_cell,
-            });
+                split_at(separator, line, start, &mut edges, &mut split.cells);
+            }
+            split.close_row(end, first_cell, fault);
+            split.lines += 1 + memchr::memchr_iter(b'\n', &split.text[start + line_len..end]).count() as u64;
+            split.used = end + 1;
         }
-        (start, split.lines) = (next, split.lines + lines);
+        split
     }
-    split
+
+    fn close_row(&mut self, end: usize, first_cell: usize, fault: Option<&'static str>) {
+        let last_filled = self.cells[first_cell..].iter().rposition(|cell| cell.start < cell.end);
+        if last_filled.is_none() || fault.is_some() {
+            self.cells.truncate(first_cell);
+        }
+        if last_filled.is_some() || fault.is_some() {
+            let (fields, line) = (self.cells.len() - first_cell, self.lines);
+            let padding = self.text[self.used..end].iter().rev().take_while(|byte| b" \r".contains(byte)).count();
+            let filled = last_filled.map_or(0, |last| last + 1).min(fields);
+            self.rows.push(Row { source: span(self.used, end - padding), line, first_cell, fields, filled, fault });
+        }
+    }
+
+    /// The text of a row, without the separators that follow its first `width` fields.
+    #[inline]
+    pub fn without_trailing(&self, row: &Row, width: usize, format: Format) -> Span {
+        let separators = memchr::memrchr_iter(format.separator(), self.text_of(row.source));
+        let last = if row.fields > width { separators.take(row.fields - width).last() } else { None };
+        last.map_or(row.source, |len| Span { end: row.source.start + len as u32, ..row.source })
+    }
+
+    pub fn text_of(&self, span: Span) -> &[u8] {
+        &self.text[span.start as usize..span.end as usize]
+    }
+
+    pub fn cell(&self, row: &Row, column: usize) -> &[u8] {
+        self.text_of(self.cells[row.first_cell + column])
+    }
+
+    /// The cells of a row, up to the last that is not empty.
+    pub fn cells_of(&self, row: &Row) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
+        self.cells[row.first_cell..][..row.filled].iter().map(|&span| self.text_of(span))
+    }
 }
 
-fn span(start: usize, end: usize) -> Span {
+pub(super) fn span(start: usize, end: usize) -> Span {
     Span { start: start as u32, end: end as u32 }
+}
+
+/// The span of `cell`, which starts at `start`, without the white space around it.
+#[inline]
+pub(super) fn trimmed(cell: &[u8], start: usize) -> Span {
+    let start = start + cell.len() - cell.trim_ascii_start().len();
+    span(start, start + cell.trim_ascii().len())
 }
 
 /// Notes every change between space and text. Doing so without a branch is three times as fast on short words.
@@ -74,9 +134,7 @@ fn split_at_spaces(line: &[u8], offset: usize, edges: &mut Vec<u32>, cells: &mut
         (table[b' ' as usize], table[b'\t' as usize], table[b'\r' as usize]) = (true, true, true);
         table
     };
-    if edges.len() < line.len() + 2 {
-        edges.resize(line.len() + 2, 0);
-    }
+    edges.resize(edges.len().max(line.len() + 2), 0);
     let (mut count, mut in_space) = (0, true);
     for (position, &byte) in (offset as u32..).zip(line) {
         let space = IS_SPACE[usize::from(byte)];
@@ -88,25 +146,21 @@ fn split_at_spaces(line: &[u8], offset: usize, edges: &mut Vec<u32>, cells: &mut
     cells.extend_from_slice(bytemuck::cast_slice(&edges[..count.next_multiple_of(2)]));
 }
 
-/// Reads the CSV record at the start of `text`, and returns where it ends unless it is unfinished.
-fn split_quoted(block: &mut Vec<u8>, text: std::ops::Range<usize>, cells: &mut Vec<Span>) -> Option<usize> {
-    use csv_core::ReadFieldResult;
-    let mut reader = csv_core::ReaderBuilder::new().terminator(csv_core::Terminator::Any(b'\n')).build();
-    let (mut position, first_cell, mut cell_start, mut piece) = (text.start, cells.len(), block.len(), [0; 256]);
-    while position < text.end {
-        let (result, read, written) = reader.read_field(&block[position..text.end], &mut piece);
-        position += read;
-        block.extend_from_slice(&piece[..written]);
-        if let ReadFieldResult::Field { record_end } = result {
-            let cell = &block[cell_start..];
-            let start = cell_start + cell.len() - cell.trim_ascii_start().len();
-            cells.push(span(start, start + cell.trim_ascii().len()));
-            cell_start = block.len();
-            if record_end {
-                return Some(position);
-            }
+/// Notes every separator, likewise without a branch.
+fn split_at(separator: u8, line: &[u8], offset: usize, ends: &mut Vec<u32>, cells: &mut Vec<Span>) {
+    let line = &line[..line.iter().rposition(|&byte| byte != b'\r').map_or(0, |last| last + 1)];
+    ends.resize(ends.len().max(line.len() + 1), 0);
+    let mut count = 0;
+    for (position, &byte) in (offset as u32..).zip(line) {
+        ends[count] = position;
+        count += usize::from(byte == separator);
+    }
+    ends[count] = (offset + line.len()) as u32;
+    let (first, mut next) = (cells.len(), offset as u32);
+    cells.extend(ends[..=count].iter().map(|&end| Span { start: std::mem::replace(&mut next, end + 1), end }));
+    if memchr::memchr2(b' ', if separator == b'\t' { b' ' } else { b'\t' }, line).is_some() {
+        for cell in &mut cells[first..] {
+            *cell = trimmed(&line[cell.start as usize - offset..cell.end as usize - offset], cell.start as usize);
         }
     }
-    cells.truncate(first_cell);
-    None
 }

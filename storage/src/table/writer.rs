@@ -5,9 +5,11 @@ use std::io::{self, Write};
 use nimbl_engine::Text;
 use nimbl_engine::symbolic::{ClassScore, Prediction};
 use serde::Serialize;
+use serde_json::json;
 use strum::{Display, EnumString, VariantNames};
 
-use super::{Format, Records};
+use super::records::Style;
+use super::{Format, Records, arff};
 use crate::{Error, Output};
 
 /// What to write for each row.
@@ -36,23 +38,42 @@ impl Writer {
     }
 
     /// Writes a batch and passes it on, so that the other end of a pipe is not kept waiting.
+    ///
+    /// A skipped row keeps its place: as it was, as an empty line, or as an object that says why.
     pub fn write(&mut self, records: &Records, predictions: &[Prediction]) -> Result<(), Error> {
+        let (emit, style) = (self.emit, records.style);
+        let ending = if emit == Emit::Rows { style.ending } else { b"\n" };
         self.output.write_with(|output| {
-            for (row, prediction) in predictions.iter().enumerate() {
-                match self.emit {
-                    Emit::Rows => {
-                        output.write_all(records.source.cell(row, 0))?;
-                        output.write_all(&[records.format.separator()])?;
-                        write_field(output, prediction.label.as_bytes(), records.format)?;
+            if emit == Emit::Rows {
+                output.write_all(&records.heading)?;
+            }
+            let mut skipped = records.skipped.iter().peekable();
+            let mut skip_until = |output: &mut Output, line: u64| {
+                while let Some(row) = skipped.next_if(|row| row.line < line) {
+                    match emit {
+                        Emit::Rows => output.write_all(row.source.as_bytes())?,
+                        Emit::Labels => {}
+                        Emit::Jsonl => {
+                            serde_json::to_writer(&mut *output, &json!({"line": row.line, "skipped": row.problem}))?
+                        }
                     }
+                    output.write_all(ending)?;
+                }
+                io::Result::Ok(())
+            };
+            for (row, prediction) in predictions.iter().enumerate() {
+                skip_until(output, records.lines[row])?;
+                match emit {
+                    Emit::Rows => write_row(output, records.source.cell(row, 0), prediction.label.as_bytes(), style)?,
                     Emit::Labels => output.write_all(prediction.label.as_bytes())?,
                     Emit::Jsonl => {
                         let expected = records.classes.as_ref().map(|classes| classes.cell(row, 0).into());
                         serde_json::to_writer(&mut *output, &JsonLine::new(prediction, expected))?;
                     }
                 }
-                output.write_all(b"\n")?;
+                output.write_all(ending)?;
             }
+            skip_until(output, u64::MAX)?;
             output.flush()
         })
     }
@@ -63,11 +84,23 @@ impl Writer {
     }
 }
 
-fn write_field(output: &mut Output, text: &[u8], format: Format) -> io::Result<()> {
-    if format != Format::Csv || !text.iter().any(|byte| b",\"\r\n".contains(byte)) {
-        return output.write_all(text);
+fn write_row(output: &mut Output, row: &[u8], label: &[u8], style: Style) -> io::Result<()> {
+    let (format, separator) = (style.dialect.format, style.dialect.format.separator());
+    if format == Format::Arff {
+        let (end, sparse) = arff::end_of_values(row);
+        let comma = if row[..end].trim_ascii_end().ends_with(b"{") { "" } else { "," };
+        let index = if sparse { format!("{} ", style.width) } else { String::new() };
+        return output
+            .write_all(&[&row[..end], comma.as_bytes(), index.as_bytes(), &arff::quote(label), &row[end..]].concat());
     }
-    let pieces: Vec<_> = text.split(|&byte| byte == b'"').collect();
+    output.write_all(row)?;
+    output.write_all(&[separator])?;
+    let special =
+        |&byte: &u8| byte == separator || byte == b'\r' || byte == b'\n' || byte == b'"' && style.dialect.quotes;
+    if format == Format::Columns || !label.iter().any(special) {
+        return output.write_all(label);
+    }
+    let pieces: Vec<_> = label.split(|&byte| byte == b'"').collect();
     output.write_all(&[b"\"", &pieces.join(&b"\"\""[..])[..], b"\""].concat())
 }
 

@@ -153,9 +153,9 @@ impl Survey<'_> {
                 }
             }
         };
-        let bins = self.model.options.bins;
-        assign(&bin_sizes(sorted.len(), bins).collect::<Vec<_>>(), &mut (0..feature.values as u32));
-        let (mut sizes, mut start) = (bin_sizes(sorted.len().saturating_sub(1), bins).collect::<Vec<_>>(), 0);
+        let sizes_for = |values| bin_sizes(values, &self.model.options, feature.column);
+        assign(&sizes_for(sorted.len()), &mut (0..feature.values as u32));
+        let (mut sizes, mut start) = (sizes_for(sorted.len().saturating_sub(1)), 0);
         for bin in 0..sizes.len() {
             sizes[bin] += 1;
             let alone =

@@ -1,6 +1,9 @@
 //! Training data, with every string replaced by an id.
 
+mod recognise;
+
 use rayon::prelude::*;
+pub use recognise::{Doubt, Typing};
 
 use super::dictionary::{Interner, UNSEEN};
 use super::options::MAX_FEATURES;
@@ -78,7 +81,7 @@ impl Instances {
 /// A training set, collected batch by batch.
 #[derive(Clone, Default)]
 pub struct Dataset {
-    /// The names of the columns.
+    /// The names of the columns, and how their values are compared.
     pub schema: Schema,
     features: Vec<Interner>,
     classes: Interner,
@@ -111,14 +114,15 @@ impl Dataset {
         if batch.features.is_empty() && batch.classes.is_empty() {
             return Ok(());
         }
-        self.occurrences = self.check(batch)?;
+        let (values, classes) = (self.schema.spell(&batch.features)?, batch.classes.composed()?);
+        self.occurrences = self.check(batch, values.text_len().max(classes.text_len()))?;
         let (first, len, width) = (self.len(), batch.features.len(), batch.features.width());
         self.features.resize_with(width, Interner::default);
         self.instances.columns.resize_with(width, Vec::new);
 
         let features = self.features.iter_mut().zip(&mut self.instances.columns).enumerate();
-        let mut columns: Vec<_> = features.map(|(index, column)| (&batch.features, index, column)).collect();
-        columns.push((&batch.classes, 0, (&mut self.classes, &mut self.instances.classes)));
+        let mut columns: Vec<_> = features.map(|(index, column)| (&*values, index, column)).collect();
+        columns.push((&*classes, 0, (&mut self.classes, &mut self.instances.classes)));
         columns.into_par_iter().with_min_len(PARALLEL_CELLS / len + 1).for_each(|(rows, index, (interner, ids))| {
             ids.extend(rows.column(index).zip(first as u32..).map(|(cell, row)| interner.intern(cell, row)));
         });
@@ -128,8 +132,8 @@ impl Dataset {
         Ok(())
     }
 
-    /// The number of occurrences there will be with this batch, if it is acceptable.
-    fn check(&self, batch: &Examples) -> Result<usize, Error> {
+    /// The number of occurrences there will be with this batch, if it is acceptable. It brings `incoming` bytes.
+    fn check(&self, batch: &Examples, incoming: usize) -> Result<usize, Error> {
         let (rows, width) = (batch.features.len(), batch.features.width());
         Error::check_limit("features", width, MAX_FEATURES)?;
         if !self.is_empty() && width != self.width() {
@@ -150,7 +154,6 @@ impl Dataset {
             "an exemplar weight must lie from 1e-30 to 1e30"
         );
         let longest = self.features.iter().chain([&self.classes]).map(Interner::text_len).max().unwrap_or(0);
-        let incoming = batch.features.text_len().max(batch.classes.text_len());
         Error::check_limit("bytes of distinct values in one column", longest + incoming, u32::MAX as usize)?;
         let repeats: usize = batch.occurrences.iter().map(|&count| count as usize - 1).sum();
         let occurrences = self.occurrences + rows + repeats;

@@ -1,0 +1,79 @@
+//! Numbers as people write them, and the one spelling that each is stored under.
+
+use std::borrow::Cow;
+
+use strum::{Display, EnumString, VariantNames};
+
+use crate::{is_missing, parse_number};
+
+/// What every way of saying that a number is missing is stored as.
+const MISSING: &[u8] = b"?";
+/// A decimal with this many digits survives the trip through an `f64`.
+pub(crate) const EXACT_DIGITS: usize = 15;
+
+/// The mark before the decimals. The other one, a space or an apostrophe may separate thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Decimal {
+    /// As in `1,234.5`.
+    Point,
+    /// As in `1.234,5`.
+    Comma,
+}
+
+impl Decimal {
+    /// The number that the whole of `text` spells with this mark.
+    pub fn read(self, text: &[u8]) -> Option<f64> {
+        let (mark, other) = if self == Decimal::Point { ('.', ',') } else { (',', '.') };
+        if (self == Decimal::Point || !text.contains(&b'.'))
+            && let Some(number) = parse_number(text)
+        {
+            return Some(number);
+        }
+        let text = str::from_utf8(text).ok()?;
+        let (sign, text) = match text.strip_prefix(['-', '\u{2212}']) {
+            Some(rest) => (-1.0, rest),
+            None => (1.0, text.strip_prefix('+').unwrap_or(text)),
+        };
+        if !text.starts_with(|first: char| first.is_ascii_digit() || first == mark) {
+            return None;
+        }
+        let (whole, decimals) = text.split_once(mark).map_or((text, None), |(whole, rest)| (whole, Some(rest)));
+        let groups = whole.split([other, ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '\u{2019}']);
+        let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+        let first = groups.clone().next()?;
+        let grouped = (1..=3).contains(&first.len())
+            && !first.starts_with('0')
+            && digits(first)
+            && groups.clone().skip(1).all(|group| group.len() == 3 && digits(group));
+        if first.len() < whole.len() && !grouped {
+            return None;
+        }
+        let plain: String = groups.chain(decimals.into_iter().flat_map(|decimals| [".", decimals])).collect();
+        parse_number(plain.as_bytes()).map(|number| sign * number)
+    }
+
+    /// The spelling shared by all ways to write this number, or to say that it is missing. A word has none.
+    pub fn respell(self, text: &[u8]) -> Option<Cow<'_, [u8]>> {
+        if is_shortest(text) && (self == Decimal::Point || !text.contains(&b'.')) {
+            return Some(text.into());
+        }
+        // Among decimal commas, `1.5` can still mean only one thing.
+        match self.read(text).or_else(|| parse_number(text)) {
+            Some(number) => Some((number + 0.0).to_string().into_bytes().into()),
+            None => is_missing(text).then_some(MISSING.into()),
+        }
+    }
+}
+
+/// Whether printing the number would give this very text, so that neither parsing nor printing is needed.
+fn is_shortest(text: &[u8]) -> bool {
+    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+    let (whole, rest) = unsigned.split_at(unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let sound_decimals = match rest {
+        [] => text != b"-0",
+        [b'.', decimals @ .., b'1'..=b'9'] => decimals.iter().all(u8::is_ascii_digit),
+        _ => false,
+    };
+    sound_decimals && unsigned.len() <= EXACT_DIGITS && matches!(whole, [_] | [b'1'..=b'9', ..])
+}

@@ -1,0 +1,221 @@
+//! Weka's attribute-relation file format.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use nimbl_engine::symbolic::MAX_FEATURES;
+use nimbl_engine::{Span, parse_number};
+
+use super::split::{Split, span, trimmed};
+
+const OPEN_QUOTE: &str = "a quote is opened and never closed; close it, or put a backslash before it";
+const NOT_SPARSE: &str = "write a sparse row as {index value, index value}, with rising indexes of declared attributes";
+
+/// A declared column.
+pub(super) struct Attribute {
+    pub name: String,
+    pub numeric: bool,
+    /// The value in a sparse row that does not mention it: 0, or the first of the declared values.
+    default: Vec<u8>,
+}
+
+/// The lines of a file up to `@data`, as far as they have been read.
+#[derive(Default)]
+pub(super) struct Declarations {
+    pub attributes: Vec<Attribute>,
+    /// Those lines, without the last.
+    pub text: Vec<u8>,
+}
+
+/// Whether a file that starts so is ARFF; unknown while it has only comments.
+pub(super) fn is_arff(start: &[u8]) -> Option<bool> {
+    let mut lines = start.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    lines.find(|line| !is_remark(line)).map(|line| after_keyword(line, "@relation").is_some())
+}
+
+fn is_remark(line: &[u8]) -> bool {
+    matches!(line.first(), None | Some(b'%'))
+}
+
+fn after_keyword<'a>(line: &'a [u8], keyword: &str) -> Option<&'a [u8]> {
+    let (start, rest) = line.split_at_checked(keyword.len())?;
+    let whole_word = rest.first().is_none_or(|next| !next.is_ascii_alphanumeric());
+    (start.eq_ignore_ascii_case(keyword.as_bytes()) && whole_word).then_some(rest.trim_ascii())
+}
+
+impl Declarations {
+    /// Takes the next line, with its ending, and says whether it is the last before the data.
+    pub fn add(&mut self, whole_line: &[u8]) -> Result<bool, String> {
+        let line = whole_line.trim_ascii();
+        if after_keyword(line, "@data").is_some() {
+            return if self.attributes.is_empty() {
+                Err("declare each @attribute before @data".into())
+            } else {
+                Ok(true)
+            };
+        } else if let Some(declaration) = after_keyword(line, "@attribute") {
+            self.attributes.push(Attribute::parse(declaration)?);
+        } else if !is_remark(line) && after_keyword(line, "@relation").is_none() {
+            return Err(
+                "expected @relation, @attribute or @data; start a comment with %, or name another format".into()
+            );
+        }
+        self.text.extend_from_slice(whole_line);
+        if self.attributes.len() > MAX_FEATURES + 1 || self.text.len() > 4 * super::MAX_LINE {
+            let size = (4 * super::MAX_LINE) >> 20;
+            return Err(format!("too many declarations: the limit is {MAX_FEATURES} features and {size} MiB"));
+        }
+        Ok(false)
+    }
+}
+
+impl Attribute {
+    fn parse(declaration: &[u8]) -> Result<Attribute, String> {
+        let mut words = Words { text: declaration, at: 0 };
+        let name = String::from_utf8_lossy(&words.value(b" \t{")?.1).into_owned();
+        if words.eat(b'{') {
+            return Ok(Attribute { name, numeric: false, default: words.value(b",}")?.1.into() });
+        }
+        match &words.value(b" \t[")?.1.to_ascii_lowercase()[..] {
+            b"numeric" | b"real" | b"integer" => Ok(Attribute { name, numeric: true, default: b"0".into() }),
+            b"string" | b"date" => Ok(Attribute { name, numeric: false, default: Vec::new() }),
+            b"relational" => {
+                Err(format!("attribute {name:?} is relational; flatten it, so that each cell is one value"))
+            }
+            _ => Err(format!("attribute {name:?} has no known type; use numeric, string, date or a list in braces")),
+        }
+    }
+}
+
+/// A line being read.
+struct Words<'a> {
+    text: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Words<'a> {
+    fn peek(&mut self) -> Option<u8> {
+        self.at = self.text.len() - self.text[self.at..].trim_ascii_start().len();
+        self.text.get(self.at).copied().filter(|&byte| byte != b'%')
+    }
+
+    fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    /// The next value and where it starts. Unless it is quoted, it goes up to one of the `ends` or a comment.
+    fn value(&mut self, ends: &[u8]) -> Result<(usize, Cow<'a, [u8]>), &'static str> {
+        let Some(quote @ (b'\'' | b'"')) = self.peek() else {
+            let (start, rest) = (self.at, &self.text[self.at..]);
+            self.at += rest.iter().position(|byte| *byte == b'%' || ends.contains(byte)).unwrap_or(rest.len());
+            return Ok((start, self.text[start..self.at].trim_ascii_end().into()));
+        };
+        let (start, mut unescaped) = (self.at + 1, Vec::new());
+        self.at = start;
+        loop {
+            let rest = &self.text[self.at..];
+            let len = memchr::memchr2(quote, b'\\', rest).ok_or(OPEN_QUOTE)?;
+            self.at += len + 1;
+            if rest[len] == quote && unescaped.is_empty() {
+                return Ok((start, rest[..len].into()));
+            }
+            unescaped.extend_from_slice(&rest[..len]);
+            if rest[len] == quote {
+                return Ok((start, unescaped.into()));
+            }
+            unescaped.push(match *rest.get(len + 1).ok_or(OPEN_QUOTE)? {
+                b'n' => b'\n',
+                b'r' => b'\r',
+                b't' => b'\t',
+                other => other,
+            });
+            self.at += 1;
+        }
+    }
+
+    /// Reads the end of a row, which may give it a weight.
+    fn finish(&mut self) -> Result<(), &'static str> {
+        self.eat(b',');
+        if self.eat(b'{') && (parse_number(&self.value(b"}")?.1) != Some(1.0) || !self.eat(b'}')) {
+            return Err("the row has a weight, which nimbl does not read from ARFF; remove it, or repeat the row");
+        }
+        self.peek().map_or(Ok(()), |_| Err("text follows a quoted value or a brace; separate the values by commas"))
+    }
+}
+
+/// Where the data of a row ends, and whether a brace that closes a sparse row stands there.
+pub(super) fn end_of_values(row: &[u8]) -> (usize, bool) {
+    let mut words = Words { text: row, at: 0 };
+    let (sparse, mut end) = (words.eat(b'{'), 0);
+    while let Some(next) = words.peek().filter(|next| !b"{}".contains(next)) {
+        if next == b',' {
+            words.at += 1;
+        } else if words.value(b", \t{}").is_ok() {
+            end = words.at;
+        } else {
+            break;
+        }
+    }
+    (if sparse { words.at } else { end }, sparse)
+}
+
+impl Split {
+    /// Adds the cells of a line of the data section.
+    pub(super) fn add_arff_row(&mut self, line: Range<usize>, attributes: &[Attribute]) -> Result<(), &'static str> {
+        let (mut words, mut added) = (Words { text: &self.text[..line.end], at: line.start }, Vec::new());
+        let mut place = |(start, value): (usize, Cow<'_, [u8]>)| -> Span {
+            let Cow::Owned(value) = value else { return trimmed(&value, start) };
+            added.extend_from_slice(&value);
+            trimmed(&value, self.text.len() + added.len() - value.len())
+        };
+        if words.eat(b'{') {
+            let first = self.cells.len();
+            self.cells.resize(first + attributes.len(), span(0, 0));
+            let mut next = 0;
+            loop {
+                let closed = words.eat(b'}');
+                let index = if closed {
+                    Some(attributes.len())
+                } else {
+                    str::from_utf8(&words.value(b" \t")?.1).ok().and_then(|index| index.parse().ok())
+                };
+                let index =
+                    index.filter(|index| closed || (next..attributes.len()).contains(index)).ok_or(NOT_SPARSE)?;
+                for (cell, attribute) in self.cells[first + next..].iter_mut().zip(&attributes[next..index]) {
+                    *cell = place((0, attribute.default.clone().into()));
+                }
+                if closed {
+                    break;
+                }
+                (self.cells[first + index], next) = (place(words.value(b",}")?), index + 1);
+                words.eat(b',');
+            }
+        } else {
+            while words.peek().is_some_and(|next| next != b'{') {
+                self.cells.push(place(words.value(b",\t{")?));
+                words.eat(b',');
+            }
+        }
+        words.finish()?;
+        self.text.extend(added);
+        Ok(())
+    }
+}
+
+/// A value as ARFF writes it.
+pub(super) fn quote(value: &[u8]) -> Cow<'_, [u8]> {
+    if !value.is_empty() && !value.iter().any(|byte| byte.is_ascii_whitespace() || b",'\"%{}\\".contains(byte)) {
+        return value.into();
+    }
+    let mut quoted = vec![b'\''];
+    for &byte in value {
+        match byte {
+            b'\n' | b'\r' | b'\t' | b'\'' | b'\\' => quoted.extend(byte.escape_ascii()),
+            _ => quoted.push(byte),
+        }
+    }
+    quoted.push(b'\'');
+    quoted.into()
+}

@@ -1,0 +1,136 @@
+//! What each column of a file is for.
+
+use std::collections::VecDeque;
+
+use nimbl_engine::fold_case;
+use nimbl_engine::symbolic::{MAX_FEATURES, Schema};
+use rustc_hash::FxHashMap;
+
+use super::header::{Expected, Known};
+use super::{Format, ReadOptions};
+
+/// The columns as the start of a file shows them.
+pub(super) struct Columns {
+    pub format: Format,
+    /// Empty if there is no header.
+    pub names: Vec<String>,
+    /// The number of fields, and that number without trailing separators.
+    pub fields: usize,
+    pub filled: usize,
+}
+
+pub(super) struct Layout {
+    /// The fields in each row.
+    pub width: usize,
+    /// The field of each feature.
+    pub features: Vec<usize>,
+    pub class: Option<usize>,
+    /// Whether the first field only numbers the rows.
+    pub indexed: bool,
+    pub schema: Schema,
+}
+
+impl Layout {
+    /// The error is a cause and a remedy.
+    pub fn new(columns: &Columns, expected: &Expected, options: &ReadOptions) -> Result<Layout, String> {
+        let Columns { format, names, filled, .. } = columns;
+        if *filled > MAX_FEATURES + 2 {
+            return Err(format!("too many features: the limit is {MAX_FEATURES}"));
+        }
+        let indexed = names.first().is_some_and(|name| name.is_empty() || name == "Unnamed: 0");
+        let (first, names) = (usize::from(indexed), names.get(usize::from(indexed)..).unwrap_or_default());
+        let (count, class, schema) = match expected {
+            Expected::Numbers => (filled - first, None, None),
+            Expected::Labelled if filled - first < 2 => {
+                return Err(format!(
+                    "a row needs at least one feature and a class, but read as {format} it has one field; \
+                     check the file, or name its format"
+                ));
+            }
+            Expected::Labelled => (filled - first, Some(options.class_column(names, filled - first)?), None),
+            Expected::Like(known) if !names.is_empty() && !known.schema.feature_names.is_empty() => {
+                let (features, class) = match_names(names, known)?;
+                let (features, class) =
+                    (features.iter().map(|field| field + first).collect(), class.map(|field| field + first));
+                return Ok(Layout { width: *filled, features, class, indexed, schema: known.schema.clone() });
+            }
+            Expected::Like(known) => {
+                let (count, class) = match_places(columns, first, known)?;
+                (count, class, Some(known.schema.clone()))
+            }
+        };
+        let others = (0..count).filter(|&column| Some(column) != class);
+        let schema = schema.unwrap_or_else(|| Schema {
+            feature_names: others.clone().filter_map(|column| names.get(column).cloned()).collect(),
+            class_name: class.and_then(|class| names.get(class).cloned()).unwrap_or_default(),
+            class_column: class.filter(|class| class + 1 < count),
+            fold_case: options.fold_case,
+            numeric: if class.is_none() { (0..count).collect() } else { [].into() },
+        });
+        let features = others.map(|column| column + first).collect();
+        Ok(Layout { width: count + first, features, class: class.map(|class| class + first), indexed, schema })
+    }
+}
+
+/// The number of columns after the `first` fields, and which of them is the class.
+fn match_places(columns: &Columns, first: usize, known: &Known) -> Result<(usize, Option<usize>), String> {
+    let (width, fields, filled) = (known.width, columns.fields - first, columns.filled - first);
+    let class = known.schema.class_column;
+    // Where the class is not last, an empty last field may be a feature that is missing.
+    if filled == width + 1 || class.is_some() && filled == width && fields == width + 1 && known.needs_class {
+        Ok((width + 1, Some(class.unwrap_or(width))))
+    } else if (filled..=fields).contains(&width) && !known.needs_class {
+        Ok((width, None))
+    } else {
+        let class = if known.needs_class { "and a class" } else { "with or without a class" };
+        Err(format!(
+            "the model needs {width} features, {class}, but read as {} the row has {filled} fields; \
+             check the file, or name its format",
+            columns.format
+        ))
+    }
+}
+
+/// The column of each known feature, and of the class. Columns of one name are taken in their order.
+fn match_names(names: &[String], known: &Known) -> Result<(Vec<usize>, Option<usize>), String> {
+    let mut places: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
+    names
+        .iter()
+        .enumerate()
+        .for_each(|(column, name)| places.entry(fold_case(name.as_bytes())).or_default().push_back(column));
+    let mut take = |name: &String| {
+        let candidates = places.get_mut(&fold_case(name.as_bytes())[..])?;
+        candidates.remove(candidates.iter().position(|&column| names[column] == *name).unwrap_or(0))
+    };
+    let Schema { feature_names, class_name, .. } = &known.schema;
+    let features: Vec<_> = feature_names.iter().map(&mut take).collect();
+    let class = take(class_name);
+    let absent = feature_names.iter().zip(&features).filter(|(_, column)| column.is_none()).map(|(name, _)| name);
+    let missing: Vec<_> = absent.chain((known.needs_class && class.is_none()).then_some(class_name)).collect();
+    let mut extra: Vec<_> = places.into_values().flatten().collect();
+    extra.sort_unstable();
+    let extra: Vec<_> = extra.into_iter().map(|column| &names[column]).collect();
+    match (list(&missing), list(&extra)) {
+        (None, None) => Ok((features.into_iter().flatten().collect(), class)),
+        (Some(missing), None) => {
+            Err(format!("the header lacks {missing} of the training data; add it, or train without it"))
+        }
+        (None, Some(extra)) => {
+            Err(format!("the header has the extra {extra}, unknown to the training data; remove it"))
+        }
+        (Some(missing), Some(extra)) => Err(format!(
+            "the header lacks {missing} of the training data, and has the extra {extra}; use the same names in both"
+        )),
+    }
+}
+
+fn list(names: &[&String]) -> Option<String> {
+    const SHOWN: usize = 5;
+    let shown = names.iter().take(SHOWN).map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
+    match names.len() {
+        0 => None,
+        1 => Some(format!("column {shown}")),
+        2..=SHOWN => Some(format!("columns {shown}")),
+        count => Some(format!("columns {shown} and {} more", count - SHOWN)),
+    }
+}

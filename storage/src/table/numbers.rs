@@ -1,0 +1,104 @@
+//! Reading the columns that are known to be numeric, batch by batch.
+
+use std::borrow::Cow;
+
+use nimbl_engine::symbolic::{Census, Schema};
+use nimbl_engine::{Decimal, Error, Rows, is_missing, parse_number};
+
+/// What a numeric column may hold besides numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Tolerance {
+    Nothing,
+    Missing,
+    /// The feature is ignored, or compared as a symbol.
+    Anything,
+}
+
+pub(super) struct Numbers {
+    columns: Vec<Column>,
+    width: usize,
+    decimal: Option<Decimal>,
+    commas_likely: bool,
+}
+
+struct Column {
+    feature: usize,
+    tolerance: Tolerance,
+    /// Kept until it proves the decimal mark.
+    census: Census,
+}
+
+impl Numbers {
+    pub fn new(
+        schema: &Schema,
+        tolerance: impl Fn(usize) -> Tolerance,
+        decimal: Option<Decimal>,
+        commas_likely: bool,
+    ) -> Numbers {
+        let column = |&feature| Column { feature, tolerance: tolerance(feature), census: Census::default() };
+        let width = schema.numeric.last().map_or(0, |last| last + 1);
+        Numbers { columns: schema.numeric.iter().map(column).collect(), width, decimal, commas_likely }
+    }
+
+    /// Rewrites the numbers that are not plain, such as `1.234,5`. An error counts its row within the batch.
+    pub fn make_plain(&mut self, rows: &mut Rows) -> Result<(), Error> {
+        for Column { feature, census, .. } in &mut self.columns {
+            for row in 0..rows.len() {
+                if self.decimal.is_some() || Census::proven([&*census]).is_some() {
+                    break;
+                }
+                let cell = rows.cell(row, *feature);
+                if cell.iter().any(|byte| b".,".contains(byte)) {
+                    census.add(cell, 1, row);
+                }
+            }
+        }
+        let proven = Census::proven(self.columns.iter().map(|column| &column.census));
+        let mut marks = vec![None; self.width];
+        for &Column { feature, tolerance, ref census } in &self.columns {
+            let decimal = match self.decimal.map_or_else(|| census.decimal(feature, proven, self.commas_likely), Ok) {
+                Err(_) if tolerance == Tolerance::Anything => Decimal::Point,
+                decimal => decimal?,
+            };
+            for row in 0..rows.len() {
+                let cell = rows.cell(row, feature);
+                if decimal == Decimal::Point && parse_number(cell).is_some() {
+                    continue;
+                }
+                marks[feature] = Some(decimal);
+                let readable =
+                    if is_missing(cell) { tolerance == Tolerance::Missing } else { decimal.respell(cell).is_some() };
+                if !readable && tolerance != Tolerance::Anything {
+                    return Err(Error::NotANumber { feature, row, value: cell.into() });
+                }
+            }
+        }
+        if marks.iter().any(Option::is_some) {
+            let mark = |feature: usize| marks.get(feature).copied().flatten();
+            let plain =
+                rows.rewrite(|feature, cell| mark(feature).and_then(|mark| mark.respell(cell)).unwrap_or(cell.into()))?;
+            if let Cow::Owned(plain) = plain {
+                *rows = plain;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The row of an error about one cell, and its cause and remedy. `in_training` adds the remedies that only training has.
+pub(super) fn explain(error: &Error, schema: &Schema, in_training: bool) -> Option<(usize, String)> {
+    match *error {
+        Error::NotANumber { feature, row, ref value } => {
+            let (column, number) = (schema.describe(feature), schema.column_number(feature));
+            let other =
+                if in_training { format!(", or give --symbolic {number} or --ignore {number}") } else { String::new() };
+            Some((row, format!("{column} is numeric, but holds {value:?}; correct the cell{other}")))
+        }
+        Error::AmbiguousNumber { feature, row, ref value } => {
+            let column = schema.describe(feature);
+            let remedy = "give --decimal point or --decimal comma";
+            Some((row, format!("{column} holds {value:?}, whose mark may separate decimals or thousands; {remedy}")))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,70 @@
+//! A batch of rows, as a reader hands it out.
+
+use nimbl_engine::symbolic::Examples;
+use nimbl_engine::{Rows, Text, parse_number};
+
+use super::format::Dialect;
+
+/// A batch of rows of a data file. It may have none, and bring only the header, skipped rows or warnings.
+#[derive(Clone, Debug)]
+pub struct Records {
+    /// The feature values, in the order of the training data.
+    pub features: Rows,
+    /// The class of each row, if the file has a class column. In a test file some may be empty.
+    pub classes: Option<Rows>,
+    /// The bytes of the file that these rows took.
+    pub bytes: u64,
+    /// The line on which each row starts.
+    pub lines: Vec<u64>,
+    /// The bad rows that were left out.
+    pub skipped: Vec<Skipped>,
+    /// What the user should hear.
+    pub warnings: Vec<String>,
+    pub(super) style: Style,
+    /// What the output starts with, in the first batch.
+    pub(super) heading: Vec<u8>,
+    /// Each row as it stands in the file.
+    pub(super) source: Rows,
+}
+
+/// A bad row that [`ReadOptions::skip_bad_rows`](super::ReadOptions::skip_bad_rows) left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skipped {
+    /// The line on which it starts.
+    pub line: u64,
+    /// What is wrong with it.
+    pub problem: String,
+    /// The row as it stands in the file.
+    pub source: Text,
+}
+
+impl Skipped {
+    /// The warning for a file in which this was the first of `count` rows to be skipped.
+    pub fn summary(&self, file: &str, count: usize) -> String {
+        let rows = if count == 1 { "row" } else { "rows" };
+        format!("{file}: skipped {count} bad {rows}, the first on line {}: {}", self.line, self.problem)
+    }
+}
+
+/// How a file writes its rows, so that the output can do the same.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Style {
+    pub dialect: Dialect,
+    pub ending: &'static [u8],
+    /// The number of fields, which is the index of the prediction in a sparse row.
+    pub width: usize,
+}
+
+impl Records {
+    /// The rows as training instances.
+    pub fn into_examples(self) -> Examples {
+        Examples { features: self.features, classes: self.classes.unwrap_or_default(), ..Examples::default() }
+    }
+
+    /// The cells as numbers, row after row. Those of [`Reader::numbers`](super::Reader::numbers) all are; any other
+    /// cell is NaN.
+    pub fn numbers(&self) -> impl Iterator<Item = f64> {
+        let cells = (0..self.features.len()).flat_map(|row| self.features.row(row));
+        cells.map(|cell| parse_number(cell).unwrap_or(f64::NAN))
+    }
+}

@@ -1,0 +1,100 @@
+//! Noticing a test column that is spelled unlike its training column.
+
+use nimbl_engine::symbolic::{Metric, Model};
+use nimbl_engine::{Error, Rows, Text, fold_case};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// The columns are judged once, on at most this many rows.
+const ROWS: usize = 1000;
+/// Fewer rows than this are no ground for stopping.
+const FEWEST_ROWS: usize = 3;
+
+/// Collects the values of the first rows that the model has not seen.
+pub(super) struct Watch {
+    model: Model,
+    unseen: Vec<(usize, Vec<Text>)>,
+    rows: usize,
+}
+
+/// A column whose values should be known and are not.
+pub(super) struct Finding {
+    pub problem: String,
+    /// Whether another spelling is evident. If not, the values may well be new.
+    pub certain: bool,
+}
+
+impl Watch {
+    pub fn new(model: &Model) -> Watch {
+        let by_identity = |&feature: &usize| {
+            let metric = model.options().metric_of(feature);
+            !metric.is_numeric() && !matches!(metric, Metric::Ignore | Metric::Edit | Metric::Dice)
+        };
+        let unseen = (0..model.width()).filter(by_identity).map(|feature| (feature, Vec::new())).collect();
+        Watch { model: model.clone(), unseen, rows: 0 }
+    }
+
+    /// Takes a batch, and says whether it has now seen enough.
+    pub fn observe(&mut self, rows: &Rows) -> Result<bool, Error> {
+        let first = rows.slice(0..rows.len().min(ROWS - self.rows));
+        let first = self.model.schema().spell(&first)?;
+        for (feature, unseen) in &mut self.unseen {
+            let cells = (0..first.len()).map(|row| first.cell(row, *feature));
+            unseen.extend(cells.filter(|cell| !self.model.knows(*feature, cell)).map(Text::from));
+        }
+        self.rows += first.len();
+        Ok(self.rows == ROWS)
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = Finding> {
+        let mostly_unseen =
+            self.unseen.iter().filter(|(_, unseen)| !unseen.is_empty() && unseen.len() * 10 >= self.rows * 7);
+        mostly_unseen.filter_map(|(feature, unseen)| self.judge(*feature, unseen))
+    }
+
+    fn judge(&self, feature: usize, unseen: &[Text]) -> Option<Finding> {
+        let known = || self.model.values(feature);
+        let wanted: FxHashSet<_> = unseen.iter().map(|value| fold_case(value.as_bytes())).collect();
+        let by_case: FxHashMap<_, _> =
+            known().map(|value| (fold_case(value), value)).filter(|(key, _)| wanted.contains(key)).collect();
+        let twin = |value: &'_ Text| by_case.get(&fold_case(value.as_bytes())[..]).map(|&twin| (value.clone(), twin));
+        let twins: Vec<_> = unseen.iter().filter_map(twin).collect();
+        let repeats = known().len() * 2 <= self.model.instances();
+        let shapes: FxHashSet<_> = known().take(ROWS).map(shape).collect();
+        let with_digits = |shape: &Vec<u8>| shape.contains(&b'9');
+        let reshaped = |value: &&Text| {
+            Some(shape(value.as_bytes())).is_some_and(|shape| with_digits(&shape) && !shapes.contains(&shape))
+        };
+        let first = || Some((unseen[0].clone(), known().next()?));
+        let ((theirs, ours), remedy, certain) = if twins.len() * 2 > unseen.len() {
+            (twins[0].clone(), "spell them alike, or train with --fold-case", true)
+        } else if shapes.len() <= 4
+            && shapes.iter().any(with_digits)
+            && unseen.iter().filter(reshaped).count() * 10 >= self.rows * 7
+        {
+            (first()?, "write them in the same way", true)
+        } else if repeats && unseen.len() * 10 >= self.rows * 9 && self.rows >= FEWEST_ROWS {
+            (first()?, "check that they are written in the same way", false)
+        } else {
+            return None;
+        };
+        let (column, count, rows, ours) =
+            (self.model.schema().describe(feature), unseen.len(), self.rows, Text::from(ours));
+        let problem = format!(
+            "in {column}, {count} of the first {rows} values were never seen in training: \
+             this file has {theirs:?} and the training data {ours:?}; {remedy}"
+        );
+        Some(Finding { problem, certain: certain && rows >= FEWEST_ROWS })
+    }
+}
+
+/// The pattern of a value, such as `9-9-9` for a date. The year of a date is told from its day.
+fn shape(value: &[u8]) -> Vec<u8> {
+    let kind = |byte: u8| match byte {
+        b'0'..=b'9' => b'9',
+        _ if byte.is_ascii_alphabetic() || !byte.is_ascii() => b'a',
+        _ => byte,
+    };
+    let runs: Vec<_> = value.chunk_by(|&a, &b| kind(a) == kind(b)).collect();
+    let year = |run: &[u8]| runs.len() > 4 && run.len() == 4 && kind(run[0]) == b'9';
+    runs.iter().flat_map(|run| std::iter::repeat_n(kind(run[0]), 1 + usize::from(year(run)))).collect()
+}

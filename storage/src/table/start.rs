@@ -1,0 +1,200 @@
+//! Reading the start of a file, until it is clear what kind of table it holds.
+
+use nimbl_engine::compose;
+
+use super::arff::{Attribute, Declarations, is_arff, quote};
+use super::blocks::{BLOCK, Blocks};
+use super::format::{Dialect, Format};
+use super::guess::{Sample, guess};
+use super::header::{self, Expected, without_remark};
+use super::layout::{Columns, Layout};
+use super::records::Style;
+use super::{MAX_LINE, ReadOptions};
+use crate::Error;
+use crate::input::BYTE_ORDER_MARK;
+
+/// What the output calls the column that it adds.
+const PREDICTED: &str = "predicted";
+
+/// The lines of a file that have been read and not yet used.
+pub(super) struct Lines {
+    pub blocks: Blocks,
+    pub pending: Vec<u8>,
+    /// The number of the first pending line.
+    pub line: u64,
+}
+
+impl Lines {
+    /// Adds to the pending lines, unless the file has ended.
+    pub fn read(&mut self) -> Result<bool, Error> {
+        let line = self.line + memchr::memchr_iter(b'\n', &self.pending).count() as u64;
+        let Some(block) = self.blocks.next(line)? else { return Ok(false) };
+        if self.pending.is_empty() {
+            self.pending = block;
+        } else {
+            self.pending.extend(block);
+        }
+        Ok(true)
+    }
+
+    fn discard(&mut self, len: usize) {
+        self.line += self.pending.drain(..len).filter(|&byte| byte == b'\n').count() as u64;
+    }
+
+    pub fn error(&self, line: u64, problem: impl ToString) -> Error {
+        Error::line(&self.blocks.input.name, line, problem)
+    }
+}
+
+/// What the start of a file has shown.
+pub(super) struct Table {
+    pub style: Style,
+    pub layout: Layout,
+    /// Empty unless the file is ARFF.
+    pub attributes: Vec<Attribute>,
+    /// What the output starts with.
+    pub heading: Vec<u8>,
+    pub has_header: bool,
+    /// The rows above the table that were passed over.
+    pub titles: usize,
+}
+
+impl Table {
+    /// Reads up to the first row of data. An empty file has no table.
+    pub fn find(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Option<Table>, Error> {
+        // Only queries are answered one by one. For anything else the rows must not depend on how a pipe cuts them.
+        lines.blocks.input.interactive &= matches!(expected, Expected::Like(known) if !known.needs_class);
+        loop {
+            let more = lines.read()? && !lines.blocks.ended;
+            refuse_binary(lines, options)?;
+            let (text, enough) = (&lines.pending, !more || lines.pending.len() > MAX_LINE);
+            if options.format.map_or(is_arff(text) == Some(true), |format| format == Format::Arff) {
+                return Table::of_arff(lines, expected, options).map(Some);
+            }
+            let sample = Sample::new(text, header::LINES, guess(text, options.format, expected, enough), enough);
+            let start = sample.start(expected, options);
+            let interactive = lines.blocks.input.interactive && text.len() < BLOCK;
+            let only_remarks = sample.split.rows.iter().all(|row| sample.split.is_remark(row));
+            let clear = match start.row < sample.split.rows.len() {
+                true if interactive => start.header || sample.is_usable(expected) || options.is_literal(),
+                found => {
+                    found
+                        && !(only_remarks && is_arff(text).is_none())
+                        && (sample.split.rows.len() > 2 || !sample.split.unfinished)
+                }
+            };
+            if clear || enough && start.row < sample.split.rows.len() {
+                return Table::of_sample(lines, &sample, start, expected, options).map(Some);
+            } else if sample.split.rows.is_empty() && sample.split.used > 0 {
+                let blank = |line: &&[u8]| line.iter().all(|byte| b" \t\r\n,;".contains(byte));
+                let len = text.split_inclusive(|&byte| byte == b'\n').take_while(blank).map(<[u8]>::len).sum();
+                lines.discard(sample.split.used.max(if options.is_literal() { 0 } else { len }));
+            } else if enough {
+                return Ok(None);
+            }
+        }
+    }
+
+    fn of_sample(
+        lines: &mut Lines,
+        sample: &Sample,
+        start: header::Start,
+        expected: &Expected,
+        options: &ReadOptions,
+    ) -> Result<Table, Error> {
+        let (split, format) = (&sample.split, sample.dialect.format);
+        let first = &split.rows[start.row];
+        let mut columns = Columns { format, names: Vec::new(), fields: sample.fields, filled: sample.filled };
+        if start.header {
+            let cells =
+                split.cells_of(first).map(|cell| String::from_utf8_lossy(&compose(without_remark(cell))).into_owned());
+            columns.names = sample.omits_index(first).then(String::new).into_iter().chain(cells).collect();
+            // The rows decide only whether columns without a name follow.
+            columns.filled = if first.fits(sample.filled) { sample.filled } else { columns.names.len() };
+            columns.fields = columns.filled;
+            columns.names.resize(columns.filled, String::new());
+        } else if options.is_literal() && !options.skip_bad_rows {
+            (columns.fields, columns.filled) = (first.fields, first.fields);
+        }
+        let line = lines.line + first.line;
+        if let Some(fault) = first.fault.filter(|_| columns.filled == 0) {
+            return Err(lines.error(line, fault));
+        }
+        let layout = Layout::new(&columns, expected, options).map_err(|problem| lines.error(line, problem))?;
+        let end = first.source.end as usize;
+        let next = memchr::memchr(b'\n', &split.text[end..]).map_or(split.len, |len| end + len + 1);
+        let crlf = split.text[..next].ends_with(b"\r\n") && !options.is_literal();
+        let style = Style { dialect: sample.dialect, ending: if crlf { b"\r\n" } else { b"\n" }, width: layout.width };
+        let mut heading =
+            if lines.blocks.marked && !options.is_literal() { BYTE_ORDER_MARK.to_vec() } else { Vec::new() };
+        if start.header {
+            let source = split.text_of(split.without_trailing(first, layout.width, format));
+            heading.extend([source, &[format.separator()], PREDICTED.as_bytes(), style.ending].concat());
+        }
+        lines.discard(if start.header { next } else { first.source.start as usize });
+        Ok(Table { style, layout, attributes: Vec::new(), heading, has_header: start.header, titles: start.row })
+    }
+
+    fn of_arff(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Table, Error> {
+        let (mut declarations, mut complete) = (Declarations::default(), false);
+        while !complete {
+            if lines.pending.is_empty() && !lines.read()? {
+                return Err(lines.error(lines.line, "the file ends before @data; add that line above the rows"));
+            }
+            let mut used = 0;
+            for (text, line) in lines.pending.split_inclusive(|&byte| byte == b'\n').zip(lines.line..) {
+                used += text.len();
+                complete = declarations.add(text).map_err(|problem| lines.error(line, problem))?;
+                if complete {
+                    break;
+                }
+            }
+            lines.discard(used);
+        }
+        let Declarations { attributes, text: mut heading } = declarations;
+        let names = attributes
+            .iter()
+            .map(|attribute| String::from_utf8_lossy(&compose(attribute.name.as_bytes())).into_owned());
+        let columns = Columns {
+            format: Format::Arff,
+            names: names.collect(),
+            fields: attributes.len(),
+            filled: attributes.len(),
+        };
+        let layout =
+            Layout::new(&columns, expected, options).map_err(|problem| lines.error(lines.line - 1, problem))?;
+        let ending: &[u8] = if heading.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
+        let kind = match expected {
+            Expected::Like(known) if let Some(model) = &known.model => {
+                let labels: Vec<_> = model.classes().map(|(label, _)| quote(label.as_bytes()).into_owned()).collect();
+                [b"{", &labels.join(&b',')[..], b"}"].concat()
+            }
+            _ => b"string".to_vec(),
+        };
+        heading.extend([b"@attribute ", PREDICTED.as_bytes(), b" ", &kind, ending, b"@data", ending].concat());
+        let style = Style { dialect: Dialect { format: Format::Arff, quotes: true }, ending, width: layout.width };
+        Ok(Table { style, layout, attributes, heading, has_header: true, titles: 0 })
+    }
+}
+
+/// Files that are often given by mistake would otherwise be learned as text, or refused for a puzzling reason.
+fn refuse_binary(lines: &Lines, options: &ReadOptions) -> Result<(), Error> {
+    let problem = match &lines.pending[..] {
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            "this is a workbook or a zip archive; save the table as CSV"
+        }
+        [0x89, b'n', b'i', b'm', b'b', b'l', ..] => {
+            "this is a model, where data is needed; a model must be a plain file, not compressed or piped"
+        }
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => {
+            "nimbl reads gzip and zstd, but not this compression; unpack the file"
+        }
+        text if !options.is_literal()
+            && text.iter().take(64).filter(|&&byte| byte == 0).count() * 4 > text.len().min(64) =>
+        {
+            "this is not text, or it is UTF-16 without a byte-order mark; save it as UTF-8"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::file(&lines.blocks.input.name, problem))
+}
