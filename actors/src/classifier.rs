@@ -128,9 +128,6 @@ impl Classifier {
         } else {
             let training = Reader::training(Input::open(path)?, read)?;
             let (recognised, Training { dataset, origin }) = (training.options(), training);
-            if dataset.is_empty() {
-                return Err(origin.locate(EngineError::NoInstances).into());
-            }
             let segments = if workers.pattern == Pattern::Dimbl { workers.count } else { 1 };
             let options = adjust(Options { segments, ..recognised }, &dataset.schema, dataset.width())?;
             notes.extend(origin.notes(&options));

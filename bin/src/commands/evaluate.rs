@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::{FileError, Input, Origin, Reader, Training};
+use nimbl::files::{Input, Reader, Training};
 use nimbl::{Dataset, EngineError, Error, Folds, LeaveOneOut, Options, Pattern, Report};
 
 use crate::arguments::{Learning, Parallel, Reading};
@@ -53,9 +53,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let json = arguments.reporting.open(&arguments.data.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
 
     let (started, spinner) = (Instant::now(), progress("evaluating", None));
-    let (dataset, files) = arguments.read()?;
-    let options = arguments.learning.apply(Options::default(), &dataset.schema, dataset.width())?;
-    let (whole, folds) = arguments.evaluate(dataset, &files, &options).map_err(|error| locate(&files, error))?;
+    let inputs = arguments.data.iter().map(Input::open).collect::<Result<Vec<_>, _>>()?;
+    let training = Reader::training_from(inputs, &arguments.reading.options())?;
+    let (recognised, Training { dataset, origin }) = (training.options(), training);
+    let options = arguments.learning.apply(recognised, &dataset.schema, dataset.width())?;
+    spinner.suspend(|| origin.notes(&options).iter().for_each(say));
+    let (whole, folds) =
+        arguments.evaluate(dataset, &origin.sizes(), &options).map_err(|error| origin.locate(error))?;
     drop(spinner);
 
     let method =
@@ -71,57 +75,27 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     json.map_or(Ok(()), |output| report::save(output, &whole, &folds))
 }
 
-/// A file's share of the data set.
-struct Source {
-    rows: usize,
-    origin: Origin,
-}
-
 impl Arguments {
-    fn read(&self) -> Result<(Dataset, Vec<Source>), Error> {
-        let (mut all, mut files) = (Dataset::default(), Vec::new());
-        for path in &self.data {
-            let Training { dataset, origin, .. } = Reader::training(Input::open(path)?, &self.reading.options())?;
-            let rows = dataset.len();
-            let added = if rows == 0 { Err(EngineError::NoInstances) } else { all.append(dataset) };
-            added.map_err(|error| origin.locate(error))?;
-            files.push(Source { rows, origin });
-        }
-        Ok((all, files))
-    }
-
     /// The report of all rows, and that of each fold.
     fn evaluate(
         &self,
         dataset: Dataset,
-        files: &[Source],
+        sizes: &[usize],
         options: &Options,
     ) -> Result<(Report, Vec<Report>), EngineError> {
         if self.leave_one_out {
             return Ok((LeaveOneOut::new(dataset, options, self.sloppy)?.evaluate()?, Vec::new()));
         }
-        let folds = match files {
+        let folds = match sizes {
             [_] => Folds::stratified(
                 &dataset,
                 self.folds.unwrap_or(USUAL_FOLDS.min(dataset.len())),
                 self.seed.unwrap_or(0),
             )?,
-            _ => Folds::consecutive(&files.iter().map(|file| file.rows).collect::<Vec<_>>())?,
+            _ => Folds::consecutive(sizes)?,
         };
         let (mut whole, folds) = (Report::new(dataset.class_labels()), folds.evaluate(&dataset, options)?);
         folds.iter().for_each(|fold| whole.absorb(fold));
         Ok((whole, folds))
     }
-}
-
-/// Names the file that an error is about: that of its row, or else the first.
-fn locate(files: &[Source], mut error: EngineError) -> FileError {
-    let mut file = 0;
-    if let EngineError::NotANumber { row, .. } = &mut error {
-        while *row >= files[file].rows {
-            *row -= files[file].rows;
-            file += 1;
-        }
-    }
-    files[file].origin.locate(error)
 }

@@ -93,11 +93,6 @@ pub fn find_name(names: &[String], name: &str) -> Option<usize> {
 }
 
 impl Model {
-    /// The distinct values of a feature, as stored. An ignored feature has none.
-    pub fn values(&self, feature: usize) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.vocabulary.features[feature].iter()
-    }
-
     /// Whether training saw this value of a feature, which is spelled as by [`Schema::spell`].
     pub fn knows(&self, feature: usize, value: &[u8]) -> bool {
         self.vocabulary.features[feature].find(value.into()) != UNSEEN

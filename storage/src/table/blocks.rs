@@ -13,6 +13,7 @@ pub(crate) struct Blocks {
     pub input: Input,
     /// What was read past the last line handed out.
     rest: Vec<u8>,
+    /// Whether the last block has been handed out.
     pub ended: bool,
     /// Whether the file began with a byte-order mark, which is not handed out.
     pub marked: bool,
@@ -43,7 +44,7 @@ impl Blocks {
                 let problem = format!("the row is longer than {} MiB; check that this is a text file", MAX_LINE >> 20);
                 return Err(Error::line(&self.input.name, line, problem));
             }
-            if let Some(last) = memchr::memrchr(b'\n', &block[start..]) {
+            if let Some(last) = memchr::memrchr(b'\n', &block[start..]).filter(|_| !self.ended) {
                 self.rest = block.split_off(start + last + 1);
                 break;
             }

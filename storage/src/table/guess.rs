@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::format::{Dialect, Format};
-use super::header::Expected;
+use super::header::{Expected, Known};
 use super::split::Split;
 
 /// The lines that are split in every possible way.
@@ -49,6 +49,13 @@ impl Sample {
         let (agreeing, all) =
             rows.fold((0, 0), |(agreeing, all), row| (agreeing + usize::from(row.fits(self.filled)), all + 1));
         agreeing * 1000 / all.max(1)
+    }
+
+    /// How many cells of the first rows are values that training saw in their place.
+    fn familiarity(&self, known: &Known) -> usize {
+        let cells =
+            self.split.rows.iter().take(10).flat_map(|row| self.split.cells_of(row).take(known.width).enumerate());
+        cells.filter(|&(feature, cell)| known.has_value(feature, cell)).count()
     }
 
     /// Whether a program quoted the values, rather than some words being in quotes.
@@ -111,8 +118,11 @@ pub(super) fn guess(text: &[u8], format: Option<Format>, expected: &Expected, la
         }
     };
     let rank = |sample: &Sample| {
-        let named = matches!(expected, Expected::Like(known) if sample.named_header(known).is_some());
-        (named, sample.is_usable(expected), sample.fields > 1, sample.agreement(), sample.precedence())
+        let (named, familiar) = match expected {
+            Expected::Like(known) => (sample.named_header(known).is_some(), sample.familiarity(known)),
+            _ => (false, 0),
+        };
+        (named, sample.is_usable(expected), sample.fields > 1, sample.agreement(), familiar, sample.precedence())
     };
     formats.into_iter().map(read).max_by_key(rank).map_or(Dialect::LITERAL, |sample| sample.dialect)
 }

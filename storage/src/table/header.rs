@@ -79,14 +79,21 @@ impl Sample {
         Start { row: header.unwrap_or(below_titles), header: header.is_some() }
     }
 
-    /// The first row that is a header, if only what may be decoration stands above it.
+    /// The first row that has the shape of a header, and is one.
     fn search(&self, is_header: impl Fn(usize) -> bool) -> Option<usize> {
+        self.first_below_decoration(|index| {
+            let row = &self.split.rows[index];
+            let names = self.split.cells_of(row).filter(|cell| !cell.is_empty()).count();
+            let full = row.fits(self.filled) && (names * 2 > self.filled || self.starts_unnamed(row, names));
+            (full || self.omits_index(row)) && is_header(index)
+        })
+    }
+
+    /// The first row that passes, if only what may be decoration stands above it. A remark gives way to a later row.
+    fn first_below_decoration(&self, passes: impl Fn(usize) -> bool) -> Option<usize> {
         let mut found = None;
         for (index, row) in self.split.rows.iter().enumerate().take(SEARCHED) {
-            let names = self.split.cells_of(row).filter(|cell| !cell.is_empty()).count();
-            let shaped = self.omits_index(row)
-                || row.fits(self.filled) && (names * 2 > self.filled || self.starts_unnamed(row, names));
-            if shaped && is_header(index) {
+            if passes(index) {
                 found = Some(index);
                 if !self.split.is_remark(row) {
                     break;
@@ -138,7 +145,7 @@ impl Sample {
     }
 
     fn last_recurs(&self, row: &Row) -> bool {
-        self.columns(row).last().is_some_and(|(cell, mut below)| below.any(|other| other == cell))
+        self.columns(row).last().is_some_and(|(cell, mut below)| below.any(|other| other.eq_ignore_ascii_case(cell)))
     }
 
     /// Whether a row has text above a numeric column, or none of its cells recurs in columns whose values repeat.
@@ -201,20 +208,16 @@ impl Sample {
         let keys: Vec<_> = names.iter().map(|name| fold_case(name.as_bytes())).collect();
         let telling: Vec<_> = names.iter().enumerate().filter(telling).map(|(feature, _)| &keys[feature]).collect();
         let class = fold_case(known.schema.class_name.as_bytes());
-        for (index, row) in self.split.rows.iter().enumerate().take(if names.is_empty() { 0 } else { SEARCHED }) {
+        let holds_names = |index: usize| {
+            let row = &self.split.rows[index];
             let cells: Vec<_> = self.split.cells_of(row).map(|cell| fold_case(without_remark(cell))).collect();
             let present: FxHashSet<_> = cells.iter().collect();
             let has_class = !class.is_empty() && !is_number(&class) && present.contains(&class);
             let matches = telling.iter().filter(|&&name| present.contains(name)).count() + usize::from(has_class);
             let features = cells.iter().filter(|cell| !cell.is_empty() && **cell != class);
-            if matches * 2 > names.len() && (!self.split.is_remark(row) || row.fits(self.filled)) || features.eq(&keys)
-            {
-                return Some(index);
-            } else if !self.may_be_decoration(row) {
-                break;
-            }
-        }
-        None
+            matches * 2 > names.len() && (!self.split.is_remark(row) || row.fits(self.filled)) || features.eq(&keys)
+        };
+        if names.is_empty() { None } else { self.first_below_decoration(holds_names) }
     }
 
     /// Whether a row is a header with other names than the known ones, or above columns that had none.
@@ -241,7 +244,7 @@ impl Sample {
 }
 
 impl Known {
-    fn has_value(&self, feature: usize, cell: &[u8]) -> bool {
+    pub fn has_value(&self, feature: usize, cell: &[u8]) -> bool {
         let value = if self.schema.fold_case { fold_case(cell) } else { compose(cell) };
         self.model.as_ref().is_some_and(|model| model.knows(feature, &value))
     }

@@ -41,6 +41,12 @@ impl Lines {
         self.line += self.pending.drain(..len).filter(|&byte| byte == b'\n').count() as u64;
     }
 
+    /// Drops the first lines for as long as they hold nothing but `separators`.
+    fn discard_empty(&mut self, separators: &[u8]) {
+        let is_empty = |line: &&[u8]| line.trim_ascii().iter().all(|byte| separators.contains(byte));
+        self.discard(self.pending.split_inclusive(|&byte| byte == b'\n').take_while(is_empty).map(<[u8]>::len).sum());
+    }
+
     pub fn error(&self, line: u64, problem: impl ToString) -> Error {
         Error::line(&self.blocks.input.name, line, problem)
     }
@@ -67,6 +73,7 @@ impl Table {
         loop {
             let more = lines.read()? && !lines.blocks.ended;
             refuse_binary(lines, options)?;
+            lines.discard_empty(if options.is_literal() { b"" } else { b",;" });
             let (text, enough) = (&lines.pending, !more || lines.pending.len() > MAX_LINE);
             if options.format.map_or(is_arff(text) == Some(true), |format| format == Format::Arff) {
                 return Table::of_arff(lines, expected, options).map(Some);
@@ -85,12 +92,12 @@ impl Table {
             };
             if clear || enough && start.row < sample.split.rows.len() {
                 return Table::of_sample(lines, &sample, start, expected, options).map(Some);
-            } else if sample.split.rows.is_empty() && sample.split.used > 0 {
-                let blank = |line: &&[u8]| line.iter().all(|byte| b" \t\r\n,;".contains(byte));
-                let len = text.split_inclusive(|&byte| byte == b'\n').take_while(blank).map(<[u8]>::len).sum();
-                lines.discard(sample.split.used.max(if options.is_literal() { 0 } else { len }));
-            } else if enough {
+            } else if !more && sample.split.used == text.len() {
                 return Ok(None);
+            } else if enough {
+                return Err(
+                    lines.error(lines.line, "no table starts in the lines from here; remove what stands above it")
+                );
             }
         }
     }

@@ -48,7 +48,7 @@ impl Reader {
             let mut reader = Reader::new(input, options, expected);
             reader.class_spellings = class_spellings;
             training.add(&mut reader)?;
-            if typing.is_none() && !training.dataset.is_empty() {
+            if typing.is_none() {
                 (typing, training.origin.form) = (Some(reader.typing()?), reader.form());
             }
             class_spellings = reader.class_spellings;
@@ -103,6 +103,9 @@ impl Training {
             skipped += records.skipped.len();
             first_skipped = first_skipped.or_else(|| records.skipped.first().cloned());
             dataset.add(&records.into_examples()).map_err(|error| Error::file(reader.name(), error))?;
+        }
+        if dataset.len() == before {
+            return Err(Error::file(reader.name(), nimbl_engine::Error::NoInstances));
         }
         origin.files.push((reader.name().into(), dataset.len() - before));
         origin.skipped.extend(first_skipped.map(|first| first.summary(reader.name(), skipped)));

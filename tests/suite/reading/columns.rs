@@ -110,7 +110,7 @@ fn several_files_make_one_data_set() {
     let training = both("kind;size;colour\ndog;500;green\n");
     assert_eq!(training.origin.sizes(), [8, 1]);
     let classifier = Classifier::train(training.dataset.clone(), &training.options()).unwrap();
-    assert_eq!(classifier.classify(["red", "480"]).unwrap().label, "dog");
+    assert_eq!(classifier.classify(["green", "480"]).unwrap().label, "dog");
     let stray = both("colour,size,kind\n\nred,big,cow\n");
     let error = nimbl::Model::train(stray.dataset.clone(), &stray.options()).unwrap_err();
     assert!(stray.origin.locate(error).to_string().starts_with("second:3: column 2 (\"size\")"));

@@ -151,7 +151,7 @@ struct Trickle(std::io::Cursor<Vec<u8>>, usize);
 
 impl Read for Trickle {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        self.0.by_ref().take(self.1 as u64).read(buffer)
+        (&mut self.0).take(self.1 as u64).read(buffer)
     }
 }
 
