@@ -6,9 +6,9 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::Report;
+use crate::Error;
 use crate::error::require;
-use crate::symbolic::{BATCH_SIZES, Dataset, Details, Examples, Model, Options, Prediction, Queries};
-use crate::{Error, Rows};
+use crate::symbolic::{Dataset, Details, Model, Options, Prediction, Queries};
 
 /// Data sets up to this many cells have their folds trained side by side. Larger ones fill the cores with one.
 const SMALL_CELLS: usize = 1 << 22;
@@ -18,29 +18,6 @@ const SMALL_CELLS: usize = 1 << 22;
 pub struct Folds {
     of_row: Vec<u32>,
     count: usize,
-}
-
-impl Dataset {
-    /// Adds the rows of another data set with the same columns, as when each fold has a file of its own.
-    pub fn append(&mut self, other: Dataset) -> Result<(), Error> {
-        if self.is_empty() {
-            *self = other;
-            return Ok(());
-        }
-        require!(
-            self.schema == other.schema,
-            "its columns are named or typed otherwise than those before it; give all files the same columns"
-        );
-        let (all, instances): (Vec<usize>, _) = ((0..other.len()).collect(), other.instances());
-        all.chunks(BATCH_SIZES.1).try_for_each(|rows| {
-            self.add(&Examples {
-                features: other.features_of(rows)?,
-                classes: Rows::collect(rows.iter().map(|&row| [other.class_of(row)]))?,
-                occurrences: rows.iter().filter_map(|&row| instances.counts.get(row).copied()).collect(),
-                exemplar_weights: rows.iter().filter_map(|&row| instances.weights.get(row).copied()).collect(),
-            })
-        })
-    }
 }
 
 impl Folds {
