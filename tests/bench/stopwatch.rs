@@ -13,7 +13,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["latency", model, test] => latency(model, test),
-        _ => Err("usage: nimbl-stopwatch latency MODEL TEST".into()),
+        ["read", data] => scan(data),
+        _ => Err("usage: nimbl-stopwatch latency MODEL TEST | read DATA".into()),
     };
     println!("{}", result?);
     Ok(())
@@ -22,6 +23,16 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn read(classifier: &Classifier, test: &str) -> Result<Vec<Records>, Box<dyn Error>> {
     let options = ReadOptions { format: Some(Format::Columns), ..ReadOptions::default() };
     Ok(Reader::queries(Input::open(test)?, &options, classifier.model().width()).collect::<Result<_, _>>()?)
+}
+
+/// The seconds that one core takes to turn a file into batches of cells, and the bytes and rows in them.
+fn scan(data: &str) -> Outcome {
+    let (start, mut bytes, mut rows) = (Instant::now(), 0, 0);
+    for records in Reader::labelled(Input::open(data)?, &ReadOptions::default()) {
+        let records = black_box(records?);
+        (bytes, rows) = (bytes + records.bytes, rows + records.features.len());
+    }
+    Ok(serde_json::json!({ "seconds": start.elapsed().as_secs_f64(), "bytes": bytes, "rows": rows }))
 }
 
 /// The microseconds that one query takes.

@@ -105,12 +105,14 @@ impl<'a> Words<'a> {
         found
     }
 
-    /// The next value and where it starts. Unless it is quoted, it goes up to one of the `ends` or a comment.
-    fn value(&mut self, ends: &[u8]) -> Result<(usize, Cow<'a, [u8]>), &'static str> {
+    /// The next value, and where it starts if it stands in the text as it is.
+    /// Unless it is quoted, it goes up to one of the `ends` or a comment.
+    #[inline]
+    fn value(&mut self, ends: &[u8]) -> Result<(Option<usize>, Cow<'a, [u8]>), &'static str> {
         let Some(quote @ (b'\'' | b'"')) = self.peek() else {
             let (start, rest) = (self.at, &self.text[self.at..]);
             self.at += rest.iter().position(|byte| *byte == b'%' || ends.contains(byte)).unwrap_or(rest.len());
-            return Ok((start, self.text[start..self.at].trim_ascii_end().into()));
+            return Ok((Some(start), self.text[start..self.at].trim_ascii_end().into()));
         };
         let (start, mut unescaped) = (self.at + 1, Vec::new());
         self.at = start;
@@ -119,11 +121,11 @@ impl<'a> Words<'a> {
             let len = memchr::memchr2(quote, b'\\', rest).ok_or(OPEN_QUOTE)?;
             self.at += len + 1;
             if rest[len] == quote && unescaped.is_empty() {
-                return Ok((start, rest[..len].into()));
+                return Ok((Some(start), rest[..len].into()));
             }
             unescaped.extend_from_slice(&rest[..len]);
             if rest[len] == quote {
-                return Ok((start, unescaped.into()));
+                return Ok((None, unescaped.into()));
             }
             unescaped.push(match *rest.get(len + 1).ok_or(OPEN_QUOTE)? {
                 b'n' => b'\n',
@@ -165,10 +167,12 @@ impl Split {
     /// Adds the cells of a line of the data section.
     pub(super) fn add_arff_row(&mut self, line: Range<usize>, attributes: &[Attribute]) -> Result<(), &'static str> {
         let (mut words, mut added) = (Words { text: &self.text[..line.end], at: line.start }, Vec::new());
-        let mut place = |(start, value): (usize, Cow<'_, [u8]>)| -> Span {
-            let Cow::Owned(value) = value else { return trimmed(&value, start) };
-            added.extend_from_slice(&value);
-            trimmed(&value, self.text.len() + added.len() - value.len())
+        let mut place = |(start, value): (Option<usize>, Cow<'_, [u8]>)| -> Span {
+            let start = start.unwrap_or_else(|| {
+                added.extend_from_slice(&value);
+                self.text.len() + added.len() - value.len()
+            });
+            trimmed(&value, start)
         };
         if words.eat(b'{') {
             let first = self.cells.len();
@@ -184,7 +188,7 @@ impl Split {
                 let index =
                     index.filter(|index| closed || (next..attributes.len()).contains(index)).ok_or(NOT_SPARSE)?;
                 for (cell, attribute) in self.cells[first + next..].iter_mut().zip(&attributes[next..index]) {
-                    *cell = place((0, attribute.default.clone().into()));
+                    *cell = place((None, attribute.default[..].into()));
                 }
                 if closed {
                     break;

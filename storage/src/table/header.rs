@@ -58,7 +58,8 @@ impl Sample {
         let rows = &self.split.rows;
         let is_title = |&(index, row): &(usize, &Row)| {
             let set_apart = rows.get(index + 1).is_some_and(|next| next.line > row.line + 1);
-            let lone = row.fields == 1 && self.filled > 2;
+            // Skipping a bad row keeps its place in the output, which passing over a title does not.
+            let lone = row.fields == 1 && self.filled > 2 && !options.skip_bad_rows;
             !options.is_literal()
                 && !row.fits(self.filled)
                 && (self.split.is_remark(row) || lone || set_apart && row.fields + 1 != self.filled)
@@ -151,30 +152,33 @@ impl Sample {
     /// Whether a row has text above a numeric column, or none of its cells recurs in columns whose values repeat.
     fn heads_columns(&self, index: usize) -> bool {
         let row = &self.split.rows[index];
-        let (mut text_above, mut number_above, mut repeating, mut recurring) = (0, 0, 0, 0);
+        let (mut text_above, mut number_above, mut repeating, mut recurring) = (0, 0, false, false);
         for (cell, below) in self.columns(row) {
             let recurs = below.clone().any(|other| other == cell);
-            recurring += usize::from(recurs && !cell.is_empty());
+            let repeats = || {
+                let (distinct, all) = (below.clone().collect::<FxHashSet<_>>().len(), below.clone().count());
+                all > 1 && distinct * 2 <= all + 1
+            };
+            recurring = recurring || recurs && !cell.is_empty() && repeats();
             if is_number(cell) {
                 number_above += usize::from(below.clone().next().is_some_and(is_number));
             } else if !recurs && !cell.is_empty() {
                 let mut census = Census::default();
                 below.clone().take(LINES / 10).for_each(|cell| census.add(cell, 1, 0));
                 text_above += usize::from(census.is_numeric() && !is_missing(cell));
-                let (distinct, all) = (below.clone().collect::<FxHashSet<_>>().len(), below.count());
-                repeating += usize::from(all > 1 && distinct * 2 <= all + 1);
+                repeating = repeating || repeats();
             }
         }
         let counting = self.split.cells_of(row).filter(|cell| !cell.is_empty()).zip(0..);
         // pandas numbers the columns that have no name.
         let numbered = row.filled > 2 && counting.clone().all(|(cell, number)| cell == number.to_string().as_bytes());
         let distinct = counting.clone().map(|(cell, _)| cell).collect::<FxHashSet<_>>().len() == counting.count();
-        let among_data = number_above + recurring > 0
+        let among_data = (number_above > 0 || recurring)
             && (self.last_recurs(row)
                 || self.split.cells_of(row).last().is_some_and(is_number) && number_above > text_above);
         text_above > 0 && !among_data
             || numbered && self.below(row).next().is_some() && !self.last_recurs(row)
-            || repeating > 0 && recurring + number_above == 0 && distinct
+            || repeating && !recurring && number_above == 0 && distinct && !self.last_recurs(row)
     }
 
     /// Whether the test file starts with this row too, other than by being a copy of the data.

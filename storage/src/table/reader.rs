@@ -176,18 +176,24 @@ impl Reader {
                 Some(problem) if self.options.skip_bad_rows => {
                     skipped.push(Skipped { line, problem, source: split.text_of(row.source).into() })
                 }
-                Some(problem) => return Err(self.lines.error(line, format!("{problem}, or give --skip-bad-rows"))),
+                Some(problem) => {
+                    return Err(self.lines.error(line, format!("{problem} (--skip-bad-rows would go on)")));
+                }
             }
-        }
-        let mut features = Vec::with_capacity(rows.len() * layout.features.len());
-        for row in &rows {
-            let cells = &split.cells[row.first_cell..][..layout.width];
-            features.extend(layout.features.iter().map(|&field| cells[field]));
         }
         let classes = layout.class.map(|class| rows.iter().map(|row| split.cells[row.first_cell + class]).collect());
         let source = rows.iter().map(|row| split.without_trailing(row, layout.width, format)).collect();
         let lines = rows.iter().map(|row| first_line + row.line).collect();
-        let features = Rows::from_spans(Arc::new(std::mem::take(&mut split.text)), features, layout.features.len());
+        // The features take the place of the cells, since fresh memory for them would cost as much as splitting.
+        let (width, mut own) = (layout.features.len(), Vec::new());
+        for (index, row) in rows.iter().enumerate() {
+            let cells = &split.cells[row.first_cell..][..layout.width];
+            own.clear();
+            own.extend(layout.features.iter().map(|&field| cells[field]));
+            split.cells[index * width..][..width].copy_from_slice(&own);
+        }
+        split.cells.truncate(rows.len() * width);
+        let features = Rows::from_spans(Arc::new(split.text), split.cells, width);
         Ok(Records {
             classes: classes.map(|classes| features.with_spans(classes, 1)),
             source: features.with_spans(source, 1),
@@ -195,7 +201,7 @@ impl Reader {
             bytes: split.used as u64,
             lines,
             skipped,
-            warnings: Vec::new(),
+            warnings: std::mem::take(&mut table.warnings),
             style: table.style,
             heading: std::mem::take(&mut table.heading),
         })

@@ -8,6 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const ROWS: usize = 1000;
 /// Fewer rows than this are no ground for stopping.
 const FEWEST_ROWS: usize = 3;
+/// A column with no more values than this holds categories, rather than words.
+const CATEGORIES: usize = 30;
 
 /// Collects the values of the first rows that the model has not seen.
 pub(super) struct Watch {
@@ -46,9 +48,27 @@ impl Watch {
     }
 
     pub fn findings(&self) -> impl Iterator<Item = Finding> {
-        let mostly_unseen =
-            self.unseen.iter().filter(|(_, unseen)| !unseen.is_empty() && unseen.len() * 10 >= self.rows * 7);
-        mostly_unseen.filter_map(|(feature, unseen)| self.judge(*feature, unseen))
+        self.unseen.iter().filter(|(_, unseen)| !unseen.is_empty()).filter_map(|(feature, unseen)| {
+            let mostly = unseen.len() * 10 >= self.rows * 7;
+            mostly.then(|| self.judge(*feature, unseen)).flatten().or_else(|| self.slip(*feature, unseen))
+        })
+    }
+
+    /// Among a few categories, even one value that differs from a known one only in case or a full stop is suspect.
+    fn slip(&self, feature: usize, unseen: &[Text]) -> Option<Finding> {
+        let known = || self.model.values(feature);
+        if known().len() > CATEGORIES.min(self.model.instances() / 2) {
+            return None;
+        }
+        let loose = |value: &[u8]| fold_case(value.strip_suffix(b".").unwrap_or(value)).into_owned();
+        let twins: FxHashMap<_, _> =
+            known().filter(|value| value.len() > 1).map(|value| (loose(value), value)).collect();
+        let (theirs, ours) = unseen.iter().find_map(|value| Some((value, *twins.get(&loose(value.as_bytes()))?)))?;
+        let (column, ours) = (self.model.schema().describe(feature), Text::from(ours));
+        let problem = format!(
+            "in {column}, {theirs:?} is not the {ours:?} of the training data; if it should be, spell them alike"
+        );
+        Some(Finding { problem, certain: false })
     }
 
     fn judge(&self, feature: usize, unseen: &[Text]) -> Option<Finding> {

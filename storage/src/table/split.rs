@@ -54,6 +54,7 @@ impl Split {
         let any_quotes = dialect.format != Format::Columns && split.text.contains(&b'"');
         while let Some(line_len) = memchr::memchr(b'\n', &split.text[split.used..len])
             && split.cells.len() < MOST_CELLS
+            && split.text.len() - len < super::MAX_LINE
         {
             let (start, first_cell) = (split.used, split.cells.len());
             let (line, mut end, mut fault) = (&split.text[start..start + line_len], start + line_len, None);

@@ -9,12 +9,14 @@ use super::guess::{Sample, guess};
 use super::header::{self, Expected, without_remark};
 use super::layout::{Columns, Layout};
 use super::records::Style;
+use super::split::Row;
 use super::{MAX_LINE, ReadOptions};
 use crate::Error;
 use crate::input::BYTE_ORDER_MARK;
 
 /// What the output calls the column that it adds.
 const PREDICTED: &str = "predicted";
+const FEWEST_LINES: u64 = 50;
 
 /// The lines of a file that have been read and not yet used.
 pub(super) struct Lines {
@@ -27,14 +29,17 @@ pub(super) struct Lines {
 impl Lines {
     /// Adds to the pending lines, unless the file has ended.
     pub fn read(&mut self) -> Result<bool, Error> {
-        let line = self.line + memchr::memchr_iter(b'\n', &self.pending).count() as u64;
-        let Some(block) = self.blocks.next(line)? else { return Ok(false) };
+        let Some(block) = self.blocks.next(self.line + self.count())? else { return Ok(false) };
         if self.pending.is_empty() {
             self.pending = block;
         } else {
             self.pending.extend(block);
         }
         Ok(true)
+    }
+
+    fn count(&self) -> u64 {
+        memchr::memchr_iter(b'\n', &self.pending).count() as u64
     }
 
     fn discard(&mut self, len: usize) {
@@ -63,6 +68,8 @@ pub(super) struct Table {
     pub has_header: bool,
     /// The rows above the table that were passed over.
     pub titles: usize,
+    /// For the first batch.
+    pub warnings: Vec<String>,
 }
 
 impl Table {
@@ -70,8 +77,18 @@ impl Table {
     pub fn find(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Option<Table>, Error> {
         // Only queries are answered one by one. For anything else the rows must not depend on how a pipe cuts them.
         lines.blocks.input.interactive &= matches!(expected, Expected::Like(known) if !known.needs_class);
+        // Rows may be so wide that one block holds too few to judge by.
+        while !lines.blocks.input.interactive
+            && lines.count() < FEWEST_LINES
+            && lines.pending.len() < MAX_LINE
+            && lines.read()?
+        {}
+        let mut read_on = lines.pending.is_empty();
         loop {
-            let more = lines.read()? && !lines.blocks.ended;
+            if std::mem::replace(&mut read_on, true) {
+                lines.read()?;
+            }
+            let more = !lines.blocks.ended;
             refuse_binary(lines, options)?;
             lines.discard_empty(if options.is_literal() { b"" } else { b",;" });
             let (text, enough) = (&lines.pending, !more || lines.pending.len() > MAX_LINE);
@@ -138,8 +155,25 @@ impl Table {
             let source = split.text_of(split.without_trailing(first, layout.width, format));
             heading.extend([source, &[format.separator()], PREDICTED.as_bytes(), style.ending].concat());
         }
+        // A row that gets no answer is worth a word, unless the model's own names show where the table starts.
+        let left_out = start.row + usize::from(start.header);
+        let named = start.header && !layout.schema.feature_names.is_empty();
+        let doubtful = split.rows[..left_out].iter().rfind(|row| !named && !split.is_remark(row));
+        let warn = |row: &Row| {
+            let (name, line) = (&lines.blocks.input.name, lines.line + row.line);
+            format!("{name}: the text up to line {line} is taken for a title or a header, not for data")
+        };
+        let warnings = doubtful.map(warn).into_iter().collect();
         lines.discard(if start.header { next } else { first.source.start as usize });
-        Ok(Table { style, layout, attributes: Vec::new(), heading, has_header: start.header, titles: start.row })
+        Ok(Table {
+            style,
+            layout,
+            attributes: Vec::new(),
+            heading,
+            has_header: start.header,
+            titles: start.row,
+            warnings,
+        })
     }
 
     fn of_arff(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Table, Error> {
@@ -180,7 +214,7 @@ impl Table {
         };
         heading.extend([b"@attribute ", PREDICTED.as_bytes(), b" ", &kind, ending, b"@data", ending].concat());
         let style = Style { dialect: Dialect { format: Format::Arff, quotes: true }, ending, width: layout.width };
-        Ok(Table { style, layout, attributes, heading, has_header: true, titles: 0 })
+        Ok(Table { style, layout, attributes, heading, has_header: true, titles: 0, warnings: Vec::new() })
     }
 }
 

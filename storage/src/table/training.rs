@@ -28,7 +28,8 @@ pub struct Origin {
     form: String,
     width: usize,
     doubts: Vec<(usize, Doubt)>,
-    skipped: Vec<String>,
+    /// Those that hold whatever the options are.
+    warnings: Vec<String>,
 }
 
 impl Reader {
@@ -108,13 +109,17 @@ impl Training {
             return Err(Error::file(reader.name(), nimbl_engine::Error::NoInstances));
         }
         origin.files.push((reader.name().into(), dataset.len() - before));
-        origin.skipped.extend(first_skipped.map(|first| first.summary(reader.name(), skipped)));
+        origin.warnings.extend(first_skipped.map(|first| first.summary(reader.name(), skipped)));
         Ok(())
     }
 
     fn recognise(&mut self, typing: &Typing, options: &ReadOptions) -> Result<(), Error> {
         let Training { dataset, origin } = self;
         (origin.schema, origin.width) = (dataset.schema.clone(), dataset.width());
+        if dataset.len() > 1 && dataset.class_labels().len() == 1 {
+            let file = origin.place(0).0;
+            origin.warnings.push(format!("{file}: all rows have one class; name another class column with --class"));
+        }
         if options.is_literal() {
             let numeric = typing.numeric.iter().filter(|(_, numeric)| **numeric);
             origin.options.feature_metrics = numeric.map(|(&feature, _)| (feature, Metric::Numeric)).collect();
@@ -173,7 +178,7 @@ impl Origin {
                 }
             }
         });
-        let warnings = self.skipped.iter().cloned().chain(doubts).map(|warning| format!("warning: {warning}"));
+        let warnings = self.warnings.iter().cloned().chain(doubts).map(|warning| format!("warning: {warning}"));
         [recognised].into_iter().chain(warnings).collect()
     }
 

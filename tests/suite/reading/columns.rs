@@ -129,3 +129,24 @@ fn more_examples_are_read_against_a_model() {
     );
     assert!(read("colour,size\nred,1\n").unwrap_err().to_string().contains("lacks column \"kind\""));
 }
+
+#[test]
+fn a_header_is_found_above_rows_that_are_longer_than_a_block() {
+    let row = |cell: &dyn Fn(usize) -> String, class| {
+        (0..40_000).map(|column| cell(column) + ",").collect::<String>() + class
+    };
+    let (low, high) = (row(&|_| "1.000001".into(), "low\n"), row(&|_| "9.000001".into(), "high\n"));
+    let train = row(&|column| format!("gene{column}"), "level\n") + &low + &high;
+    let (output, summary) = files(train, row(&|_| "8".into(), "high\n")).run("classify train test --emit labels");
+    assert_eq!((&output[..], summary.contains("a header; class in column 40001")), ("high\n", true), "{summary}");
+}
+
+#[test]
+fn a_test_row_that_gets_no_answer_and_a_single_class_are_mentioned() {
+    let summary = |train: &str, test: &str| files(train, test).run("classify train test").1;
+    let nameless = TRAIN.split_once('\n').unwrap().1;
+    assert!(summary(nameless, TEST).contains("test: the text up to line 1 is taken for a title or a header"));
+    assert!(summary(TRAIN, "Zoo\nred,10,bee\nred,1,ant\n").contains("test: the text up to line 1"));
+    assert!(summary("a,x,seen\nb,y,seen\n", "a,x\n").contains("all rows have one class"));
+    assert!(!summary(TRAIN, TEST).contains("warning"));
+}

@@ -66,5 +66,7 @@ fn a_column_spelled_otherwise_is_named_with_an_example_from_each_file() {
     }
     let later = files(&train, train.replace("2024", "2025")).run("classify train test").1;
     assert!(later.contains("warning: test: in column 2"), "{later}");
+    let once = files(&train, train.replacen("Gent", "gent.", 1)).run("classify train test").1;
+    assert!(once.contains("\"gent.\" is not the \"Gent\" of the training data"), "{once}");
     assert!(!files(&train, &train).run("classify train test").1.contains("warning"));
 }
