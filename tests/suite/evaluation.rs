@@ -3,10 +3,10 @@
 use nimbl::{
     Algorithm, Classifier, Dataset, Details, Distribution, Folds, LeaveOneOut, Metric, Options, Report, Weighting,
 };
-use nimbl_tests::generate::{Column, Instance, Shape, dataset, pick, seeded};
+use nimbl_tests::generate::{Column, Instance, Shape, dataset, file_text, pick, seeded};
 use nimbl_tests::reference::{Answer, Reference};
 
-use crate::support::{cases, words};
+use crate::support::{Folder, cases, words};
 
 const VOTES: Details = Details { distribution: Distribution::All, neighbours: None };
 
@@ -125,4 +125,81 @@ fn a_class_that_is_never_predicted_scores_zero_in_the_macro_average() {
     assert_eq!((report.accuracy(), classes[1].precision, classes[1].recall), (0.6, 0.5, 1.0));
     assert_eq!(report.macro_f_score(), (2.0 / 3.0 + 2.0 / 3.0 + 0.0) / 3.0);
     assert_eq!(report.confusion(), [(0, 0, 2), (0, 1, 1), (1, 1, 1), (3, 0, 1)]);
+}
+
+fn json_report(folder: &Folder, arguments: &str) -> serde_json::Value {
+    serde_json::from_str(&folder.run(&format!("{arguments} --report -")).0).unwrap()
+}
+
+#[test]
+fn evaluate_reports_what_the_reference_finds() {
+    let (instances, folder) = (words(150, 0).0, Folder::new());
+    folder.write("data", file_text(&instances, " "));
+    let options = Options { k: 3, metric: Metric::Mvdm, ..Options::default() };
+    let correct = |test: std::ops::Range<usize>, order: Option<&[usize]>| {
+        let others = [&instances[..test.start], &instances[test.end..]].concat();
+        let history = if order.is_some() { &instances } else { &others };
+        let reference = Reference::train_in_order_of(&others, &options, history, order);
+        instances[test].iter().filter(|instance| reference.classify(&instance.values).label == instance.class).count()
+    };
+    let order = Reference::train(&instances, &options).order();
+    let left_out: usize = (0..150).map(|row| correct(row..row + 1, Some(&order))).sum();
+    let text = folder.run("evaluate data --leave-one-out -k 3 --metric mvdm").0;
+    assert!(text.ends_with(&format!("% ({left_out} of 150)\n")), "{text}");
+
+    folder.write("first", file_text(&instances[..60], " ")).write("second", file_text(&instances[60..], " "));
+    let report = json_report(&folder, "evaluate first second -k 3 --metric mvdm");
+    assert_eq!(report["folds"][0]["correct"], correct(0..60, None));
+    assert_eq!(report["correct"], correct(0..60, None) + correct(60..150, None));
+
+    let dealt = json_report(&folder, "evaluate data --workers 1");
+    assert_eq!((dealt["folds"].as_array().unwrap().len(), &dealt["total"]), (10, &150.into()));
+    assert_eq!(dealt, json_report(&folder, "evaluate data --workers 3"));
+    assert_ne!(dealt, json_report(&folder, "evaluate data --seed 1"));
+
+    folder.refuses("evaluate data --folds 151", "data: 150 rows cannot be divided");
+    folder.refuses("evaluate first second --leave-one-out", "several files");
+    folder.refuses("evaluate data --report data", "would replace an input");
+    folder.write("narrow", "a b C\n").refuses("evaluate data narrow", "narrow");
+}
+
+#[test]
+fn the_report_is_a_table_for_people_and_json_for_programs() {
+    let folder = Folder::new();
+    folder.write("train", "a A\nb B\n").write("test", "a A\na A\na B\nb B\nb A\n");
+    let text = folder.run("classify train test --report report.json").1;
+    let lines: Vec<_> = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    for expected in ["A 66.67% 66.67% 66.67% 3", "true \\ predicted A B", "A 2 1", "B 1 1", "accuracy 60.00% (3 of 5)"]
+    {
+        assert!(lines.iter().any(|line| line == expected), "{expected:?} is not in:\n{text}");
+    }
+    let report: serde_json::Value = serde_json::from_str(&folder.read("report.json")).unwrap();
+    assert_eq!((&report["accuracy"], &report["classes"][1]["recall"]), (&0.6.into(), &0.5.into()));
+    assert_eq!(report["confusion"][1], serde_json::json!({"expected": "A", "predicted": "B", "count": 1}));
+}
+
+#[test]
+fn a_report_on_very_many_classes_fits_a_screen() {
+    let folder = Folder::new();
+    folder.write("data", (0..60_000).map(|row| format!("v{} class{}\n", row / 3, row / 2)).collect::<String>());
+    let text = folder.run("evaluate data --folds 2 --algorithm igtree --report report.json").0;
+    assert!(text.lines().count() < 50 && text.contains("and 29,975 more classes"), "{text}");
+    let report: serde_json::Value = serde_json::from_str(&folder.read("report.json")).unwrap();
+    assert_eq!(report["classes"].as_array().unwrap().len(), 30_000);
+}
+
+#[test]
+fn the_runner_reaches_every_learning_option() {
+    let (instances, folder) = (words(100, 0).0, Folder::new());
+    folder.write("data", file_text(&instances, " "));
+    folder.run(
+        "train data -o model --algorithm tribl --tribl-depth 2 --bootstrap 3 --node-counts=false --bins 4 \
+         --feature-order info-gain/values --feature-limit 3 --diversify --tie-seed 5",
+    );
+    let classifier = Classifier::open(folder.path("model")).unwrap();
+    let options = classifier.model().options();
+    assert_eq!((options.tribl_depth, options.bootstrap, options.bins, options.tie_seed), (2, 3, 4, Some(5)));
+    assert_eq!((options.node_counts, options.diversify), (false, true));
+    assert_eq!(options.order, nimbl::FeatureOrder::PerValue(Weighting::InfoGain));
+    assert_eq!(classifier.model().features().iter().filter(|feature| feature.level.is_some()).count(), 3);
 }

@@ -1,5 +1,6 @@
 //! One seeded combination of data, format and flags.
 
+use nimbl::{Algorithm, Options};
 use nimbl_tests::generate::{Column, Instance, Random, Shape, pick, seeded};
 use rand::RngExt;
 
@@ -161,6 +162,11 @@ impl Case {
         ];
         self.levels =
             levels.iter().filter(|level| level.2 && random.random_bool(level.1)).map(|level| level.0).collect();
+    }
+
+    /// Whether TiMBL will prune by exemplar weights, though it labels by counts.
+    pub fn weighs_an_igtree(&self, options: &Options) -> bool {
+        options.algorithm == Algorithm::IgTree && self.train[0].weight.is_some()
     }
 
     pub fn shows(&self, level: &str) -> bool {

@@ -53,7 +53,7 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     let options = settings.options(settings.defaults(), case.train[0].values.len()).unwrap();
     // B5 and B6 change the weights, and with them the order of the tree.
     let saves = options.algorithm != Algorithm::Ib2 && options.weighting != Weighting::StandardDeviation;
-    let saves = saves && !case.leave_one_out && seed.is_multiple_of(3);
+    let saves = saves && !case.leave_one_out && !case.weighs_an_igtree(&options) && seed.is_multiple_of(3);
     let flags = |who: &str| {
         let saved = if saves { format!("-I {who}.base -W {who}.weights") } else { String::new() };
         let test = if case.leave_one_out { "leave_one_out" } else { "test" };

@@ -44,6 +44,14 @@ impl Judge<'_> {
         if options.decay == Decay::Linear && agrees(ours, &self.alone(row, &self.case.flags_without(&[]))) {
             return Some("B1");
         }
+        if self.case.weighs_an_igtree(options) {
+            let unweighted: Vec<_> =
+                self.case.train.iter().map(|own| Instance { weight: None, ..own.clone() }).collect();
+            self.folder.write("train", self.case.file(&unweighted, true));
+            if agrees(ours, &self.alone(row, &self.case.flags_without(&[]).replace("-s1", ""))) {
+                return Some("pruning on exemplar weights");
+            }
+        }
         // Showing neighbours switches off TiMBL's shortcut, so its line without them is the oracle.
         if (self.case.shows("n") || self.case.shows("k")) && options.k == 1 && self.whole().holds(query) {
             let scores = if self.case.shows("k") { " +vdb" } else { "" };

@@ -3,6 +3,7 @@
 mod case;
 mod differential;
 mod excuses;
+mod pipelines;
 
 use std::process::Command;
 
