@@ -8,6 +8,7 @@ import measure
 
 SUITES = {
     "symbolic": "IB1 against TiMBL: labels, speed, training, first answer, two workers and memory",
+    "algorithms": "IGTree, the TRIBLs, evaluation and loading instance bases against TiMBL",
 }
 
 

@@ -52,7 +52,7 @@ pub struct Learning {
     #[arg(long, value_name = "N")]
     bins: Option<usize>,
     /// The order of the tree's levels: automatic, columns, a weighting, WEIGHTING/values, WEIGHTING*split-info,
-    /// 1/values, 1/split-info, or feature numbers as in `3,1,2` [default: automatic]
+    /// 1/values, 1/split-info, or column numbers as in `3,1,2` [default: automatic]
     #[arg(long, value_name = "ORDER")]
     feature_order: Option<FeatureOrder>,
     /// Keep only this many features, the first in that order
@@ -81,6 +81,10 @@ impl Learning {
     /// Changes whatever was given on the command line.
     pub fn apply(&self, options: Options, schema: &Schema, width: usize) -> Result<Options, EngineError> {
         let mut options = self.apply_plain(options);
+        if let Some(FeatureOrder::Given(columns)) = &self.feature_order {
+            let numbers: Vec<_> = columns.iter().map(|column| (column + 1).to_string()).collect();
+            options.order = FeatureOrder::Given(schema.select(&numbers.join(","), width)?);
+        }
         let ignored = self.ignore.iter().map(|features| (features, Metric::Ignore));
         for (features, metric) in
             self.feature_metric.iter().map(|(features, metric)| (features, *metric)).chain(ignored)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use nimbl::files::{Input, Output};
-use nimbl::{Algorithm, Classifier, Error, FeatureInfo, Model, Options, timbl};
+use nimbl::{Algorithm, Classifier, Error, FeatureInfo, FeatureOrder, Model, Options, timbl};
 
 use crate::terminal::{count, shortened};
 
@@ -50,7 +50,12 @@ pub fn describe_options(options: &Options, output: &mut impl Write) -> io::Resul
 }
 
 fn describe(model: &Model, bytes: Option<u64>, output: &mut impl Write) -> io::Result<()> {
-    describe_options(model.options(), output)?;
+    let mut options = model.options().clone();
+    // The runner numbers the columns, the class among them.
+    if let FeatureOrder::Given(features) = &mut options.order {
+        features.iter_mut().for_each(|feature| *feature = model.schema().column_number(*feature) - 1);
+    }
+    describe_options(&options, output)?;
     writeln!(output, "instances   {}", model.instances())?;
     writeln!(output, "classes     {} (entropy {:.4} bits)", model.classes().len(), model.entropy())?;
     let sizes = model.segment_sizes();
@@ -70,7 +75,7 @@ fn describe(model: &Model, bytes: Option<u64>, output: &mut impl Write) -> io::R
     let names: Vec<_> = model.schema().feature_names.iter().map(|name| shortened(name, 40)).collect();
     let width = names.iter().map(|name| name.chars().count().max(4) + 2).max().unwrap_or(0);
     let title = if names.is_empty() { "" } else { "name" };
-    writeln!(output, "\nfeature  {title:width$}type      metric            values      weight  level  holds")?;
+    writeln!(output, "\n column  {title:width$}type      metric            values      weight  level  holds")?;
     for (index, feature) in model.features().iter().enumerate() {
         let (kind, level) = match feature.level {
             None => ("ignored", "-".to_string()),
@@ -78,7 +83,7 @@ fn describe(model: &Model, bytes: Option<u64>, output: &mut impl Write) -> io::R
         };
         let line = format!(
             "{:>7}  {:width$}{kind:<9} {:<14} {:>9} {:>11.6} {level:>6}  {}",
-            index + 1,
+            model.schema().column_number(index),
             names.get(index).map_or("", String::as_str),
             feature.metric,
             feature.statistics.values,

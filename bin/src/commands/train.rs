@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::files::Output;
-use nimbl::{Error, Pattern};
+use nimbl::{Error, Pattern, timbl};
 
 use crate::arguments::{Learning, Parallel, Reading, load};
 use crate::terminal::{count, progress, say};
@@ -14,7 +14,7 @@ use crate::terminal::{count, progress, say};
 #[derive(Args)]
 #[command(after_help = "Example:\n  nimbl train train.txt -k 5 --metric mvdm -o tagger.model")]
 pub struct Arguments {
-    /// The training file
+    /// The training file, or an instance base of TiMBL to convert
     data: PathBuf,
     /// Where to save the model
     #[arg(short, long, value_name = "MODEL")]
@@ -33,7 +33,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let output = Output::create_apart_from(&arguments.output, &[&arguments.data])?;
     let (started, spinner) = (Instant::now(), progress("training", None));
     let adjust = |options, schema: &_, width| arguments.learning.apply(options, schema, width);
-    let classifier = load(&arguments.data, &arguments.reading.options(), workers, adjust, &spinner)?;
+    let classifier = match timbl::is_instance_base(&arguments.data) {
+        true => timbl::load(&arguments.data, None, adjust)?,
+        false => load(&arguments.data, &arguments.reading.options(), workers, adjust, &spinner)?,
+    };
     classifier.save_to(output)?;
     drop(spinner);
 

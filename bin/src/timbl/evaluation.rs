@@ -33,7 +33,7 @@ pub fn leave_one_out(settings: &Settings, log: &mut Log<'_>) -> Result<Report, E
     let mut rows = 0..0;
     let answers = batches.into_iter().map(|batch| {
         rows = rows.end..rows.end + batch.examples.features.len();
-        Ok((batch, evaluation.predict(rows.clone(), settings.fields().details())?))
+        Ok((batch, evaluation.predict(rows.clone(), settings.fields().details(&options))?))
     });
     let path = settings.output_path(&data, &options, true);
     Test { model, path, inputs: vec![data], percentage: settings.percentage, started: Instant::now() }
@@ -70,7 +70,7 @@ pub fn cross_validate(settings: &Settings, log: &mut Log<'_>) -> Result<Vec<Repo
     for (fold, (file, (_, _, batches))) in files.iter().zip(&read).enumerate() {
         let started = Instant::now();
         let (model, _, predictions) =
-            folds.test(fold, &dataset, &options, settings.fields().details()).map_err(locate)?;
+            folds.test(fold, &dataset, &options, settings.fields().details(&options)).map_err(locate)?;
         let mut predictions = predictions.into_iter();
         let answers = batches
             .iter()

@@ -65,10 +65,8 @@ impl Test<'_> {
         let (mut report, mut format) = (Report::new(self.model.classes().map(|(label, _)| label)), None);
         for answer in answers {
             let (batch, predictions) = answer?;
-            predictions
-                .iter()
-                .enumerate()
-                .for_each(|(row, prediction)| report.add(batch.examples.classes.cell(row, 0), prediction));
+            let classes = batch.examples.classes.composed()?;
+            predictions.iter().enumerate().for_each(|(row, prediction)| report.add(classes.cell(row, 0), prediction));
             writer.write(&batch, predictions)?;
             format = Some(batch.format);
         }

@@ -62,6 +62,9 @@ impl Session {
         if let Some(data) = &files.data {
             let mut reader = DataReader::new(Input::open(settings.input_path(data))?, layout);
             let mut dataset = Dataset::default();
+            if let Some(loaded) = &classifier {
+                dataset.schema = loaded.model().schema().clone();
+            }
             reader.read_into(&mut dataset, drop)?;
             let model = match &classifier {
                 Some(loaded) => loaded.model().with_instances(dataset),
@@ -79,7 +82,8 @@ impl Session {
 
     /// Classifies a test file, writes TiMBL's output file, and writes the summary to `log`.
     pub fn test(&self, settings: &Settings, test: &Path, log: &mut dyn Write) -> Result<Report, Error> {
-        let (model, test, details) = (self.classifier.model(), settings.input_path(test), settings.fields().details());
+        let (model, test) = (self.classifier.model(), settings.input_path(test));
+        let details = settings.fields().details(model.options());
         settings.check_fields(model.options())?;
         let reader = DataReader::new(Input::open(&test)?, Layout { suffix: settings.test_suffix, ..self.layout });
         let batches = reader.map(move |batch| {

@@ -184,7 +184,7 @@ impl Settings {
     /// Refuses output that a model with these options cannot give.
     pub(super) fn check_fields(&self, options: &Options) -> Result<(), EngineError> {
         let (fields, tree) = (self.fields(), options.algorithm == Algorithm::IgTree);
-        if tree && fields.details().neighbours.is_some() {
+        if tree && fields.shows_neighbours() {
             Err(refusal("IGTree has no neighbours to show; leave out +v n and +v k"))
         } else if tree && fields.distribution && !options.node_counts {
             Err(refusal("+v db needs an IGTree that keeps its counts; train it with +D"))

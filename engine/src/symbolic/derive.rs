@@ -35,6 +35,7 @@ impl Model {
     }
 
     /// The model with more instances. The statistics are taken anew; the feature, class and value orders are kept.
+    /// The data set must have been given this model's schema before it was filled.
     pub fn with_instances(&self, added: Dataset) -> Result<Model, Error> {
         require!(
             !matches!(self.options.algorithm, Algorithm::IgTree | Algorithm::Ib2),
@@ -46,6 +47,7 @@ impl Model {
         } else if added.width() != self.width() {
             return Err(Error::Width { expected: self.width(), found: added.width() });
         }
+        require!(added.schema == self.schema, "the added instances must have the schema of the model");
         let ((_, words, new), mut instances) = (added.into_parts(), self.stored_instances());
         let occurrences = (0..new.len()).map(|row| new.count(row) as usize).sum::<usize>();
         Error::check_limit("instances", self.instances() + occurrences, MAX_INSTANCES)?;

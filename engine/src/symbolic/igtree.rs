@@ -42,6 +42,14 @@ pub(crate) struct Draft {
 }
 
 impl Model {
+    /// An answer of this IGTree again, with its scores. Many queries end at the same few nodes, so a caller can ask for
+    /// no scores at first, and fetch those of each node once.
+    pub fn node_prediction(&self, answer: &Prediction, distribution: Distribution) -> Option<Prediction> {
+        let (tree, node) = (self.tree.as_ref()?, answer.node? as usize);
+        let exists = node < tree.len() && answer.depth <= self.features.len();
+        exists.then(|| tree.answer(self, node, answer.depth, distribution))
+    }
+
     /// The best class among the instances below a node. Leaves their counts in `scores`.
     pub(crate) fn label_node(&self, trie: &Trie, node: &Node, counter: &mut Counter<f64>, scores: &mut Scores) -> u32 {
         trie.classes(node.leaves.clone()).for_each(|stored| counter.add(stored.class, f64::from(stored.count)));
@@ -164,6 +172,7 @@ impl IgTree {
             total_score: self.votes.get(node, TOTAL).into(),
             distance: model.features[depth..].iter().fold(0.0, |sum, feature| sum + feature.weight),
             depth,
+            node: Some(node as u32),
             from_inner_node: depth == 0 || !self.span(node, FIRST_CHILD).is_empty(),
             ..predict(model, Winner { class, score, tie: depth == 0 && self.root_is_tied }, &mut scores, distribution)
         }

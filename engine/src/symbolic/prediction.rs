@@ -61,6 +61,8 @@ pub struct Prediction {
     pub depth: usize,
     /// Whether the answer came from a node with children, rather than from stored vectors or a leaf.
     pub from_inner_node: bool,
+    /// The node of an IGTree that answered: see [`Model::node_prediction`](super::Model::node_prediction).
+    pub node: Option<u32>,
     /// The scores that [`Details::distribution`] asked for.
     pub distribution: Vec<ClassScore>,
     /// The nearest distances, if [`Details::neighbours`] asked for them: k, or one more after a tie.

@@ -1,11 +1,11 @@
 //! Reading TiMBL's instance bases, a block of lines at a time and without recursion.
 
-use std::collections::HashMap;
 use std::io::Read;
 use std::path::Path;
 
 use nimbl_engine::symbolic::{InstanceTree, MAX_FEATURES, Options, TreeNode, TreeTally};
 use nimbl_engine::{Text, parse_number};
+use rustc_hash::FxHashMap;
 
 use super::DataFormat;
 use super::notation::{parse, unstored};
@@ -62,8 +62,8 @@ struct Parser {
     escaped: bool,
     depth: u32,
     /// The place of each name, in a file that is not hashed.
-    classes: HashMap<Vec<u8>, u32>,
-    tokens: HashMap<Vec<u8>, u32>,
+    classes: FxHashMap<Vec<u8>, u32>,
+    tokens: FxHashMap<Vec<u8>, u32>,
 }
 
 impl Parser {
@@ -151,7 +151,7 @@ impl Parser {
     }
 
     /// Reads a node up to its children.
-    #[inline]
+    #[inline(always)]
     fn read_node(&mut self, rest: &mut &[u8], token: u32) -> Result<(), Problem> {
         if !take(rest, b'(') {
             return Err("expected `(`");
@@ -196,13 +196,17 @@ impl Parser {
     }
 
     /// The place of a class or a token.
-    #[inline]
+    #[inline(always)]
     fn read_name(&mut self, rest: &mut &[u8], is_class: bool) -> Result<u32, Problem> {
         if self.hashed == Some(true) {
             let listed = if is_class { self.tree.classes.len() } else { self.tree.tokens.len() };
             let place = integer(rest).and_then(|number| number.checked_sub(1));
             return place.filter(|&place| (place as usize) < listed).ok_or("expected the number of a listed name");
         }
+        self.read_spelled_name(rest, is_class)
+    }
+
+    fn read_spelled_name(&mut self, rest: &mut &[u8], is_class: bool) -> Result<u32, Problem> {
         let stored = Some(word(rest)).filter(|word| !word.is_empty()).ok_or("expected a name")?;
         if let Some(&place) = if is_class { &self.classes } else { &self.tokens }.get(stored) {
             return Ok(place);
@@ -245,10 +249,12 @@ fn word<'a>(rest: &mut &'a [u8]) -> &'a [u8] {
 #[inline]
 fn integer(rest: &mut &[u8]) -> Option<u32> {
     skip_spaces(rest);
-    let mut number = None;
-    while let [digit @ b'0'..=b'9', after @ ..] = rest {
-        number = Some(number.unwrap_or(0u32).checked_mul(10)?.checked_add(u32::from(digit - b'0'))?);
-        *rest = after;
+    let (mut number, mut digits) = (0u64, *rest);
+    // The cap keeps a long run of digits from overflowing, and still marks it as too large.
+    while let [digit @ b'0'..=b'9', after @ ..] = digits {
+        number = (number * 10 + u64::from(digit - b'0')).min(1 << 32);
+        digits = after;
     }
-    number
+    let any = std::mem::replace(rest, digits).len() > digits.len();
+    u32::try_from(number).ok().filter(|_| any)
 }

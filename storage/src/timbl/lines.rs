@@ -3,8 +3,9 @@
 use std::io::Write;
 
 use nimbl_engine::symbolic::{
-    Algorithm, ClassScore, Details, Distribution, Model, Neighbour, Normalisation, Prediction, Slot,
+    Algorithm, ClassScore, Details, Distribution, Model, Neighbour, Normalisation, Options, Prediction, Slot,
 };
+use rustc_hash::FxHashMap;
 
 use super::notation::push_integer;
 use super::{Batch, DataFormat, General};
@@ -12,6 +13,8 @@ use crate::{Error, Output};
 
 /// Text is handed to the output in pieces of about this size.
 const CHUNK: usize = 1 << 17;
+/// The most bytes kept of the answers of an IGTree's nodes.
+const KEPT_ANSWERS: usize = 64 << 20;
 
 /// What follows the predicted class.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -37,12 +40,22 @@ pub struct Fields {
 }
 
 impl Fields {
-    /// What predictions must come with.
-    pub fn details(&self) -> Details {
+    /// Whether neighbours are shown.
+    pub fn shows_neighbours(&self) -> bool {
+        self.slots || self.neighbours.is_some()
+    }
+
+    /// What the predictions of a model with these options must come with. The writer fetches an IGTree's scores itself.
+    pub fn details(&self, options: &Options) -> Details {
+        let scores = self.shows_scores() && options.algorithm != Algorithm::IgTree;
         Details {
-            distribution: if self.distribution || self.confidence { Distribution::All } else { Distribution::None },
+            distribution: if scores { Distribution::All } else { Distribution::None },
             neighbours: self.neighbours.or(self.slots.then_some(0)),
         }
+    }
+
+    fn shows_scores(&self) -> bool {
+        self.distribution || self.confidence
     }
 }
 
@@ -56,13 +69,25 @@ pub struct LineWriter<'a> {
     text: Vec<u8>,
     /// Distances recur, and spelling one costs more than the rest of a line.
     spelled: Vec<(u64, Vec<u8>)>,
+    /// So do the answers of an IGTree's nodes, which can list thousands of classes. Each is a range of `answer_text`.
+    answers: FxHashMap<u32, std::ops::Range<usize>>,
+    answer_text: Vec<u8>,
 }
 
 impl<'a> LineWriter<'a> {
     /// Starts writing.
     pub fn new(output: Output, model: &'a Model, fields: Fields) -> Self {
         let levels = model.features().iter().filter(|feature| feature.level.is_some()).count();
-        LineWriter { output, model, fields, levels, text: Vec::new(), spelled: vec![(0, Vec::new()); 1 << 10] }
+        LineWriter {
+            output,
+            model,
+            fields,
+            levels,
+            text: Vec::new(),
+            spelled: vec![(0, Vec::new()); 1 << 10],
+            answers: FxHashMap::default(),
+            answer_text: Vec::new(),
+        }
     }
 
     /// Writes a batch with its predictions, which were made with [`Fields::details`].
@@ -88,6 +113,31 @@ impl<'a> LineWriter<'a> {
     }
 
     fn push_item(&mut self, batch: &Batch, row: usize, mut prediction: Prediction) {
+        self.push_echo(batch, row);
+        if let Some(node) = prediction.node.filter(|_| self.fields.shows_scores()) {
+            return self.push_node_answer(node, prediction, batch.format);
+        }
+        self.push_answer(&mut prediction, batch.format);
+        let echoed = self.matched_whole(batch, row, &prediction);
+        for (slot, rank) in prediction.neighbours.iter().zip(1..) {
+            self.push_slot(slot, rank, batch, echoed.then_some(row));
+        }
+    }
+
+    fn push_node_answer(&mut self, node: u32, answer: Prediction, format: DataFormat) {
+        if let Some(known) = self.answers.get(&node) {
+            return self.text.extend_from_slice(&self.answer_text[known.clone()]);
+        }
+        let (start, kept) = (self.text.len(), self.answer_text.len());
+        self.push_answer(&mut self.model.node_prediction(&answer, Distribution::All).unwrap_or(answer), format);
+        if kept < KEPT_ANSWERS {
+            self.answer_text.extend_from_slice(&self.text[start..]);
+            self.answers.insert(node, kept..self.answer_text.len());
+        }
+    }
+
+    /// The predicted class and the rest of its line.
+    fn push_answer(&mut self, prediction: &mut Prediction, format: DataFormat) {
         let (fields, algorithm) = (self.fields, self.model.options().algorithm);
         if algorithm == Algorithm::Tribl && prediction.from_inner_node && prediction.depth > 1 && !fields.node_counts {
             (prediction.distribution, prediction.score) = (Vec::new(), 0.0);
@@ -97,7 +147,6 @@ impl<'a> LineWriter<'a> {
             (None, Some(normalisation)) => prediction.normalise(normalisation, self.model),
             (None, None) => {}
         }
-        self.push_echo(batch, row);
         self.text.extend_from_slice(prediction.label.as_bytes());
         if fields.confidence {
             let spell = if fields.distance || fields.neighbours.is_some() { General::padded } else { General::short };
@@ -110,7 +159,7 @@ impl<'a> LineWriter<'a> {
             if prediction.distribution.is_empty() {
                 self.text.extend_from_slice(b"{}");
             } else {
-                self.push_scores(&prediction.distribution, batch.format);
+                self.push_scores(&prediction.distribution, format);
             }
         }
         if fields.distance {
@@ -124,10 +173,6 @@ impl<'a> LineWriter<'a> {
             self.text.extend_from_slice(if prediction.from_inner_node { b":N" } else { b":L" });
         }
         self.text.push(b'\n');
-        let echoed = self.matched_whole(batch, row, &prediction);
-        for (slot, rank) in prediction.neighbours.iter().zip(1..) {
-            self.push_slot(slot, rank, batch, echoed.then_some(row));
-        }
     }
 
     fn push_echo(&mut self, batch: &Batch, row: usize) {

@@ -50,7 +50,12 @@ fn a_model_read_back_gives_the_same_answers_and_the_same_file() {
         let loaded = Model::from_tree(&tree, &Options { order: tree.options().order, ..options }).unwrap();
         let queries =
             Queries { rows: rows(&test), details: Details { distribution: Distribution::All, neighbours: None } };
-        let answers = |model: &Model| Classifier::from(model.clone()).submit(queries.clone()).wait().unwrap();
+        let answers = |model: &Model| {
+            let mut answers = Classifier::from(model.clone()).submit(queries.clone()).wait().unwrap();
+            // Nodes are numbered in value order.
+            answers.iter_mut().for_each(|answer| answer.node = None);
+            answers
+        };
         assert_eq!(answers(&loaded), answers(&model), "seed {seed}");
         assert!(!hashed || tree.pruned || written(&loaded, true) == text, "seed {seed}");
     }

@@ -152,7 +152,7 @@ fn b12_a_class_that_is_never_right_scores_0() {
 
 #[test]
 fn b13_the_exit_status_and_the_flags_mean_what_they_say() {
-    let folder = folder("a A\nb B\n", "a A\n");
+    let folder = folder("a A\na A\nb B\n", "a A\n");
     folder.refuses("timbl -f train -t test -a1 -k3", "IGTree has no neighbours");
     folder.refuses("timbl -f train -t test -a1 -mM", "IGTree has no neighbours");
     assert_eq!(folder.run("timbl -f train -I base +vs").0, "");
@@ -164,4 +164,16 @@ fn exemplar_weights_do_not_prune_an_igtree() {
     // By its counts the vector `a b` is an A below a node of Bs, however heavy its one B is.
     let folder = folder("a b A 1\na b A 1\na b B 9\na c B 1\na d B 1\ne b B 1\n", "a b A\n");
     assert_eq!(tested(&folder, "-a1 -w0 -s1"), "a b A A\n");
+}
+
+#[test]
+fn both_spellings_of_an_accent_are_one_value() {
+    let folder = folder("", "e\u{301} E\u{301}\n");
+    let header = "# Status: complete\n# Permutation: < 1 >\n# Version 4\n";
+    folder.write(
+        "base",
+        format!("{header}(A {{ A 2, E\u{301} 1 }}[a (A {{ A 2 }})\n,e\u{301} (E\u{301} {{ E\u{301} 1 }})\n]\n)\n"),
+    );
+    assert!(folder.run("timbl -i base -t test -o out").0.contains("(1/1), of which 1 exact"));
+    assert_eq!(folder.read("out"), "e\u{301} E\u{301} \u{c9}\n");
 }

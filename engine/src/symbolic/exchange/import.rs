@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::InstanceTree;
-use crate::Error;
 use crate::error::require;
 use crate::symbolic::contingency::negative_entropy;
 use crate::symbolic::dataset::{Instances, MAX_INSTANCES};
@@ -15,6 +14,7 @@ use crate::symbolic::options::{Algorithm, Metric, Options};
 use crate::symbolic::schema::Schema;
 use crate::symbolic::statistics::{Statistics, diversify};
 use crate::symbolic::vocabulary::Vocabulary;
+use crate::{Error, Rows, compose};
 
 impl Model {
     /// The model of a tree, under options that start from [`InstanceTree::options`].
@@ -76,12 +76,12 @@ impl InstanceTree {
         let text = self.tokens.iter().chain(&self.classes).map(|text| text.as_bytes().len()).sum();
         Error::check_limit("bytes of distinct values", text, u32::MAX as usize)?;
         let (mut features, mut classes) = (vec![Interner::default(); self.width], Interner::default());
-        self.classes.iter().for_each(|class| _ = classes.intern(class.as_bytes().into(), 0));
-        require!(classes.len() == self.classes.len(), "the tree lists a class twice");
+        self.classes.iter().for_each(|class| _ = classes.intern(compose(class.as_bytes())[..].into(), 0));
+        require!(classes.len() == self.classes.len(), "the tree lists a class twice, perhaps in two Unicode spellings");
+        let tokens = Rows::collect(self.tokens.iter().map(|token| [compose(token.as_bytes())]))?;
         // With its token standing in for its first row, a value keeps its place among the tokens.
         let values = self.nodes[1..].iter().map(|node| {
-            let text = self.tokens[node.token as usize].as_bytes();
-            features[self.order[node.depth as usize - 1]].intern(text.into(), node.token)
+            features[self.order[node.depth as usize - 1]].intern(tokens.cell_onward(node.token as usize, 0), node.token)
         });
         let values = std::iter::once(0).chain(values).collect();
         Ok((Vocabulary::new(features.into_iter().map(Interner::freeze).collect(), classes.freeze()), values))

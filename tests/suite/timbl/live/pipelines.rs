@@ -65,7 +65,12 @@ fn live_side_files_and_added_instances_agree() {
     let lines: Vec<_> = folder.read("train").split_inclusive('\n').map(String::from).collect();
     folder.write("first", lines[..300].concat()).write("rest", lines[300..].concat());
     timbl(&folder, "-f first -I base");
-    agree(&folder, "-i base -f rest -t test -k3 -mM +vdb+di");
+    timbl(&folder, "-i base -f rest -I their.base");
+    // TiMBL counts the added instances twice (B6), until it has saved and loaded them.
+    let flags = "-t test -k3 -mM -w0 +vdb+di";
+    let ours = output(&folder, &format!("-i base -f rest -I our.base {flags}"));
+    assert_eq!(folder.read("our.base"), folder.read("their.base"));
+    assert_eq!(ours, theirs(&folder, &format!("-i their.base {flags}")));
 }
 
 #[test]
