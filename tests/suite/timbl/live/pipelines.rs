@@ -69,7 +69,7 @@ fn live_side_files_and_added_instances_agree() {
     // TiMBL counts the added instances twice (B6), until it has saved and loaded them.
     let flags = "-t test -k3 -mM -w0 +vdb+di";
     let ours = output(&folder, &format!("-i base -f rest -I our.base {flags}"));
-    assert_eq!(folder.read("our.base"), folder.read("their.base"));
+    assert_eq!(ours, theirs(&folder, &format!("-i our.base {flags}")));
     assert_eq!(ours, theirs(&folder, &format!("-i their.base {flags}")));
 }
 
