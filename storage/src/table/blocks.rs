@@ -11,6 +11,8 @@ pub(super) const BLOCK: usize = 256 << 10;
 
 pub(crate) struct Blocks {
     pub input: Input,
+    /// Reused, so that a pipe which sends one row does not pay for clearing a whole block.
+    buffer: Vec<u8>,
     /// What was read past the last line handed out.
     rest: Vec<u8>,
     /// Whether the last block has been handed out.
@@ -23,7 +25,7 @@ pub(crate) struct Blocks {
 
 impl Blocks {
     pub fn new(input: Input) -> Blocks {
-        Blocks { input, rest: Vec::new(), ended: false, marked: false, ending: None }
+        Blocks { input, buffer: vec![0; BLOCK], rest: Vec::new(), ended: false, marked: false, ending: None }
     }
 
     /// The next lines, each with its line feed. It waits for no more than one line, so a pipe gets prompt answers.
@@ -61,17 +63,15 @@ impl Blocks {
 
     /// Reads a full block, or from a pipe whatever has come.
     fn read_onto(&mut self, block: &mut Vec<u8>) -> Result<(), Error> {
-        let (Input { name, reader, interactive, .. }, start) = (&mut self.input, block.len());
-        block.resize(start + BLOCK, 0);
-        let mut end = start;
-        while !self.ended && end < block.len() && !(*interactive && end > start) {
-            match reader.read(&mut block[end..]) {
+        let (Input { name, reader, interactive, .. }, mut end) = (&mut self.input, 0);
+        while !self.ended && end < BLOCK && !(*interactive && end > 0) {
+            match reader.read(&mut self.buffer[end..]) {
                 Ok(len) => (end, self.ended) = (end + len, len == 0),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => return Err(Error::io(name, "read it")(error)),
             }
         }
-        block.truncate(end);
+        block.extend_from_slice(&self.buffer[..end]);
         Ok(())
     }
 }

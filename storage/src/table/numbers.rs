@@ -29,15 +29,13 @@ struct Column {
 }
 
 impl Numbers {
-    pub fn new(
-        schema: &Schema,
-        tolerance: impl Fn(usize) -> Tolerance,
-        decimal: Option<Decimal>,
-        commas_likely: bool,
-    ) -> Numbers {
-        let column = |&feature| Column { feature, tolerance: tolerance(feature), census: Census::default() };
-        let width = schema.numeric.last().map_or(0, |last| last + 1);
-        Numbers { columns: schema.numeric.iter().map(column).collect(), width, decimal, commas_likely }
+    /// `tolerances` has an entry for each feature, which is `None` unless it is numeric.
+    pub fn new(tolerances: Vec<Option<Tolerance>>, decimal: Option<Decimal>, commas_likely: bool) -> Numbers {
+        let column = |(feature, &tolerance): (usize, &Option<_>)| {
+            Some(Column { feature, tolerance: tolerance?, census: Census::default() })
+        };
+        let columns = tolerances.iter().enumerate().filter_map(column).collect();
+        Numbers { columns, width: tolerances.len(), decimal, commas_likely }
     }
 
     /// Rewrites the numbers that are not plain, such as `1.234,5`. An error counts its row within the batch.
@@ -74,9 +72,8 @@ impl Numbers {
             }
         }
         if marks.iter().any(Option::is_some) {
-            let mark = |feature: usize| marks.get(feature).copied().flatten();
-            let plain =
-                rows.rewrite(|feature, cell| mark(feature).and_then(|mark| mark.respell(cell)).unwrap_or(cell.into()))?;
+            let plain = rows
+                .rewrite(|feature, cell| marks[feature].and_then(|mark| mark.respell(cell)).unwrap_or(cell.into()))?;
             if let Cow::Owned(plain) = plain {
                 *rows = plain;
             }

@@ -114,21 +114,18 @@ impl Reader {
     }
 
     fn numbers_of(&self, table: &Table) -> Numbers {
-        let tolerance = |feature| match &self.expected {
-            Expected::Like(known)
-                if known.model.as_ref().is_some_and(|model| model.options().metric_of(feature).is_numeric()) =>
-            {
-                Tolerance::Missing
-            }
-            Expected::Numbers => Tolerance::Nothing,
-            _ => Tolerance::Anything,
+        let strict = |model: &Model, feature| {
+            model.options().metric_of(feature).is_numeric() && !model.options().lenient_numbers
         };
-        Numbers::new(
-            &table.layout.schema,
-            tolerance,
-            self.options.decimal,
-            table.style.dialect.format == Format::Semicolons,
-        )
+        let tolerance = |feature| match &self.expected {
+            Expected::Like(known) if known.model.as_ref().is_some_and(|model| strict(model, feature)) => {
+                Some(Tolerance::Missing)
+            }
+            Expected::Numbers => Some(Tolerance::Nothing),
+            _ => table.layout.schema.numeric.contains(&feature).then_some(Tolerance::Anything),
+        };
+        let tolerances = (0..table.layout.features.len()).map(tolerance).collect();
+        Numbers::new(tolerances, self.options.decimal, table.style.dialect.format == Format::Semicolons)
     }
 
     fn next_of(&mut self, table: &mut Table) -> Result<Option<Records>, Error> {

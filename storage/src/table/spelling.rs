@@ -50,8 +50,25 @@ impl Watch {
     pub fn findings(&self) -> impl Iterator<Item = Finding> {
         self.unseen.iter().filter(|(_, unseen)| !unseen.is_empty()).filter_map(|(feature, unseen)| {
             let mostly = unseen.len() * 10 >= self.rows * 7;
-            mostly.then(|| self.judge(*feature, unseen)).flatten().or_else(|| self.slip(*feature, unseen))
+            let judged = || mostly.then(|| self.judge(*feature, unseen)).flatten();
+            self.other_encoding(*feature, unseen).or_else(judged).or_else(|| self.slip(*feature, unseen))
         })
+    }
+
+    /// A word with accents that is UTF-8 in one file and not in the other.
+    fn other_encoding(&self, feature: usize, unseen: &[Text]) -> Option<Finding> {
+        let key = |value: &[u8], other: bool| {
+            let plain: Vec<u8> = value.iter().copied().filter(u8::is_ascii).collect();
+            (plain, str::from_utf8(value).is_ok() != other)
+        };
+        let accented = unseen.iter().filter(|value| !value.as_bytes().is_ascii());
+        let wanted: FxHashMap<_, _> = accented.map(|value| (key(value.as_bytes(), true), value)).collect();
+        let mut known = self.model.values(feature).take_while(|_| !wanted.is_empty()).filter(|value| !value.is_ascii());
+        let (theirs, ours) = known.find_map(|value| Some((wanted.get(&key(value, false))?, Text::from(value))))?;
+        let column = self.model.schema().describe(feature);
+        let problem =
+            format!("in {column}, this file has {theirs:?} and the training data {ours:?}; save both as UTF-8");
+        Some(Finding { problem, certain: true })
     }
 
     /// Among a few categories, even one value that differs from a known one only in case or a full stop is suspect.

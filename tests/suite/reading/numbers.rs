@@ -99,6 +99,7 @@ fn the_metric_applies_to_the_other_columns_and_timbl_s_reading_recognises_nothin
     folder.write("train", "a 1 X\nb 2 Y\n");
     assert_eq!(metrics("--format columns"), [Metric::Overlap; 2]);
     assert_eq!(metrics("--format columns --numeric 2"), [Metric::Overlap, Metric::Numeric]);
+    folder.write("test", "a two\n").refuses("classify model test --format columns", "test:1: column 2 is numeric");
 }
 
 #[test]

@@ -30,6 +30,14 @@ fn odd_words_and_classes_are_kept() {
 }
 
 #[test]
+fn two_encodings_of_one_word_are_an_error() {
+    let (latin1, utf8) = (&b"caf\xe9,a\nbar,b\nbar,a\n"[..], "café,a\nbar,b\nbar,a\n".as_bytes());
+    files(latin1, utf8).refuses("classify train test", "save both as UTF-8");
+    files(utf8, latin1).refuses("classify train test", "save both as UTF-8");
+    assert_eq!(labels(latin1, latin1, ""), labels(utf8, utf8, ""));
+}
+
+#[test]
 fn letter_case_is_data_unless_it_is_folded() {
     let (train, test) = ("Straße,Road\nx,Other\nx,Other\nStraße,ROAD\nx,Other\n", "STRASSE,road\nx,other\n");
     assert_eq!(labels(train, test, ""), "Other\nOther\n");
