@@ -2,17 +2,15 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 
-use actix::Addr;
 use nimbl_engine::Part;
 use nimbl_engine::symbolic::{BATCH_SIZES, Board, Found, Scratch};
 use nimbl_storage::container::{self, Verify};
 
-use crate::files::{Input, Output, ReadOptions, Reader, Records, Training};
-use crate::system::{Piped, Pool, Supervisor, Workload};
+use crate::files::{Input, ReadOptions, Reader, Records, Training};
+use crate::system::Workload;
 use crate::{
-    Dataset, Details, EngineError, Error, Model, Options, Pattern, Pending, Prediction, Queries, Rows, Schema, Workers,
+    Dataset, Details, EngineError, Error, Handle, Model, Options, Pattern, Prediction, Queries, Rows, Schema, Workers,
 };
 
 impl Workload for Model {
@@ -57,20 +55,9 @@ impl Workload for Model {
     }
 }
 
-/// A model with the actors that search it.
-///
-/// Clones share both, and any number of threads may call at once. The actors start with the first batch and stop when
-/// the last clone is dropped.
-#[derive(Clone)]
-pub struct Classifier {
-    pool: Arc<Pool<Model>>,
-}
-
-impl From<Model> for Classifier {
-    fn from(model: Model) -> Classifier {
-        Classifier { pool: Pool::new(Arc::new(model), Workers::default()) }
-    }
-}
+/// A model over symbolic and numeric features, with the actors that search it.
+/// [`Handle`] has the methods for files, workers and futures.
+pub type Classifier = Handle<Model>;
 
 impl Classifier {
     /// Learns from instances in memory.
@@ -87,16 +74,6 @@ impl Classifier {
                 ..options.clone()
             })
         })
-    }
-
-    /// Maps a saved model, and verifies its checksums.
-    pub fn open(path: impl AsRef<Path>) -> Result<Classifier, Error> {
-        Classifier::open_with(path, Verify::All)
-    }
-
-    /// Maps a saved model, and checks as much of it as asked.
-    pub fn open_with(path: impl AsRef<Path>, verify: Verify) -> Result<Classifier, Error> {
-        Ok(container::open::<Model>(path, verify)?.into())
     }
 
     /// Opens the file if it is a model, and learns from it if it is data.
@@ -136,32 +113,6 @@ impl Classifier {
         Classifier::from(model).with_workers(workers)
     }
 
-    /// Saves the model. An old file of that name is replaced at a stroke, or not at all.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.save_to(Output::create(path)?)
-    }
-
-    /// Saves the model to an output that is already open.
-    pub fn save_to(&self, mut output: Output) -> Result<(), Error> {
-        output.write_with(|output| container::write(self.model(), output))?;
-        Ok(output.commit()?)
-    }
-
-    /// The model, which knows its options, features and classes.
-    pub fn model(&self) -> &Model {
-        &self.pool.workload
-    }
-
-    /// The number of actors and their pattern.
-    pub fn workers(&self) -> Workers {
-        self.pool.workers
-    }
-
-    /// A classifier on the same model with actors of its own.
-    pub fn with_workers(&self, workers: Workers) -> Result<Classifier, Error> {
-        Ok(Classifier { pool: Pool::new(Arc::clone(&self.pool.workload), workers.check()?) })
-    }
-
     /// A classifier on the same instances with other options: see [`Model::with_options`].
     pub fn with_options(&self, options: &Options) -> Result<Classifier, Error> {
         Classifier::from(self.model().with_options(options)?).with_workers(self.workers())
@@ -193,21 +144,6 @@ impl Classifier {
         rows: impl IntoIterator<Item = R>,
     ) -> Result<Vec<Prediction>, Error> {
         self.pool.answer(Rows::collect(rows)?.into())
-    }
-
-    /// Starts on a batch and returns at once.
-    ///
-    /// ```
-    /// # use nimbl::{Classifier, Dataset, Options, Rows};
-    /// # let classifier = Classifier::train(Dataset::collect([(["x"], "es"), (["t"], "s")])?, &Options::default())?;
-    /// # pollster::block_on(async {
-    /// let predictions = classifier.submit(Rows::collect([["x"], ["t"]])?).await?;
-    /// assert_eq!(predictions[1].label, "s");
-    /// # Ok::<(), nimbl::Error>(()) })?;
-    /// # Ok::<(), nimbl::Error>(())
-    /// ```
-    pub fn submit(&self, queries: impl Into<Queries>) -> Pending<Prediction> {
-        self.pool.submit(Ok(queries.into()))
     }
 
     /// Classifies any number of rows in bounded memory. A batch with a bad row gives one error, which ends the stream.
@@ -249,34 +185,10 @@ impl Classifier {
         read: &ReadOptions,
         details: Details,
     ) -> Result<impl Iterator<Item = Result<(Records, Vec<Prediction>), Error>> + use<>, Error> {
-        self.classify_piped(Reader::queries_for(input, read, self.model()).map(move |records| {
+        self.pipe(Reader::queries_for(input, read, self.model()).map(move |records| {
             let records = records?;
             let rows = records.features.clone();
             Ok((records, Queries { rows, details }))
         }))
-    }
-
-    /// Classifies batches that another thread draws from `batches`, so that a source which blocks holds back no answer.
-    /// Each batch comes with a `T` that is handed back beside its predictions. The first error ends the stream.
-    pub fn classify_piped<T: Send + 'static, S>(
-        &self,
-        batches: S,
-    ) -> Result<impl Iterator<Item = Piped<T, Model>> + use<T, S>, Error>
-    where
-        S: Iterator<Item = Result<(T, Queries), Error>> + Send + 'static,
-    {
-        self.pool.pipe(batches)
-    }
-
-    /// The supervisor's address, for a program that would rather send it messages. It works while a clone of this
-    /// classifier lives.
-    pub fn address(&self) -> Result<Addr<Supervisor<Model>>, Error> {
-        self.pool.address()
-    }
-}
-
-impl std::fmt::Debug for Classifier {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Classifier").field("model", self.model()).field("workers", &self.workers()).finish()
     }
 }

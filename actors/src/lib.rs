@@ -23,15 +23,23 @@
 mod classifier;
 mod error;
 pub mod files;
+mod handle;
+mod index;
 pub mod system;
 pub mod timbl;
 
 pub use classifier::Classifier;
 pub use error::Error;
+pub use handle::Handle;
+pub use index::{Index, VectorClassifier};
 pub use nimbl_engine::symbolic::{
     Algorithm, ClassId, ClassReport, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo,
     FeatureOrder, FeatureStatistics, Folds, LeaveOneOut, Method, Metric, Model, Neighbour, Normalisation, Options,
     Prediction, Queries, Report, Schema, Slot, Weighting,
+};
+pub use nimbl_engine::vector::{
+    Clustering, CnnsModel, Columns, Distance, Effort, Embedding, IndexModel, IndexOptions, Match,
+    Queries as VectorQueries, Representatives, Search, SparseRows, Vectors,
 };
 pub use nimbl_engine::{Error as EngineError, Instructions, Rows, Text, is_missing};
 pub use nimbl_storage::report::write_json as write_report;

@@ -11,9 +11,9 @@ use std::path::Path;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{classify, evaluate, info, train};
+use crate::commands::{classify, cluster, evaluate, index, info, search, train};
 
-/// Fast, exact nearest-neighbour classification.
+/// Fast, exact nearest-neighbour classification, and search and clustering of vectors.
 ///
 /// Data files have one instance per line: the feature values, then the class. `-` stands for standard input or output.
 /// Results go to standard output, and summaries and messages to standard error.
@@ -29,6 +29,9 @@ enum Command {
     Classify(classify::Arguments),
     Train(train::Arguments),
     Evaluate(evaluate::Arguments),
+    Index(index::Arguments),
+    Search(search::Arguments),
+    Cluster(cluster::Arguments),
     Info(info::Arguments),
     /// Take TiMBL's flags and write TiMBL's files; `nimbl timbl -h` lists the flags
     #[command(disable_help_flag = true)]
@@ -57,6 +60,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Classify(arguments) => classify::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),
         Command::Evaluate(arguments) => evaluate::run(&arguments),
+        Command::Index(arguments) => index::run(&arguments),
+        Command::Search(arguments) => search::run(&arguments),
+        Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Timbl { flags } => return timbl::main(flags),
     };

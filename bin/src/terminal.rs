@@ -35,3 +35,10 @@ pub fn shortened(text: &str, most: usize) -> String {
     let shown = text.chars().take(kept).map(|letter| if letter.is_control() { '\u{fffd}' } else { letter });
     shown.chain((kept < most).then_some('…')).collect()
 }
+
+/// Says how many things were done since `started`, and how fast.
+pub fn say_speed(verb: &str, number: usize, (one, many): (&str, &str), started: std::time::Instant) {
+    let seconds = started.elapsed().as_secs_f64();
+    let speed = count((number as f64 / seconds) as usize, one, many);
+    say(format_args!("{verb} {} in {seconds:.3} s: {speed} a second", count(number, one, many)));
+}

@@ -15,18 +15,35 @@ pub(crate) struct Array<T> {
     element: PhantomData<T>,
 }
 
-struct Owner<T>(Vec<T>);
+struct Owner<O, T>(O, PhantomData<fn() -> T>);
 
-impl<T: Pod> AsRef<[u8]> for Owner<T> {
+impl<O: AsRef<[T]>, T: Pod> AsRef<[u8]> for Owner<O, T> {
     fn as_ref(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0)
+        bytemuck::cast_slice(self.0.as_ref())
+    }
+}
+
+impl<T: Pod + Send> Array<T> {
+    pub fn from_owner(owner: impl AsRef<[T]> + Send + 'static) -> Self {
+        Array { bytes: Bytes::from_owner(Owner(owner, PhantomData)), element: PhantomData }
+    }
+
+    pub fn slice(&self, range: std::ops::Range<usize>) -> Self {
+        // An empty `Bytes` may point anywhere, aligned or not.
+        if range.is_empty() {
+            return Self::default();
+        }
+        Array {
+            bytes: self.bytes.slice(range.start * size_of::<T>()..range.end * size_of::<T>()),
+            element: PhantomData,
+        }
     }
 }
 
 impl<T: Pod + Send> From<Vec<T>> for Array<T> {
     fn from(mut values: Vec<T>) -> Self {
         values.shrink_to_fit();
-        Array { bytes: Bytes::from_owner(Owner(values)), element: PhantomData }
+        Array::from_owner(values)
     }
 }
 
@@ -47,7 +64,7 @@ impl<T: Pod> Deref for Array<T> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        // Cannot fail: both constructors establish the alignment and the length.
+        // Cannot fail: every constructor establishes the alignment and the length.
         bytemuck::cast_slice(&self.bytes)
     }
 }
@@ -59,7 +76,6 @@ impl<T: Pod + Send> Persist for Array<T> {
 
     fn restore(source: &mut impl Source) -> Result<Self, Damage> {
         let bytes = source.array()?;
-        // An empty `Bytes` may point anywhere, aligned or not.
         if bytes.is_empty() {
             return Ok(Self::default());
         }

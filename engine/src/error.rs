@@ -50,6 +50,26 @@ pub enum Error {
         /// The value.
         value: Text,
     },
+    /// A vector has the wrong number of dimensions.
+    #[error("row {} has {found} dimensions, but {expected} are needed; use vectors of one kind throughout", row + 1)]
+    Dimensions {
+        /// The vector, counted from 0.
+        row: usize,
+        /// The number that the index or the earlier vectors have.
+        expected: usize,
+        /// The number that this one has.
+        found: usize,
+    },
+    /// A vector holds NaN, an infinity or a huge number.
+    #[error("row {} holds {value:e} in dimension {}; replace it with a finite number of at most 1e16, or drop the row", row + 1, dimension + 1)]
+    Coordinate {
+        /// The vector, counted from 0.
+        row: usize,
+        /// The dimension, counted from 0.
+        dimension: usize,
+        /// The number.
+        value: f64,
+    },
     /// The input is past a stated limit.
     #[error("too many {what}: the limit is {limit}")]
     Limit {

@@ -12,6 +12,7 @@ mod rows;
 mod simd;
 pub mod symbolic;
 mod text;
+pub mod vector;
 
 pub use error::Error;
 pub use numerals::Decimal;

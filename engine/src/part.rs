@@ -18,6 +18,12 @@ impl Part {
         (0..count).map(move |index| Part { index, count })
     }
 
+    /// Whether one of many things that are dealt out in turn falls to this part.
+    #[inline]
+    pub(crate) fn owns(self, number: usize) -> bool {
+        self.count == 1 || number % self.count == self.index
+    }
+
     /// The numbers below `len`, starting with this part's run of them.
     pub(crate) fn rotation(self, len: usize) -> impl Iterator<Item = usize> {
         let start = self.of(len).start;

@@ -63,6 +63,23 @@ impl Input {
         &self.name
     }
 
+    /// Up to `most` of the next bytes, which are left to be read. A pipe is not kept waiting past its first line.
+    pub(crate) fn peek(&mut self, most: usize) -> Result<Vec<u8>, Error> {
+        let (mut start, mut len) = (vec![0; most], 0);
+        while len < most && !(self.interactive && start[..len].contains(&b'\n') && !start[..len].contains(&0)) {
+            match self.reader.read(&mut start[len..]) {
+                Ok(0) => break,
+                Ok(read) => len += read,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(Error::io(&self.name, "read it")(error)),
+            }
+        }
+        start.truncate(len);
+        self.reader =
+            Box::new(Cursor::new(start.clone()).chain(std::mem::replace(&mut self.reader, Box::new(io::empty()))));
+        Ok(start)
+    }
+
     /// The number of bytes that reading will give, if it is known.
     pub fn size(&self) -> Option<u64> {
         self.size

@@ -12,6 +12,7 @@ mod output;
 pub mod report;
 pub mod table;
 pub mod timbl;
+pub mod vectors;
 
 pub use error::Error;
 pub use input::Input;

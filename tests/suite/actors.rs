@@ -58,10 +58,6 @@ impl Workload for Rigged {
         (BATCH, BATCH)
     }
 
-    fn is_divisible(&self) -> bool {
-        true
-    }
-
     fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {
         self.step(queries);
         self.model.answer(queries, scratch)

@@ -10,3 +10,4 @@ mod recorded;
 mod runner;
 mod support;
 mod timbl;
+mod vectors;

@@ -28,7 +28,9 @@ pub trait Workload: Send + Sync + 'static {
     /// The fewest queries worth a message, and the most that one should carry.
     fn batch_sizes(&self) -> (usize, usize);
     /// Whether [`Workload::search`] can be used. If not, DIMBL runs as MUMBL.
-    fn is_divisible(&self) -> bool;
+    fn is_divisible(&self) -> bool {
+        true
+    }
 
     /// Answers each query.
     fn answer(&self, queries: &Self::Queries, scratch: &mut Self::Scratch) -> Result<Vec<Self::Answer>, Error>;

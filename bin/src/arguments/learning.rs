@@ -1,20 +1,24 @@
 //! The options that shape a model.
 
 use clap::Args;
+use clap::builder::PossibleValuesParser;
 use nimbl::{Algorithm, Decay, EngineError, FeatureOrder, Metric, Options, Schema, Weighting};
 use strum::VariantNames;
 
 use super::named;
 
-#[derive(Args)]
+/// The algorithm that works on vectors, and so has a model of another kind.
+const CNNS: &str = "cnns";
+
+#[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Learning (a model remembers these)")]
 pub struct Learning {
     /// How many of the nearest distances vote [default: 1]
     #[arg(short)]
     k: Option<usize>,
     /// How instances are stored and searched [default: ib1]
-    #[arg(long, value_parser = named::<Algorithm>(), ignore_case = true)]
-    algorithm: Option<Algorithm>,
+    #[arg(long, value_parser = PossibleValuesParser::new(Algorithm::VARIANTS.iter().chain([&CNNS])), ignore_case = true)]
+    algorithm: Option<String>,
     /// How far apart two values are [default: overlap]
     #[arg(long, value_parser = named::<Metric>(), ignore_case = true)]
     metric: Option<Metric>,
@@ -80,6 +84,11 @@ fn parse_feature_metric(text: &str) -> Result<(String, Metric), String> {
 impl Learning {
     /// Changes whatever was given on the command line.
     pub fn apply(&self, options: Options, schema: &Schema, width: usize) -> Result<Options, EngineError> {
+        if self.wants_cnns() {
+            return Err(EngineError::Options(
+                "cnns works with `train` and `classify` only, and from data; choose another algorithm".into(),
+            ));
+        }
         let mut options = self.apply_plain(options);
         if let Some(FeatureOrder::Given(columns)) = &self.feature_order {
             let numbers: Vec<_> = columns.iter().map(|column| (column + 1).to_string()).collect();
@@ -101,10 +110,26 @@ impl Learning {
         self.apply_plain(Options::default()).check()
     }
 
+    pub fn wants_cnns(&self) -> bool {
+        self.algorithm.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(CNNS))
+    }
+
+    /// The two options that CNNS has too: k, and the columns to ignore.
+    pub fn for_cnns(&self) -> Result<(Option<usize>, Vec<String>), EngineError> {
+        let algorithm = self.algorithm.clone().filter(|_| self.wants_cnns());
+        let alone = *self == Learning { k: self.k, algorithm, ignore: self.ignore.clone(), ..Learning::default() };
+        let refusal = || {
+            EngineError::Options(
+                "of the learning options, cnns takes only -k and --ignore; see those for vectors in --help".into(),
+            )
+        };
+        alone.then(|| (self.k, self.ignore.clone())).ok_or_else(refusal)
+    }
+
     fn apply_plain(&self, base: Options) -> Options {
         Options {
             k: self.k.unwrap_or(base.k),
-            algorithm: self.algorithm.unwrap_or(base.algorithm),
+            algorithm: self.algorithm.as_ref().and_then(|name| name.parse().ok()).unwrap_or(base.algorithm),
             metric: self.metric.unwrap_or(base.metric),
             weighting: self
                 .weights

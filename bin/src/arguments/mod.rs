@@ -1,5 +1,6 @@
 //! The options that several commands share, and their translation to the library's.
 
+mod indexing;
 mod learning;
 mod reading;
 
@@ -8,9 +9,10 @@ use std::str::FromStr;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+pub use indexing::{Indexing, Purpose};
 pub use learning::Learning;
-use nimbl::{EngineError, Pattern, Workers};
-pub use reading::{Reading, load};
+use nimbl::{EngineError, Instructions, Pattern, Workers};
+pub use reading::{Reading, VectorReading, load};
 use strum::VariantNames;
 
 /// Parses one of the library's enums by name, and lists the names in the help.
@@ -45,4 +47,23 @@ impl Parallel {
 pub fn limit_threads(count: usize) {
     // It fails only if a host program has set up the pool already, which is then its business.
     _ = rayon::ThreadPoolBuilder::new().num_threads(count).build_global();
+}
+
+/// The options of the commands that answer queries.
+#[derive(Args)]
+pub struct Sharing {
+    #[command(flatten)]
+    parallel: Parallel,
+    /// Split the queries (mumbl) or the stored data (dimbl)
+    #[arg(long, value_parser = named::<Pattern>(), ignore_case = true, default_value_t)]
+    pattern: Pattern,
+    /// Force a family of vector instructions, to time it
+    #[arg(long, value_parser = named::<Instructions>(), hide_short_help = true)]
+    pub instructions: Option<Instructions>,
+}
+
+impl Sharing {
+    pub fn start(&self) -> Result<Workers, EngineError> {
+        self.parallel.start(self.pattern)
+    }
 }

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use clap::Args;
+use clap::builder::PossibleValuesParser;
 use indicatif::ProgressBar;
-use nimbl::files::{Decimal, Format, ReadOptions};
+use nimbl::files::{Decimal, Format, ReadOptions, VectorFormat, VectorOptions};
 use nimbl::{Classifier, EngineError, Error, Options, Schema, Workers};
+use strum::VariantNames;
 
 use super::named;
 use crate::terminal::say;
@@ -59,6 +61,36 @@ impl Reading {
             allow_unseen: self.allow_unseen,
             companion: None,
         }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading (columns go by name, or by number from 1)")]
+pub struct VectorReading {
+    /// The format of the file, or how a table's fields are separated [default: recognised]
+    #[arg(long, value_parser = PossibleValuesParser::new(VectorFormat::VARIANTS.iter().chain(Format::VARIANTS)), ignore_case = true)]
+    format: Option<String>,
+    /// The first row of a table names the columns [default: recognised]
+    #[arg(long, overrides_with = "no_header")]
+    header: bool,
+    /// The first row is data
+    #[arg(long)]
+    no_header: bool,
+    /// Columns of a table to leave out, as in `1,4-6,name`
+    #[arg(long, value_name = "COLUMNS")]
+    ignore: Vec<String>,
+    /// The mark before the decimals [default: recognised]
+    #[arg(long, value_parser = named::<Decimal>(), ignore_case = true)]
+    decimal: Option<Decimal>,
+}
+
+impl VectorReading {
+    pub fn options(&self) -> VectorOptions {
+        let (format, header) =
+            (self.format.as_deref().unwrap_or_default(), (self.header || self.no_header).then_some(self.header));
+        let table =
+            ReadOptions { format: format.parse().ok(), header, decimal: self.decimal, ..ReadOptions::default() };
+        VectorOptions { format: format.parse().ok(), table, ignore: self.ignore.clone(), allow_missing: false }
     }
 }
 

@@ -4,12 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::{Emit, Input, Output, ReadOptions, Writer};
-use nimbl::{Classifier, Details, Distribution, EngineError, Error, Instructions, Method, Pattern, Report, is_missing};
+use nimbl::files::{Emit, Input, Output, Records, VectorOptions, Writer};
+use nimbl::{Classifier, Details, Distribution, EngineError, Error, Method, Prediction, Report, Text, is_missing};
 
-use crate::arguments::{Learning, Parallel, Reading, load, named};
+use super::source::{Learned, Source};
+use crate::arguments::{Sharing, named};
 use crate::report::Reporting;
-use crate::terminal::{count, progress, say};
+use crate::terminal::{count, progress, say, say_speed};
+
+/// Batches of rows, each with its predictions.
+type Batches = Box<dyn Iterator<Item = Result<(Records, Vec<Prediction>), Error>>>;
 
 /// Label each row of a test file, from training data or a saved model
 #[derive(Args)]
@@ -37,25 +41,17 @@ pub struct Arguments {
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
-    learning: Learning,
+    learner: Source,
     #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    parallel: Parallel,
-    /// Split the queries (mumbl) or the training set (dimbl)
-    #[arg(long, value_parser = named::<Pattern>(), ignore_case = true, default_value_t)]
-    pattern: Pattern,
+    sharing: Sharing,
     /// Force a search method, to time it
     #[arg(long, value_parser = named::<Method>(), default_value_t, hide_short_help = true)]
     method: Method,
-    /// Force a family of vector instructions, to time it
-    #[arg(long, value_parser = named::<Instructions>(), hide_short_help = true)]
-    instructions: Option<Instructions>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let (emit, details) = arguments.what_to_write()?;
-    arguments.learning.check()?;
+    arguments.learner.learning.check()?;
     if arguments.source == Path::new("-") && arguments.test == Path::new("-") {
         return Err(EngineError::Options(
             "only one of the two inputs can be standard input; name a file for the other".into(),
@@ -65,12 +61,14 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let test = Input::open(&arguments.test)?;
     let mut writer =
         Writer::new(Output::create_apart_from(&arguments.output, &[&arguments.source, &arguments.test])?, emit);
-    let classifier = arguments.load()?;
+    let learned = arguments.learner.learn(&arguments.source, Some(&arguments.test), arguments.sharing.start()?)?;
 
-    let (started, bar) = (Instant::now(), progress("classifying", test.size()));
-    let (mut rows, mut report) = (0, Report::new(classifier.model().classes().map(|(label, _)| label)));
-    let (name, mut skipped, mut first_skipped) = (test.name().to_string(), 0, None);
-    for batch in classifier.classify_file(test, &arguments.reading.options(), details)? {
+    let (started, bar, name) = (Instant::now(), progress("classifying", test.size()), test.name().to_string());
+    let (labels, batches) = arguments.start(learned, test, details)?;
+    // A class such as `?` or `NA` stands for an unknown one, unless training had it too.
+    let odd_labels: Vec<_> = labels.iter().map(Text::as_bytes).filter(|label| is_missing(label)).collect();
+    let (mut rows, mut report, mut skipped, mut first_skipped) = (0, Report::new(&labels), 0, None);
+    for batch in batches {
         let (records, predictions) = batch?;
         bar.suspend(|| writer.write(&records, &predictions))?;
         records.warnings.iter().for_each(|warning| bar.suspend(|| say(format_args!("warning: {warning}"))));
@@ -78,8 +76,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         first_skipped = first_skipped.or_else(|| records.skipped.first().cloned());
         if let Some(classes) = &records.classes {
             let pairs = predictions.iter().enumerate().map(|(row, prediction)| (classes.cell(row, 0), prediction));
-            let labelled =
-                pairs.filter(|(class, _)| !is_missing(class) || classifier.model().class_id(class).is_some());
+            let labelled = pairs.filter(|(class, _)| !is_missing(class) || odd_labels.contains(class));
             labelled.for_each(|(class, prediction)| report.add(class, prediction));
         }
         bar.set_message(count(rows, "row", "rows"));
@@ -91,12 +88,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         say(format_args!("warning: {}", first.summary(&name, skipped)));
     }
 
-    let seconds = started.elapsed().as_secs_f64();
     if report.total > 0 {
         arguments.reporting.show(&report, &[&arguments.source, &arguments.test])?;
     }
-    let speed = count((rows as f64 / seconds) as usize, "row", "rows");
-    say(format_args!("classified {} in {seconds:.3} s: {speed} a second", count(rows, "row", "rows")));
+    say_speed("classified", rows, ("row", "rows"), started);
     Ok(())
 }
 
@@ -114,11 +109,25 @@ impl Arguments {
         }
     }
 
-    fn load(&self) -> Result<Classifier, Error> {
-        let (spinner, workers) = (progress("loading", None), self.parallel.start(self.pattern)?);
-        let adjust = |options, schema: &_, width| self.learning.apply(options, schema, width);
-        let read = ReadOptions { companion: Some(self.test.clone()), ..self.reading.options() };
-        let classifier = load(&self.source, &read, workers, adjust, &spinner)?;
-        Classifier::from(classifier.model().with_search(self.method, self.instructions)?).with_workers(workers)
+    /// The model's classes, and the test file as it is classified.
+    fn start(&self, learned: Learned, test: Input, details: Details) -> Result<(Vec<Text>, Batches), Error> {
+        let read = self.learner.reading.options();
+        match learned {
+            Learned::Symbolic(classifier) => {
+                let model = classifier.model().with_search(self.method, self.sharing.instructions)?;
+                let labels = model.classes().map(|(label, _)| label).collect();
+                let classifier = Classifier::from(model).with_workers(classifier.workers())?;
+                Ok((labels, Box::new(classifier.classify_file(test, &read, details)?)))
+            }
+            Learned::Cnns(_) if details.neighbours.is_some() => Err(EngineError::Options(
+                "cnns lists no neighbours; use `nimbl index` and `nimbl search` to see them".into(),
+            )
+            .into()),
+            Learned::Cnns(classifier) => {
+                let labels = classifier.model().classes().map(|(label, _)| label).collect();
+                let read = VectorOptions { table: read, ..VectorOptions::default() };
+                Ok((labels, Box::new(classifier.classify_file(test, &read, details.distribution)?)))
+            }
+        }
     }
 }

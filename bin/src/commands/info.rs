@@ -4,15 +4,18 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use nimbl::files::{Input, Output};
-use nimbl::{Algorithm, Classifier, Error, FeatureInfo, FeatureOrder, Model, Options, timbl};
+use nimbl::files::{Input, Kind, Output, kind_of};
+use nimbl::{
+    Algorithm, Classifier, Effort, Error, FeatureInfo, FeatureOrder, Index, IndexModel, Model, Options, Search,
+    VectorClassifier, timbl,
+};
 
 use crate::terminal::{count, shortened};
 
 /// How many of a feature's values are shown.
 const SHOWN_VALUES: usize = 4;
 
-/// Verify a saved model, and show its options, its size and its features
+/// Verify a saved model or index, and show its options, its size and its features
 #[derive(Args)]
 pub struct Arguments {
     /// The model, or an instance base of TiMBL
@@ -20,13 +23,29 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let classifier = match timbl::is_instance_base(&arguments.file) {
-        true => timbl::load(&arguments.file, None, |options, _, _| Ok::<_, Error>(options))?,
-        false => Classifier::open(&arguments.file)?,
-    };
-    let bytes = Input::open(&arguments.file)?.size();
-    let mut output = Output::create("-")?;
-    output.write_with(|output| describe(classifier.model(), bytes, output))?;
+    let (path, mut output) = (&arguments.file, Output::create("-")?);
+    let bytes = Input::open(path)?.size();
+    match kind_of(path) {
+        Some(Kind::Index) => {
+            let index = Index::open(path)?;
+            output.write_with(|output| {
+                describe_index(index.model(), bytes, output).and_then(|()| describe_recall(index.model(), output))
+            })?;
+        }
+        Some(Kind::Cnns) => {
+            let classifier = VectorClassifier::open(path)?;
+            let (k, classes) = (classifier.model().k(), classifier.model().classes().len());
+            output.write_with(|output| writeln!(output, "algorithm   cnns\nk           {k}\nclasses     {classes}"))?;
+            output.write_with(|output| describe_index(classifier.model().index(), bytes, output))?;
+        }
+        _ => {
+            let classifier = match timbl::is_instance_base(path) {
+                true => timbl::load(path, None, |options, _, _| Ok::<_, Error>(options))?,
+                false => Classifier::open(path)?,
+            };
+            output.write_with(|output| describe(classifier.model(), bytes, output))?;
+        }
+    }
     Ok(output.commit()?)
 }
 
@@ -102,4 +121,34 @@ fn holds(model: &Model, index: usize, feature: &FeatureInfo) -> String {
     }
     let first = model.values(index).take(SHOWN_VALUES).map(|value| shortened(&String::from_utf8_lossy(value), 12));
     first.chain((feature.statistics.values > SHOWN_VALUES).then(|| "…".into())).collect::<Vec<_>>().join(" ")
+}
+
+fn describe_index(index: &IndexModel, bytes: Option<u64>, output: &mut impl Write) -> io::Result<()> {
+    let options = index.options();
+    let prepared = [(options.standardise, ", standardised"), (options.tf_idf, ", tf-idf")]
+        .map(|(done, what)| if done { what } else { "" });
+    writeln!(output, "vectors     {} of {} dimensions{}", index.len(), index.dimensions(), prepared.concat())?;
+    writeln!(output, "distance    {}", options.distance)?;
+    writeln!(output, "embedding   {}, {} dimensions", index.embedding(), index.embedded_dimensions())?;
+    writeln!(output, "clusters    {}", options.clusters.unwrap_or(1))?;
+    let largest = (0..index.buckets()).map(|bucket| index.bucket(bucket).len()).max().unwrap_or(0);
+    writeln!(output, "buckets     {}, the largest of {largest}", index.buckets())?;
+    writeln!(output, "seed        {}", options.seed)?;
+    bytes.map_or(Ok(()), |bytes| writeln!(output, "file        {}", indicatif::HumanBytes(bytes)))
+}
+
+/// What the calibration would do for some usual requests.
+fn describe_recall(index: &IndexModel, output: &mut impl Write) -> io::Result<()> {
+    writeln!(output, "\n     k  recall  probes  re-ranked")?;
+    for (k, recall) in [1, 10, 100].into_iter().flat_map(|k| [0.9, 0.95, 0.99].map(|recall| (k, recall))) {
+        let (probes, reranked) =
+            index.settings_for(Search { k, effort: Effort::Recall(recall) }).map_err(io::Error::other)?;
+        let reranked = reranked.map_or(if probes.is_some() { "all" } else { "-" }.into(), |rows| rows.to_string());
+        writeln!(
+            output,
+            "{k:>6}  {recall:>6.2}  {:>6}  {reranked:>9}",
+            probes.map_or("exact".into(), |probes| probes.to_string())
+        )?;
+    }
+    Ok(())
 }

@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::files::Output;
-use nimbl::{Error, Pattern, timbl};
+use nimbl::{Error, Pattern};
 
-use crate::arguments::{Learning, Parallel, Reading, load};
-use crate::terminal::{count, progress, say};
+use super::source::{Learned, Source};
+use crate::arguments::Parallel;
+use crate::terminal::{count, say};
 
 /// Learn from a data file and save the model, which then opens in milliseconds
 #[derive(Args)]
@@ -20,32 +21,33 @@ pub struct Arguments {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     #[command(flatten)]
-    learning: Learning,
-    #[command(flatten)]
-    reading: Reading,
+    source: Source,
     #[command(flatten)]
     parallel: Parallel,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    arguments.learning.check()?;
+    arguments.source.learning.check()?;
     let workers = arguments.parallel.start(Pattern::Mumbl)?;
     let output = Output::create_apart_from(&arguments.output, &[&arguments.data])?;
-    let (started, spinner) = (Instant::now(), progress("training", None));
-    let adjust = |options, schema: &_, width| arguments.learning.apply(options, schema, width);
-    let classifier = match timbl::is_instance_base(&arguments.data) {
-        true => timbl::load(&arguments.data, None, adjust)?,
-        false => load(&arguments.data, &arguments.reading.options(), workers, adjust, &spinner)?,
+    let started = Instant::now();
+    let (instances, features, classes, chosen) = match arguments.source.learn(&arguments.data, None, workers)? {
+        Learned::Symbolic(classifier) => {
+            classifier.save_to(output)?;
+            let model = classifier.model();
+            (model.instances(), model.width(), model.classes().len(), String::new())
+        }
+        Learned::Cnns(classifier) => {
+            classifier.save_to(output)?;
+            let model = classifier.model();
+            (model.index().len(), model.index().dimensions(), model.classes().len(), format!("; k is {}", model.k()))
+        }
     };
-    classifier.save_to(output)?;
-    drop(spinner);
-
-    let model = classifier.model();
     say(format_args!(
-        "learned {} with {} and {} in {:.3} s",
-        count(model.instances(), "instance", "instances"),
-        count(model.width(), "feature", "features"),
-        count(model.classes().len(), "class", "classes"),
+        "learned {} with {} and {} in {:.3} s{chosen}",
+        count(instances, "instance", "instances"),
+        count(features, "feature", "features"),
+        count(classes, "class", "classes"),
         started.elapsed().as_secs_f64()
     ));
     Ok(())

@@ -93,7 +93,7 @@ impl Session {
         });
         let path = settings.output_path(&test, model.options(), false);
         let test = Test { model, path, inputs: vec![test], percentage: settings.percentage, started: Instant::now() };
-        test.write(self.classifier.classify_piped(batches)?, &mut Log { settings, output: log })
+        test.write(self.classifier.pipe(batches)?, &mut Log { settings, output: log })
     }
 
     /// Runs the test on each line of a file of flags. Options stay in force for the lines that follow.

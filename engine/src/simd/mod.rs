@@ -3,7 +3,10 @@
 //! The kernels compute bounds only. Results are decided by scalar code, so they do not depend on the CPU.
 
 pub(crate) mod bytes;
+pub(crate) mod floats;
+pub(crate) mod int8;
 pub(crate) mod lanes;
+pub(crate) mod select;
 
 use fearless_simd::Level;
 

@@ -5,6 +5,7 @@
 
 mod board;
 mod census;
+mod classes;
 mod classify;
 mod contingency;
 mod counter;
@@ -39,8 +40,10 @@ mod vote;
 
 pub use board::Board;
 pub use census::Census;
+pub(crate) use classes::Classes;
 pub use classify::{BATCH_SIZES, Queries, Scratch};
 pub use dataset::{Dataset, Doubt, Examples, MAX_INSTANCES, Typing};
+pub(crate) use dictionary::hash;
 pub use evaluation::{ClassReport, Folds, LeaveOneOut, Report};
 pub use exchange::{InstanceTree, TreeNode, TreeTally};
 pub use found::Found;

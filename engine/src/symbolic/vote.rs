@@ -61,9 +61,18 @@ pub(crate) fn winner(
     Winner { class, score, tie }
 }
 
-/// A prediction with these scores, and so far no distance, depth or neighbours.
 pub(crate) fn predict(
     model: &Model,
+    winner: Winner,
+    scores: &mut [(u32, f64)],
+    distribution: Distribution,
+) -> Prediction {
+    predict_among(&model.vocabulary.classes, winner, scores, distribution)
+}
+
+/// A prediction with these scores, and so far no distance, depth or neighbours.
+pub(crate) fn predict_among(
+    labels: &super::dictionary::Dictionary,
     winner: Winner,
     scores: &mut [(u32, f64)],
     distribution: Distribution,
@@ -86,12 +95,15 @@ pub(crate) fn predict(
         scores[..listed].sort_unstable_by_key(|&(class, _)| class);
     }
     Prediction {
-        label: model.label(winner.class),
+        label: labels.get(winner.class).into(),
         class: ClassId(winner.class),
         score: winner.score,
         total_score,
         tie: winner.tie,
-        distribution: scores[..listed].iter().map(|&(class, score)| class_score(model, class, score)).collect(),
+        distribution: scores[..listed]
+            .iter()
+            .map(|&(class, score)| ClassScore { class: ClassId(class), label: labels.get(class).into(), score })
+            .collect(),
         ..Prediction::default()
     }
 }

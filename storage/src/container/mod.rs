@@ -14,6 +14,7 @@ use bincode::config::{Configuration, Fixint, LittleEndian};
 use bincode::{BorrowDecode, Decode, Encode};
 use nimbl_engine::persist::Persist;
 use nimbl_engine::symbolic::Model;
+use nimbl_engine::vector::{CnnsModel, IndexModel};
 pub use read::{Verify, from_bytes, kind_of, open};
 pub use write::{save, write};
 
@@ -35,6 +36,12 @@ pub enum Kind {
     /// A model over symbolic and numeric features.
     #[strum(to_string = "a model")]
     Model = 1,
+    /// An index of vectors.
+    #[strum(to_string = "an index")]
+    Index = 2,
+    /// A CNNSk model.
+    #[strum(to_string = "a CNNS model")]
+    Cnns = 3,
 }
 
 /// Something that has a file of its own.
@@ -45,6 +52,14 @@ pub trait Stored: Persist {
 
 impl Stored for Model {
     const KIND: Kind = Kind::Model;
+}
+
+impl Stored for IndexModel {
+    const KIND: Kind = Kind::Index;
+}
+
+impl Stored for CnnsModel {
+    const KIND: Kind = Kind::Cnns;
 }
 
 #[derive(Encode, Decode)]

@@ -22,6 +22,7 @@ mod writer;
 
 pub use blocks::MAX_LINE;
 pub use format::Format;
+pub(crate) use numbers::explain;
 pub use options::ReadOptions;
 pub use reader::Reader;
 pub use records::{Records, Skipped};

@@ -8,7 +8,6 @@ use nimbl_engine::{Decimal, Error, Rows, is_missing, parse_number};
 /// What a numeric column may hold besides numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tolerance {
-    Nothing,
     Missing,
     /// The feature is ignored, or compared as a symbol.
     Anything,
@@ -60,13 +59,12 @@ impl Numbers {
             };
             for row in 0..rows.len() {
                 let cell = rows.cell(row, feature);
-                if decimal == Decimal::Point && parse_number(cell).is_some() {
+                if decimal == Decimal::Point && parse_number(cell).is_some() || is_missing(cell) {
                     continue;
                 }
                 marks[feature] = Some(decimal);
-                let readable =
-                    if is_missing(cell) { tolerance == Tolerance::Missing } else { decimal.respell(cell).is_some() };
-                if !readable && tolerance != Tolerance::Anything {
+
+                if decimal.respell(cell).is_none() && tolerance != Tolerance::Anything {
                     return Err(Error::NotANumber { feature, row, value: cell.into() });
                 }
             }
@@ -83,12 +81,15 @@ impl Numbers {
 }
 
 /// The row of an error about one cell, and its cause and remedy. `in_training` adds the remedies that only training has.
-pub(super) fn explain(error: &Error, schema: &Schema, in_training: bool) -> Option<(usize, String)> {
+pub(crate) fn explain(error: &Error, schema: &Schema, in_training: bool) -> Option<(usize, String)> {
     match *error {
         Error::NotANumber { feature, row, ref value } => {
             let (column, number) = (schema.describe(feature), schema.column_number(feature));
-            let other =
-                if in_training { format!(", or give --symbolic {number} or --ignore {number}") } else { String::new() };
+            let other = if in_training {
+                format!(", or give --symbolic {number} or --ignore {number}")
+            } else {
+                format!(", or leave the column out from the start with --ignore {number}")
+            };
             Some((row, format!("{column} is numeric, but holds {value:?}; correct the cell{other}")))
         }
         Error::AmbiguousNumber { feature, row, ref value } => {

@@ -21,6 +21,7 @@ pub struct Reader {
     lines: Lines,
     options: ReadOptions,
     expected: Expected,
+    ignored: Vec<String>,
     /// Known once the first batch is read.
     pub(super) table: Option<Table>,
     numbers: Option<Numbers>,
@@ -38,6 +39,7 @@ impl Reader {
             lines: Lines { blocks: Blocks::new(input), pending: Vec::new(), line: 1 },
             options: options.clone(),
             expected,
+            ignored: Vec::new(),
             table: None,
             numbers: None,
             watch: None,
@@ -55,15 +57,19 @@ impl Reader {
         Reader::new(input, options, Expected::Labelled)
     }
 
-    /// Starts on a table of numbers, with no class. Any other cell is an error. See [`Records::numbers`].
-    pub fn numbers(input: Input, options: &ReadOptions) -> Reader {
-        Reader::new(input, options, Expected::Numbers)
+    /// Starts on a table of numbers, with no class. Only the columns in the `ignored` lists may hold words.
+    pub(crate) fn numbers(input: Input, options: &ReadOptions, ignored: &[String]) -> Reader {
+        Reader { ignored: ignored.to_vec(), ..Reader::new(input, options, Expected::Numbers) }
+    }
+
+    /// Starts on a file with the columns of earlier data, and with or without a class.
+    pub(crate) fn like(input: Input, options: &ReadOptions, schema: Schema, width: usize) -> Reader {
+        Reader::new(input, options, Expected::Like(Box::new(Known { schema, width, model: None, needs_class: false })))
     }
 
     /// Starts on a file whose rows have this many features, and either all or none a class.
     pub fn queries(input: Input, options: &ReadOptions, features: usize) -> Reader {
-        let known = Known { schema: Schema::default(), width: features, model: None, needs_class: false };
-        Reader::new(input, options, Expected::Like(Box::new(known)))
+        Reader::like(input, options, Schema::default(), features)
     }
 
     /// Starts on a test file for a model. Columns are matched by name, and numbers and spellings are checked.
@@ -88,6 +94,11 @@ impl Reader {
     /// What the columns are called, once the first batch is read.
     pub fn schema(&self) -> Option<&Schema> {
         self.table.as_ref().map(|table| &table.layout.schema)
+    }
+
+    /// The number of features, once the first batch is read.
+    pub fn width(&self) -> usize {
+        self.table.as_ref().map_or(0, |table| table.layout.features.len())
     }
 
     pub(super) fn name(&self) -> &str {
@@ -117,14 +128,22 @@ impl Reader {
         let strict = |model: &Model, feature| {
             model.options().metric_of(feature).is_numeric() && !model.options().lenient_numbers
         };
+        let width = table.layout.features.len();
+        let ignored: Vec<_> =
+            self.ignored.iter().flat_map(|list| table.layout.schema.select(list, width)).flatten().collect();
         let tolerance = |feature| match &self.expected {
-            Expected::Like(known) if known.model.as_ref().is_some_and(|model| strict(model, feature)) => {
+            Expected::Like(known)
+                if known
+                    .model
+                    .as_ref()
+                    .map_or_else(|| known.schema.numeric.contains(&feature), |model| strict(model, feature)) =>
+            {
                 Some(Tolerance::Missing)
             }
-            Expected::Numbers => Some(Tolerance::Nothing),
+            Expected::Numbers if !ignored.contains(&feature) => Some(Tolerance::Missing),
             _ => table.layout.schema.numeric.contains(&feature).then_some(Tolerance::Anything),
         };
-        let tolerances = (0..table.layout.features.len()).map(tolerance).collect();
+        let tolerances = (0..width).map(tolerance).collect();
         Numbers::new(tolerances, self.options.decimal, table.style.dialect.format == Format::Semicolons)
     }
 

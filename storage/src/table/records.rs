@@ -1,7 +1,7 @@
 //! A batch of rows, as a reader hands it out.
 
 use nimbl_engine::symbolic::Examples;
-use nimbl_engine::{Rows, Text, parse_number};
+use nimbl_engine::{Rows, Text};
 
 use super::format::Dialect;
 
@@ -61,10 +61,20 @@ impl Records {
         Examples { features: self.features, classes: self.classes.unwrap_or_default(), ..Examples::default() }
     }
 
-    /// The cells as numbers, row after row. Those of [`Reader::numbers`](super::Reader::numbers) all are; any other
-    /// cell is NaN.
-    pub fn numbers(&self) -> impl Iterator<Item = f64> {
-        let cells = (0..self.features.len()).flat_map(|row| self.features.row(row));
-        cells.map(|cell| parse_number(cell).unwrap_or(f64::NAN))
+    /// Lines whose values are kept elsewhere. A prediction is added to each after a space.
+    pub(crate) fn of_lines(classes: Rows, source: Rows, lines: Vec<u64>, bytes: u64) -> Records {
+        let (skipped, warnings, heading) = Default::default();
+        let style = Style { dialect: Dialect::LITERAL, ending: b"\n", width: 0 };
+        Records {
+            features: Rows::default(),
+            classes: Some(classes),
+            bytes,
+            lines,
+            skipped,
+            warnings,
+            style,
+            heading,
+            source,
+        }
     }
 }

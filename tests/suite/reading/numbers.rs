@@ -1,6 +1,6 @@
 //! Numbers as people write them, missing values and stray words.
 
-use nimbl::files::{Decimal, Input, ReadOptions, Reader, Typing};
+use nimbl::files::{Decimal, Input, Typing};
 use nimbl::{Classifier, Dataset, Metric};
 use nimbl_tests::generate::{pick, seeded};
 use rand::RngExt;
@@ -116,9 +116,9 @@ fn data_in_memory_is_recognised_as_a_file_is() {
 #[test]
 fn a_table_of_numbers_needs_no_class_and_names_any_other_cell() {
     let read = |text: &'static str| -> Result<Vec<f64>, String> {
-        let batches = Reader::numbers(Input::new("vectors", text.as_bytes()), &ReadOptions::default());
-        let batches: Vec<_> = batches.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
-        Ok(batches.iter().flat_map(|records| records.numbers()).collect())
+        let data = nimbl::files::VectorData::read(Input::new("vectors", text.as_bytes()), &Default::default());
+        let vectors = data.map_err(|error| error.to_string())?.vectors;
+        Ok((0..vectors.len()).flat_map(|row| vectors.coordinates(row)).collect())
     };
     for text in ["1.5 2\n3 -4\n", ";x;y\n0;1,5;2\n1;3;-4\n", "1.5\n2\n3\n-4\n"] {
         assert_eq!(read(text), Ok(vec![1.5, 2.0, 3.0, -4.0]));

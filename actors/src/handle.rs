@@ -1,0 +1,128 @@
+//! What the handles of all kinds of model have in common.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use actix::Addr;
+use nimbl_storage::container::{self, Stored, Verify};
+
+use crate::files::Output;
+use crate::system::{Piped, Pool, Supervisor, Workload};
+use crate::{Error, Pending, Workers};
+
+/// A model with the actors that search it: a [`Classifier`](crate::Classifier), an [`Index`](crate::Index) or a
+/// [`VectorClassifier`](crate::VectorClassifier).
+///
+/// Clones share both, and any number of threads may call at once. The actors start with the first batch and stop when
+/// the last clone is dropped.
+pub struct Handle<M: Workload> {
+    pub(crate) pool: Arc<Pool<M>>,
+}
+
+impl<M: Workload> Clone for Handle<M> {
+    fn clone(&self) -> Self {
+        Handle { pool: Arc::clone(&self.pool) }
+    }
+}
+
+impl<M: Workload> From<M> for Handle<M> {
+    fn from(model: M) -> Self {
+        Handle { pool: Pool::new(Arc::new(model), Workers::default()) }
+    }
+}
+
+impl<M: Workload + Stored> Handle<M> {
+    /// Maps a saved file, and verifies its checksums.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_with(path, Verify::All)
+    }
+
+    /// Maps a saved file, and checks as much of it as asked.
+    pub fn open_with(path: impl AsRef<Path>, verify: Verify) -> Result<Self, Error> {
+        Ok(container::open::<M>(path, verify)?.into())
+    }
+
+    /// Reads a copy of what [`Handle::to_bytes`] or [`Handle::save`] wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        Ok(container::from_bytes::<M>("the bytes given", bytes)?.into())
+    }
+
+    /// Saves the model. An old file of that name is replaced at a stroke, or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.save_to(Output::create(path)?)
+    }
+
+    /// Saves the model to an output that is already open.
+    pub fn save_to(&self, mut output: Output) -> Result<(), Error> {
+        output.write_with(|output| container::write(self.model(), output))?;
+        Ok(output.commit()?)
+    }
+
+    /// The bytes that a saved file would hold.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        container::write(self.model(), &mut bytes).expect("memory takes any bytes");
+        bytes
+    }
+}
+
+impl<M: Workload> Handle<M> {
+    /// The model, which knows its options and its size.
+    pub fn model(&self) -> &M {
+        &self.pool.workload
+    }
+
+    /// The number of actors and their pattern.
+    pub fn workers(&self) -> Workers {
+        self.pool.workers
+    }
+
+    /// A handle on the same model with actors of its own.
+    pub fn with_workers(&self, workers: Workers) -> Result<Self, Error> {
+        Ok(Handle { pool: Pool::new(Arc::clone(&self.pool.workload), workers.check()?) })
+    }
+
+    /// Starts on a batch and returns at once.
+    ///
+    /// ```
+    /// # use nimbl::{Classifier, Dataset, Options, Rows};
+    /// # let classifier = Classifier::train(Dataset::collect([(["x"], "es"), (["t"], "s")])?, &Options::default())?;
+    /// # pollster::block_on(async {
+    /// let predictions = classifier.submit(Rows::collect([["x"], ["t"]])?).await?;
+    /// assert_eq!(predictions[1].label, "s");
+    /// # Ok::<(), nimbl::Error>(()) })?;
+    /// # Ok::<(), nimbl::Error>(())
+    /// ```
+    pub fn submit(&self, queries: impl Into<M::Queries>) -> Pending<M::Answer> {
+        self.pool.submit(Ok(queries.into()))
+    }
+
+    /// Answers a batch: by the actors, or on the calling thread if it is too small to share.
+    pub fn answer(&self, queries: impl Into<M::Queries>) -> Result<Vec<M::Answer>, Error> {
+        self.pool.answer(queries.into())
+    }
+
+    /// Answers batches that another thread draws from `batches`, so that a source which blocks holds back no answer.
+    /// Each batch comes with a `T` that is handed back beside its answers. The first error ends the stream.
+    pub fn pipe<T: Send + 'static, S>(
+        &self,
+        batches: S,
+    ) -> Result<impl Iterator<Item = Piped<T, M>> + use<T, S, M>, Error>
+    where
+        S: Iterator<Item = Result<(T, M::Queries), Error>> + Send + 'static,
+    {
+        self.pool.pipe(batches)
+    }
+
+    /// The supervisor's address, for a program that would rather send it messages. It works while a clone of this
+    /// handle lives.
+    pub fn address(&self) -> Result<Addr<Supervisor<M>>, Error> {
+        self.pool.address()
+    }
+}
+
+impl<M: Workload + std::fmt::Debug> std::fmt::Debug for Handle<M> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Handle").field("model", self.model()).field("workers", &self.workers()).finish()
+    }
+}

@@ -1,0 +1,213 @@
+//! The handles of the vector index and of its classifier.
+
+use std::ops::Range;
+
+use nimbl_engine::Part;
+use nimbl_engine::vector::{Found, Scratch};
+
+use crate::files::{FileError, Input, Records, VectorBatch, VectorOptions, VectorReader};
+use crate::system::Workload;
+use crate::{
+    CnnsModel, Distribution, Embedding, EngineError, Error, Handle, IndexModel, IndexOptions, Match, Prediction, Rows,
+    Search, VectorQueries, Vectors,
+};
+
+/// An index of vectors, with the actors that search it. [`Handle`] has the methods for files and workers.
+///
+/// ```
+/// use nimbl::{Index, IndexOptions, Search, Vectors};
+///
+/// let points = Vectors::collect([[0.0, 0.0], [3.0, 4.0], [1.0, 0.0]])?;
+/// let index = Index::build(&points, &IndexOptions::default())?;
+/// let nearest = index.search_one(&[3.0, 3.0], Search::nearest(2))?;
+/// assert_eq!((nearest[0].id, nearest[0].distance, nearest[1].id), (1, 1.0, 2));
+/// # Ok::<(), nimbl::Error>(())
+/// ```
+pub type Index = Handle<IndexModel>;
+
+/// CNNSk, a classifier of vectors, with its actors. [`Handle`] has the methods for files and workers.
+///
+/// ```
+/// use nimbl::{IndexOptions, Rows, VectorClassifier, Vectors};
+///
+/// let points = Vectors::collect([[0.0, 0.0], [0.0, 1.0], [9.0, 9.0], [9.0, 8.0]])?;
+/// let classes = Rows::collect([["low"], ["low"], ["high"], ["high"]])?;
+/// let classifier = VectorClassifier::train(&points, &classes, None, &IndexOptions::default())?;
+/// assert_eq!(classifier.classify(&Vectors::collect([[8.0, 8.0]])?)?[0].label, "high");
+/// # Ok::<(), nimbl::Error>(())
+/// ```
+pub type VectorClassifier = Handle<CnnsModel>;
+
+impl Index {
+    /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
+    pub fn build(vectors: &Vectors, options: &IndexOptions) -> Result<Index, Error> {
+        Ok(IndexModel::build(vectors, options)?.into())
+    }
+
+    /// The neighbours of each query, nearest first, found by all workers.
+    pub fn search(&self, queries: &Vectors, search: Search) -> Result<Vec<Vec<Match>>, Error> {
+        self.answer(VectorQueries { vectors: queries.clone(), search })
+    }
+
+    /// The neighbours of one dense vector, found on the calling thread.
+    pub fn search_one(&self, query: &[f32], search: Search) -> Result<Vec<Match>, Error> {
+        Ok(self.pool.answer_here(&VectorQueries { vectors: Vectors::collect([query])?, search })?.swap_remove(0))
+    }
+
+    /// Searches a file of queries in bounded memory, and yields the neighbours batch by batch.
+    pub fn search_file(
+        &self,
+        input: Input,
+        read: &VectorOptions,
+        search: Search,
+    ) -> Result<impl Iterator<Item = Result<Vec<Vec<Match>>, Error>> + use<>, Error> {
+        let named = naming(&input);
+        let batches = VectorReader::queries(input, read, self.model())?
+            .map(move |batch| Ok(((), VectorQueries { vectors: batch?.vectors, search })));
+        Ok(self.pipe(batches)?.map(move |batch| batch.map(|((), answers)| answers).map_err(&named)))
+    }
+}
+
+impl VectorClassifier {
+    /// Learns from vectors and their classes, given as rows of one cell. Unless `k` is given, leave-one-out chooses it.
+    pub fn train(
+        vectors: &Vectors,
+        classes: &Rows,
+        k: Option<usize>,
+        options: &IndexOptions,
+    ) -> Result<VectorClassifier, Error> {
+        Ok(CnnsModel::train(vectors, classes, k, options)?.into())
+    }
+
+    /// Classifies each vector, on all workers.
+    pub fn classify(&self, vectors: &Vectors) -> Result<Vec<Prediction>, Error> {
+        self.answer((vectors.clone(), Distribution::None))
+    }
+
+    /// Classifies a table or svmlight rows in bounded memory, and yields each batch of rows with their predictions.
+    pub fn classify_file(
+        &self,
+        input: Input,
+        read: &VectorOptions,
+        distribution: Distribution,
+    ) -> Result<impl Iterator<Item = Result<(Records, Vec<Prediction>), Error>> + use<>, Error> {
+        let named = naming(&input);
+        let batches = VectorReader::queries(input, read, self.model().index())?.map(move |batch| {
+            let VectorBatch { vectors, records } = batch?;
+            let binary = || {
+                EngineError::Options(
+                    "a binary file has no rows to add a class to; give a table or svmlight rows".into(),
+                )
+            };
+            Ok((records.ok_or_else(binary)?, (vectors, distribution)))
+        });
+        Ok(self.pipe(batches)?.map(move |batch| batch.map_err(&named)))
+    }
+}
+
+/// Gives the engine's errors about queries the name of their file.
+fn naming(input: &Input) -> impl Fn(Error) -> Error + use<> {
+    let file = input.name().to_string();
+    move |error| match error {
+        Error::Engine(problem) => FileError::File { file: file.clone(), problem: problem.to_string() }.into(),
+        other => other,
+    }
+}
+
+/// The scan over bytes gains from batches in which each bucket has many visitors. The other scan gains nothing.
+fn batch_sizes(index: &IndexModel) -> (usize, usize) {
+    match index.embedding() {
+        Embedding::Linear => (64, (8 * index.buckets()).clamp(4096, 32_768)),
+        Embedding::Spectral => (8, 256),
+    }
+}
+
+impl Workload for IndexModel {
+    type Queries = VectorQueries;
+    type Found = Found;
+    type Board = ();
+    type Answer = Vec<Match>;
+    type Scratch = Scratch;
+
+    fn count(queries: &VectorQueries) -> usize {
+        queries.vectors.len()
+    }
+
+    fn slice(queries: &VectorQueries, range: Range<usize>) -> VectorQueries {
+        VectorQueries { vectors: queries.vectors.slice(range), search: queries.search }
+    }
+
+    fn batch_sizes(&self) -> (usize, usize) {
+        batch_sizes(self)
+    }
+
+    fn answer(&self, queries: &VectorQueries, scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, EngineError> {
+        IndexModel::answer(self, queries, scratch)
+    }
+
+    fn search(
+        &self,
+        queries: &VectorQueries,
+        part: Part,
+        (): &(),
+        scratch: &mut Scratch,
+    ) -> Result<Found, EngineError> {
+        IndexModel::search(self, queries, part, scratch)
+    }
+
+    fn merge(
+        &self,
+        queries: &VectorQueries,
+        parts: &[Found],
+        scratch: &mut Scratch,
+    ) -> Result<Vec<Vec<Match>>, EngineError> {
+        IndexModel::merge(self, queries, parts, scratch)
+    }
+}
+
+impl Workload for CnnsModel {
+    type Queries = (Vectors, Distribution);
+    type Found = Found;
+    type Board = ();
+    type Answer = Prediction;
+    type Scratch = Scratch;
+
+    fn count((vectors, _): &Self::Queries) -> usize {
+        vectors.len()
+    }
+
+    fn slice((vectors, distribution): &Self::Queries, range: Range<usize>) -> Self::Queries {
+        (vectors.slice(range), *distribution)
+    }
+
+    fn batch_sizes(&self) -> (usize, usize) {
+        batch_sizes(self.index())
+    }
+
+    fn answer(
+        &self,
+        (vectors, distribution): &Self::Queries,
+        scratch: &mut Scratch,
+    ) -> Result<Vec<Prediction>, EngineError> {
+        self.classify(vectors, *distribution, scratch)
+    }
+
+    fn search(
+        &self,
+        (vectors, _): &Self::Queries,
+        part: Part,
+        (): &(),
+        scratch: &mut Scratch,
+    ) -> Result<Found, EngineError> {
+        CnnsModel::search(self, vectors, part, scratch)
+    }
+
+    fn merge(
+        &self,
+        (vectors, distribution): &Self::Queries,
+        parts: &[Found],
+        scratch: &mut Scratch,
+    ) -> Result<Vec<Prediction>, EngineError> {
+        CnnsModel::merge(self, vectors, parts, *distribution, scratch)
+    }
+}

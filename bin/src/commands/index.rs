@@ -1,0 +1,44 @@
+//! `nimbl index`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use nimbl::files::Output;
+use nimbl::{Error, Index, IndexModel, Pattern};
+
+use crate::arguments::{Indexing, Parallel, Purpose, VectorReading};
+use crate::terminal::{count, progress, say};
+
+/// Build an index of vectors, for `nimbl search`
+#[derive(Args)]
+#[command(after_help = "Example:\n  nimbl index embeddings.npy --distance cosine -o embeddings.index")]
+pub struct Arguments {
+    /// The vectors: .npy, .fvecs, svmlight rows or a table of numbers. Each one's id is its row, counted from 0
+    vectors: PathBuf,
+    /// Where to save the index
+    #[arg(short, long, value_name = "INDEX")]
+    output: PathBuf,
+    #[command(flatten)]
+    indexing: Indexing,
+    #[command(flatten)]
+    reading: VectorReading,
+    #[command(flatten)]
+    parallel: Parallel,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Error> {
+    arguments.parallel.start(Pattern::Mumbl)?;
+    let output = Output::create_apart_from(&arguments.output, &[&arguments.vectors])?;
+    let (started, spinner) = (Instant::now(), progress("indexing", None));
+    let (data, options) =
+        arguments.indexing.read(&arguments.vectors, arguments.reading.options(), Purpose::Searching, &spinner)?;
+    let index = IndexModel::build(&data.vectors, &options).map_err(|error| data.locate(error))?;
+    let index = Index::from(index.with_columns(data.columns));
+    index.save_to(output)?;
+    drop(spinner);
+    let (vectors, buckets) =
+        (count(index.model().len(), "vector", "vectors"), count(index.model().buckets(), "bucket", "buckets"));
+    say(format_args!("indexed {vectors} in {buckets} in {:.3} s", started.elapsed().as_secs_f64()));
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! `nimbl search`.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+use nimbl::files::{ArrayWriter, Input};
+use nimbl::{Effort, EngineError, Error, Index, Search};
+
+use crate::arguments::{Sharing, VectorReading};
+use crate::terminal::{count, progress, say, say_speed};
+
+/// Find the nearest indexed vectors of each query
+#[derive(Args)]
+#[command(after_help = "Example:\n  nimbl search embeddings.index queries.npy -k 10 --recall 0.99 -o ids.npy")]
+pub struct Arguments {
+    /// An index made by `nimbl index`
+    index: PathBuf,
+    /// The queries: .npy, .fvecs, svmlight rows or a table of numbers
+    queries: PathBuf,
+    /// How many neighbours to find for each
+    #[arg(short, default_value_t = 10)]
+    k: usize,
+    /// The share of the true neighbours to find, on average
+    #[arg(long, default_value_t = 0.95, group = "effort")]
+    recall: f64,
+    /// Find the true neighbours
+    #[arg(long, group = "effort")]
+    exact: bool,
+    /// Search this many buckets, whatever the recall
+    #[arg(long, value_name = "N", group = "effort", hide_short_help = true)]
+    probes: Option<usize>,
+    /// Where to write the ids, nearest first: a NumPy array if the name ends in .npy, else a line for each query
+    #[arg(short, long, value_name = "IDS", default_value = "-")]
+    output: PathBuf,
+    /// Where to write their distances, in the same way
+    #[arg(long, value_name = "FILE")]
+    distances: Option<PathBuf>,
+    #[command(flatten)]
+    reading: VectorReading,
+    #[command(flatten)]
+    sharing: Sharing,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Error> {
+    let effort = if arguments.exact {
+        Effort::Exact
+    } else {
+        arguments.probes.map_or(Effort::Recall(arguments.recall), Effort::Probes)
+    };
+    let search = Search { k: arguments.k, effort };
+    search.check()?;
+    if arguments.distances.as_ref() == Some(&arguments.output) {
+        return Err(EngineError::Options(
+            "the ids and the distances would go to the same place; give each a file of its own".into(),
+        )
+        .into());
+    }
+    let (queries, inputs): (_, [&Path; 2]) = (Input::open(&arguments.queries)?, [&arguments.index, &arguments.queries]);
+    let mut ids = ArrayWriter::create(&arguments.output, &inputs)?;
+    let mut distances = arguments.distances.as_ref().map(|path| ArrayWriter::create(path, &inputs)).transpose()?;
+    let (workers, mut index) = (arguments.sharing.start()?, Index::open(&arguments.index)?);
+    if let Some(instructions) = arguments.sharing.instructions {
+        index = index.model().with_instructions(instructions)?.into();
+    }
+    let index = index.with_workers(workers)?;
+
+    let (started, spinner, mut rows) = (Instant::now(), progress("searching", None), 0);
+    for batch in index.search_file(queries, &arguments.reading.options(), search)? {
+        let answers = batch?;
+        spinner.suspend(|| ids.write(answers.iter().map(|answer| answer.iter().map(|found| i64::from(found.id)))))?;
+        if let Some(distances) = &mut distances {
+            distances.write(answers.iter().map(|answer| answer.iter().map(|found| found.distance)))?;
+        }
+        rows += answers.len();
+        spinner.set_message(count(rows, "query", "queries"));
+    }
+    let width = Some(search.k.min(index.model().len()));
+    distances.map_or(Ok(()), |distances| distances.commit(width))?;
+    ids.commit(width)?;
+    drop(spinner);
+    match index.model().settings_for(search)?.0 {
+        Some(probes) => say(format_args!("probed {probes} of {}", count(index.model().buckets(), "bucket", "buckets"))),
+        None => say("the search was exact"),
+    }
+    say_speed("answered", rows, ("query", "queries"), started);
+    Ok(())
+}

@@ -1,0 +1,203 @@
+//! The one kernel behind projection, routing and the scan of vectors: dot products of bytes, exact on every CPU.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, i8x64, i32x16, u8x64};
+use fearless_simd_macros::simd;
+
+use super::Cpu;
+use super::bytes::ByteLine;
+
+/// The points in a tile. Each line of a tile holds four coordinates of each, plus 128.
+pub(crate) const TILE: usize = 16;
+/// The most queries in one call. With four tiles, their sums fill half of AVX-512's registers.
+pub(crate) const QUERIES: usize = 4;
+
+/// Something for each point of a tile.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub(crate) struct PerPoint<T>(pub [T; TILE]);
+
+/// A number for each point of a tile, in a form that can be saved.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct TileFloats(pub [f32; TILE]);
+
+/// A query's coordinates, from −127 to 127, four to a word.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Code<'a> {
+    pub words: &'a [i32],
+    /// The sum of the coordinates.
+    pub sum: i32,
+}
+
+/// The dot products of up to four queries with every point of some tiles: all tiles for the first query, and so on.
+pub(crate) fn dots(cpu: Cpu, tiles: &[ByteLine], queries: &[Code<'_>], out: &mut [PerPoint<i32>]) {
+    #[cfg(target_arch = "x86_64")]
+    if x86::dots(cpu, tiles, queries, out) {
+        return;
+    }
+    dispatch!(cpu.0, simd => portable(simd, tiles, queries, out));
+}
+
+#[simd]
+fn portable<S: Simd>(simd: S, tiles: &[ByteLine], queries: &[Code<'_>], out: &mut [PerPoint<i32>]) {
+    let mut out = out.iter_mut();
+    for query in queries {
+        for (tile, out) in tiles.chunks_exact(query.words.len()).zip(&mut out) {
+            let mut sum = i32x16::splat(simd, 0);
+            for (line, &word) in tile.iter().zip(query.words) {
+                let points: i8x64<S> = (u8x64::load_array_ref(simd, &line.0) ^ 0x80).bitcast();
+                let coordinates: i8x64<S> = i32x16::splat(simd, word).bitcast();
+                sum += points.pairwise_dot_product(coordinates).pairwise_widening_add();
+            }
+            sum.store_array(&mut out.0);
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::*;
+    use std::array::from_fn;
+
+    use bytemuck::cast;
+    use fearless_simd::kernel;
+
+    use super::{ByteLine, Code, Cpu, PerPoint};
+
+    /// Returns whether the CPU has a kernel here.
+    pub fn dots(cpu: Cpu, tiles: &[ByteLine], queries: &[Code<'_>], out: &mut [PerPoint<i32>]) -> bool {
+        match queries {
+            [a] => with_count(cpu, tiles, [*a], out),
+            [a, b] => with_count(cpu, tiles, [*a, *b], out),
+            [a, b, c] => with_count(cpu, tiles, [*a, *b, *c], out),
+            [a, b, c, d] => with_count(cpu, tiles, [*a, *b, *c, *d], out),
+            _ => false,
+        }
+    }
+
+    fn with_count<const Q: usize>(
+        cpu: Cpu,
+        tiles: &[ByteLine],
+        queries: [Code<'_>; Q],
+        out: &mut [PerPoint<i32>],
+    ) -> bool {
+        let (lines, mut done) = (queries[0].words.len(), 0);
+        let count = tiles.len() / lines;
+        if let Some(proof) = cpu.0.as_avx512() {
+            while done < count {
+                let (tiles, out) = (&tiles[done * lines..], &mut out[done..]);
+                done += match count - done {
+                    1 => vnni::<Q, 1>(proof, tiles, &queries, out, count),
+                    2 => vnni::<Q, 2>(proof, tiles, &queries, out, count),
+                    3 | 5 | 6 | 9 => vnni::<Q, 3>(proof, tiles, &queries, out, count),
+                    _ => vnni::<Q, 4>(proof, tiles, &queries, out, count),
+                };
+            }
+        } else if let Some(proof) = cpu.0.as_avx2() {
+            (0..count)
+                .for_each(|tile| avx2::<Q>(proof, &tiles[tile * lines..][..lines], &queries, &mut out[tile..], count));
+        }
+        cpu.0.as_avx2().is_some()
+    }
+
+    kernel!(
+        /// Does `T` tiles, and returns that number. The instruction wants the points unsigned, so the 128 that was added
+        /// to them is taken off the sums beforehand.
+        fn vnni<const Q: usize, const T: usize>(
+            _proof: Avx512,
+            tiles: &[ByteLine],
+            queries: &[Code<'_>; Q],
+            out: &mut [PerPoint<i32>],
+            stride: usize,
+        ) -> usize {
+            let lines = queries[0].words.len();
+            let tiles: [&[ByteLine]; T] = from_fn(|tile| &tiles[tile * lines..][..lines]);
+            let words: [&[i32]; Q] = from_fn(|query| &queries[query].words[..lines]);
+            let mut sums: [[__m512i; T]; Q] = from_fn(|query| [_mm512_set1_epi32(-128 * queries[query].sum); T]);
+            for line in 0..lines {
+                let points: [__m512i; T] = from_fn(|tile| cast(tiles[tile][line]));
+                for query in 0..Q {
+                    let coordinates = _mm512_set1_epi32(words[query][line]);
+                    for tile in 0..T {
+                        sums[query][tile] = _mm512_dpbusd_epi32(sums[query][tile], points[tile], coordinates);
+                    }
+                }
+            }
+            for (query, sums) in sums.into_iter().enumerate() {
+                out[query * stride..][..T].copy_from_slice(&sums.map(|sum| PerPoint(cast(sum))));
+            }
+            T
+        }
+    );
+
+    kernel!(
+        /// Moving the points' signs to the query keeps both factors within 127, so that no pair of products saturates.
+        fn avx2<const Q: usize>(
+            _proof: Avx2,
+            tile: &[ByteLine],
+            queries: &[Code<'_>; Q],
+            out: &mut [PerPoint<i32>],
+            stride: usize,
+        ) {
+            let words: [&[i32]; Q] = from_fn(|query| &queries[query].words[..tile.len()]);
+            let mut sums = [[_mm256_setzero_si256(); 2]; Q];
+            for (line, points) in tile.iter().enumerate() {
+                for (half, points) in cast::<_, [__m256i; 2]>(*points).into_iter().enumerate() {
+                    let points = _mm256_xor_si256(points, _mm256_set1_epi8(i8::MIN));
+                    let magnitudes = _mm256_abs_epi8(points);
+                    for query in 0..Q {
+                        let pairs = _mm256_maddubs_epi16(
+                            magnitudes,
+                            _mm256_sign_epi8(_mm256_set1_epi32(words[query][line]), points),
+                        );
+                        sums[query][half] =
+                            _mm256_add_epi32(sums[query][half], _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+                    }
+                }
+            }
+            for (query, sums) in sums.into_iter().enumerate() {
+                out[query * stride] = PerPoint(cast(sums));
+            }
+        }
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::Instructions;
+
+    #[test]
+    fn every_instruction_set_equals_plain_arithmetic() {
+        let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
+        for _ in 0..200 {
+            let (lines, tiles, count) =
+                (random.random_range(1..9), random.random_range(1..12), random.random_range(1..=QUERIES));
+            let mut draw = |len: usize| -> Vec<i8> {
+                (0..len).map(|_| *[-127, -127, 127, 127, 0, 1, -50].choose(random).unwrap()).collect()
+            };
+            let (points, coordinates) = (draw(tiles * lines * 64), draw(count * lines * 4));
+            let stored: Vec<_> =
+                points.as_chunks::<64>().0.iter().map(|line| ByteLine(line.map(|value| value as u8 ^ 0x80))).collect();
+            let words: Vec<i32> = bytemuck::pod_collect_to_vec(&coordinates);
+            let sum = |words: &[i32]| bytemuck::cast_slice::<_, i8>(words).iter().map(|&value| i32::from(value)).sum();
+            let queries: Vec<_> = words.chunks(lines).map(|words| Code { words, sum: sum(words) }).collect();
+            for instructions in Instructions::available() {
+                let mut out = vec![PerPoint::default(); count * tiles];
+                dots(Cpu::with(instructions).unwrap(), &stored, &queries, &mut out);
+                for (index, point) in (0..out.len()).flat_map(|index| (0..TILE).map(move |point| (index, point))) {
+                    let stored = |axis: usize| points[(index % tiles * lines + axis / 4) * 64 + point * 4 + axis % 4];
+                    let product = |axis: usize| {
+                        i32::from(stored(axis)) * i32::from(coordinates[index / tiles * lines * 4 + axis])
+                    };
+                    assert_eq!(out[index].0[point], (0..lines * 4).map(product).sum::<i32>(), "{instructions}");
+                }
+            }
+        }
+    }
+}

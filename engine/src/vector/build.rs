@@ -1,0 +1,183 @@
+//! From vectors to an index: embed, cluster, cut into buckets, lay out, calibrate.
+
+use rand::SeedableRng;
+use rayon::prelude::*;
+
+use super::buckets::{centres, cut};
+use super::calibration::{Calibration, HeldOut, held_out_count};
+use super::index::{IndexModel, Space};
+use super::linear::{self, Linear, Projection};
+use super::options::{Distance, Embedding, IndexOptions};
+use super::points::{Points, Random, groups};
+use super::preparation::Preparation;
+use super::spectral::Spectral;
+use super::vectors::Vectors;
+use crate::Error;
+use crate::error::require;
+use crate::simd::Cpu;
+
+/// The most vectors in an index.
+const MAX_VECTORS: usize = 2_000_000_000;
+
+pub(crate) fn check_size(vectors: &Vectors) -> Result<(), Error> {
+    require!(!vectors.is_empty(), "there are no vectors; give at least one");
+    Error::check_limit("vectors", vectors.len(), MAX_VECTORS)
+}
+
+/// An embedding, with every vector embedded.
+pub(crate) struct Embedded {
+    pub points: Points,
+    pub map: Map,
+}
+
+pub(crate) enum Map {
+    /// With the squared length that each vector lost.
+    Linear(Projection, Vec<f32>),
+    Spectral(Spectral),
+}
+
+impl Embedded {
+    /// The nearest centre of each of the rows.
+    pub fn assign(&self, rows: &[u32], centres: &Points) -> Vec<u32> {
+        match self.map {
+            Map::Linear(..) => linear::assign(&self.points, rows, centres),
+            Map::Spectral(_) => rows.par_iter().map(|&row| centres.nearest(self.points.get(row)).0).collect(),
+        }
+    }
+}
+
+impl IndexModel {
+    /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
+    pub fn build(vectors: &Vectors, options: &IndexOptions) -> Result<IndexModel, Error> {
+        let spectral = vectors.is_sparse() && options.distance != Distance::InnerProduct;
+        let embedding = options.embedding.unwrap_or(if spectral { Embedding::Spectral } else { Embedding::Linear });
+        IndexModel::build_with(vectors, options, embedding, held_out_count(vectors.len()))
+    }
+
+    /// `held_out` rows take no part in training, and then serve as queries for the calibration.
+    pub(crate) fn build_with(
+        vectors: &Vectors,
+        options: &IndexOptions,
+        embedding: Embedding,
+        held_out: usize,
+    ) -> Result<IndexModel, Error> {
+        let options = IndexOptions { embedding: Some(embedding), ..options.clone() };
+        options.check()?;
+        check_size(vectors)?;
+        let preparation = Preparation::fit(vectors, &options, embedding == Embedding::Linear)?;
+        let vectors = preparation.apply(vectors, true, Cpu::default())?;
+        let ids: Vec<u32> = (0..vectors.len() as u32).collect();
+        IndexModel::train(options, preparation, &vectors, &ids, held_out)
+    }
+
+    /// Indexes prepared vectors under the given ids.
+    pub(crate) fn train(
+        mut options: IndexOptions,
+        preparation: Preparation,
+        vectors: &Vectors,
+        ids: &[u32],
+        held_out: usize,
+    ) -> Result<IndexModel, Error> {
+        let random = &mut Random::seed_from_u64(options.seed);
+        let HeldOut { training, held_out, queries } = HeldOut::draw(vectors, held_out, options.seed);
+        let (training, held_out) = (&training, &held_out);
+
+        let (embedded, clusters, limit) = match options.embedding {
+            Some(Embedding::Spectral) => embed_spectrally(vectors, training, &options, random)?,
+            _ => embed_linearly(vectors, training, &options, random)?,
+        };
+        (options.clusters, options.bucket_limit) = (Some(clusters.len()), Some(limit));
+        let mut buckets = cut(&embedded.points, clusters, limit, options.seed);
+        let mut centres = centres(&embedded.points, &buckets);
+        admit(&embedded, held_out, &mut buckets, &mut centres, &options);
+        IndexModel::lay_out(options, preparation, vectors, ids, embedded, (&buckets, centres))
+            .calibrated(&vectors.select(&queries))
+    }
+
+    pub(crate) fn lay_out(
+        options: IndexOptions,
+        preparation: Preparation,
+        vectors: &Vectors,
+        ids: &[u32],
+        embedded: Embedded,
+        (buckets, centres): (&[Vec<u32>], Points),
+    ) -> IndexModel {
+        let Embedded { points, map } = embedded;
+        let space = match map {
+            Map::Linear(projection, dropped) => {
+                Space::Linear(Box::new(Linear::new(projection, &points, &dropped, buckets, &centres)))
+            }
+            Map::Spectral(embedding) => {
+                Space::Spectral { embedding: Box::new(embedding), centres: centres.values.into() }
+            }
+        };
+        drop(points);
+        let (order, mut starts) = (buckets.concat(), vec![0]);
+        buckets.iter().for_each(|members| starts.push(starts[starts.len() - 1] + members.len() as u32));
+        IndexModel {
+            options,
+            columns: None,
+            preparation,
+            vectors: vectors.select(&order),
+            ids: order.iter().map(|&row| ids[row as usize]).collect(),
+            starts: starts.into(),
+            space,
+            calibration: Calibration::default(),
+            cpu: Cpu::default(),
+        }
+    }
+}
+
+/// Puts rows in their nearest buckets. Only a bucket that they overfill is cut again and gets new centres.
+pub(crate) fn admit(
+    embedded: &Embedded,
+    rows: &[u32],
+    buckets: &mut Vec<Vec<u32>>,
+    all_centres: &mut Points,
+    options: &IndexOptions,
+) {
+    rows.iter().zip(embedded.assign(rows, all_centres)).for_each(|(&row, bucket)| buckets[bucket as usize].push(row));
+    let limit = options.bucket_limit.unwrap_or(usize::MAX);
+    let fits = |members: &Vec<u32>| (1..=limit).contains(&members.len());
+    let kept: Vec<u32> = (0..buckets.len() as u32).filter(|&bucket| fits(&buckets[bucket as usize])).collect();
+    let pieces = cut(&embedded.points, buckets.extract_if(.., |members| !fits(members)).collect(), limit, options.seed);
+    *all_centres = all_centres.select(&kept);
+    all_centres.values.extend(centres(&embedded.points, &pieces).values);
+    buckets.extend(pieces);
+    buckets.iter_mut().for_each(|members| members.sort_unstable());
+}
+
+/// The embedding, the training rows of each cluster, and the bucket limit.
+type Clustered = (Embedded, Vec<Vec<u32>>, usize);
+
+fn embed_spectrally(
+    vectors: &Vectors,
+    training: &[u32],
+    options: &IndexOptions,
+    random: &mut Random,
+) -> Result<Clustered, Error> {
+    let analysis = Spectral::fit(vectors, training, options, random)?;
+    let points = analysis.embedding.embed_all(vectors);
+    let (clusters, limit) = if analysis.is_tiny() {
+        (vec![training.to_vec()], MAX_VECTORS)
+    } else {
+        let (count, labels) = analysis.cluster(&points, options.clusters, random);
+        let labels: Vec<u32> = training.iter().map(|&row| labels[row as usize]).collect();
+        (groups(training, &labels, count), options.bucket_limit.unwrap_or_else(|| analysis.bucket_limit(&points)))
+    };
+    Ok((Embedded { points, map: Map::Spectral(analysis.embedding) }, clusters, options.bucket_limit.unwrap_or(limit)))
+}
+
+fn embed_linearly(
+    vectors: &Vectors,
+    training: &[u32],
+    options: &IndexOptions,
+    random: &mut Random,
+) -> Result<Clustered, Error> {
+    let projection = Projection::fit(vectors, training, options.distance == Distance::InnerProduct, random)?;
+    let (points, dropped) = projection.embed_all(vectors);
+    let count = options.clusters.unwrap_or_else(|| linear::cluster_count(vectors.len())).min(training.len());
+    let clusters = groups(training, &linear::cluster(&points, training, count, random), count);
+    let limit = options.bucket_limit.unwrap_or((2 * vectors.len() / count).max(256));
+    Ok((Embedded { points, map: Map::Linear(projection, dropped) }, clusters, limit))
+}

@@ -1,0 +1,155 @@
+//! CNNSk: the nearest rows in the probed buckets vote, each by the inverse of its distance.
+
+use rand::SeedableRng;
+use rayon::prelude::*;
+
+use super::calibration::Plan;
+use super::columns::Columns;
+use super::index::IndexModel;
+use super::options::{Distance, Embedding, IndexOptions, Match};
+use super::points::Random;
+use super::search::{Found, Scratch};
+use super::vectors::Vectors;
+use crate::array::Array;
+use crate::error::require;
+use crate::persist::persist_fields;
+use crate::symbolic::{Classes, Distribution, MAX_K, Prediction};
+use crate::{Error, Part, Rows, Text};
+
+/// The values of k that leave-one-out chooses from, and on how many rows.
+const CHOICES: [usize; 8] = [1, 3, 5, 9, 15, 31, 63, 127];
+const TRIALS: usize = 1000;
+
+/// An index with a class for each vector.
+#[derive(Clone)]
+pub struct CnnsModel {
+    index: IndexModel,
+    classes: Classes,
+    /// The class of each id.
+    labels: Array<u32>,
+    k: usize,
+}
+persist_fields!(CnnsModel { index, classes, labels, k } where CnnsModel::is_sound);
+
+impl CnnsModel {
+    /// Learns from vectors and their classes, given as rows of one cell. Unless `k` is given, leave-one-out chooses it.
+    pub fn train(
+        vectors: &Vectors,
+        classes: &Rows,
+        k: Option<usize>,
+        options: &IndexOptions,
+    ) -> Result<CnnsModel, Error> {
+        if (classes.len(), classes.width()) != (vectors.len(), 1) && !vectors.is_empty() {
+            return Err(Error::Length { what: "classes", rows: vectors.len(), found: classes.len() * classes.width() });
+        }
+        require!(options.distance != Distance::InnerProduct, "CNNSk weighs votes by distance; use euclidean or cosine");
+        let index = IndexModel::build_with(vectors, options, options.embedding.unwrap_or(Embedding::Spectral), 0)?;
+        let (classes, labels) = Classes::of((0..classes.len()).map(|row| classes.cell(row, 0)));
+        let model = CnnsModel { index, classes, labels: labels.into(), k: 1 };
+        model.with_k(k.map_or_else(|| model.choose_k(), Ok)?)
+    }
+
+    /// The same model with another k.
+    pub fn with_k(&self, k: usize) -> Result<CnnsModel, Error> {
+        require!((1..=MAX_K).contains(&k), "k is {k}; choose it from 1 to {MAX_K}");
+        Ok(CnnsModel { k, ..self.clone() })
+    }
+
+    /// The same model, remembering the columns of its table.
+    pub fn with_columns(self, columns: Option<Columns>) -> CnnsModel {
+        CnnsModel { index: self.index.with_columns(columns), ..self }
+    }
+
+    /// The number of neighbours that vote.
+    pub fn k(&self) -> usize {
+        self.k
+    }
+
+    /// The index of the training vectors.
+    pub fn index(&self) -> &IndexModel {
+        &self.index
+    }
+
+    /// Each class with its number of training vectors, in order of first appearance.
+    pub fn classes(&self) -> impl ExactSizeIterator<Item = (Text, u32)> {
+        self.classes.iter()
+    }
+
+    /// Unlike a search, a vote makes do with fewer than k if that is all the buckets hold.
+    fn plan(&self, k: usize) -> Plan {
+        Plan { k, probes: Some(self.index.usual_probes()), fewest_rows: 1, shortlist: None }
+    }
+
+    /// The k with the best leave-one-out accuracy through the index; of equals, the largest.
+    fn choose_k(&self) -> Result<usize, Error> {
+        let (index, plan) = (&self.index, self.plan(CHOICES[CHOICES.len() - 1] + 1));
+        let rows = rand::seq::index::sample(
+            &mut Random::seed_from_u64(index.options.seed),
+            index.len(),
+            TRIALS.min(index.len()),
+        );
+        let try_row = |scratch: &mut Scratch, row: usize| {
+            let (query, id) = (index.vectors.slice(row..row + 1), index.ids[row]);
+            let found = index.find(&query, plan, Part::WHOLE, scratch)?;
+            let mut others = index.finish(&query, plan, found, scratch).concat();
+            others.retain(|other| other.id != id);
+            let right = |k: usize| {
+                !others.is_empty()
+                    && self.vote(&others[..k.min(others.len())], Distribution::None).class.index()
+                        == self.labels[id as usize] as usize
+            };
+            Ok(CHOICES.map(right))
+        };
+        let outcomes =
+            rows.into_vec().into_par_iter().map_init(Scratch::default, try_row).collect::<Result<Vec<_>, Error>>()?;
+        let best = (0..CHOICES.len()).max_by_key(|&choice| outcomes.iter().filter(|right| right[choice]).count());
+        Ok(CHOICES[best.unwrap_or(0)])
+    }
+
+    fn vote(&self, neighbours: &[Match], distribution: Distribution) -> Prediction {
+        let votes = neighbours
+            .iter()
+            .map(|neighbour| (self.labels[neighbour.id as usize], 1.0 / (f64::from(neighbour.distance) + 1e-9)));
+        let mut prediction = self.classes.decide(votes, distribution);
+        prediction.distance = neighbours.first().map_or(0.0, |nearest| nearest.distance.into());
+        prediction
+    }
+
+    /// Classifies a batch on the calling thread.
+    pub fn classify(
+        &self,
+        vectors: &Vectors,
+        distribution: Distribution,
+        scratch: &mut Scratch,
+    ) -> Result<Vec<Prediction>, Error> {
+        self.merge(vectors, &[self.search(vectors, Part::WHOLE, scratch)?], distribution, scratch)
+    }
+
+    /// Finds the k nearest in the probed buckets that one part owns.
+    pub fn search(&self, vectors: &Vectors, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
+        self.index.find(&self.index.prepare(vectors)?, self.plan(self.k), part, scratch)
+    }
+
+    /// Merges what [`CnnsModel::search`] found in every part, and votes.
+    pub fn merge(
+        &self,
+        vectors: &Vectors,
+        parts: &[Found],
+        distribution: Distribution,
+        scratch: &mut Scratch,
+    ) -> Result<Vec<Prediction>, Error> {
+        let plan = self.plan(self.k);
+        let neighbours = self.index.finish(vectors, plan, Found::merge(parts, vectors.len(), plan)?, scratch);
+        Ok(neighbours.iter().map(|neighbours| self.vote(neighbours, distribution)).collect())
+    }
+
+    fn is_sound(&self) -> bool {
+        self.labels.len() == self.index.len() && (1..=MAX_K).contains(&self.k)
+    }
+}
+
+impl std::fmt::Debug for CnnsModel {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("CnnsModel").field("k", &self.k).field("index", &self.index).finish_non_exhaustive()
+    }
+}

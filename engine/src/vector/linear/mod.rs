@@ -1,0 +1,259 @@
+//! The fast path for dense vectors: a projection, with routing and the scan done on bytes.
+
+mod codes;
+mod components;
+mod exact;
+mod projection;
+mod shortlists;
+
+use std::ops::Range;
+
+use codes::{Codes, QueryCodes, Source};
+pub(crate) use components::eigen;
+use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
+pub(crate) use projection::{Projection, principal_plane};
+use rand::seq::IndexedRandom;
+use rayon::prelude::*;
+use shortlists::Shortlists;
+
+use super::best::Entry;
+use super::points::{Points, Random, lloyd, squared_distance};
+use super::search::{Found, Routes};
+use super::vectors::Vectors;
+use crate::Error;
+use crate::array::Array;
+use crate::persist::persist_fields;
+use crate::simd::Cpu;
+use crate::simd::int8::TILE;
+
+const K_MEANS_ROUNDS: usize = 12;
+/// k-means sees at most this many rows for each centre, which keeps its cost in proportion to the data.
+const ROWS_PER_CENTRE: usize = 128;
+/// Queries are routed this many at a time, which keeps their lists in the cache.
+const ROUTED_AT_ONCE: usize = 64;
+
+/// The number of clusters for this many rows. With its square root, routing and scanning grow alike.
+pub(crate) fn cluster_count(rows: usize) -> usize {
+    (3 * rows.isqrt()).min(rows / 112).max(1)
+}
+
+/// Each point's nearest centre, judged on bytes.
+pub(crate) fn assign(points: &Points, members: &[u32], centres: &Points) -> Vec<u32> {
+    let source =
+        |slot| (slot < centres.len()).then(|| Source { point: centres.get(slot as u32), dropped: 0.0, radius: 0.0 });
+    let codes = Codes::new(centres.dimensions, centres.len().next_multiple_of(TILE), false, source);
+    let nearest = |scratch: &mut Scratch, members: &[u32]| {
+        let (mut routes, cpu) = (Routes::default(), Cpu::default());
+        scratch.queries.reset(points.dimensions, 2.0);
+        dispatch!(cpu.0, simd => for &member in members {
+            scratch.queries.push(simd, points.get(member));
+        });
+        dispatch!(cpu.0, simd => route(simd, &codes, 0..members.len(), 1, scratch, &mut routes));
+        routes.buckets
+    };
+    members.par_chunks(1024).map_init(Scratch::default, nearest).flatten_iter().collect()
+}
+
+/// The cluster of each training row, by k-means from random seeds.
+pub(crate) fn cluster(points: &Points, training: &[u32], count: usize, random: &mut Random) -> Vec<u32> {
+    let mut sample: Vec<u32> = training.sample(random, count.saturating_mul(ROWS_PER_CENTRE)).copied().collect();
+    let mut centres = points.select(&sample[..count]);
+    sample.sort_unstable();
+    lloyd(points, &sample, &mut centres, K_MEANS_ROUNDS, |centres| assign(points, &sample, centres));
+    assign(points, training, &centres)
+}
+
+#[derive(Clone)]
+pub(crate) struct Linear {
+    pub projection: Projection,
+    centres: Codes,
+    /// The stored vectors, bucket after bucket, each bucket starting a tile.
+    points: Codes,
+    first_tiles: Array<u32>,
+}
+persist_fields!(Linear { projection, centres, points, first_tiles });
+
+#[derive(Default)]
+pub(crate) struct Scratch {
+    buffers: projection::Buffers,
+    queries: QueryCodes,
+    lists: Shortlists,
+    visits: Visits,
+}
+
+impl Linear {
+    pub fn new(
+        projection: Projection,
+        points: &Points,
+        dropped: &[f32],
+        buckets: &[Vec<u32>],
+        centres: &Points,
+    ) -> Linear {
+        const EMPTY: u32 = u32::MAX;
+        let (mut slots, mut first_tiles) = (Vec::new(), vec![0]);
+        for members in buckets {
+            slots.extend(members);
+            slots.resize(slots.len().next_multiple_of(TILE), EMPTY);
+            first_tiles.push((slots.len() / TILE) as u32);
+        }
+        let point = |slot: usize| {
+            Some(slots[slot]).filter(|&row| row != EMPTY).map(|row| Source {
+                point: points.get(row),
+                dropped: dropped[row as usize],
+                radius: 0.0,
+            })
+        };
+        let radius = |(members, centre): (&Vec<u32>, &[f32])| {
+            let reach = |&row: &u32| {
+                squared_distance(points.get(row), centre).sqrt() + codes::FLOAT_SLACK * dropped[row as usize].sqrt()
+            };
+            members.iter().map(reach).fold(0.0, f32::max) * (1.0 + codes::FLOAT_SLACK + codes::QUERY_ROUNDING)
+        };
+        let radii: Vec<f32> =
+            buckets.par_iter().zip(centres.values.par_chunks(centres.dimensions)).map(radius).collect();
+        let centre = |slot: usize| {
+            radii.get(slot).map(|&radius| Source { point: centres.get(slot as u32), dropped: 0.0, radius })
+        };
+        let (dimensions, inner_product) = (projection.dimensions, projection.inner_product);
+        Linear {
+            centres: Codes::new(dimensions, buckets.len().next_multiple_of(TILE), inner_product, centre),
+            points: Codes::new(dimensions, slots.len(), inner_product, point),
+            first_tiles: first_tiles.into(),
+            projection,
+        }
+    }
+
+    fn tiles(&self, bucket: usize) -> Range<usize> {
+        self.first_tiles[bucket] as usize..self.first_tiles[bucket + 1] as usize
+    }
+
+    /// Embeds a batch, for the calls that follow.
+    pub fn embed(&self, queries: &Vectors, cpu: Cpu, scratch: &mut Scratch) -> Result<(), Error> {
+        self.projection.encode(queries, cpu, &mut scratch.buffers, &mut scratch.queries)
+    }
+
+    /// Appends the `probes` nearest buckets of some of the embedded queries, the nearest first and the rest in no order.
+    pub fn route(&self, queries: Range<usize>, probes: usize, cpu: Cpu, scratch: &mut Scratch, routes: &mut Routes) {
+        dispatch!(cpu.0, simd => route(simd, &self.centres, queries, probes, scratch, routes));
+    }
+
+    /// All buckets, by rising distance from one embedded query.
+    pub fn ranking(&self, query: usize, cpu: Cpu, scratch: &mut Scratch) -> Vec<u32> {
+        let mut entries = Vec::new();
+        scratch.lists.reset(1, self.first_tiles.len() - 1);
+        dispatch!(cpu.0, simd => {
+            scan_centres(simd, &self.centres, query..query + 1, scratch);
+            push_entries(scratch.lists.finish(simd, 0), &mut entries);
+        });
+        entries.sort_unstable_by(Entry::order);
+        entries.into_iter().map(|entry| entry.key).collect()
+    }
+
+    /// Finds each embedded query's `length` lowest estimates in its buckets. `starts` has the first row of each bucket.
+    pub fn scan(
+        &self,
+        routes: &Routes,
+        starts: &[u32],
+        length: usize,
+        cpu: Cpu,
+        scratch: &mut Scratch,
+        found: &mut Found,
+    ) {
+        scratch.visits.plan(routes, starts.len() - 1);
+        scratch.lists.reset(routes.len(), length);
+        dispatch!(cpu.0, simd => scan(simd, self, starts, scratch, found));
+    }
+}
+
+#[inline(always)]
+fn push_entries((scores, rows): (&[f32], &[u32]), entries: &mut Vec<Entry>) {
+    entries.extend(scores.iter().zip(rows).map(|(&score, &key)| Entry { score: score.into(), key }));
+}
+
+/// Fills lists 0, 1, … for the given queries.
+#[inline(always)]
+fn scan_centres<S: Simd>(simd: S, centres: &Codes, queries: Range<usize>, scratch: &mut Scratch) {
+    let chosen: [u32; ROUTED_AT_ONCE] = std::array::from_fn(|place| (queries.start + place) as u32);
+    (scratch.lists.first_row, scratch.lists.first_query) = (0, queries.start as u32);
+    centres.multiply(simd, 0..centres.len(), &scratch.queries, &chosen[..queries.len()], &mut scratch.lists);
+}
+
+#[simd]
+fn route<S: Simd>(
+    simd: S,
+    centres: &Codes,
+    queries: Range<usize>,
+    probes: usize,
+    scratch: &mut Scratch,
+    routes: &mut Routes,
+) {
+    for first in queries.clone().step_by(ROUTED_AT_ONCE) {
+        let count = ROUTED_AT_ONCE.min(queries.end - first);
+        scratch.lists.reset(count, probes);
+        scan_centres(simd, centres, first..first + count, scratch);
+        for query in 0..count {
+            let (scores, buckets) = scratch.lists.finish(simd, query);
+            let least = scores.iter().copied().fold(f32::INFINITY, f32::min);
+            let start = routes.buckets.len();
+            routes.buckets.extend_from_slice(buckets);
+            routes.buckets.swap(start, start + scores.iter().position(|&score| score == least).unwrap_or(0));
+            routes.end_query();
+        }
+    }
+}
+
+#[simd]
+fn scan<S: Simd>(simd: S, linear: &Linear, starts: &[u32], scratch: &mut Scratch, found: &mut Found) {
+    let Scratch { queries, lists, visits, .. } = scratch;
+    lists.first_query = 0;
+    for (bucket, visitors) in &visits.runs {
+        lists.first_row = starts[*bucket];
+        linear.points.multiply(simd, linear.tiles(*bucket), queries, &visits.queries[visitors.clone()], lists);
+    }
+    for query in 0..queries.len() {
+        push_entries(lists.finish(simd, query), &mut found.entries);
+        found.end_query();
+    }
+}
+
+/// The queries that visit each bucket. Every query's nearest bucket comes first, which gives it a tight limit.
+#[derive(Default)]
+struct Visits {
+    runs: Vec<(usize, Range<usize>)>,
+    queries: Vec<u32>,
+    next: Vec<u32>,
+}
+
+impl Visits {
+    fn plan(&mut self, routes: &Routes, buckets: usize) {
+        self.runs.clear();
+        self.queries.clear();
+        // So few queries share hardly any bucket.
+        if routes.buckets.len() < buckets / 4 {
+            for query in 0..routes.len() {
+                self.runs.extend(routes.of(query).iter().map(|&bucket| (bucket as usize, query..query + 1)));
+                self.queries.push(query as u32);
+            }
+            return;
+        }
+        let turns = |query| {
+            routes.of(query).iter().enumerate().map(move |(rank, &bucket)| bucket as usize + rank.min(1) * buckets)
+        };
+        self.next.clear();
+        self.next.resize(2 * buckets, 0);
+        (0..routes.len()).flat_map(turns).for_each(|turn| self.next[turn] += 1);
+        let mut start = 0;
+        for (turn, next) in self.next.iter_mut().enumerate().filter(|(_, count)| **count > 0) {
+            let end = start + std::mem::replace(next, start as u32) as usize;
+            self.runs.push((turn % buckets, std::mem::replace(&mut start, end)..end));
+        }
+        self.queries.resize(start, 0);
+        for query in 0..routes.len() {
+            for turn in turns(query) {
+                self.queries[self.next[turn] as usize] = query as u32;
+                self.next[turn] += 1;
+            }
+        }
+    }
+}

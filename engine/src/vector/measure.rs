@@ -1,0 +1,107 @@
+//! The true distance between two prepared vectors. Every search ends here.
+
+use fearless_simd::{Simd, dispatch};
+
+use super::options::Distance;
+use super::vectors::{Row, Vectors};
+use crate::simd::floats::{Element, compare, squared_distance_of_bytes};
+use crate::simd::{Cpu, prefetch};
+
+/// Measures from one vector to many. What it returns is a *score*: the squared distance, or the negated dot product.
+pub(crate) struct Ruler<'a> {
+    from: Row<'a>,
+    distance: Distance,
+    /// A sparse `from` written out, and otherwise all zero.
+    spread: &'a mut Vec<f32>,
+    /// Its squared length.
+    squares: f64,
+}
+
+impl<'a> Ruler<'a> {
+    /// `spread` is a buffer that all rulers leave as they found it.
+    #[inline]
+    pub fn new(from: Row<'a>, distance: Distance, spread: &'a mut Vec<f32>) -> Ruler<'a> {
+        let mut squares = 0.0;
+        if let Row::Sparse(indices, _) = from {
+            spread.resize(spread.len().max(indices.last().map_or(0, |&last| last as usize + 1)), 0.0);
+            from.for_each(|index, value| {
+                spread[index] = value as f32;
+                squares += value * value;
+            });
+        }
+        Ruler { from, distance, spread, squares }
+    }
+
+    #[inline(always)]
+    pub fn score<S: Simd>(&self, simd: S, to: Row<'_>) -> f64 {
+        let score = match (self.from, to) {
+            (Row::Bytes(a), Row::Bytes(b)) if self.distance != Distance::InnerProduct => {
+                squared_distance_of_bytes(simd, a, b)
+            }
+            (Row::Bytes(a), Row::Bytes(b)) => self.dense(simd, a, b),
+            (Row::Floats(a), Row::Floats(b)) => self.dense(simd, a, b),
+            (Row::Floats(a), Row::Bytes(b)) | (Row::Bytes(b), Row::Floats(a)) => self.dense(simd, a, b),
+            (_, Row::Sparse(indices, values)) => self.sparse(indices, values),
+            _ => unreachable!("prepared vectors are all dense or all sparse, and never doubles"),
+        };
+        // Between unit vectors the score is twice the cosine distance. A vector of zeros gives 1 or 0 instead of 2.
+        let suspect = self.distance == Distance::Cosine && (score == 0.0 || (score - 1.0).abs() < 1e-4);
+        if suspect && (self.from.is_zero() || to.is_zero()) { 2.0 } else { score }
+    }
+
+    #[inline(always)]
+    fn dense<S: Simd, A: Element, B: Element>(&self, simd: S, a: &[A], b: &[B]) -> f64 {
+        match self.distance {
+            Distance::InnerProduct => 0.0 - compare::<S, A, B, true>(simd, a, b),
+            _ => compare::<S, A, B, false>(simd, a, b),
+        }
+    }
+
+    /// The gaps where `to` has entries, plus what `from` has elsewhere. Equal rows come out at exactly 0.
+    #[inline]
+    fn sparse(&self, indices: &[u32], values: &[f32]) -> f64 {
+        let (mut gaps, mut met) = (0.0, 0.0);
+        for (&index, &value) in indices.iter().zip(values) {
+            let own = f64::from(self.spread.get(index as usize).copied().unwrap_or(0.0));
+            gaps += (own - f64::from(value)) * (own - f64::from(value));
+            met += own * own;
+        }
+        gaps + (self.squares - met).max(0.0)
+    }
+
+    /// The scores to all of `vectors`.
+    pub fn scores(&self, cpu: Cpu, vectors: &Vectors) -> Vec<f64> {
+        let mut scores = vec![0.0; vectors.len()];
+        dispatch!(cpu.0, simd => for (row, score) in scores.iter_mut().enumerate() {
+            *score = self.score(simd, vectors.row(row));
+        });
+        scores
+    }
+}
+
+impl Drop for Ruler<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Row::Sparse(indices, _) = self.from {
+            indices.iter().for_each(|&index| self.spread[index as usize] = 0.0);
+        }
+    }
+}
+
+impl Distance {
+    /// The distance behind a score.
+    pub(crate) fn shown(self, score: f64) -> f32 {
+        (match self {
+            Distance::Euclidean => score.sqrt(),
+            Distance::Cosine => score / 2.0,
+            Distance::InnerProduct => 0.0 - score,
+        }) as f32
+    }
+}
+
+/// Starts to fetch a row.
+#[inline(always)]
+pub(crate) fn prefetch_row(row: Row<'_>) {
+    let bytes = row.bytes();
+    bytes.iter().step_by(64).chain(bytes.last()).for_each(prefetch);
+}

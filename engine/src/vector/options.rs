@@ -1,0 +1,130 @@
+//! How an index is built, and how it is searched.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+
+use crate::Error;
+use crate::error::require;
+
+/// What makes two vectors near.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Distance {
+    /// The length of their difference.
+    #[default]
+    Euclidean,
+    /// One minus the cosine of their angle. A vector of zeros is at 1 from everything.
+    Cosine,
+    /// Their dot product, of which larger is nearer.
+    InnerProduct,
+}
+
+/// The space in which vectors are put into buckets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Embedding {
+    /// The leading principal components, scanned as bytes: the fast choice for dense vectors.
+    Linear,
+    /// CNNS's spectral analysis of the affinities to a few representatives.
+    Spectral,
+}
+
+/// How the spectral embedding chooses its representatives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Representatives {
+    /// By self-tuning support vector clustering, as in the paper.
+    #[default]
+    SupportVectors,
+    /// At random, which is faster and about as good.
+    Random,
+}
+
+/// How vectors are compared, clustered and indexed. The defaults suit any data.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IndexOptions {
+    /// What makes two vectors near.
+    pub distance: Distance,
+    /// By default linear for searching dense vectors, and spectral for sparse ones, for clustering and for CNNSk.
+    pub embedding: Option<Embedding>,
+    /// Gives each column of dense vectors a mean of 0 and a deviation of 1. NaN then stands for the column's mean.
+    pub standardise: bool,
+    /// Reads sparse rows as word counts: each is weighted by ln(rows / rows with the word), and rows get length 1.
+    pub tf_idf: bool,
+    /// The number of clusters. By default it follows from the data.
+    pub clusters: Option<usize>,
+    /// The most rows in a bucket. By default it follows from the data.
+    pub bucket_limit: Option<usize>,
+    /// How the spectral embedding chooses its representatives.
+    pub representatives: Representatives,
+    /// Drives every random choice.
+    pub seed: u64,
+}
+crate::persist::persist_values!(IndexOptions, Distance);
+
+impl IndexOptions {
+    /// Checks what can be checked before any data is read.
+    pub fn check(&self) -> Result<(), Error> {
+        require!(self.clusters != Some(0), "the number of clusters must be at least 1");
+        require!(self.bucket_limit != Some(0), "the bucket limit must be at least 1");
+        require!(
+            (self.distance, self.embedding) != (Distance::InnerProduct, Some(Embedding::Spectral)),
+            "the spectral embedding needs a true distance; use euclidean or cosine, or the linear embedding"
+        );
+        Ok(())
+    }
+}
+
+/// How hard a search tries.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Effort {
+    /// Enough to find this share of the true neighbours, on average, for queries that are like the indexed vectors.
+    Recall(f64),
+    /// This many buckets, and more if they hold too few rows.
+    Probes(usize),
+    /// The true neighbours.
+    Exact,
+}
+
+/// What a search asks for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Search {
+    /// The number of neighbours. An index with fewer vectors returns them all.
+    pub k: usize,
+    /// How hard to try.
+    pub effort: Effort,
+}
+
+impl Search {
+    /// The `k` nearest, at a recall of 0.95.
+    pub fn nearest(k: usize) -> Search {
+        Search { k, effort: Effort::Recall(0.95) }
+    }
+
+    /// The `k` nearest, exactly.
+    pub fn exact(k: usize) -> Search {
+        Search { k, effort: Effort::Exact }
+    }
+
+    /// Checks that the numbers are in range.
+    pub fn check(self) -> Result<(), Error> {
+        require!(self.k >= 1, "k is 0; ask for at least 1 neighbour");
+        require!(self.effort != Effort::Probes(0), "the number of probes must be at least 1");
+        if let Effort::Recall(recall) = self.effort {
+            require!(
+                recall > 0.0 && recall <= 1.0,
+                "the recall is {recall}; give a share above 0 and up to 1, such as 0.95"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// A neighbour.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Match {
+    /// Its row among the indexed vectors, counted from 0.
+    pub id: u32,
+    /// Its true distance. Under [`Distance::InnerProduct`] this is the product.
+    pub distance: f32,
+}

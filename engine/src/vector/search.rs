@@ -1,0 +1,364 @@
+//! Searching an index: route, scan, re-rank. Whole, or as scans of parts that one re-ranking then merges.
+
+use fearless_simd::{Simd, dispatch};
+use fearless_simd_macros::simd;
+use serde::{Deserialize, Serialize};
+
+use super::best::{Best, Entry, keep_lowest};
+use super::calibration::Plan;
+use super::index::{IndexModel, Space};
+use super::linear;
+use super::measure::{Ruler, prefetch_row};
+use super::options::{Match, Search};
+use super::points::squared_distance;
+use super::vectors::{Data, Vectors};
+use crate::simd::prefetch;
+use crate::{Error, Part};
+
+/// The most entries that the lists of one batch may hold together. Larger batches are searched in pieces.
+const ENTRIES_AT_ONCE: usize = 1 << 21;
+/// Exact search takes this many queries at a time, so that they stay in the cache while the rows pass by.
+const EXACT_AT_ONCE: usize = 512;
+
+/// A batch of vectors whose neighbours are wanted.
+#[derive(Clone, Debug)]
+pub struct Queries {
+    /// The vectors.
+    pub vectors: Vectors,
+    /// How many neighbours, and how hard to try.
+    pub search: Search,
+}
+
+/// How much work searches did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counters {
+    /// The rows in the buckets that were opened, summed over the queries.
+    pub scanned: u64,
+    /// The true distances computed.
+    pub measured: u64,
+}
+
+/// One worker's buffers. They make a search faster and never change its result.
+#[derive(Default)]
+pub struct Scratch {
+    /// The work done with this scratch so far.
+    pub counters: Counters,
+    linear: linear::Scratch,
+    /// The spectral embedding of the batch.
+    embedded: Vec<Vec<f32>>,
+    spread: Vec<f32>,
+    routes: Routes,
+}
+
+/// The buckets of each query, the nearest first.
+#[derive(Default)]
+pub(crate) struct Routes {
+    pub buckets: Vec<u32>,
+    ends: Vec<usize>,
+}
+
+impl Routes {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline]
+    pub fn of(&self, query: usize) -> &[u32] {
+        &self.buckets[span(&self.ends, query)]
+    }
+
+    #[inline]
+    pub fn end_query(&mut self) {
+        self.ends.push(self.buckets.len());
+    }
+}
+
+#[inline]
+fn span(ends: &[usize], index: usize) -> std::ops::Range<usize> {
+    index.checked_sub(1).map_or(0, |previous| ends[previous])..ends[index]
+}
+
+/// The lowest scores of each query of a batch, within one part of an index: estimates with rows, or true ones with ids.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Found {
+    pub(crate) entries: Vec<Entry>,
+    ends: Vec<usize>,
+}
+
+impl Found {
+    #[inline]
+    pub(crate) fn of(&self, query: usize) -> &[Entry] {
+        &self.entries[span(&self.ends, query)]
+    }
+
+    #[inline]
+    pub(crate) fn end_query(&mut self) {
+        self.ends.push(self.entries.len());
+    }
+
+    /// The lowest of all parts together.
+    pub(crate) fn merge(parts: &[Found], queries: usize, plan: Plan) -> Result<Found, Error> {
+        if let Some(part) = parts.iter().find(|part| part.ends.len() != queries) {
+            return Err(Error::Length { what: "search results", rows: queries, found: part.ends.len() });
+        }
+        let (mut merged, mut entries) = (Found::default(), Vec::new());
+        for query in 0..queries {
+            entries.clear();
+            parts.iter().for_each(|part| entries.extend_from_slice(part.of(query)));
+            keep_lowest(&mut entries, plan.shortlist.unwrap_or(plan.k));
+            merged.push(&entries);
+        }
+        Ok(merged)
+    }
+
+    fn push(&mut self, entries: &[Entry]) {
+        self.entries.extend_from_slice(entries);
+        self.end_query();
+    }
+}
+
+impl IndexModel {
+    /// The neighbours of each query, nearest first and with ties broken by id. It runs on the calling thread.
+    pub fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
+        let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
+        let found = self.find(&vectors, plan, Part::WHOLE, scratch)?;
+        Ok(self.finish(&vectors, plan, found, scratch))
+    }
+
+    /// Scans the buckets that one part owns. Routing is over all buckets, so the parts together scan what one would.
+    pub fn search(&self, queries: &Queries, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
+        self.find(&self.prepare(&queries.vectors)?, self.plan(queries.search)?, part, scratch)
+    }
+
+    /// Merges what [`IndexModel::search`] found in every part, and re-ranks it.
+    pub fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
+        let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
+        Ok(self.finish(&vectors, plan, Found::merge(parts, vectors.len(), plan)?, scratch))
+    }
+
+    /// The `probes` nearest buckets of each vector, the nearest first.
+    pub fn nearest_buckets(
+        &self,
+        vectors: &Vectors,
+        probes: usize,
+        scratch: &mut Scratch,
+    ) -> Result<Vec<Vec<u32>>, Error> {
+        self.embed(&self.prepare(vectors)?, scratch)?;
+        Ok((0..vectors.len()).map(|query| self.ranking(query, scratch).into_iter().take(probes).collect()).collect())
+    }
+
+    pub(crate) fn prepare(&self, vectors: &Vectors) -> Result<Vectors, Error> {
+        self.preparation.apply(vectors, matches!(self.vectors.data, Data::Bytes(_)), self.cpu)
+    }
+
+    /// Searches prepared queries.
+    pub(crate) fn find(
+        &self,
+        queries: &Vectors,
+        plan: Plan,
+        part: Part,
+        scratch: &mut Scratch,
+    ) -> Result<Found, Error> {
+        let per_query = plan.shortlist.unwrap_or(plan.k) + plan.probes.unwrap_or(ENTRIES_AT_ONCE / EXACT_AT_ONCE);
+        let (mut found, at_once) = (Found::default(), ENTRIES_AT_ONCE / per_query + 1);
+        for first in (0..queries.len()).step_by(at_once) {
+            let queries = &queries.slice(first..queries.len().min(first + at_once));
+            match (plan.probes, &self.space) {
+                (Some(_), _) => {
+                    self.embed(queries, scratch)?;
+                    self.scan(queries, plan, part, scratch, &mut found);
+                }
+                (None, Space::Linear(linear)) => {
+                    self.embed(queries, scratch)?;
+                    let mut best = self.first_limits(queries, plan.k, scratch);
+                    let work = linear.search_exactly(self, queries, part, &scratch.linear, &mut best);
+                    scratch.counters.scanned += work.scanned;
+                    scratch.counters.measured += work.measured;
+                    best.iter_mut().for_each(|best| found.push(best.finish()));
+                }
+                (None, Space::Spectral { .. }) => {
+                    queries.check(false)?;
+                    let all: Vec<u32> =
+                        (0..self.buckets() as u32).filter(|&bucket| part.owns(bucket as usize)).collect();
+                    (0..queries.len())
+                        .for_each(|query| self.measure_buckets(queries, query, &all, plan.k, scratch, &mut found));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    pub(crate) fn embed(&self, queries: &Vectors, scratch: &mut Scratch) -> Result<(), Error> {
+        match &self.space {
+            Space::Linear(linear) => linear.embed(queries, self.cpu, &mut scratch.linear),
+            Space::Spectral { embedding, .. } => {
+                queries.check(false)?;
+                scratch.embedded = (0..queries.len())
+                    .map(|query| embedding.embed(queries.row(query), self.cpu, &mut scratch.spread))
+                    .collect();
+                Ok(())
+            }
+        }
+    }
+
+    /// All buckets, by rising distance from one embedded query.
+    pub(crate) fn ranking(&self, query: usize, scratch: &mut Scratch) -> Vec<u32> {
+        match &self.space {
+            Space::Linear(linear) => linear.ranking(query, self.cpu, &mut scratch.linear),
+            Space::Spectral { embedding, centres } => {
+                // Squared distances are not negative, so their bits sort as they do.
+                let key = |(centre, bucket): (_, u64)| {
+                    u64::from(squared_distance(centre, &scratch.embedded[query]).to_bits()) << 32 | bucket
+                };
+                let mut keys: Vec<u64> = centres.chunks_exact(embedding.dimensions).zip(0..).map(key).collect();
+                keys.sort_unstable();
+                keys.into_iter().map(|key| key as u32).collect()
+            }
+        }
+    }
+
+    /// Each embedded query's nearest buckets within the part: `probes` of them, or as many as it takes to hold `rows`.
+    fn route(&self, queries: usize, probes: usize, rows: usize, part: Part, scratch: &mut Scratch) -> Routes {
+        let mut nearest = std::mem::take(&mut scratch.routes);
+        nearest.buckets.clear();
+        nearest.ends.clear();
+        match &self.space {
+            Space::Linear(linear) => linear.route(0..queries, probes, self.cpu, &mut scratch.linear, &mut nearest),
+            Space::Spectral { .. } => nearest.ends.resize(queries, 0),
+        }
+        let mut routes =
+            Routes { buckets: Vec::with_capacity(nearest.buckets.len()), ends: Vec::with_capacity(queries) };
+        let (size, owned) = (|&bucket: &u32| self.rows_of(bucket).len(), |bucket: &&u32| part.owns(**bucket as usize));
+        for query in 0..queries {
+            let mut held: usize = nearest.of(query).iter().map(size).sum();
+            if held >= rows {
+                routes.buckets.extend(nearest.of(query).iter().filter(owned));
+            } else {
+                held = 0;
+                for (rank, bucket) in self.ranking(query, scratch).iter().enumerate() {
+                    if rank >= probes && held >= rows {
+                        break;
+                    }
+                    held += size(bucket);
+                    routes.buckets.extend(Some(bucket).filter(owned));
+                }
+            }
+            routes.end_query();
+        }
+        scratch.routes = nearest;
+        routes
+    }
+
+    fn scan(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch, found: &mut Found) {
+        let routes = self.route(queries.len(), plan.probes.unwrap_or(1), plan.fewest_rows, part, scratch);
+        if let (Space::Linear(linear), Some(length)) = (&self.space, plan.shortlist) {
+            scratch.counters.scanned +=
+                routes.buckets.iter().map(|&bucket| self.rows_of(bucket).len() as u64).sum::<u64>();
+            linear.scan(&routes, &self.starts, length, self.cpu, &mut scratch.linear, found);
+        } else {
+            (0..queries.len())
+                .for_each(|query| self.measure_buckets(queries, query, routes.of(query), plan.k, scratch, found));
+        }
+    }
+
+    /// The scan without codes: every row of the buckets is measured.
+    fn measure_buckets(
+        &self,
+        queries: &Vectors,
+        query: usize,
+        buckets: &[u32],
+        k: usize,
+        scratch: &mut Scratch,
+        found: &mut Found,
+    ) {
+        let (ruler, mut best) =
+            (Ruler::new(queries.row(query), self.options.distance, &mut scratch.spread), Best::default());
+        best.reset(k, f64::INFINITY);
+        for rows in buckets.iter().map(|&bucket| self.rows_of(bucket)) {
+            scratch.counters.scanned += rows.len() as u64;
+            scratch.counters.measured += rows.len() as u64;
+            dispatch!(self.cpu.0, simd => for row in rows {
+                best.offer(ruler.score(simd, self.vectors.row(row)), || self.ids[row]);
+            });
+        }
+        found.push(best.finish());
+    }
+
+    /// A quick search of the whole index, whose k-th score is a limit for the exact one.
+    fn first_limits(&self, queries: &Vectors, k: usize, scratch: &mut Scratch) -> Vec<Best> {
+        let (plan, mut found) = (self.quick_plan(k), Found::default());
+        self.scan(queries, plan, Part::WHOLE, scratch, &mut found);
+        dispatch!(self.cpu.0, simd => rerank(simd, self, queries, &mut found, scratch));
+        let limited = |query| {
+            let mut best = Best::default();
+            best.reset(k, f64::INFINITY);
+            found.of(query).iter().for_each(|entry| best.offer(entry.score, || entry.key));
+            best.tighten();
+            best.reset(k, best.limit);
+            best
+        };
+        (0..queries.len()).map(limited).collect()
+    }
+
+    /// Turns estimates into true scores, if they are not yet, and keeps the k lowest of each query.
+    pub(crate) fn finish(
+        &self,
+        queries: &Vectors,
+        plan: Plan,
+        mut found: Found,
+        scratch: &mut Scratch,
+    ) -> Vec<Vec<Match>> {
+        if plan.shortlist.is_some() {
+            dispatch!(self.cpu.0, simd => rerank(simd, self, queries, &mut found, scratch));
+        }
+        let (distance, mut keys, mut sorted) = (self.options.distance, Vec::new(), Vec::new());
+        let answer = |query| {
+            sort_entries(found.of(query), &mut keys, &mut sorted);
+            sorted
+                .iter()
+                .take(plan.k)
+                .map(|entry| Match { id: entry.key, distance: distance.shown(entry.score) })
+                .collect()
+        };
+        (0..queries.len()).map(answer).collect()
+    }
+}
+
+/// Sorts by the leading bits of the scores first. Plain integers sort without branches, and leave next to nothing to do.
+fn sort_entries(entries: &[Entry], keys: &mut Vec<u64>, sorted: &mut Vec<Entry>) {
+    let places = entries.len().next_power_of_two() as u64 - 1;
+    let rising = |bits: u64| bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+    keys.clear();
+    keys.extend(entries.iter().zip(0..).map(|(entry, place)| rising(entry.score.to_bits()) & !places | place));
+    keys.sort_unstable();
+    sorted.clear();
+    sorted.extend(keys.iter().map(|key| entries[(key & places) as usize]));
+    sorted.sort_unstable_by(Entry::order);
+}
+
+/// Replaces each estimate and row by the true score and id. Fetching the rows is what costs, so queries with rows in
+/// common are taken together, and each one's rows are asked for while the one before is measured.
+#[simd]
+fn rerank<S: Simd>(simd: S, index: &IndexModel, queries: &Vectors, found: &mut Found, scratch: &mut Scratch) {
+    let key = |query: usize| u64::from(found.of(query).first().map_or(0, |entry| entry.key)) << 32 | query as u64;
+    let mut order: Vec<u64> = (0..queries.len()).map(key).collect();
+    order.sort_unstable();
+    let fetch = |entry: &Entry| {
+        prefetch_row(index.vectors.row(entry.key as usize));
+        prefetch(&index.ids[entry.key as usize]);
+    };
+    order.first().inspect(|&&first| found.of(first as u32 as usize).iter().for_each(fetch));
+    for (turn, query) in order.iter().map(|&key| key as u32 as usize).enumerate() {
+        let mut ahead = order.get(turn + 1).map_or(0..0, |&next| {
+            prefetch_row(queries.row(next as u32 as usize));
+            span(&found.ends, next as u32 as usize)
+        });
+        let ruler = Ruler::new(queries.row(query), index.options.distance, &mut scratch.spread);
+        for place in span(&found.ends, query) {
+            ahead.next().inspect(|&next| fetch(&found.entries[next]));
+            let row = found.entries[place].key as usize;
+            found.entries[place] = Entry { score: ruler.score(simd, index.vectors.row(row)), key: index.ids[row] };
+        }
+    }
+    scratch.counters.measured += found.entries.len() as u64;
+}

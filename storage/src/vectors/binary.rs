@@ -1,0 +1,184 @@
+//! NumPy's `.npy` and the `.fvecs` of the nearest-neighbour benchmarks.
+
+use std::io::Read;
+
+use bytemuck::Pod;
+use nimbl_engine::vector::{MAX_DENSE_DIMENSIONS, Vectors};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+
+use crate::{Error, Input};
+
+pub(super) const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+/// Far more than the header of any plain array takes.
+const MAX_HEADER: u64 = 4096;
+/// Memory is claimed in pieces of at most this many bytes, so that a header cannot claim more than the file holds.
+const PIECE: usize = 16 << 20;
+
+/// Up to `count` values; fewer only at the end of the input. Also returns whether that end cut a value in two.
+fn read_values<T: Pod>(input: &mut Input, count: usize) -> Result<(Vec<T>, bool), Error> {
+    let mut values = Vec::with_capacity(count.min(input.size().map_or(0, |size| size as usize / size_of::<T>())));
+    while values.len() < count {
+        let start = values.len();
+        values.resize(count.min(start + PIECE / size_of::<T>()), T::zeroed());
+        let (piece, mut filled) = (bytemuck::cast_slice_mut::<T, u8>(&mut values[start..]), 0);
+        while filled < piece.len() {
+            match input.reader.read(&mut piece[filled..]) {
+                Ok(0) => {
+                    values.truncate(start + filled / size_of::<T>());
+                    return Ok((values, filled % size_of::<T>() != 0));
+                }
+                Ok(len) => filled += len,
+                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(Error::io(input.name(), "read it")(error)),
+            }
+        }
+    }
+    Ok((values, false))
+}
+
+/// An array of one or two dimensions. One dimension is one vector.
+pub(super) struct Npy {
+    input: Input,
+    kind: (TypeChar, u64),
+    swapped: bool,
+    by_column: bool,
+    rows_left: usize,
+    dimensions: usize,
+}
+
+impl Npy {
+    pub fn open(mut input: Input) -> Result<Npy, Error> {
+        let name = input.name().to_string();
+        let refuse = |problem: String| {
+            Error::file(&name, format!("{problem}; save a plain array with numpy.save, a vector in each row"))
+        };
+        // The parser trusts the stated length and recurses on brackets, so both are bounded first.
+        let start = input.peek(MAX_HEADER as usize)?;
+        let end = start.iter().skip(10).position(|&byte| byte == b'\n').map(|end| end + 11);
+        let stated = start.get(6..12).map(|bytes| match bytes[0] {
+            1 => 10 + usize::from(u16::from_le_bytes([bytes[2], bytes[3]])),
+            _ => 12 + u32::from_le_bytes([bytes[2], bytes[3], bytes[4], bytes[5]]) as usize,
+        });
+        if end != stated || start[..end.unwrap_or(0)].iter().skip(10).filter(|byte| b"([{".contains(byte)).count() > 4 {
+            return Err(refuse("its header is not that of an array of numbers".into()));
+        }
+        let header = NpyHeader::from_reader(&mut input.reader)
+            .map_err(|error| refuse(format!("its header cannot be read: {error}")))?;
+        let DType::Plain(kind) = header.dtype() else { return Err(refuse("it holds records".into())) };
+        let (rows, dimensions) = match *header.shape() {
+            [dimensions] => (1, dimensions),
+            [rows, dimensions] => (rows, dimensions),
+            ref shape => return Err(refuse(format!("its shape is {shape:?}"))),
+        };
+        if !(1..=MAX_DENSE_DIMENSIONS as u64).contains(&dimensions) {
+            return Err(refuse(format!(
+                "its vectors have {dimensions} dimensions, and from 1 to {MAX_DENSE_DIMENSIONS} are allowed"
+            )));
+        }
+        Ok(Npy {
+            input,
+            kind: (kind.type_char(), kind.size_field()),
+            swapped: kind.endianness() == Endianness::Big,
+            by_column: header.order() == Order::Fortran,
+            rows_left: rows as usize,
+            dimensions: dimensions as usize,
+        })
+    }
+
+    /// The next rows. An array that is stored by column comes whole.
+    pub fn read(&mut self, most_rows: usize) -> Result<Option<Vectors>, Error> {
+        let (rows, dimensions) =
+            (if self.by_column { self.rows_left } else { self.rows_left.min(most_rows) }, self.dimensions);
+        if rows == 0 {
+            return Ok(None);
+        }
+        self.rows_left -= rows;
+        let vectors = match self.kind {
+            (TypeChar::Float, 2) => {
+                Vectors::from_f32(self.converted(rows, |bits: u16| half::f16::from_bits(bits).to_f32())?, dimensions)
+            }
+            (TypeChar::Float, 4) => Vectors::from_f32(self.values::<f32>(rows)?, dimensions),
+            (TypeChar::Float, 8) => Vectors::from_f64(self.values::<f64>(rows)?, dimensions),
+            (TypeChar::Uint | TypeChar::Bool, 1) => Vectors::from_u8(self.values::<u8>(rows)?, dimensions),
+            (TypeChar::Int, 1) => Vectors::from_f32(self.converted::<i8, _>(rows, f32::from)?, dimensions),
+            (TypeChar::Int, 2) => Vectors::from_f32(self.converted::<i16, _>(rows, f32::from)?, dimensions),
+            (TypeChar::Uint, 2) => Vectors::from_f32(self.converted::<u16, _>(rows, f32::from)?, dimensions),
+            (TypeChar::Int, 4) => Vectors::from_f64(self.converted::<i32, _>(rows, f64::from)?, dimensions),
+            (TypeChar::Int, 8) => Vectors::from_f64(self.converted(rows, |value: i64| value as f64)?, dimensions),
+            (kind, size) => {
+                let problem =
+                    format!("its numbers are of type {}{size}; convert them with astype(\"float32\")", kind.to_str());
+                return Err(Error::file(self.input.name(), problem));
+            }
+        };
+        vectors.map(Some).map_err(|error| Error::file(self.input.name(), error))
+    }
+
+    fn converted<T: Pod, U>(&mut self, rows: usize, convert: impl Fn(T) -> U) -> Result<Vec<U>, Error> {
+        Ok(self.values(rows)?.into_iter().map(convert).collect())
+    }
+
+    fn values<T: Pod>(&mut self, rows: usize) -> Result<Vec<T>, Error> {
+        let count = rows.saturating_mul(self.dimensions);
+        let mut values = read_values::<T>(&mut self.input, count)?.0;
+        if values.len() < count {
+            return Err(Error::file(
+                self.input.name(),
+                "the file is shorter than its header says; copy or save it again",
+            ));
+        }
+        if self.swapped {
+            values.iter_mut().for_each(|value| bytemuck::bytes_of_mut(value).reverse());
+        }
+        if self.by_column {
+            values = (0..count).map(|cell| values[cell % self.dimensions * rows + cell / self.dimensions]).collect();
+        }
+        Ok(values)
+    }
+}
+
+/// Rows that each start with their number of dimensions, followed by that many `f32`.
+pub(super) struct Fvecs {
+    input: Input,
+    dimensions: usize,
+    rows: usize,
+}
+
+impl Fvecs {
+    /// The dimensions that a file with this start would have.
+    pub fn dimensions(start: &[u8]) -> Option<usize> {
+        Some(u32::from_le_bytes(*start.first_chunk()?) as usize)
+            .filter(|dimensions| (1..=MAX_DENSE_DIMENSIONS).contains(dimensions))
+    }
+
+    pub fn open(mut input: Input) -> Result<Fvecs, Error> {
+        let problem = format!(
+            "an fvecs file starts with its number of dimensions, from 1 to {MAX_DENSE_DIMENSIONS}, and this does not; check its format"
+        );
+        let dimensions = Fvecs::dimensions(&input.peek(4)?).ok_or_else(|| Error::file(input.name(), problem))?;
+        Ok(Fvecs { input, dimensions, rows: 0 })
+    }
+
+    pub fn read(&mut self, most_rows: usize) -> Result<Option<Vectors>, Error> {
+        let (expected, width) = (self.dimensions, self.dimensions + 1);
+        let (mut values, torn) = read_values::<f32>(&mut self.input, most_rows.saturating_mul(width))?;
+        let (rows, refuse) =
+            (values.len() / width, |problem: &dyn ToString| Error::file(self.input.name(), problem.to_string()));
+        if let Some(row) = values.iter().step_by(width).position(|found| found.to_bits() as usize != expected) {
+            return Err(refuse(&nimbl_engine::Error::Dimensions {
+                row: self.rows + row,
+                expected,
+                found: values[row * width].to_bits() as usize,
+            }));
+        }
+        if torn || values.len() % width != 0 {
+            return Err(refuse(&format!("row {} is cut short; copy or save the file again", self.rows + rows + 1)));
+        }
+        (0..rows).for_each(|row| values.copy_within(row * width + 1..(row + 1) * width, row * expected));
+        values.truncate(rows * expected);
+        let vectors =
+            (rows > 0).then(|| Vectors::from_f32(values, expected)).transpose().map_err(|error| refuse(&error));
+        self.rows += rows;
+        vectors
+    }
+}

@@ -1,0 +1,56 @@
+//! Writing ids, distances and cluster labels.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
+
+use npyz::{AutoSerialize, WriterBuilder};
+
+use crate::{Error, Output};
+
+/// Writes rows of numbers: as a NumPy array if the name ends in `.npy`, and otherwise as lines of text.
+pub struct ArrayWriter<T> {
+    output: Output,
+    /// An array's header holds its length, so its numbers wait until that is known.
+    held: Option<Vec<T>>,
+    rows: u64,
+}
+
+impl<T: AutoSerialize + Display + Copy> ArrayWriter<T> {
+    /// Starts a file that is none of the `inputs`.
+    pub fn create(path: &Path, inputs: &[&Path]) -> Result<Self, Error> {
+        let held = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")).then(Vec::new);
+        Ok(ArrayWriter { output: Output::create_apart_from(path, inputs)?, held, rows: 0 })
+    }
+
+    /// Adds rows, all of one length.
+    pub fn write<R: IntoIterator<Item = T>>(&mut self, rows: impl ExactSizeIterator<Item = R>) -> Result<(), Error> {
+        self.rows += rows.len() as u64;
+        if let Some(held) = &mut self.held {
+            held.extend(rows.flatten());
+            return Ok(());
+        }
+        self.output.write_with(|output| {
+            for row in rows {
+                row.into_iter()
+                    .enumerate()
+                    .try_for_each(|(place, number)| write!(output, "{}{number}", if place > 0 { " " } else { "" }))?;
+                writeln!(output)?;
+            }
+            output.flush()
+        })
+    }
+
+    /// Makes the file final. Without a `width` the array has one dimension.
+    pub fn commit(mut self, width: Option<usize>) -> Result<(), Error> {
+        if let Some(held) = self.held {
+            let shape: Vec<u64> = [self.rows].into_iter().chain(width.map(|width| width as u64)).collect();
+            self.output.write_with(|output| {
+                let mut array = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(output).begin_nd()?;
+                array.extend(held)?;
+                array.finish()
+            })?;
+        }
+        self.output.commit()
+    }
+}
