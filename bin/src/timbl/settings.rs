@@ -170,6 +170,10 @@ impl Settings {
                 is(Algorithm::Ib2) && self.bootstrap.is_none() && !loads,
                 "IB2 needs the lines to start from; give their number with -b",
             ),
+            (
+                is(Algorithm::Ib2) && loads && self.files.data.is_some(),
+                "IB2 cannot add to a base; train it on all the data",
+            ),
             (self.fields.confidence && self.fields.normalisation.is_none(), "+v cf needs normalised scores; add -G"),
             (self.prune && self.files.saved_base.is_none(), "--prune needs a file to write to; name it with -I"),
         ];
@@ -207,7 +211,7 @@ impl Settings {
     /// The output file for a test file: that of `-o`, or TiMBL's default name.
     pub(super) fn output_path(&self, test: &Path, options: &Options, leave_one_out: bool) -> PathBuf {
         let typed = |flag: &str| self.typed.get(flag).cloned();
-        let algorithm = match options.algorithm {
+        let algorithm = match self.algorithm.unwrap_or(options.algorithm) {
             _ if leave_one_out => "LOO".into(),
             Algorithm::IgTree => "IGTree".into(),
             Algorithm::Tribl => format!("TRIBL-{}", options.tribl_depth),

@@ -127,6 +127,7 @@ fn what_cannot_be_done_is_refused_by_name_and_loses_nothing() {
         ("-t test -mO:N1:I1", "two metrics"),
         ("-t test -a2", "-q"),
         ("-t test -a3", "-b"),
+        ("-t test -a3 -i base", "cannot add"),
         ("-t test -a1 +vdb", "+D"),
         ("-t test +vcf", "-G"),
         ("-t test +vzz", "no level"),

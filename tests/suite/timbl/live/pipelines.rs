@@ -83,3 +83,17 @@ fn live_ib2_keeps_the_instances_that_timbl_keeps() {
     let folder = super::super::folder(&rows(31, 500), &rows(57, 200));
     agree(&folder, "-f train -t test -a3 -b20 -w0 -mN --Treeorder=DO +vdb+di+n");
 }
+
+#[test]
+fn live_cross_validation_writes_timbl_s_files() {
+    let folder = generated();
+    let lines: Vec<_> = folder.read("train").split_inclusive('\n').map(String::from).collect();
+    lines.chunks(200).enumerate().for_each(|(fold, lines)| _ = folder.write(&format!("fold{fold}"), lines.concat()));
+    // Without weights the feature order does not matter, and in the first fold TiMBL's class order is a fresh model's.
+    let (flags, names) = ("-f list -t cross_validate -w0 -k2 +vdb+di", ["fold0.cv", "fold0.cv.%"]);
+    timbl(folder.write("list", "fold0\nfold1\nfold2\n"), flags);
+    let theirs = names.map(|name| folder.read(name));
+    names.iter().for_each(|name| std::fs::remove_file(folder.path(name)).unwrap());
+    folder.run(&format!("timbl {flags}"));
+    assert_eq!(names.map(|name| folder.read(name)), theirs);
+}
