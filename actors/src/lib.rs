@@ -34,8 +34,8 @@ pub use handle::Handle;
 pub use index::{Index, VectorClassifier};
 pub use nimbl_engine::symbolic::{
     Algorithm, ClassId, ClassReport, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo,
-    FeatureOrder, FeatureStatistics, Folds, LeaveOneOut, Method, Metric, Model, Neighbour, Normalisation, Options,
-    Prediction, Queries, Report, Schema, Slot, Weighting,
+    FeatureOrder, FeatureStatistics, Folds, Grid, LeaveOneOut, Method, Metric, Model, Neighbour, Normalisation,
+    Objective, Options, Prediction, Queries, Report, Round, Schema, Slot, Tuner, Weighting,
 };
 pub use nimbl_engine::vector::{
     Clustering, CnnsModel, Columns, Distance, Effort, Embedding, IndexModel, IndexOptions, Match,

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{classify, cluster, evaluate, index, info, search, train};
+use crate::commands::{classify, cluster, evaluate, index, info, search, train, tune};
 
 /// Fast, exact nearest-neighbour classification, and search and clustering of vectors.
 ///
@@ -29,6 +29,7 @@ enum Command {
     Classify(classify::Arguments),
     Train(train::Arguments),
     Evaluate(evaluate::Arguments),
+    Tune(tune::Arguments),
     Index(index::Arguments),
     Search(search::Arguments),
     Cluster(cluster::Arguments),
@@ -60,6 +61,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Classify(arguments) => classify::run(&arguments),
         Command::Train(arguments) => train::run(&arguments),
         Command::Evaluate(arguments) => evaluate::run(&arguments),
+        Command::Tune(arguments) => tune::run(&arguments),
         Command::Index(arguments) => index::run(&arguments),
         Command::Search(arguments) => search::run(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),

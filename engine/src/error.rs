@@ -81,6 +81,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Renumbers an error about one of some `rows` as one about the data that they were taken from.
+    pub(crate) fn among(self, rows: &[usize]) -> Error {
+        match self {
+            Error::NotANumber { feature, row, value } => Error::NotANumber { feature, row: rows[row], value },
+            other => other,
+        }
+    }
+
     pub(crate) fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Error> {
         if found > limit { Err(Error::Limit { what, limit }) } else { Ok(()) }
     }

@@ -10,6 +10,7 @@ mod error;
 mod input;
 mod output;
 pub mod report;
+pub mod scores;
 pub mod table;
 pub mod timbl;
 pub mod vectors;

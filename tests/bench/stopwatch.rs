@@ -4,8 +4,9 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use nimbl::Classifier;
-use nimbl::files::{Format, Input, ReadOptions, Reader, Records};
+use cpu_time::ProcessTime;
+use nimbl::files::{ArrayWriter, Format, Input, ReadOptions, Reader, Records, VectorData};
+use nimbl::{Classifier, Effort, Index, Search, Workers};
 
 type Outcome = Result<serde_json::Value, Box<dyn Error>>;
 
@@ -14,7 +15,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["latency", model, test] => latency(model, test),
         ["read", data] => scan(data),
-        _ => Err("usage: nimbl-stopwatch latency MODEL TEST | read DATA".into()),
+        ["search", index, queries, k, effort, batch, ids, ref instructions @ ..] => {
+            let effort = if effort == "exact" { Effort::Exact } else { Effort::Recall(effort.parse()?) };
+            search(open_index(index, instructions.first().copied())?, queries, Search { k: k.parse()?, effort }, batch.parse()?, ids)
+        }
+        _ => Err("usage: nimbl-stopwatch latency MODEL TEST | read DATA | search INDEX QUERIES K RECALL|exact BATCH IDS [INSTRUCTIONS]".into()),
     };
     println!("{}", result?);
     Ok(())
@@ -48,4 +53,32 @@ fn latency(model: &str, test: &str) -> Outcome {
     }
     times.sort_by(f64::total_cmp);
     Ok(serde_json::json!({ "median": times[times.len() / 2], "p99": times[times.len() * 99 / 100] }))
+}
+
+/// An index with one worker.
+fn open_index(path: &str, instructions: Option<&str>) -> Result<Index, Box<dyn Error>> {
+    let mut index = Index::open(path)?;
+    if let Some(instructions) = instructions {
+        index = index.model().with_instructions(instructions.parse()?)?.into();
+    }
+    Ok(index.with_workers(Workers { count: 1, ..Workers::default() })?)
+}
+
+/// Queries per CPU second, of all threads together, in batches of the given size. A first pass warms the caches.
+fn search(index: Index, queries: &str, search: Search, batch: usize, ids: &str) -> Outcome {
+    let queries = VectorData::read(Input::open(queries)?, &Default::default())?.vectors;
+    let batches: Vec<_> =
+        (0..queries.len()).step_by(batch).map(|first| queries.slice(first..queries.len().min(first + batch))).collect();
+    let mut output = ArrayWriter::create(ids.as_ref(), &[])?;
+    for batch in &batches {
+        output
+            .write(index.search(batch, search)?.iter().map(|answer| answer.iter().map(|found| i64::from(found.id))))?;
+    }
+    output.commit(Some(search.k))?;
+    let (start, mut passes) = (ProcessTime::now(), 0);
+    while start.elapsed().as_secs_f64() < 0.2 {
+        batches.iter().try_for_each(|batch| index.search(batch, search).map(|answers| drop(black_box(answers))))?;
+        passes += 1;
+    }
+    Ok(serde_json::json!({ "speed": (passes * queries.len()) as f64 / start.elapsed().as_secs_f64() }))
 }

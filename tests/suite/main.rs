@@ -10,4 +10,5 @@ mod recorded;
 mod runner;
 mod support;
 mod timbl;
+mod tuning;
 mod vectors;

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use nimbl::{Algorithm, Decay, EngineError, FeatureOrder, Metric, Options, Schema, Weighting};
+use nimbl::{Algorithm, Decay, EngineError, FeatureOrder, Grid, Metric, Options, Schema, Weighting};
 use strum::VariantNames;
 
 use super::named;
@@ -110,6 +110,21 @@ impl Learning {
         self.apply_plain(Options::default()).check()
     }
 
+    /// The options given, as a grid that holds them fixed.
+    pub fn grid(&self) -> Grid {
+        Grid {
+            weightings: self.weighting().into_iter().collect(),
+            metrics: self.metric.into_iter().collect(),
+            min_frequencies: self.min_frequency.into_iter().collect(),
+            ks: self.k.into_iter().collect(),
+            decays: self.decay.into_iter().collect(),
+        }
+    }
+
+    fn weighting(&self) -> Option<Weighting> {
+        self.weights.clone().map(Weighting::Given).or_else(|| self.weighting.clone())
+    }
+
     pub fn wants_cnns(&self) -> bool {
         self.algorithm.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(CNNS))
     }
@@ -131,12 +146,7 @@ impl Learning {
             k: self.k.unwrap_or(base.k),
             algorithm: self.algorithm.as_ref().and_then(|name| name.parse().ok()).unwrap_or(base.algorithm),
             metric: self.metric.unwrap_or(base.metric),
-            weighting: self
-                .weights
-                .clone()
-                .map(Weighting::Given)
-                .or_else(|| self.weighting.clone())
-                .unwrap_or(base.weighting),
+            weighting: self.weighting().unwrap_or(base.weighting),
             decay: self.decay.unwrap_or(base.decay),
             min_frequency: self.min_frequency.unwrap_or(base.min_frequency),
             exact_match: self.exact_match.unwrap_or(base.exact_match),

@@ -8,3 +8,4 @@ pub mod info;
 pub mod search;
 mod source;
 pub mod train;
+pub mod tune;

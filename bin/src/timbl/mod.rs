@@ -16,6 +16,7 @@ mod log;
 mod output;
 mod session;
 mod settings;
+mod spelling;
 mod values;
 mod words;
 
@@ -24,6 +25,7 @@ use std::io::Write;
 
 pub use session::{Session, run};
 pub use settings::{Files, Settings};
+pub(crate) use spelling::spell;
 
 use crate::terminal::say;
 

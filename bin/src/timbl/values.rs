@@ -31,21 +31,26 @@ pub fn weighting(text: &str) -> Option<Weighting> {
     }
 }
 
+/// Each metric's letters, and its long name.
+pub const METRICS: [(&str, &str, Metric); 11] = [
+    ("O", "overlap", Metric::Overlap),
+    ("M", "valuediff", Metric::Mvdm),
+    ("J", "jeffreydiv", Metric::Jeffrey),
+    ("S", "jsdiv", Metric::JensenShannon),
+    ("N", "numeric", Metric::Numeric),
+    ("E", "euclidean", Metric::Euclidean),
+    ("L", "levenshtein", Metric::Edit),
+    ("DC", "dice", Metric::Dice),
+    ("C", "cosine", Metric::Cosine),
+    ("D", "dotproduct", Metric::DotProduct),
+    ("I", "ignore", Metric::Ignore),
+];
+
 fn metric(name: &str) -> Option<Metric> {
-    match name.to_ascii_lowercase().as_str() {
-        "o" | "overlap" => Some(Metric::Overlap),
-        "m" | "valuediff" => Some(Metric::Mvdm),
-        "j" | "jeffreydiv" => Some(Metric::Jeffrey),
-        "s" | "jsdiv" => Some(Metric::JensenShannon),
-        "n" | "numeric" => Some(Metric::Numeric),
-        "e" | "euclidean" => Some(Metric::Euclidean),
-        "l" | "levenshtein" => Some(Metric::Edit),
-        "dc" | "dice" => Some(Metric::Dice),
-        "c" | "cosine" => Some(Metric::Cosine),
-        "d" | "dotproduct" => Some(Metric::DotProduct),
-        "i" | "ignore" => Some(Metric::Ignore),
-        _ => None,
-    }
+    let named = |(letters, long, _): &&(&str, &str, Metric)| {
+        name.eq_ignore_ascii_case(letters) || name.eq_ignore_ascii_case(long)
+    };
+    METRICS.iter().find(named).map(|&(.., metric)| metric)
 }
 
 pub fn metrics(text: &str) -> Option<Metrics> {

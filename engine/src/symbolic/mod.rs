@@ -35,6 +35,7 @@ mod statistics;
 mod strings;
 mod train;
 mod trie;
+mod tuning;
 mod vocabulary;
 mod vote;
 
@@ -55,3 +56,4 @@ pub use prediction::{ClassId, ClassScore, Details, Distribution, Neighbour, Pred
 pub use schema::{Schema, find_name};
 pub use scores::Normalisation;
 pub use statistics::FeatureStatistics;
+pub use tuning::{Grid, Objective, Round, Tuner};

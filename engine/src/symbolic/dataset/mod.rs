@@ -217,6 +217,21 @@ impl Dataset {
         self.classes.iter()
     }
 
+    /// Whether several models of it are best trained side by side. One model of a larger set fills the cores alone.
+    pub(crate) fn is_small(&self) -> bool {
+        self.len() * self.width() <= 1 << 22
+    }
+
+    /// Whether some value of a feature occurs just once.
+    pub(crate) fn has_unique_value(&self, feature: usize) -> bool {
+        let mut counts = vec![0; self.features[feature].len()];
+        self.instances.columns[feature]
+            .iter()
+            .enumerate()
+            .for_each(|(row, &id)| counts[id as usize] += self.instances.count(row));
+        counts.contains(&1)
+    }
+
     pub(crate) fn instances(&self) -> &Instances {
         &self.instances
     }

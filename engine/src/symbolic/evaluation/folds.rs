@@ -10,9 +10,6 @@ use crate::Error;
 use crate::error::require;
 use crate::symbolic::{Dataset, Details, Model, Options, Prediction, Queries};
 
-/// Data sets up to this many cells have their folds trained side by side. Larger ones fill the cores with one.
-const SMALL_CELLS: usize = 1 << 22;
-
 /// A division of the rows of a data set.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Folds {
@@ -65,10 +62,7 @@ impl Folds {
             return Err(Error::Length { what: "fold numbers", rows: dataset.len(), found: self.of_row.len() });
         }
         let (training, test) = self.split(fold);
-        let model = Model::train(dataset.select(&training), options).map_err(|error| match error {
-            Error::NotANumber { feature, row, value } => Error::NotANumber { feature, row: training[row], value },
-            other => other,
-        })?;
+        let model = Model::train(dataset.select(&training), options).map_err(|error| error.among(&training))?;
         let predictions = model.classify_in_parallel(&test, |rows, scratch| {
             model.classify(&Queries { rows: dataset.features_of(rows)?, details }, scratch)
         })?;
@@ -83,7 +77,7 @@ impl Folds {
             rows.iter().zip(&predictions).for_each(|(&row, prediction)| report.add(dataset.class_of(row), prediction));
             Ok(report)
         };
-        let together = if dataset.len() * dataset.width() <= SMALL_CELLS { 1 } else { self.count };
+        let together = if dataset.is_small() { 1 } else { self.count };
         (0..self.count).into_par_iter().with_min_len(together).map(report).collect::<Vec<_>>().into_iter().collect()
     }
 }

@@ -1,0 +1,139 @@
+//! `nimbl tune`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::Args;
+use nimbl::files::{Input, Output, Reader, Training, write_scores};
+use nimbl::{
+    Classifier, Decay, EngineError, Error, Grid, Metric, Objective, Options, Pattern, Round, Tuner, Weighting,
+};
+
+use crate::arguments::{Learning, Parallel, Reading, named};
+use crate::terminal::{count, progress, say};
+use crate::timbl;
+
+/// Find the best weighting, metric, k and decay for a data file, and print them
+#[derive(Args)]
+#[command(
+    after_help = "A learning option that you give is held fixed.\n\nExample:\n  nimbl tune train.txt -o tuned.model"
+)]
+pub struct Arguments {
+    /// The training file. Part of it is held out in each round; keep your test file apart
+    data: PathBuf,
+    /// Where to save a model with the best setting, trained on all the data
+    #[arg(short, long, value_name = "MODEL")]
+    output: Option<PathBuf>,
+    /// What to maximise
+    #[arg(long, value_parser = named::<Objective>(), ignore_case = true, default_value_t)]
+    objective: Objective,
+    /// The seed of the sampling
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Where to write the score of every setting in every round
+    #[arg(long, value_name = "FILE.csv")]
+    scores: Option<PathBuf>,
+    /// The values of k to try, as in `1,5,15`
+    #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "k")]
+    try_k: Vec<usize>,
+    /// The metrics to try
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = named::<Metric>(), conflicts_with = "metric", hide_possible_values = true)]
+    try_metric: Vec<Metric>,
+    /// The weightings to try
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = named::<Weighting>(), conflicts_with_all = ["weighting", "weights"], hide_possible_values = true)]
+    try_weighting: Vec<Weighting>,
+    /// The decays to try
+    #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "decay")]
+    try_decay: Vec<Decay>,
+    /// The minimum frequencies to try
+    #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "min_frequency")]
+    try_min_frequency: Vec<u32>,
+    #[command(flatten)]
+    learning: Learning,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    parallel: Parallel,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Error> {
+    arguments.learning.check()?;
+    arguments.parallel.start(Pattern::Mumbl)?;
+    let create = |path: &PathBuf| Output::create_apart_from(path, &[&arguments.data]);
+    if arguments.output.is_some() && arguments.output == arguments.scores {
+        return Err(EngineError::Options(
+            "the model and the scores would go to the same place; give each a file of its own".into(),
+        )
+        .into());
+    }
+    let (model_file, score_file) =
+        (arguments.output.as_ref().map(create).transpose()?, arguments.scores.as_ref().map(create).transpose()?);
+    let (started, spinner) = (Instant::now(), progress("tuning", None));
+    let training = Reader::training(Input::open(&arguments.data)?, &arguments.reading.options())?;
+    let (recognised, Training { dataset, origin }) = (training.options(), training);
+    let base = arguments.learning.apply(recognised, &dataset.schema, dataset.width())?;
+    spinner.suspend(|| origin.notes(&base).iter().for_each(say));
+
+    let (tuner, mut number) =
+        (Tuner { base, grid: arguments.grid(), objective: arguments.objective, seed: arguments.seed }, 0);
+    let show = |round: &Round| {
+        number += 1;
+        spinner.suspend(|| {
+            say(format_args!(
+                "round {number}, {:.1} s: {}",
+                started.elapsed().as_secs_f64(),
+                describe(round, arguments.objective)
+            ))
+        });
+    };
+    let rounds = tuner.run(&dataset, show).map_err(|error| origin.locate(error))?;
+    let (best, width) = (&rounds[rounds.len() - 1].best().0, dataset.width());
+    score_file.map_or(Ok(()), |file| write_scores(&rounds, file))?;
+    if let Some(file) = model_file {
+        Classifier::train(dataset, best)?.save_to(file)?;
+    }
+    drop(spinner);
+    let mut output = Output::create("-")?;
+    output.write_with(|output| writeln!(output, "nimbl: {}\nTiMBL: {}", spell(best), timbl::spell(best, width)))?;
+    Ok(output.commit()?)
+}
+
+impl Arguments {
+    fn grid(&self) -> Grid {
+        let fixed = self.learning.grid();
+        Grid {
+            weightings: [fixed.weightings, self.try_weighting.clone()].concat(),
+            metrics: [fixed.metrics, self.try_metric.clone()].concat(),
+            min_frequencies: [fixed.min_frequencies, self.try_min_frequency.clone()].concat(),
+            ks: [fixed.ks, self.try_k.clone()].concat(),
+            decays: [fixed.decays, self.try_decay.clone()].concat(),
+        }
+    }
+}
+
+fn describe(round: &Round, objective: Objective) -> String {
+    let (best, score) = round.best();
+    format!(
+        "{} in {}, trained on {} and tested on {}; best {objective} {:.2}% with {}",
+        count(round.scores.len(), "setting", "settings"),
+        count(round.searches, "search", "searches"),
+        count(round.training_rows, "row", "rows"),
+        indicatif::HumanCount(round.test_rows as u64),
+        100.0 * score,
+        spell(best)
+    )
+}
+
+/// The tuned options, as the runner takes them.
+fn spell(options: &Options) -> String {
+    let Options { k, metric, min_frequency, decay, .. } = options;
+    let weighting = match &options.weighting {
+        Weighting::Given(weights) => {
+            format!("--weights {}", weights.iter().map(f64::to_string).collect::<Vec<_>>().join(","))
+        }
+        weighting => format!("--weighting {weighting}"),
+    };
+    let frequency = if *min_frequency > 1 { format!(" --min-frequency {min_frequency}") } else { String::new() };
+    format!("-k {k} --metric {metric}{frequency} {weighting} --decay {decay}")
+}

@@ -1,0 +1,59 @@
+//! Scoring many settings with one search: the nearest distances at the largest k hold those at every smaller one.
+
+use crate::Error;
+use crate::symbolic::distance::Scale;
+use crate::symbolic::probe::Probes;
+use crate::symbolic::search::Request;
+use crate::symbolic::{Dataset, Details, Model, Options, Report, Scratch};
+
+/// Trains on `training`, and adds how each setting does on the `test` rows of `all` to its report.
+/// The settings differ only in k and decay.
+pub(super) fn score(
+    training: Dataset,
+    all: &Dataset,
+    test: &[usize],
+    settings: &[Options],
+    reports: &mut [Report],
+) -> Result<(), Error> {
+    let model = Model::train(training, &settings[0])?;
+    let batches = model
+        .classify_in_parallel(test, |rows, scratch| Ok(vec![score_batch(&model, all, rows, settings, scratch)?]))?;
+    for batch in batches {
+        reports.iter_mut().zip(&batch).for_each(|(report, batch)| report.absorb(batch));
+    }
+    Ok(())
+}
+
+fn score_batch(
+    model: &Model,
+    all: &Dataset,
+    rows: &[usize],
+    settings: &[Options],
+    scratch: &mut Scratch,
+) -> Result<Vec<Report>, Error> {
+    let (text, mut reports) = (all.features_of(rows)?, vec![Report::default(); settings.len()]);
+    if !model.is_divisible() {
+        let predictions = model.classify(&text.into(), scratch)?;
+        rows.iter().zip(&predictions).for_each(|(&row, prediction)| reports[0].add(all.class_of(row), prediction));
+        return Ok(reports);
+    }
+    // At k = 1 the search also notes an identical vector, which only that setting will use.
+    let (probes, scale, searching) =
+        (Probes::new(model, &text), Scale::of(model), Options { k: 1, ..model.options.clone() });
+    let slots = settings.iter().map(|setting| setting.k).max().unwrap_or(1) + 1;
+    let found = scratch.searcher.search(&probes, &Request::whole(model, &searching, slots));
+    for (query, &row) in rows.iter().enumerate() {
+        let mut spoilt = true;
+        for (setting, report) in settings.iter().zip(&mut reports) {
+            if spoilt {
+                scratch.evidence.merge([(&found, query)].into_iter());
+            }
+            let prediction =
+                scratch.ballot.decide(probes.get(query), setting, scale, &mut scratch.evidence, Details::default());
+            // A retry after the shortcut rewrites the first slot.
+            spoilt = prediction.tie && setting.takes_shortcut();
+            report.add(all.class_of(row), &prediction);
+        }
+    }
+    Ok(reports)
+}
