@@ -5,12 +5,13 @@ use std::path::Path;
 
 use nimbl_engine::Part;
 use nimbl_engine::symbolic::{BATCH_SIZES, Board, Found, Scratch};
-use nimbl_storage::container::{self, Verify};
+use nimbl_storage::container;
 
 use crate::files::{Input, ReadOptions, Reader, Records, Training};
 use crate::system::Workload;
 use crate::{
-    Dataset, Details, EngineError, Error, Handle, Model, Options, Pattern, Prediction, Queries, Rows, Schema, Workers,
+    Changes, Dataset, Details, EngineError, Error, Handle, Model, Options, Pattern, Prediction, Queries, Rows, Schema,
+    Workers,
 };
 
 impl Workload for Model {
@@ -99,16 +100,16 @@ impl Classifier {
     ) -> Result<Classifier, Error> {
         workers.check()?;
         let model = if container::kind_of(&path).is_some() {
-            let model: Model = container::open(path, Verify::All)?;
+            let model: Model = container::open(path, read.verify)?;
             read.check_against(&model)?;
             model.with_options(&adjust(model.options().clone(), model.schema(), model.width())?)?
         } else {
-            let training = Reader::training(Input::open(path)?, read)?;
+            let (training, spool) = Reader::spooling(Input::open(path)?, read)?;
             let (recognised, Training { dataset, origin }) = (training.options(), training);
             let segments = if workers.pattern == Pattern::Dimbl { workers.count } else { 1 };
             let options = adjust(Options { segments, ..recognised }, &dataset.schema, dataset.width())?;
             notes.extend(origin.notes(&options));
-            Model::train(dataset, &options).map_err(|error| origin.locate(error))?
+            spool.train(dataset, &options).map_err(|error| origin.locate(error))?
         };
         Classifier::from(model).with_workers(workers)
     }
@@ -116,6 +117,43 @@ impl Classifier {
     /// A classifier on the same instances with other options: see [`Model::with_options`].
     pub fn with_options(&self, options: &Options) -> Result<Classifier, Error> {
         Classifier::from(self.model().with_options(options)?).with_workers(self.workers())
+    }
+
+    /// Adds and removes instances, for this classifier and all its clones, while queries go on. Each request is answered
+    /// wholly by the model before or by the model after. See [`Model::updated`].
+    ///
+    /// ```
+    /// use nimbl::{Changes, Classifier, Dataset, Examples, Options, Rows};
+    ///
+    /// let classifier = Classifier::train(Dataset::collect([(["x"], "es"), (["t"], "s")])?, &Options::default())?;
+    /// let more = Examples { features: Rows::collect([["y"]])?, classes: Rows::collect([["ies"]])?, ..Examples::default() };
+    /// classifier.update(&Changes { add: vec![more], ..Changes::default() })?;
+    /// assert_eq!(classifier.classify(["y"])?.label, "ies");
+    /// # Ok::<(), nimbl::Error>(())
+    /// ```
+    pub fn update(&self, changes: &Changes) -> Result<(), Error> {
+        Ok(self.pool.workload.replace(|model| model.updated(changes)).map(drop)?)
+    }
+
+    /// As [`Classifier::update`], with the rows of data files. Returns any warnings about them.
+    pub fn update_from_files(
+        &self,
+        add: Option<Input>,
+        remove: Option<Input>,
+        read: &ReadOptions,
+    ) -> Result<Vec<String>, Error> {
+        let model = self.model();
+        read.check_against(&model)?;
+        let load = |input: Option<Input>| {
+            input.map(|input| Reader::changes_for(input, read, &model)).transpose().map(Option::unwrap_or_default)
+        };
+        let ((add, added), (remove, removed)) = (load(add)?, load(remove)?);
+        self.update(&Changes { add, remove }).map_err(|error| match error {
+            Error::Engine(error @ EngineError::NotStored { .. }) => removed.locate(error).into(),
+            Error::Engine(error @ EngineError::NotANumber { .. }) => added.locate(error).into(),
+            other => other,
+        })?;
+        Ok([added.warnings(), removed.warnings()].concat())
     }
 
     /// Classifies one row of feature values, on the calling thread.
@@ -185,7 +223,7 @@ impl Classifier {
         read: &ReadOptions,
         details: Details,
     ) -> Result<impl Iterator<Item = Result<(Records, Vec<Prediction>), Error>> + use<>, Error> {
-        self.pipe(Reader::queries_for(input, read, self.model()).map(move |records| {
+        self.pipe(Reader::queries_for(input, read, &self.model()).map(move |records| {
             let records = records?;
             let rows = records.features.clone();
             Ok((records, Queries { rows, details }))

@@ -7,7 +7,7 @@ use actix::Addr;
 use nimbl_storage::container::{self, Stored, Verify};
 
 use crate::files::Output;
-use crate::system::{Piped, Pool, Supervisor, Workload};
+use crate::system::{Current, Piped, Pool, Supervisor, Workload};
 use crate::{Error, Pending, Workers};
 
 /// A model with the actors that search it: a [`Classifier`](crate::Classifier), an [`Index`](crate::Index) or a
@@ -27,7 +27,7 @@ impl<M: Workload> Clone for Handle<M> {
 
 impl<M: Workload> From<M> for Handle<M> {
     fn from(model: M) -> Self {
-        Handle { pool: Pool::new(Arc::new(model), Workers::default()) }
+        Handle { pool: Pool::new(Current::new(Arc::new(model)), Workers::default()) }
     }
 }
 
@@ -54,22 +54,22 @@ impl<M: Workload + Stored> Handle<M> {
 
     /// Saves the model to an output that is already open.
     pub fn save_to(&self, mut output: Output) -> Result<(), Error> {
-        output.write_with(|output| container::write(self.model(), output))?;
+        output.write_with(|output| container::write(&*self.model(), output))?;
         Ok(output.commit()?)
     }
 
     /// The bytes that a saved file would hold.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        container::write(self.model(), &mut bytes).expect("memory takes any bytes");
+        container::write(&*self.model(), &mut bytes).expect("memory takes any bytes");
         bytes
     }
 }
 
 impl<M: Workload> Handle<M> {
-    /// The model, which knows its options and its size.
-    pub fn model(&self) -> &M {
-        &self.pool.workload
+    /// The model as it is now, which knows its options and its size. Updates leave this version as it is.
+    pub fn model(&self) -> Arc<M> {
+        self.pool.workload.get()
     }
 
     /// The number of actors and their pattern.
@@ -77,7 +77,7 @@ impl<M: Workload> Handle<M> {
         self.pool.workers
     }
 
-    /// A handle on the same model with actors of its own.
+    /// A handle on the same model, and on its updates, with actors of its own.
     pub fn with_workers(&self, workers: Workers) -> Result<Self, Error> {
         Ok(Handle { pool: Pool::new(Arc::clone(&self.pool.workload), workers.check()?) })
     }
@@ -123,6 +123,6 @@ impl<M: Workload> Handle<M> {
 
 impl<M: Workload + std::fmt::Debug> std::fmt::Debug for Handle<M> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Handle").field("model", self.model()).field("workers", &self.workers()).finish()
+        formatter.debug_struct("Handle").field("model", &self.model()).field("workers", &self.workers()).finish()
     }
 }

@@ -44,6 +44,13 @@ impl Index {
         Ok(IndexModel::build(vectors, options)?.into())
     }
 
+    /// Adds vectors and removes ids, for this index and all its clones, while searches go on. Returns the new ids.
+    /// See [`IndexModel::updated`].
+    pub fn update(&self, add: Option<&Vectors>, remove: &[u32]) -> Result<Range<u32>, Error> {
+        let first = self.pool.workload.replace(|index| index.updated(add, remove))?.next_id();
+        Ok(first..first + add.map_or(0, Vectors::len) as u32)
+    }
+
     /// The neighbours of each query, nearest first, found by all workers.
     pub fn search(&self, queries: &Vectors, search: Search) -> Result<Vec<Vec<Match>>, Error> {
         self.answer(VectorQueries { vectors: queries.clone(), search })
@@ -62,7 +69,7 @@ impl Index {
         search: Search,
     ) -> Result<impl Iterator<Item = Result<Vec<Vec<Match>>, Error>> + use<>, Error> {
         let named = naming(&input);
-        let batches = VectorReader::queries(input, read, self.model())?
+        let batches = VectorReader::queries(input, read, &self.model())?
             .map(move |batch| Ok(((), VectorQueries { vectors: batch?.vectors, search })));
         Ok(self.pipe(batches)?.map(move |batch| batch.map(|((), answers)| answers).map_err(&named)))
     }

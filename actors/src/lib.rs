@@ -33,7 +33,7 @@ pub use error::Error;
 pub use handle::Handle;
 pub use index::{Index, VectorClassifier};
 pub use nimbl_engine::symbolic::{
-    Algorithm, ClassId, ClassReport, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo,
+    Algorithm, Changes, ClassId, ClassReport, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo,
     FeatureOrder, FeatureStatistics, Folds, Grid, LeaveOneOut, Method, Metric, Model, Neighbour, Normalisation,
     Objective, Options, Prediction, Queries, Report, Round, Schema, Slot, Tuner, Weighting,
 };

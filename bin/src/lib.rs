@@ -11,7 +11,7 @@ use std::path::Path;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{classify, cluster, evaluate, index, info, search, train, tune};
+use crate::commands::{classify, cluster, evaluate, index, info, search, train, tune, update};
 
 /// Fast, exact nearest-neighbour classification, and search and clustering of vectors.
 ///
@@ -30,6 +30,7 @@ enum Command {
     Train(train::Arguments),
     Evaluate(evaluate::Arguments),
     Tune(tune::Arguments),
+    Update(update::Arguments),
     Index(index::Arguments),
     Search(search::Arguments),
     Cluster(cluster::Arguments),
@@ -62,6 +63,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Train(arguments) => train::run(&arguments),
         Command::Evaluate(arguments) => evaluate::run(&arguments),
         Command::Tune(arguments) => tune::run(&arguments),
+        Command::Update(arguments) => update::run(&arguments),
         Command::Index(arguments) => index::run(&arguments),
         Command::Search(arguments) => search::run(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),

@@ -70,6 +70,15 @@ pub enum Error {
         /// The number.
         value: f64,
     },
+    /// An instance that should be removed is not there.
+    #[error("the model holds no such instance, or not that often; check the values and the class")]
+    NotStored {
+        /// The instance among those to remove, counted from 0.
+        row: usize,
+    },
+    /// Training could not put its data on disk.
+    #[error("{0}")]
+    Shelf(String),
     /// The input is past a stated limit.
     #[error("too many {what}: the limit is {limit}")]
     Limit {

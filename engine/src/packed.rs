@@ -28,21 +28,38 @@ persist_fields!(Packed { columns, stride, len, bytes } where Packed::is_sound);
 impl Packed {
     /// Packs columns of `len` cells each.
     pub fn new(len: usize, cells: &[&[u32]]) -> Packed {
-        let mut stride = 0;
-        let mut columns = Vec::with_capacity(cells.len());
-        for column in cells {
-            let width = column.iter().fold(0, |bits, cell| bits | cell).checked_ilog2().map_or(0, |bit| bit / 8 + 1);
+        let bits = cells.iter().map(|column| column.iter().fold(0, |bits, cell| bits | cell));
+        Packed::fill(len, bits, (0..len).map(|row| cells.iter().map(move |column| column[row])))
+    }
+
+    /// Packs rows, going through them twice.
+    pub fn of_rows<const N: usize>(rows: impl Iterator<Item = [u32; N]> + Clone) -> Packed {
+        let widen = |(len, bits): (usize, [u32; N]), row: [u32; N]| {
+            (len + 1, std::array::from_fn(|column| bits[column] | row[column]))
+        };
+        let (len, bits) = rows.clone().fold((0, [0; N]), widen);
+        Packed::fill(len, bits.into_iter(), rows)
+    }
+
+    /// `bits` has every bit that is set somewhere in each column.
+    fn fill(
+        len: usize,
+        bits: impl Iterator<Item = u32>,
+        rows: impl Iterator<Item: IntoIterator<Item = u32>>,
+    ) -> Packed {
+        let (mut stride, mut columns) = (0, Vec::new());
+        for width in bits.map(|bits| bits.checked_ilog2().map_or(0, |bit| bit / 8 + 1)) {
             columns.push(Column { offset: stride as u32, mask: ((1u64 << (8 * width)) - 1) as u32 });
             stride += width as usize;
         }
         let mut bytes = vec![0; len * stride + OVERHANG];
         // Each write spills zeros into the next cell, which is written after it.
-        for row in 0..len {
-            for (column, cells) in columns.iter().zip(cells) {
+        rows.enumerate().for_each(|(row, cells)| {
+            for (column, cell) in columns.iter().zip(cells) {
                 let start = row * stride + column.offset as usize;
-                bytes[start..start + 4].copy_from_slice(&cells[row].to_le_bytes());
+                bytes[start..start + 4].copy_from_slice(&cell.to_le_bytes());
             }
-        }
+        });
         Packed { columns, stride, len, bytes: bytes.into() }
     }
 

@@ -35,6 +35,14 @@ pub trait Persist: Sized {
     fn restore(source: &mut impl Source) -> Result<Self, Damage>;
 }
 
+/// Somewhere other than the heap to keep things.
+pub trait Shelf: Send + Sync + 'static {
+    /// The same value, with its arrays moved to the shelf.
+    fn put<T: Persist>(&self, value: T) -> Result<T, crate::Error>;
+    /// Lets go of the memory that reading from the shelf took. The values stay usable.
+    fn release(&self);
+}
+
 /// The pieces do not fit together.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

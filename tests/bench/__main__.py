@@ -10,6 +10,7 @@ SUITES = {
     "symbolic": "IB1 against TiMBL: labels, speed, training, first answer, two workers and memory",
     "algorithms": "IGTree, the TRIBLs, evaluation and loading instance bases against TiMBL",
     "readers": "the speed and memory of each reader of data files",
+    "language": "next-word models against TiMBL, and at 50 million instances in bounded memory",
     "vectors": "vector search against faiss, ScaNN and LoRANN: speed, recall, build time and size",
 }
 

@@ -2,11 +2,13 @@
 
 use std::error::Error;
 use std::hint::black_box;
+use std::io::{BufWriter, Write};
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
 use nimbl::files::{ArrayWriter, Format, Input, ReadOptions, Reader, Records, VectorData};
-use nimbl::{Classifier, Effort, Index, Search, Workers};
+use nimbl::{Changes, Classifier, Effort, Index, Search, Workers};
+use rand::RngExt;
 
 type Outcome = Result<serde_json::Value, Box<dyn Error>>;
 
@@ -15,11 +17,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["latency", model, test] => latency(model, test),
         ["read", data] => scan(data),
+["update", model, added, training] => update(model, added, training),
+["text", rows, seed] => return write_text(rows.parse()?, seed.parse()?),
         ["search", index, queries, k, effort, batch, ids, ref instructions @ ..] => {
             let effort = if effort == "exact" { Effort::Exact } else { Effort::Recall(effort.parse()?) };
             search(open_index(index, instructions.first().copied())?, queries, Search { k: k.parse()?, effort }, batch.parse()?, ids)
         }
-        _ => Err("usage: nimbl-stopwatch latency MODEL TEST | read DATA | search INDEX QUERIES K RECALL|exact BATCH IDS [INSTRUCTIONS]".into()),
+        _ => Err("usage: nimbl-stopwatch latency MODEL TEST | read DATA | update MODEL ADDED TRAINING | text ROWS SEED | search INDEX QUERIES K RECALL|exact BATCH IDS [INSTRUCTIONS]".into()),
     };
     println!("{}", result?);
     Ok(())
@@ -81,4 +85,48 @@ fn search(index: Index, queries: &str, search: Search, batch: usize, ids: &str) 
         passes += 1;
     }
     Ok(serde_json::json!({ "speed": (passes * queries.len()) as f64 / start.elapsed().as_secs_f64() }))
+}
+
+/// The seconds that adding some rows to an open model takes, the first time and later, and those of training it.
+fn update(model: &str, added: &str, training: &str) -> Outcome {
+    let (classifier, read) =
+        (Classifier::open(model)?, ReadOptions { format: Some(Format::Columns), ..ReadOptions::default() });
+    let changes =
+        Changes { add: Reader::changes_for(Input::open(added)?, &read, &classifier.model())?.0, remove: Vec::new() };
+    let seconds = |action: &dyn Fn() -> Result<(), nimbl::Error>| {
+        let start = Instant::now();
+        action().map(|()| start.elapsed().as_secs_f64())
+    };
+    let updates = (0..50).map(|_| seconds(&|| classifier.update(&changes))).collect::<Result<Vec<_>, _>>()?;
+    let train = || {
+        Classifier::load(training, &read, Workers::default(), |_, _, _| Ok(classifier.model().options().clone()))
+            .map(drop)
+    };
+    Ok(
+        serde_json::json!({ "first": updates[0], "mean": updates.iter().sum::<f64>() / 50.0, "training": seconds(&train)? }),
+    )
+}
+
+/// Prints rows of four tokens and the next, from a vocabulary of 50,000 with Zipf's frequencies.
+/// A token is usually one of those that the last one, or the last two, favour.
+fn write_text(rows: usize, seed: u64) -> Result<(), Box<dyn Error>> {
+    let (random, mut output) = (&mut nimbl_tests::generate::seeded(seed), BufWriter::new(std::io::stdout().lock()));
+    let zipf = |share: f64, size: f64| ((size + 1.0).powf(share) - 1.0) as u64;
+    let scatter = |key: u64| {
+        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(31).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 11) as f64
+            / (1u64 << 53) as f64
+    };
+    let mut window = [0; 5];
+    for _ in 0..rows {
+        window.rotate_left(1);
+        let share = match random.random_range(0..10) {
+            0..4 => scatter(window[2] << 40 | window[3] << 16 | zipf(random.random(), 4.0) | 1 << 63),
+            4..8 => scatter(window[3] << 16 | zipf(random.random(), 200.0)),
+            _ => random.random(),
+        };
+        window[4] = zipf(share, 50_000.0);
+        let [a, b, c, d, next] = window;
+        writeln!(output, "w{a} w{b} w{c} w{d} w{next}")?;
+    }
+    Ok(output.flush()?)
 }

@@ -197,7 +197,7 @@ fn the_runner_reaches_every_learning_option() {
          --feature-order info-gain/values --feature-limit 3 --diversify --tie-seed 5",
     );
     let classifier = Classifier::open(folder.path("model")).unwrap();
-    let options = classifier.model().options();
+    let options = classifier.model().options().clone();
     assert_eq!((options.tribl_depth, options.bootstrap, options.bins, options.tie_seed), (2, 3, 4, Some(5)));
     assert_eq!((options.node_counts, options.diversify), (false, true));
     assert_eq!(options.order, nimbl::FeatureOrder::PerValue(Weighting::InfoGain));

@@ -11,4 +11,5 @@ mod runner;
 mod support;
 mod timbl;
 mod tuning;
+mod updates;
 mod vectors;

@@ -27,7 +27,7 @@ fn the_same_data_and_options_give_the_same_bytes_on_any_number_of_threads() {
         folder.run(&format!("train train -o four --workers 4 {options}"));
         let bytes = std::fs::read(folder.path("one")).unwrap();
         assert!(bytes == std::fs::read(folder.path("four")).unwrap());
-        assert!(bytes == bytes_of(Classifier::open(folder.path("one")).unwrap().model()));
+        assert!(bytes == bytes_of(&Classifier::open(folder.path("one")).unwrap().model()));
     }
 }
 

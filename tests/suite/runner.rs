@@ -69,6 +69,14 @@ fn json_lines_hold_the_votes_and_the_neighbours() {
 }
 
 #[test]
+fn votes_can_be_normalised_and_cut_to_a_beam() {
+    let output = tiny().run("classify train test --weighting none -k 2 --normalise smoothed:2 --beam 1").0;
+    let first: serde_json::Value = serde_json::from_str(output.lines().next().unwrap()).unwrap();
+    // Two votes for `es` and one for `s`, and two more for each.
+    assert_eq!(first["distribution"], serde_json::json!([{"label": "es", "score": 4.0 / 7.0}]));
+}
+
+#[test]
 fn a_pipe_gets_each_answer_before_it_sends_the_next_row() {
     let folder = tiny();
     let mut child = folder

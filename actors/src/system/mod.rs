@@ -20,6 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod current;
 mod messages;
 mod pool;
 mod schedule;
@@ -27,6 +28,7 @@ mod supervisor;
 mod worker;
 mod workload;
 
+pub(crate) use current::Current;
 pub use messages::{Ask, GetStatus, Shutdown, Status};
 pub use nimbl_engine::Part;
 pub(crate) use pool::Pool;

@@ -11,7 +11,7 @@ use futures_channel::oneshot;
 
 use super::messages::{Outcome, Shutdown, Submit};
 use super::supervisor::bare_runtime;
-use super::{Supervisor, Workers, Workload};
+use super::{Current, Supervisor, Workers, Workload};
 use crate::Error;
 
 /// A batch's answers, beside what the caller sent along with it.
@@ -46,11 +46,11 @@ struct Running<W: Workload> {
 }
 
 impl<W: Workload> Running<W> {
-    fn start(workload: Arc<W>, workers: Workers) -> Result<Self, Error> {
+    fn start(workload: Arc<Current<W>>, workers: Workers) -> Result<Self, Error> {
         let ((announce, announced), (stop, stopped)) = (mpsc::channel(), oneshot::channel::<()>());
         let run = move || {
             System::with_tokio_rt(bare_runtime).block_on(async {
-                let address = Supervisor::new(workload, workers).map(Actor::start);
+                let address = Supervisor::following(workload, workers).map(Actor::start);
                 let own = address.as_ref().ok().cloned();
                 _ = announce.send(address);
                 if let Some(address) = own {
@@ -76,7 +76,7 @@ impl<W: Workload> Drop for Running<W> {
 
 /// A workload with its actors, which start when they are first needed.
 pub(crate) struct Pool<W: Workload> {
-    pub workload: Arc<W>,
+    pub workload: Arc<Current<W>>,
     pub workers: Workers,
     running: Mutex<Option<Running<W>>>,
     /// For queries answered on their callers' threads.
@@ -84,7 +84,7 @@ pub(crate) struct Pool<W: Workload> {
 }
 
 impl<W: Workload> Pool<W> {
-    pub fn new(workload: Arc<W>, workers: Workers) -> Arc<Self> {
+    pub fn new(workload: Arc<Current<W>>, workers: Workers) -> Arc<Self> {
         Arc::new(Pool { workload, workers, running: Mutex::new(None), scratches: Mutex::default() })
     }
 
@@ -110,14 +110,14 @@ impl<W: Workload> Pool<W> {
     pub fn answer_here(&self, queries: &W::Queries) -> Outcome<W> {
         let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
         let mut scratch = scratches().pop().unwrap_or_default();
-        let answers = self.workload.answer(queries, &mut scratch);
+        let answers = self.workload.get().answer(queries, &mut scratch);
         scratches().push(scratch);
         Ok(answers?)
     }
 
     /// Answers a batch, by the actors unless it is too small to share.
     pub fn answer(&self, queries: W::Queries) -> Outcome<W> {
-        if W::count(&queries) < self.workload.batch_sizes().0 && self.workers.pattern == super::Pattern::Mumbl {
+        if W::count(&queries) < self.workload.get().batch_sizes().0 && self.workers.pattern == super::Pattern::Mumbl {
             self.answer_here(&queries)
         } else {
             self.submit(Ok(queries)).wait()

@@ -10,7 +10,7 @@ use futures_channel::oneshot;
 use super::messages::{Ask, GetStatus, Outcome, Shutdown, Submit};
 use super::schedule::Schedule;
 use super::worker::{ClassifierActor, Perform, Report};
-use super::{Workers, Workload};
+use super::{Current, Workers, Workload};
 use crate::Error;
 
 /// A thread with one classifier actor on it. The thread outlives any actor that panics.
@@ -34,7 +34,7 @@ pub(super) fn bare_runtime() -> tokio::runtime::Runtime {
 /// A classifier that panics is replaced and its batch is sent again. After three failures the request gets
 /// [`Error::BatchFailed`], and other requests go on.
 pub struct Supervisor<W: Workload> {
-    workload: Arc<W>,
+    workload: Arc<Current<W>>,
     workers: Workers,
     seats: Vec<Seat<W>>,
     schedule: Box<Schedule<W>>,
@@ -46,6 +46,10 @@ pub struct Supervisor<W: Workload> {
 impl<W: Workload> Supervisor<W> {
     /// A supervisor to [start](Actor::start) in an actix system. Its classifiers all share the one `workload`.
     pub fn new(workload: Arc<W>, workers: Workers) -> Result<Self, Error> {
+        Supervisor::following(Current::new(workload), workers)
+    }
+
+    pub(super) fn following(workload: Arc<Current<W>>, workers: Workers) -> Result<Self, Error> {
         let schedule = Box::new(Schedule::new(workers.check()?));
         Ok(Supervisor { workload, workers, seats: Vec::new(), schedule, restarts: 0, closers: Vec::new() })
     }
@@ -53,7 +57,7 @@ impl<W: Workload> Supervisor<W> {
     fn accept(&mut self, queries: W::Queries, reply: oneshot::Sender<Outcome<W>>, context: &mut Context<Self>) {
         // Dropping the reply tells the caller that the engine has stopped.
         if self.closers.is_empty() {
-            self.schedule.add(&self.workload, queries, reply);
+            self.schedule.add(&self.workload.get(), queries, reply);
             self.advance(context);
         }
     }

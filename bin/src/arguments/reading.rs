@@ -59,7 +59,7 @@ impl Reading {
             fold_case: self.fold_case,
             skip_bad_rows: self.skip_bad_rows,
             allow_unseen: self.allow_unseen,
-            companion: None,
+            ..ReadOptions::default()
         }
     }
 }

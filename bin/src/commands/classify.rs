@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::files::{Emit, Input, Output, Records, VectorOptions, Writer};
-use nimbl::{Classifier, Details, Distribution, EngineError, Error, Method, Prediction, Report, Text, is_missing};
+use nimbl::{
+    Classifier, Details, Distribution, EngineError, Error, Method, Normalisation, Prediction, Report, Text, is_missing,
+};
 
 use super::source::{Learned, Source};
 use crate::arguments::{Sharing, named};
@@ -35,6 +37,12 @@ pub struct Arguments {
     /// Write JSON lines with the votes of all classes, or of the N best
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true)]
     distribution: Option<Option<usize>>,
+    /// Write JSON lines with the votes as shares: probability, logarithmic or smoothed[:ADDED]
+    #[arg(long, value_name = "HOW", conflicts_with = "distribution")]
+    normalise: Option<Normalisation>,
+    /// Write JSON lines with the votes of the classes that have the N highest distinct scores
+    #[arg(long, value_name = "N", conflicts_with = "distribution", value_parser = clap::value_parser!(u32).range(1..))]
+    beam: Option<u32>,
     /// Write JSON lines with the neighbours, at most N at each distance
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "20")]
     neighbours: Option<usize>,
@@ -61,7 +69,12 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let test = Input::open(&arguments.test)?;
     let mut writer =
         Writer::new(Output::create_apart_from(&arguments.output, &[&arguments.source, &arguments.test])?, emit);
-    let learned = arguments.learner.learn(&arguments.source, Some(&arguments.test), arguments.sharing.start()?)?;
+    let learned = arguments.learner.learn(
+        &arguments.source,
+        Some(&arguments.test),
+        &arguments.output,
+        arguments.sharing.start()?,
+    )?;
 
     let (started, bar, name) = (Instant::now(), progress("classifying", test.size()), test.name().to_string());
     let (labels, batches) = arguments.start(learned, test, details)?;
@@ -97,8 +110,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
 
 impl Arguments {
     fn what_to_write(&self) -> Result<(Emit, Details), EngineError> {
-        let distribution =
-            self.distribution.map_or(Distribution::None, |top| top.map_or(Distribution::All, Distribution::Top));
+        let asked = self.distribution.or((self.normalise.is_some() || self.beam.is_some()).then_some(None));
+        let distribution = asked.map_or(Distribution::None, |top| top.map_or(Distribution::All, Distribution::Top));
         let details = Details { distribution, neighbours: self.neighbours };
         match (self.emit, details == Details::default()) {
             (emit, true) => Ok((emit.unwrap_or_default(), details)),
@@ -117,12 +130,26 @@ impl Arguments {
                 let model = classifier.model().with_search(self.method, self.sharing.instructions)?;
                 let labels = model.classes().map(|(label, _)| label).collect();
                 let classifier = Classifier::from(model).with_workers(classifier.workers())?;
-                Ok((labels, Box::new(classifier.classify_file(test, &read, details)?)))
+                let (model, normalise, beam) = (classifier.model(), self.normalise, self.beam);
+                let rescale = move |(records, mut predictions): (Records, Vec<Prediction>)| {
+                    for prediction in &mut predictions {
+                        normalise.inspect(|&how| prediction.normalise(how, &model));
+                        beam.inspect(|&width| prediction.keep_beam(width as usize));
+                    }
+                    (records, predictions)
+                };
+                Ok((
+                    labels,
+                    Box::new(classifier.classify_file(test, &read, details)?.map(move |batch| batch.map(&rescale))),
+                ))
             }
-            Learned::Cnns(_) if details.neighbours.is_some() => Err(EngineError::Options(
-                "cnns lists no neighbours; use `nimbl index` and `nimbl search` to see them".into(),
-            )
-            .into()),
+            Learned::Cnns(_) if details.neighbours.is_some() || self.normalise.is_some() || self.beam.is_some() => {
+                Err(EngineError::Options(
+                    "cnns gives its votes with --distribution only; `nimbl index` and `nimbl search` show neighbours"
+                        .into(),
+                )
+                .into())
+            }
             Learned::Cnns(classifier) => {
                 let labels = classifier.model().classes().map(|(label, _)| label).collect();
                 let read = VectorOptions { table: read, ..VectorOptions::default() };

@@ -29,7 +29,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         Some(Kind::Index) => {
             let index = Index::open(path)?;
             output.write_with(|output| {
-                describe_index(index.model(), bytes, output).and_then(|()| describe_recall(index.model(), output))
+                describe_index(&index.model(), bytes, output).and_then(|()| describe_recall(&index.model(), output))
             })?;
         }
         Some(Kind::Cnns) => {
@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
                 true => timbl::load(path, None, |options, _, _| Ok::<_, Error>(options))?,
                 false => Classifier::open(path)?,
             };
-            output.write_with(|output| describe(classifier.model(), bytes, output))?;
+            output.write_with(|output| describe(&classifier.model(), bytes, output))?;
         }
     }
     Ok(output.commit()?)

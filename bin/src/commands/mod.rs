@@ -9,3 +9,4 @@ pub mod search;
 mod source;
 pub mod train;
 pub mod tune;
+pub mod update;

@@ -31,18 +31,24 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let workers = arguments.parallel.start(Pattern::Mumbl)?;
     let output = Output::create_apart_from(&arguments.output, &[&arguments.data])?;
     let started = Instant::now();
-    let (instances, features, classes, chosen) = match arguments.source.learn(&arguments.data, None, workers)? {
-        Learned::Symbolic(classifier) => {
-            classifier.save_to(output)?;
-            let model = classifier.model();
-            (model.instances(), model.width(), model.classes().len(), String::new())
-        }
-        Learned::Cnns(classifier) => {
-            classifier.save_to(output)?;
-            let model = classifier.model();
-            (model.index().len(), model.index().dimensions(), model.classes().len(), format!("; k is {}", model.k()))
-        }
-    };
+    let (instances, features, classes, chosen) =
+        match arguments.source.learn(&arguments.data, None, &arguments.output, workers)? {
+            Learned::Symbolic(classifier) => {
+                classifier.save_to(output)?;
+                let model = classifier.model();
+                (model.instances(), model.width(), model.classes().len(), String::new())
+            }
+            Learned::Cnns(classifier) => {
+                classifier.save_to(output)?;
+                let model = classifier.model();
+                (
+                    model.index().len(),
+                    model.index().dimensions(),
+                    model.classes().len(),
+                    format!("; k is {}", model.k()),
+                )
+            }
+        };
     say(format_args!(
         "learned {} with {} and {} in {:.3} s{chosen}",
         count(instances, "instance", "instances"),

@@ -32,8 +32,8 @@ pub fn run(settings: &Settings, log: &mut dyn Write) -> Result<Vec<Report>, Erro
     if settings.prune {
         session.classifier = session.classifier.model().pruned()?.into();
     }
-    log.model(session.classifier.model())?;
-    save(session.classifier.model(), session.layout, log)?;
+    log.model(&session.classifier.model())?;
+    save(&session.classifier.model(), session.layout, log)?;
     match test.filter(|_| !settings.prune) {
         None => Ok(Vec::new()),
         Some((test, name)) => match name.strip_prefix('@') {
@@ -67,7 +67,9 @@ impl Session {
             }
             reader.read_into(&mut dataset, drop)?;
             let model = match &classifier {
-                Some(loaded) => loaded.model().with_instances(dataset),
+                Some(loaded) => dataset
+                    .examples()
+                    .and_then(|added| loaded.model().updated(&nimbl::Changes { add: vec![added], remove: Vec::new() })),
                 None => {
                     let options = settings.options(settings.defaults(), dataset.width())?;
                     Model::train(dataset, &options)
@@ -92,7 +94,8 @@ impl Session {
             Ok((batch, Queries { rows, details }))
         });
         let path = settings.output_path(&test, model.options(), false);
-        let test = Test { model, path, inputs: vec![test], percentage: settings.percentage, started: Instant::now() };
+        let test =
+            Test { model: &model, path, inputs: vec![test], percentage: settings.percentage, started: Instant::now() };
         test.write(self.classifier.pipe(batches)?, &mut Log { settings, output: log })
     }
 

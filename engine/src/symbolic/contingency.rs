@@ -2,6 +2,7 @@
 //!
 //! Sums run in TiMBL's order, term for term, so that weights agree with its to the last bit.
 
+use super::counter::Counter;
 use super::dataset::Instances;
 
 /// The base-2 logarithm, but 0 at 0.
@@ -19,7 +20,28 @@ pub(crate) fn plogp(count: u32, total: u32) -> f64 {
 
 /// Σ p·lg p over the counts' shares of `total`: minus their entropy.
 pub(crate) fn negative_entropy(counts: impl Iterator<Item = u32>, total: u32) -> f64 {
-    counts.fold(0.0, |sum, count| sum + plogp(count, total))
+    // Most counts are 1.
+    let mut of_one = None;
+    counts.fold(0.0, |sum, count| {
+        sum + if count == 1 { *of_one.get_or_insert_with(|| plogp(1, total)) } else { plogp(count, total) }
+    })
+}
+
+/// Class counts with changes applied. Both come in class order, and so does the result, without its zeros.
+pub(crate) fn merge_counts(
+    counts: impl Iterator<Item = (u32, u32)>,
+    changes: impl Iterator<Item = (u32, i64)>,
+) -> impl Iterator<Item = (u32, u32)> {
+    let (mut counts, mut changes) = (counts.peekable(), changes.peekable());
+    let sums = std::iter::from_fn(move || {
+        let class = counts.peek().map(|next| next.0).into_iter().chain(changes.peek().map(|next| next.0)).min()?;
+        let mut sum = counts.next_if(|next| next.0 == class).map_or(0, |(_, count)| i64::from(count));
+        while let Some((_, change)) = changes.next_if(|next| next.0 == class) {
+            sum += change;
+        }
+        Some((class, sum as u32))
+    });
+    sums.filter(|&(_, count)| count > 0)
 }
 
 /// The instances sorted by class, so that one pass over a column yields class counts in class order.
@@ -101,6 +123,45 @@ impl Contingency {
         Contingency { starts, pairs, frequencies }
     }
 
+    /// From each value's class counts, in class order.
+    pub fn of_values(values: impl Iterator<Item: IntoIterator<Item = (u32, u32)>>) -> Contingency {
+        let mut counts = Contingency { starts: vec![0], ..Contingency::default() };
+        for classes in values {
+            let start = counts.pairs.len();
+            classes.into_iter().for_each(|pair| counts.pairs.push(pair));
+            counts.frequencies.push(counts.pairs[start..].iter().map(|&(_, count)| count).sum());
+            counts.starts.push(counts.pairs.len() as u32);
+        }
+        counts
+    }
+
+    /// These counts and another's over the same values.
+    pub fn plus(&self, other: &Contingency) -> Contingency {
+        let added = |value| other.classes_of(value).iter().map(|&(class, count)| (class, count.into()));
+        Contingency::of_values(
+            (0..self.frequencies.len()).map(|value| merge_counts(self.classes_of(value).iter().copied(), added(value))),
+        )
+    }
+
+    /// The counts of the bins of a numeric feature, as if they were its values, and the bin of each value.
+    /// `sizes` cuts up the `sorted` values. Missing values make one more bin.
+    pub fn binned(&self, sorted: &[u32], sizes: &[usize]) -> (Contingency, Vec<u32>) {
+        let mut bin_of = vec![sizes.len() as u32; self.frequencies.len()];
+        let bins_in_order = sizes.iter().zip(0..).flat_map(|(&size, bin)| std::iter::repeat_n(bin, size));
+        sorted.iter().zip(bins_in_order).for_each(|(&id, bin)| bin_of[id as usize] = bin);
+        let missing: Vec<u32> =
+            (0..bin_of.len() as u32).filter(|&id| bin_of[id as usize] as usize == sizes.len()).collect();
+        let (mut rest, mut counter) = (sorted, Counter::default());
+        let bins = sizes.iter().map(|&size| rest.split_off(..size).unwrap_or_default()).chain([&missing[..]]);
+        let count = |ids: &[u32]| {
+            ids.iter()
+                .flat_map(|&id| self.classes_of(id as usize))
+                .for_each(|&(class, count)| counter.add(class, count));
+            counter.drain_sorted().collect::<Vec<_>>()
+        };
+        (Contingency::of_values(bins.map(count)), bin_of)
+    }
+
     pub fn frequencies(&self) -> &[u32] {
         &self.frequencies
     }
@@ -138,16 +199,6 @@ impl Contingency {
         self.present().count()
     }
 
-    /// The entropy of the class that remains once the value is known.
-    pub fn conditional_entropy(&self, total: u32) -> f64 {
-        self.present().fold(0.0, |sum, (frequency, classes)| sum + entropy_term(classes, frequency, total)).abs()
-    }
-
-    /// The entropy of the values themselves.
-    pub fn split_info(&self, total: u32) -> f64 {
-        0.0 - negative_entropy(self.frequencies.iter().copied(), total)
-    }
-
     /// Takes time in proportion to values times classes, since every cell has its place in the one sum.
     pub fn chi_squared(&self, class_counts: &[u32], total: u32) -> f64 {
         let (mut sum, total) = (0.0, f64::from(total));
@@ -166,9 +217,4 @@ impl Contingency {
         }
         sum
     }
-}
-
-/// One value's share of the conditional entropy.
-fn entropy_term(classes: &[(u32, u32)], frequency: u32, total: u32) -> f64 {
-    -negative_entropy(classes.iter().map(|&(_, count)| count), frequency) * f64::from(frequency) / f64::from(total)
 }

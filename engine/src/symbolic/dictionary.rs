@@ -72,6 +72,22 @@ where
 }
 
 impl Dictionary {
+    /// A copy that can grow.
+    pub fn thaw(&self) -> Interner {
+        Interner {
+            slots: self.slots.to_vec(),
+            keys: self.keys.to_vec(),
+            ends: self.ends.to_vec(),
+            text: self.text.to_vec(),
+            first_rows: self.first_rows.to_vec(),
+        }
+    }
+
+    /// A row later than any in which one of its strings first appeared.
+    pub fn next_row(&self) -> u32 {
+        self.first_rows.iter().max().map_or(0, |last| last.saturating_add(1))
+    }
+
     fn is_sound(&self) -> bool {
         // Without a free slot, looking for an absent string would never end.
         (self.slots.is_empty() || self.slots.len().is_power_of_two() && self.slots.contains(&UNSEEN))

@@ -49,6 +49,7 @@ pub(crate) fn select(model: &Model, instances: &Instances) -> Instances {
                     Trie::build(&kept, fresh..kept.len(), &order),
                     Method::Walk,
                     &model.features,
+                    None,
                 ));
             }
         }

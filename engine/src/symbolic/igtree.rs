@@ -8,9 +8,9 @@ use super::model::Model;
 use super::prediction::{Distribution, Prediction};
 use super::trie::{Node, Trie};
 use super::vote::{Scores, Winner, predict, winner};
-use crate::Rows;
 use crate::packed::Packed;
-use crate::persist::persist_fields;
+use crate::persist::{Shelf, persist_fields};
+use crate::{Error, Rows};
 
 // The columns of the nodes, which stand in breadth-first order. An extra row closes the last node's ranges.
 const VALUE: usize = 0;
@@ -52,11 +52,21 @@ impl Model {
 
     /// The best class among the instances below a node. Leaves their counts in `scores`.
     pub(crate) fn label_node(&self, trie: &Trie, node: &Node, counter: &mut Counter<f64>, scores: &mut Scores) -> u32 {
-        trie.classes(node.leaves.clone()).for_each(|stored| counter.add(stored.class, f64::from(stored.count)));
         scores.clear();
-        scores.extend(counter.drain());
-        let place = [node.depth as u64, node.leaves.start as u64];
-        let draw = || self.options.tie_seed.map(|seed| hash(seed, bytemuck::bytes_of(&place)));
+        // The trie may be one piece of a larger one, so nothing here depends on more of it than the node.
+        if node.depth == 0 {
+            scores.extend(
+                (0..)
+                    .zip(self.statistics.class_counts.iter().map(|&count| f64::from(count)))
+                    .filter(|&(_, count)| count > 0.0),
+            );
+        } else {
+            trie.classes(node.leaves.clone()).for_each(|stored| counter.add(stored.class, f64::from(stored.count)));
+            scores.extend(counter.drain());
+        }
+        let prefix = || trie.leaves.row(node.leaves.start, 0).take(node.depth);
+        let draw =
+            || self.options.tie_seed.map(|seed| prefix().fold(seed, |state, value| hash(state, &value.to_le_bytes())));
         winner(scores, |class| self.statistics.class_counts[class as usize], draw).class
     }
 }
@@ -114,6 +124,46 @@ impl IgTree {
             root_is_tied: first_tallies[1] > 1 && counts[0] == counts[1],
             tallies: Packed::new(classes.len(), &[&classes, &counts]),
         }
+    }
+
+    /// One tree from those of consecutive runs of the first feature's values, each of which has the whole root.
+    pub fn join(pieces: &[IgTree], shelf: &impl Shelf) -> Result<IgTree, Error> {
+        // Each level of the result is that level of every piece in turn.
+        let (mut runs, mut levels) = (
+            vec![(&pieces[0], 0..1)],
+            pieces.iter().map(|piece| (piece, piece.span(0, FIRST_CHILD))).collect::<Vec<_>>(),
+        );
+        let root_children = levels.iter().map(|(_, nodes)| nodes.len() as u32).sum();
+        while !levels.is_empty() {
+            runs.extend(levels.clone());
+            levels.iter_mut().for_each(|(piece, nodes)| {
+                *nodes =
+                    piece.nodes.get(nodes.start, FIRST_CHILD) as usize..piece.nodes.get(nodes.end, FIRST_CHILD) as usize
+            });
+            levels.retain(|(_, nodes)| !nodes.is_empty());
+        }
+        let nodes = runs.iter().flat_map(|(piece, nodes)| {
+            shelf.release();
+            nodes.clone().map(move |node| (*piece, node))
+        });
+        let sizes = nodes.clone().map(|(piece, node)| {
+            let children = if node == 0 { root_children } else { piece.span(node, FIRST_CHILD).len() as u32 };
+            [piece.nodes.get(node, VALUE), piece.label(node), children, piece.span(node, FIRST_TALLY).len() as u32]
+        });
+        let rows = sizes.chain([[0; 4]]).scan([1, 0], |next, [value, label, children, tallies]| {
+            let [first_child, first_tally] = std::mem::replace(next, [next[0] + children, next[1] + tallies]);
+            Some([value, label, first_child, first_tally])
+        });
+        let votes = nodes.clone().map(|(piece, node)| [SCORE, TOTAL].map(|column| piece.votes.get(node, column)));
+        let tallies = nodes.flat_map(|(piece, node)| {
+            piece.span(node, FIRST_TALLY).map(move |tally| [0, 1].map(|column| piece.tallies.get(tally, column)))
+        });
+        Ok(IgTree {
+            nodes: shelf.put(Packed::of_rows(rows))?,
+            votes: shelf.put(Packed::of_rows(votes))?,
+            tallies: shelf.put(Packed::of_rows(tallies))?,
+            root_is_tied: pieces[0].root_is_tied,
+        })
     }
 
     pub fn len(&self) -> usize {

@@ -9,14 +9,14 @@ use super::dictionary::UNSEEN;
 use super::feature::Feature;
 use super::igtree::IgTree;
 use super::memo::Memo;
-use super::options::{Method, Metric, Options};
+use super::options::{Algorithm, Method, Metric, Options};
 use super::prediction::ClassId;
 use super::schema::Schema;
 use super::search::Segment;
 use super::statistics::{FeatureStatistics, Statistics};
 use super::vocabulary::Vocabulary;
 use crate::error::require;
-use crate::persist::persist_fields;
+use crate::persist::{Damage, Persist, Sink, Source};
 use crate::simd::Cpu;
 use crate::{Error, Instructions, Text};
 
@@ -34,7 +34,60 @@ pub struct Model {
     pub(crate) tree: Option<IgTree>,
     pub(crate) runtime: Runtime,
 }
-persist_fields!(Model { options, schema, vocabulary, statistics, features, segments, tree; runtime } where Model::is_sound);
+
+impl Persist for Model {
+    fn store(&self, sink: &mut impl Sink) {
+        let sink = &mut Releasing { sink, release: self.runtime.release.as_deref() };
+        self.options.store(sink);
+        self.schema.store(sink);
+        self.vocabulary.store(sink);
+        self.statistics.store(sink);
+        self.features.store(sink);
+        self.segments.len().store(sink);
+        for segment in &self.segments {
+            // Removed instances must not be left in the file.
+            if segment.trie.worn() > 0 {
+                self.merged(std::slice::from_ref(segment)).store(sink)
+            } else {
+                segment.store(sink)
+            }
+        }
+        self.tree.store(sink);
+    }
+
+    fn restore(source: &mut impl Source) -> Result<Self, Damage> {
+        let model = Model {
+            options: Persist::restore(source)?,
+            schema: Persist::restore(source)?,
+            vocabulary: Persist::restore(source)?,
+            statistics: Persist::restore(source)?,
+            features: Persist::restore(source)?,
+            segments: Persist::restore(source)?,
+            tree: Persist::restore(source)?,
+            runtime: Runtime::default(),
+        };
+        Damage::unless(model.is_sound(), "the parts of its model do not fit together").map(|()| model)
+    }
+}
+
+/// Keeps a model on a shelf from gathering in memory as it is copied to its file.
+struct Releasing<'a, S> {
+    sink: &'a mut S,
+    release: Option<&'a Release>,
+}
+
+type Release = dyn Fn() + Send + Sync;
+
+impl<S: Sink> Sink for Releasing<'_, S> {
+    fn value<T: serde::Serialize>(&mut self, value: &T) {
+        self.sink.value(value);
+    }
+
+    fn array(&mut self, bytes: &[u8]) {
+        self.sink.array(bytes);
+        self.release.filter(|_| bytes.len() >= 1 << 20).inspect(|release| release());
+    }
+}
 
 /// What belongs to a model in memory and is not saved.
 #[derive(Clone)]
@@ -43,6 +96,8 @@ pub(crate) struct Runtime {
     pub identity: u64,
     pub method: Method,
     pub cpu: Cpu,
+    /// Set if the model lies on a shelf.
+    pub release: Option<Arc<Release>>,
     memo: Arc<OnceLock<Memo>>,
 }
 
@@ -53,6 +108,7 @@ impl Default for Runtime {
             identity: NEXT.fetch_add(1, Ordering::Relaxed),
             method: Method::Auto,
             cpu: Cpu::default(),
+            release: None,
             memo: Arc::default(),
         }
     }
@@ -188,6 +244,13 @@ impl Model {
             && self.features.iter().all(|feature| values(feature) == Some(feature.values))
             && self.segments.iter().all(|segment| segment.trie.leaves.width() == self.features.len())
             && self.segments.is_empty() == self.tree.is_some()
+            && self.tree.is_some() == (self.options.algorithm == Algorithm::IgTree)
+            && (!self.options.algorithm.is_complete()
+                || self.statistics.ledgers.iter().map(|ledger| ledger.frequencies().len()).eq(self
+                    .vocabulary
+                    .features
+                    .iter()
+                    .map(|dictionary| dictionary.len())))
     }
 }
 

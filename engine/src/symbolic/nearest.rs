@@ -81,7 +81,7 @@ impl Nearest {
 
     #[inline]
     pub fn offer(&mut self, distance: f64, segment: usize, trie: &Trie, leaf: usize) {
-        if self.emptied == Some(leaf) {
+        if self.emptied == Some(leaf) || trie.is_emptied(leaf..leaf + 1) {
             return;
         }
         let hit = Hit::whole_leaf(distance, segment, leaf);

@@ -34,6 +34,13 @@ pub enum Algorithm {
     Ib2,
 }
 
+impl Algorithm {
+    /// Whether a model keeps all its instances.
+    pub fn is_complete(self) -> bool {
+        !matches!(self, Algorithm::IgTree | Algorithm::Ib2)
+    }
+}
+
 /// How far apart two values of a feature are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]

@@ -1,11 +1,14 @@
 //! What the whole training set says about each feature, and the weights and order that follow.
 
+use std::cell::LazyCell;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::contingency::{ByClass, Contingency, negative_entropy};
-use super::dataset::Instances;
+use super::dataset::{Instances, PARALLEL_CELLS};
 use super::feature::Feature;
+use super::ledger::Ledger;
 use super::numbers::{Numbers, bin_sizes, standard_deviation};
 use super::options::{Algorithm, FeatureOrder, Metric, Options, Weighting};
 use super::profiles::Profiles;
@@ -72,20 +75,43 @@ pub(crate) struct Statistics {
     pub entropy: f64,
     /// In column order.
     pub features: Vec<FeatureStatistics>,
+    /// Likewise. Empty if the model cannot learn on.
+    pub ledgers: Vec<Ledger>,
 }
-persist_fields!(Statistics { class_counts, total, entropy, features });
+persist_fields!(Statistics { class_counts, total, entropy, features, ledgers });
+
+/// How often each class occurs, and each value of each column with each class.
+#[derive(Clone)]
+pub(crate) struct Counts {
+    pub classes: Vec<u32>,
+    pub ledgers: Vec<Ledger>,
+}
+
+impl Counts {
+    /// Ignored columns get empty ledgers.
+    pub fn of(vocabulary: &Vocabulary, instances: &Instances, options: &Options) -> Counts {
+        let by_class = ByClass::new(instances, vocabulary.classes.len());
+        let ledger = |(column, ids): (usize, &Vec<u32>)| match options.metric_of(column) {
+            Metric::Ignore => Ledger::default(),
+            _ => Ledger::new(&by_class.count(ids, vocabulary.features[column].len())),
+        };
+        let ledgers =
+            instances.columns.par_iter().enumerate().with_min_len(instances.columns_per_task()).map(ledger).collect();
+        Counts { classes: by_class.class_counts, ledgers }
+    }
+}
 
 /// Measures every feature. Returns the statistics, and the features in use, weighted and in feature order.
 pub(crate) fn measure(
     vocabulary: &Vocabulary,
-    instances: &Instances,
+    counts: Counts,
     options: &Options,
 ) -> Result<(Statistics, Vec<Feature>), Error> {
-    let by_class = ByClass::new(instances, vocabulary.classes.len());
-    let total = by_class.class_counts.iter().sum();
-    let entropy = negative_entropy(by_class.class_counts.iter().copied(), total).abs();
-    let survey = Survey { vocabulary, instances, options, by_class: &by_class, total, entropy };
-    let columns = (0..instances.columns.len()).into_par_iter().with_min_len(instances.columns_per_task());
+    let total = counts.classes.iter().sum();
+    let entropy = negative_entropy(counts.classes.iter().copied(), total).abs();
+    let survey = Survey { vocabulary, counts: &counts, options, total, entropy };
+    let most_values = vocabulary.features.iter().map(|dictionary| dictionary.len()).max().unwrap_or(0);
+    let columns = (0..counts.ledgers.len()).into_par_iter().with_min_len(PARALLEL_CELLS / 4 / (most_values + 1) + 1);
     // Collected in order first, so that the error reported is that of the first column.
     let measured: Vec<_> = columns.map(|column| survey.column(column)).collect();
     let (statistics, mut features): (Vec<_>, Vec<_>) = measured.into_iter().collect::<Result<_, _>>()?;
@@ -99,7 +125,16 @@ pub(crate) fn measure(
     }
     features.iter_mut().zip(weights).for_each(|(feature, weight)| feature.weight = weight);
     Feature::assign_lines(&mut features)?;
-    Ok((Statistics { class_counts: by_class.class_counts.into(), total, entropy, features: statistics }, features))
+    Ok((
+        Statistics {
+            class_counts: counts.classes.into(),
+            total,
+            entropy,
+            features: statistics,
+            ledgers: counts.ledgers,
+        },
+        features,
+    ))
 }
 
 pub(crate) fn diversify(weights: &mut [f64]) {
@@ -109,9 +144,8 @@ pub(crate) fn diversify(weights: &mut [f64]) {
 
 struct Survey<'a> {
     vocabulary: &'a Vocabulary,
-    instances: &'a Instances,
+    counts: &'a Counts,
     options: &'a Options,
-    by_class: &'a ByClass<'a>,
     total: u32,
     entropy: f64,
 }
@@ -123,28 +157,23 @@ impl Survey<'_> {
         if feature.metric == Metric::Ignore {
             return Ok((FeatureStatistics::default(), feature));
         }
-        let ids = &self.instances.columns[column];
-        let mut counts = self.by_class.count(ids, values);
-        let mut statistics = FeatureStatistics { values: counts.values_present(), ..FeatureStatistics::default() };
+        // Overlap under the gains, the usual case, never needs the counts written out.
+        let (ledger, mut bins) = (&self.counts.ledgers[column], None);
+        let counts = LazyCell::new(|| ledger.contingency());
+        let present = ledger.frequencies().iter().filter(|&&frequency| frequency > 0).count();
+        let mut statistics = FeatureStatistics { values: present, ..FeatureStatistics::default() };
 
         let needs_deviation = options.uses(&Weighting::StandardDeviation);
         if feature.metric.is_numeric() || needs_deviation {
             let numbers = self.numbers(column, feature.metric.spans_row() || needs_deviation)?;
-            let sorted = Numbers::sort(&numbers, counts.frequencies());
+            let sorted = Numbers::sort(&numbers, ledger.frequencies());
             if needs_deviation {
                 statistics.standard_deviation = Some(standard_deviation(sorted.iter().map(|&id| numbers[id as usize])));
             }
             let movable = options.numeric_features.contains(&column) && !feature.metric.spans_row();
             let numbers = Numbers::new(numbers, &sorted, movable);
             if feature.metric.spans_row() || feature.metric.is_numeric() && numbers.range() >= f64::EPSILON {
-                counts = count_bins(
-                    self.by_class,
-                    ids,
-                    values,
-                    &sorted,
-                    bin_sizes(sorted.len(), options, column).into_iter(),
-                )
-                .0;
+                bins = Some(counts.binned(&sorted, &bin_sizes(sorted.len(), options, column)).0);
                 feature.numbers = numbers;
             } else if feature.metric.is_numeric() {
                 let symbolic = !options.metric.is_numeric() && options.metric != Metric::Ignore;
@@ -154,10 +183,13 @@ impl Survey<'_> {
         if feature.metric.compares_classes() {
             feature.profiles = Profiles::new(&counts, options.min_frequency);
         }
-        let (remaining, split_info) = (counts.conditional_entropy(self.total), counts.split_info(self.total));
+        let binned = bins.as_ref().map(Ledger::new);
+        let ledger = binned.as_ref().unwrap_or(ledger);
+        let (remaining, split_info) = (ledger.conditional_entropy(self.total), ledger.split_info(self.total));
         statistics = statistics.with_gains(self.entropy, remaining, split_info, feature.metric.is_numeric());
         if options.uses(&Weighting::ChiSquared) || options.uses(&Weighting::SharedVariance) {
-            statistics = statistics.with_chi_squared(&counts, &self.by_class.class_counts, self.total);
+            statistics =
+                statistics.with_chi_squared(bins.as_ref().unwrap_or_else(|| &counts), &self.counts.classes, self.total);
         }
         Ok((statistics, feature))
     }
@@ -175,22 +207,6 @@ impl Survey<'_> {
             }),
         }
     }
-}
-
-/// Counts the bins of a numeric feature as if they were its values, and gives the bin of each value.
-/// `sizes` cuts up the `sorted` values. Missing values make one more bin.
-pub(crate) fn count_bins(
-    by_class: &ByClass<'_>,
-    ids: &[u32],
-    values: usize,
-    sorted: &[u32],
-    sizes: impl ExactSizeIterator<Item = usize>,
-) -> (Contingency, Vec<u32>) {
-    let bins = sizes.len();
-    let mut bin_of = vec![bins as u32; values];
-    let bins_in_order = sizes.zip(0..).flat_map(|(size, bin)| std::iter::repeat_n(bin, size));
-    sorted.iter().zip(bins_in_order).for_each(|(&id, bin)| bin_of[id as usize] = bin);
-    (by_class.count(&ids.iter().map(|&id| bin_of[id as usize]).collect::<Vec<_>>(), bins + 1), bin_of)
 }
 
 /// Puts the features in feature order. Equal keys keep the order of the columns.

@@ -6,13 +6,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::dataset::{Dataset, Instances};
-use super::dictionary::Dictionary;
 use super::igtree::IgTree;
+use super::ledger::Ledger;
 use super::model::{Model, Runtime};
 use super::options::{Algorithm, Metric, Options};
 use super::schema::Schema;
 use super::search::Segment;
-use super::statistics::measure;
+use super::statistics::{Counts, measure};
 use super::trie::Trie;
 use super::vocabulary::Vocabulary;
 use crate::error::require;
@@ -41,8 +41,8 @@ impl Model {
 
     /// The model that training on the same data with these options would give.
     ///
-    /// `k`, the decay and the tie rules change at no cost. Anything else rebuilds the model from its own instances, which
-    /// an IGTree or IB2 model no longer has.
+    /// `k`, the decay and the tie rules change at no cost. Anything else is worked out from the model's own counts and
+    /// instances, which an IGTree or IB2 model no longer has.
     pub fn with_options(&self, options: &Options) -> Result<Model, Error> {
         options.check_for(self.width())?;
         let Options { k, decay, exact_match, tribl_depth, .. } = *options;
@@ -53,42 +53,58 @@ impl Model {
         if cheap == *options {
             return Ok(Model { options: cheap, ..self.clone() });
         }
-        let algorithm = self.options.algorithm;
-        require!(
-            !matches!(algorithm, Algorithm::IgTree | Algorithm::Ib2),
-            "an {algorithm} model keeps only some of its instances, so these options cannot be changed; train it again with them"
-        );
+        self.check_complete("take these options")?;
         options.check_none_revived(&self.options, self.width())?;
-        let instances = self.stored_instances();
-        let model =
-            Model::without_instances(self.schema.clone(), Arc::clone(&self.vocabulary), &instances, options.clone())?;
+        let counts =
+            Counts { classes: self.statistics.class_counts.to_vec(), ledgers: self.statistics.ledgers.clone() };
+        let mut model = Model::of_counts(self.schema.clone(), Arc::clone(&self.vocabulary), counts, options.clone())?;
+        let same_tries = model.order() == self.order() && options.segments == self.options.segments;
+        if same_tries && options.algorithm.is_complete() {
+            model.segments = self
+                .segments
+                .par_iter()
+                .map(|segment| model.refit(segment.trie.clone(), Some(segment.clone())))
+                .collect();
+            return Ok(model);
+        }
+        let mut instances = self.stored_instances(&self.segments);
+        model.settle_exemplar_weights(&mut instances);
         Ok(model.holding(&instances))
     }
 
     /// A model with its statistics, weights and feature order, that holds nothing yet.
     pub(crate) fn without_instances(
         schema: Schema,
-        mut vocabulary: Arc<Vocabulary>,
+        vocabulary: Arc<Vocabulary>,
         instances: &Instances,
+        options: Options,
+    ) -> Result<Model, Error> {
+        options.check_for(vocabulary.features.len())?;
+        let counts = Counts::of(&vocabulary, instances, &options);
+        Model::of_counts(schema, vocabulary, counts, options)
+    }
+
+    /// The same, from counts that were taken under options that have been checked.
+    pub(crate) fn of_counts(
+        schema: Schema,
+        mut vocabulary: Arc<Vocabulary>,
+        counts: Counts,
         mut options: Options,
     ) -> Result<Model, Error> {
-        let width = vocabulary.features.len();
-        options.check_for(width)?;
-        require!(
-            [0, width].contains(&schema.feature_names.len()),
-            "{} names are given for {width} features",
-            schema.feature_names.len()
-        );
-        let (mut statistics, mut features) = measure(&vocabulary, instances, &options)?;
+        let (width, names) = (vocabulary.features.len(), schema.feature_names.len());
+        require!([0, width].contains(&names), "{names} names are given for {width} features");
+        let (mut statistics, mut features) = measure(&vocabulary, counts.clone(), &options)?;
         if let Some(limit) = options.feature_limit.take().filter(|&limit| limit < features.len()) {
             options.feature_metrics.extend(features[limit..].iter().map(|feature| (feature.column, Metric::Ignore)));
-            (statistics, features) = measure(&vocabulary, instances, &options)?;
+            (statistics, features) = measure(&vocabulary, counts, &options)?;
         }
         // An ignored column often holds names or other things that should not travel with the model.
         if features.len() < width {
-            let mut kept = vec![Dictionary::default(); width];
-            features.iter().for_each(|feature| kept[feature.column] = vocabulary.features[feature.column].clone());
-            vocabulary = Arc::new(Vocabulary::new(kept, vocabulary.classes.clone()));
+            vocabulary =
+                Arc::new(vocabulary.keeping(&features.iter().map(|feature| feature.column).collect::<Vec<_>>()));
+            (0..width)
+                .filter(|&column| options.metric_of(column) == Metric::Ignore)
+                .for_each(|column| statistics.ledgers[column] = Ledger::default());
         }
         Ok(Model {
             options,
@@ -110,6 +126,9 @@ impl Model {
             Algorithm::Ib2 => self.segments = self.build_segments(&super::ib2::select(&self, instances)),
             _ => self.segments = self.build_segments(instances),
         }
+        if !self.options.algorithm.is_complete() {
+            self.statistics.ledgers.clear();
+        }
         self
     }
 
@@ -119,7 +138,18 @@ impl Model {
     }
 
     pub(crate) fn build_segment(&self, instances: &Instances, rows: std::ops::Range<usize>) -> Segment {
-        Segment::new(Trie::build(instances, rows, &self.order()), self.best_scan(), &self.features)
+        self.refit(Trie::build(instances, rows, &self.order()), None)
+    }
+
+    /// A segment for this model's metrics, which takes over what it can from an `old` one over the same leaves.
+    pub(crate) fn refit(&self, trie: Trie, old: Option<Segment>) -> Segment {
+        Segment::new(trie, self.best_scan(), &self.features, old)
+    }
+
+    /// One segment with the instances of these.
+    pub(crate) fn merged(&self, segments: &[Segment]) -> Segment {
+        let instances = self.stored_instances(segments);
+        self.build_segment(&instances, 0..instances.len())
     }
 
     /// The column at each level.
@@ -128,9 +158,9 @@ impl Model {
     }
 
     /// The instances in the segments. The columns of ignored features are empty.
-    pub(crate) fn stored_instances(&self) -> Instances {
+    pub(crate) fn stored_instances(&self, segments: &[Segment]) -> Instances {
         let mut instances = Instances { columns: vec![Vec::new(); self.width()], ..Instances::default() };
-        for Segment { trie, .. } in &self.segments {
+        for Segment { trie, .. } in segments {
             for leaf in 0..trie.len() {
                 for stored in trie.classes(leaf..leaf + 1) {
                     for (feature, value) in self.features.iter().zip(trie.leaves.row(leaf, 0)) {
@@ -146,7 +176,7 @@ impl Model {
     }
 
     /// Gives equal instances the exemplar weight of the first, so that it does not matter which segment they fall in.
-    fn settle_exemplar_weights(&self, instances: &mut Instances) {
+    pub(crate) fn settle_exemplar_weights(&self, instances: &mut Instances) {
         let mut first = FxHashMap::default();
         for (row, weight) in instances.weights.iter_mut().enumerate() {
             let values: Vec<u32> = self.features.iter().map(|feature| instances.columns[feature.column][row]).collect();

@@ -3,6 +3,7 @@
 //! A node is a run of leaves with a common prefix. Levels that branch little compared with the number of leaves are
 //! stored as tables of nodes. Deeper nodes cover few leaves, and are found in the leaves' own columns.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -37,8 +38,19 @@ pub(crate) struct Trie {
     weights: Array<f64>,
     /// The largest of those weights, or 0.
     pub max_weight: f64,
+    removed: Removed,
 }
-persist_fields!(Trie { levels, leaves, tally_starts, tallies, weights, max_weight } where Trie::is_sound);
+
+/// What has been taken out since the trie was built. A trie is built again before it is saved with any.
+#[derive(Clone, Default)]
+struct Removed {
+    /// Tallies, rising, with how much of each is gone.
+    tallies: Vec<(usize, u32)>,
+    /// The leaves that have nothing left, rising.
+    leaves: Vec<usize>,
+}
+
+persist_fields!(Trie { levels, leaves, tally_starts, tallies, weights, max_weight; removed } where Trie::is_sound);
 
 /// The leaves that share their first `depth` values.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,6 +109,7 @@ impl Trie {
             tallies: Packed::new(tally_classes.len(), &[&tally_classes, &tally_counts]),
             max_weight: weights.iter().copied().fold(0.0, f64::max),
             weights: weights.into(),
+            removed: Removed::default(),
         }
     }
 
@@ -110,13 +123,61 @@ impl Trie {
 
     /// The classes of the given leaves, leaf by leaf.
     #[inline]
-    pub fn classes(&self, leaves: Range<usize>) -> impl ExactSizeIterator<Item = LeafClass> {
-        let tallies = self.tally_starts.get(leaves.start, 0) as usize..self.tally_starts.get(leaves.end, 0) as usize;
-        tallies.map(|tally| LeafClass {
+    pub fn classes(&self, leaves: Range<usize>) -> impl Iterator<Item = LeafClass> {
+        self.tallies_of(leaves).map(|tally| self.tally(tally)).filter(|stored| stored.count > 0)
+    }
+
+    #[inline]
+    fn tallies_of(&self, leaves: Range<usize>) -> Range<usize> {
+        self.tally_starts.get(leaves.start, 0) as usize..self.tally_starts.get(leaves.end, 0) as usize
+    }
+
+    #[inline]
+    fn tally(&self, tally: usize) -> LeafClass {
+        let removed = &self.removed.tallies;
+        let gone = removed.binary_search_by_key(&tally, |&(tally, _)| tally).map_or(0, |place| removed[place].1);
+        LeafClass {
             class: self.tallies.get(tally, 0),
-            count: self.tallies.get(tally, 1),
+            count: self.tallies.get(tally, 1) - gone,
             weight: self.weights.get(tally).copied(),
-        })
+        }
+    }
+
+    /// The leaf of a vector, and its instances of one class, if there are any.
+    pub fn find(&self, vector: &[u32], class: u32) -> Option<(usize, LeafClass)> {
+        let leaves =
+            Some(self.descend(self.root(), vector, vector.len()).0).filter(|node| node.depth == vector.len())?.leaves;
+        Some((leaves.start, self.classes(leaves).find(|stored| stored.class == class)?))
+    }
+
+    /// Takes out so many instances of each leaf and class.
+    pub fn take_out(&mut self, taken: &BTreeMap<(usize, u32), u32>) {
+        let mut gone: BTreeMap<usize, u32> = self.removed.tallies.iter().copied().collect();
+        for (&(leaf, class), count) in taken {
+            let tally = self.tallies_of(leaf..leaf + 1).find(|&tally| self.tallies.get(tally, 0) == class);
+            tally.into_iter().for_each(|tally| *gone.entry(tally).or_default() += count);
+        }
+        self.removed.tallies = gone.into_iter().collect();
+        let emptied: Vec<_> =
+            taken.keys().map(|&(leaf, _)| leaf).filter(|&leaf| self.classes(leaf..leaf + 1).next().is_none()).collect();
+        self.removed.leaves.extend(emptied);
+        self.removed.leaves.sort();
+        self.removed.leaves.dedup();
+    }
+
+    /// The number of tallies that have lost an instance.
+    pub fn worn(&self) -> usize {
+        self.removed.tallies.len()
+    }
+
+    /// Whether everything has been taken out of these leaves, of which there must be some.
+    #[inline]
+    pub fn is_emptied(&self, leaves: Range<usize>) -> bool {
+        let emptied = &self.removed.leaves;
+        leaves.len() <= emptied.len()
+            && emptied
+                .binary_search(&leaves.start)
+                .is_ok_and(|place| emptied.get(place + leaves.len() - 1) == Some(&(leaves.end - 1)))
     }
 
     /// The child with this value, or else the leaf before which it would stand.
@@ -142,6 +203,7 @@ impl Trie {
     pub fn descend(&self, mut node: Node, values: &[u32], max_depth: usize) -> (Node, usize) {
         while node.depth < max_depth {
             match self.child(&node, values[node.depth]) {
+                Ok(child) if self.is_emptied(child.leaves.clone()) => return (node, child.leaves.start),
                 Ok(child) => node = child,
                 Err(position) => return (node, position),
             }

@@ -2,7 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::dictionary::{Dictionary, Interner};
+use super::dataset::Instances;
+use super::dictionary::{Dictionary, Interner, UNSEEN};
 use crate::persist::persist_fields;
 
 /// A dictionary per feature, in column order, and one for the classes.
@@ -17,6 +18,30 @@ persist_fields!(Vocabulary { features, classes; tokens });
 impl Vocabulary {
     pub fn new(features: Vec<Dictionary>, classes: Dictionary) -> Vocabulary {
         Vocabulary { features, classes, tokens: OnceLock::new() }
+    }
+
+    /// The same, with only the dictionaries of these columns.
+    pub fn keeping(&self, columns: &[usize]) -> Vocabulary {
+        let mut kept = vec![Dictionary::default(); self.features.len()];
+        columns.iter().for_each(|&column| kept[column] = self.features[column].clone());
+        Vocabulary::new(kept, self.classes.clone())
+    }
+
+    /// Only the strings that these instances use, in the same order. The instances are renumbered to match.
+    pub fn in_use(&self, instances: &mut Instances) -> Vocabulary {
+        let thin = |(old, ids): (&Dictionary, &mut Vec<u32>)| {
+            let (mut new, mut new_ids) = (Interner::default(), vec![UNSEEN; old.len()]);
+            ids.iter().for_each(|&id| new_ids[id as usize] = id);
+            for id in new_ids.iter_mut().filter(|id| **id != UNSEEN) {
+                *id = new.intern(old.get(*id).into(), old.first_row(*id));
+            }
+            ids.iter_mut().for_each(|id| *id = new_ids[*id as usize]);
+            new.freeze()
+        };
+        Vocabulary::new(
+            self.features.iter().zip(&mut instances.columns).map(thin).collect(),
+            thin((&self.classes, &mut instances.classes)),
+        )
     }
 
     /// For each feature and value, the place of its string among all strings, as the data is read line by line.

@@ -25,12 +25,12 @@ pub(crate) fn check_size(vectors: &Vectors) -> Result<(), Error> {
 }
 
 /// An embedding, with every vector embedded.
-pub(crate) struct Embedded {
-    pub points: Points,
-    pub map: Map,
+struct Embedded {
+    points: Points,
+    map: Map,
 }
 
-pub(crate) enum Map {
+enum Map {
     /// With the squared length that each vector lost.
     Linear(Projection, Vec<f32>),
     Spectral(Spectral),
@@ -38,7 +38,7 @@ pub(crate) enum Map {
 
 impl Embedded {
     /// The nearest centre of each of the rows.
-    pub fn assign(&self, rows: &[u32], centres: &Points) -> Vec<u32> {
+    fn assign(&self, rows: &[u32], centres: &Points) -> Vec<u32> {
         match self.map {
             Map::Linear(..) => linear::assign(&self.points, rows, centres),
             Map::Spectral(_) => rows.par_iter().map(|&row| centres.nearest(self.points.get(row)).0).collect(),
@@ -72,13 +72,13 @@ impl IndexModel {
 
     /// Indexes prepared vectors under the given ids.
     pub(crate) fn train(
-        mut options: IndexOptions,
+        asked: IndexOptions,
         preparation: Preparation,
         vectors: &Vectors,
         ids: &[u32],
         held_out: usize,
     ) -> Result<IndexModel, Error> {
-        let random = &mut Random::seed_from_u64(options.seed);
+        let (mut options, random) = (asked.clone(), &mut Random::seed_from_u64(asked.seed));
         let HeldOut { training, held_out, queries } = HeldOut::draw(vectors, held_out, options.seed);
         let (training, held_out) = (&training, &held_out);
 
@@ -90,22 +90,11 @@ impl IndexModel {
         let mut buckets = cut(&embedded.points, clusters, limit, options.seed);
         let mut centres = centres(&embedded.points, &buckets);
         admit(&embedded, held_out, &mut buckets, &mut centres, &options);
-        IndexModel::lay_out(options, preparation, vectors, ids, embedded, (&buckets, centres))
-            .calibrated(&vectors.select(&queries))
-    }
 
-    pub(crate) fn lay_out(
-        options: IndexOptions,
-        preparation: Preparation,
-        vectors: &Vectors,
-        ids: &[u32],
-        embedded: Embedded,
-        (buckets, centres): (&[Vec<u32>], Points),
-    ) -> IndexModel {
         let Embedded { points, map } = embedded;
         let space = match map {
             Map::Linear(projection, dropped) => {
-                Space::Linear(Box::new(Linear::new(projection, &points, &dropped, buckets, &centres)))
+                Space::Linear(Box::new(Linear::new(projection, &points, &dropped, &buckets, &centres)))
             }
             Map::Spectral(embedding) => {
                 Space::Spectral { embedding: Box::new(embedding), centres: centres.values.into() }
@@ -114,8 +103,10 @@ impl IndexModel {
         drop(points);
         let (order, mut starts) = (buckets.concat(), vec![0]);
         buckets.iter().for_each(|members| starts.push(starts[starts.len() - 1] + members.len() as u32));
-        IndexModel {
+        let index = IndexModel {
             options,
+            asked,
+            next_id: ids.len() as u32,
             columns: None,
             preparation,
             vectors: vectors.select(&order),
@@ -124,12 +115,13 @@ impl IndexModel {
             space,
             calibration: Calibration::default(),
             cpu: Cpu::default(),
-        }
+        };
+        index.calibrated(&vectors.select(&queries))
     }
 }
 
 /// Puts rows in their nearest buckets. Only a bucket that they overfill is cut again and gets new centres.
-pub(crate) fn admit(
+fn admit(
     embedded: &Embedded,
     rows: &[u32],
     buckets: &mut Vec<Vec<u32>>,

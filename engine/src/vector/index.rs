@@ -27,6 +27,9 @@ pub(crate) enum Space {
 #[derive(Clone)]
 pub struct IndexModel {
     pub(crate) options: IndexOptions,
+    /// The options before any were filled in.
+    pub(crate) asked: IndexOptions,
+    pub(crate) next_id: u32,
     pub(crate) columns: Option<Columns>,
     pub(crate) preparation: Preparation,
     /// Prepared, bucket after bucket.
@@ -39,7 +42,7 @@ pub struct IndexModel {
     pub(crate) calibration: Calibration,
     pub(crate) cpu: Cpu,
 }
-persist_fields!(IndexModel { options, columns, preparation, vectors, ids, starts, space, calibration; cpu } where IndexModel::is_sound);
+persist_fields!(IndexModel { options, asked, next_id, columns, preparation, vectors, ids, starts, space, calibration; cpu } where IndexModel::is_sound);
 
 impl IndexModel {
     /// The options that it was built with, with the embedding, the clusters and the bucket limit filled in.

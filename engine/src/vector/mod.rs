@@ -18,6 +18,7 @@ mod points;
 mod preparation;
 mod search;
 mod spectral;
+mod update;
 mod vectors;
 
 pub use classifier::CnnsModel;

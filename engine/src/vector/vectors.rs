@@ -260,6 +260,16 @@ impl Vectors {
         }
     }
 
+    /// These prepared vectors and others, with bytes made floats unless both have them.
+    pub(crate) fn stored_alike(&self, other: &Vectors) -> [Vectors; 2] {
+        let mixed = matches!(self.data, Data::Bytes(_)) != matches!(other.data, Data::Bytes(_));
+        [self, other].map(|vectors| match &vectors.data {
+            Data::Bytes(values) if mixed => vectors
+                .with_data(Data::Floats(values.iter().map(|&value| f32::from(value)).collect()), vectors.dimensions),
+            _ => vectors.clone(),
+        })
+    }
+
     /// The same rows with other contents.
     pub(crate) fn with_data(&self, data: Data, dimensions: usize) -> Vectors {
         Vectors { data, dimensions, len: self.len, first: self.first }

@@ -7,15 +7,19 @@
 //! footer     the manifest's length, the checksum of header and manifest, magic
 //! ```
 
+mod mapping;
 mod read;
 mod write;
 
 use bincode::config::{Configuration, Fixint, LittleEndian};
 use bincode::{BorrowDecode, Decode, Encode};
+pub(crate) use mapping::Mapping;
 use nimbl_engine::persist::Persist;
 use nimbl_engine::symbolic::Model;
 use nimbl_engine::vector::{CnnsModel, IndexModel};
+pub(crate) use read::reopen;
 pub use read::{Verify, from_bytes, kind_of, open};
+pub(crate) use write::write_as;
 pub use write::{save, write};
 
 /// The format that this release writes.

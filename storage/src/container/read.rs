@@ -3,15 +3,17 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use bincode::{BorrowDecode, Decode};
 use bytes::Bytes;
-use memmap2::Mmap;
-use nimbl_engine::persist::{ALIGNMENT, Damage, Source};
+use nimbl_engine::persist::{ALIGNMENT, Damage, Persist, Source};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
-use super::{CONFIG, Entry, FOOTER_LEN, Footer, HEADER_LEN, Header, Kind, MAGIC, Manifest, Section, Stored, VERSION};
+use super::{
+    CONFIG, Entry, FOOTER_LEN, Footer, HEADER_LEN, Header, Kind, MAGIC, Manifest, Mapping, Section, Stored, VERSION,
+};
 use crate::Error;
 
 /// The most that one small value may claim, so that a wild length cannot exhaust memory.
@@ -47,11 +49,15 @@ pub fn kind_of(path: impl AsRef<Path>) -> Option<Kind> {
 pub fn open<T: Stored>(path: impl AsRef<Path>, verify: Verify) -> Result<T, Error> {
     let name = path.as_ref().display();
     let file = File::open(&path).map_err(Error::io(&name, "open it"))?;
-    // SAFETY: the mapping is sound for as long as nobody changes the file in place. nimbl never does: it writes a new
-    // file and renames it, which leaves the mapped one alone. The manual asks other programs to do the same.
-    #[allow(unsafe_code)]
-    let mapping = unsafe { Mmap::map(&file) }.map_err(Error::io(&name, "map it"))?;
-    restore(&name.to_string(), Bytes::from_owner(mapping), verify)
+    let mapping = Mapping::of(&file).map_err(Error::io(&name, "map it"))?;
+    restore(&name.to_string(), Arc::new(mapping).into_bytes(), verify)
+}
+
+/// Takes back a part of a model that this process has just written.
+pub(crate) fn reopen<T: Persist>(name: &str, mapping: Arc<Mapping>) -> Result<T, Error> {
+    let file = mapping.into_bytes();
+    let restored = Contents::of(&file, Verify::Manifest).and_then(|mut source| T::restore(&mut source));
+    restored.map_err(|Damage(cause)| Error::Damaged { file: name.to_string(), cause })
 }
 
 /// Reads a copy of the bytes of a file.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bincode::Encode;
 use bincode::error::EncodeError;
-use nimbl_engine::persist::{ALIGNMENT, Sink};
+use nimbl_engine::persist::{ALIGNMENT, Persist, Sink};
 use serde::Serialize;
 
 use super::{CONFIG, Entry, Footer, Header, LENGTH_LEN, MAGIC, Manifest, Section, Stored, VERSION};
@@ -20,8 +20,12 @@ pub fn save<T: Stored>(stored: &T, path: impl AsRef<Path>) -> Result<(), Error> 
 
 /// Writes the bytes of the file to any writer.
 pub fn write<T: Stored>(stored: &T, writer: impl Write) -> io::Result<()> {
+    write_as(T::KIND as u32, stored, writer)
+}
+
+pub(crate) fn write_as(kind: u32, stored: &impl Persist, writer: impl Write) -> io::Result<()> {
     let mut file = Tracked { writer, position: 0, checksum: crc32fast::Hasher::new() };
-    file.encode(Header { magic: MAGIC, version: VERSION, kind: T::KIND as u32 })?;
+    file.encode(Header { magic: MAGIC, version: VERSION, kind })?;
     let header_checksum = std::mem::take(&mut file.checksum);
 
     let mut sink = Sections { file, values: Vec::new(), entries: Vec::new(), outcome: Ok(()) };

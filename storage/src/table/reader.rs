@@ -96,6 +96,14 @@ impl Reader {
         self.table.as_ref().map(|table| &table.layout.schema)
     }
 
+    /// From here on, reads the numeric columns of the schema as those of a test file are read.
+    pub(super) fn expect_numbers(&mut self, schema: &Schema) {
+        let commas_likely = self.table.as_ref().is_some_and(|table| table.style.dialect.format == Format::Semicolons);
+        let tolerances =
+            (0..self.width()).map(|feature| schema.numeric.contains(&feature).then_some(Tolerance::Anything));
+        self.numbers = Some(Numbers::new(tolerances.collect(), self.options.decimal, commas_likely));
+    }
+
     /// The number of features, once the first batch is read.
     pub fn width(&self) -> usize {
         self.table.as_ref().map_or(0, |table| table.layout.features.len())

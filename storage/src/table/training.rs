@@ -1,11 +1,12 @@
 //! Reading training data whole, and saying what was recognised in it.
 
-use nimbl_engine::symbolic::{Dataset, Doubt, Metric, Options, Schema, Typing};
+use nimbl_engine::symbolic::{Dataset, Doubt, Examples, Metric, Model, Options, Schema, Spool, Typing};
 
 use super::header::{Expected, Known};
 use super::numbers::explain;
-use super::{Format, ReadOptions, Reader};
-use crate::{Error, Input};
+use super::{Format, ReadOptions, Reader, Records, Skipped};
+use crate::shelf::usual_memory;
+use crate::{DiskShelf, Error, Input};
 
 /// Training data, read whole.
 pub struct Training {
@@ -38,6 +39,32 @@ impl Reader {
         Reader::training_from([input], options)
     }
 
+    /// As [`Reader::training`], but instances past the memory allowed go to the spool, which then does the training.
+    /// The types of the columns are recognised from the rows that fit.
+    pub fn spooling(input: Input, options: &ReadOptions) -> Result<(Training, Spool<DiskShelf>), Error> {
+        // Asking the system costs more than reading a small file does.
+        let small = input.size().is_some_and(|size| size < 1 << 20);
+        let memory = options.memory.unwrap_or_else(|| if small { usize::MAX } else { usual_memory() });
+        let mut spool = Spool::new(DiskShelf::new(options.scratch.clone().unwrap_or_else(std::env::temp_dir)), memory);
+        let (mut training, mut reader) =
+            (Training { dataset: Dataset::default(), origin: Origin::default() }, Reader::labelled(input, options));
+        training.add(&mut reader, |training, reader| {
+            if !spool.is_due(&training.dataset) {
+                return Ok(());
+            }
+            if spool.is_empty() {
+                training.recognise(&reader.typing()?, options)?;
+                reader.expect_numbers(&training.dataset.schema);
+            }
+            spool.take(&mut training.dataset).map_err(|error| training.origin.locate(error))
+        })?;
+        training.origin.form = reader.form();
+        if spool.is_empty() {
+            training.recognise(&reader.typing()?, options)?;
+        }
+        Ok((training, spool))
+    }
+
     /// Reads several such files as one data set. The columns of the others are matched to those of the first.
     pub fn training_from(inputs: impl IntoIterator<Item = Input>, options: &ReadOptions) -> Result<Training, Error> {
         let mut training = Training { dataset: Dataset::default(), origin: Origin::default() };
@@ -48,7 +75,7 @@ impl Reader {
             let expected = if typing.is_none() { Expected::Labelled } else { Expected::Like(Box::new(known)) };
             let mut reader = Reader::new(input, options, expected);
             reader.class_spellings = class_spellings;
-            training.add(&mut reader)?;
+            training.add(&mut reader, |_, _| Ok(()))?;
             if typing.is_none() {
                 (typing, training.origin.form) = (Some(reader.typing()?), reader.form());
             }
@@ -90,27 +117,24 @@ impl Training {
         self.origin.options.clone()
     }
 
-    fn add(&mut self, reader: &mut Reader) -> Result<(), Error> {
-        let Training { dataset, origin } = self;
-        let (before, mut next_line, mut skipped, mut first_skipped) = (dataset.len(), 0, 0, None);
+    /// Calls `after_batch` each time that the data set has grown.
+    fn add(
+        &mut self,
+        reader: &mut Reader,
+        mut after_batch: impl FnMut(&mut Training, &mut Reader) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut places = Places::starting(&mut self.origin, reader.name());
         while let Some(records) = reader.next().transpose()? {
-            if dataset.is_empty() {
-                dataset.schema = reader.schema().cloned().unwrap_or_default();
+            if self.dataset.width() == 0 {
+                self.dataset.schema = reader.schema().cloned().unwrap_or_default();
             }
-            for (row, &line) in (dataset.len()..).zip(&records.lines) {
-                origin.jumps.extend((line != next_line).then_some((row, line)));
-                next_line = line + 1;
-            }
-            skipped += records.skipped.len();
-            first_skipped = first_skipped.or_else(|| records.skipped.first().cloned());
-            dataset.add(&records.into_examples()).map_err(|error| Error::file(reader.name(), error))?;
+            places.note(&mut self.origin, &records);
+            self.dataset.add(&records.into_examples()).map_err(|error| Error::file(reader.name(), error))?;
+            after_batch(self, reader)?;
         }
-        if dataset.len() == before {
-            return Err(Error::file(reader.name(), nimbl_engine::Error::NoInstances));
-        }
-        origin.files.push((reader.name().into(), dataset.len() - before));
-        origin.warnings.extend(first_skipped.map(|first| first.summary(reader.name(), skipped)));
-        Ok(())
+        places.finish(&mut self.origin);
+        let is_empty = self.origin.sizes().last() == Some(&0);
+        if is_empty { Err(Error::file(reader.name(), nimbl_engine::Error::NoInstances)) } else { Ok(()) }
     }
 
     fn recognise(&mut self, typing: &Typing, options: &ReadOptions) -> Result<(), Error> {
@@ -134,10 +158,62 @@ impl Training {
     }
 }
 
+/// Notes in an [`Origin`] where the rows of one more file stand.
+struct Places {
+    next_line: u64,
+    skipped: usize,
+    first_skipped: Option<Skipped>,
+}
+
+impl Places {
+    fn starting(origin: &mut Origin, file: &str) -> Places {
+        origin.files.push((file.into(), 0));
+        Places { next_line: 0, skipped: 0, first_skipped: None }
+    }
+
+    fn note(&mut self, origin: &mut Origin, records: &Records) {
+        for (row, &line) in (origin.sizes().iter().sum()..).zip(&records.lines) {
+            origin.jumps.extend((line != self.next_line).then_some((row, line)));
+            self.next_line = line + 1;
+        }
+        origin.files.last_mut().into_iter().for_each(|(_, size)| *size += records.lines.len());
+        self.skipped += records.skipped.len();
+        self.first_skipped = self.first_skipped.take().or_else(|| records.skipped.first().cloned());
+    }
+
+    fn finish(self, origin: &mut Origin) {
+        let file = origin.files.last().map_or("", |(name, _)| name);
+        origin.warnings.extend(self.first_skipped.map(|first| first.summary(file, self.skipped)));
+    }
+}
+
+impl Reader {
+    /// Reads all rows of a file of instances to add to a model or to remove from it.
+    pub fn changes_for(input: Input, options: &ReadOptions, model: &Model) -> Result<(Vec<Examples>, Origin), Error> {
+        let (mut batches, mut origin) = (Vec::new(), Origin { schema: model.schema().clone(), ..Origin::default() });
+        let mut places = Places::starting(&mut origin, input.name());
+        for records in Reader::examples_for(input, options, model) {
+            let records = records?;
+            places.note(&mut origin, &records);
+            origin.warnings.extend_from_slice(&records.warnings);
+            batches.push(records.into_examples());
+        }
+        places.finish(&mut origin);
+        Ok((batches, origin))
+    }
+}
+
 impl Origin {
+    /// What the user should hear about rows that were skipped or look wrong.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
     /// Gives an error about the data the name of the file and, if it is about one instance, the line.
     pub fn locate(&self, error: nimbl_engine::Error) -> Error {
-        match explain(&error, &self.schema, true) {
+        let absent =
+            if let nimbl_engine::Error::NotStored { row } = error { Some((row, error.to_string())) } else { None };
+        match absent.or_else(|| explain(&error, &self.schema, true)) {
             Some((row, problem)) => {
                 let (file, line) = self.place(row);
                 Error::line(file, line, problem)

@@ -7,5 +7,5 @@ mod results;
 mod svmlight;
 
 pub use plot::plot_clusters;
-pub use reader::{VectorBatch, VectorData, VectorFormat, VectorOptions, VectorReader};
+pub use reader::{VectorBatch, VectorData, VectorFormat, VectorOptions, VectorReader, read_ids};
 pub use results::ArrayWriter;

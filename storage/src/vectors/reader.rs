@@ -169,7 +169,15 @@ impl Iterator for VectorReader {
 impl VectorData {
     /// Reads a file whose rows have no class, or one that is not wanted.
     pub fn read(input: Input, options: &VectorOptions) -> Result<VectorData, Error> {
-        let mut reader = VectorReader::new(input, options, None, usize::MAX)?;
+        VectorData::collect(VectorReader::new(input, options, None, usize::MAX)?)
+    }
+
+    /// Reads more vectors for an index, as its queries are read.
+    pub fn read_for(input: Input, options: &VectorOptions, index: &IndexModel) -> Result<VectorData, Error> {
+        VectorData::collect(VectorReader::queries(input, options, index)?)
+    }
+
+    fn collect(mut reader: VectorReader) -> Result<VectorData, Error> {
         let (mut batches, mut classes, mut lines, mut skipped) = (Vec::new(), Rows::default(), Vec::new(), Vec::new());
         while let Some(VectorBatch { vectors, records }) = reader.next().transpose()? {
             batches.push(vectors);
@@ -238,4 +246,14 @@ impl VectorData {
             _ => Error::file(&self.name, error),
         }
     }
+}
+
+/// Reads a list of ids: the numbers of an array or a table, in any shape.
+pub fn read_ids(input: Input) -> Result<Vec<u32>, Error> {
+    let data = VectorData::read(input, &VectorOptions::default())?;
+    let id = |number: f64| {
+        let refusal = || Error::file(&data.name, format!("{number} is no id; ids are whole numbers from 0"));
+        Some(number as u32).filter(|&id| f64::from(id) == number).ok_or_else(refusal)
+    };
+    (0..data.vectors.len()).flat_map(|row| data.vectors.coordinates(row)).map(id).collect()
 }

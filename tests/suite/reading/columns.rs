@@ -121,7 +121,7 @@ fn more_examples_are_read_against_a_model() {
     let folder = files(TRAIN, "");
     let classifier = Classifier::train_file(folder.path("train"), &Options::default()).unwrap();
     let read =
-        |text| Reader::examples_for(input("more", text), &ReadOptions::default(), classifier.model()).next().unwrap();
+        |text| Reader::examples_for(input("more", text), &ReadOptions::default(), &classifier.model()).next().unwrap();
     let examples = read("kind;size;colour\ndog;1.500,5;red\n").unwrap().into_examples();
     assert_eq!(
         examples.features.row(0).chain(examples.classes.row(0)).collect::<Vec<_>>(),

@@ -1,6 +1,6 @@
 //! The vector index, the clusterer and CNNSk.
 
 mod clustering;
-mod data;
+pub mod data;
 mod runner;
 mod search;

@@ -5,7 +5,8 @@ mod recognise;
 use rayon::prelude::*;
 pub use recognise::{Doubt, Typing};
 
-use super::dictionary::{Interner, UNSEEN};
+use super::dictionary::{Dictionary, Interner, UNSEEN};
+use super::model::Model;
 use super::options::MAX_FEATURES;
 use super::schema::Schema;
 use super::vocabulary::Vocabulary;
@@ -60,6 +61,15 @@ impl Instances {
         self.weights.extend(other.weights.get(row));
     }
 
+    /// Appends instances that have counts and weights if these do.
+    pub fn append(&mut self, other: Instances) {
+        self.columns.resize_with(other.columns.len(), Vec::new);
+        self.columns.iter_mut().zip(other.columns).for_each(|(column, other)| column.extend(other));
+        self.classes.extend(other.classes);
+        self.counts.extend(other.counts);
+        self.weights.extend(other.weights);
+    }
+
     pub fn select(&self, rows: impl Iterator<Item = usize> + Clone) -> Instances {
         fn pick<T: Copy>(all: &[T], rows: impl Iterator<Item = usize>) -> Vec<T> {
             if all.is_empty() { Vec::new() } else { rows.map(|row| all[row]).collect() }
@@ -87,6 +97,8 @@ pub struct Dataset {
     classes: Interner,
     instances: Instances,
     occurrences: usize,
+    /// The number of the first row that it holds. Earlier ones have been handed over, or are in a model.
+    first_row: usize,
 }
 
 impl Dataset {
@@ -124,7 +136,11 @@ impl Dataset {
         let mut columns: Vec<_> = features.map(|(index, column)| (&*values, index, column)).collect();
         columns.push((&*classes, 0, (&mut self.classes, &mut self.instances.classes)));
         columns.into_par_iter().with_min_len(PARALLEL_CELLS / len + 1).for_each(|(rows, index, (interner, ids))| {
-            ids.extend(rows.column(index).zip(first as u32..).map(|(cell, row)| interner.intern(cell, row)));
+            ids.extend(
+                rows.column(index)
+                    .zip(self.first_row + first..)
+                    .map(|(cell, row)| interner.intern(cell, row.min(u32::MAX as usize) as u32)),
+            );
         });
 
         extend_optional(&mut self.instances.counts, first, &batch.occurrences, len, 1);
@@ -136,7 +152,7 @@ impl Dataset {
     fn check(&self, batch: &Examples, incoming: usize) -> Result<usize, Error> {
         let (rows, width) = (batch.features.len(), batch.features.width());
         Error::check_limit("features", width, MAX_FEATURES)?;
-        if !self.is_empty() && width != self.width() {
+        if self.first_row + self.len() > 0 && width != self.width() {
             return Err(Error::Width { expected: self.width(), found: width });
         }
         for (what, found, optional) in [
@@ -197,7 +213,7 @@ impl Dataset {
             self.features.par_iter().zip(&mut instances.columns).with_min_len(per_task).map(renumber).collect();
         let classes = renumber((&self.classes, &mut instances.classes));
         let occurrences = (0..instances.len()).map(|row| instances.count(row) as usize).sum();
-        Dataset { schema: self.schema.clone(), features, classes, instances, occurrences }
+        Dataset { schema: self.schema.clone(), features, classes, instances, occurrences, first_row: 0 }
     }
 
     /// The feature values of some rows.
@@ -205,6 +221,16 @@ impl Dataset {
         Rows::collect(rows.iter().map(|&row| {
             self.features.iter().zip(&self.instances.columns).map(move |(values, ids)| values.get(ids[row]))
         }))
+    }
+
+    /// All its instances as one batch of text.
+    pub fn examples(&self) -> Result<Examples, Error> {
+        Ok(Examples {
+            features: self.features_of(&(0..self.len()).collect::<Vec<_>>())?,
+            classes: Rows::collect((0..self.len()).map(|row| [self.class_of(row)]))?,
+            occurrences: self.instances.counts.clone(),
+            exemplar_weights: self.instances.weights.clone(),
+        })
     }
 
     /// The class of a row.
@@ -230,6 +256,31 @@ impl Dataset {
             .enumerate()
             .for_each(|(row, &id)| counts[id as usize] += self.instances.count(row));
         counts.contains(&1)
+    }
+
+    /// An empty data set whose strings are numbered as in the model, and after its.
+    pub(crate) fn following(model: &Model) -> Dataset {
+        let Vocabulary { features, classes, .. } = &*model.vocabulary;
+        Dataset {
+            schema: model.schema.clone(),
+            features: features.iter().map(Dictionary::thaw).collect(),
+            classes: classes.thaw(),
+            instances: Instances { columns: vec![Vec::new(); features.len()], ..Instances::default() },
+            occurrences: model.instances(),
+            first_row: features.iter().chain([classes]).map(Dictionary::next_row).max().unwrap_or(0) as usize,
+        }
+    }
+
+    /// The number of rows that came before those that it holds.
+    pub fn first_row(&self) -> usize {
+        self.first_row
+    }
+
+    /// Gives up the instances, and keeps the strings.
+    pub(crate) fn hand_over(&mut self) -> Instances {
+        self.first_row += self.len();
+        let empty = Instances { columns: vec![Vec::new(); self.width()], ..Instances::default() };
+        std::mem::replace(&mut self.instances, empty)
     }
 
     pub(crate) fn instances(&self) -> &Instances {

@@ -6,13 +6,12 @@
 use rayon::prelude::*;
 
 use crate::simd::lanes::RoughShare;
-use crate::symbolic::contingency::{ByClass, Contingency, plogp};
-use crate::symbolic::dataset::Instances;
+use crate::symbolic::contingency::{Contingency, plogp};
 use crate::symbolic::feature::Feature;
 use crate::symbolic::numbers::{Numbers, bin_sizes, standard_deviation};
 use crate::symbolic::probe::Probe;
 use crate::symbolic::profiles::{NO_PROFILE, Share, shares_of};
-use crate::symbolic::statistics::{FeatureStatistics, count_bins, diversify};
+use crate::symbolic::statistics::{FeatureStatistics, diversify};
 use crate::symbolic::{Model, Weighting};
 
 /// The model as one query sees it, being itself left out.
@@ -51,18 +50,16 @@ struct Level {
 }
 
 impl Removals {
-    pub fn new(model: &Model, instances: &Instances, sloppy: bool) -> Removals {
-        let by_class = ByClass::new(instances, model.vocabulary.classes.len());
-        let class_counts = &by_class.class_counts;
+    pub fn new(model: &Model, sloppy: bool) -> Removals {
+        let class_counts = &model.statistics.class_counts;
         let entropies = entropies_less_one(class_counts.iter().copied(), model.statistics.total - 1);
-        let survey = Survey { model, by_class: &by_class, entropies: &entropies };
+        let survey = Survey { model, entropies: &entropies };
         let level = |feature: &Feature| {
-            let ids = &instances.columns[feature.column];
-            let counts = by_class.count(ids, feature.values);
+            let counts = model.statistics.ledgers[feature.column].contingency();
             if sloppy {
                 Level { counts, weights: Vec::new(), narrowed: Vec::new() }
             } else {
-                survey.level(feature, ids, counts)
+                survey.level(feature, counts)
             }
         };
         Removals { levels: model.features.par_iter().map(level).collect(), sloppy }
@@ -109,13 +106,12 @@ impl Removals {
 
 struct Survey<'a> {
     model: &'a Model,
-    by_class: &'a ByClass<'a>,
     /// Minus the entropy of the classes, less one instance of each.
     entropies: &'a [f64],
 }
 
 impl Survey<'_> {
-    fn level(&self, feature: &Feature, ids: &[u32], counts: Contingency) -> Level {
+    fn level(&self, feature: &Feature, counts: Contingency) -> Level {
         let deviation = self.model.options.weighting == Weighting::StandardDeviation;
         let numbers = match (feature.metric.is_numeric(), deviation) {
             (true, _) => feature.numbers.of_value.to_vec(),
@@ -132,19 +128,19 @@ impl Survey<'_> {
         let weights = if deviation {
             deviations(&counts, &numbers, &sorted)
         } else {
-            self.binned_weights(feature, ids, &counts, &sorted)
+            self.binned_weights(feature, &counts, &sorted)
         };
         Level { counts, weights, narrowed }
     }
 
     /// A value that occurs once takes its place in the sorted list with it, which moves the edges of the bins.
     /// The outcome is as if its bin had been one larger, so there is one layout for each bin besides the usual one.
-    fn binned_weights(&self, feature: &Feature, ids: &[u32], counts: &Contingency, sorted: &[u32]) -> Vec<f64> {
+    fn binned_weights(&self, feature: &Feature, counts: &Contingency, sorted: &[u32]) -> Vec<f64> {
         let mut weights = vec![0.0; counts.cells()];
         let mut assign = |sizes: &[usize], values: &mut dyn Iterator<Item = u32>| {
             let mut values = values.peekable();
             if values.peek().is_some() {
-                let (bins, bin_of) = count_bins(self.by_class, ids, feature.values, sorted, sizes.iter().copied());
+                let (bins, bin_of) = counts.binned(sorted, sizes);
                 let of_bins = self.weights(feature, &bins);
                 for value in values {
                     for &(class, _) in counts.classes_of(value as usize) {
@@ -190,7 +186,7 @@ impl Survey<'_> {
                 gains.map(weight).collect()
             }
             Weighting::ChiSquared | Weighting::SharedVariance => {
-                let copies = || (counts.clone(), self.by_class.class_counts.clone());
+                let copies = || (counts.clone(), self.model.statistics.class_counts.to_vec());
                 let cells: Vec<_> = cells.collect();
                 let without = |(counts, class_counts): &mut (Contingency, Vec<u32>), &(value, class): &(usize, u32)| {
                     counts.adjust(value as u32, class, -1);

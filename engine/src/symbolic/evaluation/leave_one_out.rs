@@ -48,7 +48,7 @@ impl LeaveOneOut {
         )?;
 
         let model = model.holding(&instances);
-        Ok(LeaveOneOut { removals: Removals::new(&model, &instances, sloppy), model, instances })
+        Ok(LeaveOneOut { removals: Removals::new(&model, sloppy), model, instances })
     }
 
     /// The model of the whole data set.

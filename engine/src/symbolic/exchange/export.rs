@@ -42,9 +42,9 @@ impl Model {
 
     fn spell_complete(&self, tokens: &[&[u32]], node_counts: bool, tree: &mut InstanceTree) {
         let trie = match &self.segments[..] {
-            [only] => Cow::Borrowed(&only.trie),
+            [only] if only.trie.worn() == 0 => Cow::Borrowed(&only.trie),
             _ => {
-                let instances = self.stored_instances();
+                let instances = self.stored_instances(&self.segments);
                 Cow::Owned(Trie::build(&instances, 0..instances.len(), &tree.order))
             }
         };

@@ -25,8 +25,10 @@ pub(crate) struct Segment {
 persist_fields!(Segment { trie, blocks, lines });
 
 impl Segment {
-    pub fn new(trie: Trie, method: Method, features: &[Feature]) -> Segment {
-        let mut segment = Segment { trie, blocks: None, lines: None };
+    pub fn new(trie: Trie, method: Method, features: &[Feature], old: Option<Segment>) -> Segment {
+        // Blocks depend on the leaves alone, and lines on the statistics too.
+        let mut segment =
+            Segment { trie, blocks: old.and_then(|old| old.blocks).filter(|_| method == Method::Blocks), lines: None };
         if segment.trie.len() >= FEWEST_LEAVES_TO_SCAN {
             segment.prepare(method, features);
         }

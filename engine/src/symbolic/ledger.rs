@@ -1,0 +1,132 @@
+//! Each value's class counts, in the compact form that a model keeps so that it can go on learning.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::contingency::{Contingency, merge_counts, negative_entropy};
+use crate::array::Array;
+use crate::packed::Packed;
+use crate::persist::{Damage, Persist, Sink, Source};
+
+/// The counts of one feature. The gains need only `frequencies` and `entropies`, so an update that touches few values
+/// costs time in proportion to the values rather than to all their counts.
+#[derive(Clone)]
+pub(crate) struct Ledger {
+    starts: Packed,
+    /// Rows of class and count, value after value.
+    cells: Packed,
+    /// The values whose counts are no longer those in `cells`.
+    changed: FxHashMap<u32, Arc<[(u32, u32)]>>,
+    frequencies: Array<u32>,
+    /// Minus the entropy of each value's classes.
+    entropies: Array<f64>,
+}
+
+impl Default for Ledger {
+    fn default() -> Ledger {
+        Ledger::new(&Contingency::of_values(std::iter::empty::<[(u32, u32); 0]>()))
+    }
+}
+
+impl Ledger {
+    pub fn new(counts: &Contingency) -> Ledger {
+        let values = 0..counts.frequencies().len();
+        let ends = values.clone().scan(0, |end, value| {
+            *end += counts.classes_of(value).len() as u32;
+            Some(*end)
+        });
+        let cells = values.clone().flat_map(|value| counts.classes_of(value)).map(|&(class, count)| [class, count]);
+        Ledger {
+            starts: Packed::of_rows(std::iter::once(0).chain(ends).map(|end| [end])),
+            cells: Packed::of_rows(cells),
+            changed: FxHashMap::default(),
+            entropies: values.map(|value| entropy_of(counts.classes_of(value)).1).collect(),
+            frequencies: counts.frequencies().to_vec().into(),
+        }
+    }
+
+    pub fn frequencies(&self) -> &[u32] {
+        &self.frequencies
+    }
+
+    fn classes_of(&self, value: usize) -> impl Iterator<Item = (u32, u32)> {
+        let changed = self.changed.get(&(value as u32));
+        let is_stored = changed.is_none() && value + 1 < self.starts.len();
+        let stored = if is_stored { self.starts.get(value, 0)..self.starts.get(value + 1, 0) } else { 0..0 };
+        let stored = stored.map(|cell| (self.cells.get(cell as usize, 0), self.cells.get(cell as usize, 1)));
+        stored.chain(changed.into_iter().flat_map(|classes| classes.iter().copied()))
+    }
+
+    /// The counts, written out.
+    pub fn contingency(&self) -> Contingency {
+        Contingency::of_values((0..self.frequencies.len()).map(|value| self.classes_of(value)))
+    }
+
+    /// The entropy of the class that remains once the value is known.
+    pub fn conditional_entropy(&self, total: u32) -> f64 {
+        let terms = self
+            .entropies
+            .iter()
+            .zip(self.frequencies())
+            .map(|(entropy, &frequency)| -entropy * f64::from(frequency) / f64::from(total));
+        terms.fold(0.0, |sum, term| sum + term).abs()
+    }
+
+    /// The entropy of the values themselves.
+    pub fn split_info(&self, total: u32) -> f64 {
+        0.0 - negative_entropy(self.frequencies.iter().copied(), total)
+    }
+
+    /// The counts after some `(value, class, change)`s, for a feature that now has this many values.
+    pub fn changed(&self, mut changes: Vec<(u32, u32, i64)>, values: usize) -> Ledger {
+        let (mut frequencies, mut entropies, mut changed) =
+            (self.frequencies.to_vec(), self.entropies.to_vec(), self.changed.clone());
+        frequencies.resize(values, 0);
+        entropies.resize(values, 0.0);
+        changes.sort_unstable();
+        for changes in changes.chunk_by(|a, b| a.0 == b.0) {
+            let value = changes[0].0 as usize;
+            let classes: Arc<[_]> =
+                merge_counts(self.classes_of(value), changes.iter().map(|&(_, class, change)| (class, change)))
+                    .collect();
+            (frequencies[value], entropies[value]) = entropy_of(&classes);
+            changed.insert(value as u32, classes);
+        }
+        Ledger {
+            changed,
+            frequencies: frequencies.into(),
+            entropies: entropies.into(),
+            starts: self.starts.clone(),
+            cells: self.cells.clone(),
+        }
+    }
+}
+
+/// A value's frequency, and minus the entropy of its classes.
+fn entropy_of(classes: &[(u32, u32)]) -> (u32, f64) {
+    let counts = classes.iter().map(|&(_, count)| count);
+    let frequency = counts.clone().sum();
+    (frequency, negative_entropy(counts, frequency))
+}
+
+impl Persist for Ledger {
+    fn store(&self, sink: &mut impl Sink) {
+        if !self.changed.is_empty() {
+            return Ledger::new(&self.contingency()).store(sink);
+        }
+        self.starts.store(sink);
+        self.cells.store(sink);
+        self.frequencies.store(sink);
+        self.entropies.store(sink);
+    }
+
+    fn restore(source: &mut impl Source) -> Result<Self, Damage> {
+        let (starts, cells) = (Packed::restore(source)?, Packed::restore(source)?);
+        let (frequencies, entropies) = (Array::<u32>::restore(source)?, Array::<f64>::restore(source)?);
+        let fits = [starts.width(), cells.width(), starts.len(), entropies.len()]
+            == [1, 2, frequencies.len() + 1, frequencies.len()];
+        Damage::unless(fits, "its class counts do not fit together")?;
+        Ok(Ledger { starts, cells, changed: FxHashMap::default(), frequencies, entropies })
+    }
+}

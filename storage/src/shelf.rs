@@ -1,0 +1,57 @@
+//! Room on disk for what does not fit in memory during training.
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use nimbl_engine::persist::{Persist, Shelf};
+
+use crate::Error;
+use crate::container::{self, Mapping};
+
+/// Keeps values in mapped files that have no name, so that nothing is left of them however the process ends.
+pub struct DiskShelf {
+    folder: PathBuf,
+    mappings: Mutex<Vec<Weak<Mapping>>>,
+}
+
+impl DiskShelf {
+    /// A shelf in this folder, which should be on a real disk.
+    pub fn new(folder: PathBuf) -> DiskShelf {
+        DiskShelf { folder, mappings: Mutex::default() }
+    }
+
+    fn store<T: Persist>(&self, value: T) -> Result<T, Error> {
+        let name = self.folder.display().to_string();
+        let write = || {
+            let mut file = BufWriter::new(tempfile::tempfile_in(&self.folder)?);
+            container::write_as(0, &value, &mut file)?;
+            file.flush()?;
+            Mapping::of(file.get_ref())
+        };
+        let mapping = Arc::new(write().map_err(Error::io(&name, "keep temporary files there"))?);
+        self.mappings.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&mapping));
+        container::reopen(&name, mapping)
+    }
+}
+
+impl Shelf for DiskShelf {
+    fn put<T: Persist>(&self, value: T) -> Result<T, nimbl_engine::Error> {
+        let shelved = self.store(value).map_err(|error| nimbl_engine::Error::Shelf(error.to_string()));
+        self.release();
+        shelved
+    }
+
+    fn release(&self) {
+        let mut mappings = self.mappings.lock().unwrap_or_else(PoisonError::into_inner);
+        mappings.retain(|mapping| mapping.upgrade().inspect(|mapping| mapping.release()).is_some());
+    }
+}
+
+/// Half of the memory of this machine, or of the container that the process runs in.
+pub fn usual_memory() -> usize {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    usize::try_from(total / 2).unwrap_or(usize::MAX).max(256 << 20)
+}

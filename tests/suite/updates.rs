@@ -1,0 +1,230 @@
+//! Models that keep learning, and models trained in bounded memory, answer as those built in one piece.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use nimbl::files::DiskShelf;
+use nimbl::{
+    Algorithm, Changes, Classifier, Dataset, Details, Distribution, Index, IndexOptions, Method, Model, Options,
+    Pattern, Prediction, Queries, Search, Workers,
+};
+use nimbl_engine::symbolic::{Scratch, Spool};
+use nimbl_tests::generate::{Instance, Shape, examples, file_text, pick, rows, seeded};
+use nimbl_tests::reference::{Answer, Reference};
+use rand::RngExt;
+
+use crate::support::{Folder, cases, train, words};
+use crate::vectors::data::{Truth, clouds, dense, map};
+
+const DETAILS: Details = Details { distribution: Distribution::All, neighbours: Some(3) };
+
+fn answers(model: &Model, test: &[Instance]) -> Vec<Prediction> {
+    model.classify(&Queries { rows: rows(test), details: DETAILS }, &mut Scratch::default()).unwrap()
+}
+
+fn changes(add: &[Instance], remove: &[Instance]) -> Changes {
+    Changes { add: vec![examples(add)], remove: vec![examples(remove)] }
+}
+
+#[test]
+fn after_any_updates_answers_equal_brute_force_on_the_remaining_data() {
+    for seed in cases(50) {
+        let random = &mut seeded(seed);
+        let shape = Shape::random(random);
+        let options = Options {
+            algorithm: pick(random, &[Algorithm::Ib1, Algorithm::Tribl, Algorithm::Tribl2]),
+            ..shape.any_options(random)
+        };
+        let size = pick(random, &[2, 60, 600]);
+        let mut history = shape.instances(random, size, 0.9);
+        let (mut stored, order) = (history.clone(), Reference::train(&history, &options).order());
+        let classifier = Classifier::from(train(&stored, &options));
+        for _ in 0..5 {
+            let size = pick(random, &[0, 1, 20, 90]);
+            let added = shape.instances(random, size, 1.0);
+            history.extend(added.clone());
+            stored.extend(added.clone());
+            let removed: Vec<_> = (0..pick(random, &[0, 3, 40]).min(stored.len() - 1))
+                .map(|_| stored.remove(random.random_range(0..stored.len())))
+                .collect();
+            classifier.update(&changes(&added, &removed)).unwrap();
+
+            let test = [shape.instances(random, 12, 1.1), removed.into_iter().take(8).collect()].concat();
+            let (reference, found) = (
+                Reference::train_in_order_of(&stored, &options, &history, Some(&order)),
+                answers(&classifier.model(), &test),
+            );
+            for (query, prediction) in test.iter().zip(&found) {
+                assert_eq!(
+                    Answer::from(prediction),
+                    reference.classify(&query.values),
+                    "seed {seed}: {query:?} under {options:?}"
+                );
+            }
+            for model in [Method::Walk, Method::Blocks, Method::Table]
+                .into_iter()
+                .flat_map(|method| classifier.model().with_search(method, None))
+            {
+                assert!(answers(&model, &test) == found, "seed {seed}");
+            }
+            let reloaded = Classifier::from_bytes(&classifier.to_bytes())
+                .unwrap()
+                .with_workers(Workers { count: 3, pattern: Pattern::Dimbl });
+            assert!(
+                reloaded.unwrap().answer(Queries { rows: rows(&test), details: DETAILS }).unwrap() == found,
+                "seed {seed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn rebuilding_after_additions_equals_training_on_everything() {
+    let (training, test) = words(900, 100);
+    let options = Options { algorithm: Algorithm::Tribl2, k: 3, ..Options::default() };
+    let updated = train(&training[..4], &options).updated(&changes(&training[4..], &[])).unwrap();
+    assert_ne!(updated.features(), train(&training, &options).features());
+    assert!(answers(&updated.rebuilt().unwrap(), &test) == answers(&train(&training, &options), &test));
+}
+
+#[test]
+fn thousands_of_updates_leave_few_segments() {
+    let training = words(4000, 0).0;
+    let classifier = Classifier::from(train(&training[..2000], &Options::default()));
+    for (added, removed) in training[2000..].chunks(1).zip(training.chunks(1)) {
+        classifier.update(&changes(added, removed)).unwrap();
+        assert!(classifier.model().segment_sizes().len() <= 5);
+    }
+    assert_eq!(classifier.model().instances(), 2000);
+}
+
+#[test]
+fn each_batch_sees_one_version_while_updates_go_on() {
+    let instance = |count| Instance { values: vec!["x".into()], class: "A".into(), count, weight: None };
+    let classifier = Classifier::from(train(&[instance(1)], &Options::default()))
+        .with_workers(Workers { count: 3, pattern: Pattern::Mumbl })
+        .unwrap();
+    let (done, queries) = (AtomicBool::new(false), rows(&vec![instance(1); 1000]));
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            (0..300).for_each(|_| classifier.update(&changes(&[instance(1)], &[])).unwrap());
+            done.store(true, Ordering::SeqCst);
+        });
+        let mut last = 0.0;
+        while last < 301.0 {
+            let (finished, predictions) = (done.load(Ordering::SeqCst), classifier.answer(queries.clone()).unwrap());
+            assert!(
+                predictions[0].score >= last
+                    && predictions.iter().all(|prediction| prediction.score == predictions[0].score)
+            );
+            last = predictions[0].score;
+            assert!(!finished || last == 301.0);
+        }
+    });
+}
+
+#[test]
+fn the_runner_updates_rebuilds_prunes_and_refuses() {
+    let folder = Folder::new();
+    folder
+        .write("train", "a x P\nb y Q\nsecret y Q\n")
+        .write("more", "c z R\n")
+        .write("less", "secret y Q\n")
+        .write("test", "c z\n");
+    folder.run("train train --format columns -o model");
+    assert!(folder.run("update model --add more --remove less --rebuild").1.contains("went from 3 to 3 instances"));
+    assert_eq!(folder.run("classify model test").0, "c z R\n");
+    let saved = std::fs::read(folder.path("model")).unwrap();
+    assert!(!String::from_utf8_lossy(&saved).contains("secret"));
+    folder
+        .write("twice", "a x P\n\na x P\n")
+        .refuses("update model --add more --remove twice", "twice:3: the model holds no such instance");
+    folder.write("all", "a x P\nb y Q\nc z R\n").refuses("update model --remove all", "remove every instance");
+    assert!(saved == std::fs::read(folder.path("model")).unwrap());
+    folder.run("update model --prune -o tree");
+    assert_eq!(folder.run("classify tree test").0, "c z R\n");
+    folder.refuses("update tree --add more", "has been pruned");
+    folder.run("train train --algorithm ib2 -o ib2");
+    folder.refuses("update ib2 --add more", "kept only the instances");
+}
+
+#[test]
+fn training_in_bounded_memory_answers_as_training_in_one_piece() {
+    let folder = Folder::new();
+    for seed in cases(60) {
+        let random = &mut seeded(seed);
+        let shape = Shape::random(random);
+        let options = Options { tie_seed: random.random_bool(0.3).then_some(seed), ..shape.any_options(random) };
+        let (mut training, test) = (shape.instances(random, 700, 1.0), shape.instances(random, 40, 1.1));
+        training.iter_mut().step_by(9).for_each(|instance| instance.count = 3);
+        let (mut spool, mut dataset) =
+            (Spool::new(DiskShelf::new(folder.path("")), pick(random, &[20_000, 90_000])), Dataset::default());
+        for batch in training.chunks(50) {
+            dataset.add(&examples(batch)).unwrap();
+            if spool.is_due(&dataset) {
+                spool.take(&mut dataset).unwrap();
+            }
+        }
+        assert!(!spool.is_empty());
+        let model = Classifier::from_bytes(&Classifier::from(spool.train(dataset, &options).unwrap()).to_bytes())
+            .unwrap()
+            .model();
+        assert!(answers(&model, &test) == answers(&train(&training, &options), &test), "seed {seed}: {options:?}");
+    }
+    assert_eq!(folder.names(), [""; 0]);
+}
+
+#[test]
+fn the_runner_recognises_numbers_and_stays_exact_under_a_budget() {
+    let (folder, (training, test)) = (Folder::new(), words(90_000, 200));
+    let table = |instances| {
+        format!(
+            "n;a;b;c;d;e;class\n{}",
+            file_text(instances, ";")
+                .lines()
+                .enumerate()
+                .map(|(row, line)| format!("{},5;{line}\n", row % 70))
+                .collect::<String>()
+        )
+    };
+    folder.write("train", table(&training)).write("test", table(&test));
+    folder.run("train train -o model --memory 4M -k 3");
+    assert!(!folder.run("info model").0.contains("in 1 segment"));
+    assert_eq!(
+        folder.run("classify model test --distribution").0,
+        folder.run("classify train test --distribution -k 3").0
+    );
+    folder
+        .write("train", table(&training) + "many;a;a;a;a;a;C0\n")
+        .refuses("train train -o other --memory 4M", "train:90002: column 1");
+    assert_eq!(folder.names(), ["model", "test", "train"]);
+}
+
+#[test]
+fn an_index_keeps_its_recall_through_additions_and_removals() {
+    // The vectors that are added, and half of the queries, come from clusters that the index has not seen.
+    let (old, new) = (
+        map(&clouds(1, 5100, 24, 12), |_, _, value| (value * 5.0 + 128.0).round().clamp(0.0, 255.0)),
+        map(&clouds(2, 2600, 24, 12), |_, _, value| value * 5.0 + 100.0),
+    );
+    let (index, queries) =
+        (Index::build(&dense(&old[..5000]), &IndexOptions::default()).unwrap(), [&old[5000..], &new[2500..]].concat());
+    let mut by_id = old[..5000].to_vec();
+    for (added, removed) in [(&new[..700], 0..200), (&new[700..2500], 5100..5200)] {
+        let ids = index.update(Some(&dense(added)), &removed.clone().collect::<Vec<_>>()).unwrap();
+        assert_eq!(ids, by_id.len() as u32..(by_id.len() + added.len()) as u32);
+        by_id.extend_from_slice(added);
+        removed.for_each(|id| by_id[id as usize] = vec![1e6; 24]);
+        let (truth, reloaded) =
+            (Truth::new(&by_id, &queries, Default::default()), Index::from_bytes(&index.to_bytes()).unwrap());
+        assert_eq!(truth.recall(&reloaded.search(&dense(&queries), Search::exact(10)).unwrap(), 10), 1.0);
+        assert!(truth.recall(&reloaded.search(&dense(&queries), Search::nearest(10)).unwrap(), 10) >= 0.93);
+    }
+    assert!(index.update(None, &[7]).unwrap_err().to_string().contains("no vector with id 7"));
+
+    let folder = Folder::new();
+    folder.write("base", "0,0\n5,5\n9,9\n").write("more", "1,1\n").write("ids", "0\n").run("index base -o index");
+    assert!(
+        folder.run("update index --add more --remove ids").1.contains("holds 3 vectors; the new ones have ids 3 to 3")
+    );
+    assert_eq!(folder.run("search index base -k 1").0, "3\n1\n2\n");
+}
