@@ -12,6 +12,7 @@ SUITES = {
     "readers": "the speed and memory of each reader of data files",
     "language": "next-word models against TiMBL, and at 50 million instances in bounded memory",
     "vectors": "vector search against faiss, ScaNN and LoRANN: speed, recall, build time and size",
+    "cnns": "the tables and figures of the CNNS paper: TSK, the buckets and CNNSk beside their baselines",
 }
 
 

@@ -1,5 +1,6 @@
 """Timing whole processes, and printing tables."""
 
+import json
 import os
 import platform
 import subprocess
@@ -10,10 +11,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", REPOSITORY / "target")) / "release"
 NIMBL = RELEASE / "nimbl"
+FIGURES = REPOSITORY / "docs" / "figures"
 Command = Sequence[object]
 
 
@@ -26,7 +29,7 @@ class Cost:
 
 
 def build() -> None:
-    programs = ["--bin", "nimbl", "--bin", "nimbl-stopwatch"]
+    programs = ["--bin", "nimbl", "--bin", "nimbl-stopwatch", "--bin", "nimbl-papers"]
     subprocess.run(["cargo", "build", "--release", "--quiet", "--workspace", *programs], cwd=REPOSITORY, check=True)
 
 
@@ -45,6 +48,11 @@ def output_of(command: Command) -> str:
     return subprocess.run(
         words(command), check=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ).stdout
+
+
+def papers(*arguments: object) -> Any:
+    """What `nimbl-papers` answers."""
+    return json.loads(subprocess.check_output(words([RELEASE / "nimbl-papers", *arguments])))
 
 
 def once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
