@@ -41,6 +41,6 @@ pub use nimbl_engine::vector::{
     Clustering, CnnsModel, Columns, Distance, Effort, Embedding, IndexModel, IndexOptions, Match,
     Queries as VectorQueries, Representatives, Search, SparseRows, Vectors,
 };
-pub use nimbl_engine::{Error as EngineError, Instructions, Rows, Text, is_missing};
+pub use nimbl_engine::{Error as EngineError, Instructions, Rows, Span, Text, is_missing};
 pub use nimbl_storage::report::write_json as write_report;
 pub use system::{Pattern, Pending, Workers};

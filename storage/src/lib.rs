@@ -7,6 +7,7 @@ compile_error!("nimbl searches its little-endian files in place, so it needs a l
 
 pub mod container;
 mod error;
+pub mod found;
 mod input;
 mod output;
 pub mod report;

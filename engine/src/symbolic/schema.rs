@@ -16,6 +16,8 @@ pub struct Schema {
     pub feature_names: Vec<String>,
     /// The name of the class column; empty if the data had no header.
     pub class_name: String,
+    /// The type that the labels had in the program that trained the model, by NumPy's name; empty if they were text.
+    pub class_type: String,
     /// Where the class stood among the columns, counted from 0, unless it was last.
     pub class_column: Option<usize>,
     /// Whether values that differ only in letter case are equal. Set it before adding instances.

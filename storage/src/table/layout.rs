@@ -63,6 +63,7 @@ impl Layout {
         let schema = schema.unwrap_or_else(|| Schema {
             feature_names: others.clone().filter_map(|column| names.get(column).cloned()).collect(),
             class_name: class.and_then(|class| names.get(class).cloned()).unwrap_or_default(),
+            class_type: String::new(),
             class_column: class.filter(|class| class + 1 < count),
             fold_case: options.fold_case,
             numeric: if class.is_none() { (0..count).collect() } else { [].into() },
