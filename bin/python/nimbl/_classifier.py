@@ -1,0 +1,323 @@
+"""The scikit-learn classifier."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from os import PathLike
+from typing import Any, Literal, NamedTuple, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _native
+from ._answers import Answers, Predictor, Wanted, at_least
+from ._labels import Fitted, Targets
+from ._table import Table, table_of
+
+Columns: TypeAlias = Sequence[int | str] | Literal["all"] | None
+TUNED = ("k", "metric", "weighting", "decay", "min_frequency")
+
+
+class Evaluation(NamedTuple):
+    """The outcome of leave-one-out."""
+
+    accuracy: float
+    macro_f_score: float
+    predictions: NDArray[Any]
+
+
+class Round(NamedTuple):
+    """One round of tuning."""
+
+    training_rows: int
+    test_rows: int
+    #: Each setting with its score, the best first.
+    scores: list[tuple[dict[str, Any], float]]
+
+
+def _keeps_instances(classifier: "Classifier") -> bool:
+    if str(classifier.algorithm).lower() in ("igtree", "ib2"):
+        raise AttributeError(f"{classifier.algorithm} keeps only some of its instances; fit it again on all the data")
+    return True
+
+
+class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Exact k-NN over strings, categories and numbers, with TiMBL's algorithms and defaults.
+
+    Columns go by name, or by position from 0.
+
+    Parameters
+    ----------
+    k : how many of the nearest *distances* vote. All instances at one distance count together.
+    algorithm : "ib1", "igtree", "tribl", "tribl2" or "ib2".
+    metric : "overlap", "mvdm", "jeffrey", "jensen-shannon", "edit" or "dice" for the symbolic columns;
+        or "numeric", "euclidean", "cosine" or "dot-product" for all.
+    weighting : "gain-ratio", "info-gain", "chi-squared", "shared-variance", "standard-deviation", "none",
+        or a weight for each column.
+    decay : "none", "inverse", "linear" or "exponential[:ALPHA[:BETA]]".
+    feature_metrics : another metric for some columns, as in ``{"word": "edit", "id": "ignore"}``.
+    numeric, symbolic : columns, or "all", that have this type whatever they hold.
+    fold_case : whether values that differ only in letter case are equal.
+    min_frequency : under "mvdm" and its kin, rarer values are compared by overlap.
+    exact_match : whether an identical instance decides alone, whatever k is.
+    tribl_depth : under "tribl", how many features must match before k-NN takes over.
+    bootstrap : under "ib2", how many of the first rows are stored untested.
+    node_counts : under "igtree", whether nodes keep the counts that probabilities need.
+    bins : into how many bins a numeric column is cut to find its weight.
+    feature_order, feature_limit, diversify : as the command's options of these names.
+    tie_seed : breaks the ties that remain at random, rather than by class frequency.
+    segments : the number of separate tries, for DIMBL.
+    pattern : "mumbl" divides the queries among the threads, and "dimbl" the training set.
+    n_jobs : the number of threads; -1 for one per core.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_ : as usual in scikit-learn.
+    feature_weights_ : the weight of each column in the distance.
+    feature_importances_ : those weights, scaled to a sum of 1.
+    best_params_, best_score_, rounds_ : set by `tune`.
+    """
+
+    _fitted: Fitted
+
+    def __init__(
+        self,
+        k: int = 1,
+        *,
+        algorithm: str = "ib1",
+        metric: str = "overlap",
+        weighting: str | Sequence[float] = "gain-ratio",
+        decay: str = "none",
+        feature_metrics: Mapping[Any, str] | None = None,
+        numeric: Columns = None,
+        symbolic: Columns = None,
+        fold_case: bool = False,
+        min_frequency: int = 1,
+        exact_match: bool = False,
+        tribl_depth: int = 1,
+        bootstrap: int = 1,
+        node_counts: bool = True,
+        bins: int = 20,
+        feature_order: str = "automatic",
+        feature_limit: int | None = None,
+        diversify: bool = False,
+        tie_seed: int | None = None,
+        segments: int = 1,
+        pattern: str = "mumbl",
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.k = k
+        self.algorithm = algorithm
+        self.metric = metric
+        self.weighting = weighting
+        self.decay = decay
+        self.feature_metrics = feature_metrics
+        self.numeric = numeric
+        self.symbolic = symbolic
+        self.fold_case = fold_case
+        self.min_frequency = min_frequency
+        self.exact_match = exact_match
+        self.tribl_depth = tribl_depth
+        self.bootstrap = bootstrap
+        self.node_counts = node_counts
+        self.bins = bins
+        self.feature_order = feature_order
+        self.feature_limit = feature_limit
+        self.diversify = diversify
+        self.tie_seed = tie_seed
+        self.segments = segments
+        self.pattern = pattern
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> "Classifier":
+        """Learns from a list of rows, an array or a frame. If that fails, the classifier stays as it was."""
+        targets = Targets(y)
+        return self._adopt(Fitted(self._training(X, targets).train(), targets.spellings))
+
+    @available_if(_keeps_instances)  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> "Classifier":
+        """Adds instances, which may bring new classes. Any `classes` get a column in `predict_proba` in advance."""
+        targets, declared = Targets(y), None if classes is None else Targets(classes).labels
+        if self.__sklearn_is_fitted__():
+            return self._update(X, targets, declared, remove=False)
+        return self._adopt(Fitted(self._training(X, targets).train(), targets.spellings, declared))
+
+    @available_if(_keeps_instances)  # type: ignore[untyped-decorator]
+    def remove(self, X: Any, y: Any) -> "Classifier":
+        """Takes out one occurrence for each row. If one is not stored, nothing changes."""
+        return self._update(X, Targets(y), None, remove=True)
+
+    def pruned(self) -> "Classifier":
+        """A new classifier: the IGTree of this one's instances."""
+        fitted = self._snapshot()
+        return self._around(Fitted(self._staffed(fitted).pruned(), fitted.spellings, fitted.declared), self.n_jobs)
+
+    def tune(
+        self,
+        X: Any,
+        y: Any,
+        grid: Mapping[str, Iterable[Any]] | None = None,
+        *,
+        objective: str = "accuracy",
+        seed: int = 0,
+    ) -> "Classifier":
+        """Finds the best k, metric, weighting, decay and min_frequency, sets them, and fits.
+
+        `grid` gives the values to try for some of these. `objective` is "accuracy" or "macro-f".
+        """
+        lists = {name: [values] if np.isscalar(values) else list(values) for name, values in (grid or {}).items()}
+        if unknown := sorted(lists.keys() - TUNED):
+            raise ValueError(f"{unknown[0]!r} is not tuned; the grid takes {', '.join(TUNED)}")
+        targets = Targets(y)
+        training = self._training(X, targets)
+        rounds = [
+            Round(trained, tested, [({name: setting[name] for name in TUNED}, score) for setting, score in scores])
+            for trained, tested, scores in training.tune(lists, {"objective": objective, "seed": seed})
+        ]
+        self._adopt(Fitted(training.train(), targets.spellings))
+        self.rounds_ = rounds
+        self.best_params_, self.best_score_ = rounds[-1].scores[0]
+        self.set_params(**self.best_params_)
+        return self
+
+    def leave_one_out(self, X: Any, y: Any) -> Evaluation:
+        """Classifies each row by all the others, with this classifier's parameters. It need not be fitted."""
+        targets = Targets(y)
+        model, winners, accuracy, macro_f_score = self._training(X, targets).leave_one_out()
+        return Evaluation(accuracy, macro_f_score, Fitted(model, targets.spellings).labels[winners])
+
+    @overload
+    def predict_one(self, row: Iterable[Any], top: None = None) -> Any: ...
+    @overload
+    def predict_one(self, row: Iterable[Any], top: int) -> list[tuple[Any, float]]: ...
+    def predict_one(self, row: Iterable[Any], top: int | None = None) -> Any:
+        """The class of one row of values in column order, on the calling thread and without scikit-learn's checks.
+
+        With `top`, at most that many of the classes that got a vote, each with its probability, the likeliest first.
+        """
+        fitted = self.__dict__.get("_fitted") or self._snapshot()
+        if top is None:
+            return fitted.objects[fitted.model.answer_one(row, 0)[0][0]]
+        if type(top) is not int or top < 1:
+            top = at_least(1, "top", top)
+        return [(fitted.objects[number], share) for number, share in fitted.model.answer_one(row, top)]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a model file, which the `nimbl` command reads too."""
+        self._snapshot().model.save(path)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], *, n_jobs: int | None = -1) -> "Classifier":
+        """Maps a model file, whose pages all processes then share, and verifies it."""
+        return cls._around(Fitted(_native.Model.open(path, True), {}), n_jobs)
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return self._snapshot().classes
+
+    @property
+    def feature_weights_(self) -> NDArray[np.float64]:
+        return np.array(self._snapshot().model.weights())
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        weights = self.feature_weights_
+        return weights / (float(weights.sum()) or 1.0)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fitted" in self.__dict__
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = True
+        return tags
+
+    @classmethod
+    def _around(cls, fitted: Fitted, n_jobs: int | None) -> "Classifier":
+        """The estimator whose parameters would train this model."""
+        numeric = [column for column, is_numeric in enumerate(fitted.model.numeric) if is_numeric]
+        parameters = {**fitted.model.parameters(), "numeric": numeric or None, "symbolic": "all", "n_jobs": n_jobs}
+        return cls(**parameters)._adopt(fitted)
+
+    def _adopt(self, fitted: Fitted) -> "Classifier":
+        for stale in ("feature_names_in_", "rounds_", "best_params_", "best_score_"):
+            self.__dict__.pop(stale, None)
+        if names := fitted.model.feature_names():
+            self.feature_names_in_ = np.array(names, dtype=object)
+        self.n_features_in_ = len(fitted.model.numeric)
+        self._fitted = fitted
+        return self
+
+    def _training(self, X: Any, targets: Targets) -> _native.Training:
+        table, inspected = table_of(X), clone(self)
+        validate_data(inspected, X, skip_check_array=True)
+        names = list(getattr(inspected, "feature_names_in_", []))
+        types = dict(table.types)
+        # A list of columns overrides "all".
+        choices = sorted([(self.numeric, True), (self.symbolic, False)], key=lambda pair: not _is_all(pair[0]))
+        for columns, is_numeric in choices:
+            types.update(dict.fromkeys(_positions(columns, names, table.width), is_numeric))
+        exceptions = dict(self.feature_metrics or {})
+        parameters = {
+            **self.get_params(deep=False),
+            "feature_metrics": dict(zip(_positions(exceptions, names, table.width), exceptions.values(), strict=True)),
+            "types": types,
+            "feature_names": names,
+            "class_name": (targets.name or "class") if names else "",
+            "class_type": targets.type,
+        }
+        training = _native.Training(table, targets.table(), parameters)
+        for warning in training.warnings:
+            warnings.warn(warning, stacklevel=3)
+        return training
+
+    def _update(self, X: Any, targets: Targets, declared: NDArray[Any] | None, *, remove: bool) -> "Classifier":
+        old, table = self._snapshot(), self._queries(X)
+        classes = targets.table_like(old.labels)
+        while True:
+            known = [labels for labels in (old.declared, declared) if labels is not None]
+            model = self._staffed(old).updated(table, classes, remove)
+            new = Fitted(model, targets.spellings | old.spellings, np.unique(np.concatenate(known)) if known else None)
+            # Another thread's update may have come first.
+            if self._fitted is old:
+                self._fitted = new
+                return self
+            old = self._fitted
+
+    def _snapshot(self) -> Fitted:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self._fitted
+
+    def _staffed(self, fitted: Fitted) -> _native.Model:
+        return fitted.staffed(self.n_jobs, self.pattern)
+
+    def _queries(self, X: Any) -> Table:
+        table = table_of(X)
+        if hasattr(X, "columns") or table.width != self.n_features_in_:
+            validate_data(self, X, skip_check_array=True, reset=False)
+        return table
+
+    def _answer(self, fitted: Fitted, X: Any, wanted: Wanted) -> Answers:
+        return Answers(*self._staffed(fitted).answer(self._queries(X), wanted))
+
+
+def _is_all(columns: Any) -> bool:
+    return isinstance(columns, str) and columns == "all"
+
+
+def _positions(columns: Any, names: list[str], width: int) -> list[int]:
+    if columns is None or _is_all(columns):
+        return [] if columns is None else list(range(width))
+    places, positions = {name: place for place, name in enumerate(names)}, []
+    for column in [columns] if np.isscalar(columns) else columns:
+        if isinstance(column, str) and column in places:
+            positions.append(places[column])
+        elif isinstance(column, Integral) and not isinstance(column, bool) and -width <= int(column) < width:
+            positions.append(int(column) % width)
+        else:
+            raise ValueError(f"there is no column {column!r}; use a frame's name, or a position from 0 to {width - 1}")
+    return positions

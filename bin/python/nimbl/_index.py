@@ -1,0 +1,124 @@
+"""The index of vectors."""
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._vectors import matrix_of, prepare
+
+Matches: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float32]]
+
+
+class Searcher:
+    """The call that searches, written once for this machine and for a cluster."""
+
+    def _search(self, queries: Any, search: dict[str, Any]) -> Matches:
+        raise NotImplementedError
+
+    def search(
+        self, queries: Any, k: int = 10, *, recall: float = 0.95, exact: bool = False, probes: int | None = None
+    ) -> Matches:
+        """The ids and the distances of each query's `k` neighbours, nearest first. One vector gives one row of each.
+
+        `recall` is the share of the true neighbours to find, on average. `probes`, a number of buckets, overrides it,
+        and `exact` overrides both.
+        """
+        search = {"k": k, "recall": recall, "exact": exact, "probes": probes, "first": 0}
+        if np.ndim(queries) != 1:
+            return self._search(matrix_of(queries), search)
+        row = queries.reshape(1, -1) if hasattr(queries, "tocsr") else np.asarray(queries)[None]
+        ids, distances = self._search(matrix_of(row), search)
+        return ids[0], distances[0]
+
+
+class Index(Searcher):
+    """An index of dense or sparse vectors. Make one with `Index.build` or `Index.load`."""
+
+    def __init__(self, index: _native.Index, n_jobs: int | None, pattern: str) -> None:
+        self._workers = n_jobs, pattern
+        self._index = index.with_workers({"n_jobs": n_jobs, "pattern": pattern})
+
+    @classmethod
+    def build(
+        cls,
+        vectors: Any,
+        distance: str = "euclidean",
+        *,
+        embedding: str | None = None,
+        standardise: bool = False,
+        tf_idf: bool = False,
+        n_clusters: int | None = None,
+        bucket_limit: int | None = None,
+        representatives: str = "support-vectors",
+        seed: int = 0,
+        n_jobs: int | None = -1,
+        pattern: str = "mumbl",
+    ) -> "Index":
+        """Indexes the rows of an array or a sparse matrix. A vector's id is its row, counted from 0.
+
+        `distance` is "euclidean", "cosine" or "inner-product". The other options are those of `nimbl index`.
+        A C-contiguous array of float32, float64 or uint8 is read in place, so leave it alone until the call returns.
+        """
+        parameters = {
+            "distance": distance,
+            "embedding": embedding,
+            "standardise": standardise,
+            "tf_idf": tf_idf,
+            "n_clusters": n_clusters,
+            "bucket_limit": bucket_limit,
+            "representatives": representatives,
+            "seed": seed,
+            "n_jobs": n_jobs,
+            "pattern": pattern,
+        }
+        return cls(_native.Index.build(prepare(vectors), parameters), n_jobs, pattern)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], *, n_jobs: int | None = -1, pattern: str = "mumbl") -> "Index":
+        """Maps an index file, whose pages all processes then share, and verifies it."""
+        return cls(_native.Index.open(path, True), n_jobs, pattern)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes an index file, which the `nimbl` command reads too."""
+        self._index.save(path)
+
+    def add(self, vectors: Any) -> NDArray[np.int64]:
+        """Adds vectors and returns their ids. It takes time in proportion to the whole index, so add many at once."""
+        matrix = matrix_of(vectors)
+        return self._update(matrix, []) + np.arange(matrix.shape[0], dtype=np.int64)
+
+    def remove(self, ids: Iterable[int]) -> None:
+        """Removes vectors. The others keep their ids."""
+        ids = list(ids)
+        if ids and not 0 <= min(ids) <= max(ids) < 2**32:
+            raise ValueError(f"ids lie from 0 to {2**32 - 1}; check the ids to remove")
+        self._update(None, ids)
+
+    @property
+    def dimensions(self) -> int:
+        return self._index.shape()[1]
+
+    def __len__(self) -> int:
+        return self._index.shape()[0]
+
+    def __repr__(self) -> str:
+        return f"<nimbl.Index of {len(self)} vectors with {self.dimensions} dimensions>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._index, *self._workers)
+
+    def _update(self, add: Any, remove: list[int]) -> int:
+        while True:
+            old = self._index
+            new, first = old.updated(None if add is None else prepare(add), remove)
+            # Another thread's update may have come first.
+            if self._index is old:
+                self._index = new
+                return first
+
+    def _search(self, queries: Any, search: dict[str, Any]) -> Matches:
+        return self._index.answer(prepare(queries), search)

@@ -1,0 +1,35 @@
+"""Dense and sparse matrices, in the few forms that the extension reads."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix: TypeAlias = NDArray[Any] | tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32]]
+
+
+def matrix_of(vectors: Any) -> Any:
+    """Something with rows that can be sliced: compressed rows, or an array, which is not copied if it is one."""
+    matrix = vectors.tocsr() if hasattr(vectors, "tocsr") else np.asarray(vectors)
+    if matrix.ndim != 2:
+        raise ValueError(f"the vectors have shape {matrix.shape}; give a matrix with one vector in each row")
+    if matrix.dtype.kind not in "biufO":
+        raise ValueError(f"the vectors hold {matrix.dtype}; give real numbers")
+    return matrix
+
+
+def prepare(vectors: Any) -> Matrix:
+    """A C-contiguous array of float32, float64 or uint8 is returned as it is."""
+    matrix = matrix_of(vectors)
+    if isinstance(matrix, np.ndarray):
+        native = matrix.dtype in (np.float32, np.float64, np.uint8)
+        narrow = matrix.dtype.itemsize <= 2
+        return np.require(matrix, matrix.dtype if native else np.float32 if narrow else np.float64, ("C", "A"))
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return (
+        np.require(matrix.indptr, np.int64, ("C", "A")),
+        np.require(matrix.indices, np.int64, ("C", "A")),
+        np.require(matrix.data, np.float32, ("C", "A")),
+    )

@@ -1,0 +1,41 @@
+//! `nimbl._native`: Python's values in, the engine's answers out. `nimbl/_native.pyi` describes each call.
+
+mod answers;
+mod error;
+mod index;
+mod model;
+mod options;
+mod parts;
+mod table;
+mod timbl;
+mod training;
+mod vectors;
+mod waiting;
+
+use std::ffi::OsString;
+use std::io::Write;
+
+use pyo3::prelude::*;
+
+/// Runs the `nimbl` command, and returns its exit status.
+#[pyfunction]
+fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| {
+        let status = nimbl_cli::run(arguments);
+        // Rust flushes its own buffer only at the end of a Rust program.
+        _ = std::io::stdout().flush();
+        status
+    })
+}
+
+#[pymodule(name = "_native")]
+fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<model::Model>()?;
+    module.add_class::<training::Training>()?;
+    module.add_class::<index::Index>()?;
+    module.add_class::<timbl::Session>()?;
+    module.add_function(wrap_pyfunction!(command, module)?)?;
+    module.add_function(wrap_pyfunction!(index::cluster, module)?)?;
+    module.add_function(wrap_pyfunction!(timbl::evaluate, module)?)
+}

@@ -1,0 +1,151 @@
+//! The parameters of the Python classes as the engine's options, and back.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use nimbl::{Effort, EngineError, Grid, IndexOptions, Options, Search, Weighting, Workers};
+use pyo3::conversion::FromPyObjectOwned;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+use strum::VariantNames;
+
+use crate::error::OrRaise;
+
+/// A dictionary of parameters. Its errors name the parameter.
+#[derive(FromPyObject)]
+pub struct Parameters<'py>(Bound<'py, PyDict>);
+
+impl<'py> Parameters<'py> {
+    pub fn get<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<T> {
+        let value = self.0.as_any().get_item(name)?;
+        value.extract().map_err(|error: T::Error| {
+            let error: PyErr = error.into();
+            PyValueError::new_err(format!("{name} cannot be {value:?}: {}", error.value(value.py())))
+        })
+    }
+
+    pub fn named<T: FromStr + VariantNames>(&self, name: &str) -> PyResult<T> {
+        named(name, &self.get::<String>(name)?)
+    }
+
+    fn parsed<T: FromStr<Err = EngineError>>(&self, name: &str) -> PyResult<T> {
+        self.get::<String>(name)?.parse().or_raise()
+    }
+
+    fn each<S: FromPyObjectOwned<'py>, T>(&self, name: &str, read: impl Fn(S) -> PyResult<T>) -> PyResult<Vec<T>> {
+        if self.0.contains(name)? { self.get::<Vec<S>>(name)?.into_iter().map(read).collect() } else { Ok(Vec::new()) }
+    }
+
+    pub fn options(&self) -> PyResult<Options> {
+        let exceptions = self.get::<BTreeMap<usize, String>>("feature_metrics")?.into_iter();
+        let options = Options {
+            algorithm: self.named("algorithm")?,
+            k: self.get("k")?,
+            metric: self.named("metric")?,
+            feature_metrics: exceptions
+                .map(|(feature, metric)| Ok((feature, named("metric", &metric)?)))
+                .collect::<PyResult<_>>()?,
+            weighting: weighting(self.get("weighting")?)?,
+            decay: self.parsed("decay")?,
+            min_frequency: self.get("min_frequency")?,
+            exact_match: self.get("exact_match")?,
+            bins: self.get("bins")?,
+            order: self.parsed("feature_order")?,
+            feature_limit: self.get("feature_limit")?,
+            diversify: self.get("diversify")?,
+            tie_seed: self.get("tie_seed")?,
+            tribl_depth: self.get("tribl_depth")?,
+            bootstrap: self.get("bootstrap")?,
+            node_counts: self.get("node_counts")?,
+            segments: self.get("segments")?,
+            ..Options::default()
+        };
+        options.check().map(|()| options).or_raise()
+    }
+
+    pub fn grid(&self) -> PyResult<Grid> {
+        Ok(Grid {
+            weightings: self.each("weighting", weighting)?,
+            metrics: self.each("metric", |metric: String| named("metric", &metric))?,
+            min_frequencies: self.each("min_frequency", Ok)?,
+            ks: self.each("k", Ok)?,
+            decays: self.each("decay", |decay: String| decay.parse().or_raise())?,
+        })
+    }
+
+    pub fn index_options(&self) -> PyResult<IndexOptions> {
+        let embedding = self.get::<Option<String>>("embedding")?;
+        Ok(IndexOptions {
+            distance: self.named("distance")?,
+            embedding: embedding.map(|name| named("embedding", &name)).transpose()?,
+            standardise: self.get("standardise")?,
+            tf_idf: self.get("tf_idf")?,
+            clusters: self.get("n_clusters")?,
+            bucket_limit: self.get("bucket_limit")?,
+            representatives: self.named("representatives")?,
+            seed: self.get("seed")?,
+        })
+    }
+
+    pub fn search(&self) -> PyResult<Search> {
+        let effort = match (self.get("exact")?, self.get("probes")?) {
+            (true, _) => Effort::Exact,
+            (false, Some(probes)) => Effort::Probes(probes),
+            (false, None) => Effort::Recall(self.get("recall")?),
+        };
+        let search = Search { k: self.get("k")?, effort };
+        search.check().map(|()| search).or_raise()
+    }
+
+    /// As in scikit-learn, -1 jobs are all cores, -2 all but one, and `None` is one.
+    pub fn workers(&self) -> PyResult<Workers> {
+        let count = match self.get::<Option<isize>>("n_jobs")?.unwrap_or(1) {
+            jobs @ 0.. => jobs as usize,
+            jobs => Workers::default().count.saturating_add_signed(jobs + 1).max(1),
+        };
+        Workers { count, pattern: self.named("pattern")? }.check().or_raise()
+    }
+}
+
+pub fn named<T: FromStr + VariantNames>(what: &str, name: &str) -> PyResult<T> {
+    name.replace('_', "-").parse().map_err(|_| {
+        let known: Vec<_> = T::VARIANTS.iter().copied().filter(|&known| known != "given").collect();
+        PyValueError::new_err(format!("{name:?} is no {what}; use one of {}", known.join(", ")))
+    })
+}
+
+fn weighting(value: Bound<'_, PyAny>) -> PyResult<Weighting> {
+    match value.cast::<PyString>() {
+        Ok(name) => named("weighting", name.to_str()?),
+        Err(_) => Ok(Weighting::Given(value.extract()?)),
+    }
+}
+
+/// The parameters that [`Parameters::options`] would read as these options.
+pub fn describe<'py>(py: Python<'py>, options: &Options) -> PyResult<Bound<'py, PyDict>> {
+    let described = PyDict::new(py);
+    let exceptions: BTreeMap<_, _> =
+        options.feature_metrics.iter().map(|(feature, metric)| (feature, metric.to_string())).collect();
+    described.set_item("feature_metrics", Some(exceptions).filter(|exceptions| !exceptions.is_empty()))?;
+    match &options.weighting {
+        Weighting::Given(weights) => described.set_item("weighting", weights)?,
+        weighting => described.set_item("weighting", weighting.to_string())?,
+    }
+    described.set_item("algorithm", options.algorithm.to_string())?;
+    described.set_item("k", options.k)?;
+    described.set_item("metric", options.metric.to_string())?;
+    described.set_item("decay", options.decay.to_string())?;
+    described.set_item("min_frequency", options.min_frequency)?;
+    described.set_item("exact_match", options.exact_match)?;
+    described.set_item("bins", options.bins)?;
+    described.set_item("feature_order", options.order.to_string())?;
+    described.set_item("feature_limit", options.feature_limit)?;
+    described.set_item("diversify", options.diversify)?;
+    described.set_item("tie_seed", options.tie_seed)?;
+    described.set_item("tribl_depth", options.tribl_depth)?;
+    described.set_item("bootstrap", options.bootstrap)?;
+    described.set_item("node_counts", options.node_counts)?;
+    described.set_item("segments", options.segments)?;
+    Ok(described)
+}

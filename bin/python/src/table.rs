@@ -1,0 +1,286 @@
+//! Python's rows and arrays as the engine's rows of text.
+
+use std::io::Write;
+use std::ops::Range;
+use std::sync::Arc;
+
+use nimbl::files::Decimal;
+use nimbl::{EngineError, Examples, Rows, Span};
+use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyBytes, PyComplex, PyFloat, PyInt, PyList, PyString, PyTuple};
+
+use crate::error::exception;
+use crate::waiting::breathe;
+
+const MISSING: &[u8] = b"?";
+/// A chunk is converted in a few milliseconds, while the actors work on the one before.
+const CHUNK_CELLS: usize = 1 << 18;
+const CHUNK_ROWS: (usize, usize) = (256, 8192);
+
+/// Adjacent columns of one type.
+#[derive(FromPyObject)]
+enum Block<'py> {
+    Objects(PyReadonlyArray2<'py, Py<PyAny>>),
+    Floats(PyReadonlyArray2<'py, f64>),
+    Integers(PyReadonlyArray2<'py, i64>),
+    /// NumPy's strings: code points, padded with zeros.
+    Strings(PyReadonlyArray3<'py, u32>),
+}
+
+impl Block<'_> {
+    fn shape(&self) -> &[usize] {
+        match self {
+            Block::Objects(block) => block.shape(),
+            Block::Floats(block) => block.shape(),
+            Block::Integers(block) => block.shape(),
+            Block::Strings(block) => block.shape(),
+        }
+    }
+}
+
+/// A `nimbl._table.Table`: a list of rows, or else blocks of columns.
+#[derive(FromPyObject)]
+pub struct Table<'py> {
+    rows: Bound<'py, PyList>,
+    blocks: Vec<Block<'py>>,
+    pub width: usize,
+    /// The number of the first row, for messages.
+    first: usize,
+}
+
+impl Table<'_> {
+    pub fn len(&self) -> usize {
+        self.blocks.first().map_or(self.rows.len(), |block| block.shape()[0])
+    }
+
+    pub fn chunks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (len, size) = (self.len(), (CHUNK_CELLS / self.width.max(1)).clamp(CHUNK_ROWS.0, CHUNK_ROWS.1));
+        (0..len).step_by(size).map(move |start| start..len.min(start + size))
+    }
+
+    /// Converts some rows. A word is refused in the columns that are marked `numeric`.
+    pub fn convert(&self, rows: Range<usize>, numeric: &[bool]) -> PyResult<Rows> {
+        let mut cells = Cells::new(rows.len(), self.width, self.first + rows.start, numeric);
+        if self.blocks.is_empty() {
+            rows.clone().try_for_each(|row| cells.put_row(row - rows.start, &self.rows.get_item(row)?))?;
+        }
+        let mut first = 0;
+        for block in &self.blocks {
+            let width = block.shape()[1];
+            let mut places = rows.clone().flat_map(|row| (0..width).map(move |column| (row, column)));
+            let place = |row: usize, column: usize| (row - rows.start, first + column);
+            match block {
+                Block::Objects(block) => {
+                    let (py, block) = (block.py(), block.as_array());
+                    places.try_for_each(|(row, column)| {
+                        cells.put(place(row, column), |text| spell(text, block[(row, column)].bind(py)))
+                    })
+                }
+                Block::Floats(block) => {
+                    let block = block.as_array();
+                    places.try_for_each(|(row, column)| {
+                        cells.put(place(row, column), |text| spell_float(text, block[(row, column)]))
+                    })
+                }
+                Block::Integers(block) => {
+                    let block = block.as_array();
+                    places.try_for_each(|(row, column)| {
+                        cells.put(place(row, column), |text| spell_integer(text, block[(row, column)]))
+                    })
+                }
+                Block::Strings(block) => {
+                    let (length, points) = (block.shape()[2], block.as_slice()?);
+                    places.try_for_each(|(row, column)| {
+                        let points = &points[(row * width + column) * length..][..length];
+                        cells.put(place(row, column), |text| Ok(spell_points(text, points)))
+                    })
+                }
+            }?;
+            first += width;
+        }
+        cells.finish()
+    }
+
+    /// All rows with their classes, which are a table of one column.
+    pub fn examples(&self, classes: &Table<'_>) -> PyResult<Vec<Examples>> {
+        if classes.len() != self.len() {
+            return Err(exception(EngineError::Length { what: "classes", rows: self.len(), found: classes.len() }));
+        }
+        let convert = |rows: Range<usize>| {
+            breathe(self.rows.py())?;
+            let (features, classes) = (self.convert(rows.clone(), &[])?, classes.convert(rows, &[])?);
+            Ok(Examples { features, classes, ..Examples::default() })
+        };
+        self.chunks().map(convert).collect()
+    }
+}
+
+/// One row of `width` values.
+pub fn convert_row(row: &Bound<'_, PyAny>, width: usize, numeric: &[bool]) -> PyResult<Rows> {
+    let mut cells = Cells::new(1, width, 0, numeric);
+    cells.put_row(0, row)?;
+    cells.finish()
+}
+
+/// What a value turned out to be.
+#[derive(PartialEq)]
+enum Spelled {
+    NumberOrMissing,
+    Text,
+}
+
+struct Cells<'a> {
+    text: Vec<u8>,
+    spans: Vec<Span>,
+    width: usize,
+    first_row: usize,
+    numeric: &'a [bool],
+}
+
+impl<'a> Cells<'a> {
+    fn new(rows: usize, width: usize, first_row: usize, numeric: &'a [bool]) -> Self {
+        let (text, spans) = (Vec::with_capacity(8 * rows * width), vec![Span::default(); rows * width]);
+        Cells { text, spans, width, first_row, numeric }
+    }
+
+    #[inline]
+    fn put(
+        &mut self,
+        (row, column): (usize, usize),
+        spell: impl FnOnce(&mut Vec<u8>) -> PyResult<Spelled>,
+    ) -> PyResult<()> {
+        let start = self.text.len();
+        if spell(&mut self.text)? == Spelled::Text
+            && self.numeric.get(column) == Some(&true)
+            && Decimal::Point.respell(&self.text[start..]).is_none()
+        {
+            let (row, value) = (self.first_row + row, self.text[start..].into());
+            return Err(exception(EngineError::NotANumber { feature: column, row, value }));
+        }
+        self.spans[row * self.width + column] = Span { start: start as u32, end: self.text.len() as u32 };
+        Ok(())
+    }
+
+    fn put_row(&mut self, row: usize, values: &Bound<'_, PyAny>) -> PyResult<()> {
+        if let Ok(list) = values.cast::<PyList>() {
+            self.put_values(row, list.iter())
+        } else if let Ok(tuple) = values.cast::<PyTuple>() {
+            self.put_values(row, tuple.iter())
+        } else if values.is_instance_of::<PyString>() || values.is_instance_of::<PyBytes>() || values.hasattr("get")? {
+            let number = self.first_row + row + 1;
+            let kind = values.get_type().name()?;
+            Err(PyTypeError::new_err(format!("row {number} is a {kind}; give its values as a list, in column order")))
+        } else {
+            self.put_values(row, values.try_iter()?.collect::<PyResult<Vec<_>>>()?.into_iter())
+        }
+    }
+
+    fn put_values<'py>(
+        &mut self,
+        row: usize,
+        values: impl ExactSizeIterator<Item = Bound<'py, PyAny>>,
+    ) -> PyResult<()> {
+        if values.len() != self.width {
+            let error = EngineError::Width { expected: self.width, found: values.len() };
+            return Err(PyValueError::new_err(format!("row {}: {error}", self.first_row + row + 1)));
+        }
+        (0..self.width).zip(values).try_for_each(|(column, value)| self.put((row, column), |text| spell(text, &value)))
+    }
+
+    fn finish(self) -> PyResult<Rows> {
+        if u32::try_from(self.text.len()).is_err() {
+            return Err(exception(EngineError::Limit { what: "bytes in one batch", limit: u32::MAX as usize }));
+        }
+        Ok(Rows::from_spans(Arc::new(self.text), self.spans, self.width))
+    }
+}
+
+#[inline]
+fn spell(text: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> PyResult<Spelled> {
+    match value.cast_exact::<PyString>().map(|string| string.to_str()) {
+        Ok(Ok(string)) => Ok(spell_bytes(text, string.as_bytes())),
+        // Python code may run from here on, and drop the array's own reference.
+        _ => spell_other(text, &value.clone()),
+    }
+}
+
+fn spell_other(text: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> PyResult<Spelled> {
+    if let Ok(float) = value.cast::<PyFloat>() {
+        return spell_float(text, float.value());
+    } else if value.is_exact_instance_of::<PyInt>()
+        && let Ok(integer) = value.extract()
+    {
+        return spell_integer(text, integer);
+    } else if value.is_none() {
+        return spell_float(text, f64::NAN);
+    } else if let Ok(bytes) = value.cast::<PyBytes>() {
+        return Ok(spell_bytes(text, bytes.as_bytes()));
+    } else if let Ok(string) = value.cast::<PyString>() {
+        return spell(text, &string.call_method1("encode", ("utf-8", "surrogateescape"))?);
+    } else if value.is_instance_of::<PyComplex>() {
+        return Err(PyValueError::new_err("Complex data not supported"));
+    }
+    let kind = value.get_type().name()?;
+    if kind == "NAType" || kind == "NaTType" {
+        spell_float(text, f64::NAN)
+    } else if value.hash().is_err() {
+        Err(PyTypeError::new_err(format!("each value of the argument must be a string or a number, not {kind}")))
+    } else if value.is_instance_of::<PyBool>() || kind == "bool" || kind == "bool_" {
+        spell(text, value.str()?.as_any())
+    } else if let Ok(integer) = value.call_method0("__index__") {
+        spell(text, integer.str()?.as_any())
+    } else if let Ok(float) = value.extract() {
+        spell_float(text, float)
+    } else {
+        spell(text, value.str()?.as_any())
+    }
+}
+
+#[inline]
+fn spell_bytes(text: &mut Vec<u8>, bytes: &[u8]) -> Spelled {
+    text.extend_from_slice(bytes);
+    Spelled::Text
+}
+
+#[inline]
+fn spell_integer(text: &mut Vec<u8>, integer: i64) -> PyResult<Spelled> {
+    write!(text, "{integer}")?;
+    Ok(Spelled::NumberOrMissing)
+}
+
+/// Whole numbers are spelled as integers are, so that 1.0 and 1 are also one symbol.
+#[inline]
+fn spell_float(text: &mut Vec<u8>, float: f64) -> PyResult<Spelled> {
+    if float.is_nan() {
+        text.extend_from_slice(MISSING);
+    } else if float.abs() < 1e18 && float as i64 as f64 == float {
+        return spell_integer(text, float as i64);
+    } else {
+        write!(text, "{float}")?;
+    }
+    // What is huge or infinite is left for the engine to judge.
+    Ok(if float.abs() >= 1e18 { Spelled::Text } else { Spelled::NumberOrMissing })
+}
+
+#[inline]
+fn spell_points(text: &mut Vec<u8>, points: &[u32]) -> Spelled {
+    let len = points.iter().rposition(|&point| point != 0).map_or(0, |last| last + 1);
+    for &point in &points[..len] {
+        match char::from_u32(point) {
+            Some(character) if point >= 0x80 => text.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            // A lone surrogate is how Python holds a byte that is not UTF-8.
+            _ => text.push(point as u8),
+        }
+    }
+    Spelled::Text
+}
+
+/// Stored text as a Python string, with any bytes that are not in the encoding kept as surrogates.
+pub fn decode<'py>(py: Python<'py>, text: &[u8], encoding: &str) -> PyResult<Bound<'py, PyAny>> {
+    match str::from_utf8(text) {
+        Ok(text) if encoding == "utf-8" => Ok(PyString::new(py, text).into_any()),
+        _ => PyBytes::new(py, text).call_method1("decode", (encoding, "surrogateescape")),
+    }
+}

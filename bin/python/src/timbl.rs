@@ -1,0 +1,119 @@
+//! `nimbl timbl`, a step at a time, for python-timbl's interface.
+
+use std::ffi::OsString;
+use std::io::Cursor;
+use std::path::PathBuf;
+
+use nimbl::files::{Input, Output};
+use nimbl::timbl::{self, BaseStyle, DataFormat, DataReader, Layout, Suffix};
+use nimbl::{Algorithm, Details, Distribution, EngineError, Error, Prediction, Report, Workers};
+use nimbl_cli::timbl::Settings;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use crate::error::OrRaise;
+use crate::table::decode;
+use crate::waiting;
+
+fn settings(flags: Vec<OsString>) -> PyResult<Settings> {
+    let mut settings = Settings::default();
+    settings.amend(flags).map(|()| settings).or_raise()
+}
+
+fn outcome(reports: &[Report], log: &[u8]) -> (f64, String) {
+    let mut whole = Report::default();
+    reports.iter().for_each(|report| whole.absorb(report));
+    (whole.accuracy(), String::from_utf8_lossy(log).into())
+}
+
+/// Does what the flags say. Returns the accuracy over all rows tested, and the log.
+#[pyfunction]
+pub fn evaluate(py: Python<'_>, flags: Vec<OsString>) -> PyResult<(f64, String)> {
+    let (settings, mut log) = (settings(flags)?, Vec::new());
+    waiting::run(py, Workers::default(), move |_| Ok(outcome(&nimbl_cli::timbl::run(&settings, &mut log)?, &log)))
+}
+
+#[pyclass(frozen, module = "nimbl._native")]
+pub struct Session {
+    session: nimbl_cli::timbl::Session,
+    settings: Settings,
+    labels: Vec<Py<PyAny>>,
+}
+
+impl Session {
+    /// Classifies a line as the reader of test files would cut it.
+    fn classify_line(&self, line: &[u8], distribution: Distribution) -> Result<Prediction, Error> {
+        let (classifier, details) = (&self.session.classifier, Details { distribution, neighbours: None });
+        let layout = Layout { suffix: Suffix::None, ..self.session.layout };
+        // A reader costs more than most searches, so the usual lines go without.
+        if let (Some(format @ (DataFormat::Tabbed | DataFormat::Columns)), None) = (layout.format, layout.class_field) {
+            let separator = if format == DataFormat::Tabbed { b'\t' } else { b' ' };
+            let mut fields = line.split(|&byte| byte == separator);
+            fields.next_back();
+            return classifier.explain(fields, details);
+        }
+        let batch = DataReader::new(Input::new("the features", Cursor::new(line.to_vec())), layout).next();
+        let rows = batch.ok_or(EngineError::NoInstances)??.examples.features;
+        classifier.explain(rows.row(0), details)
+    }
+}
+
+#[pymethods]
+impl Session {
+    #[new]
+    fn start(py: Python<'_>, flags: Vec<OsString>, encoding: &str) -> PyResult<Session> {
+        let settings = settings(flags)?;
+        let (session, settings) = waiting::run(py, Workers::default(), move |_| {
+            Ok((nimbl_cli::timbl::Session::start(&settings)?, settings))
+        })?;
+        let model = session.classifier.model();
+        let labels = model.classes().map(|(label, _)| Ok(decode(py, label.as_bytes(), encoding)?.unbind()));
+        Ok(Session { labels: labels.collect::<PyResult<_>>()?, session, settings })
+    }
+
+    fn label(&self, py: Python<'_>, line: &[u8]) -> PyResult<Py<PyAny>> {
+        let prediction = py.detach(|| self.classify_line(line, Distribution::None)).or_raise()?;
+        Ok(self.labels[prediction.class.index()].clone_ref(py))
+    }
+
+    /// The label, the distribution, the distance, and whether a tree algorithm matched nothing.
+    fn classify<'py>(&self, py: Python<'py>, line: &[u8], normalise: bool) -> PyResult<Bound<'py, PyTuple>> {
+        let mut prediction = py.detach(|| self.classify_line(line, Distribution::All)).or_raise()?;
+        let (fields, model) = (self.settings.fields(), self.session.classifier.model());
+        match (fields.beam, fields.normalisation) {
+            (Some(width), _) => prediction.keep_beam(width),
+            (None, Some(normalisation)) => prediction.normalise(normalisation, &model),
+            (None, None) => {}
+        }
+        let total = if normalise { prediction.distribution.iter().map(|own| own.score).sum() } else { 1.0 };
+        let scores = PyDict::new(py);
+        for own in prediction.distribution.iter().filter(|own| own.score > 0.0) {
+            scores.set_item(&self.labels[own.class.index()], own.score / total)?;
+        }
+        let from_root = prediction.depth == 0 && !matches!(model.options().algorithm, Algorithm::Ib1 | Algorithm::Ib2);
+        (&self.labels[prediction.class.index()], scores, prediction.distance, from_root).into_pyobject(py)
+    }
+
+    /// Writes TiMBL's output file. Returns the accuracy and the log.
+    fn test(&self, py: Python<'_>, test: PathBuf, output: PathBuf) -> PyResult<(f64, String)> {
+        let (session, mut settings, mut log) = (self.session.clone(), self.settings.clone(), Vec::new());
+        settings.files.output = Some(output);
+        waiting::run(py, Workers::default(), move |_| Ok(outcome(&[session.test(&settings, &test, &mut log)?], &log)))
+    }
+
+    fn save(&self, py: Python<'_>, base: PathBuf, weights: PathBuf) -> PyResult<()> {
+        let (model, format) = (self.session.classifier.model(), self.session.layout.format);
+        let node_counts = self.settings.fields().node_counts;
+        waiting::run(py, Workers::default(), move |_| {
+            let style = BaseStyle { hashed: true, node_counts, format: format.unwrap_or(DataFormat::Tabbed) };
+            timbl::save(&model, base, style, &[])?;
+            let mut output = Output::create(weights)?;
+            output.write_with(|output| timbl::write_weights(output, &model))?;
+            Ok(output.commit()?)
+        })
+    }
+
+    fn parameters<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        crate::options::describe(py, self.session.classifier.model().options())
+    }
+}

@@ -1,0 +1,113 @@
+//! A training set with its options, from which one model, tuning or evaluation is made.
+
+use nimbl::files::{Decimal, Doubt, Typing};
+use nimbl::{Classifier, Dataset, Details, LeaveOneOut, Options, Report, Schema, Tuner, Workers};
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::model::Model;
+use crate::options::{Parameters, describe};
+use crate::table::Table;
+use crate::waiting;
+
+/// Leave-one-out looks for an interruption after this many rows.
+const HELD_OUT_ROWS: usize = 16_384;
+
+type Scores<'py> = Vec<(Bound<'py, PyDict>, f64)>;
+
+#[pyclass(module = "nimbl._native")]
+pub struct Training {
+    dataset: Dataset,
+    options: Options,
+    workers: Workers,
+    #[pyo3(get)]
+    warnings: Vec<String>,
+}
+
+#[pymethods]
+impl Training {
+    #[new]
+    fn new(py: Python<'_>, table: Table<'_>, classes: Table<'_>, parameters: Parameters<'_>) -> PyResult<Training> {
+        let (options, workers) = (parameters.options()?, parameters.workers()?);
+        let mut dataset = Dataset::default();
+        dataset.schema = Schema {
+            feature_names: parameters.get("feature_names")?,
+            class_name: parameters.get("class_name")?,
+            class_type: parameters.get("class_type")?,
+            fold_case: parameters.get("fold_case")?,
+            ..Schema::default()
+        };
+        let typing = Typing { numeric: parameters.get("types")?, decimal: Some(Decimal::Point), commas_likely: false };
+        let examples = table.examples(&classes)?;
+        waiting::run(py, workers, move |interest| {
+            for batch in examples {
+                interest.check();
+                dataset.add(&batch)?;
+            }
+            let doubts = dataset.recognise(&typing)?;
+            let options = Options { numeric_features: dataset.schema.numeric.clone(), ..options };
+            let warn = |(feature, doubt): (usize, Doubt)| {
+                let column = dataset.schema.describe(feature);
+                match doubt {
+                    _ if options.feature_metrics.contains_key(&feature) => None,
+                    Doubt::Identifier => Some(format!(
+                        "{column} has another value in nearly every row; leave it out if it only names the rows"
+                    )),
+                    Doubt::MostlyNumbers { row, word } => (!typing.numeric.contains_key(&feature)).then(|| {
+                        format!("{column} holds mostly numbers, but is symbolic since row {} has {word:?}", row + 1)
+                    }),
+                }
+            };
+            let warnings = doubts.into_iter().filter_map(warn).collect();
+            Ok(Training { dataset, options, workers, warnings })
+        })
+    }
+
+    /// Uses the data up.
+    fn train(&mut self, py: Python<'_>) -> PyResult<Model> {
+        let (dataset, options) = (std::mem::take(&mut self.dataset), self.options.clone());
+        waiting::run(py, self.workers, move |_| Ok(Classifier::train(dataset, &options)?.into()))
+    }
+
+    /// Takes on the best options, and returns each round's training rows, test rows and scores.
+    fn tune<'py>(
+        &mut self,
+        py: Python<'py>,
+        grid: Parameters<'_>,
+        aim: Parameters<'_>,
+    ) -> PyResult<Vec<(usize, usize, Scores<'py>)>> {
+        let (base, dataset) = (self.options.clone(), std::mem::take(&mut self.dataset));
+        let tuner = Tuner { base, grid: grid.grid()?, objective: aim.named("objective")?, seed: aim.get("seed")? };
+        let (rounds, dataset) =
+            waiting::run(py, self.workers, move |interest| Ok((tuner.run(&dataset, |_| interest.check())?, dataset)))?;
+        self.dataset = dataset;
+        let mut described = Vec::new();
+        for round in rounds {
+            self.options = round.best().0.clone();
+            let scores = round.scores.iter().map(|(options, score)| Ok((describe(py, options)?, *score)));
+            described.push((round.training_rows, round.test_rows, scores.collect::<PyResult<_>>()?));
+        }
+        Ok(described)
+    }
+
+    /// Uses the data up. Returns the model of all rows, each row's predicted class, the accuracy and the macro F-score.
+    fn leave_one_out<'py>(&mut self, py: Python<'py>) -> PyResult<(Model, Bound<'py, PyArray1<u32>>, f64, f64)> {
+        let (dataset, options) = (std::mem::take(&mut self.dataset), self.options.clone());
+        let (model, winners, report) = waiting::run(py, self.workers, move |interest| {
+            let evaluation = LeaveOneOut::new(dataset, &options, false)?;
+            let labels: Vec<_> = evaluation.model().classes().map(|(label, _)| label).collect();
+            let (mut winners, mut report) = (Vec::new(), Report::default());
+            for start in (0..evaluation.rows()).step_by(HELD_OUT_ROWS) {
+                interest.check();
+                let rows = start..evaluation.rows().min(start + HELD_OUT_ROWS);
+                for (row, prediction) in rows.clone().zip(evaluation.predict(rows, Details::default())?) {
+                    report.add(labels[evaluation.class_of(row).index()].as_bytes(), &prediction);
+                    winners.push(prediction.class.index() as u32);
+                }
+            }
+            Ok((Classifier::from(evaluation.model().clone()), winners, report))
+        })?;
+        Ok((model.into(), winners.into_pyarray(py), report.accuracy(), report.macro_f_score()))
+    }
+}
