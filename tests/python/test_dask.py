@@ -1,0 +1,102 @@
+"""Both patterns on a cluster of separate processes."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin
+
+import nimbl
+import nimbl.dask
+
+from samples import blobs, words
+
+X, y = words(3000, 1, width=6)
+QUERIES, _ = words(1000, 2, width=6, alphabet=5)
+PATTERNS = pytest.mark.parametrize("pattern", ["mumbl", "dimbl"])
+
+
+@pytest.fixture(scope="module")
+def client():
+    # Without an address for it, the scheduler's status server would listen on every interface.
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=3, threads_per_worker=1, processes=True, **loopback) as cluster, Client(cluster) as own:
+        yield own
+
+
+def saved(path, **setting):
+    classifier = nimbl.Classifier(**setting).fit(X, y)
+    classifier.save(path)
+    return classifier
+
+
+@PATTERNS
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"segments": 3},
+        {"k": 5, "metric": "mvdm", "decay": "linear", "segments": 7},
+        {"k": 3, "weighting": "none"},
+        {"algorithm": "tribl2", "segments": 4},
+        {"algorithm": "igtree"},
+    ],
+    ids=str,
+)
+def test_a_cluster_equals_one_process(client, pattern, setting, tmp_path):
+    here = saved(tmp_path / "model", **setting)
+    there = nimbl.dask.Classifier(client, tmp_path / "model", pattern, batch_size=300)
+    assert np.array_equal(there.predict(QUERIES), here.predict(QUERIES))
+    assert np.array_equal(there.predict_proba(np.array(QUERIES)), here.predict_proba(QUERIES))
+    assert np.array_equal(there.predict_top(QUERIES, 2)[0], here.predict_top(QUERIES, 2)[0])
+    if here.algorithm != "igtree":
+        assert there.neighbours(QUERIES[:50]) == here.neighbours(QUERIES[:50])
+
+
+@PATTERNS
+@pytest.mark.parametrize("exact", [False, True])
+def test_an_index_on_a_cluster_equals_one_process(client, pattern, exact, tmp_path):
+    here, queries = nimbl.Index.build(blobs(3000, 1)[0]), blobs(500, 2)[0]
+    here.save(tmp_path / "index")
+    there = nimbl.dask.Index(client, tmp_path / "index", pattern, batch_size=200)
+    assert np.array_equal(there.search(queries, exact=exact), here.search(queries, exact=exact))
+
+
+@PATTERNS
+def test_errors_reach_the_client(client, pattern, tmp_path):
+    saved(tmp_path / "model")
+    there = nimbl.dask.Classifier(client, tmp_path / "model", pattern, batch_size=300)
+    with pytest.raises(ValueError, match="row 1001: expected 6 features"):
+        there.predict([*QUERIES, ["short"]])
+    there = nimbl.dask.Classifier(client, (tmp_path / "model").rename(tmp_path / "moved"), pattern)
+    saved(tmp_path / "moved", k=3, segments=2)
+    with pytest.raises(ValueError, match="not the file that the client opened"):
+        there.predict(QUERIES)
+
+
+@PATTERNS
+def test_a_worker_is_killed_in_mid_run(client, pattern, tmp_path):
+    here, mark = saved(tmp_path / "model", k=3, segments=3), tmp_path / "killed"
+    client.wait_for_workers(3)
+    victim = min(client.nthreads())
+
+    class Killer(WorkerPlugin):
+        """Kills one worker as it starts its fourth task."""
+
+        started = 0
+
+        def setup(self, worker):
+            self.doomed = worker.address == victim
+
+        def transition(self, key, start, finish, **_):
+            self.started += finish == "executing"
+            if self.doomed and self.started == 4:
+                mark.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    client.register_plugin(Killer(), name="killer")
+    shares = nimbl.dask.Classifier(client, tmp_path / "model", pattern, batch_size=20).predict_proba(QUERIES)
+    assert mark.exists() and victim not in client.nthreads()
+    assert np.array_equal(shares, here.predict_proba(QUERIES))
+    client.wait_for_workers(3)
+    client.unregister_worker_plugin("killer")
