@@ -98,6 +98,7 @@ def test_a_frame_equals_its_file_and_its_other_forms(tmp_path):
     expected = command("classify", tmp_path / "train", tmp_path / "test", *flags).stdout.split()
     classifier = nimbl.Classifier(3).fit(frame, labels)
     assert list(classifier.predict(queries)) == expected
+    assert [classifier.predict_one(row[::-1]) for _, row in queries.iterrows()] == expected
     for form in (pd.DataFrame.to_numpy, lambda table: table.to_numpy().tolist()):
         assert list(nimbl.Classifier(3, symbolic=[1]).fit(form(frame), labels).predict(form(queries))) == expected
     classifier.save(tmp_path / "model")

@@ -1,7 +1,10 @@
 """Both patterns on a cluster of separate processes."""
 
 import os
+import re
 import signal
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +12,8 @@ from distributed import Client, LocalCluster, WorkerPlugin
 
 import nimbl
 import nimbl.dask
+from nimbl._answers import Wanted
+from nimbl._table import table_of
 
 from samples import blobs, words
 
@@ -60,6 +65,22 @@ def test_an_index_on_a_cluster_equals_one_process(client, pattern, exact, tmp_pa
     here.save(tmp_path / "index")
     there = nimbl.dask.Index(client, tmp_path / "index", pattern, batch_size=200)
     assert np.array_equal(there.search(queries, exact=exact), here.search(queries, exact=exact))
+
+
+def resident_bytes(path):
+    mappings = re.findall(
+        rf"{re.escape(str(path))}\n.*?^Rss: +(\d+) kB", Path("/proc/self/smaps").read_text(), re.S | re.M
+    )
+    return 1024 * sum(map(int, mappings))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it asks /proc")
+def test_a_part_reads_only_its_own_segments(tmp_path):
+    codes, path = np.random.default_rng(0).integers(300, size=(400_000, 24)), tmp_path / "model"
+    nimbl.Classifier(symbolic="all", segments=8).fit(codes, codes[:, 0] % 5).save(path)
+    file = nimbl.dask._File(str(path), False, nimbl.dask._stamp(str(path)))
+    nimbl.dask._search(nimbl.dask._Batch(file, table_of(codes[:100] + 1), Wanted()), 3, 8)
+    assert 0 < resident_bytes(path) < path.stat().st_size / 2
 
 
 @PATTERNS

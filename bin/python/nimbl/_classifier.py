@@ -199,6 +199,8 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         With `top`, at most that many of the classes that got a vote, each with its probability, the likeliest first.
         """
         fitted = self.__dict__.get("_fitted") or self._snapshot()
+        if hasattr(row, "iloc"):
+            row = self._in_column_order(row)
         if top is None:
             return fitted.objects[fitted.model.answer_one(row, 0)[0][0]]
         if type(top) is not int or top < 1:
@@ -300,6 +302,9 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         if hasattr(X, "columns") or table.width != self.n_features_in_:
             validate_data(self, X, skip_check_array=True, reset=False)
         return table
+
+    def _in_column_order(self, series: Any) -> list[Any]:
+        return list(series[self.feature_names_in_] if hasattr(self, "feature_names_in_") else series)
 
     def _answer(self, fitted: Fitted, X: Any, wanted: Wanted) -> Answers:
         return Answers(*self._staffed(fitted).answer(self._queries(X), wanted))

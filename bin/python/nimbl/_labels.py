@@ -1,6 +1,7 @@
 """Labels of any type, which the engine knows as text."""
 
 import unicodedata
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -72,10 +73,17 @@ class Fitted:
         if dtype:
             self.labels = self.labels == "True" if dtype == "bool" else np.array(texts).astype(dtype)
         self.objects: list[Any] = self.labels.tolist()
-        known = self.labels if declared is None else np.concatenate([self.labels, declared])
-        self.classes: NDArray[Any] = np.unique(known)
-        self.positions = np.searchsorted(self.classes, self.labels)
         self._staffed: dict[tuple[int | None, str], _native.Model] = {}
+
+    @cached_property
+    def classes(self) -> NDArray[Any]:
+        """Sorted only on demand, since that costs more than a small update."""
+        return np.unique(self.labels if self.declared is None else np.concatenate([self.labels, self.declared]))
+
+    @cached_property
+    def positions(self) -> NDArray[np.intp]:
+        """The place of each label among the classes."""
+        return np.searchsorted(self.classes, self.labels)
 
     def staffed(self, n_jobs: int | None, pattern: str) -> _native.Model:
         """The model with these actors, which are kept for the next call."""
