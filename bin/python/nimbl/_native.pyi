@@ -15,6 +15,8 @@ _Numbers: TypeAlias = NDArray[np.uint32]
 _Answers: TypeAlias = tuple[_Numbers, _Numbers, _Numbers, NDArray[np.float64], list[Any]]
 _Matches: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float32]]
 
+__all__ = ["VERSION", "Index", "Model", "Session", "Training", "cluster", "command", "evaluate"]
+
 VERSION: str
 
 def command(arguments: Sequence[str]) -> int: ...
