@@ -97,6 +97,7 @@ pub fn measure(model: Model, test: &str, workers: Workers, shares_board: bool, f
         writer.write(records, predictions)?;
         writing.push(start.elapsed().as_secs_f64());
     }
-    let steps = handle.model().steps.lock().unwrap_or_else(PoisonError::into_inner);
+    let timed = handle.model();
+    let steps = timed.steps.lock().unwrap_or_else(PoisonError::into_inner);
     Ok(json!({ "reading": reading, "writing": writing, "steps": *steps, "process": process }))
 }
