@@ -25,6 +25,13 @@ pub(crate) struct Packed {
 }
 persist_fields!(Packed { columns, stride, len, bytes } where Packed::is_sound);
 
+impl Default for Packed {
+    /// One column, and no rows.
+    fn default() -> Packed {
+        Packed::new(0, &[&[]])
+    }
+}
+
 impl Packed {
     /// Packs columns of `len` cells each.
     pub fn new(len: usize, cells: &[&[u32]]) -> Packed {
@@ -108,6 +115,22 @@ impl Packed {
             size -= half;
         }
         base + usize::from(size == 1 && below(base))
+    }
+
+    /// Shrinks each range of rows to its first row whose cell is at least the value, or else to its last.
+    /// The searches take their steps in turn, so that their cache misses overlap.
+    pub fn narrow(&self, column: usize, searches: &mut [(std::ops::Range<usize>, u32)]) {
+        let (bytes, column) = (&self.bytes[..], self.columns[column]);
+        for searches in searches.chunks_mut(16) {
+            for _ in 0..searches.iter().map(|(rows, _)| rows.len()).max().unwrap_or(0).next_power_of_two().ilog2() {
+                for (rows, value) in searches.iter_mut() {
+                    let middle = (rows.start + rows.end - 1) / 2;
+                    let onward = (read(bytes, middle * self.stride, column) < *value) & (middle + 1 < rows.end);
+                    (rows.start, rows.end) =
+                        std::hint::select_unpredictable(onward, (middle + 1, rows.end), (rows.start, middle + 1));
+                }
+            }
+        }
     }
 
     fn is_sound(&self) -> bool {

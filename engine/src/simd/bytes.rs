@@ -16,7 +16,8 @@ pub(crate) struct Term {
     pub code: u32,
     /// The cost of a mismatch, rounded down, likewise.
     pub cost: u32,
-    pub level: u32,
+    /// The feature's line of codes within a block.
+    pub line: u32,
     /// Where the value's row of presence bits starts.
     pub presence: usize,
 }
@@ -31,7 +32,7 @@ fn spread<S: Simd>(simd: S, four_bytes: u32) -> u8x64<S> {
 pub(crate) fn row_bounds<S: Simd>(simd: S, terms: &[Term], block: &[ByteLine]) -> u8x64<S> {
     let mut sum = u8x64::splat(simd, 0);
     for term in terms {
-        let same = u8x64::load_array_ref(simd, &block[term.level as usize].0).simd_eq(spread(simd, term.code));
+        let same = u8x64::load_array_ref(simd, &block[term.line as usize].0).simd_eq(spread(simd, term.code));
         sum = sum.saturating_add(same.select(u8x64::splat(simd, 0), spread(simd, term.cost)));
     }
     sum

@@ -57,9 +57,9 @@ fn portable<S: Simd>(simd: S, tiles: &[ByteLine], queries: &[Code<'_>], out: &mu
 }
 
 #[cfg(target_arch = "x86_64")]
+#[allow(clippy::needless_range_loop, reason = "the loops over registers are unrolled, and index several arrays")]
 mod x86 {
     use std::arch::x86_64::*;
-    use std::array::from_fn;
 
     use bytemuck::cast;
     use fearless_simd::kernel;
@@ -113,11 +113,20 @@ mod x86 {
             stride: usize,
         ) -> usize {
             let lines = queries[0].words.len();
-            let tiles: [&[ByteLine]; T] = from_fn(|tile| &tiles[tile * lines..][..lines]);
-            let words: [&[i32]; Q] = from_fn(|query| &queries[query].words[..lines]);
-            let mut sums: [[__m512i; T]; Q] = from_fn(|query| [_mm512_set1_epi32(-128 * queries[query].sum); T]);
+            // Plain loops, since closures are not inlined into a function with its own target features.
+            let (mut streams, mut words) = ([&tiles[..lines]; T], [&queries[0].words[..lines]; Q]);
+            let (mut sums, mut points) = ([[_mm512_setzero_si512(); T]; Q], [_mm512_setzero_si512(); T]);
+            for tile in 0..T {
+                streams[tile] = &tiles[tile * lines..][..lines];
+            }
+            for query in 0..Q {
+                words[query] = &queries[query].words[..lines];
+                sums[query] = [_mm512_set1_epi32(-128 * queries[query].sum); T];
+            }
             for line in 0..lines {
-                let points: [__m512i; T] = from_fn(|tile| cast(tiles[tile][line]));
+                for tile in 0..T {
+                    points[tile] = cast(streams[tile][line]);
+                }
                 for query in 0..Q {
                     let coordinates = _mm512_set1_epi32(words[query][line]);
                     for tile in 0..T {
@@ -125,8 +134,10 @@ mod x86 {
                     }
                 }
             }
-            for (query, sums) in sums.into_iter().enumerate() {
-                out[query * stride..][..T].copy_from_slice(&sums.map(|sum| PerPoint(cast(sum))));
+            for query in 0..Q {
+                for tile in 0..T {
+                    out[query * stride + tile] = PerPoint(cast(sums[query][tile]));
+                }
             }
             T
         }
@@ -141,7 +152,10 @@ mod x86 {
             out: &mut [PerPoint<i32>],
             stride: usize,
         ) {
-            let words: [&[i32]; Q] = from_fn(|query| &queries[query].words[..tile.len()]);
+            let mut words = [&queries[0].words[..tile.len()]; Q];
+            for query in 0..Q {
+                words[query] = &queries[query].words[..tile.len()];
+            }
             let mut sums = [[_mm256_setzero_si256(); 2]; Q];
             for (line, points) in tile.iter().enumerate() {
                 for (half, points) in cast::<_, [__m256i; 2]>(*points).into_iter().enumerate() {

@@ -39,7 +39,8 @@ impl Scored<'_> {
         while count > wanted + spare {
             let middle = 0.5 * low + 0.5 * high;
             if middle <= low || middle >= high {
-                return self.break_ties(wanted);
+                self.len = wanted;
+                return break_ties(&mut self.scores[..len], &mut self.rows[..len], wanted);
             }
             let mut below = 0;
             for chunk in &self.scores.as_chunks().0[..chunks] {
@@ -58,15 +59,15 @@ impl Scored<'_> {
         }
         high
     }
+}
 
-    #[cold]
-    fn break_ties(&mut self, wanted: usize) -> f32 {
-        let mut pairs: Vec<_> = self.scores.iter().copied().zip(self.rows.iter().copied()).take(self.len).collect();
-        pairs.select_nth_unstable_by(wanted - 1, |a, b| (a.0 + 0.0).total_cmp(&(b.0 + 0.0)).then(a.1.cmp(&b.1)));
-        for (index, &pair) in pairs[..wanted].iter().enumerate() {
-            (self.scores[index], self.rows[index]) = pair;
-        }
-        self.len = wanted;
-        self.scores[wanted - 1]
+/// Moves the `wanted` lowest to the front, and returns the highest of them.
+#[cold]
+fn break_ties(scores: &mut [f32], rows: &mut [u32], wanted: usize) -> f32 {
+    let mut pairs: Vec<_> = scores.iter().copied().zip(rows.iter().copied()).collect();
+    pairs.select_nth_unstable_by(wanted - 1, |a, b| (a.0 + 0.0).total_cmp(&(b.0 + 0.0)).then(a.1.cmp(&b.1)));
+    for (index, &pair) in pairs[..wanted].iter().enumerate() {
+        (scores[index], rows[index]) = pair;
     }
+    scores[wanted - 1]
 }

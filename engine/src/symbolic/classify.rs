@@ -1,6 +1,7 @@
 //! Classifying a batch: whole, or as searches of parts that one vote then merges.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::board::Board;
 use super::distance::Scale;
@@ -125,9 +126,20 @@ pub(crate) fn vote(
     scratch: &mut Scratch,
 ) -> Vec<Prediction> {
     let scale = Scale::of(probes.model);
-    let decide = |query| {
-        scratch.evidence.merge(parts.iter().map(|part| (part, query)));
-        scratch.ballot.decide(probes.get(query), options, scale, &mut scratch.evidence, details)
-    };
-    (0..probes.len()).map(decide).collect()
+    let mut predictions: Vec<Prediction> = Vec::with_capacity(probes.len());
+    // TRIBL gives every query that stops at one node the same answer, which may take thousands of classes to find.
+    let mut first_at_node: FxHashMap<&[u32], usize> = FxHashMap::default();
+    for query in 0..probes.len() {
+        let (probe, findings) = (probes.get(query), parts.iter().map(|part| &part.findings[query]));
+        let depth = findings.clone().map(|finding| finding.depth).max().unwrap_or(0);
+        let at_node = options.stops_at(depth, probe.values.len())
+            && options.tie_seed.is_none()
+            && findings.clone().all(|finding| finding.identical.is_empty());
+        let first = if at_node { *first_at_node.entry(&probe.values[..depth]).or_insert(query) } else { query };
+        predictions.push(predictions.get(first).cloned().unwrap_or_else(|| {
+            scratch.evidence.merge(parts.iter().map(|part| (part, query)));
+            scratch.ballot.decide(probe, options, scale, &mut scratch.evidence, details)
+        }));
+    }
+    predictions
 }

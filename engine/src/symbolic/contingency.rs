@@ -20,28 +20,34 @@ pub(crate) fn plogp(count: u32, total: u32) -> f64 {
 
 /// Σ p·lg p over the counts' shares of `total`: minus their entropy.
 pub(crate) fn negative_entropy(counts: impl Iterator<Item = u32>, total: u32) -> f64 {
-    // Most counts are 1.
-    let mut of_one = None;
-    counts.fold(0.0, |sum, count| {
-        sum + if count == 1 { *of_one.get_or_insert_with(|| plogp(1, total)) } else { plogp(count, total) }
+    // Most counts are small, and the same few.
+    let mut known = [f64::NAN; 16];
+    counts.fold(0.0, |sum, count| match known.get_mut(count as usize) {
+        Some(term) if term.is_nan() => {
+            *term = plogp(count, total);
+            sum + *term
+        }
+        Some(term) => sum + *term,
+        None => sum + plogp(count, total),
     })
 }
 
 /// Class counts with changes applied. Both come in class order, and so does the result, without its zeros.
-pub(crate) fn merge_counts(
-    counts: impl Iterator<Item = (u32, u32)>,
-    changes: impl Iterator<Item = (u32, i64)>,
-) -> impl Iterator<Item = (u32, u32)> {
-    let (mut counts, mut changes) = (counts.peekable(), changes.peekable());
-    let sums = std::iter::from_fn(move || {
-        let class = counts.peek().map(|next| next.0).into_iter().chain(changes.peek().map(|next| next.0)).min()?;
-        let mut sum = counts.next_if(|next| next.0 == class).map_or(0, |(_, count)| i64::from(count));
+pub(crate) fn merge_counts(mut counts: &[(u32, u32)], changes: impl Iterator<Item = (u32, i64)>) -> Vec<(u32, u32)> {
+    let (mut merged, mut changes) = (Vec::with_capacity(counts.len() + changes.size_hint().0), changes.peekable());
+    while let Some((class, mut sum)) = changes.next() {
         while let Some((_, change)) = changes.next_if(|next| next.0 == class) {
             sum += change;
         }
-        Some((class, sum as u32))
-    });
-    sums.filter(|&(_, count)| count > 0)
+        let (before, rest) = counts.split_at(counts.iter().take_while(|&&(other, _)| other < class).count());
+        let own = rest.first().filter(|&&(other, _)| other == class);
+        sum += own.map_or(0, |&(_, count)| i64::from(count));
+        merged.extend_from_slice(before);
+        merged.extend((sum > 0).then_some((class, sum as u32)));
+        counts = &rest[usize::from(own.is_some())..];
+    }
+    merged.extend_from_slice(counts);
+    merged
 }
 
 /// The instances sorted by class, so that one pass over a column yields class counts in class order.
@@ -139,7 +145,7 @@ impl Contingency {
     pub fn plus(&self, other: &Contingency) -> Contingency {
         let added = |value| other.classes_of(value).iter().map(|&(class, count)| (class, count.into()));
         Contingency::of_values(
-            (0..self.frequencies.len()).map(|value| merge_counts(self.classes_of(value).iter().copied(), added(value))),
+            (0..self.frequencies.len()).map(|value| merge_counts(self.classes_of(value), added(value))),
         )
     }
 

@@ -3,45 +3,78 @@
 use std::ops::Deref;
 
 use crate::array::Array;
+use crate::packed::Packed;
 use crate::persist::persist_fields;
 use crate::rows::Cell;
 
 /// The id of a string that is not in the dictionary.
 pub(crate) const UNSEEN: u32 = u32::MAX;
-/// Strings up to this length are their own key, so finding them reads no text.
+/// The most bytes of text in one dictionary.
+pub(crate) const MAX_TEXT: usize = i32::MAX as usize;
+/// Strings up to this length lie in their entries, with the length in the last byte, so finding them reads no text.
 const INLINE: usize = 7;
+/// Marks the entry of a longer string, which holds its length above its place in the text.
+const LONG: u64 = 1 << 63;
 /// The golden ratio in 64 bits. The hash is part of the file format, so it cannot come from a library.
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// An open-addressing hash table over the strings `text[ends[id - 1]..ends[id]]`.
-#[derive(Clone, Default)]
-pub(crate) struct Table<Ids, Keys, Bytes> {
-    slots: Ids,
-    keys: Keys,
-    ends: Ids,
-    text: Bytes,
-    first_rows: Ids,
+/// A list of numbers, growable or packed.
+pub(crate) trait List {
+    fn count(&self) -> usize;
+    fn at(&self, index: usize) -> u32;
 }
 
-pub(crate) type Dictionary = Table<Array<u32>, Array<u64>, Array<u8>>;
+impl List for Vec<u32> {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn at(&self, index: usize) -> u32 {
+        self[index]
+    }
+}
+
+impl List for Packed {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn at(&self, index: usize) -> u32 {
+        self.get(index, 0)
+    }
+}
+
+/// An open-addressing hash table over strings.
+#[derive(Clone, Default)]
+pub(crate) struct Table<Numbers, Entries, Bytes> {
+    /// One more than an id, or 0.
+    slots: Numbers,
+    entries: Entries,
+    text: Bytes,
+    first_rows: Numbers,
+}
+
+pub(crate) type Dictionary = Table<Packed, Array<u64>, Array<u8>>;
 pub(crate) type Interner = Table<Vec<u32>, Vec<u64>, Vec<u8>>;
 
-persist_fields!(Dictionary { slots, keys, ends, text, first_rows } where Dictionary::is_sound);
+persist_fields!(Dictionary { slots, entries, text, first_rows } where Dictionary::is_sound);
 
-impl<Ids, Keys, Bytes> Table<Ids, Keys, Bytes>
-where
-    Ids: Deref<Target = [u32]>,
-    Keys: Deref<Target = [u64]>,
-    Bytes: Deref<Target = [u8]>,
-{
+impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>> Table<Numbers, Entries, Bytes> {
     pub fn len(&self) -> usize {
-        self.ends.len()
+        self.entries.len()
     }
 
     #[inline]
     pub fn get(&self, id: u32) -> &[u8] {
-        let start = id.checked_sub(1).map_or(0, |previous| self.ends[previous as usize]);
-        &self.text[start as usize..self.ends[id as usize] as usize]
+        let entry = &self.entries[id as usize];
+        match entry & LONG {
+            0 => &bytemuck::bytes_of(entry)[..(entry >> 56) as usize & INLINE],
+            _ => &self.text[*entry as u32 as usize..][..((entry & !LONG) >> 32) as usize],
+        }
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
@@ -50,22 +83,20 @@ where
 
     /// The instance in which a string first appeared.
     pub fn first_row(&self, id: u32) -> u32 {
-        self.first_rows[id as usize]
+        self.first_rows.at(id as usize)
     }
 
     /// The id of a string, or [`UNSEEN`].
     #[inline(always)]
     pub fn find(&self, cell: Cell<'_>) -> u32 {
-        let (slots, keys, key) = (&self.slots[..], &self.keys[..], key_of(cell));
-        let mask = slots.len().wrapping_sub(1);
-        let mut slot = home(key) & mask;
-        while let Some(&id) = slots.get(slot)
-            && id != UNSEEN
-        {
-            if keys[id as usize] == key && (cell.len <= INLINE || self.get(id) == cell.bytes()) {
+        let (entries, slots, key) = (&self.entries[..], self.slots.count(), key_of(cell));
+        for slot in (mix(key) as usize >> 1..).take(slots) {
+            let id = self.slots.at(slot & (slots - 1)).wrapping_sub(1);
+            if id == UNSEEN
+                || if cell.len <= INLINE { entries[id as usize] == key } else { self.get(id) == cell.bytes() }
+            {
                 return id;
             }
-            slot = (slot + 1) & mask;
         }
         UNSEEN
     }
@@ -74,30 +105,29 @@ where
 impl Dictionary {
     /// A copy that can grow.
     pub fn thaw(&self) -> Interner {
+        let unpack = |numbers: &Packed| (0..numbers.len()).map(|index| numbers.at(index)).collect();
         Interner {
-            slots: self.slots.to_vec(),
-            keys: self.keys.to_vec(),
-            ends: self.ends.to_vec(),
+            slots: unpack(&self.slots),
+            entries: self.entries.to_vec(),
             text: self.text.to_vec(),
-            first_rows: self.first_rows.to_vec(),
+            first_rows: unpack(&self.first_rows),
         }
     }
 
     /// A row later than any in which one of its strings first appeared.
     pub fn next_row(&self) -> u32 {
-        self.first_rows.iter().max().map_or(0, |last| last.saturating_add(1))
+        (0..self.len()).map(|id| self.first_rows.at(id)).max().map_or(0, |last| last.saturating_add(1))
     }
 
     fn is_sound(&self) -> bool {
-        // Without a free slot, looking for an absent string would never end.
-        (self.slots.is_empty() || self.slots.len().is_power_of_two() && self.slots.contains(&UNSEEN))
-            && [self.keys.len(), self.first_rows.len()] == [self.len(); 2]
-            && self.ends.last().copied().unwrap_or(0) as usize == self.text.len()
+        (self.slots.len() == 0 || self.slots.len().is_power_of_two())
+            && (self.len()..=2048 + 4 * self.len()).contains(&self.slots.len())
+            && [self.slots.width(), self.first_rows.width(), self.first_rows.len()] == [1, 1, self.len()]
     }
 }
 
 impl Interner {
-    /// The id of a string, which is added if it is new. The caller keeps [`Self::text_len`] under 4 GiB.
+    /// The id of a string, which is added if it is new. The caller keeps [`Self::text_len`] within [`MAX_TEXT`].
     #[inline(always)]
     pub fn intern(&mut self, cell: Cell<'_>, row: u32) -> u32 {
         match self.find(cell) {
@@ -112,14 +142,17 @@ impl Interner {
 
     fn insert(&mut self, cell: Cell<'_>, row: u32) -> u32 {
         let id = self.len() as u32;
-        self.text.extend_from_slice(cell.bytes());
-        self.ends.push(self.text.len() as u32);
-        self.keys.push(key_of(cell));
+        if cell.len <= INLINE {
+            self.entries.push(key_of(cell));
+        } else {
+            self.entries.push(LONG | (cell.len as u64) << 32 | self.text.len() as u64);
+            self.text.extend_from_slice(cell.bytes());
+        }
         self.first_rows.push(row);
         // Small tables are kept sparse, since every collision there is a mispredicted branch on a frequent value.
         let wanted = (self.len() * 2).max((self.len() * 16).min(1024));
         if wanted > self.slots.len() {
-            self.slots = vec![UNSEEN; wanted.next_power_of_two()];
+            self.slots = vec![0; wanted.next_power_of_two()];
             (0..id).for_each(|id| self.place(id));
         }
         self.place(id);
@@ -127,30 +160,30 @@ impl Interner {
     }
 
     fn place(&mut self, id: u32) {
-        let mask = self.slots.len() - 1;
-        let mut slot = home(self.keys[id as usize]) & mask;
-        while self.slots[slot] != UNSEEN {
+        let (entry, mask) = (self.entries[id as usize], self.slots.len() - 1);
+        let mut slot = mix(if entry & LONG == 0 { entry } else { key_of(self.get(id).into()) }) as usize >> 1 & mask;
+        while self.slots[slot] != 0 {
             slot = (slot + 1) & mask;
         }
-        self.slots[slot] = id;
+        self.slots[slot] = id + 1;
     }
 
     pub fn freeze(self) -> Dictionary {
+        let pack = |numbers: Vec<u32>| Packed::of_rows(numbers.iter().map(|&number| [number]));
         Dictionary {
-            slots: self.slots.into(),
-            keys: self.keys.into(),
-            ends: self.ends.into(),
+            slots: pack(self.slots),
+            entries: self.entries.into(),
             text: self.text.into(),
-            first_rows: self.first_rows.into(),
+            first_rows: pack(self.first_rows),
         }
     }
 }
 
-/// A short string and its length, or the hash of a long one with the top bit set.
+/// A short string's entry, or a long one's hash.
 #[inline(always)]
 fn key_of(cell: Cell<'_>) -> u64 {
     if cell.len > INLINE {
-        return hash(cell.len as u64, cell.bytes()) | 1 << 63;
+        return hash(cell.len as u64, cell.bytes());
     }
     let word = cell.onward.first_chunk().map_or_else(|| short_word(cell.bytes()), |&word| u64::from_le_bytes(word));
     word & ((1 << (8 * cell.len)) - 1) | (cell.len as u64) << 56
@@ -166,11 +199,6 @@ pub(crate) fn hash(seed: u64, bytes: &[u8]) -> u64 {
     let last = bytes.last_chunk().map_or_else(|| short_word(bytes), |&word| u64::from_le_bytes(word));
     let words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
     mix(words.fold(mix(seed), |state, word| mix(state ^ word)) ^ last)
-}
-
-#[inline(always)]
-fn home(key: u64) -> usize {
-    mix(key) as usize
 }
 
 #[inline(always)]

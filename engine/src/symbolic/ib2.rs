@@ -45,12 +45,8 @@ pub(crate) fn select(model: &Model, instances: &Instances) -> Instances {
             if prediction.class.0 != instances.classes[row] {
                 kept.push(instances, row);
                 model.segments.truncate(older);
-                model.segments.push(Segment::new(
-                    Trie::build(&kept, fresh..kept.len(), &order),
-                    Method::Walk,
-                    &model.features,
-                    None,
-                ));
+                let newest = Segment::new(Trie::build(&kept, fresh..kept.len(), &order), Method::Walk, &model, None);
+                model.segments.push(newest);
             }
         }
     }

@@ -16,15 +16,15 @@ use crate::{Error, Rows};
 const VALUE: usize = 0;
 const LABEL: usize = 1;
 const FIRST_CHILD: usize = 2;
-const FIRST_TALLY: usize = 3;
 // The columns of a node's vote, kept so that an answer does not cost a pass over the node's classes.
 const SCORE: usize = 0;
 const TOTAL: usize = 1;
+const FIRST_TALLY: usize = 2;
 
 #[derive(Clone)]
 pub(crate) struct IgTree {
     nodes: Packed,
-    /// All zero, and then taking no room, if the nodes keep no counts.
+    /// A row for each node that has counts, which may be the root alone, and one more.
     votes: Packed,
     /// Rows of class and count, the most frequent first for each node.
     tallies: Packed,
@@ -118,9 +118,12 @@ impl IgTree {
         }
         values.push(0);
         labels.push(0);
+        let counted = if first_tallies[1] as usize == classes.len() { 1 } else { scores.len() };
+        scores.push(0);
+        totals.push(0);
         IgTree {
-            nodes: Packed::new(values.len(), &[&values, &labels, &first_children, &first_tallies]),
-            votes: Packed::new(scores.len(), &[&scores, &totals]),
+            nodes: Packed::new(values.len(), &[&values, &labels, &first_children]),
+            votes: Packed::new(counted + 1, &[&scores[..=counted], &totals[..=counted], &first_tallies[..=counted]]),
             root_is_tied: first_tallies[1] > 1 && counts[0] == counts[1],
             tallies: Packed::new(classes.len(), &[&classes, &counts]),
         }
@@ -146,18 +149,22 @@ impl IgTree {
             shelf.release();
             nodes.clone().map(move |node| (*piece, node))
         });
-        let sizes = nodes.clone().map(|(piece, node)| {
+        // Sizes become the places where things start.
+        let starting = |first: u32| {
+            move |next: &mut u32, [a, b, size]: [u32; 3]| Some([a, b, first + std::mem::replace(next, *next + size)])
+        };
+        let rows = nodes.clone().map(|(piece, node)| {
             let children = if node == 0 { root_children } else { piece.span(node, FIRST_CHILD).len() as u32 };
-            [piece.nodes.get(node, VALUE), piece.label(node), children, piece.span(node, FIRST_TALLY).len() as u32]
+            [piece.nodes.get(node, VALUE), piece.label(node), children]
         });
-        let rows = sizes.chain([[0; 4]]).scan([1, 0], |next, [value, label, children, tallies]| {
-            let [first_child, first_tally] = std::mem::replace(next, [next[0] + children, next[1] + tallies]);
-            Some([value, label, first_child, first_tally])
-        });
-        let votes = nodes.clone().map(|(piece, node)| [SCORE, TOTAL].map(|column| piece.votes.get(node, column)));
-        let tallies = nodes.flat_map(|(piece, node)| {
-            piece.span(node, FIRST_TALLY).map(move |tally| [0, 1].map(|column| piece.tallies.get(tally, column)))
-        });
+        let rows = rows.chain([[0; 3]]).scan(0, starting(1));
+        let counted = nodes.filter(|(piece, node)| piece.vote(*node).is_some());
+        let votes = counted
+            .clone()
+            .filter_map(|(piece, node)| piece.vote(node))
+            .map(|(score, total, tallies)| [score, total, tallies.len() as u32]);
+        let votes = votes.chain([[0; 3]]).scan(0, starting(0));
+        let tallies = counted.flat_map(|(piece, node)| piece.counts(node)).map(<[u32; 2]>::from);
         Ok(IgTree {
             nodes: shelf.put(Packed::of_rows(rows))?,
             votes: shelf.put(Packed::of_rows(votes))?,
@@ -167,7 +174,19 @@ impl IgTree {
     }
 
     pub fn len(&self) -> usize {
-        self.votes.len()
+        self.nodes.len() - 1
+    }
+
+    /// The count of a node's label, its count of all classes and its rows of tallies, if it has counts.
+    fn vote(&self, node: usize) -> Option<(u32, u32, std::ops::Range<usize>)> {
+        let cell = |row, column| self.votes.get(row, column);
+        (node + 1 < self.votes.len()).then(|| {
+            (
+                cell(node, SCORE),
+                cell(node, TOTAL),
+                cell(node, FIRST_TALLY) as usize..cell(node + 1, FIRST_TALLY) as usize,
+            )
+        })
     }
 
     pub fn label(&self, node: usize) -> u32 {
@@ -180,10 +199,11 @@ impl IgTree {
     }
 
     /// Each class with its count, the node's label first and then the most frequent.
-    pub fn counts(&self, node: usize) -> impl Iterator<Item = (u32, u32)> {
-        self.span(node, FIRST_TALLY).map(|tally| (self.tallies.get(tally, 0), self.tallies.get(tally, 1)))
+    pub fn counts(&self, node: usize) -> impl Iterator<Item = (u32, u32)> + Clone {
+        self.vote(node).unwrap_or_default().2.map(|tally| (self.tallies.get(tally, 0), self.tallies.get(tally, 1)))
     }
 
+    #[inline]
     fn span(&self, node: usize, column: usize) -> std::ops::Range<usize> {
         self.nodes.get(node, column) as usize..self.nodes.get(node + 1, column) as usize
     }
@@ -192,19 +212,22 @@ impl IgTree {
     pub fn classify(&self, model: &Model, rows: &Rows, distribution: Distribution) -> Vec<Prediction> {
         let mut reached = vec![(0, 0); rows.len()];
         let mut going: Vec<usize> = (0..rows.len()).collect();
+        let mut searches = Vec::with_capacity(rows.len());
         // Level by level, so that the cache misses of different rows overlap.
-        for feature in &model.features {
+        for (feature, depth) in model.features.iter().zip(1..) {
             let dictionary = &model.vocabulary.features[feature.column];
+            searches.clear();
             going.retain(|&row| {
-                let (node, depth) = reached[row];
-                let (children, value) =
-                    (self.span(node, FIRST_CHILD), dictionary.find(rows.cell_onward(row, feature.column)));
-                let child = self.nodes.lower_bound(children.clone(), VALUE, value);
-                let found = child < children.end && self.nodes.get(child, VALUE) == value;
-                if found {
-                    reached[row] = (child, depth + 1);
-                }
-                found && !self.span(child, FIRST_CHILD).is_empty()
+                let children = self.span(reached[row].0, FIRST_CHILD);
+                let goes_on = !children.is_empty();
+                searches.extend(goes_on.then(|| (children, dictionary.find(rows.cell_onward(row, feature.column)))));
+                goes_on
+            });
+            self.nodes.narrow(VALUE, &mut searches);
+            let mut searches = searches.iter();
+            going.retain(|&row| {
+                let child = searches.next().filter(|(child, value)| self.nodes.get(child.start, VALUE) == *value);
+                child.inspect(|(child, _)| reached[row] = (child.start, depth)).is_some()
             });
         }
         reached.into_iter().map(|(node, depth)| self.answer(model, node, depth, distribution)).collect()
@@ -217,9 +240,10 @@ impl IgTree {
             Distribution::Top(count) => count,
         };
         let mut scores: Scores = self.counts(node).take(listed).map(|(class, count)| (class, count.into())).collect();
-        let (class, score) = (self.label(node), self.votes.get(node, SCORE).into());
+        let (score, total, _) = self.vote(node).unwrap_or_default();
+        let (class, score) = (self.label(node), score.into());
         Prediction {
-            total_score: self.votes.get(node, TOTAL).into(),
+            total_score: total.into(),
             distance: model.features[depth..].iter().fold(0.0, |sum, feature| sum + feature.weight),
             depth,
             node: Some(node as u32),
@@ -229,8 +253,8 @@ impl IgTree {
     }
 
     fn is_sound(&self) -> bool {
-        [self.nodes.width(), self.votes.width(), self.tallies.width()] == [4, 2, 2]
-            && self.len() > 0
-            && self.nodes.len().checked_sub(1) == Some(self.len())
+        [self.nodes.width(), self.votes.width(), self.tallies.width()] == [3, 3, 2]
+            && self.nodes.len() >= 2
+            && [2, self.nodes.len()].contains(&self.votes.len())
     }
 }

@@ -14,8 +14,9 @@ use crate::persist::{Damage, Persist, Sink, Source};
 #[derive(Clone)]
 pub(crate) struct Ledger {
     starts: Packed,
-    /// Rows of class and count, value after value.
-    cells: Packed,
+    /// For each value and class, in as few bytes as they need: twice the step from the class before, plus 1 if the count
+    /// is above 1, and in that case the count.
+    cells: Array<u8>,
     /// The values whose counts are no longer those in `cells`.
     changed: FxHashMap<u32, Arc<[(u32, u32)]>>,
     frequencies: Array<u32>,
@@ -32,14 +33,21 @@ impl Default for Ledger {
 impl Ledger {
     pub fn new(counts: &Contingency) -> Ledger {
         let values = 0..counts.frequencies().len();
-        let ends = values.clone().scan(0, |end, value| {
-            *end += counts.classes_of(value).len() as u32;
-            Some(*end)
-        });
-        let cells = values.clone().flat_map(|value| counts.classes_of(value)).map(|&(class, count)| [class, count]);
+        let (mut starts, mut cells) = (vec![0], Vec::with_capacity(2 * counts.cells()));
+        for value in values.clone() {
+            let mut previous = 0;
+            for &(class, count) in counts.classes_of(value) {
+                write_number(
+                    u64::from(class - std::mem::replace(&mut previous, class)) << 1 | u64::from(count > 1),
+                    &mut cells,
+                );
+                (count > 1).then(|| write_number(count.into(), &mut cells));
+            }
+            starts.push(cells.len() as u64);
+        }
         Ledger {
-            starts: Packed::of_rows(std::iter::once(0).chain(ends).map(|end| [end])),
-            cells: Packed::of_rows(cells),
+            starts: Packed::of_rows(starts.iter().map(|&start| [start as u32, (start >> 32) as u32])),
+            cells: cells.into(),
             changed: FxHashMap::default(),
             entropies: values.map(|value| entropy_of(counts.classes_of(value)).1).collect(),
             frequencies: counts.frequencies().to_vec().into(),
@@ -53,8 +61,15 @@ impl Ledger {
     fn classes_of(&self, value: usize) -> impl Iterator<Item = (u32, u32)> {
         let changed = self.changed.get(&(value as u32));
         let is_stored = changed.is_none() && value + 1 < self.starts.len();
-        let stored = if is_stored { self.starts.get(value, 0)..self.starts.get(value + 1, 0) } else { 0..0 };
-        let stored = stored.map(|cell| (self.cells.get(cell as usize, 0), self.cells.get(cell as usize, 1)));
+        let start =
+            |value| (u64::from(self.starts.get(value, 1)) << 32 | u64::from(self.starts.get(value, 0))) as usize;
+        let (mut bytes, mut class) =
+            (self.cells[if is_stored { start(value)..start(value + 1) } else { 0..0 }].iter(), 0);
+        let stored = std::iter::from_fn(move || {
+            let step = read_number(&mut bytes)?;
+            class += (step >> 1) as u32;
+            Some((class, if step & 1 == 0 { 1 } else { read_number(&mut bytes)? as u32 }))
+        });
         stored.chain(changed.into_iter().flat_map(|classes| classes.iter().copied()))
     }
 
@@ -85,11 +100,13 @@ impl Ledger {
         frequencies.resize(values, 0);
         entropies.resize(values, 0.0);
         changes.sort_unstable();
+        let mut before = Vec::new();
         for changes in changes.chunk_by(|a, b| a.0 == b.0) {
             let value = changes[0].0 as usize;
+            before.clear();
+            self.classes_of(value).for_each(|pair| before.push(pair));
             let classes: Arc<[_]> =
-                merge_counts(self.classes_of(value), changes.iter().map(|&(_, class, change)| (class, change)))
-                    .collect();
+                merge_counts(&before, changes.iter().map(|&(_, class, change)| (class, change))).into();
             (frequencies[value], entropies[value]) = entropy_of(&classes);
             changed.insert(value as u32, classes);
         }
@@ -101,6 +118,28 @@ impl Ledger {
             cells: self.cells.clone(),
         }
     }
+}
+
+/// Seven bits to a byte, the lowest first, with the top bit set on all but the last.
+#[inline]
+fn write_number(mut number: u64, bytes: &mut Vec<u8>) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
+#[inline]
+fn read_number(bytes: &mut std::slice::Iter<'_, u8>) -> Option<u64> {
+    let mut number = 0;
+    for (shift, &byte) in (0..64).step_by(7).zip(bytes) {
+        number |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Some(number);
+        }
+    }
+    None
 }
 
 /// A value's frequency, and minus the entropy of its classes.
@@ -122,10 +161,9 @@ impl Persist for Ledger {
     }
 
     fn restore(source: &mut impl Source) -> Result<Self, Damage> {
-        let (starts, cells) = (Packed::restore(source)?, Packed::restore(source)?);
+        let (starts, cells) = (Packed::restore(source)?, Array::restore(source)?);
         let (frequencies, entropies) = (Array::<u32>::restore(source)?, Array::<f64>::restore(source)?);
-        let fits = [starts.width(), cells.width(), starts.len(), entropies.len()]
-            == [1, 2, frequencies.len() + 1, frequencies.len()];
+        let fits = [starts.width(), starts.len(), entropies.len()] == [2, frequencies.len() + 1, frequencies.len()];
         Damage::unless(fits, "its class counts do not fit together")?;
         Ok(Ledger { starts, cells, changed: FxHashMap::default(), frequencies, entropies })
     }

@@ -205,7 +205,7 @@ impl Model {
         model.runtime.cpu = instructions.map_or(Ok(Cpu::default()), Cpu::with)?;
         model.runtime.method = method;
         if method != Method::Auto {
-            model.segments.par_iter_mut().for_each(|segment| segment.prepare(method, &self.features));
+            model.segments.par_iter_mut().for_each(|segment| segment.prepare(method, self));
         }
         Ok(model)
     }

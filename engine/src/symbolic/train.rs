@@ -143,7 +143,7 @@ impl Model {
 
     /// A segment for this model's metrics, which takes over what it can from an `old` one over the same leaves.
     pub(crate) fn refit(&self, trie: Trie, old: Option<Segment>) -> Segment {
-        Segment::new(trie, self.best_scan(), &self.features, old)
+        Segment::new(trie, self.best_scan(), self, old)
     }
 
     /// One segment with the instances of these.

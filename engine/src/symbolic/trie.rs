@@ -30,7 +30,7 @@ pub(crate) struct Trie {
     levels: Vec<Packed>,
     /// A row per distinct vector, and a column per feature, in feature order.
     pub leaves: Packed,
-    /// Where each leaf's tallies start.
+    /// Where each leaf's tallies start, less its own number: most leaves have one, so that takes few bytes.
     tally_starts: Packed,
     /// Rows of class and count, in class order for each leaf.
     tallies: Packed,
@@ -105,7 +105,7 @@ impl Trie {
         Trie {
             levels: build_levels(&leaves),
             leaves,
-            tally_starts: Packed::new(tally_starts.len(), &[&tally_starts]),
+            tally_starts: Packed::of_rows(tally_starts.iter().zip(0..).map(|(start, leaf)| [start - leaf])),
             tallies: Packed::new(tally_classes.len(), &[&tally_classes, &tally_counts]),
             max_weight: weights.iter().copied().fold(0.0, f64::max),
             weights: weights.into(),
@@ -129,7 +129,8 @@ impl Trie {
 
     #[inline]
     fn tallies_of(&self, leaves: Range<usize>) -> Range<usize> {
-        self.tally_starts.get(leaves.start, 0) as usize..self.tally_starts.get(leaves.end, 0) as usize
+        leaves.start + self.tally_starts.get(leaves.start, 0) as usize
+            ..leaves.end + self.tally_starts.get(leaves.end, 0) as usize
     }
 
     #[inline]
@@ -249,7 +250,8 @@ impl Trie {
     fn is_sound(&self) -> bool {
         self.levels.iter().all(|level| level.len() > 0 && level.width() == 3)
             && (self.tally_starts.len().checked_sub(1), self.tally_starts.width()) == (Some(self.len()), 1)
-            && (self.tallies.len(), self.tallies.width()) == (self.tally_starts.get(self.len(), 0) as usize, 2)
+            && (self.tallies.len(), self.tallies.width())
+                == (self.len().saturating_add(self.tally_starts.get(self.len(), 0) as usize), 2)
     }
 }
 

@@ -343,11 +343,12 @@ fn rerank<S: Simd>(simd: S, index: &IndexModel, queries: &Vectors, found: &mut F
     let key = |query: usize| u64::from(found.of(query).first().map_or(0, |entry| entry.key)) << 32 | query as u64;
     let mut order: Vec<u64> = (0..queries.len()).map(key).collect();
     order.sort_unstable();
-    let fetch = |entry: &Entry| {
+    #[inline(always)]
+    fn fetch(index: &IndexModel, entry: &Entry) {
         prefetch_row(index.vectors.row(entry.key as usize));
         prefetch(&index.ids[entry.key as usize]);
-    };
-    order.first().inspect(|&&first| found.of(first as u32 as usize).iter().for_each(fetch));
+    }
+    order.first().inspect(|&&first| found.of(first as u32 as usize).iter().for_each(|entry| fetch(index, entry)));
     for (turn, query) in order.iter().map(|&key| key as u32 as usize).enumerate() {
         let mut ahead = order.get(turn + 1).map_or(0..0, |&next| {
             prefetch_row(queries.row(next as u32 as usize));
@@ -355,7 +356,7 @@ fn rerank<S: Simd>(simd: S, index: &IndexModel, queries: &Vectors, found: &mut F
         });
         let ruler = Ruler::new(queries.row(query), index.options.distance, &mut scratch.spread);
         for place in span(&found.ends, query) {
-            ahead.next().inspect(|&next| fetch(&found.entries[next]));
+            ahead.next().inspect(|&next| fetch(index, &found.entries[next]));
             let row = found.entries[place].key as usize;
             found.entries[place] = Entry { score: ruler.score(simd, index.vectors.row(row)), key: index.ids[row] };
         }

@@ -170,7 +170,11 @@ impl Dataset {
             "an exemplar weight must lie from 1e-30 to 1e30"
         );
         let longest = self.features.iter().chain([&self.classes]).map(Interner::text_len).max().unwrap_or(0);
-        Error::check_limit("bytes of distinct values in one column", longest + incoming, u32::MAX as usize)?;
+        Error::check_limit(
+            "bytes of distinct values in one column",
+            longest + incoming,
+            crate::symbolic::dictionary::MAX_TEXT,
+        )?;
         let repeats: usize = batch.occurrences.iter().map(|&count| count as usize - 1).sum();
         let occurrences = self.occurrences + rows + repeats;
         Error::check_limit("instances", occurrences, MAX_INSTANCES)?;

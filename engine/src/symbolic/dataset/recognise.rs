@@ -111,7 +111,7 @@ fn respell(values: &mut Interner, ids: &mut [u32], decimal: Decimal) -> Result<(
         Error::check_limit(
             "bytes of distinct values in one column",
             respelled.text_len() + value.len(),
-            u32::MAX as usize,
+            crate::symbolic::dictionary::MAX_TEXT,
         )?;
         new_ids.push(respelled.intern(value[..].into(), values.first_row(id)));
     }

@@ -74,7 +74,7 @@ impl InstanceTree {
     /// The dictionaries, with values in the order in which the tree has them, and the id of each node's value.
     fn vocabulary(&self) -> Result<(Vocabulary, Vec<u32>), Error> {
         let text = self.tokens.iter().chain(&self.classes).map(|text| text.as_bytes().len()).sum();
-        Error::check_limit("bytes of distinct values", text, u32::MAX as usize)?;
+        Error::check_limit("bytes of distinct values", text, crate::symbolic::dictionary::MAX_TEXT)?;
         let (mut features, mut classes) = (vec![Interner::default(); self.width], Interner::default());
         self.classes.iter().for_each(|class| _ = classes.intern(compose(class.as_bytes())[..].into(), 0));
         require!(classes.len() == self.classes.len(), "the tree lists a class twice, perhaps in two Unicode spellings");

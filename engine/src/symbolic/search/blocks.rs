@@ -20,14 +20,16 @@ use crate::symbolic::probe::Probe;
 use crate::symbolic::trie::Trie;
 
 const BLOCK: usize = 64;
-/// The most rows of presence bits per feature. They take at most two bytes per value of a leaf.
-const PRESENCE_ROWS: usize = 1024;
+/// The most rows of presence bits per feature. They take at most a byte per value of a leaf.
+const PRESENCE_ROWS: usize = 512;
 /// Where the limit is put on the scale of a byte: high for precision, and short of saturation.
 const LIMIT_IN_UNITS: f64 = 250.0;
 
 /// The leaves of a trie in blocks of 64.
 #[derive(Clone)]
 pub(crate) struct Blocks {
+    /// The levels before this one are left out, and do not count below.
+    pub first_level: usize,
     /// For each block and level, the low byte of each leaf's value.
     codes: Array<ByteLine>,
     /// For each level and value, a bit for each block that holds the value.
@@ -35,10 +37,11 @@ pub(crate) struct Blocks {
     /// The first row of `presence` of each level, and the end of the last.
     first_rows: Array<u32>,
 }
-persist_fields!(Blocks { codes, presence, first_rows });
+persist_fields!(Blocks { first_level, codes, presence, first_rows });
 
 impl Blocks {
-    pub fn build(trie: &Trie, features: &[Feature]) -> Blocks {
+    pub fn build(trie: &Trie, features: &[Feature], first_level: usize) -> Blocks {
+        let features = &features[first_level..];
         let (width, words) = (features.len(), trie.len().div_ceil(BLOCK * 64));
         let mut first_rows = vec![0];
         for feature in features {
@@ -53,7 +56,7 @@ impl Blocks {
             for leaf in word * BLOCK * 64..trie.len().min((word + 1) * BLOCK * 64) {
                 let block = leaf / BLOCK % 64;
                 let lines = codes[block * width..].iter_mut().zip(first_rows.windows(2));
-                for ((line, rows), value) in lines.zip(trie.leaves.row(leaf, 0)) {
+                for ((line, rows), value) in lines.zip(trie.leaves.row(leaf, first_level)) {
                     line.0[leaf % BLOCK] = value as u8;
                     bits[presence_row(rows, value)] |= 1 << block;
                 }
@@ -62,7 +65,7 @@ impl Blocks {
         };
         let by_word: Vec<Vec<u64>> = codes.par_chunks_mut(64 * width).enumerate().map(fill).collect();
         let presence = (0..rows * words).map(|index| by_word[index % words][index / words]).collect();
-        Blocks { codes: codes.into(), presence, first_rows: first_rows.into() }
+        Blocks { first_level, codes: codes.into(), presence, first_rows: first_rows.into() }
     }
 }
 
@@ -85,18 +88,21 @@ impl Scanner {
         let (mut unseen, mut seen) = (0.0, 0.0);
         self.terms.clear();
         for (level, &value) in probe.values.iter().enumerate().skip(scope.node.depth) {
-            if value == UNSEEN {
+            // A tree algorithm searches above `first_level` only if no segment has the value there.
+            if value == UNSEEN || level < blocks.first_level {
                 unseen += probe.weight(level);
             } else {
                 seen += probe.weight(level);
-                let presence = presence_row(&blocks.first_rows[level..level + 2], value) * words;
-                self.terms.push(Term { code: (value & 0xff) * 0x0101_0101, cost: 0, level: level as u32, presence });
+                let line = level - blocks.first_level;
+                let presence = presence_row(&blocks.first_rows[line..line + 2], value) * words;
+                self.terms.push(Term { code: (value & 0xff) * 0x0101_0101, cost: 0, line: line as u32, presence });
             }
         }
         let mut scan = Scan {
             probe,
             trie,
             codes: &blocks.codes,
+            first_level: blocks.first_level,
             scope,
             nearest,
             terms: &mut self.terms,
@@ -114,6 +120,7 @@ struct Scan<'a> {
     probe: Probe<'a>,
     trie: &'a Trie,
     codes: &'a [ByteLine],
+    first_level: usize,
     scope: &'a Scope,
     nearest: &'a mut Nearest,
     terms: &'a mut [Term],
@@ -166,7 +173,8 @@ impl Scan<'_> {
     fn rescale(&mut self) {
         self.scale = LIMIT_IN_UNITS / self.room().min(self.seen).max(1e-100);
         for term in self.terms.iter_mut() {
-            term.cost = u32::from((self.probe.weight(term.level as usize) * self.scale) as u8) * 0x0101_0101;
+            term.cost =
+                u32::from((self.probe.weight(self.first_level + term.line as usize) * self.scale) as u8) * 0x0101_0101;
         }
         self.limit = (self.room() * self.scale) as u8;
     }
@@ -174,7 +182,7 @@ impl Scan<'_> {
     /// Measures the leaves of a block that the limit allows, by rising bound, so that it falls as early as it can.
     #[inline(always)]
     fn open<S: Simd>(&mut self, simd: S, block: usize) {
-        let (width, first) = (self.probe.values.len(), block * BLOCK);
+        let (width, first) = (self.probe.values.len() - self.first_level, block * BLOCK);
         let bounds: u8x64<S> = row_bounds(simd, self.terms, &self.codes[block * width..][..width]);
         let mut waiting = at_most(bounds, self.limit);
         if waiting == 0 {

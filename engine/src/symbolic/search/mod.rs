@@ -100,7 +100,8 @@ impl Searcher {
         };
 
         let mut found = Found { findings: vec![Finding::default(); probes.len()], ..Found::default() };
-        let mut jobs = Vec::new();
+        // Queries that stop at the same node share its tallies.
+        let (mut jobs, mut counted) = (Vec::new(), FxHashMap::default());
         self.scopes.clear();
         let begin = |nearest: &mut Nearest, query: usize, found: &Found| {
             nearest.reset(scale, request.slots, stretch, probes.get(query).emptied_leaf());
@@ -114,7 +115,8 @@ impl Searcher {
             let has_lines = |scope: &Scope| model.segments[scope.segment].lines.is_some();
             if settled {
             } else if options.stops_at(depth, probe.values.len()) {
-                self.count_nodes(probe, first, query, &mut found);
+                let count = || self.count_nodes(probe, first, depth, &mut found.tallies);
+                found.findings[query].tallies = counted.entry(&probe.values[..depth]).or_insert_with(count).clone();
             } else if scopes.iter().map(|scope| scope.leaves.len()).sum::<usize>() >= table_pays_from
                 && scopes.iter().any(has_lines)
             {
@@ -238,9 +240,15 @@ impl Searcher {
         (finding.tallies, finding.members) = (first_tally..found.tallies.len(), first_hit..found.hits.len());
     }
 
-    /// Completes a finding with the class counts of its nodes, for TRIBL.
-    fn count_nodes(&mut self, probe: Probe<'_>, first_scope: usize, query: usize, found: &mut Found) {
-        let (first_tally, distance) = (found.tallies.len(), probe.weight_from(found.findings[query].depth));
+    /// Appends the class counts of a query's nodes, for TRIBL.
+    fn count_nodes(
+        &mut self,
+        probe: Probe<'_>,
+        first_scope: usize,
+        depth: usize,
+        tallies: &mut Vec<Tally>,
+    ) -> Range<usize> {
+        let (first_tally, distance) = (tallies.len(), probe.weight_from(depth));
         let tally = |&(class, count): &(u32, u32)| Tally { distance, class, count };
         for scope in &self.scopes[first_scope..] {
             let mut count = || {
@@ -249,7 +257,7 @@ impl Searcher {
                 self.counter.drain().collect::<Vec<_>>()
             };
             if scope.leaves.len() > LARGE_NODE {
-                found.tallies.extend(
+                tallies.extend(
                     self.node_counts
                         .entry((scope.segment, scope.leaves.clone()))
                         .or_insert_with(count)
@@ -257,9 +265,9 @@ impl Searcher {
                         .map(tally),
                 );
             } else {
-                found.tallies.extend(count().iter().map(tally));
+                tallies.extend(count().iter().map(tally));
             }
         }
-        found.findings[query].tallies = first_tally..found.tallies.len();
+        first_tally..tallies.len()
     }
 }

@@ -7,7 +7,8 @@ use crate::array::Array;
 use crate::persist::persist_fields;
 use crate::symbolic::dataset::PARALLEL_CELLS;
 use crate::symbolic::feature::Feature;
-use crate::symbolic::options::Method;
+use crate::symbolic::model::Model;
+use crate::symbolic::options::{Algorithm, Method};
 use crate::symbolic::trie::Trie;
 
 /// Smaller tries are always walked.
@@ -25,24 +26,32 @@ pub(crate) struct Segment {
 persist_fields!(Segment { trie, blocks, lines });
 
 impl Segment {
-    pub fn new(trie: Trie, method: Method, features: &[Feature], old: Option<Segment>) -> Segment {
+    /// A segment for this model, which takes over what it can from an `old` one over the same leaves.
+    pub fn new(trie: Trie, method: Method, model: &Model, old: Option<Segment>) -> Segment {
         // Blocks depend on the leaves alone, and lines on the statistics too.
-        let mut segment =
-            Segment { trie, blocks: old.and_then(|old| old.blocks).filter(|_| method == Method::Blocks), lines: None };
+        let suits = |blocks: &Blocks| method == Method::Blocks && blocks.first_level == first_scanned_level(model);
+        let mut segment = Segment { trie, blocks: old.and_then(|old| old.blocks).filter(suits), lines: None };
         if segment.trie.len() >= FEWEST_LEAVES_TO_SCAN {
-            segment.prepare(method, features);
+            segment.prepare(method, model);
         }
         segment
     }
 
     /// Builds what a method needs, unless it is there.
-    pub fn prepare(&mut self, method: Method, features: &[Feature]) {
+    pub fn prepare(&mut self, method: Method, model: &Model) {
         match method {
-            Method::Blocks if self.blocks.is_none() => self.blocks = Some(Blocks::build(&self.trie, features)),
-            Method::Table if self.lines.is_none() => self.lines = Some(build_lines(&self.trie, features)),
+            Method::Blocks if self.blocks.is_none() => {
+                self.blocks = Some(Blocks::build(&self.trie, &model.features, first_scanned_level(model)))
+            }
+            Method::Table if self.lines.is_none() => self.lines = Some(build_lines(&self.trie, &model.features)),
             _ => {}
         }
     }
+}
+
+/// The tree algorithms never compare the first feature: it either matches all leaves searched, or none.
+fn first_scanned_level(model: &Model) -> usize {
+    usize::from(matches!(model.options.algorithm, Algorithm::Tribl | Algorithm::Tribl2) && model.features.len() > 1)
 }
 
 fn build_lines(trie: &Trie, features: &[Feature]) -> Array<u32> {

@@ -1,7 +1,7 @@
 //! The lowest estimates of each query of a batch: its nearest buckets, or its candidates for re-ranking.
 
 use fearless_simd::prelude::*;
-use fearless_simd::u32x16;
+use fearless_simd::{f32x16, u32x16};
 
 use super::codes::{Products, Visit};
 use crate::simd::int8::TILE;
@@ -67,6 +67,14 @@ impl Visit for Shortlists {
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
         let query = query - self.first_query;
         let (wanted, full, mut limit) = (self.wanted, self.full, self.heads[query as usize].limit);
+        // Far buckets seldom hold anything, and looking costs a third of what appending does.
+        let mut least = f32x16::splat(simd, f32::INFINITY);
+        for tile in 0..products.tiles() {
+            least = least.min(products.estimates(simd, tile));
+        }
+        if !least.simd_le(limit).any_true() {
+            return;
+        }
         let mut rows = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32))
             + (self.first_row + products.offset as u32);
         let mut list = self.list(query as usize);
