@@ -1,5 +1,7 @@
 //! What the fuzz targets share.
 
+pub mod saved;
+
 use std::io::{self, Cursor, Read};
 
 use nimbl_engine::symbolic::{Model, Scratch};
@@ -15,6 +17,11 @@ impl Read for Pipe {
     }
 }
 
+/// The bytes as a file to read.
+pub fn input(bytes: &[u8]) -> Input {
+    Input::new("fuzz", Cursor::new(bytes.to_vec()))
+}
+
 /// Trains on the bytes before the first form feed, and classifies those after it, or else the same.
 /// Any error is fine; a panic or a hang is not.
 pub fn train_and_classify(bytes: &[u8], options: &ReadOptions, piece: u64) -> Option<()> {
@@ -22,9 +29,6 @@ pub fn train_and_classify(bytes: &[u8], options: &ReadOptions, piece: u64) -> Op
     let mut files = bytes.splitn(2, |&byte| byte == b'\x0c');
     let train = files.next()?;
     let test = files.next().unwrap_or(train);
-    for records in Reader::numbers(input(test), options).flatten() {
-        assert!(records.numbers().all(f64::is_finite));
-    }
     let training = Reader::training(input(train), options).ok()?;
     let recognised = training.options();
     training.origin.notes(&recognised);

@@ -1,0 +1,10 @@
+//! TiMBL's flags.
+#![no_main]
+
+use nimbl_cli::timbl::Settings;
+
+libfuzzer_sys::fuzz_target!(|flags: &str| {
+    if let Ok(settings) = flags.parse::<Settings>() {
+        _ = settings.options(settings.defaults(), 4);
+    }
+});
