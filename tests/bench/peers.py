@@ -73,7 +73,7 @@ def inverted_file(base: Matrix) -> Peer:
 
     def search(queries: Matrix, probes: int, rerank: int) -> Ids:
         faiss.extract_index_ivf(index).nprobe = probes
-        index.k_factor = rerank / K
+        faiss.ParameterSpace().set_index_parameter(index, "k_factor_rf", rerank / K)
         return np.asarray(index.search(queries, K)[1])
 
     return Peer(f"faiss `{recipe}`", search, lists, (20, 30, 50, 100))

@@ -93,7 +93,8 @@ def measure_set(name: str, base_file: Path, query_file: Path, scratch: Path) -> 
         np.save(truth_file, flat(queries, 100))
     ours = Ours(scratch / "index", query_file, np.load(truth_file))
 
-    trials, seconds = [], {}
+    trials: list[peers.Trial] = []
+    seconds = {}
     for builder in peers.BUILDERS:
         start = time.process_time()
         peer = builder(base)

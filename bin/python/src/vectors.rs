@@ -1,11 +1,11 @@
 //! NumPy's arrays and SciPy's sparse rows as the engine's vectors.
 
-use std::ptr::NonNull;
-
+use bytemuck::Pod;
 use nimbl::{SparseRows, Vectors};
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3_bytes::PyBytes;
 
 use crate::error::OrRaise;
 
@@ -46,30 +46,22 @@ fn sparse(offsets: &[i64], indices: &[i64], values: &[f32]) -> PyResult<Vectors>
     Ok(rows.finish())
 }
 
-/// An array's memory, with a reference that keeps it there while other threads read it.
-struct Lent<T> {
-    values: NonNull<[T]>,
-    _array: Py<PyAny>,
-}
+/// An array's memory, which other threads may read. Behind a `Py`, it can be dropped without waiting for the GIL.
+struct Lent(Py<PyBytes>);
 
-impl<T: Element> Lent<T> {
-    fn new(array: &PyReadonlyArray2<'_, T>) -> PyResult<Lent<T>> {
-        if !array.is_c_contiguous() {
-            return Err(PyValueError::new_err("the rows of the array must be contiguous"));
+impl Lent {
+    fn new<T: Element>(array: &PyReadonlyArray2<'_, T>) -> PyResult<Lent> {
+        if !array.is_c_contiguous() || !array.is_aligned() {
+            return Err(PyValueError::new_err("the rows of the array must be contiguous and aligned"));
         }
-        Ok(Lent { values: array.as_slice()?.into(), _array: array.as_any().clone().unbind() })
+        let bytes = array.call_method0("ravel")?.call_method1("view", ("uint8",))?;
+        Py::new(array.py(), bytes.extract::<PyBytes>()?).map(Lent)
     }
 }
 
-#[allow(unsafe_code)]
-// SAFETY: the memory is only read, and a `Py` may be dropped on any thread.
-unsafe impl<T: Sync> Send for Lent<T> {}
-
-impl<T> AsRef<[T]> for Lent<T> {
-    #[allow(unsafe_code)]
+impl<T: Pod> AsRef<[T]> for Lent {
     fn as_ref(&self) -> &[T] {
-        // SAFETY: it was a valid slice, and NumPy neither frees nor moves the memory of an array that is referred to.
-        // As with NumPy's own functions, the caller must not write to the array during the call.
-        unsafe { self.values.as_ref() }
+        // Only an empty array can be misaligned.
+        bytemuck::try_cast_slice(self.0.get().as_slice()).unwrap_or_default()
     }
 }
