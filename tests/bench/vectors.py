@@ -12,7 +12,7 @@ import peers  # isort: skip (it sets up the threads of the libraries below)
 import numpy as np
 
 import vector_sets
-from measure import NIMBL, RELEASE, REPOSITORY, once, output_of, table
+from measure import FIGURES, NIMBL, RELEASE, once, output_of, table
 
 RECALLS = (0.90, 0.95, 0.99)
 ROUNDS = 3
@@ -78,7 +78,7 @@ def run(data: Path, only: list[str]) -> None:
             tables[title] += new
     for title, header in HEADERS.items():
         table(title, header, tables[title])
-    plot(curves, (data if only else REPOSITORY / "docs" / "figures") / "recall-speed.svg")
+    plot(curves, (data if only else FIGURES) / "recall-speed.svg")
 
 
 def measure_set(name: str, base_file: Path, query_file: Path, scratch: Path) -> tuple[Curves, list[list[Row]]]:

@@ -21,6 +21,7 @@ const BATCH: usize = 10;
 struct Rigged {
     model: Model,
     steps: AtomicUsize,
+    largest_batch: AtomicUsize,
     /// The steps, counted from 0, that panic.
     faulty_steps: Vec<usize>,
     open: (Mutex<bool>, Condvar),
@@ -55,7 +56,7 @@ impl Workload for Rigged {
     }
 
     fn batch_sizes(&self) -> (usize, usize) {
-        (BATCH, BATCH)
+        (BATCH, self.largest_batch.load(Ordering::SeqCst))
     }
 
     fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {
@@ -97,6 +98,7 @@ fn on_stage<F: Future<Output = ()>>(faulty_steps: &[usize], test: impl Fn(Stage,
         let rigged = Arc::new(Rigged {
             model,
             steps: 0.into(),
+            largest_batch: BATCH.into(),
             faulty_steps: faulty_steps.to_vec(),
             open: (true.into(), Condvar::new()),
         });
@@ -151,6 +153,23 @@ fn rows_of_the_wrong_width_are_refused_without_a_restart() {
         let error = stage.supervisor.send(Ask(Rows::collect([["a", "b"]]).unwrap().into())).await.unwrap().unwrap_err();
         assert!(matches!(error, Error::Engine(EngineError::Width { expected: 5, found: 2 })), "{error}");
         assert_eq!(stage.supervisor.send(GetStatus).await.unwrap().restarts, 0);
+    });
+}
+
+#[test]
+fn a_request_is_cut_finer_the_fewer_wait_behind_it() {
+    on_stage(&[], async |stage, pattern| {
+        stage.rigged.largest_batch.store(stage.expected.len(), Ordering::SeqCst);
+        stage.rigged.set_gate(false);
+        let pending: Vec<_> = (0..6).map(|_| stage.supervisor.send(Ask(stage.queries.clone()))).collect();
+        stage.supervisor.send(GetStatus).await.unwrap();
+        stage.rigged.set_gate(true);
+        for answers in pending {
+            assert_eq!(answers.await.unwrap().unwrap(), stage.expected);
+        }
+        // The first came alone. Under DIMBL every classifier works on every batch, so none is cut.
+        let batches = if pattern == Pattern::Mumbl { [3, 1, 1, 1, 2, 3] } else { [1; 6] };
+        assert_eq!(stage.supervisor.send(GetStatus).await.unwrap().received, batches.iter().sum());
     });
 }
 

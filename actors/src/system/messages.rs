@@ -37,9 +37,9 @@ impl Message for GetStatus {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Status {
-    /// The batches received.
+    /// The batches that requests have been cut into.
     pub received: u64,
-    /// Those that wait for their turn.
+    /// The batches that wait for their turn. A request that is not yet cut counts as one.
     pub waiting: usize,
     /// Those being worked on. There are never more than two for each classifier actor.
     pub in_flight: usize,

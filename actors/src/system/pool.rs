@@ -147,7 +147,7 @@ impl<W: Workload> Pool<W> {
     where
         S: Iterator<Item = Result<(T, W::Queries), Error>> + Send + 'static,
     {
-        let (pool, (sender, receiver)) = (Arc::clone(self), mpsc::sync_channel(self.workers.count));
+        let (pool, (sender, receiver)) = (Arc::clone(self), mpsc::sync_channel(self.workers.window()));
         let draw = move || {
             for batch in batches {
                 let failed = batch.is_err();

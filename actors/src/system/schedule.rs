@@ -20,6 +20,13 @@ pub(super) struct Attempt<W: Workload> {
     failures: u32,
 }
 
+/// A caller's queries before they are cut into batches, with the version of the model that is to answer them.
+struct Arrival<W: Workload> {
+    workload: Arc<W>,
+    queries: W::Queries,
+    reply: oneshot::Sender<Outcome<W>>,
+}
+
 /// A caller's queries, as a run of numbered batches.
 struct Request<W: Workload> {
     answers: Vec<Vec<W::Answer>>,
@@ -30,6 +37,7 @@ struct Request<W: Workload> {
 pub(super) struct Schedule<W: Workload> {
     workers: Workers,
     received: u64,
+    arrivals: VecDeque<Arrival<W>>,
     /// By the number of their first batch.
     requests: BTreeMap<u64, Request<W>>,
     waiting: VecDeque<Arc<Batch<W>>>,
@@ -46,6 +54,7 @@ impl<W: Workload> Schedule<W> {
         Schedule {
             workers,
             received: 0,
+            arrivals: VecDeque::new(),
             requests: BTreeMap::new(),
             waiting: VecDeque::new(),
             in_flight: BTreeMap::new(),
@@ -58,10 +67,14 @@ impl<W: Workload> Schedule<W> {
         self.workers.pattern == Pattern::Dimbl && workload.is_divisible()
     }
 
-    /// Cuts a request into batches: as large as is useful, but one for each worker if there are enough queries.
-    pub fn add(&mut self, workload: &Arc<W>, queries: W::Queries, reply: oneshot::Sender<Outcome<W>>) {
+    pub fn add(&mut self, workload: Arc<W>, queries: W::Queries, reply: oneshot::Sender<Outcome<W>>) {
+        self.arrivals.push_back(Arrival { workload, queries, reply });
+    }
+
+    /// Large batches are searched faster, so a request is shared only among the workers that later ones leave idle.
+    fn cut(&mut self, Arrival { workload, queries, reply }: Arrival<W>) {
         let (len, (fewest, most)) = (W::count(&queries), workload.batch_sizes());
-        let sharers = if self.divides(workload) { 1 } else { self.workers.count };
+        let sharers = if self.divides(&workload) { 1 } else { self.workers.count.div_ceil(self.arrivals.len() + 1) };
         let count = len.div_ceil(most).next_multiple_of(sharers).min(len / fewest).max(1);
         let pieces = match count {
             1 => vec![queries],
@@ -75,7 +88,7 @@ impl<W: Workload> Schedule<W> {
             self.received += 1;
             self.waiting.push_back(Arc::new(Batch {
                 number: self.received,
-                workload: Arc::clone(workload),
+                workload: Arc::clone(&workload),
                 queries,
                 board: W::Board::default(),
             }));
@@ -85,6 +98,12 @@ impl<W: Workload> Schedule<W> {
     /// The next step for a free worker: the one of the oldest batch.
     pub fn next_for(&mut self, worker: usize) -> Option<Attempt<W>> {
         self.admit();
+        // Cutting is put off until a worker runs dry, when most is known about the work to come.
+        while self.shared.is_empty() && self.own[worker].is_empty() && self.in_flight.len() < self.workers.window() {
+            let arrival = self.arrivals.pop_front()?;
+            self.cut(arrival);
+            self.admit();
+        }
         let age = |queue: &VecDeque<Attempt<W>>| queue.front().map_or(u64::MAX, |attempt| attempt.step.batch.number);
         if age(&self.shared) < age(&self.own[worker]) { self.shared.pop_front() } else { self.own[worker].pop_front() }
     }
@@ -170,11 +189,12 @@ impl<W: Workload> Schedule<W> {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.requests.is_empty()
+        self.arrivals.is_empty() && self.requests.is_empty()
     }
 
     pub fn status(&self, restarts: u64) -> Status {
-        Status { received: self.received, waiting: self.waiting.len(), in_flight: self.in_flight.len(), restarts }
+        let waiting = self.arrivals.len() + self.waiting.len();
+        Status { received: self.received, waiting, in_flight: self.in_flight.len(), restarts }
     }
 }
 

@@ -57,7 +57,7 @@ impl<W: Workload> Supervisor<W> {
     fn accept(&mut self, queries: W::Queries, reply: oneshot::Sender<Outcome<W>>, context: &mut Context<Self>) {
         // Dropping the reply tells the caller that the engine has stopped.
         if self.closers.is_empty() {
-            self.schedule.add(&self.workload.get(), queries, reply);
+            self.schedule.add(self.workload.get(), queries, reply);
             self.advance(context);
         }
     }

@@ -7,9 +7,9 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
-import plots
 from sklearn.metrics.pairwise import euclidean_distances
 
+import plots
 from . import ours, sets
 from .clusterers import error, k_means, multipliers, njw
 from .sets import Floats, Ints

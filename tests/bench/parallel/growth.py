@@ -5,7 +5,6 @@ from itertools import product
 from pathlib import Path
 
 import plots
-
 from .trials import METHODS, PAPER_WORKERS, Trials
 from measure import table
 from tasks import Task

@@ -4,7 +4,6 @@ from itertools import product
 from pathlib import Path
 
 import plots
-
 from .elapsed import Speedups
 from .trials import COUNTS, METHODS, PAPER_WORKERS, PATTERNS, Trials
 from measure import table
