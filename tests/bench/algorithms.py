@@ -11,7 +11,7 @@ Row = list[object]
 TREES = ["-a1", "-a1 +D +vdb+di", "-a2 -q2", "-a4", "-a4 -mM -k5 -dID"]
 EVALUATIONS = ["", "-mM -k5 -dID"]
 # TiMBL's evaluation grows with the square of the rows, so both get the first rows of the training file.
-EVALUATED_ROWS = 20_000
+EVALUATED_ROWS = 10_000
 FOLDS = 10
 HEADER = ["Task", "Flags", "TiMBL, s", "nimbl, s", "Ratio", "Equal labels"]
 

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
+NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+
 
 @dataclass
 class Table:
@@ -51,8 +53,10 @@ def _table_of_frame(frame: Any) -> Table:
         return table_of(frame.to_numpy())
     table = Table(width)
     for place, (_, column) in enumerate(frame.items()):
-        table.blocks.append(block_of(np.asarray(column if plain[place] else column.astype(object))[:, None]))
-        table.types[place] = infer_dtype(column) in ("integer", "floating", "mixed-integer-float", "decimal")
+        values = column.to_numpy(None if plain[place] else object)
+        table.blocks.append(block_of(values[:, None]))
+        # One string settles it, and saves a pass over the column.
+        table.types[place] = not isinstance(values[0], str) and infer_dtype(column) in NUMBERS
     return table
 
 

@@ -54,6 +54,8 @@ pub(crate) fn merge_counts(mut counts: &[(u32, u32)], changes: impl Iterator<Ite
 pub(crate) struct ByClass<'a> {
     instances: &'a Instances,
     rows: Vec<u32>,
+    /// Where each class's rows end.
+    ends: Vec<u32>,
     pub class_counts: Vec<u32>,
 }
 
@@ -70,23 +72,25 @@ impl<'a> ByClass<'a> {
             rows[next[class as usize] as usize] = row as u32;
             next[class as usize] += 1;
         }
-        ByClass { instances, rows, class_counts }
+        ByClass { instances, rows, ends: next, class_counts }
     }
 
     /// Counts one column, in which ids are below `values`.
     pub fn count(&self, column: &[u32], values: usize) -> Contingency {
         let (mut pending, mut cells) = (vec![0u32; values], Vec::new());
-        let (mut touched, classes) = (vec![0; values + 1], &self.instances.classes);
-        let mut rest = &self.rows[..];
-        while let Some(&first) = rest.first() {
-            let class = classes[first as usize];
-            let rows = rest.split_off(..rest.partition_point(|&row| classes[row as usize] == class));
+        let (mut touched, mut gathered, mut start) = (vec![0; values + 1], Vec::new(), 0);
+        for (&end, class) in self.ends.iter().zip(0..) {
+            let rows = &self.rows[std::mem::replace(&mut start, end as usize)..end as usize];
             let mut fresh = 0;
-            for &row in rows.unwrap_or_default() {
-                let value = column[row as usize];
-                touched[fresh] = value;
-                fresh += usize::from(pending[value as usize] == 0);
-                pending[value as usize] += self.instances.count(row as usize);
+            for rows in rows.chunks(1024) {
+                // Fetched apart from the counting, the rows' cache misses overlap.
+                gathered.clear();
+                gathered.extend(rows.iter().map(|&row| (column[row as usize], self.instances.count(row as usize))));
+                for &(value, count) in &gathered {
+                    touched[fresh] = value;
+                    fresh += usize::from(pending[value as usize] == 0);
+                    pending[value as usize] += count;
+                }
             }
             cells.extend(
                 touched[..fresh].iter().map(|&value| (value, class, std::mem::take(&mut pending[value as usize]))),

@@ -201,7 +201,9 @@ impl Reader {
                     skipped.push(Skipped { line, problem, source: split.text_of(row.source).into() })
                 }
                 Some(problem) => {
-                    return Err(self.lines.error(line, format!("{problem} (--skip-bad-rows would go on)")));
+                    return Err(self
+                        .lines
+                        .error(line, format!("{problem} (a classifier goes on with --skip-bad-rows)")));
                 }
             }
         }

@@ -9,6 +9,7 @@ from .trials import COUNTS, METHODS, PAPER_WORKERS, PATTERNS, Trials
 from measure import table
 
 SEVEN = PAPER_WORKERS
+REPEATS = 5
 
 
 def counts(method: str, pattern: str, most: int) -> list[int]:
@@ -19,10 +20,18 @@ def counts(method: str, pattern: str, most: int) -> list[int]:
 def show(tasks: list[Trials], measured: Speedups, figures: Path) -> None:
     header = ["Task", "Scan, 7", "Extra work", "Serial share", "Scan, 16", "Scan, 64", "Walk, 7"]
     table("Projected speed-up of MUMBL", header, map(mumbl, tasks))
+    show_longer_run(tasks)
     header = ["Task", "Search", "7", "7, limits shared", "16", "64", "Merging at 7", "Merging at 64"]
     table("Projected speed-up of DIMBL", header, (dimbl(trials, method) for method in METHODS for trials in tasks))
     draw(tasks, measured, SEVEN, figures / "speed-up.svg")
     draw(tasks, measured, COUNTS[-1], figures / "speed-up-64.svg")
+
+
+def show_longer_run(tasks: list[Trials]) -> None:
+    """A test file lasts seven classifiers a tenth of a second or two, much of which is starting and finishing."""
+    gains = [f"{trials.repeated(REPEATS).speedup('scan', 'mumbl', SEVEN):.1f}" for trials in tasks]
+    title = f"The same for the scan at {SEVEN}, with each test file {REPEATS} times over"
+    table(title, [trials.label for trials in tasks], [gains])
 
 
 def mumbl(trials: Trials) -> list[str]:

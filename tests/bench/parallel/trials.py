@@ -39,6 +39,10 @@ class Trials:
         lines = self.task.train.read_bytes().splitlines(keepends=True)[:rows]
         return Trials(replace(self.task, train=self.task.write(f"first{rows}", lines)), weights)
 
+    def repeated(self, times: int) -> "Trials":
+        """The same task with a longer test file."""
+        return Trials(replace(self.task, test=self.task.write("repeated", self.task.test_rows() * times)))
+
     def model(self, tries: int) -> Path:
         path = self.task.scratch / f"model{tries}"
         if not path.exists():
