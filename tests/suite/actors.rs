@@ -169,7 +169,7 @@ fn a_request_is_cut_finer_the_fewer_wait_behind_it() {
         }
         // The first came alone. Under DIMBL every classifier works on every batch, so none is cut.
         let batches = if pattern == Pattern::Mumbl { [3, 1, 1, 1, 2, 3] } else { [1; 6] };
-        assert_eq!(stage.supervisor.send(GetStatus).await.unwrap().received, batches.iter().sum());
+        assert_eq!(stage.supervisor.send(GetStatus).await.unwrap().received, batches.iter().sum::<u64>());
     });
 }
 

@@ -28,7 +28,7 @@ def show(tasks: list[Trials], measured: Speedups, figures: Path) -> None:
 
 
 def show_longer_run(tasks: list[Trials]) -> None:
-    """A test file lasts seven classifiers a tenth of a second or two, much of which is starting and finishing."""
+    """A test file lasts seven classifiers a quarter of a second at most, much of which is starting and finishing."""
     gains = [f"{trials.repeated(REPEATS).speedup('scan', 'mumbl', SEVEN):.1f}" for trials in tasks]
     title = f"The same for the scan at {SEVEN}, with each test file {REPEATS} times over"
     table(title, [trials.label for trials in tasks], [gains])
