@@ -18,6 +18,8 @@ const MISSING: &[u8] = b"?";
 /// A chunk is converted in a few milliseconds, while the actors work on the one before.
 const CHUNK_CELLS: usize = 1 << 18;
 const CHUNK_ROWS: (usize, usize) = (256, 8192);
+/// A frame's columns are read this many rows at a time, since the values of one row often lie together in memory.
+const TILE_ROWS: usize = 128;
 
 /// Adjacent columns of one type.
 #[derive(FromPyObject)]
@@ -66,11 +68,19 @@ impl Table<'_> {
         if self.blocks.is_empty() {
             rows.clone().try_for_each(|row| cells.put_row(row - rows.start, &self.rows.get_item(row)?))?;
         }
+        for start in rows.clone().step_by(TILE_ROWS) {
+            self.put_blocks(&mut cells, start..rows.end.min(start + TILE_ROWS), rows.start)?;
+        }
+        cells.finish()
+    }
+
+    /// Converts some rows of every block. `origin` is the row at which `cells` starts.
+    fn put_blocks(&self, cells: &mut Cells<'_>, rows: Range<usize>, origin: usize) -> PyResult<()> {
         let mut first = 0;
         for block in &self.blocks {
             let width = block.shape()[1];
             let mut places = rows.clone().flat_map(|row| (0..width).map(move |column| (row, column)));
-            let place = |row: usize, column: usize| (row - rows.start, first + column);
+            let place = |row: usize, column: usize| (row - origin, first + column);
             match block {
                 Block::Objects(block) => {
                     let (py, block) = (block.py(), block.as_array());
@@ -100,7 +110,7 @@ impl Table<'_> {
             }?;
             first += width;
         }
-        cells.finish()
+        Ok(())
     }
 
     /// All rows with their classes, which are a table of one column.
