@@ -54,6 +54,22 @@ def test_everything_works_after_fork():
     assert child.exitcode == 0
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there is no fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_the_idle_actors_of_a_parent_never_stall_its_children():
+    classifiers = [nimbl.Classifier(n_jobs=8).fit(X[:100], y[:100]) for _ in range(8)]
+
+    def work():
+        return [classifier.predict(QUERIES[:200]).tolist() for classifier in classifiers]
+
+    expected = work()
+    for _ in range(20):
+        child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(work() != expected), daemon=True)
+        child.start()
+        child.join(60)
+        assert child.exitcode == 0
+
+
 INTERRUPTED = """
 import os, signal, sys, threading, numpy as np, nimbl
 signal.signal(signal.SIGINT, signal.default_int_handler)

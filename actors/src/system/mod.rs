@@ -25,6 +25,7 @@ mod messages;
 mod pool;
 mod schedule;
 mod supervisor;
+mod thread;
 mod worker;
 mod workload;
 

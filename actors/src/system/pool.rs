@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::task::{Context, Poll};
-use std::thread::{self, JoinHandle};
+use std::thread;
 
-use actix::{Actor, Addr, System};
+use actix::Addr;
 use futures_channel::oneshot;
 
 use super::messages::{Outcome, Shutdown, Submit};
-use super::supervisor::bare_runtime;
+use super::thread::ActorThread;
 use super::{Current, Supervisor, Workers, Workload};
 use crate::Error;
 
@@ -37,41 +37,10 @@ impl<A> Future for Pending<A> {
     }
 }
 
-/// The system's thread. Dropping it lets the work in hand finish, and then ends all its threads.
+/// The supervisor's thread, and the process that it runs in: a child of `fork` has this struct but none of the threads.
 struct Running<W: Workload> {
-    address: Addr<Supervisor<W>>,
-    stop: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
-    /// A child of `fork` has this struct but none of the threads.
+    supervisor: ActorThread<Supervisor<W>>,
     process: u32,
-}
-
-impl<W: Workload> Running<W> {
-    fn start(workload: Arc<Current<W>>, workers: Workers) -> Result<Self, Error> {
-        let ((announce, announced), (stop, stopped)) = (mpsc::channel(), oneshot::channel::<()>());
-        let run = move || {
-            System::with_tokio_rt(bare_runtime).block_on(async {
-                let address = Supervisor::following(workload, workers).map(Actor::start);
-                let own = address.as_ref().ok().cloned();
-                _ = announce.send(address);
-                if let Some(address) = own {
-                    _ = stopped.await;
-                    _ = address.send(Shutdown).await;
-                }
-            });
-        };
-        let thread = thread::Builder::new().name("nimbl supervisor".into()).spawn(run).map_err(Error::Thread)?;
-        let address = announced.recv().map_err(|_| Error::Stopped)??;
-        Ok(Running { address, stop: Some((stop, thread)), process: std::process::id() })
-    }
-}
-
-impl<W: Workload> Drop for Running<W> {
-    fn drop(&mut self) {
-        if let Some((stop, thread)) = self.stop.take() {
-            drop(stop);
-            _ = thread.join();
-        }
-    }
 }
 
 /// A workload with its actors, which start when they are first needed.
@@ -91,10 +60,15 @@ impl<W: Workload> Pool<W> {
     pub fn address(&self) -> Result<Addr<Supervisor<W>>, Error> {
         let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
         forget_inherited(&mut running);
-        Ok(match &*running {
-            Some(running) => running.address.clone(),
-            None => running.insert(Running::start(Arc::clone(&self.workload), self.workers)?).address.clone(),
-        })
+        let running = match &mut *running {
+            Some(running) => running,
+            idle => {
+                let supervisor = Supervisor::following(Arc::clone(&self.workload), self.workers)?;
+                let supervisor = ActorThread::start("nimbl supervisor", || supervisor)?;
+                idle.insert(Running { supervisor, process: std::process::id() })
+            }
+        };
+        Ok(running.supervisor.address.clone())
     }
 
     pub fn submit(&self, queries: Result<W::Queries, Error>) -> Pending<W::Answer> {
@@ -167,8 +141,14 @@ impl<W: Workload> Pool<W> {
 }
 
 impl<W: Workload> Drop for Pool<W> {
+    /// Lets the work in hand finish, and then ends all threads.
     fn drop(&mut self) {
-        forget_inherited(self.running.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let running = self.running.get_mut().unwrap_or_else(PoisonError::into_inner);
+        forget_inherited(running);
+        if let Some(Running { supervisor, .. }) = running.take() {
+            supervisor.address.do_send(Shutdown);
+            supervisor.join();
+        }
     }
 }
 

@@ -2,31 +2,26 @@
 
 use std::sync::Arc;
 
-use actix::{
-    Actor, ActorContext, ActorFutureExt, Addr, Arbiter, AsyncContext, Context, Handler, MessageResult, ResponseFuture,
-};
+use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, MessageResult, ResponseFuture};
 use futures_channel::oneshot;
 
 use super::messages::{Ask, GetStatus, Outcome, Shutdown, Submit};
 use super::schedule::Schedule;
+use super::thread::ActorThread;
 use super::worker::{ClassifierActor, Perform, Report};
 use super::{Current, Workers, Workload};
 use crate::Error;
 
-/// A thread with one classifier actor on it. The thread outlives any actor that panics.
+/// The place of one classifier actor.
 struct Seat<W: Workload> {
-    arbiter: Arbiter,
-    actor: Addr<ClassifierActor<W>>,
+    actor: ActorThread<ClassifierActor<W>>,
     busy: bool,
 }
 
-fn spawn_classifier<W: Workload>(arbiter: &Arbiter) -> Addr<ClassifierActor<W>> {
-    ClassifierActor::start_in_arbiter(&arbiter.handle(), |_| ClassifierActor::new())
-}
-
-/// A runtime with neither timers nor sockets, so that it needs no file descriptor.
-pub(super) fn bare_runtime() -> tokio::runtime::Runtime {
-    tokio::runtime::Builder::new_current_thread().build().expect("only a driver can fail to start, and none is enabled")
+impl<W: Workload> Seat<W> {
+    fn new() -> Result<Self, Error> {
+        Ok(Seat { actor: ActorThread::start("nimbl worker", ClassifierActor::new)?, busy: false })
+    }
 }
 
 /// Runs MUMBL or DIMBL over numbered batches. Send it [`Ask`], [`GetStatus`] and [`Shutdown`].
@@ -35,7 +30,6 @@ pub(super) fn bare_runtime() -> tokio::runtime::Runtime {
 /// [`Error::BatchFailed`], and other requests go on.
 pub struct Supervisor<W: Workload> {
     workload: Arc<Current<W>>,
-    workers: Workers,
     seats: Vec<Seat<W>>,
     schedule: Box<Schedule<W>>,
     restarts: u64,
@@ -51,7 +45,8 @@ impl<W: Workload> Supervisor<W> {
 
     pub(super) fn following(workload: Arc<Current<W>>, workers: Workers) -> Result<Self, Error> {
         let schedule = Box::new(Schedule::new(workers.check()?));
-        Ok(Supervisor { workload, workers, seats: Vec::new(), schedule, restarts: 0, closers: Vec::new() })
+        let seats = (0..workers.count).map(|_| Seat::new()).collect::<Result<_, _>>()?;
+        Ok(Supervisor { workload, seats, schedule, restarts: 0, closers: Vec::new() })
     }
 
     fn accept(&mut self, queries: W::Queries, reply: oneshot::Sender<Outcome<W>>, context: &mut Context<Self>) {
@@ -67,13 +62,16 @@ impl<W: Workload> Supervisor<W> {
         for (worker, seat) in self.seats.iter_mut().enumerate().filter(|(_, seat)| !seat.busy) {
             let Some(attempt) = self.schedule.next_for(worker) else { continue };
             seat.busy = true;
-            let sent = seat.actor.send(Perform(Arc::clone(&attempt.step)));
+            let sent = seat.actor.address.send(Perform(Arc::clone(&attempt.step)));
             context.spawn(actix::fut::wrap_future(sent).map(move |report, supervisor: &mut Self, context| {
                 let report = report.unwrap_or_else(|error| Report::Panicked(error.to_string()));
                 let seat = &mut supervisor.seats[worker];
                 seat.busy = false;
-                if matches!(report, Report::Panicked(_)) {
-                    seat.actor = spawn_classifier(&seat.arbiter);
+                // Without a new thread the next step fails too, and uses up one of its attempts.
+                if matches!(report, Report::Panicked(_))
+                    && let Ok(new) = Seat::new()
+                {
+                    std::mem::replace(seat, new).actor.join();
                     supervisor.restarts += 1;
                 }
                 supervisor.schedule.settle(worker, attempt, report);
@@ -89,15 +87,8 @@ impl<W: Workload> Supervisor<W> {
 impl<W: Workload> Actor for Supervisor<W> {
     type Context = Context<Self>;
 
-    fn started(&mut self, _: &mut Context<Self>) {
-        let seat = |arbiter| Seat { actor: spawn_classifier(&arbiter), arbiter, busy: false };
-        self.seats = (0..self.workers.count).map(|_| seat(Arbiter::with_tokio_rt(bare_runtime))).collect();
-    }
-
     fn stopped(&mut self, _: &mut Context<Self>) {
-        self.seats.iter().for_each(|seat| _ = seat.arbiter.stop());
-        // A thread that panicked has nothing left to clean up.
-        self.seats.drain(..).for_each(|seat| _ = seat.arbiter.join());
+        self.seats.drain(..).for_each(|seat| seat.actor.join());
         self.closers.clear();
     }
 }
