@@ -54,6 +54,8 @@ pub struct Batch {
     pub examples: Examples,
     /// The format that they were read in.
     pub format: DataFormat,
+    /// Each row's line if the output would spell it just so, and otherwise nothing.
+    pub(super) echoes: Rows,
 }
 
 /// Reads a data file in constant memory. A malformed line is an error, and ends the file.
@@ -116,12 +118,11 @@ impl DataReader {
     }
 
     fn read(&mut self) -> Result<Option<Batch>, Error> {
-        let (mut cells, mut classes, mut examples) = (Vec::new(), Vec::new(), Examples::default());
+        let ([mut cells, mut classes, mut echoes], mut examples) = ([const { Vec::new() }; 3], Examples::default());
         while classes.is_empty() {
             if self.unread.is_empty() {
                 let Some(mut block) = self.blocks.next(self.line + 1)? else { return Ok(None) };
-                let mark = if self.line == 0 && block.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-                self.unread = mark..block.len();
+                self.unread = 0..block.len();
                 block.extend_from_slice(IMPLIED);
                 self.text = Arc::new(block);
             }
@@ -133,8 +134,10 @@ impl DataReader {
             {
                 self.line += 1;
                 if self.holds_row(slice(&text, line)) {
-                    let class = self.read_row(&text, line, &mut cells, &mut examples);
-                    classes.push(class.map_err(|problem| Error::line(&self.name, self.line, problem))?);
+                    let (first, class) = (cells.len(), self.read_row(&text, line, &mut cells, &mut examples));
+                    let class = class.map_err(|problem| Error::line(&self.name, self.line, problem))?;
+                    echoes.extend(self.layout.format.map(|format| format.echo(&text, &cells[first..], class)));
+                    classes.push(class);
                     self.rows += 1;
                 } else {
                     self.gaps.pop_if(|gap| gap.0 == self.rows);
@@ -143,8 +146,9 @@ impl DataReader {
             }
         }
         examples.features = Rows::from_spans(Arc::clone(&self.text), cells, self.layout.features.unwrap_or(0));
-        examples.classes = Rows::from_spans(Arc::clone(&self.text), classes, 1);
-        Ok(self.layout.format.map(|format| Batch { examples, format }))
+        examples.classes = examples.features.with_spans(classes, 1);
+        let echoes = examples.features.with_spans(echoes, 1);
+        Ok(self.layout.format.map(|format| Batch { examples, format, echoes }))
     }
 
     #[inline]

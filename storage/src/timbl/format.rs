@@ -1,8 +1,10 @@
 //! TiMBL's seven data formats, and how each spells a row.
 
+use nimbl_engine::Span;
 use strum::{Display, EnumString, VariantNames};
 
 use super::notation::{push_integer, push_stored};
+use super::split::slice;
 
 /// The value of a feature that a Sparse row leaves out: numerically zero, but another symbol than `0`.
 pub(super) const ABSENT: &[u8] = b"0.0000E-17";
@@ -48,6 +50,20 @@ impl DataFormat {
             DataFormat::Tabbed => Some(b'\t'),
             DataFormat::Compact => None,
             _ => Some(b','),
+        }
+    }
+
+    /// The text from a row's first feature to its class, if spelling the fields one by one would give just that.
+    #[inline]
+    pub(super) fn echo(self, text: &[u8], features: &[Span], class: Span) -> Span {
+        let whole = Span { start: features[0].start, end: class.end };
+        let filled = features.iter().fold(class.end - class.start, |filled, cell| filled + cell.end - cell.start + 1);
+        let is_escaped = |any: bool, &byte: &u8| any | (byte < b' ') | (byte == b'\\');
+        let fits = features[features.len() - 1].end < class.start && whole.end - whole.start == filled;
+        match self {
+            DataFormat::C45 | DataFormat::Arff | DataFormat::Tabbed if fits => whole,
+            DataFormat::Columns if fits && !slice(text, whole).iter().fold(false, is_escaped) => whole,
+            _ => Span::default(),
         }
     }
 

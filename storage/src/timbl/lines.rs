@@ -176,6 +176,10 @@ impl<'a> LineWriter<'a> {
     }
 
     fn push_echo(&mut self, batch: &Batch, row: usize) {
+        if let line @ [_, ..] = batch.echoes.cell(row, 0) {
+            self.text.extend_from_slice(line);
+            return self.text.extend(batch.format.separator());
+        }
         for (feature, value) in batch.examples.features.row(row).enumerate() {
             batch.format.push_value(&mut self.text, feature, value, false);
         }
