@@ -3,6 +3,7 @@
 //! Programs depend on the `nimbl` crate, which re-exports what they need from this one.
 
 mod array;
+mod codes;
 mod error;
 mod numerals;
 mod packed;

@@ -15,6 +15,14 @@ struct Column {
 }
 persist_values!(Column);
 
+/// A search for a value among `size` rows, at least one, whose cells rise.
+#[derive(Clone, Copy)]
+pub(crate) struct Bisection {
+    pub first: u32,
+    pub size: u32,
+    pub value: u32,
+}
+
 /// Rows of `u32`, stored row after row.
 #[derive(Clone)]
 pub(crate) struct Packed {
@@ -103,6 +111,21 @@ impl Packed {
         self.columns[from..].iter().map(move |&column| read(bytes, start, column))
     }
 
+    /// The rows whose cell in a column is one of these values.
+    pub fn rows_with(&self, column: usize, values: std::ops::Range<u32>) -> Vec<usize> {
+        let (bytes, column) = (&self.bytes[..], self.columns[column]);
+        // Every row is written and only some are kept, since a branch would go either way.
+        let (mut rows, mut kept) = (vec![0; self.len + 1], 0);
+        for row in 0..self.len {
+            rows[kept] = row;
+            kept += usize::from(
+                read(bytes, row * self.stride, column).wrapping_sub(values.start) < values.end - values.start,
+            );
+        }
+        rows.truncate(kept);
+        rows
+    }
+
     /// The first of the given rows whose cell is at least `value`, in a column that rises over them.
     #[inline]
     pub fn lower_bound(&self, rows: std::ops::Range<usize>, column: usize, value: u32) -> usize {
@@ -117,17 +140,16 @@ impl Packed {
         base + usize::from(size == 1 && below(base))
     }
 
-    /// Shrinks each range of rows to its first row whose cell is at least the value, or else to its last.
+    /// Takes each search to its last row whose cell is at most the value, or else to its first.
     /// The searches take their steps in turn, so that their cache misses overlap.
-    pub fn narrow(&self, column: usize, searches: &mut [(std::ops::Range<usize>, u32)]) {
+    pub fn narrow(&self, column: usize, searches: &mut [Bisection]) {
         let (bytes, column) = (&self.bytes[..], self.columns[column]);
         for searches in searches.chunks_mut(16) {
-            for _ in 0..searches.iter().map(|(rows, _)| rows.len()).max().unwrap_or(0).next_power_of_two().ilog2() {
-                for (rows, value) in searches.iter_mut() {
-                    let middle = (rows.start + rows.end - 1) / 2;
-                    let onward = (read(bytes, middle * self.stride, column) < *value) & (middle + 1 < rows.end);
-                    (rows.start, rows.end) =
-                        std::hint::select_unpredictable(onward, (middle + 1, rows.end), (rows.start, middle + 1));
+            for _ in 0..searches.iter().map(|search| search.size).max().unwrap_or(0).next_power_of_two().ilog2() {
+                for Bisection { first, size, value } in searches.iter_mut() {
+                    let middle = *first + *size / 2;
+                    let onward = read(bytes, middle as usize * self.stride, column) <= *value;
+                    (*first, *size) = (std::hint::select_unpredictable(onward, middle, *first), *size - *size / 2);
                 }
             }
         }

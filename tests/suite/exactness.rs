@@ -2,7 +2,7 @@
 
 use nimbl::{
     Classifier, Details, Distribution, Instructions, Method, Metric, Model, Options, Pattern, Prediction, Queries,
-    Workers,
+    Weighting, Workers,
 };
 use nimbl_engine::Part;
 use nimbl_engine::symbolic::{Board, Scratch};
@@ -69,7 +69,7 @@ impl Case {
     fn check_methods(&self, scratch: &mut Scratch) {
         let (model, expected) = self.checked();
         let queries = self.queries();
-        for method in [Method::Walk, Method::Blocks, Method::Table] {
+        for method in [Method::Walk, Method::Blocks, Method::Table, Method::Tiles] {
             for instructions in Instructions::available() {
                 let Ok(model) = model.with_search(method, Some(instructions)) else { continue };
                 self.assert_same(
@@ -121,6 +121,87 @@ fn tries_of_many_blocks_equal_brute_force() {
 }
 
 #[test]
+fn numbers_in_many_buckets_and_of_any_size_equal_brute_force() {
+    let respellings: [fn(f64) -> f64; 5] = [|x| x, |x| x + 1e9, |x| x * 1e90, |x| x * 1e-120, |x| x.powi(9)];
+    for seed in cases(30) {
+        let random = &mut seeded(seed + 4_000_000);
+        let kinds = [Column::Reals, Column::Reals, Column::Steps(30), Column::Steps(1), Column::Gappy(8)];
+        let columns: Vec<_> = (0..pick(random, &[2, 5, 19])).map(|_| pick(random, &kinds)).collect();
+        let given = columns.iter().map(|_| pick(random, &[0.0, 1e-9, 1.0, 1.0, 1e6])).collect();
+        let options = Options {
+            metric: [Metric::Euclidean, Metric::Cosine, Metric::DotProduct][seed as usize % 3],
+            k: pick(random, &[1, 4, 40]),
+            weighting: pick(random, &[Weighting::None, Weighting::GainRatio, Weighting::Given(given)]),
+            ..Options::default()
+        };
+        let (shape, respell) = (Shape { columns, classes: 4 }, respellings[seed as usize % 5]);
+        let (mut training, mut test) = (shape.instances(random, 1400, 1.0), shape.instances(random, 20, 3.0));
+        test.extend(shape.instances(random, 20, 1.0));
+        for value in training.iter_mut().chain(&mut test).flat_map(|instance| &mut instance.values) {
+            *value = value.parse().map_or(value.clone(), |number| format!("{:e}", respell(number)));
+        }
+        Case { name: format!("seed {seed}, {options:?}"), training, test, options }
+            .check_methods(&mut Scratch::default());
+    }
+}
+
+#[test]
+fn weights_of_very_different_sizes_equal_brute_force() {
+    for seed in cases(12) {
+        let (shape, random) =
+            (Shape { columns: [3, 4, 4, 5, 40, 4].map(Column::Words).to_vec(), classes: 2 }, &mut seeded(seed));
+        let weights = [1.0, 1.0, 1e-4, 1e-6, 1e-6, 1e-9].map(|weight| weight * random.random::<f64>());
+        let options = Options {
+            metric: Metric::Mvdm,
+            k: pick(random, &[2, 9]),
+            weighting: Weighting::Given(weights.into()),
+            ..Options::default()
+        };
+        // Several groups of queries, since the table scan fits its scale to the limits of the last.
+        let (training, test) = (shape.instances(random, 1000, 1.0), shape.instances(random, 100, 1.02));
+        Case { name: format!("seed {seed}, {options:?}"), training, test, options }
+            .check_methods(&mut Scratch::default());
+    }
+}
+
+#[test]
+fn spellings_of_any_length_and_script_equal_brute_force() {
+    for seed in cases(10) {
+        let random = &mut seeded(seed);
+        let mut instances = |len: usize| {
+            let mut word = || {
+                (0..pick(random, &[0, 1, 2, 5, 15, 16, 17, 24])).map(|_| pick(random, &['a', 'b', 'é', '語'])).collect()
+            };
+            let instance =
+                |row| Instance { values: vec![word(), word()], class: format!("C{}", row % 3), count: 1, weight: None };
+            (0..len).map(instance).collect::<Vec<_>>()
+        };
+        let options = Options { metric: [Metric::Edit, Metric::Dice][seed as usize % 2], k: 3, ..Options::default() };
+        let (training, test) = (instances(200), instances(40));
+        Case { name: format!("seed {seed}, {options:?}"), training, test, options }
+            .check_methods(&mut Scratch::default());
+    }
+}
+
+#[test]
+fn a_saved_igtree_drops_the_values_that_it_never_asks_for_and_answers_the_same() {
+    let (shape, random) =
+        (Shape { columns: [6, 40_000, 40_000].map(Column::Words).to_vec(), classes: 2 }, &mut seeded(0));
+    let training = shape.instances(random, 12_000, 1.0);
+    let test = [shape.instances(random, 100, 1.0), training[11_800..].to_vec()].concat();
+    let case = Case {
+        name: "a wide IGTree".into(),
+        training,
+        test,
+        options: Options { algorithm: nimbl::Algorithm::IgTree, ..Options::default() },
+    };
+    let (model, expected) = case.checked();
+    let saved = Classifier::from_bytes(&Classifier::from(model.clone()).to_bytes()).unwrap();
+    assert!((1..3).all(|feature| saved.model().values(feature).len() < model.values(feature).len()));
+    case.assert_same(&saved.answer(case.queries()).unwrap(), &expected, "the saved tree");
+}
+
+#[test]
 fn patterns_workers_segments_and_a_reloaded_model_equal_brute_force() {
     for seed in cases(40) {
         let case = Case::new(seed + 2_000_000, &[3, 70, 330], Shape::any_options);
@@ -166,7 +247,7 @@ fn changing_the_options_of_a_model_equals_training_with_them() {
 #[test]
 fn asking_for_details_changes_no_label() {
     let (training, test) = words(400, 300);
-    let options = Options { weighting: nimbl::Weighting::Given(vec![1.0, 0.0, 1.0, 0.0, 0.5]), ..Options::default() };
+    let options = Options { weighting: Weighting::Given(vec![1.0, 0.0, 1.0, 0.0, 0.5]), ..Options::default() };
     let classifier = Classifier::from(train(&training, &options));
     let ask = |details| classifier.submit(Queries { rows: rows(&test), details }).wait().unwrap();
     let (plain, full) = (ask(Details::default()), ask(Details::ALL));
@@ -196,7 +277,7 @@ fn neighbours_are_the_stored_vectors_in_timbl_order() {
     ];
     let options = Options {
         k: 2,
-        weighting: nimbl::Weighting::None,
+        weighting: Weighting::None,
         order: nimbl::FeatureOrder::Given(vec![0, 1]),
         ..Options::default()
     };

@@ -62,7 +62,7 @@ impl Test<'_> {
         log.say(format_args!("Starting to test, Testfile: {}", self.inputs[0].display()))?;
         log.say(format_args!("Writing output in:          {}", self.path.display()))?;
 
-        let (mut report, mut format) = (Report::new(self.model.classes().map(|(label, _)| label)), None);
+        let (mut report, mut format) = (Report::of(self.model), None);
         for answer in answers {
             let (batch, predictions) = answer?;
             let classes = batch.examples.classes.composed()?;

@@ -66,6 +66,12 @@ pub(crate) fn compare<S: Simd, A: Element, B: Element, const PRODUCT: bool>(simd
     }
 }
 
+/// [`compare`] for code that has chosen no instructions.
+#[inline]
+pub(crate) fn measure<const PRODUCT: bool>(a: &[f32], b: &[f32]) -> f64 {
+    fearless_simd::dispatch!(super::Cpu::default().0, simd => compare::<_, _, _, PRODUCT>(simd, a, b))
+}
+
 /// For sums that single precision may have lost to underflow or overflow.
 #[cold]
 fn compare_precisely<A: Element, B: Element, const PRODUCT: bool>(a: &[A], b: &[B]) -> f64 {

@@ -28,7 +28,7 @@ pub(crate) struct Floats(pub [f32; LANES]);
 
 impl Floats {
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> [f32x16<S>; 2] {
+    pub fn load<S: Simd>(&self, simd: S) -> [f32x16<S>; 2] {
         [f32x16::from_slice(simd, &self.0[..16]), f32x16::from_slice(simd, &self.0[16..])]
     }
 }
@@ -149,6 +149,13 @@ pub(crate) fn interval_line<S: Simd>(
         costs[half] = if squared { gap * gap * scales[half] } else { gap * scales[half] };
     }
     round_down(costs[0], costs[1])
+}
+
+/// Distances times each query's scale, rounded down.
+#[inline(always)]
+pub(crate) fn scaled_line<S: Simd>(simd: S, distances: [f32x16<S>; 2], scales: &Floats) -> Line {
+    let scales = scales.load(simd);
+    round_down(distances[0] * scales[0], distances[1] * scales[1])
 }
 
 #[inline(always)]

@@ -6,6 +6,7 @@ pub(crate) mod bytes;
 pub(crate) mod floats;
 pub(crate) mod int8;
 pub(crate) mod lanes;
+pub(crate) mod letters;
 pub(crate) mod select;
 
 use fearless_simd::Level;

@@ -10,7 +10,7 @@ pub(crate) struct Counter<T> {
 }
 
 impl<T: AddAssign + Copy> Counter<T> {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, class: u32, amount: T) {
         if class as usize >= self.places.len() {
             self.places.resize(class as usize + 1, 0);

@@ -114,6 +114,15 @@ impl Dictionary {
         }
     }
 
+    /// Only the strings whose entry in `ids` is not [`UNSEEN`], in the same order. Those entries become the new ids.
+    pub fn keeping(&self, ids: &mut [u32]) -> Dictionary {
+        let mut kept = Interner::default();
+        for (id, old) in ids.iter_mut().zip(0..).filter(|(id, _)| **id != UNSEEN) {
+            *id = kept.intern(self.get(old).into(), self.first_row(old));
+        }
+        kept.freeze()
+    }
+
     /// A row later than any in which one of its strings first appeared.
     pub fn next_row(&self) -> u32 {
         (0..self.len()).map(|id| self.first_rows.at(id)).max().map_or(0, |last| last.saturating_add(1))

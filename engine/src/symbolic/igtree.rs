@@ -8,7 +8,7 @@ use super::model::Model;
 use super::prediction::{Distribution, Prediction};
 use super::trie::{Node, Trie};
 use super::vote::{Scores, Winner, predict, winner};
-use crate::packed::Packed;
+use crate::packed::{Bisection, Packed};
 use crate::persist::{Shelf, persist_fields};
 use crate::{Error, Rows};
 
@@ -24,13 +24,15 @@ const FIRST_TALLY: usize = 2;
 #[derive(Clone)]
 pub(crate) struct IgTree {
     nodes: Packed,
+    /// For each value of the first feature, a child of the root: the one with that value, if there is one.
+    first_level: Packed,
     /// A row for each node that has counts, which may be the root alone, and one more.
     votes: Packed,
     /// Rows of class and count, the most frequent first for each node.
     tallies: Packed,
     root_is_tied: bool,
 }
-persist_fields!(IgTree { nodes, votes, tallies, root_is_tied } where IgTree::is_sound);
+persist_fields!(IgTree { nodes, first_level, votes, tallies, root_is_tied } where IgTree::is_sound);
 
 /// A node before pruning. Parents come before their children, and siblings stand together by rising value.
 pub(crate) struct Draft {
@@ -121,8 +123,10 @@ impl IgTree {
         let counted = if first_tallies[1] as usize == classes.len() { 1 } else { scores.len() };
         scores.push(0);
         totals.push(0);
+        let nodes = Packed::new(values.len(), &[&values, &labels, &first_children]);
         IgTree {
-            nodes: Packed::new(values.len(), &[&values, &labels, &first_children]),
+            first_level: index_first_level(&nodes),
+            nodes,
             votes: Packed::new(counted + 1, &[&scores[..=counted], &totals[..=counted], &first_tallies[..=counted]]),
             root_is_tied: first_tallies[1] > 1 && counts[0] == counts[1],
             tallies: Packed::new(classes.len(), &[&classes, &counts]),
@@ -132,20 +136,12 @@ impl IgTree {
     /// One tree from those of consecutive runs of the first feature's values, each of which has the whole root.
     pub fn join(pieces: &[IgTree], shelf: &impl Shelf) -> Result<IgTree, Error> {
         // Each level of the result is that level of every piece in turn.
-        let (mut runs, mut levels) = (
-            vec![(&pieces[0], 0..1)],
-            pieces.iter().map(|piece| (piece, piece.span(0, FIRST_CHILD))).collect::<Vec<_>>(),
-        );
-        let root_children = levels.iter().map(|(_, nodes)| nodes.len() as u32).sum();
-        while !levels.is_empty() {
-            runs.extend(levels.clone());
-            levels.iter_mut().for_each(|(piece, nodes)| {
-                *nodes =
-                    piece.nodes.get(nodes.start, FIRST_CHILD) as usize..piece.nodes.get(nodes.end, FIRST_CHILD) as usize
-            });
-            levels.retain(|(_, nodes)| !nodes.is_empty());
-        }
-        let nodes = runs.iter().flat_map(|(piece, nodes)| {
+        let root_children = pieces.iter().map(|piece| piece.span(0, FIRST_CHILD).len() as u32).sum();
+        let levels =
+            pieces.iter().flat_map(|piece| piece.levels().zip(1..).map(move |(nodes, depth)| (depth, piece, nodes)));
+        let mut runs: Vec<_> = levels.chain([(0, &pieces[0], 0..1)]).collect();
+        runs.sort_by_key(|&(depth, ..)| depth);
+        let nodes = runs.iter().flat_map(|(_, piece, nodes)| {
             shelf.release();
             nodes.clone().map(move |node| (*piece, node))
         });
@@ -165,8 +161,10 @@ impl IgTree {
             .map(|(score, total, tallies)| [score, total, tallies.len() as u32]);
         let votes = votes.chain([[0; 3]]).scan(0, starting(0));
         let tallies = counted.flat_map(|(piece, node)| piece.counts(node)).map(<[u32; 2]>::from);
+        let nodes = shelf.put(Packed::of_rows(rows))?;
         Ok(IgTree {
-            nodes: shelf.put(Packed::of_rows(rows))?,
+            first_level: index_first_level(&nodes),
+            nodes,
             votes: shelf.put(Packed::of_rows(votes))?,
             tallies: shelf.put(Packed::of_rows(tallies))?,
             root_is_tied: pieces[0].root_is_tied,
@@ -211,26 +209,63 @@ impl IgTree {
     /// Follows each row's values as far as the tree goes. Values below that point are never looked up.
     pub fn classify(&self, model: &Model, rows: &Rows, distribution: Distribution) -> Vec<Prediction> {
         let mut reached = vec![(0, 0); rows.len()];
-        let mut going: Vec<usize> = (0..rows.len()).collect();
-        let mut searches = Vec::with_capacity(rows.len());
-        // Level by level, so that the cache misses of different rows overlap.
+        let (mut going, mut searches) = (Vec::from_iter(0..rows.len()), Vec::with_capacity(rows.len()));
+        going.retain(|_| !self.span(0, FIRST_CHILD).is_empty());
+        // Level by level and step by step, so that the cache misses of different rows overlap.
         for (feature, depth) in model.features.iter().zip(1..) {
             let dictionary = &model.vocabulary.features[feature.column];
             searches.clear();
-            going.retain(|&row| {
-                let children = self.span(reached[row].0, FIRST_CHILD);
-                let goes_on = !children.is_empty();
-                searches.extend(goes_on.then(|| (children, dictionary.find(rows.cell_onward(row, feature.column)))));
-                goes_on
-            });
+            searches.extend(going.iter().map(|&row| {
+                let (children, value) =
+                    (self.span(reached[row].0, FIRST_CHILD), dictionary.find(rows.cell_onward(row, feature.column)));
+                match depth {
+                    1 => Bisection {
+                        first: self.first_level.get(value.min(self.first_level.len() as u32 - 1) as usize, 0),
+                        size: 1,
+                        value,
+                    },
+                    // Values are distinct, and the frequent ones are small.
+                    _ => Bisection {
+                        first: children.start as u32,
+                        size: (children.len() as u32).min(value.saturating_add(1)),
+                        value,
+                    },
+                }
+            }));
             self.nodes.narrow(VALUE, &mut searches);
-            let mut searches = searches.iter();
-            going.retain(|&row| {
-                let child = searches.next().filter(|(child, value)| self.nodes.get(child.start, VALUE) == *value);
-                child.inspect(|(child, _)| reached[row] = (child.start, depth)).is_some()
-            });
+            let mut kept = 0;
+            for (place, &Bisection { first, value, .. }) in searches.iter().enumerate() {
+                let (row, child) = (going[place], first as usize);
+                let found = self.nodes.get(child, VALUE) == value;
+                reached[row] = std::hint::select_unpredictable(found, (child, depth), reached[row]);
+                going[kept] = row;
+                kept += usize::from(found & !self.span(child, FIRST_CHILD).is_empty());
+            }
+            going.truncate(kept);
         }
         reached.into_iter().map(|(node, depth)| self.answer(model, node, depth, distribution)).collect()
+    }
+
+    /// The same tree with other ids for its values, which must keep their order. `new_id` gets a level and an id.
+    pub fn renumbered(&self, new_id: impl Fn(usize, u32) -> u32) -> IgTree {
+        let mut values = vec![0; self.nodes.len()];
+        for (level, nodes) in self.levels().enumerate() {
+            nodes.for_each(|node| values[node] = new_id(level, self.nodes.get(node, VALUE)));
+        }
+        let row = |(node, &value)| [value, self.label(node), self.nodes.get(node, FIRST_CHILD)];
+        let nodes = Packed::of_rows(values.iter().enumerate().map(row));
+        IgTree { first_level: index_first_level(&nodes), nodes, ..self.clone() }
+    }
+
+    /// The nodes of each level below the root.
+    pub fn levels(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let first_child = |node| self.nodes.get(node, FIRST_CHILD) as usize;
+        let below = move |nodes: &std::ops::Range<usize>| Some(first_child(nodes.start)..first_child(nodes.end));
+        std::iter::successors(Some(0..1), below).skip(1).take_while(|nodes| !nodes.is_empty())
+    }
+
+    pub fn value(&self, node: usize) -> u32 {
+        self.nodes.get(node, VALUE)
     }
 
     pub fn answer(&self, model: &Model, node: usize, depth: usize, distribution: Distribution) -> Prediction {
@@ -255,6 +290,18 @@ impl IgTree {
     fn is_sound(&self) -> bool {
         [self.nodes.width(), self.votes.width(), self.tallies.width()] == [3, 3, 2]
             && self.nodes.len() >= 2
+            && self.first_level.width() == 1
+            && self.first_level.len() >= 1
             && [2, self.nodes.len()].contains(&self.votes.len())
     }
+}
+
+fn index_first_level(nodes: &Packed) -> Packed {
+    let mut children = vec![1];
+    for child in nodes.get(0, FIRST_CHILD)..nodes.get(1, FIRST_CHILD) {
+        let value = nodes.get(child as usize, VALUE) as usize;
+        children.resize(value + 1, child);
+        children[value] = child;
+    }
+    Packed::new(children.len(), &[&children])
 }

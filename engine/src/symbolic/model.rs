@@ -12,7 +12,7 @@ use super::memo::Memo;
 use super::options::{Algorithm, Method, Metric, Options};
 use super::prediction::ClassId;
 use super::schema::Schema;
-use super::search::Segment;
+use super::search::{Segment, Space};
 use super::statistics::{FeatureStatistics, Statistics};
 use super::vocabulary::Vocabulary;
 use crate::error::require;
@@ -37,6 +37,9 @@ pub struct Model {
 
 impl Persist for Model {
     fn store(&self, sink: &mut impl Sink) {
+        if let Some(thinned) = self.thinned() {
+            return thinned.store(sink);
+        }
         let sink = &mut Releasing { sink, release: self.runtime.release.as_deref() };
         self.options.store(sink);
         self.schema.store(sink);
@@ -163,7 +166,8 @@ impl Model {
         self.vocabulary.classes.iter().map(Text::from).zip(self.statistics.class_counts.iter().copied())
     }
 
-    /// The distinct values of a feature, as stored. An ignored feature has none.
+    /// The distinct values of a feature, as stored. An ignored feature has none, and a saved IGTree may lack the rare ones
+    /// that it has no use for.
     pub fn values(&self, feature: usize) -> impl ExactSizeIterator<Item = &[u8]> {
         self.vocabulary.features[feature].iter()
     }
@@ -198,7 +202,8 @@ impl Model {
         let possible = match method {
             Method::Auto | Method::Walk => true,
             Method::Blocks => self.best_scan() == Method::Blocks,
-            Method::Table => self.best_scan() != Method::Walk,
+            Method::Table => !self.options.metric.spans_row(),
+            Method::Tiles => Space::suits(self),
         };
         require!(possible, "the {method} scan does not work with this model's metrics; leave the choice to nimbl");
         let mut model = self.clone();
@@ -212,8 +217,10 @@ impl Model {
 
     /// The fastest method for many leaves under this model's metrics.
     pub(crate) fn best_scan(&self) -> Method {
-        if self.options.metric.spans_row() {
-            Method::Walk
+        // The tree algorithms search below a node, which the buckets of points know nothing of.
+        let whole = matches!(self.options.algorithm, Algorithm::Ib1 | Algorithm::Ib2);
+        if self.options.metric.spans_row() || whole && Space::suits(self) {
+            Method::Tiles
         } else if self.features.iter().all(|feature| feature.metric == Metric::Overlap) {
             Method::Blocks
         } else {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::distance::Scale;
+use super::model::Model;
 use super::probe::Probe;
 use super::trie::{LeafClass, Trie};
 
@@ -24,7 +25,7 @@ impl Hit {
     }
 
     /// The instances here, less the query itself if it is held out.
-    #[inline]
+    #[inline(always)]
     pub fn classes<'a>(self, probe: Probe<'a>) -> impl Iterator<Item = LeafClass> + use<'a> {
         let all = probe.model.segments[self.segment as usize].trie.classes(self.leaf as usize..self.leaf as usize + 1);
         let absent = probe.held_out.filter(|held| held.leaf == self.leaf as usize).map(|held| held.class);
@@ -33,34 +34,51 @@ impl Hit {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Nearest {
+/// What all queries of a search have in common.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rules {
     scale: Scale,
     /// The number of slots wanted.
     slots: usize,
+    /// The most by which an exemplar weight can divide a distance.
+    stretch: f64,
+}
+
+impl Rules {
+    pub fn new(model: &Model, slots: usize) -> Rules {
+        let max_weight = model.segments.iter().map(|segment| segment.trie.max_weight).fold(0.0, f64::max);
+        let stretch = if max_weight > 0.0 { (max_weight + f64::EPSILON) * (1.0 + 1e-12) } else { 1.0 };
+        Rules { scale: Scale::of(model), slots, stretch }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Nearest {
+    rules: Rules,
+    /// Whether two of the distances may share a slot.
+    crowded: bool,
     /// The distinct distances up to the limit, rising.
     distances: Vec<f64>,
     /// Every hit within the limit, and some that have since fallen out.
     hits: Vec<Hit>,
     sweep_at: usize,
     limit: f64,
-    /// The most by which an exemplar weight can divide a distance.
-    stretch: f64,
     /// A leaf that holds nothing but the query, which is held out.
     emptied: Option<usize>,
 }
 
 impl Nearest {
-    pub fn reset(&mut self, scale: Scale, slots: usize, stretch: f64, emptied: Option<usize>) {
+    pub fn reset(&mut self, rules: Rules, emptied: Option<usize>) {
         self.distances.clear();
         self.hits.clear();
-        (self.scale, self.slots, self.stretch, self.emptied) = (scale, slots, stretch, emptied);
+        (self.rules, self.emptied, self.crowded) = (rules, emptied, false);
         (self.limit, self.sweep_at) = (f64::INFINITY, 1024);
     }
 
     /// Takes over distances at which another search has hits.
     pub fn start_from(&mut self, distances: &[f64]) {
         distances.clone_into(&mut self.distances);
+        self.crowded = true;
         self.tighten();
     }
 
@@ -76,10 +94,10 @@ impl Nearest {
     /// A leaf farther than this cannot matter. It is infinite until all slots are filled.
     #[inline]
     pub fn limit(&self) -> f64 {
-        self.limit * self.stretch
+        self.limit * self.rules.stretch
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn offer(&mut self, distance: f64, segment: usize, trie: &Trie, leaf: usize) {
         if self.emptied == Some(leaf) || trie.is_emptied(leaf..leaf + 1) {
             return;
@@ -88,44 +106,59 @@ impl Nearest {
         if trie.max_weight == 0.0 {
             return self.admit(hit);
         }
-        for stored in trie.classes(leaf..leaf + 1) {
+        self.offer_weighted(hit, trie);
+    }
+
+    #[cold]
+    fn offer_weighted(&mut self, hit: Hit, trie: &Trie) {
+        for stored in trie.classes(hit.leaf as usize..hit.leaf as usize + 1) {
             self.admit(Hit {
-                distance: distance / (stored.weight.unwrap_or(1.0) + f64::EPSILON),
+                distance: hit.distance / (stored.weight.unwrap_or(1.0) + f64::EPSILON),
                 class: stored.class,
                 ..hit
             });
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, hit: Hit) {
         if hit.distance > self.limit {
             return;
         }
-        self.hits.push(hit);
-        let place = self.distances.partition_point(|&held| held < hit.distance);
-        if self.distances.get(place) != Some(&hit.distance) {
-            self.distances.insert(place, hit.distance);
-            if self.distances.len() >= self.slots {
-                self.tighten();
-            }
+        // Ties come in runs.
+        if self.hits.last().is_none_or(|last| last.distance != hit.distance) {
+            self.note(hit.distance);
         }
+        self.hits.push(hit);
         if self.hits.len() >= self.sweep_at {
             self.sweep();
             self.sweep_at = self.sweep_at.max(2 * self.hits.len());
         }
     }
 
-    /// More distances can only bring a slot nearer, so the limit never cuts off what a later merge would need.
-    fn tighten(&mut self) {
-        let (mut filled, mut anchor) = (0, f64::NEG_INFINITY);
-        for &distance in &self.distances {
-            if filled < self.slots && (filled == 0 || !self.scale.joins(anchor, distance)) {
-                (filled, anchor) = (filled + 1, distance);
-            }
+    fn note(&mut self, distance: f64) {
+        let (scale, place) = (self.rules.scale, self.distances.partition_point(|&held| held < distance));
+        let above = self.distances.get(place).copied().unwrap_or(f64::INFINITY);
+        if above != distance {
+            let below = self.distances[..place].last();
+            self.crowded |= scale.joins(distance, above) || below.is_some_and(|&below| scale.joins(below, distance));
+            self.distances.insert(place, distance);
+            self.tighten();
         }
-        if filled == self.slots {
-            self.limit = self.scale.end_of(anchor);
+    }
+
+    /// More distances can only bring a slot nearer, so the limit never cuts off what a later merge would need.
+    #[inline]
+    fn tighten(&mut self) {
+        let Rules { scale, slots, .. } = self.rules;
+        let anchor = match self.distances.get(slots - 1) {
+            Some(_) if self.crowded => {
+                scale.slots(&self.distances, |&distance| distance).nth(slots - 1).map(|slot| slot[0])
+            }
+            anchor => anchor.copied(),
+        };
+        if let Some(anchor) = anchor {
+            self.limit = scale.end_of(anchor);
             while self.distances.pop_if(|distance| *distance > self.limit).is_some() {}
         }
     }

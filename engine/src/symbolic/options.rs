@@ -407,7 +407,7 @@ impl Options {
 
 /// A way to search. All give the same answers, so only tests and benchmarks have a reason to choose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
-#[strum(serialize_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 pub enum Method {
     /// Whichever should be fastest for each query.
     #[default]
@@ -418,4 +418,6 @@ pub enum Method {
     Blocks,
     /// The scan of 32 queries at once through a table of costs, for any metric that sums over features.
     Table,
+    /// The scan of the rows as points, rounded to bytes: for the cosine, the dot product, or Euclidean features alone.
+    Tiles,
 }

@@ -3,9 +3,15 @@
 use smallvec::SmallVec;
 
 type Letters = SmallVec<[u32; 32]>;
+/// One letter twice, or two that follow each other.
+pub(crate) type Gram = u64;
 
 /// The characters of a value. A byte that is not UTF-8 counts as a character of its own.
-fn letters(text: &[u8]) -> Letters {
+#[inline]
+pub(crate) fn letters(text: &[u8]) -> Letters {
+    if text.is_ascii() {
+        return text.iter().map(|&byte| byte.into()).collect();
+    }
     let mut letters = Letters::new();
     for chunk in text.utf8_chunks() {
         letters.extend(chunk.valid().chars().map(u32::from));
@@ -38,14 +44,17 @@ pub(crate) fn edit_distance(a: &[u8], b: &[u8]) -> f64 {
 pub(crate) fn dice_distance(a: &[u8], b: &[u8]) -> f64 {
     let (a, b) = (letters(a), letters(b));
     let size = a.len().min(b.len()).clamp(1, 2);
-    let grams = |letters: &Letters| {
-        let mut grams: SmallVec<[(u32, u32); 32]> =
-            letters.windows(size).map(|gram| (gram[0], gram[size - 1])).collect();
-        grams.sort_unstable();
-        grams.dedup();
-        grams
-    };
-    let (a, b) = (grams(&a), grams(&b));
+    let (a, b) = (grams(&a, size), grams(&b, size));
     let shared = a.iter().filter(|gram| b.binary_search(gram).is_ok()).count();
     1.0 - (2 * shared) as f64 / (a.len() + b.len()).max(1) as f64
+}
+
+/// The distinct runs of one or two letters, sorted.
+#[inline]
+pub(crate) fn grams(letters: &[u32], size: usize) -> SmallVec<[Gram; 32]> {
+    let mut grams: SmallVec<_> =
+        letters.windows(size).map(|run| Gram::from(run[0]) << 32 | Gram::from(run[size - 1])).collect();
+    grams.sort_unstable();
+    grams.dedup();
+    grams
 }

@@ -3,6 +3,7 @@
 //! A node is a run of leaves with a common prefix. Levels that branch little compared with the number of leaves are
 //! stored as tables of nodes. Deeper nodes cover few leaves, and are found in the leaves' own columns.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -84,12 +85,15 @@ impl Trie {
 
         let (mut leaf_rows, mut tally_starts) = (Vec::<u32>::new(), Vec::new());
         let (mut tally_classes, mut tally_counts, mut weights) = (Vec::new(), Vec::new(), Vec::new());
-        for row in sorted {
-            let (class, instance) = (classes[row as usize], rows.start + row as usize);
-            let same = |&last: &u32| unsorted.row_bytes(last as usize) == unsorted.row_bytes(row as usize);
-            let new_leaf = !leaf_rows.last().is_some_and(same);
+        // Copying the rows first lets their cache misses overlap.
+        let (rows_in_order, classes): (_, Vec<_>) =
+            (unsorted.select(&sorted), sorted.iter().map(|&row| classes[row as usize]).collect());
+        drop(unsorted);
+        for (place, (row, class)) in sorted.into_iter().zip(classes).enumerate() {
+            let instance = rows.start + row as usize;
+            let new_leaf = place == 0 || rows_in_order.row_bytes(place - 1) != rows_in_order.row_bytes(place);
             if new_leaf {
-                leaf_rows.push(row);
+                leaf_rows.push(place as u32);
                 tally_starts.push(tally_classes.len() as u32);
             }
             if new_leaf || tally_classes.last() != Some(&class) {
@@ -101,7 +105,7 @@ impl Trie {
             tally_counts[last] += instances.count(instance);
         }
         tally_starts.push(tally_classes.len() as u32);
-        let leaves = unsorted.select(&leaf_rows);
+        let leaves = if leaf_rows.len() == rows.len() { rows_in_order } else { rows_in_order.select(&leaf_rows) };
         Trie {
             levels: build_levels(&leaves),
             leaves,
@@ -122,18 +126,18 @@ impl Trie {
     }
 
     /// The classes of the given leaves, leaf by leaf.
-    #[inline]
+    #[inline(always)]
     pub fn classes(&self, leaves: Range<usize>) -> impl Iterator<Item = LeafClass> {
         self.tallies_of(leaves).map(|tally| self.tally(tally)).filter(|stored| stored.count > 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn tallies_of(&self, leaves: Range<usize>) -> Range<usize> {
         leaves.start + self.tally_starts.get(leaves.start, 0) as usize
             ..leaves.end + self.tally_starts.get(leaves.end, 0) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     fn tally(&self, tally: usize) -> LeafClass {
         let removed = &self.removed.tallies;
         let gone = removed.binary_search_by_key(&tally, |&(tally, _)| tally).map_or(0, |place| removed[place].1);
@@ -182,7 +186,7 @@ impl Trie {
     }
 
     /// The child with this value, or else the leaf before which it would stand.
-    #[inline]
+    #[inline(always)]
     pub fn child(&self, node: &Node, value: u32) -> Result<Node, usize> {
         if let Some(level) = self.levels.get(node.depth) {
             let row = level.lower_bound(node.children.clone(), VALUE, value);
@@ -191,6 +195,15 @@ impl Trie {
                 Ok(listed_node(level, node.depth, row))
             } else {
                 Err(level.get(row, FIRST_LEAF) as usize)
+            };
+        }
+        // Deep in the trie, a node seldom branches.
+        let ends = [self.leaves.get(node.leaves.start, node.depth), self.leaves.get(node.leaves.end - 1, node.depth)];
+        if ends[0] == ends[1] {
+            return match value.cmp(&ends[0]) {
+                Ordering::Equal => Ok(Node { depth: node.depth + 1, leaves: node.leaves.clone(), children: 0..0 }),
+                Ordering::Less => Err(node.leaves.start),
+                Ordering::Greater => Err(node.leaves.end),
             };
         }
         let leaf = self.leaves.lower_bound(node.leaves.clone(), node.depth, value);

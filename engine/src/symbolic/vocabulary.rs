@@ -30,13 +30,11 @@ impl Vocabulary {
     /// Only the strings that these instances use, in the same order. The instances are renumbered to match.
     pub fn in_use(&self, instances: &mut Instances) -> Vocabulary {
         let thin = |(old, ids): (&Dictionary, &mut Vec<u32>)| {
-            let (mut new, mut new_ids) = (Interner::default(), vec![UNSEEN; old.len()]);
+            let mut new_ids = vec![UNSEEN; old.len()];
             ids.iter().for_each(|&id| new_ids[id as usize] = id);
-            for id in new_ids.iter_mut().filter(|id| **id != UNSEEN) {
-                *id = new.intern(old.get(*id).into(), old.first_row(*id));
-            }
+            let new = old.keeping(&mut new_ids);
             ids.iter_mut().for_each(|id| *id = new_ids[*id as usize]);
-            new.freeze()
+            new
         };
         Vocabulary::new(
             self.features.iter().zip(&mut instances.columns).map(thin).collect(),

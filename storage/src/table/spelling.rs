@@ -95,7 +95,9 @@ impl Watch {
             known().map(|value| (fold_case(value), value)).filter(|(key, _)| wanted.contains(key)).collect();
         let twin = |value: &'_ Text| by_case.get(&fold_case(value.as_bytes())[..]).map(|&twin| (value.clone(), twin));
         let twins: Vec<_> = unseen.iter().filter_map(twin).collect();
-        let repeats = known().len() * 2 <= self.model.instances();
+        // Only if the model has all values does an unknown one show that training never saw it.
+        let complete = self.model.features()[feature].statistics.values <= known().len();
+        let repeats = complete && known().len() * 2 <= self.model.instances();
         let shapes: FxHashSet<_> = known().take(ROWS).map(shape).collect();
         let with_digits = |shape: &Vec<u8>| shape.contains(&b'9');
         let reshaped = |value: &&Text| {

@@ -4,13 +4,15 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::Text;
-use crate::symbolic::Prediction;
-use crate::symbolic::dictionary::Interner;
+use crate::symbolic::dictionary::{Dictionary, Interner, UNSEEN};
+use crate::symbolic::{Model, Prediction};
 
 /// The counts behind accuracy, precision, recall and the confusion matrix. Only cells that occur take room.
 #[derive(Clone, Default)]
 pub struct Report {
-    labels: Interner,
+    /// The classes of the model, if it is known, and after them those that were met.
+    known: Dictionary,
+    others: Interner,
     cells: FxHashMap<(u32, u32), u64>,
     /// The rows scored.
     pub total: u64,
@@ -55,13 +57,28 @@ impl Report {
         report
     }
 
+    /// An empty report that lists the classes of a model first.
+    pub fn of(model: &Model) -> Report {
+        Report { known: model.vocabulary.classes.clone(), ..Report::default() }
+    }
+
+    #[inline]
     fn id_of(&mut self, label: &[u8]) -> u32 {
-        self.labels.intern(label.into(), 0)
+        match self.known.find(label.into()) {
+            UNSEEN => self.known.len() as u32 + self.others.intern(label.into(), 0),
+            id => id,
+        }
+    }
+
+    fn labels(&self) -> impl Iterator<Item = &[u8]> {
+        self.known.iter().chain(self.others.iter())
     }
 
     /// Scores one prediction.
     pub fn add(&mut self, expected: &[u8], prediction: &Prediction) {
-        let cell = (self.id_of(expected), self.id_of(prediction.label.as_bytes()));
+        let (class, label) = (prediction.class.0, prediction.label.as_bytes());
+        let is_own = (class as usize) < self.known.len() && self.known.get(class) == label;
+        let cell = (self.id_of(expected), if is_own { class } else { self.id_of(label) });
         *self.cells.entry(cell).or_default() += 1;
         self.total += 1;
         self.correct += u64::from(cell.0 == cell.1);
@@ -72,7 +89,7 @@ impl Report {
 
     /// Adds the rows of another report.
     pub fn absorb(&mut self, other: &Report) {
-        let ids: Vec<_> = other.labels.iter().map(|label| self.id_of(label)).collect();
+        let ids: Vec<_> = other.labels().map(|label| self.id_of(label)).collect();
         for (&(expected, predicted), count) in &other.cells {
             *self.cells.entry((ids[expected as usize], ids[predicted as usize])).or_default() += count;
         }
@@ -91,7 +108,7 @@ impl Report {
     /// Every class, in the report's order.
     pub fn classes(&self) -> Vec<ClassReport> {
         let mut classes: Vec<_> =
-            self.labels.iter().map(|label| ClassReport { label: label.into(), ..ClassReport::default() }).collect();
+            self.labels().map(|label| ClassReport { label: label.into(), ..ClassReport::default() }).collect();
         for (&(expected, predicted), &count) in &self.cells {
             classes[expected as usize].support += count;
             classes[predicted as usize].predicted += count;

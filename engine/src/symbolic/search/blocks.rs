@@ -25,6 +25,9 @@ const PRESENCE_ROWS: usize = 512;
 /// Where the limit is put on the scale of a byte: high for precision, and short of saturation.
 const LIMIT_IN_UNITS: f64 = 250.0;
 
+/// The distinct bounds of a block that are taken one at a time.
+const ORDERED_ROUNDS: usize = 2;
+
 /// The leaves of a trie in blocks of 64.
 #[derive(Clone)]
 pub(crate) struct Blocks {
@@ -75,6 +78,14 @@ fn presence_row(rows: &[u32], value: u32) -> usize {
     (rows[0] + (value & (rows[1] - rows[0] - 1))) as usize
 }
 
+/// Searches a scope that is too small for bounds to save anything.
+pub(super) fn measure_all(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
+    let trie = &probe.model.segments[scope.segment].trie;
+    for leaf in scope.leaves.clone() {
+        nearest.offer(overlap_distance(&probe, trie, leaf), scope.segment, trie, leaf);
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Scanner {
     terms: Vec<Term>,
@@ -110,6 +121,7 @@ impl Scanner {
             seen,
             scale: 0.0,
             limit: 0,
+            distances: [0.0; BLOCK],
         };
         dispatch!(probe.model.runtime.cpu.0, simd => run(simd, &mut scan, &blocks.presence, &mut self.bounds));
     }
@@ -128,6 +140,7 @@ struct Scan<'a> {
     seen: f64,
     scale: f64,
     limit: u8,
+    distances: [f64; BLOCK],
 }
 
 #[simd]
@@ -179,7 +192,7 @@ impl Scan<'_> {
         self.limit = (self.room() * self.scale) as u8;
     }
 
-    /// Measures the leaves of a block that the limit allows, by rising bound, so that it falls as early as it can.
+    /// Measures the leaves of a block that the limit allows.
     #[inline(always)]
     fn open<S: Simd>(&mut self, simd: S, block: usize) {
         let (width, first) = (self.probe.values.len() - self.first_level, block * BLOCK);
@@ -191,13 +204,27 @@ impl Scan<'_> {
         let leaves = &self.scope.leaves;
         waiting &=
             u64::MAX << leaves.start.saturating_sub(first) & u64::MAX >> (first + BLOCK).saturating_sub(leaves.end);
-        while waiting != 0 {
-            let best = waiting & at_most(bounds, least(simd, bounds, waiting));
-            for leaf in set_bits(best).map(|bit| first + bit) {
-                self.nearest.offer(overlap_distance(&self.probe, self.trie, leaf), self.scope.segment, self.trie, leaf);
+        // The lowest bounds go first, since they often bring the limit down past all the others.
+        for round in 0.. {
+            if waiting == 0 {
+                break;
             }
+            let chosen =
+                if round < ORDERED_ROUNDS { waiting & at_most(bounds, least(simd, bounds, waiting)) } else { waiting };
+            self.measure(first, chosen);
             self.limit = (self.room() * self.scale) as u8;
-            waiting &= !best & at_most(bounds, self.limit);
+            waiting &= !chosen & at_most(bounds, self.limit);
+        }
+    }
+
+    /// The sums come before the offers, so that they overlap rather than wait for each offer's branches.
+    #[inline(always)]
+    fn measure(&mut self, first: usize, leaves: u64) {
+        for bit in set_bits(leaves) {
+            self.distances[bit] = overlap_distance(&self.probe, self.trie, first + bit);
+        }
+        for bit in set_bits(leaves) {
+            self.nearest.offer(self.distances[bit], self.scope.segment, self.trie, first + bit);
         }
     }
 }

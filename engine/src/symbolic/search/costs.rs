@@ -3,6 +3,7 @@
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
+use super::spellings::Spellings;
 use crate::simd::lanes::{
     ClassLanes, Floats, Jeffrey, JensenShannon, LANES, Line, Mvdm, SharedClass, interval_line, profile_line,
     rounding_margin,
@@ -15,6 +16,8 @@ use crate::symbolic::profiles::Profiles;
 
 /// The cost of a leaf that is as far as usual in every feature. Farther ones may saturate, which only loosens a bound.
 const FULL_COST: f64 = 60_000.0;
+/// Under a zoom, the loss of precision from which a feature is coarse.
+const COARSE: f32 = 4096.0;
 /// The edit distance that counts as usual.
 const USUAL_EDITS: f64 = 8.0;
 
@@ -33,16 +36,28 @@ pub(super) struct Costs {
     pub slack: [u16; LANES],
     /// If all features are Euclidean, costs are squares, which add up.
     squared: bool,
+    zoom: f64,
     spread: Spread,
+    spellings: Spellings,
 }
 
 impl Costs {
     /// The greatest bound that a leaf within `distance` can have.
     pub fn units(&self, lane: usize, distance: f64) -> u16 {
-        ((if self.squared { distance * distance } else { distance }) * self.scales[lane] * (1.0 + 1e-6)) as u16
+        self.exact_units(lane, distance) as u16
     }
 
-    pub fn fill(&mut self, model: &Model, probes: &[Probe<'_>]) {
+    /// The share of the full cost that a distance has without any zoom.
+    pub fn share(&self, lane: usize, distance: f64) -> f64 {
+        self.exact_units(lane, distance) / (FULL_COST * self.zoom)
+    }
+
+    fn exact_units(&self, lane: usize, distance: f64) -> f64 {
+        (if self.squared { distance * distance } else { distance }) * self.scales[lane] * (1.0 + 1e-6)
+    }
+
+    /// A `zoom` above 1 tells near leaves apart more finely, and lets far ones saturate.
+    pub fn fill(&mut self, model: &Model, probes: &[Probe<'_>], zoom: f64) {
         let euclidean = model.features.iter().filter(|feature| feature.metric == Metric::Euclidean).count();
         let squared = euclidean == model.features.len();
         // Among other features, the root of n squares is bounded by the sum of their roots over the root of n.
@@ -52,10 +67,10 @@ impl Costs {
         };
         for (scale, probe) in self.scales.iter_mut().zip(probes) {
             let usual = |level: usize| if model.features[level].metric == Metric::Edit { USUAL_EDITS } else { 1.0 };
-            *scale = FULL_COST
+            *scale = zoom * FULL_COST
                 / (0..model.features.len()).map(|level| weight(probe, level) * usual(level)).sum::<f64>().max(1e-100);
         }
-        self.squared = squared;
+        (self.squared, self.zoom) = (squared, zoom);
         self.table.resize(model.features.last().map_or(0, |last| last.first_line + last.lines), Line::MAX);
 
         let mut slack = [0.0; LANES];
@@ -63,7 +78,9 @@ impl Costs {
             let (mut units, looseness) = (Floats::default(), looseness(feature));
             for (lane, probe) in probes.iter().enumerate() {
                 units.0[lane] = (weight(probe, level) * self.scales[lane] * (1.0 - 1e-6)) as f32;
-                slack[lane] += 1.0 + units.0[lane] * looseness;
+                // A feature this coarse is matched by the near leaves, and a match is exact.
+                slack[lane] +=
+                    1.0 + Some(units.0[lane] * looseness).filter(|&loss| zoom == 1.0 || loss < COARSE).unwrap_or(0.0);
             }
             self.fill_feature(level, probes, &units);
         }
@@ -77,7 +94,7 @@ impl Costs {
         let lines = &mut self.table[feature.first_line..][..feature.lines];
         let mut graded = 0;
         match feature.metric {
-            Metric::Edit | Metric::Dice => return fill_one_by_one(level, probes, units, lines),
+            Metric::Edit | Metric::Dice => return self.spellings.fill(level, probes, units, lines),
             Metric::Numeric | Metric::Euclidean => {
                 graded = feature.numbers.intervals.len();
                 dispatch!(cpu, simd => fill_intervals(simd, level, probes, units, self.squared, lines));
@@ -184,18 +201,5 @@ fn fill_intervals<S: Simd>(
     for (line, &[low, high]) in lines.iter_mut().zip(numbers.intervals.iter()) {
         *line = interval_line(simd, low, high, &positions, &scales, squared);
         missing.iter().for_each(|&lane| line.0[lane] = units.0[lane] as u16);
-    }
-}
-
-/// For metrics under which every value has a line of its own.
-fn fill_one_by_one(level: usize, probes: &[Probe<'_>], units: &Floats, lines: &mut [Line]) {
-    for (lane, &probe) in probes.iter().enumerate() {
-        let twin =
-            (0..lane).find(|&other| probes[other].text(level) == probe.text(level) && units.0[other] == units.0[lane]);
-
-        for (line, value) in lines.iter_mut().zip(0..) {
-            line.0[lane] =
-                twin.map_or_else(|| (probe.delta(level, value) * f64::from(units.0[lane])) as u16, |twin| line.0[twin]);
-        }
     }
 }

@@ -3,20 +3,23 @@
 mod blocks;
 mod costs;
 mod segment;
+mod space;
+mod spellings;
 mod table;
+mod tiles;
 mod walk;
 
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 pub(crate) use segment::Segment;
+pub(crate) use space::Space;
 
 use super::board::Board;
 use super::counter::Counter;
-use super::distance::Scale;
 use super::found::{Finding, Found, Tally};
 use super::model::Model;
-use super::nearest::{Hit, Nearest};
+use super::nearest::{Hit, Nearest, Rules};
 use super::neighbours::first_vectors;
 use super::options::{Algorithm, Method, Options};
 use super::probe::{Probe, Probes};
@@ -66,7 +69,7 @@ struct Scope {
     seed: usize,
 }
 
-/// A query that waits for others to share a table scan with.
+/// A query that waits for others to share a scan with.
 struct Job {
     query: usize,
     scopes: Range<usize>,
@@ -76,6 +79,9 @@ struct Job {
 #[derive(Default)]
 pub(crate) struct Searcher {
     model: u64,
+    /// The method for scopes of many leaves.
+    scan: Method,
+    rules: Rules,
     nearest: Vec<Nearest>,
     scopes: Vec<Scope>,
     blocks: blocks::Scanner,
@@ -86,81 +92,113 @@ pub(crate) struct Searcher {
 
 impl Searcher {
     pub fn search(&mut self, probes: &Probes<'_>, request: &Request<'_>) -> Found {
-        let (model, options) = (probes.model, request.options);
-        self.adopt(model);
-        let mut windows = request.part.of_segments(request.segments.len());
-        windows.iter_mut().for_each(|(segment, _)| *segment += request.segments.start);
-        let max_weight = model.segments.iter().map(|segment| segment.trie.max_weight).fold(0.0, f64::max);
-        let stretch = if max_weight > 0.0 { (max_weight + f64::EPSILON) * (1.0 + 1e-12) } else { 1.0 };
-        let (scale, method) = (Scale::of(model), model.runtime.method);
-        let table_pays_from = match (method, model.best_scan()) {
-            (Method::Table, _) => 0,
-            (Method::Auto, Method::Table) => costs::steps(model, probes.len()) / TABLE_STEPS_PER_LEAF,
-            _ => usize::MAX,
-        };
-
+        self.adopt(probes.model, request.slots);
         let mut found = Found { findings: vec![Finding::default(); probes.len()], ..Found::default() };
-        // Queries that stop at the same node share its tallies.
-        let (mut jobs, mut counted) = (Vec::new(), FxHashMap::default());
-        self.scopes.clear();
-        let begin = |nearest: &mut Nearest, query: usize, found: &Found| {
-            nearest.reset(scale, request.slots, stretch, probes.get(query).emptied_leaf());
-            request.board.inspect(|board| board.read(query, probes.len(), found.findings[query].depth, nearest));
-        };
-        // Each part starts at another query, so that it comes second for most of them.
-        for query in request.part.rotation(probes.len()) {
-            let (probe, first) = (probes.get(query), self.scopes.len());
-            let settled = self.locate(probe, query, &windows, request, &mut found);
-            let (scopes, depth) = (&self.scopes[first..], found.findings[query].depth);
-            let has_lines = |scope: &Scope| model.segments[scope.segment].lines.is_some();
-            if settled {
-            } else if options.stops_at(depth, probe.values.len()) {
-                let count = || self.count_nodes(probe, first, depth, &mut found.tallies);
-                found.findings[query].tallies = counted.entry(&probe.values[..depth]).or_insert_with(count).clone();
-            } else if scopes.iter().map(|scope| scope.leaves.len()).sum::<usize>() >= table_pays_from
-                && scopes.iter().any(has_lines)
-            {
-                jobs.push(Job { query, scopes: first..self.scopes.len() });
-                continue;
-            } else {
-                begin(&mut self.nearest[0], query, &found);
-                (first..self.scopes.len()).for_each(|scope| self.search_alone(probe, scope, 0));
-                self.record(probe, query, 0, request, &mut found);
-            }
-            self.scopes.truncate(first);
-        }
-
+        let mut jobs = self.search_small(probes, request, &mut found);
         if jobs.len() >= MANY_QUERIES {
-            model.memo().warm();
+            probes.model.memo().warm();
         }
         // Queries that are alike open the same subtrees.
         jobs.sort_unstable_by_key(|job| probes.get(job.query).values);
-        let groups: Vec<_> = jobs.chunks(LANES).collect();
-        for group in request.part.rotation(groups.len()).map(|group| groups[group]) {
-            group.iter().zip(&mut self.nearest).for_each(|(job, nearest)| begin(nearest, job.query, &found));
-            let lanes: Vec<_> =
-                group.iter().map(|job| (probes.get(job.query), &self.scopes[job.scopes.clone()])).collect();
-            self.table.search(model, &lanes, request.slots, &mut self.nearest);
-            for (lane, job) in group.iter().enumerate() {
-                for scope in job.scopes.clone() {
-                    if model.segments[self.scopes[scope].segment].lines.is_none() {
-                        self.search_alone(probes.get(job.query), scope, lane);
-                    }
-                }
-                self.record(probes.get(job.query), job.query, lane, request, &mut found);
-            }
+        let groups: Vec<_> = jobs.chunks(if self.scan == Method::Tiles { tiles::QUERIES } else { LANES }).collect();
+        for group in request.part.rotation(groups.len()) {
+            self.search_together(groups[group], probes, request, &mut found);
         }
         found
     }
 
-    /// Drops what was cached for another model.
-    fn adopt(&mut self, model: &Model) {
+    /// Drops what was cached for another model, and notes how this one is to be searched.
+    fn adopt(&mut self, model: &Model, slots: usize) {
         if self.model != model.runtime.identity {
             self.model = model.runtime.identity;
-
-            self.nearest.resize_with(LANES, Nearest::default);
             self.node_counts.clear();
         }
+        self.scan = if model.runtime.method == Method::Auto { model.best_scan() } else { model.runtime.method };
+        self.rules = Rules::new(model, slots);
+    }
+
+    /// Answers the queries that gain nothing from a shared scan, and returns the others.
+    fn search_small(&mut self, probes: &Probes<'_>, request: &Request<'_>, found: &mut Found) -> Vec<Job> {
+        let model = probes.model;
+        let mut windows = request.part.of_segments(request.segments.len());
+        windows.iter_mut().for_each(|(segment, _)| *segment += request.segments.start);
+        let sharing_pays_from = match (model.runtime.method, self.scan) {
+            (Method::Auto, Method::Table) => costs::steps(model, probes.len()) / TABLE_STEPS_PER_LEAF,
+            _ => 0,
+        };
+        // Queries that stop at the same node share its tallies.
+        let (mut jobs, mut counted) = (Vec::new(), FxHashMap::default());
+        self.scopes.clear();
+        // Each part starts at another query, so that it comes second for most of them.
+        for query in request.part.rotation(probes.len()) {
+            let (probe, first) = (probes.get(query), self.scopes.len());
+            let settled = self.locate(probe, query, &windows, request, found);
+            let (scopes, depth) = (&self.scopes[first..], found.findings[query].depth);
+            if settled {
+            } else if request.options.stops_at(depth, probe.values.len()) {
+                let count = || self.count_nodes(probe, first, depth, &mut found.tallies);
+                found.findings[query].tallies = counted.entry(&probe.values[..depth]).or_insert_with(count).clone();
+            } else if scopes.iter().any(|scope| self.is_shared(model, scope))
+                && scopes.iter().map(|scope| scope.leaves.len()).sum::<usize>() >= sharing_pays_from
+            {
+                jobs.push(Job { query, scopes: first..self.scopes.len() });
+                continue;
+            } else {
+                self.begin(probe, query, 0, request, found);
+                (first..self.scopes.len()).for_each(|scope| self.search_alone(probe, scope, 0));
+                self.record(probe, query, 0, request, found);
+            }
+            self.scopes.truncate(first);
+        }
+        jobs
+    }
+
+    /// Whether a scan that queries share can cover a scope.
+    fn is_shared(&self, model: &Model, scope: &Scope) -> bool {
+        let segment = &model.segments[scope.segment];
+        match self.scan {
+            Method::Table => segment.lines.is_some(),
+            Method::Tiles => segment.tiles.is_some() && scope.node.depth == 0,
+            _ => false,
+        }
+    }
+
+    fn search_together(&mut self, jobs: &[Job], probes: &Probes<'_>, request: &Request<'_>, found: &mut Found) {
+        let model = probes.model;
+        jobs.iter()
+            .enumerate()
+            .for_each(|(lane, job)| self.begin(probes.get(job.query), job.query, lane, request, found));
+        let lanes = jobs.iter().map(|job| (probes.get(job.query), &self.scopes[job.scopes.clone()]));
+        if self.scan == Method::Table {
+            self.table.search(model, &lanes.collect::<Vec<_>>(), request.slots, &mut self.nearest);
+        } else {
+            for (segment, tiles) in
+                model.segments.iter().enumerate().filter_map(|(at, segment)| Some((at, segment.tiles.as_ref()?)))
+            {
+                let at_root = |scope: &&Scope| scope.segment == segment && scope.node.depth == 0;
+                let queries: Vec<_> =
+                    lanes.clone().map(|(probe, scopes)| (probe, scopes.iter().find(at_root))).collect();
+                if queries.iter().any(|(_, scope)| scope.is_some()) {
+                    tiles.search(segment, &queries, &mut self.nearest);
+                }
+            }
+        }
+        for (lane, job) in jobs.iter().enumerate() {
+            for scope in job.scopes.clone() {
+                if !self.is_shared(model, &self.scopes[scope]) {
+                    self.search_alone(probes.get(job.query), scope, lane);
+                }
+            }
+            self.record(probes.get(job.query), job.query, lane, request, found);
+        }
+    }
+
+    /// Readies a lane for a query, with what other parts have found for it.
+    fn begin(&mut self, probe: Probe<'_>, query: usize, lane: usize, request: &Request<'_>, found: &Found) {
+        self.nearest.resize_with(self.nearest.len().max(lane + 1), Nearest::default);
+        let nearest = &mut self.nearest[lane];
+        nearest.reset(self.rules, probe.emptied_leaf());
+        request.board.inspect(|board| board.read(query, found.findings.len(), found.findings[query].depth, nearest));
     }
 
     /// Descends each segment, starts the query's finding and pushes its scopes. Returns whether no search is needed.
@@ -215,6 +253,9 @@ impl Searcher {
         };
         match segment.blocks.as_ref().filter(|_| scan) {
             Some(blocks) => self.blocks.search(probe, blocks, scope, nearest),
+            None if self.scan == Method::Blocks && scope.leaves.len() <= FEW_LEAVES => {
+                blocks::measure_all(probe, scope, nearest)
+            }
             None => walk::search(probe, scope, nearest),
         }
     }

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::blocks::Blocks;
+use super::tiles::Tiles;
 use crate::array::Array;
 use crate::persist::persist_fields;
 use crate::symbolic::dataset::PARALLEL_CELLS;
@@ -22,15 +23,18 @@ pub(crate) struct Segment {
     pub(super) blocks: Option<Blocks>,
     /// For the table scan: the line of each value of each leaf, leaf after leaf.
     pub(super) lines: Option<Array<u32>>,
+    /// For the scan of points.
+    pub(super) tiles: Option<Tiles>,
 }
-persist_fields!(Segment { trie, blocks, lines });
+persist_fields!(Segment { trie, blocks, lines, tiles });
 
 impl Segment {
     /// A segment for this model, which takes over what it can from an `old` one over the same leaves.
     pub fn new(trie: Trie, method: Method, model: &Model, old: Option<Segment>) -> Segment {
-        // Blocks depend on the leaves alone, and lines on the statistics too.
+        // Blocks depend on the leaves alone, and the others on the statistics too.
         let suits = |blocks: &Blocks| method == Method::Blocks && blocks.first_level == first_scanned_level(model);
-        let mut segment = Segment { trie, blocks: old.and_then(|old| old.blocks).filter(suits), lines: None };
+        let mut segment =
+            Segment { trie, blocks: old.and_then(|old| old.blocks).filter(suits), lines: None, tiles: None };
         if segment.trie.len() >= FEWEST_LEAVES_TO_SCAN {
             segment.prepare(method, model);
         }
@@ -44,6 +48,7 @@ impl Segment {
                 self.blocks = Some(Blocks::build(&self.trie, &model.features, first_scanned_level(model)))
             }
             Method::Table if self.lines.is_none() => self.lines = Some(build_lines(&self.trie, &model.features)),
+            Method::Tiles if self.tiles.is_none() => self.tiles = Some(Tiles::build(model, &self.trie)),
             _ => {}
         }
     }

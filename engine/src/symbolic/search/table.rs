@@ -25,6 +25,12 @@ const SEED_REACH: usize = 16;
 /// A node this small is scanned leaf by leaf, since testing its children would cost more than it saves.
 const SMALL_NODE: usize = 32;
 
+/// Limits below this share of the full cost are lost in the rounding of the table, so the next queries zoom in.
+const FINE: f64 = 1.0 / 256.0;
+/// The share of the full cost at which a zoom puts the usual limit.
+const ZOOMED: f64 = 1.0 / 16.0;
+const FINEST: f64 = 1e-12;
+
 /// A leaf that was within the limits of the queries in `lanes` when it was met.
 #[derive(Clone, Copy)]
 struct Candidate {
@@ -37,6 +43,8 @@ struct Candidate {
 #[derive(Default)]
 pub(super) struct Scanner {
     costs: Costs,
+    /// The share of the full cost within which most limits of the last queries lay.
+    usual_share: f64,
     /// Each query's lowest distinct bounds, rising.
     lowest: Vec<Line>,
     candidates: Vec<Candidate>,
@@ -48,32 +56,56 @@ impl Scanner {
     /// Searches up to 32 queries, each in those of its scopes whose segment has lines.
     pub fn search(&mut self, model: &Model, lanes: &[(Probe<'_>, &[Scope])], slots: usize, nearest: &mut [Nearest]) {
         let probes: Vec<_> = lanes.iter().map(|&(probe, _)| probe).collect();
-        self.costs.fill(model, &probes);
+        let mut pending = u32::MAX >> (LANES - lanes.len());
+        if self.usual_share > 0.0 && self.usual_share < FINE {
+            self.costs.fill(model, &probes, ZOOMED / self.usual_share);
+            pending = self.settle(lanes, &probes, slots, pending, u16::MAX - 1, nearest);
+        }
+        if pending != 0 {
+            self.costs.fill(model, &probes, 1.0);
+            self.settle(lanes, &probes, slots, pending, u16::MAX, nearest);
+        }
+        let mut shares: Vec<_> = (0..lanes.len()).map(|lane| self.costs.share(lane, nearest[lane].limit())).collect();
+        self.usual_share = shares.select_nth_unstable_by(lanes.len() * 3 / 4, f64::total_cmp).1.max(FINEST);
+    }
+
+    /// Searches the `pending` lanes, and returns those whose limits lie above the `ceiling`.
+    fn settle(
+        &mut self,
+        lanes: &[(Probe<'_>, &[Scope])],
+        probes: &[Probe<'_>],
+        slots: usize,
+        mut pending: u32,
+        ceiling: u16,
+        nearest: &mut [Nearest],
+    ) -> u32 {
         self.lowest.clear();
         // A query that is held out meets its own leaf, which may count for nothing.
         self.lowest.resize(slots + usize::from(probes[0].held_out.is_some()), Line::MAX);
-        let mut limits = Line::MAX;
+        let (mut limits, mut beyond) = (Line::MAX, 0);
         for (lane, nearest) in nearest[..lanes.len()].iter().enumerate() {
-            limits.0[lane] = self.costs.units(lane, nearest.limit());
+            limits.0[lane] = self.costs.units(lane, nearest.limit()).min(ceiling);
             let known = self.lowest.iter_mut().zip(nearest.distances());
             known.for_each(|(line, &distance)| line.0[lane] = self.costs.units(lane, distance));
         }
-        let mut pending = u32::MAX >> (LANES - lanes.len());
         while pending != 0 {
-            self.scan(model, lanes, pending, &mut limits);
-            self.measure(&probes, slots, &limits, nearest);
+            self.scan(probes[0].model, lanes, pending, &mut limits);
+            self.measure(probes, slots, &limits, nearest);
             for lane in set_bits(pending.into()) {
                 let needed = self.costs.units(lane, nearest[lane].limit());
                 if needed <= limits.0[lane] {
                     pending &= !(1 << lane);
                 } else {
                     limits.0[lane] = needed;
+                    beyond |= u32::from(needed > ceiling) << lane;
                     nearest[lane].forget_hits();
                 }
             }
+            pending &= !beyond;
             // From here on the limits are exact ones, so the next round is the last.
             self.lowest.clear();
         }
+        beyond
     }
 
     /// Collects the candidates of the `pending` lanes. Queries with the same scope go through it together.

@@ -1,6 +1,5 @@
 //! The fast path for dense vectors: a projection, with routing and the scan done on bytes.
 
-mod codes;
 mod components;
 mod exact;
 mod projection;
@@ -8,7 +7,6 @@ mod shortlists;
 
 use std::ops::Range;
 
-use codes::{Codes, QueryCodes, Source};
 pub(crate) use components::eigen;
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
@@ -18,11 +16,11 @@ use rayon::prelude::*;
 use shortlists::Shortlists;
 
 use super::best::Entry;
-use super::points::{Points, Random, lloyd, squared_distance};
+use super::points::{Points, Random, lloyd};
 use super::search::{Found, Routes};
 use super::vectors::Vectors;
 use crate::Error;
-use crate::array::Array;
+use crate::codes::{Buckets, Codes, QueryCodes, Source};
 use crate::persist::persist_fields;
 use crate::simd::Cpu;
 use crate::simd::int8::TILE;
@@ -67,12 +65,9 @@ pub(crate) fn cluster(points: &Points, training: &[u32], count: usize, random: &
 #[derive(Clone)]
 pub(crate) struct Linear {
     pub projection: Projection,
-    centres: Codes,
-    /// The stored vectors, bucket after bucket, each bucket starting a tile.
-    points: Codes,
-    first_tiles: Array<u32>,
+    buckets: Buckets,
 }
-persist_fields!(Linear { projection, centres, points, first_tiles });
+persist_fields!(Linear { projection, buckets });
 
 #[derive(Default)]
 pub(crate) struct Scratch {
@@ -90,42 +85,12 @@ impl Linear {
         buckets: &[Vec<u32>],
         centres: &Points,
     ) -> Linear {
-        const EMPTY: u32 = u32::MAX;
-        let (mut slots, mut first_tiles) = (Vec::new(), vec![0]);
-        for members in buckets {
-            slots.extend(members);
-            slots.resize(slots.len().next_multiple_of(TILE), EMPTY);
-            first_tiles.push((slots.len() / TILE) as u32);
-        }
-        let point = |slot: usize| {
-            Some(slots[slot]).filter(|&row| row != EMPTY).map(|row| Source {
-                point: points.get(row),
-                dropped: dropped[row as usize],
-                radius: 0.0,
-            })
-        };
-        let radius = |(members, centre): (&Vec<u32>, &[f32])| {
-            let reach = |&row: &u32| {
-                squared_distance(points.get(row), centre).sqrt() + codes::FLOAT_SLACK * dropped[row as usize].sqrt()
-            };
-            members.iter().map(reach).fold(0.0, f32::max) * (1.0 + codes::FLOAT_SLACK + codes::QUERY_ROUNDING)
-        };
-        let radii: Vec<f32> =
-            buckets.par_iter().zip(centres.values.par_chunks(centres.dimensions)).map(radius).collect();
-        let centre = |slot: usize| {
-            radii.get(slot).map(|&radius| Source { point: centres.get(slot as u32), dropped: 0.0, radius })
-        };
-        let (dimensions, inner_product) = (projection.dimensions, projection.inner_product);
+        let point = |row: u32| (points.get(row), dropped[row as usize]);
+        let centre = |bucket: usize| centres.get(bucket as u32);
         Linear {
-            centres: Codes::new(dimensions, buckets.len().next_multiple_of(TILE), inner_product, centre),
-            points: Codes::new(dimensions, slots.len(), inner_product, point),
-            first_tiles: first_tiles.into(),
+            buckets: Buckets::new(projection.dimensions, projection.inner_product, buckets, point, centre),
             projection,
         }
-    }
-
-    fn tiles(&self, bucket: usize) -> Range<usize> {
-        self.first_tiles[bucket] as usize..self.first_tiles[bucket + 1] as usize
     }
 
     /// Embeds a batch, for the calls that follow.
@@ -135,15 +100,15 @@ impl Linear {
 
     /// Appends the `probes` nearest buckets of some of the embedded queries, the nearest first and the rest in no order.
     pub fn route(&self, queries: Range<usize>, probes: usize, cpu: Cpu, scratch: &mut Scratch, routes: &mut Routes) {
-        dispatch!(cpu.0, simd => route(simd, &self.centres, queries, probes, scratch, routes));
+        dispatch!(cpu.0, simd => route(simd, &self.buckets.centres, queries, probes, scratch, routes));
     }
 
     /// All buckets, by rising distance from one embedded query.
     pub fn ranking(&self, query: usize, cpu: Cpu, scratch: &mut Scratch) -> Vec<u32> {
         let mut entries = Vec::new();
-        scratch.lists.reset(1, self.first_tiles.len() - 1);
+        scratch.lists.reset(1, self.buckets.len());
         dispatch!(cpu.0, simd => {
-            scan_centres(simd, &self.centres, query..query + 1, scratch);
+            scan_centres(simd, &self.buckets.centres, query..query + 1, scratch);
             push_entries(scratch.lists.finish(simd, 0), &mut entries);
         });
         entries.sort_unstable_by(Entry::order);
@@ -209,7 +174,13 @@ fn scan<S: Simd>(simd: S, linear: &Linear, starts: &[u32], scratch: &mut Scratch
     lists.first_query = 0;
     for (bucket, visitors) in &visits.runs {
         lists.first_row = starts[*bucket];
-        linear.points.multiply(simd, linear.tiles(*bucket), queries, &visits.queries[visitors.clone()], lists);
+        linear.buckets.points.multiply(
+            simd,
+            linear.buckets.tiles(*bucket),
+            queries,
+            &visits.queries[visitors.clone()],
+            lists,
+        );
     }
     for query in 0..queries.len() {
         push_entries(lists.finish(simd, query), &mut found.entries);

@@ -7,10 +7,10 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use super::codes::{Codes, FLOAT_SLACK, Products, QueryCodes, Source, Visit};
 use super::components::{STEP, eigen, principal_axes, rotation, sufficient_axes};
 use crate::Error;
 use crate::array::Array;
+use crate::codes::{Codes, FLOAT_SLACK, Products, QueryCodes, Source, Visit};
 use crate::persist::persist_fields;
 use crate::simd::Cpu;
 use crate::simd::floats::shift;

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, u32x16};
 
-use super::codes::{Products, Visit};
+use crate::codes::{Products, Visit};
 use crate::simd::int8::TILE;
 use crate::simd::prefetch;
 use crate::simd::select::Scored;

@@ -1,6 +1,12 @@
 //! Points rounded to bytes, each on a scale of its own, and laid out in tiles for the kernel.
 
+mod buckets;
+mod gate;
+
 use std::ops::Range;
+
+pub(crate) use buckets::{Buckets, Judge};
+pub(crate) use gate::Gate;
 
 use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
@@ -17,9 +23,9 @@ use crate::simd::int8::{Code, PerPoint, QUERIES, TILE, TileFloats, dots};
 /// The most tiles whose products are held at once.
 const TILES_AT_ONCE: usize = 16;
 /// Covers the rounding of single precision, in the embedding and in the scores, as a share of a vector's length.
-pub(super) const FLOAT_SLACK: f32 = 2e-3;
+pub(crate) const FLOAT_SLACK: f32 = 2e-3;
 /// Under the inner product, the share of a point's length by which the rounding of a query may move its score.
-pub(super) const QUERY_ROUNDING: f32 = 0.01;
+const QUERY_ROUNDING: f32 = 0.01;
 
 /// A point to be stored.
 #[derive(Clone, Copy)]
