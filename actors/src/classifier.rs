@@ -1,18 +1,14 @@
 //! The handle through which a program trains and uses a model.
 
 use std::ops::Range;
-use std::path::Path;
 
 use nimbl_engine::Part;
 use nimbl_engine::symbolic::{BATCH_SIZES, Board, Found, Scratch};
-use nimbl_storage::container;
+use nimbl_storage::table::Reader;
 
-use crate::files::{Input, ReadOptions, Reader, Records, Training};
+use crate::files::{Input, ReadOptions, Records};
 use crate::system::Workload;
-use crate::{
-    Changes, Dataset, Details, EngineError, Error, Handle, Model, Options, Pattern, Prediction, Queries, Rows, Schema,
-    Workers,
-};
+use crate::{Changes, Dataset, Details, EngineError, Error, Handle, Model, Options, Prediction, Queries, Rows};
 
 impl Workload for Model {
     type Queries = Queries;
@@ -64,54 +60,6 @@ impl Classifier {
     /// Learns from instances in memory.
     pub fn train(dataset: Dataset, options: &Options) -> Result<Classifier, Error> {
         Ok(Model::train(dataset, options)?.into())
-    }
-
-    /// Learns from a data file, whose format, header and numeric columns are recognised.
-    pub fn train_file(path: impl AsRef<Path>, options: &Options) -> Result<Classifier, Error> {
-        options.check()?;
-        Classifier::load(path, &ReadOptions::default(), Workers::default(), |recognised, _, _| {
-            Ok(Options {
-                numeric_features: &recognised.numeric_features | &options.numeric_features,
-                ..options.clone()
-            })
-        })
-    }
-
-    /// Opens the file if it is a model, and learns from it if it is data.
-    ///
-    /// `adjust` is given the model's own options, or the defaults and what was recognised, with the names and the number of the features.
-    /// It returns the options to use. For DIMBL the default is a segment per worker.
-    pub fn load(
-        path: impl AsRef<Path>,
-        read: &ReadOptions,
-        workers: Workers,
-        adjust: impl FnOnce(Options, &Schema, usize) -> Result<Options, EngineError>,
-    ) -> Result<Classifier, Error> {
-        Classifier::load_noting(path, read, workers, adjust, &mut Vec::new())
-    }
-
-    /// As [`Classifier::load`], and adds to `notes` what was recognised and any warnings, even if training then fails.
-    pub fn load_noting(
-        path: impl AsRef<Path>,
-        read: &ReadOptions,
-        workers: Workers,
-        adjust: impl FnOnce(Options, &Schema, usize) -> Result<Options, EngineError>,
-        notes: &mut Vec<String>,
-    ) -> Result<Classifier, Error> {
-        workers.check()?;
-        let model = if container::kind_of(&path).is_some() {
-            let model: Model = container::open(path, read.verify)?;
-            read.check_against(&model)?;
-            model.with_options(&adjust(model.options().clone(), model.schema(), model.width())?)?
-        } else {
-            let (training, spool) = Reader::spooling(Input::open(path)?, read)?;
-            let (recognised, Training { dataset, origin }) = (training.options(), training);
-            let segments = if workers.pattern == Pattern::Dimbl { workers.count } else { 1 };
-            let options = adjust(Options { segments, ..recognised }, &dataset.schema, dataset.width())?;
-            notes.extend(origin.notes(&options));
-            spool.train(dataset, &options).map_err(|error| origin.locate(error))?
-        };
-        Classifier::from(model).with_workers(workers)
     }
 
     /// A classifier on the same instances with other options: see [`Model::with_options`].
@@ -223,6 +171,7 @@ impl Classifier {
         read: &ReadOptions,
         details: Details,
     ) -> Result<impl Iterator<Item = Result<(Records, Vec<Prediction>), Error>> + use<>, Error> {
+        self.model().check_details(details)?;
         self.pipe(Reader::queries_for(input, read, &self.model()).map(move |records| {
             let records = records?;
             let rows = records.features.clone();

@@ -10,8 +10,8 @@ use crate::files::Output;
 use crate::system::{Current, Piped, Pool, Supervisor, Workload};
 use crate::{Error, Pending, Workers};
 
-/// A model with the actors that search it: a [`Classifier`](crate::Classifier), an [`Index`](crate::Index) or a
-/// [`VectorClassifier`](crate::VectorClassifier).
+/// A model with the actors that search it: a [`Classifier`](crate::Classifier), an [`Index`](crate::vectors::Index) or a
+/// [`CnnsClassifier`](crate::vectors::CnnsClassifier).
 ///
 /// Clones share both, and any number of threads may call at once. The actors start with the first batch and stop when
 /// the last clone is dropped.
@@ -95,6 +95,11 @@ impl<M: Workload> Handle<M> {
     /// ```
     pub fn submit(&self, queries: impl Into<M::Queries>) -> Pending<M::Answer> {
         self.pool.submit(Ok(queries.into()))
+    }
+
+    /// Whether so few queries are answered sooner on the calling thread than by the actors.
+    pub fn is_too_few_to_share(&self, queries: usize) -> bool {
+        self.pool.is_too_few_to_share(queries)
     }
 
     /// Answers a batch: by the actors, or on the calling thread if it is too small to share.

@@ -18,29 +18,27 @@
 //! ```
 //!
 //! It can be cloned and shared between threads, and [awaited](Classifier::submit) from any executor.
+//! [`vectors`] has the index and the clusterer, and [`evaluation`] cross-validation and tuning.
 //! A program with an actix system of its own can talk to the [`system`] by messages.
 
 mod classifier;
 mod error;
+pub mod evaluation;
 pub mod files;
 mod handle;
-mod index;
+mod load;
 pub mod system;
 pub mod timbl;
+pub mod vectors;
 
 pub use classifier::Classifier;
 pub use error::Error;
 pub use handle::Handle;
-pub use index::{Index, VectorClassifier};
+pub use load::Loading;
 pub use nimbl_engine::symbolic::{
-    Algorithm, Changes, ClassId, ClassReport, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo,
-    FeatureOrder, FeatureStatistics, Folds, Grid, LeaveOneOut, Method, Metric, Model, Neighbour, Normalisation,
-    Objective, Options, Prediction, Queries, Report, Round, Schema, Slot, Tuner, Weighting,
+    Algorithm, Changes, ClassId, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo,
+    FeatureOrder, FeatureStatistics, Metric, Model, Neighbour, Normalisation, Options, Prediction, Queries, Schema,
+    Slot, Weighting,
 };
-pub use nimbl_engine::vector::{
-    Clustering, CnnsModel, Columns, Distance, Effort, Embedding, IndexModel, IndexOptions, Match,
-    Queries as VectorQueries, Representatives, Search, SparseRows, Vectors,
-};
-pub use nimbl_engine::{Error as EngineError, Instructions, Rows, Span, Text, is_missing};
-pub use nimbl_storage::report::write_json as write_report;
+pub use nimbl_engine::{Error as EngineError, Rows, Text};
 pub use system::{Pattern, Pending, Workers};

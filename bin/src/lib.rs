@@ -2,14 +2,20 @@
 
 mod arguments;
 mod commands;
+mod describe;
 mod report;
 mod terminal;
 pub mod timbl;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::Path;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use clap_complete::Shell;
+use nimbl::Error;
+use nimbl::files::Outputs;
 
 use crate::commands::{classify, cluster, evaluate, index, info, search, train, tune, update};
 
@@ -41,11 +47,18 @@ enum Command {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true, value_name = "TIMBL_FLAGS")]
         flags: Vec<OsString>,
     },
+    /// Print the script that completes nimbl's commands and options in a shell
+    #[command(after_help = "Example:\n  source <(nimbl completions bash)")]
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
 }
 
 /// Runs a command line, whose first word is the name of the program. If that is `timbl`, the rest are TiMBL's flags.
 ///
-/// Returns the exit status: 0 for success, 1 for failure and 2 for a command line that cannot be understood.
+/// Returns the exit status: 0 for success, 2 for options that are wrong or do not go together, and 1 for any other failure.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let mut arguments: Vec<OsString> = arguments.into_iter().collect();
     if arguments
@@ -69,12 +82,14 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Cluster(arguments) => cluster::run(&arguments),
         Command::Info(arguments) => info::run(&arguments),
         Command::Timbl { flags } => return timbl::main(flags),
+        Command::Completions { shell } => complete(shell),
     };
-    outcome.map_or_else(
-        |error| {
-            terminal::say(format_args!("nimbl: {error}"));
-            1
-        },
-        |()| 0,
-    )
+    terminal::status("nimbl", outcome)
+}
+
+fn complete(shell: Shell) -> Result<(), Error> {
+    // The generator panics if it cannot write, so it is given memory.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "nimbl", &mut script);
+    Ok(Outputs::default().write("-", |output| output.write_all(&script))?)
 }

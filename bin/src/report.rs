@@ -1,12 +1,13 @@
 //! Showing how predictions compare with the true classes.
 
 use std::cmp::Reverse;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nimbl::files::Output;
-use nimbl::{ClassReport, Error, Report};
+use nimbl::Error;
+use nimbl::evaluation::{ClassReport, Report};
+use nimbl::files::{Output, Outputs};
 
 use crate::terminal::{count, shortened};
 
@@ -25,28 +26,10 @@ pub struct Reporting {
     report: Option<PathBuf>,
 }
 
-/// Writes a whole file, unless it is one of the `inputs`.
-pub fn write_file(
-    path: impl AsRef<Path>,
-    inputs: &[&Path],
-    write: impl FnOnce(&mut Output) -> io::Result<()>,
-) -> Result<(), Error> {
-    let mut output = Output::create_apart_from(path, inputs)?;
-    output.write_with(write)?;
-    Ok(output.commit()?)
-}
-
 impl Reporting {
-    /// Shows the report of a labelled test file on standard error. `inputs` must not be overwritten.
-    pub fn show(&self, report: &Report, inputs: &[&Path]) -> Result<(), Error> {
-        // If standard error is closed there is nobody to tell.
-        _ = describe(report, &[], &mut BufWriter::new(io::stderr()));
-        self.open(inputs)?.map_or(Ok(()), |output| save(output, report, &[]))
-    }
-
     /// Starts the JSON file, if one was asked for.
-    pub fn open(&self, inputs: &[&Path]) -> Result<Option<Output>, Error> {
-        Ok(self.report.as_ref().map(|path| Output::create_apart_from(path, inputs)).transpose()?)
+    pub fn open(&self, outputs: &mut Outputs) -> Result<Option<Output>, Error> {
+        Ok(self.report.as_ref().map(|path| outputs.create(path)).transpose()?)
     }
 
     /// Whether the JSON goes to standard output.
@@ -57,7 +40,7 @@ impl Reporting {
 
 /// Writes a report as JSON.
 pub fn save(mut output: Output, report: &Report, folds: &[Report]) -> Result<(), Error> {
-    output.write_with(|output| nimbl::write_report(output, report, folds))?;
+    output.write_with(|output| nimbl_storage::report::write_json(output, report, folds))?;
     Ok(output.commit()?)
 }
 

@@ -2,9 +2,10 @@
 
 use std::fmt::Display;
 use std::io::Write;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use nimbl::{EngineError, Error};
 
 /// Prints a line. If standard error is closed there is nobody to tell, and no reason to stop.
 pub fn say(message: impl Display) {
@@ -36,9 +37,31 @@ pub fn shortened(text: &str, most: usize) -> String {
     shown.chain((kept < most).then_some('…')).collect()
 }
 
+/// Says what was done since `started`.
+pub fn say_done(what: impl Display, started: Instant) {
+    say(format_args!("{what} in {:.3} s", started.elapsed().as_secs_f64()));
+}
+
 /// Says how many things were done since `started`, and how fast.
-pub fn say_speed(verb: &str, number: usize, (one, many): (&str, &str), started: std::time::Instant) {
+pub fn say_speed(verb: &str, number: usize, (one, many): (&str, &str), started: Instant) {
     let seconds = started.elapsed().as_secs_f64();
     let speed = count((number as f64 / seconds) as usize, one, many);
     say(format_args!("{verb} {} in {seconds:.3} s: {speed} a second", count(number, one, many)));
+}
+
+/// Prints warnings above a progress bar.
+pub fn warn(warnings: &[String], bar: &ProgressBar) {
+    warnings.iter().for_each(|warning| bar.suspend(|| say(format_args!("warning: {warning}"))));
+}
+
+/// Fails for options that are wrong or do not go together. The message gives the cause and the remedy.
+pub fn refuse<T>(message: impl ToString) -> Result<T, EngineError> {
+    Err(EngineError::options(message))
+}
+
+/// Prints any error, and returns the exit status.
+pub fn status<T>(program: &str, outcome: Result<T, Error>) -> u8 {
+    let Err(error) = outcome else { return 0 };
+    say(format_args!("{program}: {error}"));
+    if matches!(error, Error::Engine(EngineError::Options(_))) { 2 } else { 1 }
 }

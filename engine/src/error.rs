@@ -35,7 +35,7 @@ pub enum Error {
     NotANumber {
         /// The feature, counted from 0.
         feature: usize,
-        /// The first instance with this value, counted from 0.
+        /// The first instance with this value, counted from 0; for a query, within the batch that it was searched in.
         row: usize,
         /// The value.
         value: Text,
@@ -90,6 +90,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Refuses some options, in words that give the cause and the remedy.
+    pub fn options(message: impl ToString) -> Error {
+        Error::Options(message.to_string())
+    }
+
     /// Renumbers an error about one of some `rows` as one about the data that they were taken from.
     pub(crate) fn among(self, rows: &[usize]) -> Error {
         match self {

@@ -11,7 +11,7 @@ pub struct Part {
 
 impl Part {
     /// All of the data.
-    pub const WHOLE: Part = Part { index: 0, count: 1 };
+    pub(crate) const WHOLE: Part = Part { index: 0, count: 1 };
 
     /// The `count` parts that together cover the data once.
     pub fn split(count: usize) -> impl ExactSizeIterator<Item = Part> + DoubleEndedIterator {

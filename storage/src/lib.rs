@@ -5,7 +5,9 @@
 #[cfg(target_endian = "big")]
 compile_error!("nimbl searches its little-endian files in place, so it needs a little-endian target");
 
+mod blocks;
 pub mod container;
+mod cut;
 mod error;
 pub mod found;
 mod input;
@@ -19,5 +21,5 @@ pub mod vectors;
 
 pub use error::Error;
 pub use input::Input;
-pub use output::Output;
-pub use shelf::DiskShelf;
+pub use output::{Output, Outputs};
+pub use shelf::{DiskShelf, usual_memory};

@@ -2,7 +2,7 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use same_file::Handle;
@@ -40,17 +40,6 @@ impl Output {
         Ok(Output { name: path.display().to_string(), writer: BufWriter::with_capacity(BUFFER, target) })
     }
 
-    /// As [`Output::create`], but refuses any of the `inputs`, under whatever name or redirection.
-    pub fn create_apart_from(path: impl AsRef<Path>, inputs: &[&Path]) -> Result<Output, Error> {
-        let path = path.as_ref();
-        let file = regular_file(path, Handle::stdout);
-        if file.is_some() && inputs.iter().any(|input| regular_file(input, Handle::stdin) == file) {
-            let name = if path == Path::new("-") { "standard output".into() } else { path.to_string_lossy() };
-            return Err(Error::file(name, "the output would replace an input; give it another name"));
-        }
-        Output::create(path)
-    }
-
     /// Wraps any writer.
     pub fn new(name: impl ToString, writer: impl Write + Send + 'static) -> Output {
         Output { name: name.to_string(), writer: BufWriter::with_capacity(BUFFER, Target::Stream(Box::new(writer))) }
@@ -68,6 +57,60 @@ impl Output {
             Target::File(file) => file.commit().map_err(Error::io(self.name, "write it")),
             Target::Stream(_) => Ok(()),
         }
+    }
+}
+
+/// The outputs of one job. None may replace an input or another output, under whatever name or redirection.
+#[derive(Default)]
+pub struct Outputs {
+    inputs: Vec<Handle>,
+    /// The files that outputs will replace, and the places of all outputs but devices.
+    replaced: Vec<Handle>,
+    places: Vec<PathBuf>,
+}
+
+impl Outputs {
+    /// For a job that reads these files, in which `-` is standard input.
+    pub fn apart_from(inputs: impl IntoIterator<Item: AsRef<Path>>) -> Outputs {
+        let inputs = inputs.into_iter().filter_map(|input| regular_file(input.as_ref(), Handle::stdin)).collect();
+        Outputs { inputs, replaced: Vec::new(), places: Vec::new() }
+    }
+
+    /// Starts one more output, as [`Output::create`] does.
+    pub fn create(&mut self, path: impl AsRef<Path>) -> Result<Output, Error> {
+        let path = path.as_ref();
+        let (file, place) = (regular_file(path, Handle::stdout), place_of(path));
+        let name = if path == Path::new("-") { "standard output".into() } else { path.to_string_lossy() };
+        if file.as_ref().is_some_and(|file| self.inputs.contains(file)) {
+            return Err(Error::file(name, "the output would replace an input; give it another name"));
+        } else if file.as_ref().is_some_and(|file| self.replaced.contains(file))
+            || place.as_ref().is_some_and(|place| self.places.contains(place))
+        {
+            return Err(Error::file(name, "two outputs would go to the same place; give each a file of its own"));
+        }
+        self.replaced.extend(file);
+        self.places.extend(place);
+        Output::create(path)
+    }
+
+    /// Writes a whole file.
+    pub fn write(
+        &mut self,
+        path: impl AsRef<Path>,
+        write: impl FnOnce(&mut Output) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let mut output = self.create(path)?;
+        output.write_with(write)?;
+        output.commit()
+    }
+}
+
+/// One spelling for all paths to a file, which need not exist yet. A device has none, since it can take several outputs.
+fn place_of(path: &Path) -> Option<PathBuf> {
+    match fs::metadata(path) {
+        _ if path == Path::new("-") => Some(path.into()),
+        Ok(metadata) => fs::canonicalize(path).ok().filter(|_| metadata.is_file()),
+        Err(_) => Some(fs::canonicalize(Path::new(".").join(path).parent()?).ok()?.join(path.file_name()?)),
     }
 }
 

@@ -6,8 +6,10 @@ use std::io::{BufWriter, Write};
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
-use nimbl::files::{ArrayWriter, Format, Input, ReadOptions, Reader, Records, VectorData};
-use nimbl::{Changes, Classifier, Effort, Index, Search, Workers};
+use nimbl::files::{Format, Input, Outputs, ReadOptions, Reader, Records, VectorData};
+use nimbl::vectors::{Effort, Index, Search};
+use nimbl::{Changes, Classifier, Loading, Workers};
+use nimbl_storage::vectors::ArrayWriter;
 use rand::RngExt;
 
 type Outcome = Result<serde_json::Value, Box<dyn Error>>;
@@ -73,7 +75,7 @@ fn search(index: Index, queries: &str, search: Search, batch: usize, ids: &str) 
     let queries = VectorData::read(Input::open(queries)?, &Default::default())?.vectors;
     let batches: Vec<_> =
         (0..queries.len()).step_by(batch).map(|first| queries.slice(first..queries.len().min(first + batch))).collect();
-    let mut output = ArrayWriter::create(ids.as_ref(), &[])?;
+    let mut output = ArrayWriter::create(ids.as_ref(), &mut Outputs::default())?;
     for batch in &batches {
         output
             .write(index.search(batch, search)?.iter().map(|answer| answer.iter().map(|found| i64::from(found.id))))?;
@@ -99,8 +101,8 @@ fn update(model: &str, added: &str, training: &str) -> Outcome {
     };
     let updates = (0..50).map(|_| seconds(&|| classifier.update(&changes))).collect::<Result<Vec<_>, _>>()?;
     let train = || {
-        Classifier::load(training, &read, Workers::default(), |_, _, _| Ok(classifier.model().options().clone()))
-            .map(drop)
+        let loading = Loading { read: read.clone(), ..Loading::default() };
+        Classifier::load(training, &loading, |_, _, _| Ok(classifier.model().options().clone()), drop).map(drop)
     };
     Ok(
         serde_json::json!({ "first": updates[0], "mean": updates.iter().sum::<f64>() / 50.0, "training": seconds(&train)? }),

@@ -2,3 +2,9 @@
 
 pub mod generate;
 pub mod reference;
+
+/// The Rust examples of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/embedding.md")]
+pub struct Manual;

@@ -90,10 +90,21 @@ fn bad_data_and_options_are_errors() {
             refusal(&data, Options { weighting: Weighting::Given(vec![1.0]), ..base() }),
             "1 weights are given for 2 features",
         ),
-        (refusal(&data, Options { weighting: Weighting::Given(vec![1.0, f64::NAN]), ..base() }), "weight of feature 2"),
+        (refusal(&data, Options { weighting: Weighting::Given(vec![1.0, f64::NAN]), ..base() }), "weight number 2"),
         (
             refusal(&data, Options { feature_metrics: [(2, Metric::Mvdm)].into(), ..base() }),
             "feature 3, but there are only 2",
+        ),
+        (
+            Classifier::train(
+                Dataset::collect([(["1"], "A"), (["2"], "B")]).unwrap(),
+                &Options { metric: Metric::Numeric, ..base() },
+            )
+            .unwrap()
+            .classify(["two"])
+            .unwrap_err()
+            .to_string(),
+            "feature 1 is numeric, but holds \"two\"",
         ),
         (prepared().0.classify(["a"]).unwrap_err().to_string(), "expected 5 features"),
         (prepared().0.with_workers(Workers { count: 0, ..Workers::default() }).unwrap_err().to_string(), "0 workers"),

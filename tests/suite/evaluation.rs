@@ -1,8 +1,7 @@
 //! Leave-one-out and cross-validation equal training anew, and reports count what they say.
 
-use nimbl::{
-    Algorithm, Classifier, Dataset, Details, Distribution, Folds, LeaveOneOut, Metric, Options, Report, Weighting,
-};
+use nimbl::evaluation::{Folds, LeaveOneOut, Report};
+use nimbl::{Algorithm, Classifier, Dataset, Details, Distribution, Metric, Options, Weighting};
 use nimbl_tests::generate::{Column, Instance, Shape, dataset, file_text, pick, seeded};
 use nimbl_tests::reference::{Answer, Reference};
 
@@ -193,13 +192,18 @@ fn the_runner_reaches_every_learning_option() {
     let (instances, folder) = (words(100, 0).0, Folder::new());
     folder.write("data", file_text(&instances, " "));
     folder.run(
-        "train data -o model --algorithm tribl --tribl-depth 2 --bootstrap 3 --node-counts=false --bins 4 \
+        "train data -o model --algorithm tribl --tribl-depth 2 --bins 4 \
          --feature-order info-gain/values --feature-limit 3 --diversify --tie-seed 5",
     );
     let classifier = Classifier::open(folder.path("model")).unwrap();
     let options = classifier.model().options().clone();
-    assert_eq!((options.tribl_depth, options.bootstrap, options.bins, options.tie_seed), (2, 3, 4, Some(5)));
-    assert_eq!((options.node_counts, options.diversify), (false, true));
-    assert_eq!(options.order, nimbl::FeatureOrder::PerValue(Weighting::InfoGain));
+    assert_eq!((options.tribl_depth, options.diversify, options.bins, options.tie_seed), (2, true, 4, Some(5)));
+    assert_eq!(options.feature_order, nimbl::FeatureOrder::PerValue(Weighting::InfoGain));
     assert_eq!(classifier.model().features().iter().filter(|feature| feature.level.is_some()).count(), 3);
+    let options_of = |arguments: &str| {
+        folder.run(&format!("train data -o other {arguments}"));
+        Classifier::open(folder.path("other")).unwrap().model().options().clone()
+    };
+    assert_eq!(options_of("--algorithm ib2 --bootstrap 3").bootstrap, 3);
+    assert!(!options_of("--algorithm igtree --node-counts=false").node_counts);
 }

@@ -1,19 +1,18 @@
 //! Every way of searching gives the brute-force answer, to the last bit.
 
 use nimbl::{
-    Classifier, Details, Distribution, Instructions, Method, Metric, Model, Options, Pattern, Prediction, Queries,
-    Weighting, Workers,
+    Classifier, Details, Distribution, Metric, Model, Options, Pattern, Prediction, Queries, Weighting, Workers,
 };
+use nimbl_engine::Instructions;
 use nimbl_engine::Part;
+use nimbl_engine::symbolic::Method;
 use nimbl_engine::symbolic::{Board, Scratch};
 use nimbl_storage::container;
 use nimbl_tests::generate::{Column, Instance, Random, Shape, pick, rows, seeded};
 use nimbl_tests::reference::{Answer, Reference};
 use rand::RngExt;
 
-use crate::support::{cases, train, words};
-
-const DETAILS: Details = Details { distribution: Distribution::All, neighbours: Some(5) };
+use crate::support::{all_details, cases, train, words};
 
 struct Case {
     name: String,
@@ -39,7 +38,7 @@ impl Case {
     }
 
     fn queries(&self) -> Queries {
-        Queries { rows: rows(&self.test), details: DETAILS }
+        Queries { rows: rows(&self.test), details: all_details(&self.options) }
     }
 
     /// The model, and its predictions after checking them against brute force.
@@ -223,7 +222,11 @@ fn patterns_workers_segments_and_a_reloaded_model_equal_brute_force() {
                 &format!("{pattern} with {count}"),
             );
         }
-        let singly: Vec<_> = case.test.iter().map(|query| reloaded.explain(&query.values, DETAILS).unwrap()).collect();
+        let singly: Vec<_> = case
+            .test
+            .iter()
+            .map(|query| reloaded.explain(&query.values, all_details(&case.options)).unwrap())
+            .collect();
         case.assert_same(&singly, &expected, "one at a time");
     }
 }
@@ -278,7 +281,7 @@ fn neighbours_are_the_stored_vectors_in_timbl_order() {
     let options = Options {
         k: 2,
         weighting: Weighting::None,
-        order: nimbl::FeatureOrder::Given(vec![0, 1]),
+        feature_order: nimbl::FeatureOrder::Given(vec![0, 1]),
         ..Options::default()
     };
     let classifier = Classifier::train(nimbl::Dataset::collect(data).unwrap(), &options).unwrap();

@@ -4,6 +4,8 @@ mod actors;
 mod embedding;
 mod evaluation;
 mod exactness;
+mod formats;
+mod manual;
 mod model_file;
 mod reading;
 mod recorded;

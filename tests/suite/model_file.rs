@@ -81,6 +81,6 @@ fn the_values_of_an_ignored_column_are_not_saved() {
         Model::train(data, &Options { feature_metrics: [(0, Metric::Ignore)].into(), ..Options::default() }).unwrap();
     assert!(!String::from_utf8_lossy(&bytes_of(&model)).contains("private"));
     assert!(
-        model.with_options(&Options::default()).unwrap_err().to_string().contains("feature 1 was ignored in training")
+        model.with_options(&Options::default()).unwrap_err().to_string().contains("column 1 was ignored in training")
     );
 }

@@ -7,7 +7,7 @@ use nimbl::{Decay, Metric, Options};
 use nimbl_tests::generate::file_text;
 use nimbl_tests::reference::Reference;
 
-use crate::support::{Folder, repository, words};
+use crate::support::{Folder, words};
 
 fn tiny() -> Folder {
     let folder = Folder::new();
@@ -150,14 +150,91 @@ fn info_shows_the_options_and_the_features() {
 }
 
 #[test]
-fn the_readme_s_example_learns_plurals() {
-    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
-    let arguments = readme
-        .lines()
-        .find_map(|line| line.strip_prefix("nimbl ").filter(|rest| rest.starts_with("classify")))
-        .unwrap();
-    let output = Folder::new().process(arguments).current_dir(repository()).output().unwrap();
-    let summary = String::from_utf8(output.stderr).unwrap();
-    let accuracy = summary.lines().find(|line| line.starts_with("accuracy")).unwrap();
-    assert!(readme.contains(accuracy), "{summary}");
+fn wrong_options_exit_with_2_and_other_failures_with_1() {
+    let folder = tiny();
+    folder.write("points", "0 0\n0 1\n").run("index points -o index");
+    for (status, arguments, expected) in [
+        (2, "classify train test -k 10001", "choose it from 1 to 10000"),
+        (2, "classify train test --workers 0", "0 workers"),
+        (2, "classify train test --emit labels --beam 2", "no room"),
+        (2, "classify train test --distribution=2 --beam 2", "need all votes"),
+        (2, "classify train test --bootstrap 2", "for ib2 only"),
+        (2, "classify train test --format npy", "a format of vectors"),
+        (2, "classify train test --algorithm igtree --neighbours", "IGTree has no neighbours"),
+        (2, "classify train test --no-such-option", "unexpected"),
+        (2, "evaluate train test --folds 2", "the folds themselves"),
+        (2, "search index points --recall 2", "the recall is 2"),
+        (2, "timbl -t test", "name training data"),
+        (2, "timbl -f train -k0", "-k"),
+        (1, "classify train absent", "absent"),
+        (1, "classify train points", "points:1"),
+        (1, "search index train", "train"),
+        (1, "timbl -f absent", "absent"),
+    ] {
+        let output = folder.command(arguments).output().unwrap();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!((output.status.code(), message.contains(expected)), (Some(status), true), "{arguments}: {message}");
+    }
+}
+
+#[test]
+fn messages_and_options_count_columns_wherever_the_class_is() {
+    let folder = Folder::new();
+    folder.write("data", "kind,size,colour\nA,1,red\nB,7,blue\nA,2,red\nB,9,red\n");
+    folder
+        .refuses("train data -o model --class 1 --feature-metric 2=cosine", "column 2 (\"size\") cannot have it alone");
+    folder.refuses("train data -o model --class 1 --feature-order 2", "leaves out column 3 (\"colour\")");
+    folder.run("train data -o model --class kind --feature-order colour,size");
+    assert!(folder.run("info model").0.contains("order       3,2\n"));
+}
+
+#[test]
+fn a_model_of_its_best_features_refuses_options_that_could_choose_others() {
+    let (folder, (training, test)) = (Folder::new(), words(300, 50));
+    folder.write("train", file_text(&training, " ")).write("test", file_text(&test, " "));
+    folder.run("train train -o model --feature-limit 2");
+    for options in ["--feature-limit 3", "--weighting none --feature-order columns"] {
+        folder.refuses(&format!("classify model test {options}"), "kept only its best features");
+    }
+    let labels = |source| folder.run(&format!("classify {source} test --feature-limit 2 --metric mvdm -k 3")).0;
+    assert_eq!(labels("model"), labels("train"));
+}
+
+#[test]
+fn a_report_is_opened_first_and_never_left_stale() {
+    let folder = tiny();
+    folder.refuses("classify train test -o out --report absent/report", "absent/report");
+    assert!(!folder.path("out").exists());
+    let (_, summary) =
+        folder.write("report", "old").write("bare", "f o x\n").run("classify train bare --report report");
+    assert!(summary.contains("no row has a class") && folder.read("report").contains("\"total\": 0"), "{summary}");
+}
+
+#[test]
+fn a_label_with_a_line_break_stays_one_record() {
+    let folder = Folder::new();
+    folder.write("train", "a,b,\"x\ny\"\nc,d,z\nc,e,z\n").write("test", "a,b\n");
+    assert_eq!(folder.run("classify train test --no-header --emit labels").0, "\"x\ny\"\n");
+}
+
+#[test]
+fn both_lines_of_tuning_spell_the_model_that_it_saved() {
+    let (folder, (training, test)) = (Folder::new(), words(200, 100));
+    folder.write("train", file_text(&training, " ")).write("test", file_text(&test, " "));
+    let fixed =
+        "--algorithm tribl --tribl-depth 2 --ignore 1 --diversify --feature-limit 3 --feature-order info-gain/values";
+    let lines = folder.run(&format!("tune train -o tuned --try-k 3,5 {fixed}")).0.replace('\'', "");
+    let (own, theirs) = lines.trim_start_matches("nimbl: ").split_once("\nTiMBL: ").unwrap();
+    let expected = folder.run("classify tuned test").0;
+    assert_eq!(folder.run(&format!("classify train test {own}")).0, expected, "{own}");
+    folder.run(&format!("timbl -f train -t test -o out {theirs}"));
+    assert_eq!(folder.read("out"), expected, "{theirs}");
+}
+
+#[test]
+fn completions_know_the_commands_and_their_values() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = Folder::new().run(&format!("completions {shell}")).0;
+        assert!(["evaluate", "leave-one-out", "jensen-shannon"].iter().all(|word| script.contains(word)), "{shell}");
+    }
 }

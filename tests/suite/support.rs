@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use assert_cmd::Command;
-use nimbl::{Model, Options};
+use nimbl::{Algorithm, Details, Distribution, Model, Options};
 use nimbl_tests::generate::{Column, Instance, Shape, dataset, seeded};
 use tempfile::TempDir;
 
@@ -20,6 +20,11 @@ pub fn repository() -> &'static Path {
 pub fn words(train: usize, test: usize) -> (Vec<Instance>, Vec<Instance>) {
     let (shape, mut random) = (Shape { columns: [3, 5, 2, 12, 40].map(Column::Words).to_vec(), classes: 4 }, seeded(1));
     (shape.instances(&mut random, train, 1.0), shape.instances(&mut random, test, 1.1))
+}
+
+/// Everything that a model with these options can tell.
+pub fn all_details(options: &Options) -> Details {
+    Details { distribution: Distribution::All, neighbours: (options.algorithm != Algorithm::IgTree).then_some(5) }
 }
 
 pub fn train(instances: &[Instance], options: &Options) -> Model {

@@ -1,6 +1,7 @@
 //! Tuning scores each setting as training with it would, and finds the one that the data calls for.
 
-use nimbl::{Algorithm, Dataset, Folds, Grid, Metric, Objective, Options, Report, Round, Tuner};
+use nimbl::evaluation::{Folds, Grid, Objective, Report, Round, Tuner};
+use nimbl::{Algorithm, Dataset, Metric, Options};
 use nimbl_tests::generate::{Column, Instance, Shape, dataset, file_text, seeded};
 use rand::RngExt;
 

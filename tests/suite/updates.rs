@@ -2,23 +2,22 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nimbl::files::DiskShelf;
-use nimbl::{
-    Algorithm, Changes, Classifier, Dataset, Details, Distribution, Index, IndexOptions, Method, Model, Options,
-    Pattern, Prediction, Queries, Search, Workers,
-};
+use nimbl::vectors::{Index, IndexOptions, Search};
+use nimbl::{Algorithm, Changes, Classifier, Dataset, Model, Options, Pattern, Prediction, Queries, Workers};
+use nimbl_engine::symbolic::Method;
 use nimbl_engine::symbolic::{Scratch, Spool};
+use nimbl_storage::DiskShelf;
 use nimbl_tests::generate::{Instance, Shape, examples, file_text, pick, rows, seeded};
 use nimbl_tests::reference::{Answer, Reference};
 use rand::RngExt;
 
-use crate::support::{Folder, cases, train, words};
+use crate::support::{Folder, all_details, cases, train, words};
 use crate::vectors::data::{Truth, clouds, dense, map};
 
-const DETAILS: Details = Details { distribution: Distribution::All, neighbours: Some(3) };
-
 fn answers(model: &Model, test: &[Instance]) -> Vec<Prediction> {
-    model.classify(&Queries { rows: rows(test), details: DETAILS }, &mut Scratch::default()).unwrap()
+    model
+        .classify(&Queries { rows: rows(test), details: all_details(model.options()) }, &mut Scratch::default())
+        .unwrap()
 }
 
 fn changes(add: &[Instance], remove: &[Instance]) -> Changes {
@@ -70,7 +69,11 @@ fn after_any_updates_answers_equal_brute_force_on_the_remaining_data() {
                 .unwrap()
                 .with_workers(Workers { count: 3, pattern: Pattern::Dimbl });
             assert!(
-                reloaded.unwrap().answer(Queries { rows: rows(&test), details: DETAILS }).unwrap() == found,
+                reloaded
+                    .unwrap()
+                    .answer(Queries { rows: rows(&test), details: all_details(&Options::default()) })
+                    .unwrap()
+                    == found,
                 "seed {seed}"
             );
         }
@@ -200,6 +203,23 @@ fn the_runner_recognises_numbers_and_stays_exact_under_a_budget() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn training_that_is_killed_leaves_none_of_its_spool() {
+    let folder = Folder::new();
+    let mut training = folder
+        .process("train - -o model --format columns --memory 1M")
+        .stdin(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    // A pipe holds far less than this, so most of it has been spooled when the write returns.
+    std::io::Write::write_all(training.stdin.as_mut().unwrap(), "a b c X\n".repeat(300_000).as_bytes()).unwrap();
+    let mapped = std::fs::read_to_string(format!("/proc/{}/maps", training.id())).unwrap();
+    assert!(mapped.contains(folder.path("").to_str().unwrap()), "nothing was spooled");
+    training.kill().and_then(|()| training.wait()).unwrap();
+    assert_eq!(folder.names(), [""; 0]);
+}
+
+#[test]
 fn an_index_keeps_its_recall_through_additions_and_removals() {
     // The vectors that are added, and half of the queries, come from clusters that the index has not seen.
     let (old, new) = (
@@ -224,7 +244,10 @@ fn an_index_keeps_its_recall_through_additions_and_removals() {
     let folder = Folder::new();
     folder.write("base", "0,0\n5,5\n9,9\n").write("more", "1,1\n").write("ids", "0\n").run("index base -o index");
     assert!(
-        folder.run("update index --add more --remove ids").1.contains("holds 3 vectors; the new ones have ids 3 to 3")
+        folder
+            .run("update index --add more --remove ids")
+            .1
+            .contains("went from 3 to 3 vectors, the new ones with ids 3 to 3")
     );
     assert_eq!(folder.run("search index base -k 1").0, "3\n1\n2\n");
 }

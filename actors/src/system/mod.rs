@@ -35,4 +35,4 @@ pub use nimbl_engine::Part;
 pub(crate) use pool::Pool;
 pub use pool::{Pending, Piped};
 pub use supervisor::Supervisor;
-pub use workload::{MAX_WORKERS, Pattern, Workers, Workload};
+pub use workload::{Pattern, Workers, Workload};

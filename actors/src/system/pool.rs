@@ -89,9 +89,13 @@ impl<W: Workload> Pool<W> {
         Ok(answers?)
     }
 
+    pub fn is_too_few_to_share(&self, queries: usize) -> bool {
+        queries < self.workload.get().batch_sizes().0 && self.workers.pattern == super::Pattern::Mumbl
+    }
+
     /// Answers a batch, by the actors unless it is too small to share.
     pub fn answer(&self, queries: W::Queries) -> Outcome<W> {
-        if W::count(&queries) < self.workload.get().batch_sizes().0 && self.workers.pattern == super::Pattern::Mumbl {
+        if self.is_too_few_to_share(W::count(&queries)) {
             self.answer_here(&queries)
         } else {
             self.submit(Ok(queries)).wait()

@@ -7,7 +7,7 @@ use futures_channel::oneshot;
 use nimbl_engine::Part;
 
 use super::messages::{Outcome, Status};
-use super::worker::{Action, Batch, Report, Step};
+use super::worker::{Action, Batch, Receipt, Step};
 use super::{Pattern, Workers, Workload};
 use crate::Error;
 
@@ -130,22 +130,22 @@ impl<W: Workload> Schedule<W> {
     }
 
     /// Books what a worker made of a step.
-    pub fn settle(&mut self, worker: usize, attempt: Attempt<W>, report: Report<W>) {
+    pub fn settle(&mut self, worker: usize, attempt: Attempt<W>, receipt: Receipt<W>) {
         let (batch, failures) = (&attempt.step.batch, attempt.failures + 1);
         let Some(found) = self.in_flight.get_mut(&batch.number) else { return };
-        match report {
-            Report::Searched(part) => {
+        match receipt {
+            Receipt::Searched(part) => {
                 found.push(part);
                 if found.len() == self.workers.count {
                     self.shared.push_back(first_attempt(batch, Action::Merge(std::mem::take(found))));
                 }
             }
-            Report::Answered(answers) => self.complete(batch.number, answers),
-            Report::Refused(error) => self.fail(batch.number, error.into()),
-            Report::Panicked(cause) if failures == ATTEMPTS => {
+            Receipt::Answered(answers) => self.complete(batch.number, answers),
+            Receipt::Refused(error) => self.fail(batch.number, error.into()),
+            Receipt::Panicked(cause) if failures == ATTEMPTS => {
                 self.fail(batch.number, Error::BatchFailed { batch: batch.number, attempts: failures, cause });
             }
-            Report::Panicked(_) => self.own[worker].push_front(Attempt { failures, ..attempt }),
+            Receipt::Panicked(_) => self.own[worker].push_front(Attempt { failures, ..attempt }),
         }
     }
 

@@ -8,7 +8,7 @@ use futures_channel::oneshot;
 use super::messages::{Ask, GetStatus, Outcome, Shutdown, Submit};
 use super::schedule::Schedule;
 use super::thread::ActorThread;
-use super::worker::{ClassifierActor, Perform, Report};
+use super::worker::{ClassifierActor, Perform, Receipt};
 use super::{Current, Workers, Workload};
 use crate::Error;
 
@@ -63,18 +63,18 @@ impl<W: Workload> Supervisor<W> {
             let Some(attempt) = self.schedule.next_for(worker) else { continue };
             seat.busy = true;
             let sent = seat.actor.address.send(Perform(Arc::clone(&attempt.step)));
-            context.spawn(actix::fut::wrap_future(sent).map(move |report, supervisor: &mut Self, context| {
-                let report = report.unwrap_or_else(|error| Report::Panicked(error.to_string()));
+            context.spawn(actix::fut::wrap_future(sent).map(move |receipt, supervisor: &mut Self, context| {
+                let receipt = receipt.unwrap_or_else(|error| Receipt::Panicked(error.to_string()));
                 let seat = &mut supervisor.seats[worker];
                 seat.busy = false;
                 // Without a new thread the next step fails too, and uses up one of its attempts.
-                if matches!(report, Report::Panicked(_))
+                if matches!(receipt, Receipt::Panicked(_))
                     && let Ok(new) = Seat::new()
                 {
                     std::mem::replace(seat, new).actor.join();
                     supervisor.restarts += 1;
                 }
-                supervisor.schedule.settle(worker, attempt, report);
+                supervisor.schedule.settle(worker, attempt, receipt);
                 supervisor.advance(context);
             }));
         }

@@ -28,7 +28,7 @@ pub(super) struct Step<W: Workload> {
     pub action: Action<W>,
 }
 
-pub(super) enum Report<W: Workload> {
+pub(super) enum Receipt<W: Workload> {
     Answered(Vec<W::Answer>),
     Searched(W::Found),
     Refused(nimbl_engine::Error),
@@ -38,7 +38,7 @@ pub(super) enum Report<W: Workload> {
 pub(super) struct Perform<W: Workload>(pub Arc<Step<W>>);
 
 impl<W: Workload> Message for Perform<W> {
-    type Result = Report<W>;
+    type Result = Receipt<W>;
 }
 
 pub(super) struct ClassifierActor<W: Workload> {
@@ -62,19 +62,19 @@ impl<W: Workload> Handler<Perform<W>> for ClassifierActor<W> {
         let (Batch { workload, queries, board, .. }, scratch) = (&*step.batch, &mut self.scratch);
         // Unwind-safe because the only thing changed is the scratch, and after a panic it goes with the actor.
         let outcome = catch_unwind(AssertUnwindSafe(|| match &step.action {
-            Action::Answer => workload.answer(queries, scratch).map(Report::Answered),
-            Action::Search(part) => workload.search(queries, *part, board, scratch).map(Report::Searched),
-            Action::Merge(parts) => workload.merge(queries, parts, scratch).map(Report::Answered),
+            Action::Answer => workload.answer(queries, scratch).map(Receipt::Answered),
+            Action::Search(part) => workload.search(queries, *part, board, scratch).map(Receipt::Searched),
+            Action::Merge(parts) => workload.merge(queries, parts, scratch).map(Receipt::Answered),
         }));
         MessageResult(match outcome {
-            Ok(report) => report.unwrap_or_else(Report::Refused),
+            Ok(receipt) => receipt.unwrap_or_else(Receipt::Refused),
             Err(panic) => {
                 context.stop();
                 let text = panic
                     .downcast_ref::<String>()
                     .map(String::as_str)
                     .or_else(|| panic.downcast_ref::<&str>().copied());
-                Report::Panicked(text.unwrap_or("a panic").to_string())
+                Receipt::Panicked(text.unwrap_or("a panic").to_string())
             }
         })
     }

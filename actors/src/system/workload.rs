@@ -6,7 +6,7 @@ use nimbl_engine::{Error, Part};
 use strum::{Display, EnumString, VariantNames};
 
 /// The greatest number of classifier actors.
-pub const MAX_WORKERS: usize = 1024;
+const MAX_WORKERS: usize = 1024;
 
 /// Something that answers batches of queries, either whole or as searches of its parts that are then merged.
 pub trait Workload: Send + Sync + 'static {
@@ -79,7 +79,7 @@ impl Default for Workers {
 }
 
 impl Workers {
-    /// Checks that the number of actors is from 1 to [`MAX_WORKERS`].
+    /// Checks that the number of actors is from 1 to 1,024.
     pub fn check(self) -> Result<Workers, Error> {
         let refusal =
             || Error::Options(format!("{} workers were asked for; choose from 1 to {MAX_WORKERS}", self.count));

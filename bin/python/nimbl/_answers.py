@@ -83,8 +83,6 @@ class Predictor:
     def neighbours(self, X: Any, limit: int = 500) -> list[list[Slot]]:
         """For each row the nearest distances: k, or one more after a tie. Each lists at most `limit` vectors."""
         fitted = self._snapshot()
-        if not fitted.model.is_divisible():
-            raise ValueError("IGTree has no neighbours to show; use another algorithm, or predict_top")
         labels, numeric = fitted.objects, fitted.model.numeric
 
         def counted(counts: list[tuple[int, int]]) -> dict[Any, int]:

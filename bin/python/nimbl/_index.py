@@ -60,7 +60,7 @@ class Index(Searcher):
     ) -> "Index":
         """Indexes the rows of an array or a sparse matrix. A vector's id is its row, counted from 0.
 
-        `distance` is "euclidean", "cosine" or "inner-product". The other options are those of `nimbl index`.
+        `distance` is "euclidean", "cosine" or "dot-product". The other options are those of `nimbl index`.
         A C-contiguous array of float32, float64 or uint8 is read in place, so leave it alone until the call returns.
         """
         parameters = {

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use nimbl::Workers;
 use nimbl::files::Verify;
 use nimbl::system::Workload;
-use nimbl::{Clustering, Match, VectorQueries, Workers};
+use nimbl::vectors::{Clustering, Match, VectorQueries};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -20,7 +21,7 @@ type Matches<'py> = (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray2<f32>>);
 
 /// Like a model, it never changes.
 #[pyclass(frozen, module = "nimbl._native")]
-pub struct Index(nimbl::Index);
+pub struct Index(nimbl::vectors::Index);
 
 fn queries(matrix: &Matrix<'_>, search: &Parameters<'_>) -> PyResult<VectorQueries> {
     Ok(VectorQueries { vectors: matrix.vectors()?.numbered_from(search.get("first")?), search: search.search()? })
@@ -39,7 +40,7 @@ impl Index {
 impl Index {
     #[new]
     fn from_bytes(py: Python<'_>, bytes: PyBackedBytes) -> PyResult<Index> {
-        waiting::run(py, Workers::default(), move |_| nimbl::Index::from_bytes(&bytes).map(Index))
+        waiting::run(py, Workers::default(), move |_| nimbl::vectors::Index::from_bytes(&bytes).map(Index))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<u8>,)) {
@@ -49,13 +50,13 @@ impl Index {
     #[staticmethod]
     fn build(py: Python<'_>, matrix: Matrix<'_>, parameters: Parameters<'_>) -> PyResult<Index> {
         let (vectors, options) = (matrix.vectors()?, parameters.index_options()?);
-        waiting::run(py, parameters.workers()?, move |_| nimbl::Index::build(&vectors, &options).map(Index))
+        waiting::run(py, parameters.workers()?, move |_| nimbl::vectors::Index::build(&vectors, &options).map(Index))
     }
 
     #[staticmethod]
     fn open(py: Python<'_>, path: PathBuf, verify: bool) -> PyResult<Index> {
         let verify = if verify { Verify::All } else { Verify::Manifest };
-        waiting::run(py, Workers::default(), move |_| nimbl::Index::open_with(path, verify).map(Index))
+        waiting::run(py, Workers::default(), move |_| nimbl::vectors::Index::open_with(path, verify).map(Index))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
@@ -71,7 +72,7 @@ impl Index {
     fn updated(&self, py: Python<'_>, add: Option<Matrix<'_>>, remove: Vec<u32>) -> PyResult<(Index, u32)> {
         let (model, workers, add) = (self.0.model(), self.0.workers(), add.map(|add| add.vectors()).transpose()?);
         waiting::run(py, workers, move |_| {
-            let updated = nimbl::Index::from(model.updated(add.as_ref(), &remove)?);
+            let updated = nimbl::vectors::Index::from(model.updated(add.as_ref(), &remove)?);
             Ok((Index(updated.with_workers(workers)?), model.next_id()))
         })
     }
@@ -87,7 +88,7 @@ impl Index {
     fn answer<'py>(&self, py: Python<'py>, matrix: Matrix<'_>, search: Parameters<'_>) -> PyResult<Matches<'py>> {
         let queries = queries(&matrix, &search)?;
         let k = queries.search.k;
-        let answers = if queries.vectors.len() < self.0.model().batch_sizes().0 {
+        let answers = if self.0.is_too_few_to_share(queries.vectors.len()) {
             py.detach(|| self.0.answer(queries)).or_raise()?
         } else {
             waiting::wait(py, self.0.submit(queries))?

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use nimbl::files::Verify;
-use nimbl::system::Workload;
 use nimbl::{Changes, Classifier, Details, Queries, Workers};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -115,7 +114,7 @@ impl Model {
     fn answer<'py>(&self, py: Python<'py>, table: Table<'py>, wanted: Wanted) -> PyResult<Bound<'py, PyTuple>> {
         let model = self.classifier.model();
         let (mut answers, mut window) = (Answers::new(py, &model, wanted), VecDeque::new());
-        if table.len() < model.batch_sizes().0 {
+        if self.classifier.is_too_few_to_share(table.len()) {
             let queries = self.queries(&table, 0..table.len(), wanted)?;
             answers.extend(py.detach(|| self.classifier.answer(queries)).or_raise()?)?;
             return answers.finish();

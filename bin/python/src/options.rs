@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use nimbl::{Effort, EngineError, Grid, IndexOptions, Options, Search, Weighting, Workers};
+use nimbl::evaluation::Grid;
+use nimbl::vectors::{Effort, IndexOptions, Search};
+use nimbl::{EngineError, Options, Weighting, Workers};
 use pyo3::conversion::FromPyObjectOwned;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -51,7 +53,7 @@ impl<'py> Parameters<'py> {
             min_frequency: self.get("min_frequency")?,
             exact_match: self.get("exact_match")?,
             bins: self.get("bins")?,
-            order: self.parsed("feature_order")?,
+            feature_order: self.parsed("feature_order")?,
             feature_limit: self.get("feature_limit")?,
             diversify: self.get("diversify")?,
             tie_seed: self.get("tie_seed")?,
@@ -89,11 +91,7 @@ impl<'py> Parameters<'py> {
     }
 
     pub fn search(&self) -> PyResult<Search> {
-        let effort = match (self.get("exact")?, self.get("probes")?) {
-            (true, _) => Effort::Exact,
-            (false, Some(probes)) => Effort::Probes(probes),
-            (false, None) => Effort::Recall(self.get("recall")?),
-        };
+        let effort = Effort::of(self.get("exact")?, self.get("probes")?, self.get("recall")?);
         let search = Search { k: self.get("k")?, effort };
         search.check().map(|()| search).or_raise()
     }
@@ -139,7 +137,7 @@ pub fn describe<'py>(py: Python<'py>, options: &Options) -> PyResult<Bound<'py, 
     described.set_item("min_frequency", options.min_frequency)?;
     described.set_item("exact_match", options.exact_match)?;
     described.set_item("bins", options.bins)?;
-    described.set_item("feature_order", options.order.to_string())?;
+    described.set_item("feature_order", options.feature_order.to_string())?;
     described.set_item("feature_limit", options.feature_limit)?;
     described.set_item("diversify", options.diversify)?;
     described.set_item("tie_seed", options.tie_seed)?;

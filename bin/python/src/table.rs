@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use nimbl::files::Decimal;
-use nimbl::{EngineError, Examples, Rows, Span};
+use nimbl::{EngineError, Examples, Rows};
+use nimbl_engine::Span;
 use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;

@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::io::Cursor;
 use std::path::PathBuf;
 
-use nimbl::files::{Input, Output};
-use nimbl::timbl::{self, BaseStyle, DataFormat, DataReader, Layout, Suffix};
-use nimbl::{Algorithm, Details, Distribution, EngineError, Error, Prediction, Report, Workers};
+use nimbl::evaluation::Report;
+use nimbl::files::{Input, Outputs};
+use nimbl::{Algorithm, Details, Distribution, EngineError, Error, Prediction, Workers};
 use nimbl_cli::timbl::Settings;
+use nimbl_storage::timbl::{self, BaseStyle, DataFormat, DataReader, Layout, Suffix};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -21,9 +22,7 @@ fn settings(flags: Vec<OsString>) -> PyResult<Settings> {
 }
 
 fn outcome(reports: &[Report], log: &[u8]) -> (f64, String) {
-    let mut whole = Report::default();
-    reports.iter().for_each(|report| whole.absorb(report));
-    (whole.accuracy(), String::from_utf8_lossy(log).into())
+    (reports.iter().sum::<Report>().accuracy(), String::from_utf8_lossy(log).into())
 }
 
 /// Does what the flags say. Returns the accuracy over all rows tested, and the log.
@@ -80,11 +79,7 @@ impl Session {
     fn classify<'py>(&self, py: Python<'py>, line: &[u8], normalise: bool) -> PyResult<Bound<'py, PyTuple>> {
         let mut prediction = py.detach(|| self.classify_line(line, Distribution::All)).or_raise()?;
         let (fields, model) = (self.settings.fields(), self.session.classifier.model());
-        match (fields.beam, fields.normalisation) {
-            (Some(width), _) => prediction.keep_beam(width),
-            (None, Some(normalisation)) => prediction.normalise(normalisation, &model),
-            (None, None) => {}
-        }
+        prediction.rescale(fields.normalisation, fields.beam, &model);
         let total = if normalise { prediction.distribution.iter().map(|own| own.score).sum() } else { 1.0 };
         let scores = PyDict::new(py);
         for own in prediction.distribution.iter().filter(|own| own.score > 0.0) {
@@ -106,10 +101,8 @@ impl Session {
         let node_counts = self.settings.fields().node_counts;
         waiting::run(py, Workers::default(), move |_| {
             let style = BaseStyle { hashed: true, node_counts, format: format.unwrap_or(DataFormat::Tabbed) };
-            timbl::save(&model, base, style, &[])?;
-            let mut output = Output::create(weights)?;
-            output.write_with(|output| timbl::write_weights(output, &model))?;
-            Ok(output.commit()?)
+            nimbl::timbl::save(&model, base, style, &mut Outputs::default())?;
+            Ok(Outputs::default().write(weights, |output| timbl::write_weights(output, &model))?)
         })
     }
 

@@ -1,7 +1,9 @@
 //! A training set with its options, from which one model, tuning or evaluation is made.
 
-use nimbl::files::{Decimal, Doubt, Typing};
-use nimbl::{Classifier, Dataset, Details, LeaveOneOut, Options, Report, Schema, Tuner, Workers};
+use nimbl::evaluation::{LeaveOneOut, Tuner};
+use nimbl::files::Decimal;
+use nimbl::{Classifier, Dataset, Options, Schema, Workers};
+use nimbl_engine::symbolic::{Doubt, Typing};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -10,9 +12,6 @@ use crate::model::Model;
 use crate::options::{Parameters, describe};
 use crate::table::Table;
 use crate::waiting;
-
-/// Leave-one-out looks for an interruption after this many rows.
-const HELD_OUT_ROWS: usize = 16_384;
 
 type Scores<'py> = Vec<(Bound<'py, PyDict>, f64)>;
 
@@ -96,16 +95,11 @@ impl Training {
         let (dataset, options) = (std::mem::take(&mut self.dataset), self.options.clone());
         let (model, winners, report) = waiting::run(py, self.workers, move |interest| {
             let evaluation = LeaveOneOut::new(dataset, &options, false)?;
-            let labels: Vec<_> = evaluation.model().classes().map(|(label, _)| label).collect();
-            let (mut winners, mut report) = (Vec::new(), Report::default());
-            for start in (0..evaluation.rows()).step_by(HELD_OUT_ROWS) {
+            let mut winners = Vec::new();
+            let report = evaluation.evaluate(|predictions| {
                 interest.check();
-                let rows = start..evaluation.rows().min(start + HELD_OUT_ROWS);
-                for (row, prediction) in rows.clone().zip(evaluation.predict(rows, Details::default())?) {
-                    report.add(labels[evaluation.class_of(row).index()].as_bytes(), &prediction);
-                    winners.push(prediction.class.index() as u32);
-                }
-            }
+                winners.extend(predictions.iter().map(|prediction| prediction.class.index() as u32));
+            })?;
             Ok((Classifier::from(evaluation.model().clone()), winners, report))
         })?;
         Ok((model.into(), winners.into_pyarray(py), report.accuracy(), report.macro_f_score()))

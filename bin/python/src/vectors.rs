@@ -1,7 +1,7 @@
 //! NumPy's arrays and SciPy's sparse rows as the engine's vectors.
 
 use bytemuck::Pod;
-use nimbl::{SparseRows, Vectors};
+use nimbl::vectors::{SparseRows, Vectors};
 use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;

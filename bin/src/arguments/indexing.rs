@@ -4,8 +4,9 @@ use std::path::Path;
 
 use clap::Args;
 use indicatif::ProgressBar;
+use nimbl::Error;
 use nimbl::files::{Input, VectorData, VectorOptions};
-use nimbl::{Distance, Embedding, Error, IndexOptions, Representatives};
+use nimbl::vectors::{Distance, Embedding, IndexOptions, Representatives};
 
 use super::named;
 use crate::terminal::say;

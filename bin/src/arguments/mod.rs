@@ -10,9 +10,10 @@ use std::str::FromStr;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 pub use indexing::{Indexing, Purpose};
-pub use learning::Learning;
-use nimbl::{EngineError, Instructions, Pattern, Workers};
-pub use reading::{Reading, VectorReading, load};
+pub use learning::{Learner, Learning};
+use nimbl::{EngineError, Pattern, Workers};
+use nimbl_engine::Instructions;
+pub use reading::{Reading, VectorReading};
 use strum::VariantNames;
 
 /// Parses one of the library's enums by name, and lists the names in the help.
@@ -58,7 +59,7 @@ pub struct Sharing {
     #[arg(long, value_parser = named::<Pattern>(), ignore_case = true, default_value_t)]
     pattern: Pattern,
     /// Force a family of vector instructions, to time it
-    #[arg(long, value_parser = named::<Instructions>(), hide_short_help = true)]
+    #[arg(long, value_parser = named::<Instructions>(), ignore_case = true, hide_short_help = true)]
     pub instructions: Option<Instructions>,
 }
 

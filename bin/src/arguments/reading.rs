@@ -1,29 +1,45 @@
 //! The options that say how a data file is read.
 
-use std::path::Path;
-
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use indicatif::ProgressBar;
+use nimbl::EngineError;
 use nimbl::files::{Decimal, Format, ReadOptions, VectorFormat, VectorOptions};
-use nimbl::{Classifier, EngineError, Error, Options, Schema, Workers};
 use strum::VariantNames;
 
 use super::named;
-use crate::terminal::say;
+use crate::terminal::refuse;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading (columns go by name, or by number from 1)")]
-pub struct Reading {
-    /// How fields are separated; `columns` is TiMBL's reading, in which nothing is recognised [default: recognised]
-    #[arg(long, value_parser = named::<Format>(), ignore_case = true)]
-    format: Option<Format>,
+struct Form {
+    /// How fields are separated, or the format of vectors; `columns` is TiMBL's reading, in which nothing is recognised [default: recognised]
+    #[arg(long, value_parser = PossibleValuesParser::new(Format::VARIANTS.iter().chain(VectorFormat::VARIANTS)), ignore_case = true)]
+    format: Option<String>,
     /// The first row names the columns [default: recognised]
     #[arg(long, overrides_with = "no_header")]
     header: bool,
     /// The first row is data
     #[arg(long)]
     no_header: bool,
+    /// The mark before the decimals [default: recognised]
+    #[arg(long, value_parser = named::<Decimal>(), ignore_case = true)]
+    decimal: Option<Decimal>,
+}
+
+impl Form {
+    fn options(&self) -> VectorOptions {
+        let (format, header) =
+            (self.format.as_deref().unwrap_or_default(), (self.header || self.no_header).then_some(self.header));
+        let table =
+            ReadOptions { format: format.parse().ok(), header, decimal: self.decimal, ..ReadOptions::default() };
+        VectorOptions { format: format.parse().ok(), table, ..VectorOptions::default() }
+    }
+}
+
+#[derive(Args)]
+pub struct Reading {
+    #[command(flatten)]
+    form: Form,
     /// The column that holds the class [default: the last]
     #[arg(long, value_name = "COLUMN")]
     class: Option<String>,
@@ -33,9 +49,6 @@ pub struct Reading {
     /// Columns that are symbolic, even if they hold numbers
     #[arg(long, value_name = "COLUMNS")]
     symbolic: Vec<String>,
-    /// The mark before the decimals [default: recognised]
-    #[arg(long, value_parser = named::<Decimal>(), ignore_case = true)]
-    decimal: Option<Decimal>,
     /// Take values that differ only in letter case for equal
     #[arg(long)]
     fold_case: bool,
@@ -48,62 +61,42 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn options(&self) -> ReadOptions {
-        ReadOptions {
-            format: self.format,
-            header: (self.header || self.no_header).then_some(self.header),
+    /// The options for a model that reads tables alone.
+    pub fn options(&self) -> Result<ReadOptions, EngineError> {
+        match self.for_vectors() {
+            VectorOptions { format: None | Some(VectorFormat::Table), table, .. } => Ok(table),
+            VectorOptions { format: Some(format), .. } => {
+                refuse(format!("{format} is a format of vectors; give a table, or use an index or --algorithm cnns"))
+            }
+        }
+    }
+
+    pub fn for_vectors(&self) -> VectorOptions {
+        let form = self.form.options();
+        let table = ReadOptions {
             class: self.class.clone(),
             numeric: self.numeric.clone(),
             symbolic: self.symbolic.clone(),
-            decimal: self.decimal,
             fold_case: self.fold_case,
             skip_bad_rows: self.skip_bad_rows,
             allow_unseen: self.allow_unseen,
-            ..ReadOptions::default()
-        }
+            ..form.table
+        };
+        VectorOptions { table, ..form }
     }
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Reading (columns go by name, or by number from 1)")]
 pub struct VectorReading {
-    /// The format of the file, or how a table's fields are separated [default: recognised]
-    #[arg(long, value_parser = PossibleValuesParser::new(VectorFormat::VARIANTS.iter().chain(Format::VARIANTS)), ignore_case = true)]
-    format: Option<String>,
-    /// The first row of a table names the columns [default: recognised]
-    #[arg(long, overrides_with = "no_header")]
-    header: bool,
-    /// The first row is data
-    #[arg(long)]
-    no_header: bool,
+    #[command(flatten)]
+    form: Form,
     /// Columns of a table to leave out, as in `1,4-6,name`
     #[arg(long, value_name = "COLUMNS")]
     ignore: Vec<String>,
-    /// The mark before the decimals [default: recognised]
-    #[arg(long, value_parser = named::<Decimal>(), ignore_case = true)]
-    decimal: Option<Decimal>,
 }
 
 impl VectorReading {
     pub fn options(&self) -> VectorOptions {
-        let (format, header) =
-            (self.format.as_deref().unwrap_or_default(), (self.header || self.no_header).then_some(self.header));
-        let table =
-            ReadOptions { format: format.parse().ok(), header, decimal: self.decimal, ..ReadOptions::default() };
-        VectorOptions { format: format.parse().ok(), table, ignore: self.ignore.clone(), allow_missing: false }
+        VectorOptions { ignore: self.ignore.clone(), ..self.form.options() }
     }
-}
-
-/// [`Classifier::load`], which also says what was recognised, above the `spinner`.
-pub fn load(
-    path: &Path,
-    read: &ReadOptions,
-    workers: Workers,
-    adjust: impl FnOnce(Options, &Schema, usize) -> Result<Options, EngineError>,
-    spinner: &ProgressBar,
-) -> Result<Classifier, Error> {
-    let mut notes = Vec::new();
-    let classifier = Classifier::load_noting(path, read, workers, adjust, &mut notes);
-    spinner.suspend(|| notes.iter().for_each(say));
-    classifier
 }

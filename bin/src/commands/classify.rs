@@ -1,18 +1,19 @@
 //! `nimbl classify`.
 
+use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::{Emit, Input, Output, Records, VectorOptions, Writer};
-use nimbl::{
-    Classifier, Details, Distribution, EngineError, Error, Method, Normalisation, Prediction, Report, Text, is_missing,
-};
+use nimbl::evaluation::Report;
+use nimbl::files::{Emit, Input, Outputs, Records, Writer};
+use nimbl::{Classifier, Details, Distribution, EngineError, Error, Normalisation, Prediction};
+use nimbl_engine::symbolic::Method;
 
 use super::source::{Learned, Source};
 use crate::arguments::{Sharing, named};
-use crate::report::Reporting;
-use crate::terminal::{count, progress, say, say_speed};
+use crate::report::{self, Reporting};
+use crate::terminal::{count, progress, refuse, say, say_speed, warn};
 
 /// Batches of rows, each with its predictions.
 type Batches = Box<dyn Iterator<Item = Result<(Records, Vec<Prediction>), Error>>>;
@@ -38,10 +39,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true)]
     distribution: Option<Option<usize>>,
     /// Write JSON lines with the votes as shares: probability, logarithmic or smoothed[:ADDED]
-    #[arg(long, value_name = "HOW", conflicts_with = "distribution")]
+    #[arg(long, value_name = "HOW")]
     normalise: Option<Normalisation>,
     /// Write JSON lines with the votes of the classes that have the N highest distinct scores
-    #[arg(long, value_name = "N", conflicts_with = "distribution", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     beam: Option<u32>,
     /// Write JSON lines with the neighbours, at most N at each distance
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "20")]
@@ -53,7 +54,7 @@ pub struct Arguments {
     #[command(flatten)]
     sharing: Sharing,
     /// Force a search method, to time it
-    #[arg(long, value_parser = named::<Method>(), default_value_t, hide_short_help = true)]
+    #[arg(long, value_parser = named::<Method>(), ignore_case = true, default_value_t, hide_short_help = true)]
     method: Method,
 }
 
@@ -61,99 +62,102 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let (emit, details) = arguments.what_to_write()?;
     arguments.learner.learning.check()?;
     if arguments.source == Path::new("-") && arguments.test == Path::new("-") {
-        return Err(EngineError::Options(
-            "only one of the two inputs can be standard input; name a file for the other".into(),
-        )
-        .into());
+        refuse("only one of the two inputs can be standard input; name a file for the other")?;
     }
-    let test = Input::open(&arguments.test)?;
-    let mut writer =
-        Writer::new(Output::create_apart_from(&arguments.output, &[&arguments.source, &arguments.test])?, emit);
-    let learned = arguments.learner.learn(
-        &arguments.source,
-        Some(&arguments.test),
-        &arguments.output,
-        arguments.sharing.start()?,
-    )?;
+    let (test, mut outputs) =
+        (Input::open(&arguments.test)?, Outputs::apart_from([&arguments.source, &arguments.test]));
+    let (writer, json) =
+        (Writer::new(outputs.create(&arguments.output)?, emit), arguments.reporting.open(&mut outputs)?);
+    let workers = arguments.sharing.start()?;
+    let learned = arguments.learner.learn(&arguments.source, Some(&arguments.test), &arguments.output, workers)?;
 
-    let (started, bar, name) = (Instant::now(), progress("classifying", test.size()), test.name().to_string());
-    let (labels, batches) = arguments.start(learned, test, details)?;
-    // A class such as `?` or `NA` stands for an unknown one, unless training had it too.
-    let odd_labels: Vec<_> = labels.iter().map(Text::as_bytes).filter(|label| is_missing(label)).collect();
-    let (mut rows, mut report, mut skipped, mut first_skipped) = (0, Report::new(&labels), 0, None);
-    for batch in batches {
-        let (records, predictions) = batch?;
-        bar.suspend(|| writer.write(&records, &predictions))?;
-        records.warnings.iter().for_each(|warning| bar.suspend(|| say(format_args!("warning: {warning}"))));
-        (rows, skipped) = (rows + predictions.len(), skipped + records.skipped.len());
-        first_skipped = first_skipped.or_else(|| records.skipped.first().cloned());
-        if let Some(classes) = &records.classes {
-            let pairs = predictions.iter().enumerate().map(|(row, prediction)| (classes.cell(row, 0), prediction));
-            let labelled = pairs.filter(|(class, _)| !is_missing(class) || odd_labels.contains(class));
-            labelled.for_each(|(class, prediction)| report.add(class, prediction));
-        }
-        bar.set_message(count(rows, "row", "rows"));
-        bar.inc(records.bytes);
-    }
-    writer.commit()?;
-    drop(bar);
-    if let Some(first) = first_skipped {
-        say(format_args!("warning: {}", first.summary(&name, skipped)));
-    }
-
+    let (started, name, size) = (Instant::now(), test.name().to_string(), test.size());
+    let (mut report, batches) = arguments.start(learned, test, details)?;
+    let rows = write_all(batches, writer, &mut report, &name, size)?;
     if report.total > 0 {
-        arguments.reporting.show(&report, &[&arguments.source, &arguments.test])?;
+        // If standard error is closed there is nobody to tell.
+        _ = report::describe(&report, &[], &mut BufWriter::new(io::stderr()));
+    } else if json.is_some() {
+        say(format_args!("warning: {name}: no row has a class, so the report is empty"));
     }
+    json.map_or(Ok(()), |output| report::save(output, &report, &[]))?;
     say_speed("classified", rows, ("row", "rows"), started);
     Ok(())
 }
 
+/// Writes and scores the batches of a file of this name and size. Returns the number of rows.
+fn write_all(
+    batches: Batches,
+    mut writer: Writer,
+    report: &mut Report,
+    name: &str,
+    size: Option<u64>,
+) -> Result<usize, Error> {
+    let (bar, mut rows, mut skipped, mut first_skipped) = (progress("classifying", size), 0, 0, None);
+    for batch in batches {
+        let (records, predictions) = batch?;
+        bar.suspend(|| writer.write(&records, &predictions))?;
+        warn(&records.warnings, &bar);
+        (rows, skipped) = (rows + predictions.len(), skipped + records.skipped.len());
+        first_skipped = first_skipped.or_else(|| records.skipped.first().cloned());
+        records.classes.inspect(|classes| report.add_known(classes, &predictions));
+        bar.set_message(count(rows, "row", "rows"));
+        bar.inc(records.bytes);
+    }
+    writer.commit()?;
+    warn(first_skipped.map(|first| first.summary(name, skipped)).as_slice(), &bar);
+    Ok(rows)
+}
+
 impl Arguments {
+    fn rescales(&self) -> bool {
+        self.normalise.is_some() || self.beam.is_some()
+    }
+
     fn what_to_write(&self) -> Result<(Emit, Details), EngineError> {
-        let asked = self.distribution.or((self.normalise.is_some() || self.beam.is_some()).then_some(None));
-        let distribution = asked.map_or(Distribution::None, |top| top.map_or(Distribution::All, Distribution::Top));
+        let distribution = match (self.distribution, self.rescales()) {
+            (Some(Some(_)), true) => {
+                return refuse("--normalise and --beam need all votes; give --distribution no number");
+            }
+            (Some(Some(top)), false) => Distribution::Top(top),
+            (None, false) => Distribution::None,
+            _ => Distribution::All,
+        };
         let details = Details { distribution, neighbours: self.neighbours };
         match (self.emit, details == Details::default()) {
             (emit, true) => Ok((emit.unwrap_or_default(), details)),
             (None | Some(Emit::Jsonl), false) => Ok((Emit::Jsonl, details)),
-            (Some(emit), false) => Err(EngineError::Options(format!(
-                "`--emit {emit}` has no room for votes or neighbours; use `--emit jsonl`"
-            ))),
+            (Some(emit), false) => {
+                refuse(format!("`--emit {emit}` has no room for votes or neighbours; use `--emit jsonl`"))
+            }
         }
     }
 
-    /// The model's classes, and the test file as it is classified.
-    fn start(&self, learned: Learned, test: Input, details: Details) -> Result<(Vec<Text>, Batches), Error> {
-        let read = self.learner.reading.options();
+    /// An empty report with the model's classes, and the test file as it is classified.
+    fn start(&self, learned: Learned, test: Input, details: Details) -> Result<(Report, Batches), Error> {
         match learned {
             Learned::Symbolic(classifier) => {
                 let model = classifier.model().with_search(self.method, self.sharing.instructions)?;
-                let labels = model.classes().map(|(label, _)| label).collect();
-                let classifier = Classifier::from(model).with_workers(classifier.workers())?;
-                let (model, normalise, beam) = (classifier.model(), self.normalise, self.beam);
+                let (report, normalise, beam) =
+                    (Report::of(&model), self.normalise, self.beam.map(|width| width as usize));
+                let classifier = Classifier::from(model.clone()).with_workers(classifier.workers())?;
                 let rescale = move |(records, mut predictions): (Records, Vec<Prediction>)| {
-                    for prediction in &mut predictions {
-                        normalise.inspect(|&how| prediction.normalise(how, &model));
-                        beam.inspect(|&width| prediction.keep_beam(width as usize));
-                    }
+                    predictions.iter_mut().for_each(|prediction| prediction.rescale(normalise, beam, &model));
                     (records, predictions)
                 };
-                Ok((
-                    labels,
-                    Box::new(classifier.classify_file(test, &read, details)?.map(move |batch| batch.map(&rescale))),
-                ))
+                let batches = classifier.classify_file(test, &self.learner.reading.options()?, details)?;
+                Ok((report, Box::new(batches.map(move |batch| batch.map(&rescale)))))
             }
-            Learned::Cnns(_) if details.neighbours.is_some() || self.normalise.is_some() || self.beam.is_some() => {
-                Err(EngineError::Options(
-                    "cnns gives its votes with --distribution only; `nimbl index` and `nimbl search` show neighbours"
-                        .into(),
-                )
-                .into())
+            Learned::Cnns(_) if details.neighbours.is_some() || self.rescales() => Ok(refuse(
+                "cnns gives its votes with --distribution only; `nimbl index` and `nimbl search` show neighbours",
+            )?),
+            Learned::Cnns(_) if self.method != Method::Auto || self.sharing.instructions.is_some() => {
+                Ok(refuse("cnns has one way to search; leave out --method and --instructions")?)
             }
             Learned::Cnns(classifier) => {
-                let labels = classifier.model().classes().map(|(label, _)| label).collect();
-                let read = VectorOptions { table: read, ..VectorOptions::default() };
-                Ok((labels, Box::new(classifier.classify_file(test, &read, details.distribution)?)))
+                let report = Report::new(classifier.model().classes().map(|(label, _)| label));
+                let read = self.learner.reading.for_vectors();
+                Ok((report, Box::new(classifier.classify_file(test, &read, details.distribution)?)))
             }
         }
     }

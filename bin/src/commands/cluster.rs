@@ -1,13 +1,16 @@
 //! `nimbl cluster`.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::{ArrayWriter, Output, plot_clusters};
-use nimbl::{Clustering, Error, Pattern};
+use nimbl::files::Outputs;
+use nimbl::vectors::Clustering;
+use nimbl::{Error, Pattern};
+use nimbl_storage::vectors::{ArrayWriter, plot_clusters};
 
 use crate::arguments::{Indexing, Parallel, Purpose, VectorReading};
-use crate::terminal::{count, progress, say};
+use crate::terminal::{count, progress, say_done};
 
 /// Cluster vectors or the rows of a table with TSK, which follows clusters of any shape and density
 #[derive(Args)]
@@ -31,9 +34,10 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
-    let mut labels = ArrayWriter::create(&arguments.output, &[&arguments.data])?;
-    let plot = arguments.plot.as_ref().map(|path| Output::create_apart_from(path, &[&arguments.data])).transpose()?;
-    let spinner = progress("clustering", None);
+    let mut outputs = Outputs::apart_from([&arguments.data]);
+    let mut labels = ArrayWriter::create(&arguments.output, &mut outputs)?;
+    let plot = arguments.plot.as_ref().map(|path| outputs.create(path)).transpose()?;
+    let (started, spinner) = (Instant::now(), progress("clustering", None));
     let (data, options) =
         arguments.indexing.read(&arguments.data, arguments.reading.options(), Purpose::Clustering, &spinner)?;
     let clustering = Clustering::new(&data.vectors, &options).map_err(|error| data.locate(error))?;
@@ -45,11 +49,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let mut sizes = vec![0; clustering.clusters];
     clustering.labels.iter().for_each(|&label| sizes[label as usize] += 1);
     let sizes: Vec<_> = sizes.iter().map(usize::to_string).collect();
-    let standardised = if options.standardise { ", after standardising" } else { "" };
-    say(format_args!(
-        "{} of {} rows{standardised}",
+    let (clusters, standardised) = (
         count(clustering.clusters, "cluster", "clusters"),
-        sizes.join(", ")
-    ));
+        if options.standardise { " after standardising" } else { "" },
+    );
+    let rows = if clustering.labels.len() == 1 { "row" } else { "rows" };
+    say_done(format_args!("found {clusters} of {} {rows}{standardised}", sizes.join(", ")), started);
     Ok(())
 }

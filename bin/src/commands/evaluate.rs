@@ -1,15 +1,17 @@
 //! `nimbl evaluate`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::{Input, Reader, Training};
-use nimbl::{Dataset, EngineError, Error, Folds, LeaveOneOut, Options, Pattern, Report};
+use nimbl::evaluation::{Folds, LeaveOneOut, Report};
+use nimbl::files::Outputs;
+use nimbl::{Dataset, EngineError, Error, Options, Pattern};
 
+use super::source::read_whole;
 use crate::arguments::{Learning, Parallel, Reading};
 use crate::report::{self, Reporting};
-use crate::terminal::{count, progress, say};
+use crate::terminal::{count, progress, refuse, say_done};
 
 const USUAL_FOLDS: usize = 10;
 
@@ -45,32 +47,25 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.learning.check()?;
     if arguments.data.len() > 1 && (arguments.leave_one_out || arguments.folds.is_some() || arguments.seed.is_some()) {
-        let problem =
-            "several files are the folds themselves; give one file, or leave out --folds, --seed and --leave-one-out";
-        return Err(EngineError::Options(problem.into()).into());
+        refuse(
+            "several files are the folds themselves; give one file, or leave out --folds, --seed and --leave-one-out",
+        )?;
     }
     arguments.parallel.start(Pattern::Mumbl)?;
-    let json = arguments.reporting.open(&arguments.data.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+    let mut outputs = Outputs::apart_from(&arguments.data);
+    let json = arguments.reporting.open(&mut outputs)?;
 
     let (started, spinner) = (Instant::now(), progress("evaluating", None));
-    let inputs = arguments.data.iter().map(Input::open).collect::<Result<Vec<_>, _>>()?;
-    let training = Reader::training_from(inputs, &arguments.reading.options())?;
-    let (recognised, Training { dataset, origin }) = (training.options(), training);
-    let options = arguments.learning.apply(recognised, &dataset.schema, dataset.width())?;
-    spinner.suspend(|| origin.notes(&options).iter().for_each(say));
+    let (dataset, origin, options) = read_whole(&arguments.data, &arguments.reading, &arguments.learning, &spinner)?;
     let (whole, folds) =
         arguments.evaluate(dataset, &origin.sizes(), &options).map_err(|error| origin.locate(error))?;
     drop(spinner);
 
     let method =
         if folds.is_empty() { "leave-one-out".into() } else { format!("{}-fold cross-validation", folds.len()) };
-    say(format_args!(
-        "{method} of {} in {:.3} s",
-        count(whole.total as usize, "row", "rows"),
-        started.elapsed().as_secs_f64()
-    ));
+    say_done(format_args!("{method} of {}", count(whole.total as usize, "row", "rows")), started);
     if !arguments.reporting.takes_standard_output() {
-        report::write_file(Path::new("-"), &[], |output| report::describe(&whole, &folds, output))?;
+        outputs.write("-", |output| report::describe(&whole, &folds, output))?;
     }
     json.map_or(Ok(()), |output| report::save(output, &whole, &folds))
 }
@@ -84,7 +79,7 @@ impl Arguments {
         options: &Options,
     ) -> Result<(Report, Vec<Report>), EngineError> {
         if self.leave_one_out {
-            return Ok((LeaveOneOut::new(dataset, options, self.sloppy)?.evaluate()?, Vec::new()));
+            return Ok((LeaveOneOut::new(dataset, options, self.sloppy)?.evaluate(|_| ())?, Vec::new()));
         }
         let folds = match sizes {
             [_] => Folds::stratified(

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::Output;
-use nimbl::{Error, Index, IndexModel, Pattern};
+use nimbl::files::Outputs;
+use nimbl::vectors::{Index, IndexModel};
+use nimbl::{Error, Pattern};
 
 use crate::arguments::{Indexing, Parallel, Purpose, VectorReading};
-use crate::terminal::{count, progress, say};
+use crate::terminal::{count, progress, say_done};
 
 /// Build an index of vectors, for `nimbl search`
 #[derive(Args)]
@@ -29,7 +30,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
-    let output = Output::create_apart_from(&arguments.output, &[&arguments.vectors])?;
+    let output = Outputs::apart_from([&arguments.vectors]).create(&arguments.output)?;
     let (started, spinner) = (Instant::now(), progress("indexing", None));
     let (data, options) =
         arguments.indexing.read(&arguments.vectors, arguments.reading.options(), Purpose::Searching, &spinner)?;
@@ -39,6 +40,6 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     drop(spinner);
     let (vectors, buckets) =
         (count(index.model().len(), "vector", "vectors"), count(index.model().buckets(), "bucket", "buckets"));
-    say(format_args!("indexed {vectors} in {buckets} in {:.3} s", started.elapsed().as_secs_f64()));
+    say_done(format_args!("indexed {vectors} in {buckets}"), started);
     Ok(())
 }

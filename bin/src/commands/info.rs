@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use nimbl::files::{Input, Kind, Output, kind_of};
-use nimbl::{
-    Algorithm, Classifier, Effort, Error, FeatureInfo, FeatureOrder, Index, IndexModel, Model, Options, Search,
-    VectorClassifier, timbl,
-};
+use nimbl::vectors::{CnnsClassifier, Effort, Index, IndexModel, Search};
+use nimbl::{Classifier, Error, FeatureInfo, Model, timbl};
 
+use nimbl_storage::timbl::is_instance_base;
+
+use crate::describe::describe_options;
 use crate::terminal::{count, shortened};
 
 /// How many of a feature's values are shown.
@@ -18,7 +19,7 @@ const SHOWN_VALUES: usize = 4;
 /// Verify a saved model or index, and show its options, its size and its features
 #[derive(Args)]
 pub struct Arguments {
-    /// The model, or an instance base of TiMBL
+    /// The model or index, or an instance base of TiMBL
     file: PathBuf,
 }
 
@@ -33,48 +34,24 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
             })?;
         }
         Some(Kind::Cnns) => {
-            let classifier = VectorClassifier::open(path)?;
+            let classifier = CnnsClassifier::open(path)?;
             let (k, classes) = (classifier.model().k(), classifier.model().classes().len());
             output.write_with(|output| writeln!(output, "algorithm   cnns\nk           {k}\nclasses     {classes}"))?;
             output.write_with(|output| describe_index(classifier.model().index(), bytes, output))?;
         }
         _ => {
-            let classifier = match timbl::is_instance_base(path) {
-                true => timbl::load(path, None, |options, _, _| Ok::<_, Error>(options))?,
-                false => Classifier::open(path)?,
+            let model = match is_instance_base(path) {
+                true => timbl::load(path, None, |options, _, _| Ok(options))?.into(),
+                false => Classifier::open(path)?.model(),
             };
-            output.write_with(|output| describe(&classifier.model(), bytes, output))?;
+            output.write_with(|output| describe(&model, bytes, output))?;
         }
     }
     Ok(output.commit()?)
 }
 
-pub fn describe_options(options: &Options, output: &mut impl Write) -> io::Result<()> {
-    let own = match options.algorithm {
-        Algorithm::Tribl => format!(" (depth {})", options.tribl_depth),
-        Algorithm::Ib2 => format!(" (bootstrap {})", options.bootstrap),
-        Algorithm::IgTree => format!(" ({} node counts)", if options.node_counts { "with" } else { "without" }),
-        Algorithm::Ib1 | Algorithm::Tribl2 => String::new(),
-    };
-    writeln!(output, "algorithm   {}{own}", options.algorithm)?;
-    writeln!(output, "k           {}", options.k)?;
-    writeln!(output, "metric      {} (minimum frequency {})", options.metric, options.min_frequency)?;
-    writeln!(output, "weighting   {}{}", options.weighting, if options.diversify { " (diversified)" } else { "" })?;
-    writeln!(output, "bins        {}", options.bins)?;
-    writeln!(output, "order       {}", options.order)?;
-    writeln!(output, "decay       {}", options.decay)?;
-    writeln!(output, "exact match {}", options.exact_match)?;
-    let ties = options.tie_seed.map_or("by class frequency".into(), |seed| format!("at random (seed {seed})"));
-    writeln!(output, "ties        {ties}")
-}
-
 fn describe(model: &Model, bytes: Option<u64>, output: &mut impl Write) -> io::Result<()> {
-    let mut options = model.options().clone();
-    // The runner numbers the columns, the class among them.
-    if let FeatureOrder::Given(features) = &mut options.order {
-        features.iter_mut().for_each(|feature| *feature = model.schema().column_number(*feature) - 1);
-    }
-    describe_options(&options, output)?;
+    describe_options(model.options(), model.schema(), output)?;
     writeln!(output, "instances   {}", model.instances())?;
     writeln!(output, "classes     {} (entropy {:.4} bits)", model.classes().len(), model.entropy())?;
     let sizes = model.segment_sizes();

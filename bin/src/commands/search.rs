@@ -1,14 +1,16 @@
 //! `nimbl search`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::{ArrayWriter, Input};
-use nimbl::{Effort, EngineError, Error, Index, Search};
+use nimbl::Error;
+use nimbl::files::{Input, Outputs};
+use nimbl::vectors::{Effort, Index, Search};
+use nimbl_storage::vectors::ArrayWriter;
 
 use crate::arguments::{Sharing, VectorReading};
-use crate::terminal::{count, progress, say, say_speed};
+use crate::terminal::{count, progress, say, say_speed, warn};
 
 /// Find the nearest indexed vectors of each query
 #[derive(Args)]
@@ -22,7 +24,7 @@ pub struct Arguments {
     #[arg(short, default_value_t = 10)]
     k: usize,
     /// The share of the true neighbours to find, on average
-    #[arg(long, default_value_t = 0.95, group = "effort")]
+    #[arg(long, default_value_t = Effort::RECALL, group = "effort")]
     recall: f64,
     /// Find the true neighbours
     #[arg(long, group = "effort")]
@@ -43,22 +45,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let effort = if arguments.exact {
-        Effort::Exact
-    } else {
-        arguments.probes.map_or(Effort::Recall(arguments.recall), Effort::Probes)
-    };
-    let search = Search { k: arguments.k, effort };
+    let search = Search { k: arguments.k, effort: Effort::of(arguments.exact, arguments.probes, arguments.recall) };
     search.check()?;
-    if arguments.distances.as_ref() == Some(&arguments.output) {
-        return Err(EngineError::Options(
-            "the ids and the distances would go to the same place; give each a file of its own".into(),
-        )
-        .into());
-    }
-    let (queries, inputs): (_, [&Path; 2]) = (Input::open(&arguments.queries)?, [&arguments.index, &arguments.queries]);
-    let mut ids = ArrayWriter::create(&arguments.output, &inputs)?;
-    let mut distances = arguments.distances.as_ref().map(|path| ArrayWriter::create(path, &inputs)).transpose()?;
+    let (queries, mut outputs) =
+        (Input::open(&arguments.queries)?, Outputs::apart_from([&arguments.index, &arguments.queries]));
+    let mut ids = ArrayWriter::create(&arguments.output, &mut outputs)?;
+    let mut distances = arguments.distances.as_ref().map(|path| ArrayWriter::create(path, &mut outputs)).transpose()?;
     let (workers, mut index) = (arguments.sharing.start()?, Index::open(&arguments.index)?);
     if let Some(instructions) = arguments.sharing.instructions {
         index = index.model().with_instructions(instructions)?.into();
@@ -67,7 +59,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
 
     let (started, spinner, mut rows) = (Instant::now(), progress("searching", None), 0);
     for batch in index.search_file(queries, &arguments.reading.options(), search)? {
-        let answers = batch?;
+        let (warnings, answers) = batch?;
+        warn(&warnings, &spinner);
         spinner.suspend(|| ids.write(answers.iter().map(|answer| answer.iter().map(|found| i64::from(found.id)))))?;
         if let Some(distances) = &mut distances {
             distances.write(answers.iter().map(|answer| answer.iter().map(|found| found.distance)))?;

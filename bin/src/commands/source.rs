@@ -1,13 +1,15 @@
-//! The model that `train` and `classify` start from: a saved one, or one learned from data.
+//! What a command starts from: a saved model, one learned from data, or the data itself.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nimbl::files::{Kind, ReadOptions, VectorOptions, Verify, kind_of};
-use nimbl::{Classifier, CnnsModel, EngineError, Error, VectorClassifier, Workers, timbl};
+use indicatif::ProgressBar;
+use nimbl::files::{Input, Kind, Origin, ReadOptions, Reader, Training, VectorOptions, Verify, kind_of};
+use nimbl::vectors::{CnnsClassifier, CnnsModel};
+use nimbl::{Classifier, Dataset, Error, Loading, Options, Workers};
 
-use crate::arguments::{Indexing, Learning, Purpose, Reading, load};
-use crate::terminal::progress;
+use crate::arguments::{Indexing, Learning, Purpose, Reading};
+use crate::terminal::{progress, refuse, say};
 
 #[derive(Args)]
 pub struct Source {
@@ -33,52 +35,64 @@ fn parse_bytes(text: &str) -> Result<usize, String> {
 
 pub enum Learned {
     Symbolic(Classifier),
-    Cnns(VectorClassifier),
+    Cnns(CnnsClassifier),
 }
 
 impl Source {
     /// Opens or trains the model. A first row that the `test` file repeats is a header. What does not fit in memory
     /// goes beside the `output`, since the temporary folder is often memory too.
     pub fn learn(&self, path: &Path, test: Option<&Path>, output: &Path, workers: Workers) -> Result<Learned, Error> {
-        let (spinner, saved) = (progress("learning", None), kind_of(path) == Some(Kind::Cnns));
+        let (spinner, kind, companion) = (progress("learning", None), kind_of(path), test.map(Path::to_path_buf));
+        let verify = if self.no_verify { Verify::Manifest } else { Verify::All };
+        let trains_cnns = kind.is_none() && self.learning.wants_cnns();
+        if !self.indexing.is_unset() && !trains_cnns {
+            refuse("the options for vectors are for training with --algorithm cnns; add that, or leave them out")?;
+        }
+        if trains_cnns || kind == Some(Kind::Cnns) {
+            let model =
+                if trains_cnns { self.train_cnns(path, companion, &spinner)? } else { self.open_cnns(path, verify)? };
+            return CnnsClassifier::from(model).with_workers(workers).map(Learned::Cnns);
+        }
         let is_file = output != Path::new("-") && (output.is_file() || !output.exists());
-        let read = ReadOptions {
-            companion: test.map(Path::to_path_buf),
-            memory: self.memory,
-            scratch: output.parent().filter(|_| is_file).map(|folder| Path::new(".").join(folder)),
-            verify: if self.no_verify { Verify::Manifest } else { Verify::All },
-            ..self.reading.options()
-        };
-        if !self.indexing.is_unset() && (saved || !self.learning.wants_cnns()) {
-            return Err(EngineError::Options(
-                "the options for vectors are for training with --algorithm cnns; add that, or leave them out".into(),
-            )
-            .into());
-        }
-        if !saved && (!self.learning.wants_cnns() || kind_of(path).is_some()) {
-            let adjust = |options, schema: &_, width| self.learning.apply(options, schema, width);
-            return Ok(Learned::Symbolic(match timbl::is_instance_base(path) {
-                true => timbl::load(path, None, adjust)?.with_workers(workers)?,
-                false => load(path, &read, workers, adjust, &spinner)?,
-            }));
-        }
-        let (k, ignore) = self.learning.for_cnns()?;
-        let model = if saved {
-            if !ignore.is_empty() {
-                return Err(EngineError::Options(
-                    "a CNNS model keeps its columns; train it again to ignore others".into(),
-                )
-                .into());
-            }
-            let saved = VectorClassifier::open_with(path, read.verify)?;
-            saved.model().with_k(k.unwrap_or(saved.model().k()))?
-        } else {
-            let read = VectorOptions { table: read, ignore, ..VectorOptions::default() };
-            let (data, options) = self.indexing.read(path, read, Purpose::Classifying, &spinner)?;
-            CnnsModel::train(&data.vectors, &data.classes, k, &options)
-                .map_err(|error| data.locate(error))?
-                .with_columns(data.columns)
-        };
-        VectorClassifier::from(model).with_workers(workers).map(Learned::Cnns)
+        let scratch = output.parent().filter(|_| is_file).map(|folder| Path::new(".").join(folder));
+        let read = ReadOptions { companion, ..self.reading.options()? };
+        let loading = Loading { read, memory: self.memory, scratch, verify, workers };
+        let adjust = |options, schema: &_, width| self.learning.apply(options, schema, width);
+        Classifier::load(path, &loading, adjust, |note| spinner.suspend(|| say(note))).map(Learned::Symbolic)
     }
+
+    fn train_cnns(&self, path: &Path, companion: Option<PathBuf>, spinner: &ProgressBar) -> Result<CnnsModel, Error> {
+        let ((k, ignore), read) = (self.learning.for_cnns()?, self.reading.for_vectors());
+        if self.memory.is_some() {
+            refuse("cnns holds all its vectors in memory; leave --memory out")?;
+        }
+        let read = VectorOptions { table: ReadOptions { companion, ..read.table }, ignore, ..read };
+        let (data, options) = self.indexing.read(path, read, Purpose::Classifying, spinner)?;
+        let model = CnnsModel::train(&data.vectors, &data.classes, k, &options).map_err(|error| data.locate(error))?;
+        Ok(model.with_columns(data.columns))
+    }
+
+    fn open_cnns(&self, path: &Path, verify: Verify) -> Result<CnnsModel, Error> {
+        let (k, ignore) = self.learning.for_cnns()?;
+        if !ignore.is_empty() {
+            refuse("a CNNS model keeps its columns; train it again to ignore others")?;
+        }
+        let saved = CnnsClassifier::open_with(path, verify)?.model();
+        Ok(saved.with_k(k.unwrap_or(saved.k()))?)
+    }
+}
+
+/// Reads files as one data set, and says what was recognised. Returns it with the options for it.
+pub fn read_whole(
+    paths: &[PathBuf],
+    reading: &Reading,
+    learning: &Learning,
+    spinner: &ProgressBar,
+) -> Result<(Dataset, Origin, Options), Error> {
+    let inputs = paths.iter().map(Input::open).collect::<Result<Vec<_>, _>>()?;
+    let training = Reader::training_from(inputs, &reading.options()?)?;
+    let (recognised, Training { dataset, origin }) = (training.options(), training);
+    let options = learning.apply(recognised, &dataset.schema, dataset.width())?;
+    spinner.suspend(|| origin.notes(&options).iter().for_each(say));
+    Ok((dataset, origin, options))
 }

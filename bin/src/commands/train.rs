@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::Output;
+use nimbl::files::Outputs;
 use nimbl::{Error, Pattern};
 
 use super::source::{Learned, Source};
 use crate::arguments::Parallel;
-use crate::terminal::{count, say};
+use crate::terminal::{count, say_done};
 
 /// Learn from a data file and save the model, which then opens in milliseconds
 #[derive(Args)]
@@ -29,7 +29,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.source.learning.check()?;
     let workers = arguments.parallel.start(Pattern::Mumbl)?;
-    let output = Output::create_apart_from(&arguments.output, &[&arguments.data])?;
+    let output = Outputs::apart_from([&arguments.data]).create(&arguments.output)?;
     let started = Instant::now();
     let (instances, features, classes, chosen) =
         match arguments.source.learn(&arguments.data, None, &arguments.output, workers)? {
@@ -45,16 +45,14 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
                     model.index().len(),
                     model.index().dimensions(),
                     model.classes().len(),
-                    format!("; k is {}", model.k()),
+                    format!(", for k = {},", model.k()),
                 )
             }
         };
-    say(format_args!(
-        "learned {} with {} and {} in {:.3} s{chosen}",
-        count(instances, "instance", "instances"),
-        count(features, "feature", "features"),
-        count(classes, "class", "classes"),
-        started.elapsed().as_secs_f64()
-    ));
+    let (features, classes) = (count(features, "feature", "features"), count(classes, "class", "classes"));
+    say_done(
+        format_args!("learned {} with {features} and {classes}{chosen}", count(instances, "instance", "instances")),
+        started,
+    );
     Ok(())
 }

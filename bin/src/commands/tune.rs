@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::{Input, Output, Reader, Training, write_scores};
-use nimbl::{
-    Classifier, Decay, EngineError, Error, Grid, Metric, Objective, Options, Pattern, Round, Tuner, Weighting,
-};
+use nimbl::evaluation::{Grid, Objective, Round, Tuner};
+use nimbl::files::Outputs;
+use nimbl::{Classifier, Decay, Error, Metric, Pattern, Weighting};
+use nimbl_storage::scores::write_scores;
 
+use super::source::read_whole;
 use crate::arguments::{Learning, Parallel, Reading, named};
+use crate::describe::{spell, spell_tuned};
 use crate::terminal::{count, progress, say};
 use crate::timbl;
 
@@ -38,10 +40,10 @@ pub struct Arguments {
     #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "k")]
     try_k: Vec<usize>,
     /// The metrics to try
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = named::<Metric>(), conflicts_with = "metric", hide_possible_values = true)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = named::<Metric>(), ignore_case = true, conflicts_with = "metric", hide_possible_values = true)]
     try_metric: Vec<Metric>,
     /// The weightings to try
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = named::<Weighting>(), conflicts_with_all = ["weighting", "weights"], hide_possible_values = true)]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = named::<Weighting>(), ignore_case = true, conflicts_with_all = ["weighting", "weights"], hide_possible_values = true)]
     try_weighting: Vec<Weighting>,
     /// The decays to try
     #[arg(long, value_name = "LIST", value_delimiter = ',', conflicts_with = "decay")]
@@ -60,20 +62,13 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.learning.check()?;
     arguments.parallel.start(Pattern::Mumbl)?;
-    let create = |path: &PathBuf| Output::create_apart_from(path, &[&arguments.data]);
-    if arguments.output.is_some() && arguments.output == arguments.scores {
-        return Err(EngineError::Options(
-            "the model and the scores would go to the same place; give each a file of its own".into(),
-        )
-        .into());
-    }
-    let (model_file, score_file) =
-        (arguments.output.as_ref().map(create).transpose()?, arguments.scores.as_ref().map(create).transpose()?);
+    let mut outputs = Outputs::apart_from([&arguments.data]);
+    let mut create = |path: &Option<PathBuf>| path.as_ref().map(|path| outputs.create(path)).transpose();
+    let (model_file, score_file) = (create(&arguments.output)?, create(&arguments.scores)?);
+    let mut output = outputs.create("-")?;
     let (started, spinner) = (Instant::now(), progress("tuning", None));
-    let training = Reader::training(Input::open(&arguments.data)?, &arguments.reading.options())?;
-    let (recognised, Training { dataset, origin }) = (training.options(), training);
-    let base = arguments.learning.apply(recognised, &dataset.schema, dataset.width())?;
-    spinner.suspend(|| origin.notes(&base).iter().for_each(say));
+    let (dataset, origin, base) =
+        read_whole(std::slice::from_ref(&arguments.data), &arguments.reading, &arguments.learning, &spinner)?;
 
     let (tuner, mut number) =
         (Tuner { base, grid: arguments.grid(), objective: arguments.objective, seed: arguments.seed }, 0);
@@ -88,14 +83,14 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         });
     };
     let rounds = tuner.run(&dataset, show).map_err(|error| origin.locate(error))?;
-    let (best, width) = (&rounds[rounds.len() - 1].best().0, dataset.width());
+    let best = &rounds[rounds.len() - 1].best().0;
+    let (own, theirs) = (spell(best, &dataset.schema), timbl::spell(best, dataset.width()));
     score_file.map_or(Ok(()), |file| write_scores(&rounds, file))?;
     if let Some(file) = model_file {
         Classifier::train(dataset, best)?.save_to(file)?;
     }
     drop(spinner);
-    let mut output = Output::create("-")?;
-    output.write_with(|output| writeln!(output, "nimbl: {}\nTiMBL: {}", spell(best), timbl::spell(best, width)))?;
+    output.write_with(|output| writeln!(output, "nimbl: {own}\nTiMBL: {theirs}"))?;
     Ok(output.commit()?)
 }
 
@@ -121,19 +116,6 @@ fn describe(round: &Round, objective: Objective) -> String {
         count(round.training_rows, "row", "rows"),
         indicatif::HumanCount(round.test_rows as u64),
         100.0 * score,
-        spell(best)
+        spell_tuned(best)
     )
-}
-
-/// The tuned options, as the runner takes them.
-fn spell(options: &Options) -> String {
-    let Options { k, metric, min_frequency, decay, .. } = options;
-    let weighting = match &options.weighting {
-        Weighting::Given(weights) => {
-            format!("--weights {}", weights.iter().map(f64::to_string).collect::<Vec<_>>().join(","))
-        }
-        weighting => format!("--weighting {weighting}"),
-    };
-    let frequency = if *min_frequency > 1 { format!(" --min-frequency {min_frequency}") } else { String::new() };
-    format!("-k {k} --metric {metric}{frequency} {weighting} --decay {decay}")
 }

@@ -1,14 +1,17 @@
 //! `nimbl update`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{ArgGroup, Args};
-use nimbl::files::{Input, Kind, Output, VectorData, VectorOptions, kind_of, read_ids};
-use nimbl::{Classifier, EngineError, Error, Index, Pattern};
+use indicatif::ProgressBar;
+use nimbl::files::{Input, Kind, Output, Outputs, VectorData, kind_of};
+use nimbl::vectors::Index;
+use nimbl::{Classifier, EngineError, Error, Pattern};
+use nimbl_storage::vectors::read_ids;
 
 use crate::arguments::{Parallel, Reading};
-use crate::terminal::{count, progress, say};
+use crate::terminal::{count, progress, refuse, say, say_done, warn};
 
 /// Add instances to a saved model or remove them; or likewise vectors, for an index
 #[derive(Args)]
@@ -42,34 +45,32 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
-    let inputs: Vec<&Path> = [&arguments.add, &arguments.remove].into_iter().flatten().map(PathBuf::as_path).collect();
-    let output = Output::create_apart_from(arguments.output.as_ref().unwrap_or(&arguments.model), &inputs)?;
+    let mut outputs = Outputs::apart_from([&arguments.add, &arguments.remove].into_iter().flatten());
+    let output = outputs.create(arguments.output.as_ref().unwrap_or(&arguments.model))?;
     let open = |path: &Option<PathBuf>| path.as_ref().map(Input::open).transpose();
     let (add, remove) = (open(&arguments.add)?, open(&arguments.remove)?);
     let (started, spinner) = (Instant::now(), progress("updating", None));
     let summary = match kind_of(&arguments.model) {
-        Some(Kind::Index) => arguments.update_index(add, remove, output)?,
-        Some(Kind::Cnns) => {
-            return Err(EngineError::Options(
-                "a CNNS model chose its k and its scaling from its data; train it again".into(),
-            )
-            .into());
-        }
-        _ => arguments.update_model(add, remove, output)?,
+        Some(Kind::Index) => arguments.update_index(add, remove, output, &spinner)?,
+        Some(Kind::Cnns) => refuse("a CNNS model chose its k and its scaling from its data; train it again")?,
+        _ => arguments.update_model(add, remove, output, &spinner)?,
     };
     drop(spinner);
-    say(format_args!("{summary}, in {:.3} s", started.elapsed().as_secs_f64()));
+    say_done(summary, started);
     Ok(())
 }
 
 impl Arguments {
-    fn update_model(&self, add: Option<Input>, remove: Option<Input>, output: Output) -> Result<String, Error> {
+    fn update_model(
+        &self,
+        add: Option<Input>,
+        remove: Option<Input>,
+        output: Output,
+        spinner: &ProgressBar,
+    ) -> Result<String, Error> {
         let mut classifier = Classifier::open(&self.model)?;
-        let before = classifier.model().instances();
-        classifier
-            .update_from_files(add, remove, &self.reading.options())?
-            .iter()
-            .for_each(|note| say(format_args!("warning: {note}")));
+        let before = indicatif::HumanCount(classifier.model().instances() as u64);
+        warn(&classifier.update_from_files(add, remove, &self.reading.options()?)?, spinner);
         if self.rebuild {
             classifier = classifier.model().rebuilt()?.into();
         }
@@ -77,23 +78,27 @@ impl Arguments {
             classifier = classifier.model().pruned()?.into();
         }
         classifier.save_to(output)?;
-        Ok(format!(
-            "went from {} to {}",
-            indicatif::HumanCount(before as u64),
-            count(classifier.model().instances(), "instance", "instances")
-        ))
+        let (model, now) = (classifier.model(), count(classifier.model().instances(), "instance", "instances"));
+        Ok(match model.tree_size().filter(|_| self.prune) {
+            Some(nodes) => format!("pruned {now} to {}", count(nodes, "node", "nodes")),
+            None => format!("went from {before} to {now}"),
+        })
     }
 
-    fn update_index(&self, add: Option<Input>, remove: Option<Input>, output: Output) -> Result<String, Error> {
+    fn update_index(
+        &self,
+        add: Option<Input>,
+        remove: Option<Input>,
+        output: Output,
+        spinner: &ProgressBar,
+    ) -> Result<String, Error> {
         if self.rebuild || self.prune {
-            return Err(EngineError::Options(
-                "an index rebuilds itself when it needs to, and cannot be pruned; leave those options out".into(),
-            )
-            .into());
+            refuse("an index rebuilds itself when it needs to, and cannot be pruned; leave those options out")?;
         }
-        let (index, read) =
-            (Index::open(&self.model)?, VectorOptions { table: self.reading.options(), ..VectorOptions::default() });
+        let (index, read) = (Index::open(&self.model)?, self.reading.for_vectors());
+        let before = indicatif::HumanCount(index.model().len() as u64);
         let added = add.map(|input| VectorData::read_for(input, &read, &index.model())).transpose()?;
+        added.iter().flat_map(|data| &data.notes).for_each(|note| spinner.suspend(|| say(note)));
         let removed = remove.map(read_ids).transpose()?.unwrap_or_default();
         let ids = index.update(added.as_ref().map(|data| &data.vectors), &removed).map_err(|error| {
             match (error, &added) {
@@ -108,8 +113,8 @@ impl Arguments {
         let new = if ids.is_empty() {
             String::new()
         } else {
-            format!("; the new ones have ids {} to {}", ids.start, ids.end - 1)
+            format!(", the new ones with ids {} to {},", ids.start, ids.end - 1)
         };
-        Ok(format!("the index holds {}{new}", count(index.model().len(), "vector", "vectors")))
+        Ok(format!("went from {before} to {}{new}", count(index.model().len(), "vector", "vectors")))
     }
 }

@@ -3,20 +3,22 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use nimbl::evaluation::{Folds, LeaveOneOut, Report};
 use nimbl::files::Input;
-use nimbl::timbl::{self, DataReader};
-use nimbl::{Dataset, EngineError, Error, Folds, LeaveOneOut, Report};
+use nimbl::{Dataset, EngineError, Error};
+use nimbl_storage::timbl::{self, DataReader};
 
 use super::Settings;
 use super::log::Log;
 use super::output::{Test, save};
-use super::settings::refusal;
 
 /// The file of `-f`, which evaluation needs and an instance base cannot stand in for.
 fn evaluated_data(settings: &Settings) -> Result<PathBuf, EngineError> {
     let data = settings.files.data.as_ref().filter(|_| settings.files.base.is_none() && !settings.prune);
     Ok(settings.input_path(
-        data.ok_or_else(|| refusal("leave_one_out and cross_validate need -f, and neither -i nor --prune"))?,
+        data.ok_or_else(|| {
+            EngineError::options("leave_one_out and cross_validate need -f, and neither -i nor --prune")
+        })?,
     ))
 }
 
@@ -43,9 +45,10 @@ pub fn leave_one_out(settings: &Settings, log: &mut Log<'_>) -> Result<Report, E
 pub fn cross_validate(settings: &Settings, log: &mut Log<'_>) -> Result<Vec<Report>, Error> {
     let own = &settings.files;
     if [&own.output, &own.saved_base, &own.saved_weights, &own.names].iter().any(|file| file.is_some()) {
-        return Err(
-            refusal("cross_validate has a model and an output for each fold; leave out -o, -I, -W and -n").into()
-        );
+        return Err(EngineError::options(
+            "cross_validate has a model and an output for each fold; leave out -o, -I, -W and -n",
+        )
+        .into());
     }
     let list = timbl::read_list(Input::open(evaluated_data(settings)?)?)?;
     let files: Vec<PathBuf> = list.iter().map(|(_, name)| settings.input_path(Path::new(name))).collect();

@@ -3,12 +3,13 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use nimbl::timbl::{DataFormat, Suffix};
 use nimbl::{EngineError, Weighting};
+use nimbl_storage::timbl::{DataFormat, Suffix};
 use strum::VariantNames;
 
 use super::words::{Flag, next_flag};
-use super::{Settings, values};
+use super::{Files, Settings, values};
+use crate::arguments::Learner;
 
 impl std::str::FromStr for Settings {
     type Err = EngineError;
@@ -39,42 +40,38 @@ impl Settings {
             let number = text.parse::<u32>().ok().map(|number| number as usize).filter(|&number| number >= least);
             number.map(Some).ok_or_else(|| format!("give a whole number of {least} or more"))
         };
-        let file = |file: &mut Option<PathBuf>| _ = file.get_or_insert_with(|| flag.value.clone().into());
         let switch = || values::switch(text).ok_or("use true or false");
+        if let Some(file) = self.files.of_flag(&flag.name) {
+            file.get_or_insert_with(|| flag.value.clone().into());
+            return Ok(());
+        }
         match flag.name.as_str() {
             "a" => {
-                self.algorithm =
-                    Some(values::algorithm(text).ok_or("use 0 to 4, or IB1, IGTree, TRIBL, IB2 or TRIBL2")?)
+                self.learning.algorithm = Some(Learner::Symbolic(
+                    values::algorithm(text).ok_or("use 0 to 4, or IB1, IGTree, TRIBL, IB2 or TRIBL2")?,
+                ))
             }
             "m" => {
                 self.metrics =
                     Some(values::metrics(text).ok_or("write a metric and any exceptions, as in -mM:N3,5-7:I1")?)
             }
             "w" => self.set_weights(flag)?,
-            "d" => self.decay = Some(values::decay(text).ok_or("use Z, ID, IL or ED:ALPHA:BETA")?),
-            "k" => self.k = at_least(1)?,
-            "L" => self.min_frequency = at_least(1)?,
-            "q" => self.tribl_depth = at_least(1)?,
-            "b" => self.bootstrap = at_least(1)?,
-            "B" => self.bins = at_least(2)?,
+            "d" => self.learning.decay = Some(values::decay(text).ok_or("use Z, ID, IL or ED:ALPHA:BETA")?),
+            "k" => self.learning.k = at_least(1)?,
+            "L" => self.learning.min_frequency = at_least(1)?.map(|least| least as u32),
+            "q" => self.learning.tribl_depth = at_least(1)?,
+            "b" => self.learning.bootstrap = at_least(1)?,
+            "B" => self.learning.bins = at_least(2)?,
             "R" => self.tie_seed = Some(text.parse::<i64>().map_err(|_| "give a whole number")?.try_into().ok()),
-            "x" => self.exact_match = Some(flag.plus),
-            "limit" => self.feature_limit = at_least(1)?,
-            "Treeorder" => self.order = Some(values::order(text).ok_or("there is no such order; -h lists them")?),
-            "Diversify" => self.diversify = Some(switch()?),
+            "x" => self.learning.exact_match = Some(flag.plus),
+            "limit" => self.learning.feature_limit = at_least(1)?,
+            "Treeorder" => {
+                self.feature_order = Some(values::order(text).ok_or("there is no such order; -h lists them")?)
+            }
+            "Diversify" => self.learning.diversify = Some(switch()?),
             "sloppy" => self.sloppy = switch()?,
             "prune" => self.prune = true,
             "clones" => self.clones = at_least(1)?,
-
-            "f" => file(&mut self.files.data),
-            "t" => file(&mut self.files.test),
-            "i" => file(&mut self.files.base),
-            "I" => file(&mut self.files.saved_base),
-            "W" => file(&mut self.files.saved_weights),
-            "n" => file(&mut self.files.names),
-            "o" => file(&mut self.files.output),
-            "O" => file(&mut self.files.output_folder),
-            "P" => file(&mut self.files.input_folder),
 
             "F" => {
                 self.layout.format = Some(text.parse().map_err(|_| format!("use {}", DataFormat::VARIANTS.join(", ")))?)
@@ -105,7 +102,7 @@ impl Settings {
 
     fn set_weights(&mut self, flag: &Flag) -> Result<(), String> {
         let text = flag.value.to_string_lossy();
-        (self.files.weights, self.weighting) = match (values::weighting(&text), text.rsplit_once(':')) {
+        (self.files.weights, self.learning.weighting) = match (values::weighting(&text), text.rsplit_once(':')) {
             (Some(_), _) if text.len() > 1 && Path::new(&flag.value).is_file() => {
                 return Err(format!("that is a weighting and also a file; give the weighting's number, or ./{text}"));
             }
@@ -154,5 +151,23 @@ impl Settings {
             _ => return Err(format!("there is no level {level:?}; -h lists them")),
         }
         Ok(())
+    }
+}
+
+impl Files {
+    fn of_flag(&mut self, name: &str) -> Option<&mut Option<PathBuf>> {
+        Some(match name {
+            "f" => &mut self.data,
+            "t" => &mut self.test,
+            "i" => &mut self.base,
+            "I" => &mut self.saved_base,
+            "W" => &mut self.saved_weights,
+            "n" => &mut self.names,
+            "o" => &mut self.output,
+            "O" => &mut self.output_folder,
+            "P" => &mut self.input_folder,
+
+            _ => return None,
+        })
     }
 }

@@ -3,9 +3,10 @@
 use std::fmt::Arguments;
 use std::io::{self, BufWriter, Write};
 
+use nimbl::evaluation::Report;
 use nimbl::files::FileError;
-use nimbl::timbl::{DataFormat, General, write_summary};
-use nimbl::{Error, Model, Report};
+use nimbl::{Error, Model};
+use nimbl_storage::timbl::{DataFormat, General, write_summary};
 
 use super::Settings;
 
@@ -37,7 +38,7 @@ impl Log<'_> {
         self.say(format_args!("DB Entropy        : {}", General::padded(model.entropy(), 8)))?;
         self.say(format_args!("Number of Classes : {}\n", model.classes().len()))?;
         if self.settings.show_options {
-            self.write(|mut output| crate::commands::info::describe_options(model.options(), &mut output))?;
+            self.write(|mut output| crate::describe::describe_options(model.options(), model.schema(), &mut output))?;
         }
         if self.settings.silent || self.settings.hide_features {
             Ok(())

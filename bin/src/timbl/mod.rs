@@ -14,6 +14,7 @@ mod evaluation;
 mod flags;
 mod log;
 mod output;
+mod paths;
 mod session;
 mod settings;
 mod spelling;
@@ -27,14 +28,15 @@ pub use session::{Session, run};
 pub use settings::{Files, Settings};
 pub(crate) use spelling::spell;
 
-use crate::terminal::say;
+use crate::terminal::status;
+
+const PROGRAM: &str = "nimbl timbl";
 
 /// Runs the words that follow `timbl`, and returns the exit status.
 pub(crate) fn main(words: Vec<OsString>) -> u8 {
     let mut settings = Settings::default();
     if let Err(error) = settings.amend(words.iter().cloned()) {
-        say(format_args!("nimbl timbl: {error}"));
-        return 2;
+        return status::<()>(PROGRAM, Err(error.into()));
     }
     let mut stdout = std::io::stdout();
     if settings.version {
@@ -45,11 +47,5 @@ pub(crate) fn main(words: Vec<OsString>) -> u8 {
     if let Some(count) = settings.clones {
         crate::arguments::limit_threads(count);
     }
-    run(&settings, &mut stdout).map_or_else(
-        |error| {
-            say(format_args!("nimbl timbl: {error}"));
-            1
-        },
-        |_| 0,
-    )
+    status(PROGRAM, run(&settings, &mut stdout))
 }

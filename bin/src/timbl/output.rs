@@ -1,15 +1,15 @@
 //! The files that a run writes, none of which may replace one that it reads.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use nimbl::files::{FileError, Output};
-use nimbl::timbl::{self, BaseStyle, Batch, DataFormat, Layout, LineWriter};
-use nimbl::{Error, Model, Prediction, Report};
+use nimbl::evaluation::Report;
+use nimbl::files::{FileError, Outputs};
+use nimbl::{Error, Model, Prediction};
+use nimbl_storage::timbl::{self, BaseStyle, Batch, DataFormat, Layout, LineWriter};
 
 use super::Settings;
 use super::log::Log;
-use crate::report::write_file;
 
 /// The files that no output may replace. The base of `-i` is not among them, so that `-I` can update it.
 fn data_files(settings: &Settings) -> Vec<PathBuf> {
@@ -20,20 +20,20 @@ fn data_files(settings: &Settings) -> Vec<PathBuf> {
 pub fn save(model: &Model, layout: Layout, log: &mut Log<'_>) -> Result<(), Error> {
     let (settings, format, data) =
         (log.settings, layout.format.unwrap_or(DataFormat::Columns), data_files(log.settings));
-    let data: Vec<&Path> = data.iter().map(PathBuf::as_path).collect();
-    let inputs = [&data[..], settings.files.base.as_deref().as_slice()].concat();
+    let (base, saved_base) = (settings.files.base.as_ref(), settings.files.saved_base.as_ref());
+    let mut outputs = Outputs::apart_from(data.iter().chain(base.filter(|_| base != saved_base)));
     if let Some(path) = &settings.files.saved_weights {
         log.say(format_args!("Saving Weights in {}", path.display()))?;
-        write_file(path, &inputs, |output| timbl::write_weights(output, model))?;
+        outputs.write(path, |output| timbl::write_weights(output, model))?;
     }
     if let Some(path) = &settings.files.names {
         log.say(format_args!("Saving names in {}", path.display()))?;
-        write_file(path, &inputs, |output| timbl::write_names(output, model, format))?;
+        outputs.write(path, |output| timbl::write_names(output, model, format))?;
     }
     if let Some(path) = &settings.files.saved_base {
         log.say(format_args!("Writing Instance-Base in: {}", path.display()))?;
         let style = BaseStyle { hashed: !settings.unhashed, node_counts: settings.fields.node_counts, format };
-        timbl::save(model, path, style, &data)?;
+        nimbl::timbl::save(model, path, style, &mut outputs)?;
     }
     Ok(())
 }
@@ -55,10 +55,9 @@ impl Test<'_> {
         log: &mut Log<'_>,
     ) -> Result<Report, Error> {
         let (files, data) = (&log.settings.files, data_files(log.settings));
-        let others = [&files.base, &files.weights, &files.saved_base, &files.saved_weights].into_iter().flatten();
-        let inputs: Vec<&Path> = self.inputs.iter().chain(&data).chain(others).map(PathBuf::as_path).collect();
-        let mut writer =
-            LineWriter::new(Output::create_apart_from(&self.path, &inputs)?, self.model, log.settings.fields());
+        let others = [&files.base, &files.weights, &files.saved_base, &files.saved_weights, &files.names];
+        let mut outputs = Outputs::apart_from(self.inputs.iter().chain(&data).chain(others.into_iter().flatten()));
+        let mut writer = LineWriter::new(outputs.create(&self.path)?, self.model, log.settings.fields());
         log.say(format_args!("Starting to test, Testfile: {}", self.inputs[0].display()))?;
         log.say(format_args!("Writing output in:          {}", self.path.display()))?;
 
@@ -79,7 +78,7 @@ impl Test<'_> {
         if self.percentage {
             let kept = self.path.extension().is_some_and(|extension| extension == "cv");
             let path = if kept { self.path.with_added_extension("%") } else { self.path.with_extension("%") };
-            write_file(path, &inputs, |output| timbl::write_percentage(output, &report))?;
+            outputs.write(path, |output| timbl::write_percentage(output, &report))?;
         }
         log.summary(&report, self.model, format, self.started.elapsed().as_secs_f64())?;
         Ok(report)

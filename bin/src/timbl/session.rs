@@ -4,15 +4,15 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Instant;
 
+use nimbl::evaluation::Report;
 use nimbl::files::{FileError, Input};
-use nimbl::timbl::{self, DataReader, Layout};
-use nimbl::{Classifier, Dataset, EngineError, Error, Model, Queries, Report};
+use nimbl::{Classifier, Dataset, EngineError, Error, Model, Queries};
+use nimbl_storage::timbl::{self, DataReader, Layout};
 
 use super::Settings;
 use super::evaluation::{cross_validate, leave_one_out};
 use super::log::Log;
 use super::output::{Test, save};
-use super::settings::refusal;
 
 /// Does all that the settings ask for, as the `timbl` command would. The log and the summary go to `log`.
 /// Returns a report for each test or fold.
@@ -56,8 +56,8 @@ impl Session {
     /// Learns from the file of `-f`, loads that of `-i`, or adds the one to the other.
     pub fn start(settings: &Settings) -> Result<Session, Error> {
         let (files, mut layout) = (&settings.files, settings.layout);
-        let load = |base| timbl::load(base, layout.format, |options, _, width| settings.options(options, width));
-        let mut classifier = files.base.as_ref().map(load).transpose()?;
+        let load = |base| nimbl::timbl::load(base, layout.format, |options, _, width| settings.options(options, width));
+        let mut classifier = files.base.as_ref().map(load).transpose()?.map(Classifier::from);
         layout.features = classifier.as_ref().map(|loaded| loaded.model().width());
         if let Some(data) = &files.data {
             let mut reader = DataReader::new(Input::open(settings.input_path(data))?, layout);
@@ -77,8 +77,8 @@ impl Session {
             };
             (classifier, layout) = (Some(model.map_err(|error| reader.locate(error))?.into()), reader.layout());
         }
-        let classifier =
-            classifier.ok_or_else(|| refusal("name training data with -f, or an instance base with -i"))?;
+        let classifier = classifier
+            .ok_or_else(|| EngineError::options("name training data with -f, or an instance base with -i"))?;
         Ok(Session { classifier: classifier.with_workers(settings.workers())?, layout })
     }
 
@@ -111,7 +111,8 @@ impl Session {
             (settings.files.test, settings.files.output) = (None, None);
             settings.typed.clear();
             settings.amend(flags.split_whitespace().map(Into::into)).map_err(at_line)?;
-            let test = settings.files.test.clone().ok_or_else(|| at_line(refusal("name a test file with -t")))?;
+            let test =
+                settings.files.test.clone().ok_or_else(|| at_line(EngineError::options("name a test file with -t")))?;
             let model = self.classifier.model();
             self.classifier =
                 self.classifier.with_options(&settings.options(model.options().clone(), model.width())?)?;

@@ -1,10 +1,10 @@
-//! The options that tuning chooses, as TiMBL's flags.
+//! Options as TiMBL's flags.
 
-use nimbl::{Algorithm, Decay, Options, Weighting};
+use nimbl::{Algorithm, Decay, FeatureOrder, Options, Weighting};
 
-use super::values::METRICS;
+use super::values::{ALGORITHMS, METRICS, WEIGHTINGS};
 
-/// The flags for the algorithm, k, the weighting, the metrics of `width` features and the decay.
+/// The flags for a model of `width` features. Given weights and a given order have none.
 pub fn spell(options: &Options, width: usize) -> String {
     let letters = |metric| METRICS.iter().find(|(.., other)| *other == metric).map_or("", |(letters, ..)| letters);
     let mut metrics = letters(options.metric).to_string();
@@ -15,21 +15,17 @@ pub fn spell(options: &Options, width: usize) -> String {
             metrics += &format!(":{letters}{}", numbers.join(","));
         }
     }
-    let algorithm = match options.algorithm {
-        Algorithm::Ib1 => "0".to_string(),
-        Algorithm::IgTree => "1".to_string(),
-        Algorithm::Tribl => format!("2 -q{}", options.tribl_depth),
-        Algorithm::Ib2 => format!("3 -b{}", options.bootstrap),
-        Algorithm::Tribl2 => "4".to_string(),
-    };
-    let weighting = match options.weighting {
-        Weighting::None => "0",
-        Weighting::GainRatio => "1",
-        Weighting::InfoGain => "2",
-        Weighting::ChiSquared => "3",
-        Weighting::SharedVariance => "4",
-        Weighting::StandardDeviation => "5",
-        Weighting::Given(_) => " WEIGHTS_FILE",
+    let algorithm = ALGORITHMS.iter().position(|&other| other == options.algorithm).unwrap_or(0);
+    let number_of = |weighting: &Weighting| WEIGHTINGS.iter().position(|(.., other)| other == weighting);
+    let weighting = number_of(&options.weighting).map_or(" WEIGHTS_FILE".into(), |number| number.to_string());
+    let ordered = |by: &Weighting, suffix| {
+        let (short, letter, _) = WEIGHTINGS[number_of(by)?];
+        let name = match (suffix, letter) {
+            ("O", "g" | "i" | "x" | "s") => short,
+            ("/V" | "xE", "d") => "1",
+            _ => letter,
+        };
+        Some(format!("--Treeorder={}{suffix}", name.to_uppercase()))
     };
     let decay = match options.decay {
         Decay::None => "Z".to_string(),
@@ -37,6 +33,24 @@ pub fn spell(options: &Options, width: usize) -> String {
         Decay::Linear => "IL".to_string(),
         Decay::Exponential { alpha, beta } => format!("ED:{alpha}:{beta}"),
     };
-    let exact = if options.exact_match { " +x" } else { "" };
-    format!("-a{algorithm} -k{} -w{weighting} -m{metrics} -L{} -d{decay}{exact}", options.k, options.min_frequency)
+    let usual =
+        format!("-a{algorithm} -k{} -w{weighting} -m{metrics} -L{} -d{decay}", options.k, options.min_frequency);
+    let others = [
+        (options.algorithm == Algorithm::Tribl).then(|| format!("-q{}", options.tribl_depth)),
+        (options.algorithm == Algorithm::Ib2).then(|| format!("-b{}", options.bootstrap)),
+        (options.algorithm == Algorithm::IgTree && options.node_counts).then(|| "+D".into()),
+        options.exact_match.then(|| "+x".into()),
+        (options.bins != Options::default().bins).then(|| format!("-B{}", options.bins)),
+        options.tie_seed.map(|seed| format!("-R{seed}")),
+        options.diversify.then(|| "--Diversify".into()),
+        options.feature_limit.map(|limit| format!("--limit={limit}")),
+        match &options.feature_order {
+            FeatureOrder::By(by) => ordered(by, "O"),
+            FeatureOrder::PerValue(by) => ordered(by, "/V"),
+            FeatureOrder::TimesSplitInfo(by) => ordered(by, "xE"),
+            FeatureOrder::InverseSplitInfo => Some("--Treeorder=1/S".into()),
+            FeatureOrder::Automatic | FeatureOrder::Given(_) => None,
+        },
+    ];
+    others.into_iter().flatten().fold(usual, |flags, flag| flags + " " + &flag)
 }

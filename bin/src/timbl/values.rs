@@ -2,33 +2,35 @@
 
 use std::ops::RangeInclusive;
 
-use nimbl::timbl::General;
 use nimbl::{Algorithm, Decay, FeatureOrder, Metric, Normalisation, Weighting};
+use nimbl_storage::timbl::General;
 
 /// What `-m` says: the global metric, and exceptions for runs of features counted from 1.
 pub type Metrics = (Metric, Vec<(RangeInclusive<usize>, Metric)>);
 
+/// TiMBL numbers these from 0.
+pub const ALGORITHMS: [Algorithm; 5] =
+    [Algorithm::Ib1, Algorithm::IgTree, Algorithm::Tribl, Algorithm::Ib2, Algorithm::Tribl2];
+/// And these, which also have a short name and a letter for the order.
+pub const WEIGHTINGS: [(&str, &str, Weighting); 6] = [
+    ("nw", "d", Weighting::None),
+    ("gr", "g", Weighting::GainRatio),
+    ("ig", "i", Weighting::InfoGain),
+    ("x2", "x", Weighting::ChiSquared),
+    ("sv", "s", Weighting::SharedVariance),
+    ("sd", "sd", Weighting::StandardDeviation),
+];
+
 pub fn algorithm(text: &str) -> Option<Algorithm> {
-    match text.to_ascii_lowercase().as_str() {
-        "0" => Some(Algorithm::Ib1),
-        "1" | "ig" => Some(Algorithm::IgTree),
-        "2" => Some(Algorithm::Tribl),
-        "3" => Some(Algorithm::Ib2),
-        "4" => Some(Algorithm::Tribl2),
-        name => name.parse().ok(),
-    }
+    let numbered = text.parse().ok().and_then(|number: usize| ALGORITHMS.get(number).copied());
+    numbered.or(text.eq_ignore_ascii_case("ig").then_some(Algorithm::IgTree)).or(text.parse().ok())
 }
 
 pub fn weighting(text: &str) -> Option<Weighting> {
-    match text.to_ascii_lowercase().as_str() {
-        "0" | "nw" => Some(Weighting::None),
-        "1" | "gr" => Some(Weighting::GainRatio),
-        "2" | "ig" => Some(Weighting::InfoGain),
-        "3" | "x2" => Some(Weighting::ChiSquared),
-        "4" | "sv" => Some(Weighting::SharedVariance),
-        "5" | "sd" => Some(Weighting::StandardDeviation),
-        _ => None,
-    }
+    let mut numbered = WEIGHTINGS.into_iter().zip(0..);
+    numbered
+        .find(|((name, ..), number)| text.eq_ignore_ascii_case(name) || text == number.to_string())
+        .map(|((.., weighting), _)| weighting)
 }
 
 /// Each metric's letters, and its long name.
@@ -84,13 +86,10 @@ pub fn decay(text: &str) -> Option<Decay> {
 }
 
 pub fn order(text: &str) -> Option<FeatureOrder> {
-    let by = |letters| match letters {
-        "d" | "1" => Some(Weighting::None),
-        "g" => Some(Weighting::GainRatio),
-        "i" => Some(Weighting::InfoGain),
-        "x" => Some(Weighting::ChiSquared),
-        "s" => Some(Weighting::SharedVariance),
-        name => weighting(name),
+    let by = |letters: &str| {
+        let lettered =
+            WEIGHTINGS.into_iter().find(|(_, letter, _)| *letter == letters).map(|(.., weighting)| weighting);
+        if letters == "1" { Some(Weighting::None) } else { lettered.or_else(|| weighting(letters)) }
     };
     let text = text.to_ascii_lowercase();
     match (text.strip_suffix('o'), text.strip_suffix("/v"), text.strip_suffix("xe")) {

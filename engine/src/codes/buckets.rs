@@ -36,7 +36,7 @@ impl Buckets {
     /// `point` gives a member's coordinates, and the squared length of what a projection dropped from them.
     pub fn new<'a>(
         dimensions: usize,
-        inner_product: bool,
+        dot_product: bool,
         members: &[Vec<u32>],
         point: impl Fn(u32) -> (&'a [f32], f32) + Sync,
         centre: impl Fn(usize) -> &'a [f32] + Sync,
@@ -58,8 +58,8 @@ impl Buckets {
         let point =
             |slot: usize| slots[slot].map(&point).map(|(point, dropped)| Source { point, dropped, radius: 0.0 });
         Buckets {
-            centres: Codes::new(dimensions, members.len().next_multiple_of(TILE), inner_product, centre),
-            points: Codes::new(dimensions, slots.len(), inner_product, point),
+            centres: Codes::new(dimensions, members.len().next_multiple_of(TILE), dot_product, centre),
+            points: Codes::new(dimensions, slots.len(), dot_product, point),
             first_tiles: first_tiles.into(),
         }
     }

@@ -24,7 +24,7 @@ use crate::simd::int8::{Code, PerPoint, QUERIES, TILE, TileFloats, dots};
 const TILES_AT_ONCE: usize = 16;
 /// Covers the rounding of single precision, in the embedding and in the scores, as a share of a vector's length.
 pub(crate) const FLOAT_SLACK: f32 = 2e-3;
-/// Under the inner product, the share of a point's length by which the rounding of a query may move its score.
+/// Under the dot product, the share of a point's length by which the rounding of a query may move its score.
 const QUERY_ROUNDING: f32 = 0.01;
 
 /// A point to be stored.
@@ -54,11 +54,11 @@ pub(crate) struct Codes {
 persist_fields!(Codes { lines_per_tile, tiles, steps, errors, floors, biases });
 
 impl Codes {
-    /// Stores `len` slots, a multiple of 16. Under the `inner_product` there is no bias.
+    /// Stores `len` slots, a multiple of 16. Under the `dot_product` there is no bias.
     pub fn new<'a>(
         dimensions: usize,
         len: usize,
-        inner_product: bool,
+        dot_product: bool,
         source: impl Fn(usize) -> Option<Source<'a>> + Sync,
     ) -> Codes {
         let lines_per_tile = dimensions.div_ceil(4);
@@ -73,11 +73,11 @@ impl Codes {
                     line.0[4 * lane..][..4].copy_from_slice(&word.map(|byte| byte ^ 0x80));
                 }
                 let slack = FLOAT_SLACK * (rounding.norm + source.dropped.sqrt())
-                    + if inner_product { QUERY_ROUNDING * rounding.norm } else { 0.0 };
+                    + if dot_product { QUERY_ROUNDING * rounding.norm } else { 0.0 };
                 let (error, squares) = (source.radius + rounding.error + slack, rounding.norm * rounding.norm);
                 (steps.0[lane], errors.0[lane]) = (rounding.step, error);
                 (floors.0[lane], biases.0[lane]) =
-                    if inner_product { (0.0, 0.0) } else { (squares - error * error, squares + 0.5 * source.dropped) };
+                    if dot_product { (0.0, 0.0) } else { (squares - error * error, squares + 0.5 * source.dropped) };
             }
             [steps, errors, floors, biases]
         };

@@ -12,6 +12,7 @@ use super::prediction::{Details, Prediction};
 use super::probe::Probes;
 use super::search::{Request, Searcher};
 use super::vote::Ballot;
+use crate::error::require;
 use crate::{Error, Part, Rows};
 
 /// The fewest queries worth a batch, and the most. Larger batches let the table scan group queries that are more alike;
@@ -50,12 +51,20 @@ impl Model {
         if fits { Ok(()) } else { Err(Error::Width { expected: self.width(), found: rows.width() }) }
     }
 
+    /// Checks that the model can give these details.
+    pub fn check_details(&self, details: Details) -> Result<(), Error> {
+        let has_them = self.tree.is_none() || details.neighbours.is_none();
+        require!(has_them, "IGTree has no neighbours to show; ask for its votes, or use another algorithm");
+        Ok(())
+    }
+
     /// Classifies a batch on the calling thread.
     pub fn classify(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
+        self.check_details(queries.details)?;
         let rows = self.spell(&queries.rows)?;
         Ok(match &self.tree {
             Some(tree) => tree.classify(self, &rows, queries.details.distribution),
-            None => classify_probes(&Probes::new(self, &rows), queries.details, scratch),
+            None => classify_probes(&Probes::new(self, &rows)?, queries.details, scratch),
         })
     }
 
@@ -81,7 +90,7 @@ impl Model {
         let rows = self.spell(&queries.rows)?;
         let whole = Request::whole(self, &self.options, self.options.k + 1);
         let request = Request { part, board: Some(board), neighbours: queries.details.neighbours, ..whole };
-        Ok(scratch.searcher.search(&Probes::new(self, &rows), &request))
+        Ok(scratch.searcher.search(&Probes::new(self, &rows)?, &request))
     }
 
     /// Merges what [`Model::search`] found in every part, and votes.
@@ -93,7 +102,7 @@ impl Model {
         if let Some(part) = parts.iter().find(|part| part.findings.len() != queries.rows.len()) {
             return Err(Error::Length { what: "search results", rows: queries.rows.len(), found: part.findings.len() });
         }
-        Ok(vote(&Probes::new(self, &rows), &self.options, parts, queries.details, scratch))
+        Ok(vote(&Probes::new(self, &rows)?, &self.options, parts, queries.details, scratch))
     }
 }
 

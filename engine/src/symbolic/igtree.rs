@@ -46,6 +46,7 @@ pub(crate) struct Draft {
 impl Model {
     /// An answer of this IGTree again, with its scores. Many queries end at the same few nodes, so a caller can ask for
     /// no scores at first, and fetch those of each node once.
+    #[doc(hidden)]
     pub fn node_prediction(&self, answer: &Prediction, distribution: Distribution) -> Option<Prediction> {
         let (tree, node) = (self.tree.as_ref()?, answer.node? as usize);
         let exists = node < tree.len() && answer.depth <= self.features.len();

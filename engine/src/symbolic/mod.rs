@@ -46,15 +46,14 @@ pub use board::Board;
 pub use census::Census;
 pub(crate) use classes::Classes;
 pub use classify::{BATCH_SIZES, Queries, Scratch};
-pub use dataset::{Dataset, Doubt, Examples, MAX_INSTANCES, Typing};
+pub use dataset::{Dataset, Doubt, Examples, Typing};
 pub(crate) use dictionary::hash;
 pub use evaluation::{ClassReport, Folds, LeaveOneOut, Report};
 pub use exchange::{InstanceTree, TreeNode, TreeTally};
 pub use found::Found;
 pub use model::{FeatureInfo, Model};
-pub use options::{
-    Algorithm, Decay, FeatureOrder, MAX_FEATURES, MAX_K, MAX_SEGMENTS, Method, Metric, Options, Weighting,
-};
+pub(crate) use options::check_k;
+pub use options::{Algorithm, Decay, FeatureOrder, MAX_FEATURES, Method, Metric, Options, Weighting};
 pub use prediction::{ClassId, ClassScore, Details, Distribution, Neighbour, Prediction, Slot};
 pub use schema::{Schema, find_name};
 pub use scores::Normalisation;

@@ -10,7 +10,7 @@ use super::feature::Feature;
 use super::igtree::IgTree;
 use super::memo::Memo;
 use super::options::{Algorithm, Method, Metric, Options};
-use super::prediction::ClassId;
+use super::prediction::{ClassId, ClassScore};
 use super::schema::Schema;
 use super::search::{Segment, Space};
 use super::statistics::{FeatureStatistics, Statistics};
@@ -198,6 +198,7 @@ impl Model {
     }
 
     /// The same model, bound to one way of searching and one family of instructions. The answers stay the same.
+    #[doc(hidden)]
     pub fn with_search(&self, method: Method, instructions: Option<Instructions>) -> Result<Model, Error> {
         let possible = match method {
             Method::Auto | Method::Walk => true,
@@ -233,8 +234,8 @@ impl Model {
         self.runtime.memo.get_or_init(|| Memo::new(&self.features))
     }
 
-    pub(crate) fn label(&self, class: u32) -> Text {
-        self.vocabulary.classes.get(class).into()
+    pub(crate) fn class_score(&self, class: u32, score: f64) -> ClassScore {
+        ClassScore { class: ClassId(class), label: self.vocabulary.classes.get(class).into(), score }
     }
 
     pub(crate) fn has_exemplar_weights(&self) -> bool {
@@ -244,7 +245,7 @@ impl Model {
     fn is_sound(&self) -> bool {
         let values =
             |feature: &Feature| self.vocabulary.features.get(feature.column).map(|dictionary| dictionary.len());
-        self.options.check_for(self.width()).is_ok()
+        self.options.check_for(&self.schema, self.width()).is_ok()
             && self.statistics.features.len() == self.width()
             && self.statistics.class_counts.len() == self.vocabulary.classes.len()
             && [0, self.width()].contains(&self.schema.feature_names.len())

@@ -8,7 +8,6 @@ use super::model::Model;
 use super::nearest::Hit;
 use super::prediction::{ClassScore, Neighbour, Slot};
 use super::probe::Probe;
-use super::vote::class_score;
 
 /// The order of a depth-first walk that takes the query's own value first at each level, then the others by token.
 fn visiting_order(probe: Probe<'_>) -> impl Fn(&Hit, &Hit) -> Ordering + Copy {
@@ -74,5 +73,5 @@ fn neighbour(probe: Probe<'_>, copies: &[Hit], counter: &mut Counter<u32>) -> Ne
 }
 
 fn drain_counts(model: &Model, counter: &mut Counter<u32>) -> Vec<ClassScore> {
-    counter.drain_sorted().map(|(class, count)| class_score(model, class, count.into())).collect()
+    counter.drain_sorted().map(|(class, count)| model.class_score(class, count.into())).collect()
 }

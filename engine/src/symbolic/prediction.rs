@@ -60,8 +60,10 @@ pub struct Prediction {
     /// How many features a tree algorithm matched before it answered or searched. 0 for IB1 and IB2.
     pub depth: usize,
     /// Whether the answer came from a node with children, rather than from stored vectors or a leaf.
+    #[doc(hidden)]
     pub from_inner_node: bool,
     /// The node of an IGTree that answered: see [`Model::node_prediction`](super::Model::node_prediction).
+    #[doc(hidden)]
     pub node: Option<u32>,
     /// The scores that [`Details::distribution`] asked for.
     pub distribution: Vec<ClassScore>,

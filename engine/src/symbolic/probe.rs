@@ -2,12 +2,11 @@
 
 use super::dataset::Instances;
 use super::dictionary::{UNSEEN, hash};
-use super::evaluation::HeldOut;
 use super::feature::Feature;
 use super::model::Model;
-use super::profiles::NO_PROFILE;
+use super::profiles::{NO_PROFILE, Share};
 use crate::simd::lanes::RoughShare;
-use crate::{Rows, parse_number};
+use crate::{Error, Rows, is_missing, parse_number};
 
 /// A batch of queries.
 pub(crate) struct Probes<'a> {
@@ -24,7 +23,7 @@ pub(crate) struct Probes<'a> {
 }
 
 impl<'a> Probes<'a> {
-    pub fn new(model: &'a Model, text: &'a Rows) -> Probes<'a> {
+    pub fn new(model: &'a Model, text: &'a Rows) -> Result<Probes<'a>, Error> {
         let width = model.features.len();
         let mut values = vec![0; text.len() * width];
         let numeric = model.features.iter().any(|feature| feature.metric.is_numeric());
@@ -36,13 +35,20 @@ impl<'a> Probes<'a> {
                 row[level] = dictionary.find(cell);
             }
             if feature.metric.is_numeric() {
-                for (row, cell) in numbers.chunks_exact_mut(width).zip(text.column(feature.column)) {
-                    row[level] =
-                        parse_number(cell.bytes()).map_or(f64::NAN, |number| feature.numbers.origin.to(number));
+                for (row, (numbers, cell)) in
+                    numbers.chunks_exact_mut(width).zip(text.column(feature.column)).enumerate()
+                {
+                    match parse_number(cell.bytes()) {
+                        Some(number) => numbers[level] = feature.numbers.origin.to(number),
+                        None if model.options.lenient_numbers || is_missing(cell.bytes()) => {}
+                        None => {
+                            return Err(Error::NotANumber { feature: feature.column, row, value: cell.bytes().into() });
+                        }
+                    }
                 }
             }
         }
-        Probes { model, text: Some(text), rows: (0..text.len()).collect(), held_out: &[], values, numbers }
+        Ok(Probes { model, text: Some(text), rows: (0..text.len()).collect(), held_out: &[], values, numbers })
     }
 
     /// Rows whose ids are already those of the model.
@@ -169,4 +175,25 @@ impl<'a> Probe<'a> {
     pub fn draw(&self, seed: u64) -> u64 {
         (0..self.values.len()).fold(seed, |state, level| hash(state, self.text(level)))
     }
+}
+
+/// The model as one query sees it, being itself left out.
+pub(crate) struct HeldOut {
+    pub class: u32,
+    /// The query's leaf in the only segment, and whether nothing else is there.
+    pub leaf: usize,
+    pub emptied: bool,
+    pub weights: Vec<f64>,
+    pub levels: Vec<HeldOutValue>,
+}
+
+#[derive(Default)]
+pub(crate) struct HeldOutValue {
+    /// Whether another instance has the value.
+    pub remains: bool,
+    pub range: f64,
+    /// An id for the value's class distribution, which differs from those of the model unless it is one of them.
+    pub profile: u32,
+    pub shares: Vec<Share>,
+    pub rough: Vec<RoughShare>,
 }

@@ -59,6 +59,6 @@ impl Model {
     }
 
     pub(crate) fn options_in_own_order(&self) -> Options {
-        Options { order: FeatureOrder::Given(self.order()), ..self.options.clone() }
+        Options { feature_order: FeatureOrder::Given(self.order()), ..self.options.clone() }
     }
 }

@@ -17,6 +17,7 @@ pub struct Schema {
     /// The name of the class column; empty if the data had no header.
     pub class_name: String,
     /// The type that the labels had in the program that trained the model, by NumPy's name; empty if they were text.
+    #[doc(hidden)]
     pub class_type: String,
     /// Where the class stood among the columns, counted from 0, unless it was last.
     pub class_column: Option<usize>,

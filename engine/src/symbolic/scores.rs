@@ -2,7 +2,6 @@
 
 use super::model::Model;
 use super::prediction::Prediction;
-use super::vote::class_score;
 use crate::Error;
 
 /// How votes become shares that sum to 1.
@@ -34,9 +33,17 @@ impl std::str::FromStr for Normalisation {
 }
 
 impl Prediction {
-    /// Rescales the distribution, the score and so the confidence. It needs the whole distribution
-    /// ([`Distribution::All`](super::Distribution::All)) of a prediction by this model, and does nothing without one.
-    pub fn normalise(&mut self, normalisation: Normalisation, model: &Model) {
+    /// Normalises the votes, and then keeps the classes with the `beam` highest distinct scores, as far as asked.
+    ///
+    /// It needs the whole distribution ([`Distribution::All`](super::Distribution::All)) of a prediction by this model.
+    /// Classes with equal scores stay or go together.
+    pub fn rescale(&mut self, normalisation: Option<Normalisation>, beam: Option<usize>, model: &Model) {
+        normalisation.inspect(|&how| self.normalise(how, model));
+        beam.inspect(|&width| self.keep_beam(width));
+    }
+
+    /// Rescales the distribution, the score and so the confidence.
+    fn normalise(&mut self, normalisation: Normalisation, model: &Model) {
         if self.distribution.is_empty() {
             return;
         }
@@ -45,7 +52,7 @@ impl Prediction {
             Normalisation::Logarithmic => self.distribution.iter_mut().for_each(|own| own.score = own.score.ln_1p()),
             Normalisation::Smoothed(added) => {
                 let classes = 0..model.classes().len() as u32;
-                let mut all: Vec<_> = classes.map(|class| class_score(model, class, added)).collect();
+                let mut all: Vec<_> = classes.map(|class| model.class_score(class, added)).collect();
                 for own in &self.distribution {
                     all.get_mut(own.class.index()).into_iter().for_each(|class| class.score += own.score);
                 }
@@ -60,8 +67,7 @@ impl Prediction {
         }
     }
 
-    /// Keeps only the classes with the `width` highest distinct scores. Equal scores stay or go together.
-    pub fn keep_beam(&mut self, width: usize) {
+    fn keep_beam(&mut self, width: usize) {
         let mut scores: Vec<f64> = self.distribution.iter().map(|own| own.score).collect();
         scores.sort_unstable_by(|a, b| b.total_cmp(a));
         scores.dedup_by(|lower, higher| *higher - *lower <= f64::EPSILON);

@@ -92,7 +92,7 @@ impl<S: Shelf> Spool<S> {
         self.take(&mut dataset)?;
         let (schema, vocabulary, _) = dataset.into_parts();
         let width = vocabulary.features.len();
-        options.check_for(width)?;
+        options.check_for(&schema, width)?;
         if options.algorithm == Algorithm::Ib2 {
             return Model::learn(
                 schema,

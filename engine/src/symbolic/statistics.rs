@@ -15,7 +15,6 @@ use super::profiles::Profiles;
 use super::vocabulary::Vocabulary;
 use crate::Error;
 use crate::array::Array;
-use crate::error::require;
 use crate::persist::{persist_fields, persist_values};
 
 /// How much one feature tells about the class. All are 0 for an ignored feature.
@@ -117,7 +116,7 @@ pub(crate) fn measure(
     let (statistics, mut features): (Vec<_>, Vec<_>) = measured.into_iter().collect::<Result<_, _>>()?;
 
     features.retain(|feature| feature.metric != Metric::Ignore);
-    sort(&mut features, &statistics, options)?;
+    sort(&mut features, &statistics, options);
     let mut weights: Vec<_> =
         features.iter().map(|feature| statistics[feature.column].weight(&options.weighting, feature.column)).collect();
     if options.diversify {
@@ -210,8 +209,8 @@ impl Survey<'_> {
 }
 
 /// Puts the features in feature order. Equal keys keep the order of the columns.
-fn sort(features: &mut [Feature], statistics: &[FeatureStatistics], options: &Options) -> Result<(), Error> {
-    let order = match (&options.order, options.algorithm, &options.weighting) {
+fn sort(features: &mut [Feature], statistics: &[FeatureStatistics], options: &Options) {
+    let order = match (&options.feature_order, options.algorithm, &options.weighting) {
         (FeatureOrder::Automatic, Algorithm::Ib1 | Algorithm::Ib2, Weighting::Given(_)) => {
             FeatureOrder::PerValue(options.weighting.clone())
         }
@@ -219,13 +218,9 @@ fn sort(features: &mut [Feature], statistics: &[FeatureStatistics], options: &Op
         (FeatureOrder::Automatic, ..) => FeatureOrder::By(options.weighting.clone()),
         (order, ..) => order.clone(),
     };
-    let mut keys = vec![f64::NAN; statistics.len()];
+    let mut keys = vec![0.0; statistics.len()];
     if let FeatureOrder::Given(columns) = &order {
-        for (place, &column) in columns.iter().enumerate() {
-            let fresh = keys.get(column).is_some_and(|key| key.is_nan());
-            require!(fresh, "the feature order names feature {} twice, or it does not exist", column.saturating_add(1));
-            keys[column] = -(place as f64);
-        }
+        columns.iter().zip(0..).for_each(|(&column, place)| keys[column] = -f64::from(place));
     }
     for &Feature { column, .. } in features.iter() {
         let own = &statistics[column];
@@ -236,8 +231,6 @@ fn sort(features: &mut [Feature], statistics: &[FeatureStatistics], options: &Op
             FeatureOrder::InverseSplitInfo => 1.0 / own.split_info,
             FeatureOrder::Automatic | FeatureOrder::Given(_) => keys[column],
         };
-        require!(!keys[column].is_nan(), "the feature order leaves out feature {}", column + 1);
     }
     features.sort_by(|a, b| keys[b.column].total_cmp(&keys[a.column]));
-    Ok(())
 }

@@ -44,7 +44,7 @@ impl Model {
     /// `k`, the decay and the tie rules change at no cost. Anything else is worked out from the model's own counts and
     /// instances, which an IGTree or IB2 model no longer has.
     pub fn with_options(&self, options: &Options) -> Result<Model, Error> {
-        options.check_for(self.width())?;
+        options.check_for(&self.schema, self.width())?;
         let Options { k, decay, exact_match, tribl_depth, .. } = *options;
         let mut cheap = Options { k, decay, exact_match, tribl_depth, ..self.options.clone() };
         if self.tree.is_none() {
@@ -54,7 +54,7 @@ impl Model {
             return Ok(Model { options: cheap, ..self.clone() });
         }
         self.check_complete("take these options")?;
-        options.check_none_revived(&self.options, self.width())?;
+        options.check_after(&self.options, &self.schema, self.width())?;
         let counts =
             Counts { classes: self.statistics.class_counts.to_vec(), ledgers: self.statistics.ledgers.clone() };
         let mut model = Model::of_counts(self.schema.clone(), Arc::clone(&self.vocabulary), counts, options.clone())?;
@@ -79,7 +79,7 @@ impl Model {
         instances: &Instances,
         options: Options,
     ) -> Result<Model, Error> {
-        options.check_for(vocabulary.features.len())?;
+        options.check_for(&schema, vocabulary.features.len())?;
         let counts = Counts::of(&vocabulary, instances, &options);
         Model::of_counts(schema, vocabulary, counts, options)
     }
@@ -94,7 +94,9 @@ impl Model {
         let (width, names) = (vocabulary.features.len(), schema.feature_names.len());
         require!([0, width].contains(&names), "{names} names are given for {width} features");
         let (mut statistics, mut features) = measure(&vocabulary, counts.clone(), &options)?;
-        if let Some(limit) = options.feature_limit.take().filter(|&limit| limit < features.len()) {
+        // A limit that cuts nothing is forgotten, so that it does not stand in the way of other options later.
+        options.feature_limit.take_if(|limit| *limit > features.len());
+        if let Some(limit) = options.feature_limit.filter(|&limit| limit < features.len()) {
             options.feature_metrics.extend(features[limit..].iter().map(|feature| (feature.column, Metric::Ignore)));
             (statistics, features) = measure(&vocabulary, counts, &options)?;
         }

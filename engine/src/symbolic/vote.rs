@@ -19,23 +19,6 @@ pub(crate) struct Winner {
     pub tie: bool,
 }
 
-impl Options {
-    /// Whether a stored vector equal to the query decides alone.
-    pub fn takes_shortcut(&self) -> bool {
-        self.algorithm == Algorithm::Tribl2 || !self.metric.spans_row() && (self.exact_match || self.k == 1)
-    }
-
-    /// Whether a tie among that vector's classes stands without a retry.
-    pub(crate) fn shortcut_is_final(&self) -> bool {
-        self.exact_match || matches!(self.algorithm, Algorithm::Tribl | Algorithm::Tribl2)
-    }
-
-    /// Whether TRIBL answers from the node it reached at `depth`, rather than search below it.
-    pub(crate) fn stops_at(&self, depth: usize, features: usize) -> bool {
-        self.algorithm == Algorithm::Tribl && (depth < self.tribl_depth || depth == features)
-    }
-}
-
 /// The class with the highest score; then the more frequent in training; then the first seen.
 ///
 /// TiMBL goes through the classes in order, and a score ties only with a top score that came before it.
@@ -117,10 +100,6 @@ fn total(scores: &[(u32, f64)]) -> f64 {
         * power_of_two
 }
 
-pub(crate) fn class_score(model: &Model, class: u32, score: f64) -> ClassScore {
-    ClassScore { class: ClassId(class), label: model.label(class), score }
-}
-
 /// The buffers of a vote.
 #[derive(Default)]
 pub(crate) struct Ballot {
@@ -159,15 +138,10 @@ impl Ballot {
 
         let retry = chosen.tie && !(shortcut && options.shortcut_is_final());
         if retry {
-            std::mem::swap(&mut self.scores, &mut self.second);
             if shortcut {
                 self.put_identical_first(probe, evidence);
             }
-            self.score(&evidence.tallies, options.decay, options.k + 1);
-            match pick(&self.scores) {
-                Winner { tie: true, .. } => std::mem::swap(&mut self.scores, &mut self.second),
-                second => chosen = Winner { tie: true, ..second },
-            }
+            chosen = self.retry(&evidence.tallies, options, pick).unwrap_or(chosen);
         }
 
         let mut prediction = predict(model, chosen, &mut self.scores, details.distribution);
@@ -184,6 +158,17 @@ impl Ballot {
             prediction.neighbours = describe(probe, evidence, &self.slots, most, &mut self.counts);
         }
         prediction
+    }
+
+    /// Votes again with one more slot. If that ties too, the first scores stand.
+    fn retry(&mut self, tallies: &[Tally], options: &Options, pick: impl Fn(&Scores) -> Winner) -> Option<Winner> {
+        std::mem::swap(&mut self.scores, &mut self.second);
+        self.score(tallies, options.decay, options.k + 1);
+        let second = pick(&self.scores);
+        if second.tie {
+            std::mem::swap(&mut self.scores, &mut self.second);
+        }
+        (!second.tie).then_some(Winner { tie: true, ..second })
     }
 
     fn cut(&mut self, tallies: &[Tally], scale: Scale, most: usize, from_node: bool) {

@@ -49,7 +49,7 @@ impl Embedded {
 impl IndexModel {
     /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
     pub fn build(vectors: &Vectors, options: &IndexOptions) -> Result<IndexModel, Error> {
-        let spectral = vectors.is_sparse() && options.distance != Distance::InnerProduct;
+        let spectral = vectors.is_sparse() && options.distance != Distance::DotProduct;
         let embedding = options.embedding.unwrap_or(if spectral { Embedding::Spectral } else { Embedding::Linear });
         IndexModel::build_with(vectors, options, embedding, held_out_count(vectors.len()))
     }
@@ -166,7 +166,7 @@ fn embed_linearly(
     options: &IndexOptions,
     random: &mut Random,
 ) -> Result<Clustered, Error> {
-    let projection = Projection::fit(vectors, training, options.distance == Distance::InnerProduct, random)?;
+    let projection = Projection::fit(vectors, training, options.distance == Distance::DotProduct, random)?;
     let (points, dropped) = projection.embed_all(vectors);
     let count = options.clusters.unwrap_or_else(|| linear::cluster_count(vectors.len())).min(training.len());
     let clusters = groups(training, &linear::cluster(&points, training, count, random), count);

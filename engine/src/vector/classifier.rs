@@ -5,15 +5,16 @@ use rayon::prelude::*;
 
 use super::calibration::Plan;
 use super::columns::Columns;
+use super::found::Found;
 use super::index::IndexModel;
 use super::options::{Distance, Embedding, IndexOptions, Match};
 use super::points::Random;
-use super::search::{Found, Scratch};
+use super::search::Scratch;
 use super::vectors::Vectors;
 use crate::array::Array;
 use crate::error::require;
 use crate::persist::persist_fields;
-use crate::symbolic::{Classes, Distribution, MAX_K, Prediction};
+use crate::symbolic::{Classes, Distribution, Prediction, check_k};
 use crate::{Error, Part, Rows, Text};
 
 /// The values of k that leave-one-out chooses from, and on how many rows.
@@ -42,7 +43,7 @@ impl CnnsModel {
         if (classes.len(), classes.width()) != (vectors.len(), 1) && !vectors.is_empty() {
             return Err(Error::Length { what: "classes", rows: vectors.len(), found: classes.len() * classes.width() });
         }
-        require!(options.distance != Distance::InnerProduct, "CNNSk weighs votes by distance; use euclidean or cosine");
+        require!(options.distance != Distance::DotProduct, "CNNSk weighs votes by distance; use euclidean or cosine");
         let index = IndexModel::build_with(vectors, options, options.embedding.unwrap_or(Embedding::Spectral), 0)?;
         let (classes, labels) = Classes::of((0..classes.len()).map(|row| classes.cell(row, 0)));
         let model = CnnsModel { index, classes, labels: labels.into(), k: 1 };
@@ -51,7 +52,7 @@ impl CnnsModel {
 
     /// The same model with another k.
     pub fn with_k(&self, k: usize) -> Result<CnnsModel, Error> {
-        require!((1..=MAX_K).contains(&k), "k is {k}; choose it from 1 to {MAX_K}");
+        check_k(k)?;
         Ok(CnnsModel { k, ..self.clone() })
     }
 
@@ -144,7 +145,7 @@ impl CnnsModel {
     }
 
     fn is_sound(&self) -> bool {
-        self.labels.len() == self.index.len() && (1..=MAX_K).contains(&self.k)
+        self.labels.len() == self.index.len() && check_k(self.k).is_ok()
     }
 }
 

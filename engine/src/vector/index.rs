@@ -107,6 +107,7 @@ impl IndexModel {
     }
 
     /// The same index, bound to one family of instructions. The answers stay the same.
+    #[doc(hidden)]
     pub fn with_instructions(&self, instructions: Instructions) -> Result<IndexModel, Error> {
         Ok(IndexModel { cpu: Cpu::with(instructions)?, ..self.clone() })
     }

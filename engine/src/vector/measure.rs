@@ -35,7 +35,7 @@ impl<'a> Ruler<'a> {
     #[inline(always)]
     pub fn score<S: Simd>(&self, simd: S, to: Row<'_>) -> f64 {
         let score = match (self.from, to) {
-            (Row::Bytes(a), Row::Bytes(b)) if self.distance != Distance::InnerProduct => {
+            (Row::Bytes(a), Row::Bytes(b)) if self.distance != Distance::DotProduct => {
                 squared_distance_of_bytes(simd, a, b)
             }
             (Row::Bytes(a), Row::Bytes(b)) => self.dense(simd, a, b),
@@ -52,7 +52,7 @@ impl<'a> Ruler<'a> {
     #[inline(always)]
     fn dense<S: Simd, A: Element, B: Element>(&self, simd: S, a: &[A], b: &[B]) -> f64 {
         match self.distance {
-            Distance::InnerProduct => 0.0 - compare::<S, A, B, true>(simd, a, b),
+            Distance::DotProduct => 0.0 - compare::<S, A, B, true>(simd, a, b),
             _ => compare::<S, A, B, false>(simd, a, b),
         }
     }
@@ -94,7 +94,7 @@ impl Distance {
         (match self {
             Distance::Euclidean => score.sqrt(),
             Distance::Cosine => score / 2.0,
-            Distance::InnerProduct => 0.0 - score,
+            Distance::DotProduct => 0.0 - score,
         }) as f32
     }
 }

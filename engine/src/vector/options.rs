@@ -16,7 +16,7 @@ pub enum Distance {
     /// One minus the cosine of their angle. A vector of zeros is at 1 from everything.
     Cosine,
     /// Their dot product, of which larger is nearer.
-    InnerProduct,
+    DotProduct,
 }
 
 /// The space in which vectors are put into buckets.
@@ -68,7 +68,7 @@ impl IndexOptions {
         require!(self.clusters != Some(0), "the number of clusters must be at least 1");
         require!(self.bucket_limit != Some(0), "the bucket limit must be at least 1");
         require!(
-            (self.distance, self.embedding) != (Distance::InnerProduct, Some(Embedding::Spectral)),
+            (self.distance, self.embedding) != (Distance::DotProduct, Some(Embedding::Spectral)),
             "the spectral embedding needs a true distance; use euclidean or cosine, or the linear embedding"
         );
         Ok(())
@@ -95,10 +95,20 @@ pub struct Search {
     pub effort: Effort,
 }
 
+impl Effort {
+    /// The usual recall.
+    pub const RECALL: f64 = 0.95;
+
+    /// The effort that three settings ask for, of which an earlier one overrules the later.
+    pub fn of(exact: bool, probes: Option<usize>, recall: f64) -> Effort {
+        if exact { Effort::Exact } else { probes.map_or(Effort::Recall(recall), Effort::Probes) }
+    }
+}
+
 impl Search {
     /// The `k` nearest, at a recall of 0.95.
     pub fn nearest(k: usize) -> Search {
-        Search { k, effort: Effort::Recall(0.95) }
+        Search { k, effort: Effort::Recall(Effort::RECALL) }
     }
 
     /// The `k` nearest, exactly.
@@ -125,6 +135,6 @@ impl Search {
 pub struct Match {
     /// Its row among the indexed vectors, counted from 0.
     pub id: u32,
-    /// Its true distance. Under [`Distance::InnerProduct`] this is the product.
+    /// Its true distance. Under [`Distance::DotProduct`] this is the product.
     pub distance: f32,
 }

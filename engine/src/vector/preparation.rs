@@ -3,7 +3,8 @@
 use fearless_simd::dispatch;
 
 use super::options::{Distance, IndexOptions};
-use super::vectors::{Data, LARGEST_COORDINATE, Row, SparseRows, Vectors};
+use super::sparse::SparseRows;
+use super::vectors::{Data, LARGEST_COORDINATE, Row, Vectors};
 use crate::Error;
 use crate::array::Array;
 use crate::error::require;
@@ -44,7 +45,7 @@ impl Preparation {
         );
         require!(
             sparse == vectors.is_sparse() || dimensions <= MAX_DENSIFIED,
-            "the linear embedding and the inner product take sparse rows of up to {MAX_DENSIFIED} dimensions, and these have \
+            "the linear embedding and the dot product take sparse rows of up to {MAX_DENSIFIED} dimensions, and these have \
              {dimensions}; use the spectral embedding with euclidean or cosine distance"
         );
         let (mut origin, mut factors) = (Vec::new(), Vec::new());

@@ -1,18 +1,17 @@
 //! Searching an index: route, scan, re-rank. Whole, or as scans of parts that one re-ranking then merges.
 
-use fearless_simd::{Simd, dispatch};
-use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
+use fearless_simd::dispatch;
 
-use super::best::{Best, Entry, keep_lowest};
+use super::best::Best;
 use super::calibration::Plan;
+use super::found::{Found, Routes};
 use super::index::{IndexModel, Space};
 use super::linear;
-use super::measure::{Ruler, prefetch_row};
+use super::measure::Ruler;
 use super::options::{Match, Search};
 use super::points::squared_distance;
+use super::rerank::rerank;
 use super::vectors::{Data, Vectors};
-use crate::simd::prefetch;
 use crate::{Error, Part};
 
 /// The most entries that the lists of one batch may hold together. Larger batches are searched in pieces.
@@ -46,75 +45,8 @@ pub struct Scratch {
     linear: linear::Scratch,
     /// The spectral embedding of the batch.
     embedded: Vec<Vec<f32>>,
-    spread: Vec<f32>,
+    pub(super) spread: Vec<f32>,
     routes: Routes,
-}
-
-/// The buckets of each query, the nearest first.
-#[derive(Default)]
-pub(crate) struct Routes {
-    pub buckets: Vec<u32>,
-    ends: Vec<usize>,
-}
-
-impl Routes {
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    #[inline]
-    pub fn of(&self, query: usize) -> &[u32] {
-        &self.buckets[span(&self.ends, query)]
-    }
-
-    #[inline]
-    pub fn end_query(&mut self) {
-        self.ends.push(self.buckets.len());
-    }
-}
-
-#[inline]
-fn span(ends: &[usize], index: usize) -> std::ops::Range<usize> {
-    index.checked_sub(1).map_or(0, |previous| ends[previous])..ends[index]
-}
-
-/// The lowest scores of each query of a batch, within one part of an index: estimates with rows, or true ones with ids.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Found {
-    pub(crate) entries: Vec<Entry>,
-    ends: Vec<usize>,
-}
-
-impl Found {
-    #[inline]
-    pub(crate) fn of(&self, query: usize) -> &[Entry] {
-        &self.entries[span(&self.ends, query)]
-    }
-
-    #[inline]
-    pub(crate) fn end_query(&mut self) {
-        self.ends.push(self.entries.len());
-    }
-
-    /// The lowest of all parts together.
-    pub(crate) fn merge(parts: &[Found], queries: usize, plan: Plan) -> Result<Found, Error> {
-        if let Some(part) = parts.iter().find(|part| part.ends.len() != queries) {
-            return Err(Error::Length { what: "search results", rows: queries, found: part.ends.len() });
-        }
-        let (mut merged, mut entries) = (Found::default(), Vec::new());
-        for query in 0..queries {
-            entries.clear();
-            parts.iter().for_each(|part| entries.extend_from_slice(part.of(query)));
-            keep_lowest(&mut entries, plan.shortlist.unwrap_or(plan.k));
-            merged.push(&entries);
-        }
-        Ok(merged)
-    }
-
-    fn push(&mut self, entries: &[Entry]) {
-        self.entries.extend_from_slice(entries);
-        self.end_query();
-    }
 }
 
 impl IndexModel {
@@ -137,6 +69,7 @@ impl IndexModel {
     }
 
     /// The `probes` nearest buckets of each vector, the nearest first.
+    #[doc(hidden)]
     pub fn nearest_buckets(
         &self,
         vectors: &Vectors,
@@ -299,67 +232,4 @@ impl IndexModel {
         };
         (0..queries.len()).map(limited).collect()
     }
-
-    /// Turns estimates into true scores, if they are not yet, and keeps the k lowest of each query.
-    pub(crate) fn finish(
-        &self,
-        queries: &Vectors,
-        plan: Plan,
-        mut found: Found,
-        scratch: &mut Scratch,
-    ) -> Vec<Vec<Match>> {
-        if plan.shortlist.is_some() {
-            dispatch!(self.cpu.0, simd => rerank(simd, self, queries, &mut found, scratch));
-        }
-        let (distance, mut keys, mut sorted) = (self.options.distance, Vec::new(), Vec::new());
-        let answer = |query| {
-            sort_entries(found.of(query), &mut keys, &mut sorted);
-            sorted
-                .iter()
-                .take(plan.k)
-                .map(|entry| Match { id: entry.key, distance: distance.shown(entry.score) })
-                .collect()
-        };
-        (0..queries.len()).map(answer).collect()
-    }
-}
-
-/// Sorts by the leading bits of the scores first. Plain integers sort without branches, and leave next to nothing to do.
-fn sort_entries(entries: &[Entry], keys: &mut Vec<u64>, sorted: &mut Vec<Entry>) {
-    let places = entries.len().next_power_of_two() as u64 - 1;
-    let rising = |bits: u64| bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
-    keys.clear();
-    keys.extend(entries.iter().zip(0..).map(|(entry, place)| rising(entry.score.to_bits()) & !places | place));
-    keys.sort_unstable();
-    sorted.clear();
-    sorted.extend(keys.iter().map(|key| entries[(key & places) as usize]));
-    sorted.sort_unstable_by(Entry::order);
-}
-
-/// Replaces each estimate and row by the true score and id. Fetching the rows is what costs, so queries with rows in
-/// common are taken together, and each one's rows are asked for while the one before is measured.
-#[simd]
-fn rerank<S: Simd>(simd: S, index: &IndexModel, queries: &Vectors, found: &mut Found, scratch: &mut Scratch) {
-    let key = |query: usize| u64::from(found.of(query).first().map_or(0, |entry| entry.key)) << 32 | query as u64;
-    let mut order: Vec<u64> = (0..queries.len()).map(key).collect();
-    order.sort_unstable();
-    #[inline(always)]
-    fn fetch(index: &IndexModel, entry: &Entry) {
-        prefetch_row(index.vectors.row(entry.key as usize));
-        prefetch(&index.ids[entry.key as usize]);
-    }
-    order.first().inspect(|&&first| found.of(first as u32 as usize).iter().for_each(|entry| fetch(index, entry)));
-    for (turn, query) in order.iter().map(|&key| key as u32 as usize).enumerate() {
-        let mut ahead = order.get(turn + 1).map_or(0..0, |&next| {
-            prefetch_row(queries.row(next as u32 as usize));
-            span(&found.ends, next as u32 as usize)
-        });
-        let ruler = Ruler::new(queries.row(query), index.options.distance, &mut scratch.spread);
-        for place in span(&found.ends, query) {
-            ahead.next().inspect(|&next| fetch(index, &found.entries[next]));
-            let row = found.entries[place].key as usize;
-            found.entries[place] = Entry { score: ruler.score(simd, index.vectors.row(row)), key: index.ids[row] };
-        }
-    }
-    scratch.counters.measured += found.entries.len() as u64;
 }

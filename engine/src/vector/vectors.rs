@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::Pod;
 use rayon::prelude::*;
 
+use super::sparse::SparseRows;
 use crate::Error;
 use crate::array::Array;
 use crate::error::require;
@@ -14,7 +15,7 @@ use crate::symbolic::hash;
 /// The most dimensions of dense vectors.
 pub const MAX_DENSE_DIMENSIONS: usize = 1 << 16;
 /// The most dimensions of sparse vectors.
-pub const MAX_SPARSE_DIMENSIONS: usize = 1 << 26;
+pub(crate) const MAX_SPARSE_DIMENSIONS: usize = 1 << 26;
 /// The greatest magnitude of a coordinate. Distances between such vectors still fit in single precision.
 pub(crate) const LARGEST_COORDINATE: f32 = 1e16;
 
@@ -88,6 +89,10 @@ impl<'a> Row<'a> {
 }
 
 impl Vectors {
+    pub(super) fn of(data: Data, dimensions: usize, len: usize) -> Vectors {
+        Vectors { data, dimensions, len, first: 0 }
+    }
+
     /// Dense vectors, one after the other. `values` may be a `Vec`, or anything else that owns a slice.
     pub fn from_f32(values: impl AsRef<[f32]> + Send + 'static, dimensions: usize) -> Result<Vectors, Error> {
         Vectors::dense(Array::from_owner(values), dimensions, Data::Floats)
@@ -176,7 +181,7 @@ impl Vectors {
     }
 
     /// The number of the first row, counted from 0, as messages give it.
-    pub fn first_row(&self) -> usize {
+    pub(crate) fn first_row(&self) -> usize {
         self.first
     }
 
@@ -298,59 +303,6 @@ impl std::fmt::Debug for Vectors {
             .field("len", &self.len)
             .field("dimensions", &self.dimensions)
             .finish_non_exhaustive()
-    }
-}
-
-/// Collects sparse vectors row by row.
-#[derive(Clone, Debug, Default)]
-pub struct SparseRows {
-    ends: Vec<u64>,
-    indices: Vec<u32>,
-    values: Vec<f32>,
-}
-
-impl SparseRows {
-    /// Adds a row of (index, value) pairs, in any order. A refused row changes nothing.
-    pub fn push(&mut self, entries: &mut [(usize, f32)]) -> Result<(), Error> {
-        entries.sort_unstable_by_key(|&(index, _)| index);
-        Error::check_limit(
-            "dimensions",
-            entries.last().map_or(0, |last| last.0.saturating_add(1)),
-            MAX_SPARSE_DIMENSIONS,
-        )?;
-        let repeated = entries.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| pair[0].0);
-        require!(repeated.is_none(), "index {} stands twice in one row; give each once", repeated.unwrap_or(0));
-        entries.iter().for_each(|&(index, value)| self.add(index, value));
-        self.end_row();
-        Ok(())
-    }
-
-    /// The number of rows so far.
-    pub fn rows(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub(crate) fn add(&mut self, index: usize, value: f32) {
-        if value != 0.0 {
-            self.indices.push(index as u32);
-            self.values.push(value);
-        }
-    }
-
-    pub(crate) fn end_row(&mut self) {
-        self.ends.push(self.indices.len() as u64);
-    }
-
-    /// The vectors.
-    pub fn finish(self) -> Vectors {
-        let (len, dimensions) = (self.ends.len(), self.indices.iter().max().map_or(1, |&last| last as usize + 1));
-        let starts = std::iter::once(0).chain(self.ends).collect();
-        Vectors {
-            data: Data::Sparse { starts, indices: self.indices.into(), values: self.values.into() },
-            dimensions,
-            len,
-            first: 0,
-        }
     }
 }
 

@@ -19,11 +19,11 @@ use nimbl_engine::symbolic::Model;
 use nimbl_engine::vector::{CnnsModel, IndexModel};
 pub(crate) use read::reopen;
 pub use read::{Verify, from_bytes, kind_of, open};
+pub use write::write;
 pub(crate) use write::write_as;
-pub use write::{save, write};
 
 /// The format that this release writes.
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 
 /// The first byte is not text, and the line ending shows a transfer in text mode.
 const MAGIC: [u8; 8] = *b"\x89nimbl\r\n";

@@ -1,7 +1,6 @@
 //! Writing a container, in one pass and without copying the arrays.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use bincode::Encode;
 use bincode::error::EncodeError;
@@ -9,14 +8,6 @@ use nimbl_engine::persist::{ALIGNMENT, Persist, Sink};
 use serde::Serialize;
 
 use super::{CONFIG, Entry, Footer, Header, LENGTH_LEN, MAGIC, Manifest, Section, Stored, VERSION};
-use crate::{Error, Output};
-
-/// Writes a file, replacing any old one at a stroke. A process that has the old one mapped keeps it.
-pub fn save<T: Stored>(stored: &T, path: impl AsRef<Path>) -> Result<(), Error> {
-    let mut output = Output::create(path)?;
-    output.write_with(|output| write(stored, output))?;
-    output.commit()
-}
 
 /// Writes the bytes of the file to any writer.
 pub fn write<T: Stored>(stored: &T, writer: impl Write) -> io::Result<()> {

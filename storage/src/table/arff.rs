@@ -6,7 +6,9 @@ use std::ops::Range;
 use nimbl_engine::symbolic::MAX_FEATURES;
 use nimbl_engine::{Span, parse_number};
 
-use super::split::{Split, span, trimmed};
+use super::split::{Split, trimmed};
+use crate::blocks::MAX_LINE;
+use crate::cut::span;
 
 const OPEN_QUOTE: &str = "a quote is opened and never closed; close it, or put a backslash before it";
 const NOT_SPARSE: &str = "write a sparse row as {index value, index value}, with rising indexes of declared attributes";
@@ -61,8 +63,8 @@ impl Declarations {
             );
         }
         self.text.extend_from_slice(whole_line);
-        if self.attributes.len() > MAX_FEATURES + 1 || self.text.len() > 4 * super::MAX_LINE {
-            let size = (4 * super::MAX_LINE) >> 20;
+        if self.attributes.len() > MAX_FEATURES + 1 || self.text.len() > 4 * MAX_LINE {
+            let size = (4 * MAX_LINE) >> 20;
             return Err(format!("too many declarations: the limit is {MAX_FEATURES} features and {size} MiB"));
         }
         Ok(false)

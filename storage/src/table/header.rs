@@ -5,10 +5,10 @@ use nimbl_engine::{Decimal, compose, fold_case, is_missing};
 use rustc_hash::FxHashSet;
 
 use super::ReadOptions;
-use super::blocks::Blocks;
 use super::guess::{Sample, guess};
 use super::split::{Row, Split};
 use crate::Input;
+use crate::blocks::Blocks;
 
 /// A header is looked for among this many rows.
 const SEARCHED: usize = 50;
@@ -30,7 +30,31 @@ pub(super) struct Known {
     /// The number of features.
     pub width: usize,
     pub model: Option<Model>,
-    pub needs_class: bool,
+    pub class: ClassColumn,
+}
+
+/// Whether rows like earlier ones have a class.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ClassColumn {
+    Needed,
+    Optional,
+    Absent,
+}
+
+impl Expected {
+    /// Whether the rows are to be answered, rather than learned from.
+    pub fn is_queries(&self) -> bool {
+        matches!(self, Expected::Like(known) if known.class != ClassColumn::Needed)
+    }
+
+    /// Whether a row can be left out without changing what the others are called.
+    pub fn may_skip_rows(&self) -> bool {
+        match self {
+            Expected::Labelled => true,
+            Expected::Numbers => false,
+            Expected::Like(known) => known.class != ClassColumn::Absent,
+        }
+    }
 }
 
 /// Where the table starts among the rows of a sample.

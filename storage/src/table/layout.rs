@@ -6,7 +6,7 @@ use nimbl_engine::fold_case;
 use nimbl_engine::symbolic::{MAX_FEATURES, Schema};
 use rustc_hash::FxHashMap;
 
-use super::header::{Expected, Known};
+use super::header::{ClassColumn, Expected, Known};
 use super::{Format, ReadOptions};
 
 /// The columns as the start of a file shows them.
@@ -76,16 +76,21 @@ impl Layout {
 /// The number of columns after the `first` fields, and which of them is the class.
 fn match_places(columns: &Columns, first: usize, known: &Known) -> Result<(usize, Option<usize>), String> {
     let (width, fields, filled) = (known.width, columns.fields - first, columns.filled - first);
-    let class = known.schema.class_column;
+    let (class, needed) = (known.schema.class_column, known.class == ClassColumn::Needed);
     // Where the class is not last, an empty last field may be a feature that is missing.
-    if filled == width + 1 || class.is_some() && filled == width && fields == width + 1 && known.needs_class {
+    let has_class = filled == width + 1 || class.is_some() && filled == width && fields == width + 1 && needed;
+    if has_class && known.class != ClassColumn::Absent {
         Ok((width + 1, Some(class.unwrap_or(width))))
-    } else if (filled..=fields).contains(&width) && !known.needs_class {
+    } else if (filled..=fields).contains(&width) && !needed {
         Ok((width, None))
     } else {
-        let class = if known.needs_class { "and a class" } else { "with or without a class" };
+        let wanted = match known.class {
+            ClassColumn::Needed => format!("the model needs {width} features, and a class"),
+            ClassColumn::Optional => format!("the model needs {width} features, with or without a class"),
+            ClassColumn::Absent => format!("the index was built from {width} columns"),
+        };
         Err(format!(
-            "the model needs {width} features, {class}, but read as {} the row has {filled} fields; \
+            "{wanted}, but read as {} the row has {filled} fields; \
              check the file, or name its format",
             columns.format
         ))
@@ -105,9 +110,10 @@ fn match_names(names: &[String], known: &Known) -> Result<(Vec<usize>, Option<us
     };
     let Schema { feature_names, class_name, .. } = &known.schema;
     let features: Vec<_> = feature_names.iter().map(&mut take).collect();
-    let class = take(class_name);
+    let class = (known.class != ClassColumn::Absent).then(|| take(class_name)).flatten();
     let absent = feature_names.iter().zip(&features).filter(|(_, column)| column.is_none()).map(|(name, _)| name);
-    let missing: Vec<_> = absent.chain((known.needs_class && class.is_none()).then_some(class_name)).collect();
+    let missing: Vec<_> =
+        absent.chain((known.class == ClassColumn::Needed && class.is_none()).then_some(class_name)).collect();
     let mut extra: Vec<_> = places.into_values().flatten().collect();
     extra.sort_unstable();
     let extra: Vec<_> = extra.into_iter().map(|column| &names[column]).collect();

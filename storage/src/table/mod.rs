@@ -1,16 +1,16 @@
 //! Data files: rows of feature values, usually with a class, read block by block.
 //!
-//! `blocks` gives whole lines and `split` cuts them into cells. From the first block, `guess` finds the format, `header`
+//! `split` cuts blocks of lines into cells. From the first block, `guess` finds the format, `header`
 //! the header and `layout` what each column is for, as `start` directs. `reader` then hands out `records`.
 
 mod arff;
-pub(crate) mod blocks;
 mod format;
 mod guess;
 mod header;
 mod layout;
 mod numbers;
 mod options;
+mod origin;
 mod quoted;
 mod reader;
 mod records;
@@ -20,11 +20,12 @@ mod start;
 mod training;
 mod writer;
 
-pub use blocks::MAX_LINE;
 pub use format::Format;
+pub(crate) use header::ClassColumn;
 pub(crate) use numbers::explain;
 pub use options::ReadOptions;
+pub use origin::Origin;
 pub use reader::Reader;
 pub use records::{Records, Skipped};
-pub use training::{Origin, Training};
+pub use training::Training;
 pub use writer::{Emit, Writer};

@@ -7,7 +7,6 @@ use nimbl_engine::symbolic::{Model, Schema, find_name};
 use nimbl_engine::{Decimal, Error};
 
 use super::Format;
-use crate::container::Verify;
 
 /// How to read a data file. What is left open is recognised from the file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,13 +31,6 @@ pub struct ReadOptions {
     pub allow_unseen: bool,
     /// The test file, if one is known. A first row that it repeats is a header. A pipe is left unread.
     pub companion: Option<PathBuf>,
-    /// About the most bytes that [`Reader::spooling`](super::Reader::spooling) and training after it should take.
-    /// It is half of the machine's memory otherwise.
-    pub memory: Option<usize>,
-    /// The folder for what does not fit. It is the system's temporary one otherwise.
-    pub scratch: Option<PathBuf>,
-    /// How much to check where the file turns out to be a saved model.
-    pub verify: Verify,
 }
 
 impl ReadOptions {

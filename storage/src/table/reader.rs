@@ -7,13 +7,13 @@ use nimbl_engine::symbolic::{Model, Schema};
 use nimbl_engine::{Rows, Text, fold_case};
 use rustc_hash::FxHashMap;
 
-use super::blocks::Blocks;
-use super::header::{Expected, Known};
+use super::header::{ClassColumn, Expected, Known};
 use super::numbers::{Numbers, Tolerance, explain};
 use super::spelling::Watch;
 use super::split::{Row, Split};
 use super::start::{Lines, Table};
 use super::{Format, ReadOptions, Records, Skipped};
+use crate::blocks::Blocks;
 use crate::{Error, Input};
 
 /// Reads a data file in constant memory. The first error ends it.
@@ -52,7 +52,7 @@ impl Reader {
     /// Starts on a training file, for a caller that takes it batch by batch.
     ///
     /// The values come as they are written, since only the whole column shows whether it is numeric. After the first
-    /// batch, [`Reader::schema`] has the names and [`Reader::typing`] what is declared about the types.
+    /// batch, [`Reader::schema`] has the names.
     pub fn labelled(input: Input, options: &ReadOptions) -> Reader {
         Reader::new(input, options, Expected::Labelled)
     }
@@ -62,31 +62,38 @@ impl Reader {
         Reader { ignored: ignored.to_vec(), ..Reader::new(input, options, Expected::Numbers) }
     }
 
-    /// Starts on a file with the columns of earlier data, and with or without a class.
-    pub(crate) fn like(input: Input, options: &ReadOptions, schema: Schema, width: usize) -> Reader {
-        Reader::new(input, options, Expected::Like(Box::new(Known { schema, width, model: None, needs_class: false })))
+    /// Starts on a file with the columns of earlier data.
+    pub(crate) fn like(
+        input: Input,
+        options: &ReadOptions,
+        schema: Schema,
+        width: usize,
+        class: ClassColumn,
+    ) -> Reader {
+        Reader::new(input, options, Expected::Like(Box::new(Known { schema, width, model: None, class })))
     }
 
     /// Starts on a file whose rows have this many features, and either all or none a class.
+    #[doc(hidden)]
     pub fn queries(input: Input, options: &ReadOptions, features: usize) -> Reader {
-        Reader::like(input, options, Schema::default(), features)
+        Reader::like(input, options, Schema::default(), features, ClassColumn::Optional)
     }
 
     /// Starts on a test file for a model. Columns are matched by name, and numbers and spellings are checked.
     pub fn queries_for(input: Input, options: &ReadOptions, model: &Model) -> Reader {
-        Reader::against(input, options, model, false)
+        Reader::against(input, options, model, ClassColumn::Optional)
     }
 
     /// Starts on more training rows for a model. They are read as a test file is, but each needs a class.
     pub fn examples_for(input: Input, options: &ReadOptions, model: &Model) -> Reader {
-        Reader::against(input, options, model, true)
+        Reader::against(input, options, model, ClassColumn::Needed)
     }
 
-    fn against(input: Input, options: &ReadOptions, model: &Model, needs_class: bool) -> Reader {
+    fn against(input: Input, options: &ReadOptions, model: &Model, class: ClassColumn) -> Reader {
         let schema = model.schema().clone();
         let labels = model.classes().filter(|_| schema.fold_case);
         let class_spellings = labels.map(|(label, _)| (fold_case(label.as_bytes()).into_owned(), label)).collect();
-        let known = Known { schema, width: model.width(), model: Some(model.clone()), needs_class };
+        let known = Known { schema, width: model.width(), model: Some(model.clone()), class };
         let watch = (!options.is_literal()).then(|| Watch::new(model));
         Reader { watch, class_spellings, ..Reader::new(input, options, Expected::Like(Box::new(known))) }
     }
@@ -162,6 +169,9 @@ impl Reader {
             }
             let (block, ended) = (std::mem::take(&mut self.lines.pending), self.lines.blocks.ended);
             let split = Split::new(block, table.style.dialect, &table.attributes, ended);
+            if self.expected.is_queries() {
+                self.lines.blocks.fit(split.lines, split.used);
+            }
             self.lines.pending = split.text[split.used..split.len].to_vec();
             (self.starved, self.finished) = (split.unfinished, ended && self.lines.pending.is_empty());
             let mut records = self.assemble(split, table)?;
@@ -177,12 +187,13 @@ impl Reader {
     #[inline]
     fn problem_of(&self, split: &Split, row: &Row, table: &Table) -> Option<String> {
         let (width, format) = (table.layout.width, table.style.dialect.format);
-        let is_test = matches!(&self.expected, Expected::Like(known) if !known.needs_class);
         if let Some(fault) = row.fault {
             Some(fault.into())
         } else if !row.fits(width) {
             Some(format!("expected {width} fields, found {}; {}", row.fields, format.remedy()))
-        } else if !is_test && table.layout.class.is_some_and(|class| split.cell(row, class).is_empty()) {
+        } else if !self.expected.is_queries()
+            && table.layout.class.is_some_and(|class| split.cell(row, class).is_empty())
+        {
             Some("the row has no class; give it one, or name the class column with --class".into())
         } else {
             None
@@ -200,11 +211,10 @@ impl Reader {
                 Some(problem) if self.options.skip_bad_rows => {
                     skipped.push(Skipped { line, problem, source: split.text_of(row.source).into() })
                 }
-                Some(problem) => {
-                    return Err(self
-                        .lines
-                        .error(line, format!("{problem} (a classifier goes on with --skip-bad-rows)")));
+                Some(problem) if self.expected.may_skip_rows() => {
+                    return Err(self.lines.error(line, format!("{problem} (--skip-bad-rows goes on without it)")));
                 }
+                Some(problem) => return Err(self.lines.error(line, problem)),
             }
         }
         let classes = layout.class.map(|class| rows.iter().map(|row| split.cells[row.first_cell + class]).collect());

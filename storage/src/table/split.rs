@@ -5,6 +5,8 @@ use nimbl_engine::Span;
 use super::arff::Attribute;
 use super::format::{Dialect, Format};
 use super::quoted::{Fault, Quoted};
+use crate::blocks::MAX_LINE;
+use crate::cut::{span, split_words};
 
 /// A split stops after this many cells, since a short sparse row can stand for very many.
 const MOST_CELLS: usize = 1 << 20;
@@ -54,7 +56,7 @@ impl Split {
         let any_quotes = dialect.format != Format::Columns && split.text.contains(&b'"');
         while let Some(line_len) = memchr::memchr(b'\n', &split.text[split.used..len])
             && split.cells.len() < MOST_CELLS
-            && split.text.len() - len < super::MAX_LINE
+            && split.text.len() - len < MAX_LINE
         {
             let (start, first_cell) = (split.used, split.cells.len());
             let (line, mut end, mut fault) = (&split.text[start..start + line_len], start + line_len, None);
@@ -63,7 +65,7 @@ impl Split {
             } else if any_quotes && dialect.quotes && line.contains(&b'"') {
                 match quoted.get_or_insert_with(|| Quoted::new(dialect)).add_row(&mut split) {
                     Ok(row_end) => end = row_end,
-                    Err(Fault::Open) if !last && len - start <= super::MAX_LINE => {
+                    Err(Fault::Open) if !last && len - start <= MAX_LINE => {
                         split.cells.truncate(first_cell);
                         split.unfinished = true;
                         break;
@@ -71,7 +73,7 @@ impl Split {
                     Err(other) => fault = Some(other.problem()),
                 }
             } else if dialect.is_spaced() {
-                split_at_spaces(line, start, &mut edges, &mut split.cells);
+                split_words(&split.text, start, end, &mut split.cells);
             } else {
                 split_at(separator, line, start, &mut edges, &mut split.cells);
             }
@@ -117,10 +119,6 @@ impl Split {
     }
 }
 
-pub(super) fn span(start: usize, end: usize) -> Span {
-    Span { start: start as u32, end: end as u32 }
-}
-
 /// The span of `cell`, which starts at `start`, without the white space around it.
 #[inline]
 pub(super) fn trimmed(cell: &[u8], start: usize) -> Span {
@@ -128,26 +126,7 @@ pub(super) fn trimmed(cell: &[u8], start: usize) -> Span {
     span(start, start + cell.trim_ascii().len())
 }
 
-/// Notes every change between space and text. Doing so without a branch is three times as fast on short words.
-fn split_at_spaces(line: &[u8], offset: usize, edges: &mut Vec<u32>, cells: &mut Vec<Span>) {
-    const IS_SPACE: [bool; 256] = {
-        let mut table = [false; 256];
-        (table[b' ' as usize], table[b'\t' as usize], table[b'\r' as usize]) = (true, true, true);
-        table
-    };
-    edges.resize(edges.len().max(line.len() + 2), 0);
-    let (mut count, mut in_space) = (0, true);
-    for (position, &byte) in (offset as u32..).zip(line) {
-        let space = IS_SPACE[usize::from(byte)];
-        edges[count] = position;
-        count += usize::from(space != in_space);
-        in_space = space;
-    }
-    edges[count] = (offset + line.len()) as u32;
-    cells.extend_from_slice(bytemuck::cast_slice(&edges[..count.next_multiple_of(2)]));
-}
-
-/// Notes every separator, likewise without a branch.
+/// Notes every separator, without a branch.
 fn split_at(separator: u8, line: &[u8], offset: usize, ends: &mut Vec<u32>, cells: &mut Vec<Span>) {
     let line = &line[..line.iter().rposition(|&byte| byte != b'\r').map_or(0, |last| last + 1)];
     ends.resize(ends.len().max(line.len() + 1), 0);

@@ -2,16 +2,16 @@
 
 use nimbl_engine::compose;
 
+use super::ReadOptions;
 use super::arff::{Attribute, Declarations, is_arff, quote};
-use super::blocks::{BLOCK, Blocks};
 use super::format::{Dialect, Format};
 use super::guess::{Sample, guess};
 use super::header::{self, Expected, without_remark};
 use super::layout::{Columns, Layout};
 use super::records::Style;
 use super::split::Row;
-use super::{MAX_LINE, ReadOptions};
 use crate::Error;
+use crate::blocks::{BLOCK, Blocks, MAX_LINE};
 use crate::input::BYTE_ORDER_MARK;
 
 /// What the output calls the column that it adds.
@@ -76,7 +76,7 @@ impl Table {
     /// Reads up to the first row of data. An empty file has no table.
     pub fn find(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Option<Table>, Error> {
         // Only queries are answered one by one. For anything else the rows must not depend on how a pipe cuts them.
-        lines.blocks.input.interactive &= matches!(expected, Expected::Like(known) if !known.needs_class);
+        lines.blocks.input.interactive &= expected.is_queries();
         // Rows may be so wide that one block holds too few to judge by.
         while !lines.blocks.input.interactive
             && lines.count() < FEWEST_LINES

@@ -65,7 +65,7 @@ impl Writer {
                 skip_until(output, records.lines[row])?;
                 match emit {
                     Emit::Rows => write_row(output, records.source.cell(row, 0), prediction.label.as_bytes(), style)?,
-                    Emit::Labels => output.write_all(prediction.label.as_bytes())?,
+                    Emit::Labels => write_label(output, prediction.label.as_bytes(), |_| false)?,
                     Emit::Jsonl => {
                         let expected = records.classes.as_ref().map(|classes| classes.cell(row, 0).into());
                         serde_json::to_writer(&mut *output, &JsonLine::new(prediction, expected))?;
@@ -95,9 +95,16 @@ fn write_row(output: &mut Output, row: &[u8], label: &[u8], style: Style) -> io:
     }
     output.write_all(row)?;
     output.write_all(&[separator])?;
-    let special =
-        |&byte: &u8| byte == separator || byte == b'\r' || byte == b'\n' || byte == b'"' && style.dialect.quotes;
-    if format == Format::Columns || !label.iter().any(special) {
+    match format {
+        Format::Columns => output.write_all(label),
+        _ => write_label(output, label, |byte| byte == separator || byte == b'"' && style.dialect.quotes),
+    }
+}
+
+/// Writes a label, in quotes if it holds a line break or a `special` byte.
+#[inline]
+fn write_label(output: &mut Output, label: &[u8], special: impl Fn(u8) -> bool) -> io::Result<()> {
+    if !label.iter().any(|&byte| byte == b'\r' || byte == b'\n' || special(byte)) {
         return output.write_all(label);
     }
     let pieces: Vec<_> = label.split(|&byte| byte == b'"').collect();

@@ -7,8 +7,9 @@ use nimbl_engine::{Error as EngineError, Rows, Span, parse_number};
 
 use super::DataFormat;
 use super::notation::parse;
-use super::split::{IMPLIED, slice, span, split, split_suffix, trim_end};
-use crate::table::blocks::Blocks;
+use super::split::{IMPLIED, split, split_suffix};
+use crate::blocks::Blocks;
+use crate::cut::{slice, span, trim_end};
 use crate::{Error, Input};
 
 /// Short Sparse lines can imply very many cells, so a block may make several batches.

@@ -33,7 +33,7 @@ pub struct Fields {
     pub neighbours: Option<usize>,
     /// `-G`.
     pub normalisation: Option<Normalisation>,
-    /// `--Beam`, which switches `-G` off.
+    /// `--Beam`.
     pub beam: Option<usize>,
     /// `+D`: without it, TRIBL shows no counts for an inner node below the first level.
     pub node_counts: bool,
@@ -142,11 +142,7 @@ impl<'a> LineWriter<'a> {
         if algorithm == Algorithm::Tribl && prediction.from_inner_node && prediction.depth > 1 && !fields.node_counts {
             (prediction.distribution, prediction.score) = (Vec::new(), 0.0);
         }
-        match (fields.beam, fields.normalisation) {
-            (Some(width), _) => prediction.keep_beam(width),
-            (None, Some(normalisation)) => prediction.normalise(normalisation, self.model),
-            (None, None) => {}
-        }
+        prediction.rescale(fields.normalisation, fields.beam, self.model);
         self.text.extend_from_slice(prediction.label.as_bytes());
         if fields.confidence {
             let spell = if fields.distance || fields.neighbours.is_some() { General::padded } else { General::short };

@@ -1,13 +1,13 @@
 //! The lists that TiMBL reads: the folds of a cross-validation, and the tests of `-t @FILE`.
 
-use crate::table::blocks::Blocks;
+use crate::blocks::Blocks;
 use crate::{Error, Input};
 
 /// Each line that is not blank, trimmed, with its number.
 pub fn read_list(input: Input) -> Result<Vec<(u64, String)>, Error> {
     let (mut blocks, mut number, mut entries) = (Blocks::new(input), 0, Vec::new());
     while let Some(block) = blocks.next(number + 1)? {
-        for line in String::from_utf8_lossy(&block).trim_start_matches('\u{feff}').lines().map(str::trim) {
+        for line in String::from_utf8_lossy(&block).lines().map(str::trim) {
             number += 1;
             entries.extend((!line.is_empty()).then(|| (number, line.to_string())));
         }

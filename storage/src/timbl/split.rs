@@ -4,26 +4,10 @@ use nimbl_engine::Span;
 
 use super::format::{ABSENT, DataFormat};
 use super::notation::parse;
+use crate::cut::{slice, span, split_words, trim, trim_end};
 
 /// Every block of text ends in this, so that the values which Sparse and Binary rows imply can be spans too.
 pub(super) const IMPLIED: &[u8] = b"0.0000E-171";
-
-pub(super) fn span(start: usize, end: usize) -> Span {
-    Span { start: start as u32, end: end as u32 }
-}
-
-pub(super) fn slice(text: &[u8], span: Span) -> &[u8] {
-    &text[span.start as usize..span.end as usize]
-}
-
-pub(super) fn trim_end(text: &[u8], span: Span) -> Span {
-    Span { end: span.start + slice(text, span).trim_ascii_end().len() as u32, ..span }
-}
-
-fn trim(text: &[u8], span: Span) -> Span {
-    let span = trim_end(text, span);
-    Span { start: span.end - slice(text, span).trim_ascii_start().len() as u32, ..span }
-}
 
 /// Takes the last word off a line. Dots after it do not count.
 pub(super) fn split_suffix(text: &[u8], line: Span) -> Option<(Span, &[u8])> {
@@ -59,30 +43,6 @@ pub(super) fn split(
         DataFormat::Binary => return split_binary(text, start, undotted, size, cells),
     }
     Ok(())
-}
-
-/// Notes every edge between a word and a gap without branching, since word lengths cannot be predicted.
-fn split_words(text: &[u8], start: usize, end: usize, cells: &mut Vec<Span>) {
-    let (mut word_start, mut carry) = (None, 0);
-    // The white space that follows the line closes its last word.
-    for first in (start..=end).step_by(64) {
-        let bytes = &text[first..end.min(first + 64)];
-        let mut flags = [0; 64];
-        flags.iter_mut().zip(bytes).for_each(|(flag, byte)| *flag = u8::from(!matches!(byte, b' ' | b'\t'..=b'\r')));
-        // The product gathers the low bit of each of eight bytes in its top byte.
-        let gather = |&flags: &[u8; 8]| (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-        let in_word = u64::from_le_bytes(std::array::from_fn(|index| gather(&flags.as_chunks().0[index])));
-        let mut edges = in_word ^ (in_word << 1 | carry);
-        carry = in_word >> 63;
-        while edges != 0 {
-            let edge = first + edges.trailing_zeros() as usize;
-            edges &= edges - 1;
-            match word_start.take() {
-                Some(start) => cells.push(span(start, edge)),
-                None => word_start = Some(edge),
-            }
-        }
-    }
 }
 
 #[inline]

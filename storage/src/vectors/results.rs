@@ -6,7 +6,7 @@ use std::path::Path;
 
 use npyz::{AutoSerialize, WriterBuilder};
 
-use crate::{Error, Output};
+use crate::{Error, Output, Outputs};
 
 /// Writes rows of numbers: as a NumPy array if the name ends in `.npy`, and otherwise as lines of text.
 pub struct ArrayWriter<T> {
@@ -17,10 +17,10 @@ pub struct ArrayWriter<T> {
 }
 
 impl<T: AutoSerialize + Display + Copy> ArrayWriter<T> {
-    /// Starts a file that is none of the `inputs`.
-    pub fn create(path: &Path, inputs: &[&Path]) -> Result<Self, Error> {
+    /// Starts one of the `outputs`.
+    pub fn create(path: &Path, outputs: &mut Outputs) -> Result<Self, Error> {
         let held = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")).then(Vec::new);
-        Ok(ArrayWriter { output: Output::create_apart_from(path, inputs)?, held, rows: 0 })
+        Ok(ArrayWriter { output: outputs.create(path)?, held, rows: 0 })
     }
 
     /// Adds rows, all of one length.

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use nimbl_engine::vector::{SparseRows, Vectors};
 use nimbl_engine::{Rows, Span, parse_number};
 
-use crate::input::BYTE_ORDER_MARK;
+use crate::blocks::Blocks;
 use crate::table::Records;
-use crate::table::blocks::Blocks;
 use crate::{Error, Input};
 
 /// The words of a line, up to any comment.
@@ -50,7 +49,7 @@ impl Svmlight {
         };
         let (mut rows, mut entries) = (SparseRows::default(), Vec::new());
         let (mut classes, mut sources, mut lines) = (Vec::new(), Vec::new(), Vec::new());
-        for text in block.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&block).split_inclusive(|&byte| byte == b'\n') {
+        for text in block.split_inclusive(|&byte| byte == b'\n') {
             let (line, mut words) = (self.line, words(text).peekable());
             self.line += 1;
             if words.peek().is_none() {

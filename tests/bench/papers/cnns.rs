@@ -3,7 +3,8 @@
 use std::error::Error;
 
 use nimbl::files::{Input, VectorData};
-use nimbl::{Clustering, CnnsModel, Distribution, Effort, Embedding, IndexModel, IndexOptions, Rows, Search, Vectors};
+use nimbl::vectors::{Clustering, CnnsModel, Effort, Embedding, IndexModel, IndexOptions, Search, Vectors};
+use nimbl::{Distribution, Rows};
 use nimbl_engine::vector::{Queries, Scratch};
 use serde_json::json;
 

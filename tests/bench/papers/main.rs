@@ -5,7 +5,8 @@ mod shares;
 
 use std::error::Error;
 
-use nimbl::{Classifier, IndexOptions, Workers};
+use nimbl::vectors::IndexOptions;
+use nimbl::{Classifier, Workers};
 use serde_json::json;
 
 type Outcome = Result<serde_json::Value, Box<dyn Error>>;

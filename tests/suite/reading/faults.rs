@@ -80,6 +80,28 @@ fn an_output_that_is_an_input_is_refused_under_any_name() {
 }
 
 #[test]
+fn two_outputs_never_share_a_file() {
+    let folder = files(TRAIN, TEST);
+    folder.write("points", "0 0\n0 1\n5 5\n5 6\n").write("old", "kept").run("index points -o index");
+    for arguments in [
+        "classify train test -o x --report ./x",
+        "classify train test -o old --report old",
+        "classify train test --report -",
+        "tune train -o x --scores ./x",
+        "tune train -o -",
+        "cluster points -o x --plot x",
+        "search index points -o x --distances ./x",
+        "timbl -f train -W y -I y",
+        "timbl -f train -t test -o z.% +%",
+    ] {
+        folder.refuses(arguments, "two outputs would go to the same place");
+    }
+    folder.refuses("timbl -f train -t test -n names -o names", "would replace");
+    assert_eq!((folder.path("x").exists(), folder.read("old").as_str()), (false, "kept"));
+    folder.run("classify train test -o /dev/null --report /dev/null");
+}
+
+#[test]
 fn what_is_past_a_limit_is_refused_within_a_cap_on_memory_and_time() {
     let folder = files(TRAIN, TEST);
     folder
@@ -92,7 +114,6 @@ fn what_is_past_a_limit_is_refused_within_a_cap_on_memory_and_time() {
         ("train wide -o model", "wide:1: too many features"),
         ("train declared -o model", "too many declarations"),
         ("train open -o model", "open:3: a quote is opened and never closed"),
-        ("classify train test -k 10001", "choose it from 1 to 10000"),
     ] {
         let (status, message) =
             in_shell(&folder, "ulimit -d 500000; ulimit -t 30", &format!("{arguments} --workers 2"));

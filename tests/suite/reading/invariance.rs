@@ -1,7 +1,8 @@
 //! What must not change a label.
 
-use nimbl::files::Typing;
-use nimbl::{Classifier, Dataset, Details, LeaveOneOut, Options, Text};
+use nimbl::evaluation::LeaveOneOut;
+use nimbl::{Classifier, Dataset, Details, Options, Text};
+use nimbl_engine::symbolic::Typing;
 use nimbl_tests::generate::{pick, seeded};
 use rand::RngExt;
 

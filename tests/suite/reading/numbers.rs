@@ -1,7 +1,8 @@
 //! Numbers as people write them, missing values and stray words.
 
-use nimbl::files::{Decimal, Input, Typing};
+use nimbl::files::{Decimal, Input};
 use nimbl::{Classifier, Dataset, Metric};
+use nimbl_engine::symbolic::Typing;
 use nimbl_tests::generate::{pick, seeded};
 use rand::RngExt;
 

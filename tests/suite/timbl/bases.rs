@@ -3,8 +3,8 @@
 use std::io::Cursor;
 
 use nimbl::files::Input;
-use nimbl::timbl::{BaseStyle, DataFormat, read_instance_base, write_instance_base};
 use nimbl::{Algorithm, Classifier, Details, Distribution, Model, Options, Queries, Weighting};
+use nimbl_storage::timbl::{BaseStyle, DataFormat, read_instance_base, write_instance_base};
 use nimbl_tests::generate::{Shape, pick, rows, seeded};
 use rand::RngExt;
 
@@ -47,7 +47,8 @@ fn a_model_read_back_gives_the_same_answers_and_the_same_file() {
 
         let text = written(&model, hashed);
         let tree = read_instance_base(Input::new("base", Cursor::new(text.clone())), None).unwrap();
-        let loaded = Model::from_tree(&tree, &Options { order: tree.options().order, ..options }).unwrap();
+        let loaded =
+            Model::from_tree(&tree, &Options { feature_order: tree.options().feature_order, ..options }).unwrap();
         let queries =
             Queries { rows: rows(&test), details: Details { distribution: Distribution::All, neighbours: None } };
         let answers = |model: &Model| {

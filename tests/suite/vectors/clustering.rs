@@ -1,6 +1,7 @@
 //! TSK and CNNSk.
 
-use nimbl::{Clustering, IndexOptions, Pattern, Representatives, Rows, VectorClassifier, Workers};
+use nimbl::vectors::{Clustering, CnnsClassifier, IndexOptions, Representatives};
+use nimbl::{Pattern, Rows, Workers};
 use nimbl_tests::generate::seeded;
 use rand::RngExt;
 
@@ -66,7 +67,7 @@ fn cnnsk_votes_as_exact_knn_does_when_it_probes_every_bucket() {
     let class = |point: &Vec<f64>| if point[0] * point[1] > 0.0 { "same" } else { "mixed" };
     let (stored, queries) = points.split_at(60);
     let classes = Rows::collect(stored.iter().map(|point| [class(point)])).unwrap();
-    let classifier = VectorClassifier::train(
+    let classifier = CnnsClassifier::train(
         &dense(stored),
         &classes,
         Some(5),
@@ -88,7 +89,7 @@ fn cnnsk_chooses_a_larger_k_for_noisy_labels_and_answers_alike_under_both_patter
     let (points, topics) = documents(2, 1000);
     let noisy = |(row, topic): (usize, &usize)| [((topic + usize::from(row % 7 < 2)) % 4).to_string()];
     let classes = Rows::collect(topics[..800].iter().enumerate().map(noisy)).unwrap();
-    let classifier = VectorClassifier::train(
+    let classifier = CnnsClassifier::train(
         &sparse(&points[..800]),
         &classes,
         None,
@@ -105,7 +106,7 @@ fn cnnsk_chooses_a_larger_k_for_noisy_labels_and_answers_alike_under_both_patter
             .count()
             >= 190
     );
-    let divided = VectorClassifier::from_bytes(&classifier.to_bytes())
+    let divided = CnnsClassifier::from_bytes(&classifier.to_bytes())
         .unwrap()
         .with_workers(Workers { count: 3, pattern: Pattern::Dimbl })
         .unwrap();

@@ -1,6 +1,6 @@
 //! Seeded vectors, awkward ones too, and their true neighbours by brute force in double precision.
 
-use nimbl::{Distance, Match, SparseRows, Vectors};
+use nimbl::vectors::{Distance, Match, SparseRows, Vectors};
 use nimbl_tests::generate::{Random, seeded};
 use rand::RngExt;
 
@@ -69,7 +69,7 @@ pub fn true_distance(a: &[f64], b: &[f64], distance: Distance) -> f64 {
         Distance::Euclidean => a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt(),
         Distance::Cosine if dot(a, a) == 0.0 || dot(b, b) == 0.0 => 1.0,
         Distance::Cosine => 1.0 - dot(a, b) / dot(a, a).sqrt() / dot(b, b).sqrt(),
-        Distance::InnerProduct => -dot(a, b),
+        Distance::DotProduct => -dot(a, b),
     }
 }
 
@@ -93,7 +93,7 @@ impl Truth {
         let noise = |sorted: &Vec<f64>| match distance {
             Distance::Euclidean => 0.0,
             Distance::Cosine => 1e-7,
-            Distance::InnerProduct => 1e-5 * sorted[sorted.len() / 10].abs().max(sorted[sorted.len() * 9 / 10].abs()),
+            Distance::DotProduct => 1e-5 * sorted[sorted.len() / 10].abs().max(sorted[sorted.len() * 9 / 10].abs()),
         };
         Truth { distance, by_id, noise: sorted.iter().map(noise).collect(), sorted }
     }
@@ -104,7 +104,7 @@ impl Truth {
         assert_eq!(answers.len(), self.by_id.len());
         let (k, mut found) = (k.min(self.by_id[0].len()), 0);
         let signed = |neighbour: &Match| {
-            f64::from(neighbour.distance) * if self.distance == Distance::InnerProduct { -1.0 } else { 1.0 }
+            f64::from(neighbour.distance) * if self.distance == Distance::DotProduct { -1.0 } else { 1.0 }
         };
         for (query, answer) in answers.iter().enumerate() {
             let tolerance = |distance: f64| 2e-5 * distance.abs() + self.noise[query];

@@ -2,5 +2,5 @@
 
 mod clustering;
 pub mod data;
-mod runner;
+pub mod runner;
 mod search;

@@ -1,6 +1,6 @@
 //! `nimbl index`, `search`, `cluster` and `--algorithm cnns`, and the files that they read.
 
-use nimbl::{Distance, Match};
+use nimbl::vectors::{Distance, Match};
 
 use super::clustering::skewed;
 use super::data::{Points, Truth, clouds, documents, map};
@@ -24,7 +24,7 @@ fn npy(descr: &str, by_column: bool, points: &[Vec<f64>], encode: impl Fn(f64) -
     .concat()
 }
 
-fn floats(points: &[Vec<f64>]) -> Vec<u8> {
+pub fn floats(points: &[Vec<f64>]) -> Vec<u8> {
     npy("<f4", false, points, |value| (value as f32).to_le_bytes().into())
 }
 
@@ -192,4 +192,33 @@ fn cnns_classifies_sparse_counts() {
     folder.write("test", svmlight(&points[400..], 1, |_| String::new()).replacen('\n', " 9999:1\n", 1));
     let labels = folder.run("classify train test --algorithm cnns --tf-idf --emit labels").0;
     assert!(labels.lines().zip(&topics[400..]).filter(|(label, topic)| *label == format!("t{topic}")).count() >= 97);
+}
+
+#[test]
+fn a_table_of_queries_must_have_the_columns_of_the_index() {
+    let folder = Folder::new();
+    folder
+        .write("base", "0 0 0\n1 0 0\n5 5 5\n9 9 9\n")
+        .write("wider", "7 9 9 9\n7 0 0 0\n")
+        .run("index base -o index");
+    folder.refuses("search index wider", "wider:1: the index was built from 3 columns");
+    folder.refuses("update index --add wider", "wider:1: the index was built from 3 columns");
+    folder.refuses("search index base --ignore 1", "leave --ignore out");
+    folder.run("index wider --ignore 1 -o index");
+    assert_eq!(folder.run("search index wider --ignore 1 -k 1").0, "0\n1\n");
+}
+
+#[test]
+fn no_row_or_id_is_passed_over_in_silence() {
+    let folder = Folder::new();
+    folder.write("base", (0..8).map(|x| format!("{x} 0 0\n")).collect::<String>()).run("index base -o index");
+    folder.write("titled", "5\n9 9 9\n0 0 0\n1 0 0\n").write("ids", "id\n5\n1, 2 3\n").write("bad", "1\n2.5\n");
+    for arguments in
+        ["search index titled", "cluster titled", "index titled -o other", "update index --add titled -o other"]
+    {
+        assert!(folder.run(arguments).1.contains("up to line 1 is taken for a title"), "{arguments}");
+    }
+    folder.refuses("update index --remove bad", "bad:2: 2.5 is no id");
+    folder.run("update index --remove ids");
+    assert_eq!(folder.write("origin", "0 0 0\n").run("search index origin").0, "0 4 6 7\n");
 }

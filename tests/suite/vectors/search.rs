@@ -1,16 +1,15 @@
 //! Exact search equals brute force, approximate search keeps its word, and neither depends on how it is run.
 
-use nimbl::{
-    Distance, Effort, Embedding, Index, IndexOptions, Instructions, Match, Pattern, Search, VectorQueries, Vectors,
-    Workers,
-};
+use nimbl::vectors::{Distance, Effort, Embedding, Index, IndexOptions, Match, Search, VectorQueries, Vectors};
+use nimbl::{Pattern, Workers};
+use nimbl_engine::Instructions;
 use nimbl_engine::vector::Scratch;
 use nimbl_tests::generate::{pick, seeded};
 
 use super::data::{Points, Truth, clouds, dense, documents, map, sparse};
 use crate::support::cases;
 
-const DISTANCES: [Distance; 3] = [Distance::Euclidean, Distance::Cosine, Distance::InnerProduct];
+const DISTANCES: [Distance; 3] = [Distance::Euclidean, Distance::Cosine, Distance::DotProduct];
 
 fn options(distance: Distance, embedding: Embedding) -> IndexOptions {
     IndexOptions { distance, embedding: Some(embedding), ..IndexOptions::default() }
@@ -66,7 +65,7 @@ fn the_spectral_embedding_takes_dense_and_sparse_rows() {
     check(
         "written out",
         &documents(2, 900).0,
-        &IndexOptions { distance: Distance::InnerProduct, ..IndexOptions::default() },
+        &IndexOptions { distance: Distance::DotProduct, ..IndexOptions::default() },
         sparse,
         &[5],
     );
@@ -100,7 +99,7 @@ fn awkward_vectors_work() {
         let fewer = points[points.len().saturating_sub(750)..].to_vec();
         check(name, &fewer, &options(Distance::Euclidean, Embedding::Spectral), dense, &[5]);
         if *name != "tiny numbers" {
-            check(name, &fewer, &options(Distance::InnerProduct, Embedding::Linear), dense, &[5]);
+            check(name, &fewer, &options(Distance::DotProduct, Embedding::Linear), dense, &[5]);
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::error::require;
 use crate::{Error, Rows};
 
 /// The greatest number of instances, with repeats counted.
-pub const MAX_INSTANCES: usize = 4_000_000_000;
+pub(crate) const MAX_INSTANCES: usize = 4_000_000_000;
 /// Below this many cells, waking other threads costs more than it saves.
 pub(crate) const PARALLEL_CELLS: usize = 20_000;
 
@@ -276,7 +276,7 @@ impl Dataset {
     }
 
     /// The number of rows that came before those that it holds.
-    pub fn first_row(&self) -> usize {
+    pub(crate) fn first_row(&self) -> usize {
         self.first_row
     }
 

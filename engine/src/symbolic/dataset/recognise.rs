@@ -42,6 +42,7 @@ impl Dataset {
     /// [`Schema::options`](crate::symbolic::Schema::options) afterwards.
     ///
     /// A few words leave a column numeric, so that training names the first unless the feature gets another metric.
+    #[doc(hidden)]
     pub fn recognise(&mut self, typing: &Typing) -> Result<Vec<(usize, Doubt)>, Error> {
         let features = (0..self.width()).into_par_iter().with_min_len(self.instances.columns_per_task());
         let censuses: Vec<Census> = features.map(|feature| self.census(feature, typing)).collect();

@@ -64,7 +64,9 @@ impl Folds {
         let (training, test) = self.split(fold);
         let model = Model::train(dataset.select(&training), options).map_err(|error| error.among(&training))?;
         let predictions = model.classify_in_parallel(&test, |rows, scratch| {
-            model.classify(&Queries { rows: dataset.features_of(rows)?, details }, scratch)
+            model
+                .classify(&Queries { rows: dataset.features_of(rows)?, details }, scratch)
+                .map_err(|error| error.among(rows))
         })?;
         Ok((model, test, predictions))
     }

@@ -5,35 +5,13 @@
 
 use rayon::prelude::*;
 
-use crate::simd::lanes::RoughShare;
 use crate::symbolic::contingency::{Contingency, plogp};
 use crate::symbolic::feature::Feature;
 use crate::symbolic::numbers::{Numbers, bin_sizes, standard_deviation};
-use crate::symbolic::probe::Probe;
-use crate::symbolic::profiles::{NO_PROFILE, Share, shares_of};
+use crate::symbolic::probe::{HeldOut, HeldOutValue, Probe};
+use crate::symbolic::profiles::{NO_PROFILE, shares_of};
 use crate::symbolic::statistics::{FeatureStatistics, diversify};
 use crate::symbolic::{Model, Weighting};
-
-/// The model as one query sees it, being itself left out.
-pub(crate) struct HeldOut {
-    pub class: u32,
-    /// The query's leaf in the only segment, and whether nothing else is there.
-    pub leaf: usize,
-    pub emptied: bool,
-    pub weights: Vec<f64>,
-    pub levels: Vec<HeldOutValue>,
-}
-
-#[derive(Default)]
-pub(crate) struct HeldOutValue {
-    /// Whether another instance has the value.
-    pub remains: bool,
-    pub range: f64,
-    /// An id for the value's class distribution, which differs from those of the model unless it is one of them.
-    pub profile: u32,
-    pub shares: Vec<Share>,
-    pub rough: Vec<RoughShare>,
-}
 
 /// For each level, the effect of removing an instance with each pair of value and class.
 pub(super) struct Removals {

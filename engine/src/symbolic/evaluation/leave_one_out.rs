@@ -10,10 +10,7 @@ use crate::error::require;
 use crate::symbolic::classify::classify_probes;
 use crate::symbolic::dataset::Instances;
 use crate::symbolic::probe::Probes;
-use crate::symbolic::{Algorithm, ClassId, Dataset, Details, Model, Options, Prediction};
-
-/// The rows whose predictions are held at once while a report is made.
-const ROWS_AT_ONCE: usize = 1 << 17;
+use crate::symbolic::{Algorithm, BATCH_SIZES, ClassId, Dataset, Details, Model, Options, Prediction};
 
 /// A model that can classify each of its own instances as if it had not seen it.
 ///
@@ -80,16 +77,15 @@ impl LeaveOneOut {
         })
     }
 
-    /// Classifies every row, and scores the predictions.
-    pub fn evaluate(&self) -> Result<Report, Error> {
-        let labels = &self.model.vocabulary.classes;
-        let mut report = Report::new(labels.iter());
-        for first in (0..self.rows()).step_by(ROWS_AT_ONCE) {
-            let predictions = self.predict(first..first + ROWS_AT_ONCE, Details::default())?;
-            predictions
-                .iter()
-                .zip(&self.instances.classes[first..])
-                .for_each(|(prediction, &class)| report.add(labels.get(class), prediction));
+    /// Classifies every row, and scores the predictions. `observe` is shown each batch of them, in order.
+    pub fn evaluate(&self, mut observe: impl FnMut(&[Prediction])) -> Result<Report, Error> {
+        let (labels, mut report) = (&self.model.vocabulary.classes, Report::of(&self.model));
+        let at_once = BATCH_SIZES.1 * 2 * rayon::current_num_threads();
+        for first in (0..self.rows()).step_by(at_once) {
+            let predictions = self.predict(first..first + at_once, Details::default())?;
+            let pairs = predictions.iter().zip(&self.instances.classes[first..]);
+            pairs.for_each(|(prediction, &class)| report.add(labels.get(class), prediction));
+            observe(&predictions);
         }
         Ok(report)
     }

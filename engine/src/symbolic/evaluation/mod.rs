@@ -6,6 +6,5 @@ mod leave_one_out;
 mod report;
 
 pub use folds::Folds;
-pub(crate) use held_out::HeldOut;
 pub use leave_one_out::LeaveOneOut;
 pub use report::{ClassReport, Report};

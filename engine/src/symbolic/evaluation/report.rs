@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::Text;
 use crate::symbolic::dictionary::{Dictionary, Interner, UNSEEN};
 use crate::symbolic::{Model, Prediction};
+use crate::{Rows, Text, is_missing};
 
 /// The counts behind accuracy, precision, recall and the confusion matrix. Only cells that occur take room.
 #[derive(Clone, Default)]
@@ -87,6 +87,17 @@ impl Report {
         self.ties_resolved += u64::from(prediction.tie && cell.0 == cell.1);
     }
 
+    /// Scores a batch against its true classes, which are rows of one cell.
+    /// A class such as `?` or `NA` stands for an unknown one and is passed over, unless the report lists it already.
+    pub fn add_known(&mut self, expected: &Rows, predictions: &[Prediction]) {
+        for (row, prediction) in predictions.iter().enumerate() {
+            let class = expected.cell(row, 0);
+            if !is_missing(class) || [self.known.find(class.into()), self.others.find(class.into())] != [UNSEEN; 2] {
+                self.add(class, prediction);
+            }
+        }
+    }
+
     /// Adds the rows of another report.
     pub fn absorb(&mut self, other: &Report) {
         let ids: Vec<_> = other.labels().map(|label| self.id_of(label)).collect();
@@ -143,6 +154,14 @@ impl Report {
             .collect();
         cells.sort_unstable();
         cells
+    }
+}
+
+impl<'a> std::iter::Sum<&'a Report> for Report {
+    fn sum<I: Iterator<Item = &'a Report>>(reports: I) -> Report {
+        let mut whole = Report::default();
+        reports.for_each(|report| whole.absorb(report));
+        whole
     }
 }
 

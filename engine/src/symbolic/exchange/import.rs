@@ -21,9 +21,9 @@ impl Model {
     ///
     /// A complete tree is measured afresh and suits any algorithm. A pruned one stays an IGTree.
     pub fn from_tree(tree: &InstanceTree, options: &Options) -> Result<Model, Error> {
-        options.check_for(tree.width)?;
+        options.check_for(&Schema::default(), tree.width)?;
         tree.check()?;
-        options.check_none_revived(&tree.options(), tree.width)?;
+        options.check_after(&tree.options(), &Schema::default(), tree.width)?;
         let (vocabulary, values) = tree.vocabulary()?;
         if tree.pruned {
             return tree.pruned_model(vocabulary, &values, options);

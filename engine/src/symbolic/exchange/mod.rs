@@ -67,7 +67,7 @@ impl InstanceTree {
     pub fn options(&self) -> Options {
         let mut options = Options {
             algorithm: if self.pruned { Algorithm::IgTree } else { Algorithm::Ib1 },
-            order: FeatureOrder::Given(self.order.clone()),
+            feature_order: FeatureOrder::Given(self.order.clone()),
             bins: self.bins,
             node_counts: !self.pruned || self.nodes.iter().all(|node| node.tallies > 0),
             feature_metrics: (0..self.width).map(|feature| (feature, Metric::Ignore)).collect(),

@@ -78,7 +78,7 @@ impl Grid {
                         decays[..if k == 1 { 1 } else { decays.len() }].iter().map(move |&decay| (k, decay))
                     });
                     let settings: Vec<_> = votes.map(|(k, decay)| Options { k, decay, ..search.clone() }).collect();
-                    settings.iter().try_for_each(|setting| setting.check_for(dataset.width()))?;
+                    settings.iter().try_for_each(|setting| setting.check_for(&dataset.schema, dataset.width()))?;
                     searches.push(settings);
                 }
             }

@@ -38,8 +38,11 @@ fn score_batch(
         return Ok(reports);
     }
     // At k = 1 the search also notes an identical vector, which only that setting will use.
-    let (probes, scale, searching) =
-        (Probes::new(model, &text), Scale::of(model), Options { k: 1, ..model.options.clone() });
+    let (probes, scale, searching) = (
+        Probes::new(model, &text).map_err(|error| error.among(rows))?,
+        Scale::of(model),
+        Options { k: 1, ..model.options.clone() },
+    );
     let slots = settings.iter().map(|setting| setting.k).max().unwrap_or(1) + 1;
     let found = scratch.searcher.search(&probes, &Request::whole(model, &searching, slots));
     for (query, &row) in rows.iter().enumerate() {

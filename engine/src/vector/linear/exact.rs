@@ -16,7 +16,7 @@ struct Refiner<'a> {
     projection: &'a Projection,
     queries: &'a Vectors,
     codes: &'a QueryCodes,
-    /// Under the inner product, each query's product with the mean, and the size of that sum's terms.
+    /// Under the dot product, each query's product with the mean, and the size of that sum's terms.
     offsets: Vec<(f64, f64)>,
     best: &'a mut [Best],
     measured: u64,
@@ -57,7 +57,7 @@ impl Linear {
         best: &mut [Best],
     ) -> Counters {
         let (projection, codes) = (&self.projection, &scratch.queries);
-        let with_offsets = if projection.inner_product { queries.len() } else { 0 };
+        let with_offsets = if projection.dot_product { queries.len() } else { 0 };
         let offsets = (0..with_offsets).map(|query| projection.product_with_mean(queries.row(query))).collect();
         let mut refiner = Refiner { index, projection, queries, codes, offsets, best, measured: 0 };
         let mut gates: Vec<_> = (0..queries.len()).map(|query| refiner.gate(query)).collect();

@@ -16,8 +16,8 @@ use rayon::prelude::*;
 use shortlists::Shortlists;
 
 use super::best::Entry;
+use super::found::{Found, Routes};
 use super::points::{Points, Random, lloyd};
-use super::search::{Found, Routes};
 use super::vectors::Vectors;
 use crate::Error;
 use crate::codes::{Buckets, Codes, QueryCodes, Source};
@@ -88,7 +88,7 @@ impl Linear {
         let point = |row: u32| (points.get(row), dropped[row as usize]);
         let centre = |bucket: usize| centres.get(bucket as u32);
         Linear {
-            buckets: Buckets::new(projection.dimensions, projection.inner_product, buckets, point, centre),
+            buckets: Buckets::new(projection.dimensions, projection.dot_product, buckets, point, centre),
             projection,
         }
     }

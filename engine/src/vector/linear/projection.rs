@@ -40,9 +40,9 @@ pub(crate) struct Projection {
     axes: Option<Codes>,
     /// The most by which the rounded axes lengthen a vector.
     pub stretch: f32,
-    pub inner_product: bool,
+    pub dot_product: bool,
 }
-persist_fields!(Projection { mean, largest_mean, scale, dimensions, axes, stretch, inner_product });
+persist_fields!(Projection { mean, largest_mean, scale, dimensions, axes, stretch, dot_product });
 
 #[inline(always)]
 fn shift_row<S: Simd>(simd: S, row: Row<'_>, origin: &[f32], scale: f32, out: &mut [f32]) {
@@ -72,7 +72,7 @@ impl Projection {
     fn centring(
         vectors: &Vectors,
         training: &[u32],
-        inner_product: bool,
+        dot_product: bool,
         random: &mut Random,
     ) -> (Projection, DMatrix<f32>) {
         let (dimensions, padded) = (vectors.dimensions(), vectors.dimensions().next_multiple_of(16));
@@ -100,20 +100,20 @@ impl Projection {
         let scale = (-unit.log2().ceil()).exp2();
         let centred = shifted(vectors, inliers.iter().map(|&row| drawn[row as usize]), &mean, scale);
         let projection =
-            Projection { mean: mean.into(), largest_mean, scale, dimensions, axes: None, stretch: 1.0, inner_product };
+            Projection { mean: mean.into(), largest_mean, scale, dimensions, axes: None, stretch: 1.0, dot_product };
         (projection, DMatrix::from_vec(padded, inliers.len(), centred.values))
     }
 
     pub fn fit(
         vectors: &Vectors,
         training: &[u32],
-        inner_product: bool,
+        dot_product: bool,
         random: &mut Random,
     ) -> Result<Projection, Error> {
-        let (mut projection, sample) = Projection::centring(vectors, training, inner_product, random);
+        let (mut projection, sample) = Projection::centring(vectors, training, dot_product, random);
         // Saving less than a quarter does not pay for projecting. What a product loses by it has no useful bound.
         let most = vectors.dimensions() * 3 / 4;
-        if inner_product || most < STEP || sample.ncols() < 1000 {
+        if dot_product || most < STEP || sample.ncols() < 1000 {
             return Ok(projection);
         }
         let axes = principal_axes(&sample, random)?;
@@ -161,7 +161,7 @@ impl Projection {
         (Points { dimensions: width, values }, dropped)
     }
 
-    /// The dot product of a vector with the mean, which the scores of the inner product leave out.
+    /// The dot product of a vector with the mean, which the scores of the dot product leave out.
     pub fn product_with_mean(&self, row: Row<'_>) -> (f64, f64) {
         let (mut product, mut magnitude) = (0.0, 0.0);
         row.for_each(|axis, value| {
@@ -180,7 +180,7 @@ impl Projection {
         buffers: &mut Buffers,
         codes: &mut QueryCodes,
     ) -> Result<(), Error> {
-        codes.reset(self.dimensions, if self.inner_product { 1.0 } else { 2.0 });
+        codes.reset(self.dimensions, if self.dot_product { 1.0 } else { 2.0 });
         buffers.zeros.resize(self.mean.len(), 0.0);
         buffers.centred.clear();
         buffers.centred.resize(self.mean.len(), 0.0);
@@ -219,7 +219,7 @@ fn encode<S: Simd>(
     codes: &mut QueryCodes,
 ) -> Result<(), Error> {
     let Buffers { zeros, centred, unprojected, projected } = buffers;
-    let origin = if projection.inner_product { &zeros[..] } else { &projection.mean };
+    let origin = if projection.dot_product { &zeros[..] } else { &projection.mean };
     let everyone: [u32; QUERIES_AT_ONCE] = std::array::from_fn(|query| query as u32);
     // Rounding finds each query's largest coordinate anyway, so only a suspicious one needs checking.
     let trusted = ((LARGEST_COORDINATE - projection.largest_mean) * projection.scale).min(LARGEST_SCALED) / 128.0;

@@ -16,7 +16,7 @@ use crate::persist::persist_fields;
 use crate::simd::Cpu;
 
 /// The most clusters that the spectral embedding can be asked for.
-pub const MAX_CLUSTERS: usize = 256;
+pub(crate) const MAX_CLUSTERS: usize = 256;
 /// The most that it finds by itself.
 const MAX_FOUND_CLUSTERS: usize = 20;
 /// A row's kernel width is the distance to this neighbour.

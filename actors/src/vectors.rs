@@ -1,21 +1,23 @@
-//! The handles of the vector index and of its classifier.
+//! Searching, clustering and classifying vectors.
 
 use std::ops::Range;
 
 use nimbl_engine::Part;
-use nimbl_engine::vector::{Found, Scratch};
-
-use crate::files::{FileError, Input, Records, VectorBatch, VectorOptions, VectorReader};
-use crate::system::Workload;
-use crate::{
-    CnnsModel, Distribution, Embedding, EngineError, Error, Handle, IndexModel, IndexOptions, Match, Prediction, Rows,
-    Search, VectorQueries, Vectors,
+pub use nimbl_engine::vector::{
+    Clustering, CnnsModel, Columns, Distance, Effort, Embedding, IndexModel, IndexOptions, Match,
+    Queries as VectorQueries, Representatives, Search, SparseRows, Vectors,
 };
+use nimbl_engine::vector::{Found, Scratch};
+use nimbl_storage::vectors::{VectorBatch, VectorReader};
+
+use crate::files::{FileError, Input, Records, VectorOptions};
+use crate::system::{Piped, Workload};
+use crate::{Distribution, EngineError, Error, Handle, Prediction, Rows};
 
 /// An index of vectors, with the actors that search it. [`Handle`] has the methods for files and workers.
 ///
 /// ```
-/// use nimbl::{Index, IndexOptions, Search, Vectors};
+/// use nimbl::vectors::{Index, IndexOptions, Search, Vectors};
 ///
 /// let points = Vectors::collect([[0.0, 0.0], [3.0, 4.0], [1.0, 0.0]])?;
 /// let index = Index::build(&points, &IndexOptions::default())?;
@@ -28,15 +30,16 @@ pub type Index = Handle<IndexModel>;
 /// CNNSk, a classifier of vectors, with its actors. [`Handle`] has the methods for files and workers.
 ///
 /// ```
-/// use nimbl::{IndexOptions, Rows, VectorClassifier, Vectors};
+/// use nimbl::Rows;
+/// use nimbl::vectors::{IndexOptions, CnnsClassifier, Vectors};
 ///
 /// let points = Vectors::collect([[0.0, 0.0], [0.0, 1.0], [9.0, 9.0], [9.0, 8.0]])?;
 /// let classes = Rows::collect([["low"], ["low"], ["high"], ["high"]])?;
-/// let classifier = VectorClassifier::train(&points, &classes, None, &IndexOptions::default())?;
+/// let classifier = CnnsClassifier::train(&points, &classes, None, &IndexOptions::default())?;
 /// assert_eq!(classifier.classify(&Vectors::collect([[8.0, 8.0]])?)?[0].label, "high");
 /// # Ok::<(), nimbl::Error>(())
 /// ```
-pub type VectorClassifier = Handle<CnnsModel>;
+pub type CnnsClassifier = Handle<CnnsModel>;
 
 impl Index {
     /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
@@ -61,28 +64,30 @@ impl Index {
         Ok(self.pool.answer_here(&VectorQueries { vectors: Vectors::collect([query])?, search })?.swap_remove(0))
     }
 
-    /// Searches a file of queries in bounded memory, and yields the neighbours batch by batch.
+    /// Searches a file of queries in bounded memory, and yields the neighbours batch by batch, each with any warnings about its rows.
     pub fn search_file(
         &self,
         input: Input,
         read: &VectorOptions,
         search: Search,
-    ) -> Result<impl Iterator<Item = Result<Vec<Vec<Match>>, Error>> + use<>, Error> {
+    ) -> Result<impl Iterator<Item = Piped<Vec<String>, IndexModel>> + use<>, Error> {
         let named = naming(&input);
-        let batches = VectorReader::queries(input, read, &self.model())?
-            .map(move |batch| Ok(((), VectorQueries { vectors: batch?.vectors, search })));
-        Ok(self.pipe(batches)?.map(move |batch| batch.map(|((), answers)| answers).map_err(&named)))
+        let batches = VectorReader::queries(input, read, &self.model())?.map(move |batch| {
+            let VectorBatch { vectors, records } = batch?;
+            Ok((records.map(|records| records.warnings).unwrap_or_default(), VectorQueries { vectors, search }))
+        });
+        Ok(self.pipe(batches)?.map(move |batch| batch.map_err(&named)))
     }
 }
 
-impl VectorClassifier {
+impl CnnsClassifier {
     /// Learns from vectors and their classes, given as rows of one cell. Unless `k` is given, leave-one-out chooses it.
     pub fn train(
         vectors: &Vectors,
         classes: &Rows,
         k: Option<usize>,
         options: &IndexOptions,
-    ) -> Result<VectorClassifier, Error> {
+    ) -> Result<CnnsClassifier, Error> {
         Ok(CnnsModel::train(vectors, classes, k, options)?.into())
     }
 
@@ -99,7 +104,7 @@ impl VectorClassifier {
         distribution: Distribution,
     ) -> Result<impl Iterator<Item = Result<(Records, Vec<Prediction>), Error>> + use<>, Error> {
         let named = naming(&input);
-        let batches = VectorReader::queries(input, read, self.model().index())?.map(move |batch| {
+        let batches = VectorReader::test_rows(input, read, self.model().index())?.map(move |batch| {
             let VectorBatch { vectors, records } = batch?;
             let binary = || {
                 EngineError::Options(

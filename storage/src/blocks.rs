@@ -2,12 +2,16 @@
 
 use std::io::{ErrorKind, Read};
 
+use nimbl_engine::symbolic::BATCH_SIZES;
+
 use crate::input::BYTE_ORDER_MARK;
 use crate::{Error, Input};
 
 /// The longest line, in bytes.
-pub const MAX_LINE: usize = 16 << 20;
-pub(super) const BLOCK: usize = 256 << 10;
+pub(crate) const MAX_LINE: usize = 16 << 20;
+pub(crate) const BLOCK: usize = 256 << 10;
+/// The least and the most bytes in a block that is fitted to its lines.
+const FITTED: (usize, usize) = (32 << 10, 1 << 20);
 
 pub(crate) struct Blocks {
     pub input: Input,
@@ -61,10 +65,16 @@ impl Blocks {
         Ok(Some(block).filter(|block| !block.is_empty()))
     }
 
+    /// Sizes the next blocks to hold one large batch of queries, given that so many lines took so many bytes.
+    pub fn fit(&mut self, lines: u64, bytes: usize) {
+        let size = bytes * (BATCH_SIZES.1 - BATCH_SIZES.1 / 16) / (lines as usize).max(1);
+        self.buffer.resize(size.clamp(FITTED.0, FITTED.1), 0);
+    }
+
     /// Reads a full block, or from a pipe whatever has come.
     fn read_onto(&mut self, block: &mut Vec<u8>) -> Result<(), Error> {
         let (Input { name, reader, interactive, .. }, mut end) = (&mut self.input, 0);
-        while !self.ended && end < BLOCK && !(*interactive && end > 0) {
+        while !self.ended && end < self.buffer.len() && !(*interactive && end > 0) {
             match reader.read(&mut self.buffer[end..]) {
                 Ok(len) => (end, self.ended) = (end + len, len == 0),
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}

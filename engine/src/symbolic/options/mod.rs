@@ -1,21 +1,14 @@
 //! What a model learns, and how it decides.
 
+mod check;
+mod names;
+
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use check::MAX_FEATURES;
+pub(crate) use check::check_k;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
-
-use crate::Error;
-use crate::error::require;
-
-/// The greatest `k`.
-pub const MAX_K: usize = 10_000;
-/// The greatest number of features.
-pub const MAX_FEATURES: usize = 100_000;
-/// The greatest number of segments that training makes.
-pub const MAX_SEGMENTS: usize = 4096;
-/// Larger weights could make a distance overflow.
-const MAX_WEIGHT: f64 = 1e30;
 
 /// How instances are stored and searched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
@@ -36,7 +29,7 @@ pub enum Algorithm {
 
 impl Algorithm {
     /// Whether a model keeps all its instances.
-    pub fn is_complete(self) -> bool {
+    pub(crate) fn is_complete(self) -> bool {
         !matches!(self, Algorithm::IgTree | Algorithm::Ib2)
     }
 }
@@ -126,43 +119,6 @@ pub enum Decay {
     },
 }
 
-impl Decay {
-    /// The names that [`str::parse`] accepts. The last one may be followed by `:ALPHA` or `:ALPHA:BETA`.
-    pub const NAMES: [&str; 4] = ["none", "inverse", "linear", "exponential"];
-}
-
-impl std::str::FromStr for Decay {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Decay, Error> {
-        let lower = text.to_ascii_lowercase();
-        let mut pieces = lower.split(':');
-        let name = pieces.next().unwrap_or_default();
-        let numbers: Option<Vec<f64>> = pieces.map(|number| number.parse().ok()).collect();
-        match (name, numbers.as_deref()) {
-            ("none", Some([])) => Ok(Decay::None),
-            ("inverse", Some([])) => Ok(Decay::Inverse),
-            ("linear", Some([])) => Ok(Decay::Linear),
-            ("exponential", Some([])) => Ok(Decay::Exponential { alpha: 1.0, beta: 1.0 }),
-            ("exponential", Some(&[alpha])) => Ok(Decay::Exponential { alpha, beta: 1.0 }),
-            ("exponential", Some(&[alpha, beta])) => Ok(Decay::Exponential { alpha, beta }),
-            _ => Err(Error::Options(format!("{text:?} is no decay; use {}[:ALPHA[:BETA]]", Decay::NAMES.join(", ")))),
-        }
-    }
-}
-
-impl std::fmt::Display for Decay {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Decay::None => formatter.write_str("none"),
-            Decay::Inverse => formatter.write_str("inverse"),
-            Decay::Linear => formatter.write_str("linear"),
-            Decay::Exponential { alpha, beta: 1.0 } => write!(formatter, "exponential:{alpha}"),
-            Decay::Exponential { alpha, beta } => write!(formatter, "exponential:{alpha}:{beta}"),
-        }
-    }
-}
-
 /// The order of the trie's levels, which is also the order in which distances are summed. Larger keys come first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum FeatureOrder {
@@ -179,50 +135,6 @@ pub enum FeatureOrder {
     InverseSplitInfo,
     /// The features themselves, counted from 0. Ignored ones may be left out.
     Given(Vec<usize>),
-}
-
-impl std::str::FromStr for FeatureOrder {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<FeatureOrder, Error> {
-        let lower = text.to_ascii_lowercase();
-        let by = |name: &str| name.parse().ok().filter(|by| !matches!(by, Weighting::Given(_)));
-        let feature = |number: &str| number.trim().parse::<usize>().ok()?.checked_sub(1);
-        let order = match (lower.as_str(), lower.strip_suffix("/values"), lower.strip_suffix("*split-info")) {
-            ("automatic", ..) => Some(FeatureOrder::Automatic),
-            ("columns", ..) => Some(FeatureOrder::By(Weighting::None)),
-            ("1/values", ..) => Some(FeatureOrder::PerValue(Weighting::None)),
-            ("1/split-info", ..) => Some(FeatureOrder::InverseSplitInfo),
-            (_, Some(name), _) => by(name).map(FeatureOrder::PerValue),
-            (.., Some(name)) => by(name).map(FeatureOrder::TimesSplitInfo),
-            (other, ..) => (by(other).map(FeatureOrder::By))
-                .or_else(|| other.split(',').map(feature).collect::<Option<_>>().map(FeatureOrder::Given)),
-        };
-        order.ok_or_else(|| {
-            Error::Options(format!(
-                "{text:?} is no feature order; use automatic, columns, WEIGHTING, WEIGHTING/values, \
-                 WEIGHTING*split-info, 1/values, 1/split-info, or feature numbers as in 3,1,2"
-            ))
-        })
-    }
-}
-
-impl std::fmt::Display for FeatureOrder {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            FeatureOrder::Automatic => formatter.write_str("automatic"),
-            FeatureOrder::By(Weighting::None) => formatter.write_str("columns"),
-            FeatureOrder::By(by) => write!(formatter, "{by}"),
-            FeatureOrder::PerValue(Weighting::None) => formatter.write_str("1/values"),
-            FeatureOrder::PerValue(by) => write!(formatter, "{by}/values"),
-            FeatureOrder::TimesSplitInfo(by) => write!(formatter, "{by}*split-info"),
-            FeatureOrder::InverseSplitInfo => formatter.write_str("1/split-info"),
-            FeatureOrder::Given(features) => {
-                let numbers: Vec<_> = features.iter().map(|feature| feature.saturating_add(1).to_string()).collect();
-                formatter.write_str(&numbers.join(","))
-            }
-        }
-    }
 }
 
 /// Everything that shapes a model. The defaults are TiMBL's.
@@ -250,7 +162,7 @@ pub struct Options {
     /// The number of bins into which a numeric feature is cut to find its weight.
     pub bins: usize,
     /// The order of the trie's levels.
-    pub order: FeatureOrder,
+    pub feature_order: FeatureOrder,
     /// Keeps only this many features, the first in that order.
     pub feature_limit: Option<usize>,
     /// Takes the smallest weight off every weight, which widens their ratios.
@@ -286,7 +198,7 @@ impl Default for Options {
             min_frequency: 1,
             exact_match: false,
             bins: 20,
-            order: FeatureOrder::Automatic,
+            feature_order: FeatureOrder::Automatic,
             feature_limit: None,
             diversify: false,
             tie_seed: None,
@@ -310,7 +222,7 @@ impl Options {
 
     /// The weighting, and the one that orders the features.
     fn weightings(&self) -> [&Weighting; 2] {
-        match &self.order {
+        match &self.feature_order {
             FeatureOrder::By(by) | FeatureOrder::PerValue(by) | FeatureOrder::TimesSplitInfo(by) => {
                 [&self.weighting, by]
             }
@@ -322,86 +234,19 @@ impl Options {
         self.weightings().contains(&weighting) || self.all_statistics && *weighting == Weighting::ChiSquared
     }
 
-    /// Checks what can be checked before any data is read.
-    pub fn check(&self) -> Result<(), Error> {
-        require!((1..=MAX_K).contains(&self.k), "k is {}; choose it from 1 to {MAX_K}", self.k);
-        require!(
-            (1..=MAX_SEGMENTS).contains(&self.segments),
-            "{} segments were asked for; choose from 1 to {MAX_SEGMENTS}",
-            self.segments
-        );
-        require!(self.bins >= 2, "numeric features need at least 2 bins");
-        require!(self.min_frequency >= 1, "the minimum frequency must be at least 1");
-        require!(self.feature_limit != Some(0), "the feature limit must be at least 1");
-        require!(self.tribl_depth >= 1, "the TRIBL depth must be at least 1");
-        require!(self.bootstrap >= 1, "IB2 must start from at least 1 instance");
-        if let Decay::Exponential { alpha, beta } = self.decay {
-            let sound = |number: f64| number.is_finite() && number >= 0.0;
-            require!(sound(alpha) && sound(beta), "exponential decay needs an alpha and a beta of 0 or more");
-        }
-        if let Weighting::Given(weights) = &self.weighting {
-            let wrong = weights.iter().position(|weight| !(0.0..=MAX_WEIGHT).contains(weight));
-            require!(
-                wrong.is_none(),
-                "the weight of feature {} must lie from 0 to {MAX_WEIGHT:e}",
-                wrong.unwrap_or(0) + 1
-            );
-        }
-        for (feature, &metric) in &self.feature_metrics {
-            let number = feature.saturating_add(1);
-            require!(!metric.spans_row(), "{metric} compares whole rows, so feature {number} cannot have it alone");
-            require!(
-                !self.metric.spans_row() || metric == Metric::Ignore,
-                "{} compares whole rows, so feature {number} can be ignored but cannot use {metric}",
-                self.metric
-            );
-        }
-        if self.algorithm == Algorithm::IgTree {
-            require!(
-                self.k == 1 && self.decay == Decay::None && matches!(self.metric, Metric::Overlap | Metric::Ignore),
-                "IGTree has no neighbours, so it takes no k, decay or metric; leave them out, or use TRIBL2"
-            );
-        }
-        Ok(())
+    /// Whether a stored vector equal to the query decides alone.
+    pub fn takes_shortcut(&self) -> bool {
+        self.algorithm == Algorithm::Tribl2 || !self.metric.spans_row() && (self.exact_match || self.k == 1)
     }
 
-    /// Checks that no feature is used that the `trained` options left out.
-    pub(crate) fn check_none_revived(&self, trained: &Options, features: usize) -> Result<(), Error> {
-        for column in 0..features {
-            require!(
-                trained.metric_of(column) != Metric::Ignore || self.metric_of(column) == Metric::Ignore,
-                "feature {} was ignored in training, so the model cannot use it; train again with it",
-                column + 1
-            );
-        }
-        Ok(())
+    /// Whether a tie among that vector's classes stands without a retry.
+    pub(crate) fn shortcut_is_final(&self) -> bool {
+        self.exact_match || matches!(self.algorithm, Algorithm::Tribl | Algorithm::Tribl2)
     }
 
-    /// Checks the options against the number of features.
-    pub(crate) fn check_for(&self, features: usize) -> Result<(), Error> {
-        self.check()?;
-        Error::check_limit("features", features, MAX_FEATURES)?;
-        if let Some((last, _)) = self.feature_metrics.last_key_value() {
-            require!(
-                *last < features,
-                "a metric is given for feature {}, but there are only {features}",
-                last.saturating_add(1)
-            );
-        }
-        for weighting in self.weightings() {
-            if let Weighting::Given(weights) = weighting {
-                require!(
-                    weights.len() == features,
-                    "{} weights are given for {features} features; give one for each",
-                    weights.len()
-                );
-            }
-        }
-        require!(
-            (0..features).any(|feature| self.metric_of(feature) != Metric::Ignore),
-            "no feature is left to learn from; a row needs at least one that is not ignored, and a class"
-        );
-        Ok(())
+    /// Whether TRIBL answers from the node it reached at `depth`, rather than search below it.
+    pub(crate) fn stops_at(&self, depth: usize, features: usize) -> bool {
+        self.algorithm == Algorithm::Tribl && (depth < self.tribl_depth || depth == features)
     }
 }
 

@@ -1,0 +1,80 @@
+//! The lists that a search keeps for each query of a batch.
+
+use serde::{Deserialize, Serialize};
+
+use super::best::{Entry, keep_lowest};
+use super::calibration::Plan;
+use crate::Error;
+
+/// The buckets of each query, the nearest first.
+#[derive(Default)]
+pub(crate) struct Routes {
+    pub buckets: Vec<u32>,
+    pub ends: Vec<usize>,
+}
+
+impl Routes {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline]
+    pub fn of(&self, query: usize) -> &[u32] {
+        &self.buckets[span(&self.ends, query)]
+    }
+
+    #[inline]
+    pub fn end_query(&mut self) {
+        self.ends.push(self.buckets.len());
+    }
+}
+
+#[inline]
+fn span(ends: &[usize], index: usize) -> std::ops::Range<usize> {
+    index.checked_sub(1).map_or(0, |previous| ends[previous])..ends[index]
+}
+
+/// The lowest scores of each query of a batch, within one part of an index: estimates with rows, or true ones with ids.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Found {
+    pub(crate) entries: Vec<Entry>,
+    ends: Vec<usize>,
+}
+
+impl Found {
+    #[inline]
+    pub(crate) fn of(&self, query: usize) -> &[Entry] {
+        &self.entries[span(&self.ends, query)]
+    }
+
+    /// The places of a query's entries.
+    #[inline]
+    pub(crate) fn span(&self, query: usize) -> std::ops::Range<usize> {
+        span(&self.ends, query)
+    }
+
+    #[inline]
+    pub(crate) fn end_query(&mut self) {
+        self.ends.push(self.entries.len());
+    }
+
+    /// The lowest of all parts together.
+    pub(crate) fn merge(parts: &[Found], queries: usize, plan: Plan) -> Result<Found, Error> {
+        if let Some(part) = parts.iter().find(|part| part.ends.len() != queries) {
+            return Err(Error::Length { what: "search results", rows: queries, found: part.ends.len() });
+        }
+        let (mut merged, mut entries) = (Found::default(), Vec::new());
+        for query in 0..queries {
+            entries.clear();
+            parts.iter().for_each(|part| entries.extend_from_slice(part.of(query)));
+            keep_lowest(&mut entries, plan.shortlist.unwrap_or(plan.k));
+            merged.push(&entries);
+        }
+        Ok(merged)
+    }
+
+    pub(crate) fn push(&mut self, entries: &[Entry]) {
+        self.entries.extend_from_slice(entries);
+        self.end_query();
+    }
+}

@@ -1,0 +1,48 @@
+//! Building sparse vectors.
+
+use super::vectors::{Data, MAX_SPARSE_DIMENSIONS, Vectors};
+use crate::Error;
+use crate::error::require;
+
+/// Collects sparse vectors row by row.
+#[derive(Clone, Debug, Default)]
+pub struct SparseRows {
+    ends: Vec<u64>,
+    indices: Vec<u32>,
+    values: Vec<f32>,
+}
+
+impl SparseRows {
+    /// Adds a row of (index, value) pairs, in any order. A refused row changes nothing.
+    pub fn push(&mut self, entries: &mut [(usize, f32)]) -> Result<(), Error> {
+        entries.sort_unstable_by_key(|&(index, _)| index);
+        Error::check_limit(
+            "dimensions",
+            entries.last().map_or(0, |last| last.0.saturating_add(1)),
+            MAX_SPARSE_DIMENSIONS,
+        )?;
+        let repeated = entries.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| pair[0].0);
+        require!(repeated.is_none(), "index {} stands twice in one row; give each once", repeated.unwrap_or(0));
+        entries.iter().for_each(|&(index, value)| self.add(index, value));
+        self.end_row();
+        Ok(())
+    }
+
+    pub(crate) fn add(&mut self, index: usize, value: f32) {
+        if value != 0.0 {
+            self.indices.push(index as u32);
+            self.values.push(value);
+        }
+    }
+
+    pub(crate) fn end_row(&mut self) {
+        self.ends.push(self.indices.len() as u64);
+    }
+
+    /// The vectors.
+    pub fn finish(self) -> Vectors {
+        let (len, dimensions) = (self.ends.len(), self.indices.iter().max().map_or(1, |&last| last as usize + 1));
+        let starts = std::iter::once(0).chain(self.ends).collect();
+        Vectors::of(Data::Sparse { starts, indices: self.indices.into(), values: self.values.into() }, dimensions, len)
+    }
+}

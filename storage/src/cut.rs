@@ -1,0 +1,48 @@
+//! Finding the cells of a line, as spans of its block.
+
+use nimbl_engine::Span;
+
+#[inline]
+pub(crate) fn span(start: usize, end: usize) -> Span {
+    Span { start: start as u32, end: end as u32 }
+}
+
+#[inline]
+pub(crate) fn slice(text: &[u8], span: Span) -> &[u8] {
+    &text[span.start as usize..span.end as usize]
+}
+
+#[inline]
+pub(crate) fn trim_end(text: &[u8], span: Span) -> Span {
+    Span { end: span.start + slice(text, span).trim_ascii_end().len() as u32, ..span }
+}
+
+#[inline]
+pub(crate) fn trim(text: &[u8], span: Span) -> Span {
+    let span = trim_end(text, span);
+    Span { start: span.end - slice(text, span).trim_ascii_start().len() as u32, ..span }
+}
+
+/// Notes every edge between a word and a gap without branching, since word lengths cannot be predicted.
+pub(crate) fn split_words(text: &[u8], start: usize, end: usize, cells: &mut Vec<Span>) {
+    let (mut word_start, mut carry) = (None, 0);
+    // The white space that follows the line closes its last word.
+    for first in (start..=end).step_by(64) {
+        let bytes = &text[first..end.min(first + 64)];
+        let mut flags = [0; 64];
+        flags.iter_mut().zip(bytes).for_each(|(flag, byte)| *flag = u8::from(!matches!(byte, b' ' | b'\t'..=b'\r')));
+        // The product gathers the low bit of each of eight bytes in its top byte.
+        let gather = |&flags: &[u8; 8]| (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
+        let in_word = u64::from_le_bytes(std::array::from_fn(|index| gather(&flags.as_chunks().0[index])));
+        let mut edges = in_word ^ (in_word << 1 | carry);
+        carry = in_word >> 63;
+        while edges != 0 {
+            let edge = first + edges.trailing_zeros() as usize;
+            edges &= edges - 1;
+            match word_start.take() {
+                Some(start) => cells.push(span(start, edge)),
+                None => word_start = Some(edge),
+            }
+        }
+    }
+}

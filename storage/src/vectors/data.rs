@@ -1,0 +1,132 @@
+//! A whole file of vectors, or of ids.
+
+use nimbl_engine::Rows;
+use nimbl_engine::vector::{Columns, IndexModel, Vectors};
+
+use super::reader::{VectorBatch, VectorFormat, VectorOptions, VectorReader};
+use crate::blocks::Blocks;
+use crate::table::{Reader, Training};
+use crate::{Error, Input};
+
+/// A file of vectors, read whole.
+pub struct VectorData {
+    /// The vectors.
+    pub vectors: Vectors,
+    /// The class of each, if they were asked for.
+    pub classes: Rows,
+    /// The columns, if the file was a table.
+    pub columns: Option<Columns>,
+    /// What to tell the user: what was recognised, and any warnings.
+    pub notes: Vec<String>,
+    name: String,
+    /// The line of each vector of a text file.
+    lines: Vec<u64>,
+}
+
+impl VectorData {
+    /// Reads a file whose rows have no class, or one that is not wanted.
+    pub fn read(input: Input, options: &VectorOptions) -> Result<VectorData, Error> {
+        VectorData::collect(VectorReader::new(input, options, None, usize::MAX)?)
+    }
+
+    /// Reads more vectors for an index, as its queries are read.
+    pub fn read_for(input: Input, options: &VectorOptions, index: &IndexModel) -> Result<VectorData, Error> {
+        VectorData::collect(VectorReader::queries(input, options, index)?)
+    }
+
+    fn collect(mut reader: VectorReader) -> Result<VectorData, Error> {
+        let (mut batches, mut classes, mut lines) = (Vec::new(), Rows::default(), Vec::new());
+        let (mut skipped, mut warnings) = (Vec::new(), Vec::new());
+        while let Some(VectorBatch { vectors, records }) = reader.next().transpose()? {
+            batches.push(vectors);
+            let Some(records) = records else { continue };
+            let mut labels = records.classes.iter().flat_map(|labels| (0..labels.len()).map(|row| labels.row(row)));
+            labels.try_for_each(|label| classes.push(label)).map_err(|error| Error::file(&reader.name, error))?;
+            lines.extend(records.lines);
+            skipped.extend(records.skipped);
+            warnings.extend(records.warnings);
+        }
+        let VectorReader { name, columns, .. } = reader;
+        let vectors = Vectors::concat(&batches)
+            .ok_or_else(|| Error::file(&name, "there are no vectors in it; check the file"))?;
+        let header = columns
+            .as_ref()
+            .map_or("", |columns| if columns.schema.feature_names.is_empty() { ", no header" } else { ", a header" });
+        let kind = if vectors.is_sparse() { "sparse" } else { "dense" };
+        let mut notes = vec![format!("{name}: {kind} vectors, {} by {}{header}", vectors.len(), vectors.dimensions())];
+        notes.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
+        notes.extend(skipped.first().map(|first| {
+            format!("warning: {}; the other rows are numbered without them", first.summary(&name, skipped.len()))
+        }));
+        Ok(VectorData { vectors, classes, columns, notes, name, lines })
+    }
+
+    /// Reads a table with a class column, or svmlight rows with labels.
+    pub fn read_labelled(mut input: Input, options: &VectorOptions) -> Result<VectorData, Error> {
+        let (name, format) = (input.name().to_string(), options.format_of(&mut input)?);
+        if format == VectorFormat::Table {
+            return VectorData::of_training(name, Reader::training(input, &options.table)?, options);
+        }
+        let data = VectorData::read(input, &VectorOptions { format: Some(format), ..options.clone() })?;
+        if data.classes.is_empty() {
+            return Err(Error::file(name, format!("{format} holds no classes; give a table or svmlight rows")));
+        }
+        match (0..data.classes.len()).find(|&row| data.classes.cell(row, 0).is_empty()) {
+            Some(row) => Err(Error::line(name, data.lines[row], "the row has no class; start it with one")),
+            None => Ok(data),
+        }
+    }
+
+    fn of_training(name: String, training: Training, options: &VectorOptions) -> Result<VectorData, Error> {
+        let (dataset, rows) = (&training.dataset, (0..training.dataset.len()).collect::<Vec<_>>());
+        let convert = || {
+            if dataset.is_empty() {
+                return Err(nimbl_engine::Error::NoInstances);
+            }
+            let columns = Columns::new(dataset.schema.clone(), dataset.width(), &options.ignore)?;
+            let vectors = columns.vectors(&dataset.features_of(&rows)?, options.allow_missing)?;
+            Ok((columns, vectors, Rows::collect(rows.iter().map(|&row| [dataset.class_of(row)]))?))
+        };
+        let (columns, vectors, classes) = convert().map_err(|error| training.origin.locate(error))?;
+        let metric = |&used: &bool| {
+            if used { nimbl_engine::symbolic::Metric::Numeric } else { nimbl_engine::symbolic::Metric::Ignore }
+        };
+        let feature_metrics = columns.used.iter().map(metric).enumerate().collect();
+        let notes = training.origin.notes(&nimbl_engine::symbolic::Options { feature_metrics, ..training.options() });
+        Ok(VectorData { vectors, classes, columns: Some(columns), notes, name, lines: Vec::new() })
+    }
+
+    /// Gives an error about the vectors the name of the file and, where there is one, the line.
+    pub fn locate(&self, error: nimbl_engine::Error) -> Error {
+        match error {
+            nimbl_engine::Error::Coordinate { row, .. } if row < self.lines.len() => {
+                Error::line(&self.name, self.lines[row], error)
+            }
+            _ => Error::file(&self.name, error),
+        }
+    }
+}
+
+/// Reads a list of ids: the numbers of an array or a text, in any shape. A first line without digits is a header.
+pub fn read_ids(mut input: Input) -> Result<Vec<u32>, Error> {
+    let (name, options) = (input.name().to_string(), VectorOptions::default());
+    let id = |number: f64| Some(number as u32).filter(|&id| f64::from(id) == number);
+    let refusal = |number: &dyn std::fmt::Display| format!("{number} is no id; ids are whole numbers from 0");
+    if options.format_of(&mut input)? == VectorFormat::Npy {
+        let vectors = VectorData::read(input, &options)?.vectors;
+        let numbers = (0..vectors.len()).flat_map(|row| vectors.coordinates(row));
+        return numbers.map(|number| id(number).ok_or_else(|| Error::file(&name, refusal(&number)))).collect();
+    }
+    let (mut blocks, mut line, mut ids) = (Blocks::new(input), 0, Vec::new());
+    while let Some(block) = blocks.next(line + 1)? {
+        for text in String::from_utf8_lossy(&block).lines() {
+            line += 1;
+            let is_header = line == 1 && !text.contains(|letter: char| letter.is_ascii_digit());
+            let words = text.split(|letter: char| letter.is_whitespace() || ",;\"".contains(letter));
+            for word in words.filter(|word| !word.is_empty() && !is_header) {
+                ids.push(word.parse().ok().and_then(id).ok_or_else(|| Error::line(&name, line, refusal(&word)))?);
+            }
+        }
+    }
+    Ok(ids)
+}
