@@ -20,6 +20,14 @@ pub(super) struct Attempt<W: Workload> {
     failures: u32,
 }
 
+impl<W: Workload> Attempt<W> {
+    /// Lets go of the batch, and returns its number. The queries may borrow the caller's memory, which must be free by
+    /// the time that it has the reply.
+    fn end(self) -> u64 {
+        self.step.batch.number
+    }
+}
+
 /// A caller's queries before they are cut into batches, with the version of the model that is to answer them.
 struct Arrival<W: Workload> {
     workload: Arc<W>,
@@ -140,10 +148,11 @@ impl<W: Workload> Schedule<W> {
                     self.shared.push_back(first_attempt(batch, Action::Merge(std::mem::take(found))));
                 }
             }
-            Receipt::Answered(answers) => self.complete(batch.number, answers),
-            Receipt::Refused(error) => self.fail(batch.number, error.into()),
+            Receipt::Answered(answers) => self.complete(attempt.end(), answers),
+            Receipt::Refused(error) => self.fail(attempt.end(), error.into()),
             Receipt::Panicked(cause) if failures == ATTEMPTS => {
-                self.fail(batch.number, Error::BatchFailed { batch: batch.number, attempts: failures, cause });
+                let batch = attempt.end();
+                self.fail(batch, Error::BatchFailed { batch, attempts: failures, cause });
             }
             Receipt::Panicked(_) => self.own[worker].push_front(Attempt { failures, ..attempt }),
         }

@@ -255,3 +255,23 @@ fn bad_vectors_are_named() {
     );
     assert!(Index::build(&Vectors::from_f32(vec![], 3).unwrap(), &IndexOptions::default()).is_err());
 }
+
+#[test]
+fn borrowed_queries_are_let_go_before_the_answer_comes() {
+    struct Borrowed(std::sync::Arc<[f32]>);
+    impl AsRef<[f32]> for Borrowed {
+        fn as_ref(&self) -> &[f32] {
+            &self.0
+        }
+    }
+    let values: std::sync::Arc<[f32]> = (0..400).map(|value| value as f32).collect();
+    let index = Index::build(&Vectors::from_f32(values.to_vec(), 2).unwrap(), &IndexOptions::default()).unwrap();
+    for pattern in [Pattern::Mumbl, Pattern::Dimbl] {
+        let index = index.with_workers(Workers { count: 2, pattern }).unwrap();
+        for _ in 0..200 {
+            let vectors = Vectors::from_f32(Borrowed(values.clone()), 2).unwrap();
+            index.submit(VectorQueries { vectors, search: Search::nearest(1) }).wait().unwrap();
+            assert_eq!(std::sync::Arc::strong_count(&values), 1);
+        }
+    }
+}
