@@ -4,6 +4,7 @@ It needs the package, built for release.
 """
 
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -29,7 +30,8 @@ SIZES = ["50000x8", "500000x8", "50000x32", "50000x128", "fashion"]
 
 def run(data: Path, only: list[str]) -> None:
     faiss.omp_set_num_threads(1)
-    header = ["Data", "Metric", "Best peer", "Its speed", "`Classifier`", "Ratio", "Equal labels", "`Index`", "Ratio"]
+    warnings.filterwarnings("ignore", "The number of unique classes")
+    header = ["Data", "Metric", "Best peer", "Its speed", "`Classifier`", "Ratio", "Same nearest", "`Index`", "Ratio"]
     with threadpool_limits(1):
         table("Queries per second", header, (row for name in only or SIZES for row in compare(data, name)))
 
@@ -49,7 +51,7 @@ def vectors(data: Path, name: str) -> tuple[Matrix, Matrix]:
 
 def speed(search: Callable[[Matrix], object], queries: Matrix) -> float:
     """Queries per second, in one batch that is as large as the time allows."""
-    size = 32
+    size = 200
     while True:
         start = time.perf_counter()
         search(queries[:size])
@@ -65,7 +67,11 @@ def peers(base: Matrix, queries: Matrix, metric: str) -> dict[str, float]:
         base, queries = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (base, queries))
     flat = faiss.IndexFlat(base.shape[1], faiss.METRIC_L1 if metric == "manhattan" else faiss.METRIC_L2)
     flat.add(base)
-    speeds = {"faiss `Flat`": speed(lambda batch: flat.search(batch, K), queries)}
+    speeds = {"faiss `Flat`": 0.0}
+    # It multiplies matrices for batches above this size, which is not always the faster way.
+    for threshold in (0, 2**30)[: 1 if metric == "manhattan" else 2]:
+        faiss.cvar.distance_compute_blas_threshold = threshold
+        speeds["faiss `Flat`"] = max(speeds["faiss `Flat`"], speed(lambda batch: flat.search(batch, K), queries))
     # Beyond these widths a tree looks at every row, and takes long to build.
     for algorithm in ["brute", *(["kd_tree", "ball_tree"] if base.shape[1] <= 32 else [])]:
         peer = NearestNeighbors(n_neighbors=K, algorithm=algorithm, p=1 if metric == "manhattan" else 2).fit(base)
@@ -75,10 +81,10 @@ def peers(base: Matrix, queries: Matrix, metric: str) -> dict[str, float]:
 
 def compare(data: Path, name: str) -> Iterator[Row]:
     base, queries = vectors(data, name)
-    labels = np.random.default_rng(1).integers(1000, size=len(base))
+    labels = np.arange(len(base))
     for metric, theirs in METRICS.items():
         peer, best = max(peers(base, queries, theirs).items(), key=lambda item: item[1])
-        # Under this decay, and with so many classes, the label is that of the nearest row.
+        # Each row is a class, so under this decay the label is the number of the nearest row.
         classifier = nimbl.Classifier(K, metric=metric, weighting="none", decay="inverse", n_jobs=1).fit(base, labels)
         ours, sample = speed(classifier.predict, queries), queries[:100]
         nearest = NearestNeighbors(n_neighbors=1, algorithm="brute", metric=theirs).fit(base.astype(np.float64))

@@ -3,6 +3,7 @@
 It needs the package, built for release, with its `test` extra, and `python3-timbl`.
 """
 
+import json
 import math
 import os
 import pickle
@@ -28,7 +29,8 @@ import nimbl.timbl
 from nimbl._answers import Wanted
 from nimbl._table import table_of
 
-from measure import in_turns, once, table
+import shapes
+from measure import RELEASE, in_turns, once, output_of, table
 from tasks import DEFAULTS, Setting, Task
 
 Row = list[object]
@@ -36,13 +38,23 @@ BATCH = 4096
 #: The rate of a 10 Gbit/s link, in bytes per second.
 LINK = 1.25e9
 PARTS = 8
+SHAPES = [
+    ("letters", Setting("-a1", "--algorithm igtree")),
+    ("classes", Setting("-a4", "--algorithm tribl2")),
+    ("sparse", Setting("-k5", "-k 5")),
+    ("numbers", Setting("-mC -k5", "--metric cosine -k 5")),
+]
 
 
 def run(data: Path, only: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         tasks = [Task.named(name, data, Path(scratch)) for name in only or ["chunk"]]
-        header = ["Task", "Setting", "The command", "Lists", "String array", "Frame", "Slowest over the command"]
-        table("Rows per second, on one worker", header, (row for task in tasks for row in batches(task)))
+        cases = [(task, setting) for task in tasks for setting in (DEFAULTS, task.tuned)]
+        for name, setting in [] if only else SHAPES:
+            shapes.make(data, name)
+            cases.append((Task.named(name, data, Path(scratch)), setting))
+        header = ["Task", "Setting", "The command", "Rust", "Lists", "String array", "Frame", "Slowest over command"]
+        table("Rows per second, on one worker", header, (batches(*case) for case in cases))
         header = ["Task", "python-timbl", "`nimbl.timbl`", "Ratio", "Equal labels", "`predict_one`"]
         table("Microseconds for one IGTree call", header, map(single_calls, tasks))
         header = ["Task", "`KNeighborsClassifier`", "nimbl", "Ratio"]
@@ -78,17 +90,17 @@ def fitted(task: Task, setting: Setting, **more: Any) -> nimbl.Classifier:
     return nimbl.Classifier(symbolic="all", n_jobs=1, **options, **more).fit(*read(task.train))
 
 
-def batches(task: Task) -> Iterator[Row]:
+def batches(task: Task, setting: Setting) -> Row:
     """Each run opens the model afresh, as the command does, so that no cache is warm."""
     queries, path = read(task.test)[0], task.scratch / "python.model"
-    for setting in (DEFAULTS, task.tuned):
-        once(task.training(setting))
-        [cost] = in_turns([task.classifying(task.test, "--workers", 1, "--emit", "labels")], runs=2)
-        fitted(task, setting).save(path)
-        forms = queries, np.array(queries), pd.DataFrame(queries)
-        runs = 3 if cost.wall < 1 else 1
-        times = [seconds(partial(load_and_predict, path, form), runs) for form in forms]
-        yield [f"`{task.name}`", setting, *(len(queries) / own for own in [cost.wall, *times]), cost.wall / max(times)]
+    once(task.training(setting))
+    [cost] = in_turns([task.classifying(task.test, "--workers", 1, "--emit", "labels")], runs=2)
+    library = json.loads(output_of([RELEASE / "nimbl-stopwatch", "batch", task.scratch / "model", task.test]))["speed"]
+    fitted(task, setting).save(path)
+    forms = queries, np.array(queries), pd.DataFrame(queries)
+    times = [seconds(partial(load_and_predict, path, form), runs=3 if cost.wall < 1 else 1) for form in forms]
+    speeds = len(queries) / cost.wall, library, *(len(queries) / own for own in times)
+    return [f"`{task.name}`", setting, *speeds, cost.wall / max(times)]
 
 
 def load_and_predict(path: Path, queries: Any) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import shapes
 from measure import NIMBL, Command, in_turns, once, output_of, table
-from tasks import Task
+from tasks import DEFAULTS, PAPER, Setting, Task
 
 Row = list[object]
 CASES = {
@@ -35,6 +35,15 @@ CASES = {
     "classes": ["", "-k3 +vdb", "-mM -k5", "-a2 -q1", "-a4", "-a4 +vdb"],
     "four": ["", "-mM -k5", "-a4"],
 }
+#: One case for each kernel, and for each way to use it.
+KERNELS = [
+    ("chunk", DEFAULTS),
+    ("chunk", PAPER["chunk"]),
+    ("predict", PAPER["predict"]),
+    ("words", Setting("-mL", "--metric edit")),
+    ("numbers", Setting("-mN -k5", "--metric numeric -k 5")),
+    ("numbers", Setting("-mC -k5", "--metric cosine -k 5")),
+]
 #: Each program gets more rows until it takes this long over them.
 SECONDS = 0.4
 SMALL = 100
@@ -53,6 +62,9 @@ def run(data: Path, only: list[str]) -> None:
         if not only:
             header = ["Flags", "TiMBL", "`nimbl timbl`", "`nimbl classify`"]
             table(f"Milliseconds for the whole command on {SMALL} rows", header, small(data, Path(scratch)))
+            header = ["Data", "Flags", "AVX-512", "AVX2", "Its share", "Portable", "Its share"]
+            rows = (kernels(Task.named(name, data, Path(scratch)), setting) for name, setting in KERNELS)
+            table("Rows per CPU second with each family of instructions", header, rows)
 
 
 def compare(task: Task, flags: str) -> Row:
@@ -89,3 +101,12 @@ def small(data: Path, scratch: Path) -> Iterator[Row]:
         ]
         once(commands[0])
         yield [f"`{flags}`" if flags else "defaults", *(1000 * cost.wall for cost in in_turns(commands, runs=21))]
+
+
+def kernels(task: Task, setting: Setting) -> Row:
+    once(task.training(setting))
+    rows = task.test_rows()[:10_000] if setting.flags else task.test_rows()
+    test, families = task.write("rows", rows), ("avx512", "avx2", "portable")
+    commands = [task.classifying(test, "--workers", 1, "--instructions", family) for family in families]
+    best, avx2, portable = (len(rows) / cost.cpu for cost in in_turns(commands, runs=3))
+    return [f"`{task.name}`", setting, best, avx2, f"{avx2 / best:.0%}", portable, f"{portable / best:.0%}"]

@@ -18,14 +18,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["latency", model, test] => latency(model, test),
+        ["batch", model, test] => batch(model, test),
         ["read", data] => scan(data),
-["update", model, added, training] => update(model, added, training),
-["text", rows, seed] => return write_text(rows.parse()?, seed.parse()?),
+        ["update", model, added, training] => update(model, added, training),
+        ["text", rows, seed] => return write_text(rows.parse()?, seed.parse()?),
         ["search", index, queries, k, effort, batch, ids, ref instructions @ ..] => {
             let effort = if effort == "exact" { Effort::Exact } else { Effort::Recall(effort.parse()?) };
             search(open_index(index, instructions.first().copied())?, queries, Search { k: k.parse()?, effort }, batch.parse()?, ids)
         }
-        _ => Err("usage: nimbl-stopwatch latency MODEL TEST | read DATA | update MODEL ADDED TRAINING | text ROWS SEED | search INDEX QUERIES K RECALL|exact BATCH IDS [INSTRUCTIONS]".into()),
+        _ => Err("usage: nimbl-stopwatch latency|batch MODEL TEST | read DATA | update MODEL ADDED TRAINING | text ROWS SEED | search INDEX QUERIES K RECALL|exact BATCH IDS [INSTRUCTIONS]".into()),
     };
     println!("{}", result?);
     Ok(())
@@ -59,6 +60,17 @@ fn latency(model: &str, test: &str) -> Outcome {
     }
     times.sort_by(f64::total_cmp);
     Ok(serde_json::json!({ "median": times[times.len() / 2], "p99": times[times.len() * 99 / 100] }))
+}
+
+/// The rows per second that one worker classifies, from rows in memory.
+fn batch(model: &str, test: &str) -> Outcome {
+    let classifier = Classifier::open(model)?.with_workers(Workers { count: 1, ..Workers::default() })?;
+    let batches = read(&classifier, test)?;
+    let (start, mut rows) = (Instant::now(), 0);
+    for records in batches {
+        rows += black_box(classifier.answer(records.features)?).len();
+    }
+    Ok(serde_json::json!({ "speed": rows as f64 / start.elapsed().as_secs_f64() }))
 }
 
 /// An index with one worker.
