@@ -268,6 +268,9 @@ fn spell_float(text: &mut Vec<u8>, float: f64) -> PyResult<Spelled> {
         text.extend_from_slice(MISSING);
     } else if float.abs() < 1e18 && float as i64 as f64 == float {
         return spell_integer(text, float as i64);
+    } else if (1e-4..1e15).contains(&float.abs()) {
+        // In this range it spells as `Display` does, in a third of the time.
+        text.extend_from_slice(zmij::Buffer::new().format_finite(float).as_bytes());
     } else {
         write!(text, "{float}")?;
     }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
@@ -166,7 +166,14 @@ struct Sieve<'a, J> {
 impl<J: Judge> Visit for Sieve<'_, J> {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
-        let gate = &mut self.gates[query as usize];
+        let (gate, mut least) = (&mut self.gates[query as usize], f32x16::splat(simd, f32::INFINITY));
+        // Most visits find nothing, and looking without a branch is the faster way to learn that.
+        for tile in 0..products.tiles() {
+            least = least.min(products.bounds(simd, tile, gate.slack));
+        }
+        if !least.simd_le(gate.threshold).any_true() {
+            return;
+        }
         for tile in 0..products.tiles() {
             let bounds = products.bounds(simd, tile, gate.slack);
             for lane in set_bits(bounds.simd_le(gate.threshold).to_bitmask()) {

@@ -130,7 +130,11 @@ impl Codes {
                     visit.prefetch(next);
                 }
                 dots(Cpu(simd.level()), lines, &codes[..group.len()], &mut products);
-                for (&query, products) in group.iter().zip(products.chunks_exact(piece.len())) {
+                for (place, &query) in group.iter().enumerate() {
+                    // Slices of one known length need no checks in the loops over them.
+                    let (len, products) = (piece.len(), &products[place * piece.len()..][..piece.len()]);
+                    let (steps, errors, floors, biases) =
+                        (&steps[..len], &errors[..len], &floors[..len], &biases[..len]);
                     let (factor, offset) =
                         (queries.roundings[query as usize].step * queries.factor, (first - tiles.start) * TILE);
                     visit.visit(simd, query, Products { offset, factor, products, steps, errors, floors, biases });

@@ -7,6 +7,7 @@ use super::probe::Probe;
 use super::profiles::{NO_PROFILE, divergence};
 use super::strings::{dice_distance, edit_distance};
 use super::trie::Trie;
+use crate::simd::prefetch;
 
 /// TiMBL reports a dot product s as the distance (this − s) / this.
 const DOT_PRODUCT_BASE: f64 = i32::MAX as f64;
@@ -69,6 +70,14 @@ impl Probe<'_> {
             sum.linear += delta * weight;
         }
         sum
+    }
+
+    /// Starts to fetch the numbers of a leaf. Each lies in another array, and measuring would wait for them in turn.
+    #[inline]
+    pub fn prefetch_numbers(&self, trie: &Trie, leaf: usize) {
+        for (value, feature) in trie.leaves.row(leaf, 0).zip(&self.model.features).take(self.numbers.len()) {
+            feature.numbers.of_value.get(value as usize).inspect(|&number| prefetch(number));
+        }
     }
 
     /// The distance to a leaf, given the sum over the levels before `from`; `None` as soon as it passes `limit`.

@@ -32,6 +32,7 @@ mod prune;
 mod schema;
 mod scores;
 mod search;
+mod sort;
 mod spool;
 mod statistics;
 mod strings;

@@ -14,7 +14,7 @@ const INTERVALS: usize = 255;
 #[derive(Clone, Default)]
 pub(crate) struct Numbers {
     /// What all the numbers below are measured from.
-    pub origin: Origin,
+    pub origin: Zero,
     /// NaN for a missing value.
     pub of_value: Array<f64>,
     pub min: f64,
@@ -29,22 +29,22 @@ persist_fields!(Numbers { origin, of_value, min, max, intervals, interval_of });
 /// The zero of a feature. Numbers such as 1000000000.1 are rounded so coarsely that differences which are equal on paper
 /// would not tie, so they are measured from the least of them, in whole units of their last exact digit.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Origin {
+pub(crate) struct Zero {
     at: f64,
     /// The units in 1; a power of ten.
     units: f64,
 }
-persist_fields!(Origin { at, units });
+persist_fields!(Zero { at, units });
 
-impl Origin {
-    fn of(min: f64, max: f64) -> Origin {
+impl Zero {
+    fn of(min: f64, max: f64) -> Zero {
         if min.abs().min(max.abs()) <= max - min {
-            return Origin::default();
+            return Zero::default();
         }
         let (largest, limit) = (min.abs().max(max.abs()), 10u64.pow(EXACT_DIGITS as u32) as f64);
         // Powers of ten are exact up to 1e22.
         let powers = std::iter::successors(Some(1.0), |power| Some(power * 10.0)).take(23);
-        Origin { at: min, units: powers.take_while(|power| largest * power < limit).last().unwrap_or(1.0) }
+        Zero { at: min, units: powers.take_while(|power| largest * power < limit).last().unwrap_or(1.0) }
     }
 
     /// How far a number lies from here.
@@ -76,8 +76,8 @@ impl Numbers {
     /// If the origin is `movable`, it is put where the numbers are.
     pub fn new(mut of_value: Vec<f64>, sorted: &[u32], movable: bool) -> Numbers {
         let origin = match (sorted.first(), sorted.last()) {
-            (Some(&low), Some(&high)) if movable => Origin::of(of_value[low as usize], of_value[high as usize]),
-            _ => Origin::default(),
+            (Some(&low), Some(&high)) if movable => Zero::of(of_value[low as usize], of_value[high as usize]),
+            _ => Zero::default(),
         };
         of_value.iter_mut().for_each(|number| *number = origin.to(*number));
         let number = |id: Option<&u32>| id.map_or(0.0, |&id| of_value[id as usize]);
@@ -113,7 +113,7 @@ impl Numbers {
 
     /// The least and the greatest number, as they were given.
     pub fn ends(&self) -> (f64, f64) {
-        let Origin { at, units } = self.origin;
+        let Zero { at, units } = self.origin;
         let given = |number: f64| {
             let rounded = ((number + at) * units).round() / units;
             if self.origin.to(rounded) == number { rounded } else { number + at }

@@ -7,9 +7,8 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::dataset::Instances;
+use super::sort::{PARALLEL_ROWS, sort_rows};
 use crate::array::Array;
 use crate::packed::Packed;
 use crate::persist::persist_fields;
@@ -18,9 +17,6 @@ use crate::persist::persist_fields;
 const LEAVES_PER_NODE: usize = 4;
 /// The most levels that get a table. It bounds the recursion of the table scan.
 const MAX_LEVELS: usize = 24;
-/// Sorting fewer rows than this is not worth sharing out.
-const PARALLEL_ROWS: usize = 10_000;
-
 // The columns of a level. Each level ends in an extra row that closes the last node's ranges.
 const VALUE: usize = 0;
 const FIRST_LEAF: usize = 1;
@@ -128,7 +124,12 @@ impl Trie {
     /// The classes of the given leaves, leaf by leaf.
     #[inline(always)]
     pub fn classes(&self, leaves: Range<usize>) -> impl Iterator<Item = LeafClass> {
-        self.tallies_of(leaves).map(|tally| self.tally(tally)).filter(|stored| stored.count > 0)
+        self.tallies_of(leaves)
+            .map(
+                #[inline(always)]
+                |tally| self.tally(tally),
+            )
+            .filter(|stored| stored.count > 0)
     }
 
     #[inline(always)]
@@ -294,44 +295,6 @@ impl Iterator for Children<'_> {
         self.rest.leaves.start = child.leaves.end;
         Some(child)
     }
-}
-
-/// The row numbers in lexicographic order, and in their own order among equals.
-///
-/// As many columns as fit in 64 bits are sorted at once; only rows that still tie go on to the next columns.
-fn sort_rows(columns: &[&[u32]]) -> Vec<u32> {
-    let bits: Vec<u32> =
-        columns.iter().map(|column| u32::BITS - column.iter().fold(0, |all, id| all | id).leading_zeros()).collect();
-    let mut entries: Vec<(u64, u32)> = (0..columns[0].len() as u32).map(|row| (0, row)).collect();
-    let parallel = entries.len() >= PARALLEL_ROWS;
-    let (mut ties, mut next) = (vec![&mut entries[..]], 0);
-    while next < columns.len() && !ties.is_empty() {
-        let (first, mut used) = (next, 0);
-        while next < columns.len() && used + bits[next] <= u64::BITS {
-            used += bits[next];
-            next += 1;
-        }
-        let key = |row: u32| {
-            (first..next).fold(0u64, |key, index| key << bits[index] | u64::from(columns[index][row as usize]))
-        };
-        let sort = |run: &mut [(u64, u32)]| {
-            run.iter_mut().for_each(|entry| entry.0 = key(entry.1));
-            let whole = |entry: &(u64, u32)| u128::from(entry.0) << 32 | u128::from(entry.1);
-            if run.len() >= PARALLEL_ROWS {
-                run.par_sort_unstable_by_key(whole)
-            } else {
-                run.sort_unstable_by_key(whole)
-            }
-        };
-        if parallel {
-            ties.par_iter_mut().for_each(|run| sort(run));
-        } else {
-            ties.iter_mut().for_each(|run| sort(run));
-        }
-        ties =
-            ties.into_iter().flat_map(|run| run.chunk_by_mut(|a, b| a.0 == b.0).filter(|tie| tie.len() > 1)).collect();
-    }
-    entries.into_iter().map(|(_, row)| row).collect()
 }
 
 fn build_levels(leaves: &Packed) -> Vec<Packed> {

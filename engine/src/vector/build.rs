@@ -4,7 +4,7 @@ use rand::SeedableRng;
 use rayon::prelude::*;
 
 use super::buckets::{centres, cut};
-use super::calibration::{Calibration, HeldOut, held_out_count};
+use super::calibration::{Calibration, Sample, held_out_count};
 use super::index::{IndexModel, Space};
 use super::linear::{self, Linear, Projection};
 use super::options::{Distance, Embedding, IndexOptions};
@@ -79,7 +79,7 @@ impl IndexModel {
         held_out: usize,
     ) -> Result<IndexModel, Error> {
         let (mut options, random) = (asked.clone(), &mut Random::seed_from_u64(asked.seed));
-        let HeldOut { training, held_out, queries } = HeldOut::draw(vectors, held_out, options.seed);
+        let Sample { training, held_out, queries } = Sample::draw(vectors, held_out, options.seed);
         let (training, held_out) = (&training, &held_out);
 
         let (embedded, clusters, limit) = match options.embedding {

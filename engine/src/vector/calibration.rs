@@ -31,19 +31,19 @@ pub(crate) fn held_out_count(vectors: usize) -> usize {
 }
 
 /// The rows, divided. A vector is held out with all its copies, since one left in training would flatter its recall.
-pub(crate) struct HeldOut {
+pub(crate) struct Sample {
     pub training: Vec<u32>,
     pub held_out: Vec<u32>,
     /// One of each distinct vector held out, in random order.
     pub queries: Vec<u32>,
 }
 
-impl HeldOut {
-    pub fn draw(vectors: &Vectors, most: usize, seed: u64) -> HeldOut {
+impl Sample {
+    pub fn draw(vectors: &Vectors, most: usize, seed: u64) -> Sample {
         let mut rows: Vec<_> =
             (0..vectors.len()).into_par_iter().map(|row| (vectors.row(row).hash(seed), row as u32)).collect();
         rows.par_sort_unstable();
-        let mut drawn = HeldOut { training: Vec::new(), held_out: Vec::new(), queries: Vec::new() };
+        let mut drawn = Sample { training: Vec::new(), held_out: Vec::new(), queries: Vec::new() };
         for copies in rows.chunk_by(|a, b| a.0 == b.0) {
             let taken = copies.len() <= COPIES
                 && drawn.queries.len() < most

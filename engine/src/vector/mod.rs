@@ -11,6 +11,7 @@ mod classifier;
 mod clustering;
 mod columns;
 mod found;
+mod gather;
 mod index;
 mod linear;
 mod measure;

@@ -3,9 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use rayon::prelude::*;
 
-use super::sparse::SparseRows;
 use crate::Error;
 use crate::array::Array;
 use crate::error::require;
@@ -197,82 +195,6 @@ impl Vectors {
                 Row::Sparse(&indices[entries.clone()], &values[entries])
             }
         }
-    }
-
-    /// A copy of the given rows, in that order.
-    pub fn select(&self, rows: &[u32]) -> Vectors {
-        Vectors::gather(&[self], rows.iter().map(|&row| (0, row as usize)).collect())
-    }
-
-    /// Batches that are stored alike, as one. None if they hold no vector.
-    pub fn concat(batches: &[Vectors]) -> Option<Vectors> {
-        let batches: Vec<_> = batches.iter().filter(|batch| !batch.is_empty()).collect();
-        let rows = batches.iter().enumerate().flat_map(|(source, batch)| (0..batch.len).map(move |row| (source, row)));
-        match batches[..] {
-            [] => None,
-            [only] => Some(only.clone()),
-            _ => Some(Vectors::gather(&batches, rows.collect())),
-        }
-    }
-
-    /// A copy of rows, each named by its source and its place there. The sources must be stored alike.
-    pub(crate) fn gather(sources: &[&Vectors], rows: Vec<(usize, usize)>) -> Vectors {
-        fn dense<'a, T: Pod + Send + Sync>(
-            sources: &[&'a Vectors],
-            rows: &[(usize, usize)],
-            values: impl Fn(Row<'a>) -> Option<&'a [T]> + Sync,
-        ) -> Array<T> {
-            let width = sources[0].dimensions;
-            let mut all = bytemuck::zeroed_vec(rows.len() * width);
-            let copies = all.par_chunks_mut(width).zip(rows).with_min_len((1 << 18) / width + 1);
-            copies.for_each(|(copy, &(source, row))| {
-                copy.copy_from_slice(values(sources[source].row(row)).expect("sources stored alike"))
-            });
-            all.into()
-        }
-        let data = match sources[0].data {
-            Data::Bytes(_) => {
-                Data::Bytes(dense(sources, &rows, |row| if let Row::Bytes(values) = row { Some(values) } else { None }))
-            }
-            Data::Floats(_) => {
-                Data::Floats(dense(
-                    sources,
-                    &rows,
-                    |row| if let Row::Floats(values) = row { Some(values) } else { None },
-                ))
-            }
-            Data::Doubles(_) => {
-                Data::Doubles(dense(
-                    sources,
-                    &rows,
-                    |row| if let Row::Doubles(values) = row { Some(values) } else { None },
-                ))
-            }
-            Data::Sparse { .. } => {
-                let mut sparse = SparseRows::default();
-                for &(source, row) in &rows {
-                    sources[source].row(row).for_each(|index, value| sparse.add(index, value as f32));
-                    sparse.end_row();
-                }
-                sparse.finish().data
-            }
-        };
-        Vectors {
-            data,
-            dimensions: sources.iter().map(|source| source.dimensions).max().unwrap_or(1),
-            len: rows.len(),
-            first: 0,
-        }
-    }
-
-    /// These prepared vectors and others, with bytes made floats unless both have them.
-    pub(crate) fn stored_alike(&self, other: &Vectors) -> [Vectors; 2] {
-        let mixed = matches!(self.data, Data::Bytes(_)) != matches!(other.data, Data::Bytes(_));
-        [self, other].map(|vectors| match &vectors.data {
-            Data::Bytes(values) if mixed => vectors
-                .with_data(Data::Floats(values.iter().map(|&value| f32::from(value)).collect()), vectors.dimensions),
-            _ => vectors.clone(),
-        })
     }
 
     /// The same rows with other contents.

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::expected::{Expected, Known};
 use super::format::{Dialect, Format};
-use super::header::{Expected, Known};
 use super::split::Split;
 
 /// The lines that are split in every possible way.

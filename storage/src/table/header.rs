@@ -1,10 +1,11 @@
 //! Finding the header, and the titles and comments above it.
 
-use nimbl_engine::symbolic::{Census, Model, Schema};
+use nimbl_engine::symbolic::Census;
 use nimbl_engine::{Decimal, compose, fold_case, is_missing};
 use rustc_hash::FxHashSet;
 
 use super::ReadOptions;
+use super::expected::{Expected, Known};
 use super::guess::{Sample, guess};
 use super::split::{Row, Split};
 use crate::Input;
@@ -14,48 +15,6 @@ use crate::blocks::Blocks;
 const SEARCHED: usize = 50;
 /// The lines from which the columns are judged.
 pub(super) const LINES: usize = 2000;
-
-/// What a file is read for.
-pub(super) enum Expected {
-    /// Rows with a class, that nothing is known about yet.
-    Labelled,
-    /// Rows of numbers, with no class.
-    Numbers,
-    /// Rows with the columns of earlier data.
-    Like(Box<Known>),
-}
-
-pub(super) struct Known {
-    pub schema: Schema,
-    /// The number of features.
-    pub width: usize,
-    pub model: Option<Model>,
-    pub class: ClassColumn,
-}
-
-/// Whether rows like earlier ones have a class.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum ClassColumn {
-    Needed,
-    Optional,
-    Absent,
-}
-
-impl Expected {
-    /// Whether the rows are to be answered, rather than learned from.
-    pub fn is_queries(&self) -> bool {
-        matches!(self, Expected::Like(known) if known.class != ClassColumn::Needed)
-    }
-
-    /// Whether a row can be left out without changing what the others are called.
-    pub fn may_skip_rows(&self) -> bool {
-        match self {
-            Expected::Labelled => true,
-            Expected::Numbers => false,
-            Expected::Like(known) => known.class != ClassColumn::Absent,
-        }
-    }
-}
 
 /// Where the table starts among the rows of a sample.
 #[derive(Clone, Copy)]

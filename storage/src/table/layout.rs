@@ -6,7 +6,7 @@ use nimbl_engine::fold_case;
 use nimbl_engine::symbolic::{MAX_FEATURES, Schema};
 use rustc_hash::FxHashMap;
 
-use super::header::{ClassColumn, Expected, Known};
+use super::expected::{ClassColumn, Expected, Known};
 use super::{Format, ReadOptions};
 
 /// The columns as the start of a file shows them.

@@ -4,6 +4,7 @@
 //! the header and `layout` what each column is for, as `start` directs. `reader` then hands out `records`.
 
 mod arff;
+mod expected;
 mod format;
 mod guess;
 mod header;
@@ -20,8 +21,8 @@ mod start;
 mod training;
 mod writer;
 
+pub(crate) use expected::ClassColumn;
 pub use format::Format;
-pub(crate) use header::ClassColumn;
 pub(crate) use numbers::explain;
 pub use options::ReadOptions;
 pub use origin::Origin;

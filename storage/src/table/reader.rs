@@ -7,7 +7,7 @@ use nimbl_engine::symbolic::{Model, Schema};
 use nimbl_engine::{Rows, Text, fold_case};
 use rustc_hash::FxHashMap;
 
-use super::header::{ClassColumn, Expected, Known};
+use super::expected::{ClassColumn, Expected, Known};
 use super::numbers::{Numbers, Tolerance, explain};
 use super::spelling::Watch;
 use super::split::{Row, Split};

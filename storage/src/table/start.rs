@@ -4,9 +4,10 @@ use nimbl_engine::compose;
 
 use super::ReadOptions;
 use super::arff::{Attribute, Declarations, is_arff, quote};
+use super::expected::Expected;
 use super::format::{Dialect, Format};
 use super::guess::{Sample, guess};
-use super::header::{self, Expected, without_remark};
+use super::header::{self, without_remark};
 use super::layout::{Columns, Layout};
 use super::records::Style;
 use super::split::Row;

@@ -3,7 +3,7 @@
 use nimbl_engine::persist::Shelf;
 use nimbl_engine::symbolic::{Dataset, Doubt, Examples, Metric, Model, Options, Spool, Typing};
 
-use super::header::{ClassColumn, Expected, Known};
+use super::expected::{ClassColumn, Expected, Known};
 use super::origin::{Origin, Places};
 use super::{Format, ReadOptions, Reader};
 use crate::{Error, Input};

@@ -264,12 +264,14 @@ impl Searcher {
     fn record(&mut self, probe: Probe<'_>, query: usize, lane: usize, request: &Request<'_>, found: &mut Found) {
         let (first_tally, first_hit) = (found.tallies.len(), found.hits.len());
         for hits in self.nearest[lane].sorted().chunk_by_mut(|a, b| a.distance == b.distance) {
-            let tally = |(class, count)| Tally { distance: hits[0].distance, class, count };
-            let stored = hits.iter().flat_map(|hit| hit.classes(probe)).map(|stored| (stored.class, stored.count));
-            if hits.len() == 1 {
-                found.tallies.extend(stored.map(tally));
+            let distance = hits[0].distance;
+            let tally = |(class, count)| Tally { distance, class, count };
+            if let [hit] = hits {
+                found.tallies.extend(hit.classes(probe).map(|stored| tally((stored.class, stored.count))));
             } else {
-                stored.for_each(|(class, count)| self.counter.add(class, count));
+                for hit in hits.iter() {
+                    hit.classes(probe).for_each(|stored| self.counter.add(stored.class, stored.count));
+                }
                 found.tallies.extend(self.counter.drain().map(tally));
             }
             if let Some(most @ 1..) = request.neighbours {

@@ -161,6 +161,7 @@ impl Scanner {
                     break;
                 }
                 let trie = &probe.model.segments[segment as usize].trie;
+                probe.prefetch_numbers(trie, leaf as usize);
                 if let Some(distance) = probe.finish(Sum::default(), trie, leaf as usize, 0, nearest.limit()) {
                     nearest.offer(distance, segment as usize, trie, leaf as usize);
                 }

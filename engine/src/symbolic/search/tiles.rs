@@ -134,6 +134,7 @@ impl Judge for Measurer<'_> {
         let (probe, nearest, leaf) =
             (self.queries[query].0, &mut self.nearest[query], self.leaves[bucket * BUCKET + member]);
         let (trie, limit) = (&probe.model.segments[self.segment].trie, nearest.limit());
+        probe.prefetch_numbers(trie, leaf as usize);
         nearest.offer(probe.finish(Sum::default(), trie, leaf as usize, 0, limit)?, self.segment, trie, leaf as usize);
         (nearest.limit() < limit).then(|| self.lenses[query].gate(probe.model, nearest.limit()))
     }

@@ -5,8 +5,8 @@ use fearless_simd::{f32x16, u32x16};
 
 use crate::codes::{Products, Visit};
 use crate::simd::int8::TILE;
-use crate::simd::prefetch;
 use crate::simd::select::Scored;
+use crate::simd::{prefetch, set_bits};
 
 #[derive(Clone, Copy)]
 struct Head {
@@ -67,20 +67,29 @@ impl Visit for Shortlists {
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
         let query = query - self.first_query;
         let (wanted, full, mut limit) = (self.wanted, self.full, self.heads[query as usize].limit);
-        // Far buckets seldom hold anything, and looking costs a third of what appending does.
-        let mut least = f32x16::splat(simd, f32::INFINITY);
-        for tile in 0..products.tiles() {
-            least = least.min(products.estimates(simd, tile));
+        // Each lane's lowest is another point, so they give a short list its first limit.
+        if limit == f32::MAX && wanted <= TILE {
+            let mut least = f32x16::splat(simd, f32::MAX);
+            for tile in 0..products.tiles() {
+                least = least.min(products.estimates(simd, tile));
+            }
+            let (mut scores, mut rows) = ([0.0; 2 * TILE], [0; 2 * TILE]);
+            least.store_slice(&mut scores[..TILE]);
+            limit = Scored { scores: &mut scores, rows: &mut rows, len: TILE }.keep_lowest(simd, wanted, 1);
         }
-        if !least.simd_le(limit).any_true() {
+        // Most tiles hold nothing, and looking costs a third of what appending does.
+        let mut promising = 0;
+        for tile in 0..products.tiles() {
+            promising |= u64::from(products.estimates(simd, tile).simd_le(limit).any_true()) << tile;
+        }
+        if promising == 0 {
             return;
         }
-        let mut rows = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32))
+        let rows = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32))
             + (self.first_row + products.offset as u32);
         let mut list = self.list(query as usize);
-        for tile in 0..products.tiles() {
-            list.append(products.estimates(simd, tile), rows, limit);
-            rows += TILE as u32;
+        for tile in set_bits(promising) {
+            list.append(products.estimates(simd, tile), rows + (tile * TILE) as u32, limit);
             if list.len >= full {
                 limit = list.keep_lowest(simd, wanted, wanted / 4 + 2);
             }

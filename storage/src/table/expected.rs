@@ -1,0 +1,45 @@
+//! What a reader knows about a file before it opens it.
+
+use nimbl_engine::symbolic::{Model, Schema};
+
+/// What a file is read for.
+pub(super) enum Expected {
+    /// Rows with a class, that nothing is known about yet.
+    Labelled,
+    /// Rows of numbers, with no class.
+    Numbers,
+    /// Rows with the columns of earlier data.
+    Like(Box<Known>),
+}
+
+pub(super) struct Known {
+    pub schema: Schema,
+    /// The number of features.
+    pub width: usize,
+    pub model: Option<Model>,
+    pub class: ClassColumn,
+}
+
+/// Whether rows like earlier ones have a class.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ClassColumn {
+    Needed,
+    Optional,
+    Absent,
+}
+
+impl Expected {
+    /// Whether the rows are to be answered, rather than learned from.
+    pub fn is_queries(&self) -> bool {
+        matches!(self, Expected::Like(known) if known.class != ClassColumn::Needed)
+    }
+
+    /// Whether a row can be left out without changing what the others are called.
+    pub fn may_skip_rows(&self) -> bool {
+        match self {
+            Expected::Labelled => true,
+            Expected::Numbers => false,
+            Expected::Like(known) => known.class != ClassColumn::Absent,
+        }
+    }
+}
