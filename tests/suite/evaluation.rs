@@ -16,11 +16,21 @@ fn case(seed: u64) -> (Vec<Instance>, Options) {
     (shape.instances(random, size, 1.0), options)
 }
 
+/// So few rows that leaving one out changes the weights a lot, under the metrics that are searched as points.
+fn case_of_points(seed: u64) -> (Vec<Instance>, Options) {
+    let (random, metric) =
+        (&mut seeded(seed), [Metric::Euclidean, Metric::Cosine, Metric::DotProduct][seed as usize % 3]);
+    let shape =
+        Shape { columns: vec![Column::Reals, Column::Steps(30), Column::Steps(30), Column::Gappy(8)], classes: 2 };
+    let options =
+        Options { metric, k: pick(random, &[1, 3]), bins: 3, diversify: seed.is_multiple_of(2), ..Options::default() };
+    (shape.instances(random, 40, 1.0), options)
+}
+
 #[test]
 fn exact_leave_one_out_equals_training_without_the_row() {
-    for (instances, options) in
-        cases(120).map(case).filter(|(_, options)| options.weighting != Weighting::StandardDeviation)
-    {
+    let any = cases(120).map(case).filter(|(_, options)| options.weighting != Weighting::StandardDeviation);
+    for (instances, options) in any.chain(cases(60).map(case_of_points)) {
         let order = Reference::train(&instances, &options).order();
         let predictions =
             LeaveOneOut::new(dataset(&instances), &options, false).unwrap().predict(0..instances.len(), VOTES).unwrap();

@@ -201,6 +201,36 @@ fn a_saved_igtree_drops_the_values_that_it_never_asks_for_and_answers_the_same()
 }
 
 #[test]
+fn each_scan_measures_few_of_the_rows_and_fewer_after_another_part() {
+    let (words, numbers) = ([9, 30, 700, 12, 40, 300].map(Column::Words).to_vec(), vec![Column::Reals; 6]);
+    for (metric, method, columns, most) in [
+        (Metric::Overlap, Method::Blocks, &words, 480),
+        (Metric::Mvdm, Method::Table, &words, 16),
+        (Metric::Edit, Method::Table, &words, 16),
+        (Metric::Dice, Method::Table, &words, 16),
+        (Metric::Numeric, Method::Table, &numbers, 16),
+        (Metric::Euclidean, Method::Tiles, &numbers, 24),
+        (Metric::Cosine, Method::Tiles, &numbers, 24),
+        (Metric::DotProduct, Method::Tiles, &numbers, 32),
+    ] {
+        let (shape, random) = (Shape { columns: columns.clone(), classes: 5 }, &mut seeded(0));
+        let (training, queries) = (shape.instances(random, 8000, 1.0), rows(&shape.instances(random, 100, 1.1)).into());
+        let model = train(&training, &Options { metric, k: 3, segments: 2, ..Options::default() });
+        let measured = |model: &Model, boards: [&Board; 2]| {
+            let mut scratch = Scratch::default();
+            Part::split(2)
+                .zip(boards)
+                .for_each(|(part, board)| drop(model.search(&queries, part, board, &mut scratch).unwrap()));
+            scratch.measured()
+        };
+        let (apart, shared) = (measured(&model, [&Board::default(), &Board::default()]), Board::default());
+        assert_eq!(measured(&model.with_search(method, None).unwrap(), [&Board::default(), &Board::default()]), apart);
+        assert!(apart / 100 <= most, "{metric} measures {apart}");
+        assert!(measured(&model, [&shared; 2]) < apart, "{metric}");
+    }
+}
+
+#[test]
 fn patterns_workers_segments_and_a_reloaded_model_equal_brute_force() {
     for seed in cases(40) {
         let case = Case::new(seed + 2_000_000, &[3, 70, 330], Shape::any_options);

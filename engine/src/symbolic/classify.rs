@@ -44,6 +44,13 @@ pub struct Scratch {
     often_tied: bool,
 }
 
+impl Scratch {
+    /// The stored vectors whose distances searches have worked out to the end, which shows how well they prune.
+    pub fn measured(&self) -> u64 {
+        self.searcher.measured
+    }
+}
+
 impl Model {
     /// Checks that the rows have the model's number of features.
     pub fn check(&self, rows: &Rows) -> Result<(), Error> {

@@ -61,6 +61,8 @@ pub(crate) struct Nearest {
     distances: Vec<f64>,
     /// Every hit within the limit, and some that have since fallen out.
     hits: Vec<Hit>,
+    /// The leaves offered since this count was last taken.
+    pub offered: u64,
     sweep_at: usize,
     limit: f64,
     /// A leaf that holds nothing but the query, which is held out.
@@ -99,6 +101,7 @@ impl Nearest {
 
     #[inline(always)]
     pub fn offer(&mut self, distance: f64, segment: usize, trie: &Trie, leaf: usize) {
+        self.offered += 1;
         if self.emptied == Some(leaf) || trie.is_emptied(leaf..leaf + 1) {
             return;
         }

@@ -82,6 +82,7 @@ pub(crate) struct Searcher {
     /// The method for scopes of many leaves.
     scan: Method,
     rules: Rules,
+    pub measured: u64,
     nearest: Vec<Nearest>,
     scopes: Vec<Scope>,
     blocks: blocks::Scanner,
@@ -263,6 +264,7 @@ impl Searcher {
     /// Completes a finding with the class counts at each distance found.
     fn record(&mut self, probe: Probe<'_>, query: usize, lane: usize, request: &Request<'_>, found: &mut Found) {
         let (first_tally, first_hit) = (found.tallies.len(), found.hits.len());
+        self.measured += std::mem::take(&mut self.nearest[lane].offered);
         for hits in self.nearest[lane].sorted().chunk_by_mut(|a, b| a.distance == b.distance) {
             let distance = hits[0].distance;
             let tally = |(class, count)| Tally { distance, class, count };
