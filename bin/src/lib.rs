@@ -17,7 +17,7 @@ use clap_complete::Shell;
 use nimbl::Error;
 use nimbl::files::Outputs;
 
-use crate::commands::{classify, cluster, evaluate, index, info, search, train, tune, update};
+use crate::commands::{classify, cluster, evaluate, index, info, search, train, tune, update, window};
 
 /// Fast, exact nearest-neighbour classification, and search and clustering of vectors.
 ///
@@ -37,6 +37,7 @@ enum Command {
     Evaluate(evaluate::Arguments),
     Tune(tune::Arguments),
     Update(update::Arguments),
+    Window(window::Arguments),
     Index(index::Arguments),
     Search(search::Arguments),
     Cluster(cluster::Arguments),
@@ -77,6 +78,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Evaluate(arguments) => evaluate::run(&arguments),
         Command::Tune(arguments) => tune::run(&arguments),
         Command::Update(arguments) => update::run(&arguments),
+        Command::Window(arguments) => window::run(&arguments),
         Command::Index(arguments) => index::run(&arguments),
         Command::Search(arguments) => search::run(&arguments),
         Command::Cluster(arguments) => cluster::run(&arguments),

@@ -18,8 +18,10 @@ mod shelf;
 pub mod table;
 pub mod timbl;
 pub mod vectors;
+mod windows;
 
 pub use error::Error;
 pub use input::Input;
 pub use output::{Output, Outputs};
 pub use shelf::{DiskShelf, usual_memory};
+pub use windows::Window;

@@ -30,6 +30,9 @@ fn folder_of_examples() -> Folder {
     folder.write("table.csv", table(false)).write("train.csv", table(true)).write("test.csv", table(true));
     folder.write("instances.txt", "She had never been\nhad never been there\nHe had never had\n");
     folder.write("more.txt", "It had never rained\n").write("mistakes.txt", "He had never had\n");
+    for name in ["train.conll", "test.conll"] {
+        folder.write(name, "The DT B-NP\ncat NN I-NP\nsat VBD B-VP\n\nIt PRP B-NP\n");
+    }
     std::fs::create_dir(folder.path("bin")).unwrap();
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_nimbl-under-test"), folder.path("bin/nimbl")).unwrap();
     std::os::unix::fs::symlink(repository().join("examples"), folder.path("examples")).unwrap();
@@ -62,6 +65,7 @@ fn the_readme_s_example_gives_the_accuracy_that_it_claims() {
 fn the_examples_of_each_page_run() {
     for (page, expected) in [
         ("runner", "learned 193 instances"),
+        ("data", "accuracy 100.00% (4 of 4)"),
         ("evaluation", "3-fold cross-validation"),
         ("tuning", "TiMBL: -a0"),
         ("large-models", "\"label\":\"been\""),

@@ -47,7 +47,7 @@ fn every_format_pattern_and_source_gives_the_reference_labels() {
 fn rows_without_a_class_get_labels_and_no_accuracy() {
     let folder = tiny();
     let (output, summary) = folder.write("bare", "f o x\r\n\r\n  h  a t \r\n").run("classify train bare");
-    assert_eq!(output, "f o x es\r\n  h  a t s\r\n");
+    assert_eq!(output, "f o x es\r\n\r\n  h  a t s\r\n");
     assert!(!summary.contains("accuracy"));
     assert_eq!(folder.run("classify train test --emit labels").0, "es\ns\n");
 }
@@ -237,4 +237,31 @@ fn completions_know_the_commands_and_their_values() {
         let script = Folder::new().run(&format!("completions {shell}")).0;
         assert!(["evaluate", "leave-one-out", "jensen-shannon"].iter().all(|word| script.contains(word)), "{shell}");
     }
+}
+
+#[test]
+fn tokens_become_windows_and_the_tagged_file_keeps_its_sentences() {
+    let folder = Folder::new();
+    folder.write("tokens", "the D B\ncat N I\nsat V O\n\n\r\ndogs\tN  B\r\n\nbark V O").write("ragged", "a X\nb c X\n");
+    let windows =
+        "_ the cat _ D N B\nthe cat sat D N V I\ncat sat _ N V _ O\n\n\n_ dogs _ _ N _ B\n\n_ bark _ _ V _ O\n";
+    assert_eq!(folder.run("window tokens --left 1 --right 1").0, windows);
+    assert!(
+        folder.run("window tokens --left 0 --right 1 --unlabelled").0.starts_with("the cat D N B I\ncat sat N V I O\n")
+    );
+    assert!(folder.run("window tokens --left 3 --right 0").0.contains("\n_ the cat sat _ D N V O\n"));
+    folder.refuses("window ragged", "ragged:2: expected 2 fields, found 3");
+    folder.refuses("window tokens --left 18446744073709551615", "tokens:1: too many features");
+
+    let tagged = |line: &str| format!("{line}{}\n", &line[line.len().saturating_sub(2)..]);
+    let output = folder.write("windows", windows).run("classify windows windows --no-header").0;
+    assert_eq!(output, windows.lines().map(tagged).collect::<String>());
+}
+
+#[test]
+fn a_class_column_of_identifiers_is_pointed_out() {
+    let folder = Folder::new();
+    folder.write("data", (0..60).map(|row| format!("{},id{row}\n", ["a", "b"][row % 2])).collect::<String>());
+    assert!(folder.run("train data -o model").1.contains("nearly every row has a class of its own"));
+    assert!(!folder.run("train data -o model --class 1").1.contains("a class of its own"));
 }

@@ -10,3 +10,4 @@ mod source;
 pub mod train;
 pub mod tune;
 pub mod update;
+pub mod window;

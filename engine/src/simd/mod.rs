@@ -1,6 +1,7 @@
 //! Every vector kernel, and the choice of instruction set.
 //!
-//! The kernels compute bounds only. Results are decided by scalar code, so they do not depend on the CPU.
+//! No result depends on the CPU: a kernel either computes a bound that scalar code then decides on, or rounds alike
+//! everywhere.
 
 pub(crate) mod bytes;
 pub(crate) mod floats;

@@ -119,10 +119,14 @@ impl Training {
     fn recognise(&mut self, typing: &Typing, options: &ReadOptions) -> Result<(), Error> {
         let Training { dataset, origin } = self;
         (origin.schema, origin.width) = (dataset.schema.clone(), dataset.width());
-        if dataset.len() > 1 && dataset.class_labels().len() == 1 {
-            let file = origin.place(0).0;
-            origin.warnings.push(format!("{file}: all rows have one class; name another class column with --class"));
-        }
+        let odd_classes = match (dataset.len(), dataset.class_labels().len()) {
+            (2.., 1) => Some("all rows have one class"),
+            (rows @ 50.., classes) if classes * 10 >= rows * 9 => Some("nearly every row has a class of its own"),
+            _ => None,
+        };
+        let warning =
+            odd_classes.map(|odd| format!("{}: {odd}; name another class column with --class", origin.place(0).0));
+        origin.warnings.extend(warning);
         if options.is_literal() {
             let numeric = typing.numeric.iter().filter(|(_, numeric)| **numeric);
             origin.options.feature_metrics = numeric.map(|(&feature, _)| (feature, Metric::Numeric)).collect();

@@ -9,7 +9,7 @@ use serde_json::json;
 use strum::{Display, EnumString, VariantNames};
 
 use super::records::Style;
-use super::{Format, Records, arff};
+use super::{Format, Records, Skipped, arff};
 use crate::{Error, Output};
 
 /// What to write for each row.
@@ -29,40 +29,45 @@ pub enum Emit {
 pub struct Writer {
     output: Output,
     emit: Emit,
+    /// The line after the last row written, once there is one.
+    next_line: Option<u64>,
 }
 
 impl Writer {
     /// Starts writing.
     pub fn new(output: Output, emit: Emit) -> Writer {
-        Writer { output, emit }
+        Writer { output, emit, next_line: None }
     }
 
     /// Writes a batch and passes it on, so that the other end of a pipe is not kept waiting.
     ///
-    /// A skipped row keeps its place: as it was, as an empty line, or as an object that says why.
+    /// A skipped row keeps its place: as it was, as an empty line, or as an object that says why. Among rows of words,
+    /// an empty line is kept too, since it ends a sentence.
     pub fn write(&mut self, records: &Records, predictions: &[Prediction]) -> Result<(), Error> {
         let (emit, style) = (self.emit, records.style);
         let ending = if emit == Emit::Rows { style.ending } else { b"\n" };
+        let keeps_breaks = emit == Emit::Rows && style.dialect.format == Format::Spaces;
+        let mut breaks_before = |line: u64, text: &[u8]| {
+            let after = line + 1 + memchr::memchr_iter(b'\n', text).count() as u64;
+            ending.repeat(self.next_line.replace(after).map_or(0, |next| line - next) as usize)
+        };
         self.output.write_with(|output| {
             if emit == Emit::Rows {
                 output.write_all(&records.heading)?;
             }
             let mut skipped = records.skipped.iter().peekable();
-            let mut skip_until = |output: &mut Output, line: u64| {
+            let mut start_row = |output: &mut Output, line: u64, text: &[u8]| {
                 while let Some(row) = skipped.next_if(|row| row.line < line) {
-                    match emit {
-                        Emit::Rows => output.write_all(row.source.as_bytes())?,
-                        Emit::Labels => {}
-                        Emit::Jsonl => {
-                            serde_json::to_writer(&mut *output, &json!({"line": row.line, "skipped": row.problem}))?
-                        }
+                    if keeps_breaks {
+                        output.write_all(&breaks_before(row.line, row.source.as_bytes()))?;
                     }
+                    write_skipped(output, row, emit)?;
                     output.write_all(ending)?;
                 }
-                io::Result::Ok(())
+                if keeps_breaks && line < u64::MAX { output.write_all(&breaks_before(line, text)) } else { Ok(()) }
             };
             for (row, prediction) in predictions.iter().enumerate() {
-                skip_until(output, records.lines[row])?;
+                start_row(output, records.lines[row], records.source.cell(row, 0))?;
                 match emit {
                     Emit::Rows => write_row(output, records.source.cell(row, 0), prediction.label.as_bytes(), style)?,
                     Emit::Labels => write_label(output, prediction.label.as_bytes(), |_| false)?,
@@ -73,7 +78,7 @@ impl Writer {
                 }
                 output.write_all(ending)?;
             }
-            skip_until(output, u64::MAX)?;
+            start_row(output, u64::MAX, b"")?;
             output.flush()
         })
     }
@@ -81,6 +86,14 @@ impl Writer {
     /// Makes the output final.
     pub fn commit(self) -> Result<(), Error> {
         self.output.commit()
+    }
+}
+
+fn write_skipped(output: &mut Output, row: &Skipped, emit: Emit) -> io::Result<()> {
+    match emit {
+        Emit::Rows => output.write_all(row.source.as_bytes()),
+        Emit::Labels => Ok(()),
+        Emit::Jsonl => Ok(serde_json::to_writer(output, &json!({"line": row.line, "skipped": row.problem}))?),
     }
 }
 

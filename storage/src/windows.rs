@@ -1,0 +1,98 @@
+//! From a token on each line, as in CoNLL's files, to instances that hold each token's neighbours too.
+
+use std::collections::VecDeque;
+use std::io::{self, Write};
+
+use nimbl_engine::symbolic::MAX_FEATURES;
+
+use crate::blocks::Blocks;
+use crate::cut::{slice, split_words};
+use crate::{Error, Input, Output};
+
+/// What stands in for a token beyond the ends of its sentence.
+const PADDING: &[u8] = b"_";
+
+/// Which tokens make an instance.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    /// The tokens before the one in focus.
+    pub left: usize,
+    /// The tokens after it.
+    pub right: usize,
+    /// Whether each line ends in a class, which is copied rather than windowed.
+    pub labelled: bool,
+}
+
+/// The tokens of a sentence that are still needed, and the place among them of the next to be written.
+struct Sentence {
+    window: Window,
+    tokens: VecDeque<Vec<Vec<u8>>>,
+    focus: usize,
+}
+
+impl Window {
+    /// Writes an instance for each token: the window over its first column, then over the next, and last its class.
+    /// An empty line ends a sentence, and is kept. Returns the number of instances.
+    pub fn write(self, input: Input, output: &mut Output) -> Result<usize, Error> {
+        let (mut blocks, mut sentence) =
+            (Blocks::new(input), Sentence { window: self, tokens: VecDeque::new(), focus: 0 });
+        let (mut line, mut instances, mut width, mut cells) = (0, 0, None, Vec::new());
+        while let Some(block) = blocks.next(line + 1)? {
+            for text in block.split_inclusive(|&byte| byte == b'\n') {
+                line += 1;
+                cells.clear();
+                split_words(text, 0, text.len(), &mut cells);
+                if cells.is_empty() {
+                    output.write_with(|output| sentence.write(0, output).and_then(|()| writeln!(output)))?;
+                    (sentence.tokens, sentence.focus) = (VecDeque::new(), 0);
+                    continue;
+                }
+                let checked = self.check(cells.len(), *width.get_or_insert(cells.len()));
+                checked.map_err(|problem| Error::line(blocks.input.name(), line, problem))?;
+                sentence.tokens.push_back(cells.iter().map(|&cell| slice(text, cell).to_vec()).collect());
+                instances += 1;
+                output.write_with(|output| sentence.write(self.right, output))?;
+            }
+        }
+        output.write_with(|output| sentence.write(0, output))?;
+        Ok(instances)
+    }
+
+    fn check(self, fields: usize, expected: usize) -> Result<(), String> {
+        let size = self.left.saturating_add(self.right).saturating_add(1);
+        match fields - usize::from(self.labelled) {
+            _ if fields != expected => {
+                Err(format!("expected {expected} fields, found {fields}; give every token the same columns"))
+            }
+            0 => Err("the token has no class; give it one, or use --unlabelled".into()),
+            columns if columns.saturating_mul(size) > MAX_FEATURES => {
+                Err(format!("too many features: the limit is {MAX_FEATURES}; use a smaller window"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Sentence {
+    /// Writes the tokens that have at least so many after them.
+    fn write(&mut self, following: usize, output: &mut Output) -> io::Result<()> {
+        let Window { left, right, labelled } = self.window;
+        while self.focus + following < self.tokens.len() {
+            let own = &self.tokens[self.focus];
+            let (columns, class) = own.split_at(own.len() - usize::from(labelled));
+            let token = |place: usize| self.tokens.get((self.focus + place).checked_sub(left)?);
+            let window = |column: usize| {
+                (0..=left + right).map(move |place| token(place).map_or(PADDING, |token| &token[column]))
+            };
+            let fields: Vec<_> = (0..columns.len()).flat_map(window).chain(class.iter().map(Vec::as_slice)).collect();
+            output.write_all(&fields.join(&b' '))?;
+            writeln!(output)?;
+            if self.focus == left {
+                self.tokens.pop_front();
+            } else {
+                self.focus += 1;
+            }
+        }
+        Ok(())
+    }
+}
