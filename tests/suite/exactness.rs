@@ -287,6 +287,7 @@ fn asking_for_details_changes_no_label() {
     let top = ask(Details { distribution: Distribution::Top(2), neighbours: None });
     for ((plain, full), top) in plain.iter().zip(&full).zip(&top) {
         assert_eq!((&plain.label, plain.distance, plain.confidence()), (&full.label, full.distance, full.confidence()));
+        assert_eq!(plain.score, top.distribution[0].score);
         let mut scores: Vec<_> = full.distribution.iter().map(|class| class.score).collect();
         assert!((scores.iter().sum::<f64>() - plain.total_score).abs() < 1e-9);
         scores.sort_by(|a, b| b.total_cmp(a));

@@ -28,6 +28,7 @@ pub(crate) struct TileFloats(pub [f32; TILE]);
 pub(crate) struct Code<'a> {
     pub words: &'a [i32],
     /// The sum of the coordinates.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only the unsigned products of VNNI need it"))]
     pub sum: i32,
 }
 
