@@ -46,10 +46,10 @@ pub fn save(mut output: Output, report: &Report, folds: &[Report]) -> Result<(),
 
 /// Writes a report for people. The figures of the whole come last, where a terminal leaves them in view.
 pub fn describe(report: &Report, folds: &[Report], output: &mut impl Write) -> io::Result<()> {
+    let report = report.without_unmet();
     let classes = report.classes();
     let labels: Vec<_> = classes.iter().map(|class| shortened(&class.label.to_str(), LABEL_WIDTH)).collect();
-    let mut shown: Vec<usize> =
-        (0..classes.len()).filter(|&class| classes[class].support + classes[class].predicted > 0).collect();
+    let mut shown = Vec::from_iter(0..classes.len());
     shown.sort_by_key(|&class| Reverse(classes[class].support));
     let table = Table { classes: &classes, labels: &labels, shown: &shown };
     table.scores(output)?;
@@ -69,7 +69,7 @@ pub fn describe(report: &Report, folds: &[Report], output: &mut impl Write) -> i
 struct Table<'a> {
     classes: &'a [ClassReport],
     labels: &'a [String],
-    /// The classes that occur or were predicted, the largest first.
+    /// The classes, the largest first.
     shown: &'a [usize],
 }
 

@@ -70,6 +70,10 @@ impl Report {
         }
     }
 
+    fn label(&self, id: u32) -> &[u8] {
+        id.checked_sub(self.known.len() as u32).map_or_else(|| self.known.get(id), |id| self.others.get(id))
+    }
+
     fn labels(&self) -> impl Iterator<Item = &[u8]> {
         self.known.iter().chain(self.others.iter())
     }
@@ -133,15 +137,22 @@ impl Report {
         classes
     }
 
+    /// The same report without the classes that neither occur nor were predicted.
+    pub fn without_unmet(&self) -> Report {
+        let mut ids: Vec<u32> = self.cells.keys().flat_map(|&(expected, predicted)| [expected, predicted]).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        let place = |id: u32| ids.partition_point(|&other| other < id) as u32;
+        let cells =
+            self.cells.iter().map(|(&(expected, predicted), &count)| ((place(expected), place(predicted)), count));
+        let Report { known, others, .. } = Report::new(ids.iter().map(|&id| self.label(id)));
+        Report { known, others, cells: cells.collect(), ..*self }
+    }
+
     /// The mean F-score of the classes that occur or were predicted.
     pub fn macro_f_score(&self) -> f64 {
-        let scores: Vec<_> = self
-            .classes()
-            .iter()
-            .filter(|class| class.support + class.predicted > 0)
-            .map(|class| class.f_score)
-            .collect();
-        share(scores.iter().sum(), scores.len() as u64)
+        let classes = self.without_unmet().classes();
+        share(classes.iter().map(|class| class.f_score).sum(), classes.len() as u64)
     }
 
     /// The cells of the confusion matrix that are not 0, row by row: the true class and the predicted one, as places
