@@ -26,7 +26,7 @@ impl Workload for Model {
     }
 
     fn batch_sizes(&self) -> (usize, usize) {
-        BATCH_SIZES
+        Model::batch_sizes(self)
     }
 
     fn is_divisible(&self) -> bool {

@@ -2,8 +2,6 @@
 
 use std::io::{ErrorKind, Read};
 
-use nimbl_engine::symbolic::BATCH_SIZES;
-
 use crate::input::BYTE_ORDER_MARK;
 use crate::{Error, Input};
 
@@ -11,7 +9,7 @@ use crate::{Error, Input};
 pub(crate) const MAX_LINE: usize = 16 << 20;
 pub(crate) const BLOCK: usize = 256 << 10;
 /// The least and the most bytes in a block that is fitted to its lines.
-const FITTED: (usize, usize) = (32 << 10, 1 << 20);
+const FITTED: (usize, usize) = (16 << 10, 1 << 20);
 
 pub(crate) struct Blocks {
     pub input: Input,
@@ -29,7 +27,11 @@ pub(crate) struct Blocks {
 
 impl Blocks {
     pub fn new(input: Input) -> Blocks {
-        Blocks { input, buffer: vec![0; BLOCK], rest: Vec::new(), ended: false, marked: false, ending: None }
+        Blocks::of_size(input, BLOCK)
+    }
+
+    pub fn of_size(input: Input, size: usize) -> Blocks {
+        Blocks { input, buffer: vec![0; size], rest: Vec::new(), ended: false, marked: false, ending: None }
     }
 
     /// The next lines, each with its line feed. It waits for no more than one line, so a pipe gets prompt answers.
@@ -65,9 +67,9 @@ impl Blocks {
         Ok(Some(block).filter(|block| !block.is_empty()))
     }
 
-    /// Sizes the next blocks to hold one large batch of queries, given that so many lines took so many bytes.
-    pub fn fit(&mut self, lines: u64, bytes: usize) {
-        let size = bytes * (BATCH_SIZES.1 - BATCH_SIZES.1 / 16) / (lines as usize).max(1);
+    /// Sizes the next blocks to hold just under `rows` lines, given that so many lines took so many bytes.
+    pub fn fit(&mut self, rows: usize, lines: u64, bytes: usize) {
+        let size = bytes * (rows - rows / 16) / (lines as usize).max(1);
         self.buffer.resize(size.clamp(FITTED.0, FITTED.1), 0);
     }
 

@@ -52,6 +52,11 @@ impl Scratch {
 }
 
 impl Model {
+    /// The fewest queries worth a batch, and the most. A tree has no scan to share, and is faster while a batch fits the cache.
+    pub fn batch_sizes(&self) -> (usize, usize) {
+        if self.tree.is_some() { (BATCH_SIZES.0, BATCH_SIZES.1 / 4) } else { BATCH_SIZES }
+    }
+
     /// Checks that the rows have the model's number of features.
     pub fn check(&self, rows: &Rows) -> Result<(), Error> {
         let fits = rows.is_empty() || rows.width() == self.width();

@@ -34,6 +34,12 @@ impl Expected {
         matches!(self, Expected::Like(known) if known.class != ClassColumn::Needed)
     }
 
+    /// How many rows the model that will answer them likes to get at once, if it is known.
+    pub fn batch_size(&self) -> Option<usize> {
+        let Expected::Like(known) = self else { return None };
+        known.model.as_ref().filter(|_| self.is_queries()).map(|model| model.batch_sizes().1)
+    }
+
     /// Whether a row can be left out without changing what the others are called.
     pub fn may_skip_rows(&self) -> bool {
         match self {

@@ -13,7 +13,7 @@ use super::spelling::Watch;
 use super::split::{Row, Split};
 use super::start::{Lines, Table};
 use super::{Format, ReadOptions, Records, Skipped};
-use crate::blocks::Blocks;
+use crate::blocks::{BLOCK, Blocks};
 use crate::{Error, Input};
 
 /// Reads a data file in constant memory. The first error ends it.
@@ -35,8 +35,10 @@ pub struct Reader {
 
 impl Reader {
     pub(super) fn new(input: Input, options: &ReadOptions, expected: Expected) -> Reader {
+        // Queries start small, until their lines show how large a batch is.
+        let blocks = Blocks::of_size(input, if expected.batch_size().is_some() { BLOCK / 4 } else { BLOCK });
         Reader {
-            lines: Lines { blocks: Blocks::new(input), pending: Vec::new(), line: 1 },
+            lines: Lines { blocks, pending: Vec::new(), line: 1 },
             options: options.clone(),
             expected,
             ignored: Vec::new(),
@@ -169,8 +171,8 @@ impl Reader {
             }
             let (block, ended) = (std::mem::take(&mut self.lines.pending), self.lines.blocks.ended);
             let split = Split::new(block, table.style.dialect, &table.attributes, ended);
-            if self.expected.is_queries() {
-                self.lines.blocks.fit(split.lines, split.used);
+            if let Some(rows) = self.expected.batch_size() {
+                self.lines.blocks.fit(rows, split.lines, split.used);
             }
             self.lines.pending = split.text[split.used..split.len].to_vec();
             (self.starved, self.finished) = (split.unfinished, ended && self.lines.pending.is_empty());
