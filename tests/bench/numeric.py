@@ -37,7 +37,7 @@ def run(data: Path, only: list[str]) -> None:
 
 
 def vectors(data: Path, name: str) -> tuple[Matrix, Matrix]:
-    """Fashion-MNIST, or overlapping clusters. Each feature runs from 0 to 1, so that scaling by range changes nothing."""
+    """Fashion-MNIST, or overlapping clusters. Features run from 0 to 1, so scaling by range changes nothing."""
     if name == "fashion":
         base, queries = (np.load(path) for path in paths(data, name))
     else:

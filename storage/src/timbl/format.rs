@@ -57,12 +57,13 @@ impl DataFormat {
     #[inline]
     pub(super) fn echo(self, text: &[u8], features: &[Span], class: Span) -> Span {
         let whole = Span { start: features[0].start, end: class.end };
-        let filled = features.iter().fold(class.end - class.start, |filled, cell| filled + cell.end - cell.start + 1);
+        let filled =
+            || features.iter().fold(class.end - class.start, |filled, cell| filled + cell.end - cell.start + 1);
         let is_escaped = |any: bool, &byte: &u8| any | (byte < b' ') | (byte == b'\\');
-        let fits = features[features.len() - 1].end < class.start && whole.end - whole.start == filled;
+        let fits = || features[features.len() - 1].end < class.start && whole.end - whole.start == filled();
         match self {
-            DataFormat::C45 | DataFormat::Arff | DataFormat::Tabbed if fits => whole,
-            DataFormat::Columns if fits && !slice(text, whole).iter().fold(false, is_escaped) => whole,
+            DataFormat::C45 | DataFormat::Arff | DataFormat::Tabbed if fits() => whole,
+            DataFormat::Columns if fits() && !slice(text, whole).iter().fold(false, is_escaped) => whole,
             _ => Span::default(),
         }
     }

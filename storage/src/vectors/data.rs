@@ -4,7 +4,6 @@ use nimbl_engine::Rows;
 use nimbl_engine::vector::{Columns, IndexModel, Vectors};
 
 use super::reader::{VectorBatch, VectorFormat, VectorOptions, VectorReader};
-use crate::blocks::Blocks;
 use crate::table::{Reader, Training};
 use crate::{Error, Input};
 
@@ -18,6 +17,8 @@ pub struct VectorData {
     pub columns: Option<Columns>,
     /// What to tell the user: what was recognised, and any warnings.
     pub notes: Vec<String>,
+    /// Whether some lines were passed over.
+    warned: bool,
     name: String,
     /// The line of each vector of a text file.
     lines: Vec<u64>,
@@ -58,7 +59,7 @@ impl VectorData {
         notes.extend(skipped.first().map(|first| {
             format!("warning: {}; the other rows are numbered without them", first.summary(&name, skipped.len()))
         }));
-        Ok(VectorData { vectors, classes, columns, notes, name, lines })
+        Ok(VectorData { vectors, classes, columns, notes, warned: !warnings.is_empty(), name, lines })
     }
 
     /// Reads a table with a class column, or svmlight rows with labels.
@@ -93,7 +94,7 @@ impl VectorData {
         };
         let feature_metrics = columns.used.iter().map(metric).enumerate().collect();
         let notes = training.origin.notes(&nimbl_engine::symbolic::Options { feature_metrics, ..training.options() });
-        Ok(VectorData { vectors, classes, columns: Some(columns), notes, name, lines: Vec::new() })
+        Ok(VectorData { vectors, classes, columns: Some(columns), notes, warned: false, name, lines: Vec::new() })
     }
 
     /// Gives an error about the vectors the name of the file and, where there is one, the line.
@@ -107,26 +108,21 @@ impl VectorData {
     }
 }
 
-/// Reads a list of ids: the numbers of an array or a text, in any shape. A first line without digits is a header.
-pub fn read_ids(mut input: Input) -> Result<Vec<u32>, Error> {
-    let (name, options) = (input.name().to_string(), VectorOptions::default());
-    let id = |number: f64| Some(number as u32).filter(|&id| f64::from(id) == number);
-    let refusal = |number: &dyn std::fmt::Display| format!("{number} is no id; ids are whole numbers from 0");
-    if options.format_of(&mut input)? == VectorFormat::Npy {
-        let vectors = VectorData::read(input, &options)?.vectors;
-        let numbers = (0..vectors.len()).flat_map(|row| vectors.coordinates(row));
-        return numbers.map(|number| id(number).ok_or_else(|| Error::file(&name, refusal(&number)))).collect();
+/// Reads a list of ids: the numbers of an array or a table, in any shape.
+pub fn read_ids(input: Input) -> Result<Vec<u32>, Error> {
+    let data = VectorData::read(input, &VectorOptions::default())?;
+    if data.warned {
+        return Err(Error::file(data.name, "its first lines are unlike the others; put one id on each line"));
     }
-    let (mut blocks, mut line, mut ids) = (Blocks::new(input), 0, Vec::new());
-    while let Some(block) = blocks.next(line + 1)? {
-        for text in String::from_utf8_lossy(&block).lines() {
-            line += 1;
-            let is_header = line == 1 && !text.contains(|letter: char| letter.is_ascii_digit());
-            let words = text.split(|letter: char| letter.is_whitespace() || ",;\"".contains(letter));
-            for word in words.filter(|word| !word.is_empty() && !is_header) {
-                ids.push(word.parse().ok().and_then(id).ok_or_else(|| Error::line(&name, line, refusal(&word)))?);
-            }
-        }
-    }
-    Ok(ids)
+    let id = |row: usize, number: f64| {
+        let problem = format!("{number} is no id; ids are whole numbers from 0");
+        let refusal = || {
+            data.lines
+                .get(row)
+                .map_or_else(|| Error::file(&data.name, &problem), |&line| Error::line(&data.name, line, &problem))
+        };
+        Some(number as u32).filter(|&id| f64::from(id) == number).ok_or_else(refusal)
+    };
+    let ids = |row| data.vectors.coordinates(row).into_iter().map(move |number| id(row, number));
+    (0..data.vectors.len()).flat_map(ids).collect()
 }

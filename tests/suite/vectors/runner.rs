@@ -212,13 +212,17 @@ fn a_table_of_queries_must_have_the_columns_of_the_index() {
 fn no_row_or_id_is_passed_over_in_silence() {
     let folder = Folder::new();
     folder.write("base", (0..8).map(|x| format!("{x} 0 0\n")).collect::<String>()).run("index base -o index");
-    folder.write("titled", "5\n9 9 9\n0 0 0\n1 0 0\n").write("ids", "id\n5\n1, 2 3\n").write("bad", "1\n2.5\n");
+    folder
+        .write("titled", "5\n9 9 9\n0 0 0\n1 0 0\n")
+        .write("ids", ",id\n0,5\n1,1\n2,2\n3,3\n")
+        .write("bad", "1\n2.5\n");
     for arguments in
         ["search index titled", "cluster titled", "index titled -o other", "update index --add titled -o other"]
     {
         assert!(folder.run(arguments).1.contains("up to line 1 is taken for a title"), "{arguments}");
     }
     folder.refuses("update index --remove bad", "bad:2: 2.5 is no id");
+    folder.write("ragged", "5\n1 2 3\n4 6 7\n").refuses("update index --remove ragged", "one id on each line");
     folder.run("update index --remove ids");
     assert_eq!(folder.write("origin", "0 0 0\n").run("search index origin").0, "0 4 6 7\n");
 }
