@@ -30,6 +30,7 @@ fn each_format_is_read_and_echoed() {
         ("-FTabbed", "a b\tc\tA\nd\te\tC\n", "a b\tc\tA\tA { A 1.00000 }\n"),
         ("-l2", "aabbAA\nccddCC\n", "aabbAAAA { AA 1.00000 }\n"),
         ("-FSparse -N3", "(3,x)(1,y) A.\n(2,z)C\n", "(1,y)(3,x)A,A { A 1.00000 }\n"),
+        ("-FSparse -N3", "(3,x) A\n(3,y) C\n", "(3,x)A,A { A 1.00000 }\n"),
         ("-FBinary -N3", "3,1,A.\nC\n", "1,3,A,A { A 1.00000 }\n"),
         ("-T1", "A a b\nC d e\n", "a b A A { A 1.00000 }\n"),
         ("-s", "a,b,A. 2.5\nd,e,C. 1\n", "a,b,A,A { A 2.50000 }\n"),
