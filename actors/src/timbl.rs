@@ -48,6 +48,7 @@ pub fn save(model: &Model, path: impl AsRef<Path>, style: BaseStyle, outputs: &m
     Ok(base.commit()?)
 }
 
-fn weights_path(base: &Path) -> PathBuf {
+/// The file beside a pruned base that holds its weights.
+pub fn weights_path(base: &Path) -> PathBuf {
     base.with_added_extension("wgt")
 }

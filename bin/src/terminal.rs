@@ -5,6 +5,7 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use nimbl::files::FileError;
 use nimbl::{EngineError, Error};
 
 /// Prints a line. If standard error is closed there is nobody to tell, and no reason to stop.
@@ -63,5 +64,5 @@ pub fn refuse<T>(message: impl ToString) -> Result<T, EngineError> {
 pub fn status<T>(program: &str, outcome: Result<T, Error>) -> u8 {
     let Err(error) = outcome else { return 0 };
     say(format_args!("{program}: {error}"));
-    if matches!(error, Error::Engine(EngineError::Options(_))) { 2 } else { 1 }
+    if matches!(error, Error::Engine(EngineError::Options(_)) | Error::File(FileError::Options { .. })) { 2 } else { 1 }
 }

@@ -34,6 +34,14 @@ pub enum Error {
         /// The cause and the remedy.
         problem: String,
     },
+    /// The options are wrong for a file.
+    #[error("{file}: {problem}")]
+    Options {
+        /// The name of the file.
+        file: String,
+        /// The cause and the remedy.
+        problem: String,
+    },
     /// A model or an index is not as it was written.
     #[error("{file}: the file is damaged: {cause}; copy it again or build it anew")]
     Damaged {
@@ -61,6 +69,14 @@ impl Error {
 
     pub(crate) fn file(file: impl ToString, problem: impl ToString) -> Error {
         Error::File { file: file.to_string(), problem: problem.to_string() }
+    }
+
+    /// What the engine refused about a whole file.
+    pub(crate) fn about(file: impl ToString, error: nimbl_engine::Error) -> Error {
+        match error {
+            nimbl_engine::Error::Options(problem) => Error::Options { file: file.to_string(), problem },
+            other => Error::file(file, other),
+        }
     }
 
     pub(crate) fn line(file: impl ToString, line: u64, problem: impl ToString) -> Error {

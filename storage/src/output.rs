@@ -81,12 +81,13 @@ impl Outputs {
         let path = path.as_ref();
         let (file, place) = (regular_file(path, Handle::stdout), place_of(path));
         let name = if path == Path::new("-") { "standard output".into() } else { path.to_string_lossy() };
+        let refuse = |problem: &str| Err(Error::Options { file: name.to_string(), problem: problem.into() });
         if file.as_ref().is_some_and(|file| self.inputs.contains(file)) {
-            return Err(Error::file(name, "the output would replace an input; give it another name"));
+            return refuse("the output would replace an input; give it another name");
         } else if file.as_ref().is_some_and(|file| self.replaced.contains(file))
             || place.as_ref().is_some_and(|place| self.places.contains(place))
         {
-            return Err(Error::file(name, "two outputs would go to the same place; give each a file of its own"));
+            return refuse("two outputs would go to the same place; give each a file of its own");
         }
         self.replaced.extend(file);
         self.places.extend(place);

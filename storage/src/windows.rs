@@ -36,12 +36,15 @@ impl Window {
     pub fn write(self, input: Input, output: &mut Output) -> Result<usize, Error> {
         let (mut blocks, mut sentence) =
             (Blocks::new(input), Sentence { window: self, tokens: VecDeque::new(), focus: 0 });
-        let (mut line, mut instances, mut width, mut cells) = (0, 0, None, Vec::new());
+        let (mut line, mut instances, mut width, mut tabbed) = (0, 0, None, None);
         while let Some(block) = blocks.next(line + 1)? {
+            let tabbed = *tabbed.get_or_insert_with(|| is_tabbed(&block));
             for text in block.split_inclusive(|&byte| byte == b'\n') {
                 line += 1;
-                cells.clear();
-                split_words(text, 0, text.len(), &mut cells);
+                if tabbed && is_comment(text) {
+                    continue;
+                }
+                let cells = fields(text, tabbed);
                 if cells.is_empty() {
                     output.write_with(|output| sentence.write(0, output).and_then(|()| writeln!(output)))?;
                     (sentence.tokens, sentence.focus) = (VecDeque::new(), 0);
@@ -49,7 +52,7 @@ impl Window {
                 }
                 let checked = self.check(cells.len(), *width.get_or_insert(cells.len()));
                 checked.map_err(|problem| Error::line(blocks.input.name(), line, problem))?;
-                sentence.tokens.push_back(cells.iter().map(|&cell| slice(text, cell).to_vec()).collect());
+                sentence.tokens.push_back(cells);
                 instances += 1;
                 output.write_with(|output| sentence.write(self.right, output))?;
             }
@@ -70,6 +73,30 @@ impl Window {
             }
             _ => Ok(()),
         }
+    }
+}
+
+fn is_comment(line: &[u8]) -> bool {
+    line.starts_with(b"#") && !line.contains(&b'\t')
+}
+
+/// Whether the first token's columns are separated by tabs, as in CoNLL-U.
+fn is_tabbed(text: &[u8]) -> bool {
+    let mut lines = text.split(|&byte| byte == b'\n');
+    lines.find(|line| !line.trim_ascii().is_empty() && !is_comment(line)).is_some_and(|line| line.contains(&b'\t'))
+}
+
+/// The fields of a line. Between tabs, a field of several words or none is made one word with [`PADDING`].
+fn fields(line: &[u8], tabbed: bool) -> Vec<Vec<u8>> {
+    fn words(text: &[u8]) -> Vec<&[u8]> {
+        let mut cells = Vec::new();
+        split_words(text, 0, text.len(), &mut cells);
+        cells.into_iter().map(|cell| slice(text, cell)).collect()
+    }
+    let one_word = |field| Some(words(field).join(PADDING)).filter(|word| !word.is_empty()).unwrap_or(PADDING.to_vec());
+    match line.trim_ascii_end() {
+        line @ [_, ..] if tabbed => line.split(|&byte| byte == b'\t').map(one_word).collect(),
+        line => words(line).into_iter().map(<[u8]>::to_vec).collect(),
     }
 }
 

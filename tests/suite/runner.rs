@@ -164,6 +164,11 @@ fn wrong_options_exit_with_2_and_other_failures_with_1() {
         (2, "classify train test --no-such-option", "unexpected"),
         (2, "evaluate train test --folds 2", "the folds themselves"),
         (2, "search index points --recall 2", "the recall is 2"),
+        (2, "classify train test --weights 1", "1 weights are given"),
+        (2, "classify train test --numeric 9", "no feature"),
+        (2, "classify train test -o x --report x", "two outputs"),
+        (2, "evaluate train --folds 1", "folds"),
+        (2, "update index --add - --remove -", "only one of the inputs"),
         (2, "timbl -t test", "name training data"),
         (2, "timbl -f train -k0", "-k"),
         (1, "classify train absent", "absent"),
@@ -250,6 +255,11 @@ fn tokens_become_windows_and_the_tagged_file_keeps_its_sentences() {
         folder.run("window tokens --left 0 --right 1 --unlabelled").0.starts_with("the cat D N B I\ncat sat N V I O\n")
     );
     assert!(folder.run("window tokens --left 3 --right 0").0.contains("\n_ the cat sat _ D N V O\n"));
+    folder.write("tabbed", "# id = 1\n10 000\tCD\n#\tSYM\n\n").write("commas", "Well U\n, ,\nhe N\n\n".repeat(4));
+    assert_eq!(folder.run("window tabbed --left 0 --right 1").0, "10_000 # CD\n# _ SYM\n\n");
+    let commas = folder.run("window commas").0;
+    let output = folder.write("windows", &commas).run("classify windows windows").0;
+    assert!(output.starts_with("_ _ Well , he U U\n") && output.ends_with("N N\n\n"), "{output}");
     folder.refuses("window ragged", "ragged:2: expected 2 fields, found 3");
     folder.refuses("window tokens --left 18446744073709551615", "tokens:1: too many features");
 

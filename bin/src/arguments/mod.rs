@@ -5,16 +5,21 @@ mod learning;
 mod reading;
 
 use std::error::Error;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 pub use indexing::{Indexing, Purpose};
 pub use learning::{Learner, Learning};
+use nimbl::files::Outputs;
+use nimbl::timbl::weights_path;
 use nimbl::{EngineError, Pattern, Workers};
 use nimbl_engine::Instructions;
 pub use reading::{Reading, VectorReading};
 use strum::VariantNames;
+
+use crate::terminal::refuse;
 
 /// Parses one of the library's enums by name, and lists the names in the help.
 pub fn named<T>() -> impl TypedValueParser<Value = T>
@@ -42,6 +47,15 @@ impl Parallel {
         }
         Ok(workers)
     }
+}
+
+/// The outputs of a command that reads these files. Only one can be standard input, and a base has its weights beside it.
+pub fn outputs_apart_from<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Outputs, EngineError> {
+    let inputs: Vec<_> = inputs.into_iter().collect();
+    if inputs.iter().filter(|input| input.as_os_str() == "-").count() > 1 {
+        return refuse("only one of the inputs can be standard input; name a file for the other");
+    }
+    Ok(Outputs::apart_from(inputs.into_iter().flat_map(|input| [input.clone(), weights_path(input)])))
 }
 
 /// Sets the number of threads that train and evaluate.

@@ -1,17 +1,17 @@
 //! `nimbl classify`.
 
 use std::io::{self, BufWriter};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
 use nimbl::evaluation::Report;
-use nimbl::files::{Emit, Input, Outputs, Records, Writer};
+use nimbl::files::{Emit, Input, Records, Writer};
 use nimbl::{Classifier, Details, Distribution, EngineError, Error, Normalisation, Prediction};
 use nimbl_engine::symbolic::Method;
 
 use super::source::{Learned, Source};
-use crate::arguments::{Sharing, named};
+use crate::arguments::{Sharing, named, outputs_apart_from};
 use crate::report::{self, Reporting};
 use crate::terminal::{count, progress, refuse, say, say_speed, warn};
 
@@ -61,11 +61,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let (emit, details) = arguments.what_to_write()?;
     arguments.learner.learning.check()?;
-    if arguments.source == Path::new("-") && arguments.test == Path::new("-") {
-        refuse("only one of the two inputs can be standard input; name a file for the other")?;
-    }
     let (test, mut outputs) =
-        (Input::open(&arguments.test)?, Outputs::apart_from([&arguments.source, &arguments.test]));
+        (Input::open(&arguments.test)?, outputs_apart_from([&arguments.source, &arguments.test])?);
     let (writer, json) =
         (Writer::new(outputs.create(&arguments.output)?, emit), arguments.reporting.open(&mut outputs)?);
     let workers = arguments.sharing.start()?;

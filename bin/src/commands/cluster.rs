@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::Outputs;
 use nimbl::vectors::Clustering;
 use nimbl::{Error, Pattern};
 use nimbl_storage::vectors::{ArrayWriter, plot_clusters};
 
-use crate::arguments::{Indexing, Parallel, Purpose, VectorReading};
+use crate::arguments::{Indexing, Parallel, Purpose, VectorReading, outputs_apart_from};
 use crate::terminal::{count, progress, say_done};
 
 /// Cluster vectors or the rows of a table with TSK, which follows clusters of any shape and density
@@ -34,7 +33,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
-    let mut outputs = Outputs::apart_from([&arguments.data]);
+    let mut outputs = outputs_apart_from([&arguments.data])?;
     let mut labels = ArrayWriter::create(&arguments.output, &mut outputs)?;
     let plot = arguments.plot.as_ref().map(|path| outputs.create(path)).transpose()?;
     let (started, spinner) = (Instant::now(), progress("clustering", None));

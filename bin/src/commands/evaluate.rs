@@ -5,11 +5,10 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::evaluation::{Folds, LeaveOneOut, Report};
-use nimbl::files::Outputs;
 use nimbl::{Dataset, EngineError, Error, Options, Pattern};
 
 use super::source::read_whole;
-use crate::arguments::{Learning, Parallel, Reading};
+use crate::arguments::{Learning, Parallel, Reading, outputs_apart_from};
 use crate::report::{self, Reporting};
 use crate::terminal::{count, progress, refuse, say_done};
 
@@ -52,7 +51,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         )?;
     }
     arguments.parallel.start(Pattern::Mumbl)?;
-    let mut outputs = Outputs::apart_from(&arguments.data);
+    let mut outputs = outputs_apart_from(&arguments.data)?;
     let json = arguments.reporting.open(&mut outputs)?;
 
     let (started, spinner) = (Instant::now(), progress("evaluating", None));

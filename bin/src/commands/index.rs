@@ -4,11 +4,10 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::Outputs;
 use nimbl::vectors::{Index, IndexModel};
 use nimbl::{Error, Pattern};
 
-use crate::arguments::{Indexing, Parallel, Purpose, VectorReading};
+use crate::arguments::{Indexing, Parallel, Purpose, VectorReading, outputs_apart_from};
 use crate::terminal::{count, progress, say_done};
 
 /// Build an index of vectors, for `nimbl search`
@@ -30,7 +29,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
-    let output = Outputs::apart_from([&arguments.vectors]).create(&arguments.output)?;
+    let output = outputs_apart_from([&arguments.vectors])?.create(&arguments.output)?;
     let (started, spinner) = (Instant::now(), progress("indexing", None));
     let (data, options) =
         arguments.indexing.read(&arguments.vectors, arguments.reading.options(), Purpose::Searching, &spinner)?;

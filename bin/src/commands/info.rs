@@ -4,12 +4,13 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use nimbl::files::{Input, Kind, Output, kind_of};
+use nimbl::files::{Input, Kind, kind_of};
 use nimbl::vectors::{CnnsClassifier, Effort, Index, IndexModel, Search};
 use nimbl::{Classifier, Error, FeatureInfo, Model, timbl};
 
 use nimbl_storage::timbl::is_instance_base;
 
+use crate::arguments::outputs_apart_from;
 use crate::describe::describe_options;
 use crate::terminal::{count, shortened};
 
@@ -24,7 +25,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let (path, mut output) = (&arguments.file, Output::create("-")?);
+    let (path, mut output) = (&arguments.file, outputs_apart_from([&arguments.file])?.create("-")?);
     let bytes = Input::open(path)?.size();
     match kind_of(path) {
         Some(Kind::Index) => {

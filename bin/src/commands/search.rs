@@ -5,11 +5,11 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::Error;
-use nimbl::files::{Input, Outputs};
+use nimbl::files::Input;
 use nimbl::vectors::{Effort, Index, Search};
 use nimbl_storage::vectors::ArrayWriter;
 
-use crate::arguments::{Sharing, VectorReading};
+use crate::arguments::{Sharing, VectorReading, outputs_apart_from};
 use crate::terminal::{count, progress, say, say_speed, warn};
 
 /// Find the nearest indexed vectors of each query
@@ -48,7 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let search = Search { k: arguments.k, effort: Effort::of(arguments.exact, arguments.probes, arguments.recall) };
     search.check()?;
     let (queries, mut outputs) =
-        (Input::open(&arguments.queries)?, Outputs::apart_from([&arguments.index, &arguments.queries]));
+        (Input::open(&arguments.queries)?, outputs_apart_from([&arguments.index, &arguments.queries])?);
     let mut ids = ArrayWriter::create(&arguments.output, &mut outputs)?;
     let mut distances = arguments.distances.as_ref().map(|path| ArrayWriter::create(path, &mut outputs)).transpose()?;
     let (workers, mut index) = (arguments.sharing.start()?, Index::open(&arguments.index)?);

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use nimbl::files::Outputs;
 use nimbl::{Error, Pattern};
 
 use super::source::{Learned, Source};
-use crate::arguments::Parallel;
+use crate::arguments::{Parallel, outputs_apart_from};
 use crate::terminal::{count, say_done};
 
 /// Learn from a data file and save the model, which then opens in milliseconds
@@ -29,7 +28,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.source.learning.check()?;
     let workers = arguments.parallel.start(Pattern::Mumbl)?;
-    let output = Outputs::apart_from([&arguments.data]).create(&arguments.output)?;
+    let output = outputs_apart_from([&arguments.data])?.create(&arguments.output)?;
     let started = Instant::now();
     let (instances, features, classes, chosen) =
         match arguments.source.learn(&arguments.data, None, &arguments.output, workers)? {

@@ -6,12 +6,11 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::evaluation::{Grid, Objective, Round, Tuner};
-use nimbl::files::Outputs;
 use nimbl::{Classifier, Decay, Error, Metric, Pattern, Weighting};
 use nimbl_storage::scores::write_scores;
 
 use super::source::read_whole;
-use crate::arguments::{Learning, Parallel, Reading, named};
+use crate::arguments::{Learning, Parallel, Reading, named, outputs_apart_from};
 use crate::describe::{spell, spell_tuned};
 use crate::terminal::{count, progress, say};
 use crate::timbl;
@@ -62,7 +61,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.learning.check()?;
     arguments.parallel.start(Pattern::Mumbl)?;
-    let mut outputs = Outputs::apart_from([&arguments.data]);
+    let mut outputs = outputs_apart_from([&arguments.data])?;
     let mut create = |path: &Option<PathBuf>| path.as_ref().map(|path| outputs.create(path)).transpose();
     let (model_file, score_file) = (create(&arguments.output)?, create(&arguments.scores)?);
     let mut output = outputs.create("-")?;

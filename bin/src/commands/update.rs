@@ -5,12 +5,12 @@ use std::time::Instant;
 
 use clap::{ArgGroup, Args};
 use indicatif::ProgressBar;
-use nimbl::files::{Input, Kind, Output, Outputs, VectorData, kind_of};
+use nimbl::files::{Input, Kind, Output, VectorData, kind_of};
 use nimbl::vectors::Index;
 use nimbl::{Classifier, EngineError, Error, Pattern};
 use nimbl_storage::vectors::read_ids;
 
-use crate::arguments::{Parallel, Reading};
+use crate::arguments::{Parallel, Reading, outputs_apart_from};
 use crate::terminal::{count, progress, refuse, say, say_done, warn};
 
 /// Add instances to a saved model or remove them; or likewise vectors, for an index
@@ -45,7 +45,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
-    let mut outputs = Outputs::apart_from([&arguments.add, &arguments.remove].into_iter().flatten());
+    let mut outputs = outputs_apart_from([&arguments.add, &arguments.remove].into_iter().flatten())?;
     let output = outputs.create(arguments.output.as_ref().unwrap_or(&arguments.model))?;
     let open = |path: &Option<PathBuf>| path.as_ref().map(Input::open).transpose();
     let (add, remove) = (open(&arguments.add)?, open(&arguments.remove)?);

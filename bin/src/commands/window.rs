@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::Error;
-use nimbl::files::{Input, Outputs, Window};
+use nimbl::files::{Input, Window};
 
+use crate::arguments::outputs_apart_from;
 use crate::terminal::{count, say_done};
 
 /// Make a tagger's instances from a file with a token on each line, such as CoNLL's
@@ -31,7 +32,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let (input, started) = (Input::open(&arguments.data)?, Instant::now());
-    let mut output = Outputs::apart_from([&arguments.data]).create(&arguments.output)?;
+    let mut output = outputs_apart_from([&arguments.data])?.create(&arguments.output)?;
     let window = Window { left: arguments.left, right: arguments.right, labelled: !arguments.unlabelled };
     let instances = window.write(input, &mut output)?;
     output.commit()?;

@@ -1,10 +1,11 @@
 //! The files that a run writes, none of which may replace one that it reads.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use nimbl::evaluation::Report;
 use nimbl::files::{FileError, Outputs};
+use nimbl::timbl::weights_path;
 use nimbl::{Error, Model, Prediction};
 use nimbl_storage::timbl::{self, BaseStyle, Batch, DataFormat, Layout, LineWriter};
 
@@ -16,12 +17,22 @@ fn data_files(settings: &Settings) -> Vec<PathBuf> {
     [&settings.files.data, &settings.files.test].into_iter().flatten().map(|file| settings.input_path(file)).collect()
 }
 
+fn with_weights(base: impl AsRef<Path>) -> [PathBuf; 2] {
+    [base.as_ref().into(), weights_path(base.as_ref())]
+}
+
 /// Writes the files of `-W`, `-n` and `-I`.
 pub fn save(model: &Model, layout: Layout, log: &mut Log<'_>) -> Result<(), Error> {
     let (settings, format, data) =
         (log.settings, layout.format.unwrap_or(DataFormat::Columns), data_files(log.settings));
-    let (base, saved_base) = (settings.files.base.as_ref(), settings.files.saved_base.as_ref());
-    let mut outputs = Outputs::apart_from(data.iter().chain(base.filter(|_| base != saved_base)));
+    // A base or a weights file may be updated, but not replaced by anything else.
+    let files = &settings.files;
+    let base = files.base.iter().filter(|_| files.base != files.saved_base).flat_map(with_weights);
+    let weights = files.weights.iter().filter(|_| files.weights != files.saved_weights).cloned();
+    let rewritten = files.saved_base.as_deref().map(weights_path);
+    let mut outputs = Outputs::apart_from(
+        data.into_iter().chain(base).chain(weights.filter(|file| Some(file) != rewritten.as_ref())),
+    );
     if let Some(path) = &settings.files.saved_weights {
         log.say(format_args!("Saving Weights in {}", path.display()))?;
         outputs.write(path, |output| timbl::write_weights(output, model))?;
@@ -55,8 +66,9 @@ impl Test<'_> {
         log: &mut Log<'_>,
     ) -> Result<Report, Error> {
         let (files, data) = (&log.settings.files, data_files(log.settings));
-        let others = [&files.base, &files.weights, &files.saved_base, &files.saved_weights, &files.names];
-        let mut outputs = Outputs::apart_from(self.inputs.iter().chain(&data).chain(others.into_iter().flatten()));
+        let bases = [&files.base, &files.saved_base].into_iter().flatten().flat_map(with_weights);
+        let others = [&files.weights, &files.saved_weights, &files.names].into_iter().flatten();
+        let mut outputs = Outputs::apart_from(self.inputs.iter().chain(&data).chain(others).cloned().chain(bases));
         let mut writer = LineWriter::new(outputs.create(&self.path)?, self.model, log.settings.fields());
         log.say(format_args!("Starting to test, Testfile: {}", self.inputs[0].display()))?;
         log.say(format_args!("Writing output in:          {}", self.path.display()))?;

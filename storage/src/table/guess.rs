@@ -78,7 +78,7 @@ impl Sample {
             // Words with commas in them make a column file look like CSV, but for the spaces in its last field.
             Format::Spaces
                 if self.fields > 2
-                    && last_cells().all(|cell| !cell.iter().any(|byte| b",;".contains(byte)))
+                    && last_cells().all(|cell| cell.len() == 1 || !cell.iter().any(|byte| b",;".contains(byte)))
                     && !all_cells()
                         .any(|cell| cell.len() > 1 && cell.last().is_some_and(|last| b",;".contains(last)))
                     && !self.split.text.contains(&b'\t') =>

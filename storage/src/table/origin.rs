@@ -67,7 +67,7 @@ impl Origin {
                 let (file, line) = self.place(row);
                 Error::line(file, line, problem)
             }
-            None => Error::file(self.place(0).0, error),
+            None => Error::about(self.place(0).0, error),
         }
     }
 

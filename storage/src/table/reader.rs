@@ -240,6 +240,7 @@ impl Reader {
             lines,
             skipped,
             warnings: std::mem::take(&mut table.warnings),
+            end: self.lines.line,
             style: table.style,
             heading: std::mem::take(&mut table.heading),
         })

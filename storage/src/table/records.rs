@@ -20,6 +20,8 @@ pub struct Records {
     pub skipped: Vec<Skipped>,
     /// What the user should hear.
     pub warnings: Vec<String>,
+    /// The line after the last that was read for this batch.
+    pub(super) end: u64,
     pub(super) style: Style,
     /// What the output starts with, in the first batch.
     pub(super) heading: Vec<u8>,
@@ -69,6 +71,7 @@ impl Records {
             features: Rows::default(),
             classes: Some(classes),
             bytes,
+            end: lines.last().map_or(0, |last| last + 1),
             lines,
             skipped,
             warnings,

@@ -70,7 +70,7 @@ impl Reader {
         let (layout, commas_likely) = (&table.layout, table.style.dialect.format == Format::Semicolons);
         let declared = layout.features.iter().filter_map(|&field| table.attributes.get(field));
         let given =
-            options.types(&layout.schema, layout.features.len()).map_err(|error| Error::file(self.name(), error))?;
+            options.types(&layout.schema, layout.features.len()).map_err(|error| Error::about(self.name(), error))?;
         let numeric = declared.map(|attribute| attribute.numeric).enumerate().chain(given).collect();
         Ok(Typing { numeric, decimal: options.decimal, commas_likely })
     }

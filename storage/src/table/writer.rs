@@ -47,27 +47,30 @@ impl Writer {
         let (emit, style) = (self.emit, records.style);
         let ending = if emit == Emit::Rows { style.ending } else { b"\n" };
         let keeps_breaks = emit == Emit::Rows && style.dialect.format == Format::Spaces;
-        let mut breaks_before = |line: u64, text: &[u8]| {
-            let after = line + 1 + memchr::memchr_iter(b'\n', text).count() as u64;
-            ending.repeat(self.next_line.replace(after).map_or(0, |next| line - next) as usize)
+        let mut breaks_before = |line: u64, row: Option<&[u8]>| {
+            let skipped = self.next_line.map_or(0, |next| line - next);
+            self.next_line = row
+                .map(|row| line + 1 + memchr::memchr_iter(b'\n', row).count() as u64)
+                .or(self.next_line.and(Some(line)));
+            ending.repeat(skipped as usize)
         };
         self.output.write_with(|output| {
             if emit == Emit::Rows {
                 output.write_all(&records.heading)?;
             }
             let mut skipped = records.skipped.iter().peekable();
-            let mut start_row = |output: &mut Output, line: u64, text: &[u8]| {
+            let mut start_row = |output: &mut Output, line: u64, text: Option<&[u8]>| {
                 while let Some(row) = skipped.next_if(|row| row.line < line) {
                     if keeps_breaks {
-                        output.write_all(&breaks_before(row.line, row.source.as_bytes()))?;
+                        output.write_all(&breaks_before(row.line, Some(row.source.as_bytes())))?;
                     }
                     write_skipped(output, row, emit)?;
                     output.write_all(ending)?;
                 }
-                if keeps_breaks && line < u64::MAX { output.write_all(&breaks_before(line, text)) } else { Ok(()) }
+                if keeps_breaks { output.write_all(&breaks_before(line, text)) } else { Ok(()) }
             };
             for (row, prediction) in predictions.iter().enumerate() {
-                start_row(output, records.lines[row], records.source.cell(row, 0))?;
+                start_row(output, records.lines[row], Some(records.source.cell(row, 0)))?;
                 match emit {
                     Emit::Rows => write_row(output, records.source.cell(row, 0), prediction.label.as_bytes(), style)?,
                     Emit::Labels => write_label(output, prediction.label.as_bytes(), |_| false)?,
@@ -78,7 +81,7 @@ impl Writer {
                 }
                 output.write_all(ending)?;
             }
-            start_row(output, u64::MAX, b"")?;
+            start_row(output, records.end, None)?;
             output.flush()
         })
     }

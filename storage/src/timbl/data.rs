@@ -114,7 +114,7 @@ impl DataReader {
                 let (rows, lines) = self.gaps.iter().rfind(|gap| gap.0 <= row).copied().unwrap_or_default();
                 Error::line(&self.name, lines + (row - rows) as u64 + 1, error)
             }
-            _ => Error::file(&self.name, error),
+            _ => Error::about(&self.name, error),
         }
     }
 

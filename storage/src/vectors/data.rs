@@ -103,7 +103,7 @@ impl VectorData {
             nimbl_engine::Error::Coordinate { row, .. } if row < self.lines.len() => {
                 Error::line(&self.name, self.lines[row], error)
             }
-            _ => Error::file(&self.name, error),
+            _ => Error::about(&self.name, error),
         }
     }
 }
@@ -111,7 +111,8 @@ impl VectorData {
 /// Reads a list of ids: the numbers of an array or a table, in any shape.
 pub fn read_ids(input: Input) -> Result<Vec<u32>, Error> {
     let data = VectorData::read(input, &VectorOptions::default())?;
-    if data.warned {
+    let names = data.columns.iter().flat_map(|columns| &columns.schema.feature_names);
+    if data.warned || names.flat_map(|name| name.bytes()).any(|byte| byte.is_ascii_digit()) {
         return Err(Error::file(data.name, "its first lines are unlike the others; put one id on each line"));
     }
     let id = |row: usize, number: f64| {

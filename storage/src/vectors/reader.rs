@@ -153,7 +153,7 @@ impl VectorReader {
                 let found =
                     || Columns::new(reader.schema().cloned().unwrap_or_default(), reader.width(), &self.options.ignore);
                 let columns =
-                    self.columns.take().map_or_else(found, Ok).map_err(|error| Error::file(&self.name, error))?;
+                    self.columns.take().map_or_else(found, Ok).map_err(|error| Error::about(&self.name, error))?;
                 let columns = self.columns.insert(columns);
                 let vectors = columns.vectors(&records.features, self.options.allow_missing).map_err(|error| {
                     match explain(&error, &columns.schema, false) {

@@ -75,8 +75,25 @@ fn an_output_that_is_an_input_is_refused_under_any_name() {
         .process("classify train test")
         .stdout(File::options().append(true).open(folder.path("test")).unwrap())
         .output();
-    assert_eq!([redirected, appended].map(|output| output.unwrap().status.code()), [Some(1); 2]);
+    assert_eq!([redirected, appended].map(|output| output.unwrap().status.code()), [Some(2); 2]);
     assert_eq!((folder.read("train"), folder.read("test")), (TRAIN.into(), TEST.into()));
+}
+
+#[test]
+fn the_weights_beside_a_base_are_inputs_too() {
+    let folder = files(TRAIN, TEST);
+    folder.run("timbl -a1 -f train -I base -W weights");
+    for arguments in [
+        "classify base test -o base.wgt",
+        "timbl -a1 -i base -t test -o base.wgt",
+        "timbl -a1 -f train -I other -t test -o other.wgt",
+        "timbl -f train -w weights -I weights",
+    ] {
+        folder.refuses(arguments, "would replace an input");
+    }
+    assert_eq!(in_shell(&folder, "true", "info base >> base").0, Some(2));
+    folder.run("timbl -a1 -f train -w base.wgt -I base");
+    folder.run("classify base test");
 }
 
 #[test]
