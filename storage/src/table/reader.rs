@@ -35,8 +35,8 @@ pub struct Reader {
 
 impl Reader {
     pub(super) fn new(input: Input, options: &ReadOptions, expected: Expected) -> Reader {
-        // Queries start small, until their lines show how large a batch is.
-        let blocks = Blocks::of_size(input, if expected.batch_size().is_some() { BLOCK / 4 } else { BLOCK });
+        // Until the lines show their length, a usual one is assumed.
+        let blocks = Blocks::of_size(input, expected.batch_size().map_or(BLOCK, |rows| rows * 64));
         Reader {
             lines: Lines { blocks, pending: Vec::new(), line: 1 },
             options: options.clone(),
