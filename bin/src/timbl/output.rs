@@ -1,6 +1,6 @@
 //! The files that a run writes, none of which may replace one that it reads.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use nimbl::evaluation::Report;
@@ -11,14 +11,11 @@ use nimbl_storage::timbl::{self, BaseStyle, Batch, DataFormat, Layout, LineWrite
 
 use super::Settings;
 use super::log::Log;
+use crate::arguments::with_weights;
 
 /// The files that no output may replace. The base of `-i` is not among them, so that `-I` can update it.
 fn data_files(settings: &Settings) -> Vec<PathBuf> {
     [&settings.files.data, &settings.files.test].into_iter().flatten().map(|file| settings.input_path(file)).collect()
-}
-
-fn with_weights(base: impl AsRef<Path>) -> [PathBuf; 2] {
-    [base.as_ref().into(), weights_path(base.as_ref())]
 }
 
 /// Writes the files of `-W`, `-n` and `-I`.

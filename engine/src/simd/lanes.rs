@@ -126,8 +126,7 @@ pub(crate) fn profile_line<S: Simd, D: SharedClass>(
     }
     let margin = rounding_margin(profile.len());
     let (factor, one) = (D::FACTOR * (1.0 - margin), 1.0 - 2.0 * margin);
-    let scales = scales.load(simd);
-    round_down(sums[0].mul_add(factor, one) * scales[0], sums[1].mul_add(factor, one) * scales[1])
+    scaled_line(simd, [sums[0].mul_add(factor, one), sums[1].mul_add(factor, one)], scales)
 }
 
 /// Each query's gap to the interval `low..=high`, squared if asked, times its scale, rounded down.

@@ -152,7 +152,7 @@ impl IgTree {
         };
         let rows = nodes.clone().map(|(piece, node)| {
             let children = if node == 0 { root_children } else { piece.span(node, FIRST_CHILD).len() as u32 };
-            [piece.nodes.get(node, VALUE), piece.label(node), children]
+            [piece.value(node), piece.label(node), children]
         });
         let rows = rows.chain([[0; 3]]).scan(0, starting(1));
         let counted = nodes.filter(|(piece, node)| piece.vote(*node).is_some());
@@ -194,7 +194,7 @@ impl IgTree {
 
     /// Each child with its value.
     pub fn children(&self, node: usize) -> impl Iterator<Item = (usize, u32)> {
-        self.span(node, FIRST_CHILD).map(|child| (child, self.nodes.get(child, VALUE)))
+        self.span(node, FIRST_CHILD).map(|child| (child, self.value(child)))
     }
 
     /// Each class with its count, the node's label first and then the most frequent.
@@ -237,7 +237,7 @@ impl IgTree {
             let mut kept = 0;
             for (place, &Bisection { first, value, .. }) in searches.iter().enumerate() {
                 let (row, child) = (going[place], first as usize);
-                let found = self.nodes.get(child, VALUE) == value;
+                let found = self.value(child) == value;
                 reached[row] = std::hint::select_unpredictable(found, (child, depth), reached[row]);
                 going[kept] = row;
                 kept += usize::from(found & !self.span(child, FIRST_CHILD).is_empty());
@@ -251,7 +251,7 @@ impl IgTree {
     pub fn renumbered(&self, new_id: impl Fn(usize, u32) -> u32) -> IgTree {
         let mut values = vec![0; self.nodes.len()];
         for (level, nodes) in self.levels().enumerate() {
-            nodes.for_each(|node| values[node] = new_id(level, self.nodes.get(node, VALUE)));
+            nodes.for_each(|node| values[node] = new_id(level, self.value(node)));
         }
         let row = |(node, &value)| [value, self.label(node), self.nodes.get(node, FIRST_CHILD)];
         let nodes = Packed::of_rows(values.iter().enumerate().map(row));
@@ -265,6 +265,7 @@ impl IgTree {
         std::iter::successors(Some(0..1), below).skip(1).take_while(|nodes| !nodes.is_empty())
     }
 
+    #[inline]
     pub fn value(&self, node: usize) -> u32 {
         self.nodes.get(node, VALUE)
     }

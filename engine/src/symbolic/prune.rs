@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::dictionary::UNSEEN;
+use super::feature::Feature;
 use super::model::Model;
 use super::options::{Algorithm, Decay, FeatureOrder, Metric, Options};
 use super::vocabulary::Vocabulary;
@@ -38,24 +39,27 @@ impl Model {
 
     /// An IGTree without the values that lead to no node, unless there are too few of them to matter.
     pub(crate) fn thinned(&self) -> Option<Model> {
-        let (tree, mut model) = (self.tree.as_ref()?, self.clone());
-        let (mut dictionaries, mut levels, mut new_ids) = (self.vocabulary.features.clone(), tree.levels(), Vec::new());
-        for feature in &mut model.features {
+        let (tree, mut levels) = self.tree.as_ref().map(|tree| (tree, tree.levels()))?;
+        let kept = |feature: &Feature| {
             let mut ids: Vec<u32> = (0..SAMPLE_VALUES.min(feature.values) as u32).collect();
             ids.resize(feature.values, UNSEEN);
             levels.next().unwrap_or_default().for_each(|node| ids[tree.value(node) as usize] = tree.value(node));
-            dictionaries[feature.column] = dictionaries[feature.column].keeping(&mut ids);
+            ids
+        };
+        let mut new_ids: Vec<_> = self.features.iter().map(kept).collect();
+        if new_ids.iter().flatten().filter(|&&id| id == UNSEEN).count() * 100 <= tree.len() {
+            return None;
+        }
+        let (mut model, mut dictionaries) = (self.clone(), self.vocabulary.features.clone());
+        for (feature, ids) in model.features.iter_mut().zip(&mut new_ids) {
+            dictionaries[feature.column] = dictionaries[feature.column].keeping(ids);
             // A tree never looks at the numbers behind its values.
             (feature.values, feature.numbers.of_value, feature.numbers.interval_of) =
                 (dictionaries[feature.column].len(), Array::default(), Array::default());
-            new_ids.push(ids);
         }
-        let dropped = new_ids.iter().flatten().filter(|&&id| id == UNSEEN).count();
-        (dropped * 100 > tree.len()).then(|| Model {
-            tree: Some(tree.renumbered(|level, id| new_ids[level][id as usize])),
-            vocabulary: Arc::new(Vocabulary::new(dictionaries, self.vocabulary.classes.clone())),
-            ..model
-        })
+        model.tree = Some(tree.renumbered(|level, id| new_ids[level][id as usize]));
+        model.vocabulary = Arc::new(Vocabulary::new(dictionaries, self.vocabulary.classes.clone()));
+        Some(model)
     }
 
     pub(crate) fn options_in_own_order(&self) -> Options {

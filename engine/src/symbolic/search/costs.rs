@@ -94,7 +94,10 @@ impl Costs {
         let lines = &mut self.table[feature.first_line..][..feature.lines];
         let mut graded = 0;
         match feature.metric {
-            Metric::Edit | Metric::Dice => return self.spellings.fill(level, probes, units, lines),
+            Metric::Edit | Metric::Dice => {
+                graded = feature.lines;
+                self.spellings.fill(level, probes, units, lines);
+            }
             Metric::Numeric | Metric::Euclidean => {
                 graded = feature.numbers.intervals.len();
                 dispatch!(cpu, simd => fill_intervals(simd, level, probes, units, self.squared, lines));

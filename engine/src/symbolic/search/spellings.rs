@@ -42,10 +42,6 @@ impl Spellings {
             Metric::Edit => fill_edits(simd, &queries, values, units, slots, lines),
             _ => fill_dice(simd, &queries, values, units, slots, lines),
         });
-        // Under Dice, two empty values share nothing and yet are equal.
-        for (lane, probe) in probes.iter().enumerate() {
-            lines.get_mut(probe.values[level] as usize).into_iter().for_each(|line| line.0[lane] = 0);
-        }
     }
 }
 
