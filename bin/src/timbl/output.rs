@@ -30,7 +30,9 @@ pub fn save(model: &Model, layout: Layout, log: &mut Log<'_>) -> Result<(), Erro
     let mut outputs = Outputs::apart_from(
         data.into_iter().chain(base).chain(weights.filter(|file| Some(file) != rewritten.as_ref())),
     );
-    if let Some(path) = &settings.files.saved_weights {
+    // A tree's base brings the same weights along.
+    let comes_along = model.tree_size().is_some() && files.saved_weights == rewritten;
+    if let Some(path) = files.saved_weights.as_ref().filter(|_| !comes_along) {
         log.say(format_args!("Saving Weights in {}", path.display()))?;
         outputs.write(path, |output| timbl::write_weights(output, model))?;
     }

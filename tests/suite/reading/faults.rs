@@ -92,6 +92,8 @@ fn the_weights_beside_a_base_are_inputs_too() {
         folder.refuses(arguments, "would replace an input");
     }
     assert_eq!(in_shell(&folder, "true", "info base >> base").0, Some(2));
+    folder.run("timbl -a1 -f train -I named -W named.wgt");
+    assert_eq!(folder.read("named.wgt"), folder.read("weights"));
     folder.run("timbl -a1 -f train -w base.wgt -I base");
     folder.run("classify base test");
 }
