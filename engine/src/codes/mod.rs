@@ -18,7 +18,7 @@ use crate::persist::persist_fields;
 use crate::simd::Cpu;
 use crate::simd::bytes::ByteLine;
 use crate::simd::floats::{Rounding, quantise};
-use crate::simd::int8::{Code, PerPoint, QUERIES, TILE, TileFloats, dots};
+use crate::simd::int8::{Code, PerPoint, QUERIES, Spill, TILE, TileFloats, dots, fit};
 
 /// The most tiles whose products are held at once.
 const TILES_AT_ONCE: usize = 16;
@@ -193,11 +193,14 @@ impl Products<'_> {
     }
 }
 
-/// Queries rounded to bytes.
+/// Queries rounded to bytes. They must be multiplied with the instructions with which they were added.
 #[derive(Default)]
 pub(crate) struct QueryCodes {
     words: Vec<i32>,
     words_per_query: usize,
+    spills: Vec<Spill>,
+    /// Each query's run of them.
+    spans: Vec<Range<usize>>,
     pub roundings: Vec<Rounding>,
     /// 2 for squared distances, and 1 for plain products.
     factor: f32,
@@ -206,6 +209,8 @@ pub(crate) struct QueryCodes {
 impl QueryCodes {
     pub fn reset(&mut self, dimensions: usize, factor: f32) {
         self.roundings.clear();
+        self.spills.clear();
+        self.spans.clear();
         (self.words_per_query, self.factor) = (dimensions.next_multiple_of(16) / 4, factor);
     }
 
@@ -220,14 +225,24 @@ impl QueryCodes {
         if self.words.len() < (query + 1) * width {
             self.words.resize((query + 1) * width, 0);
         }
-        self.roundings.push(quantise(simd, point, bytemuck::cast_slice_mut(&mut self.words[query * width..][..width])));
+        let (words, first_spill) = (&mut self.words[query * width..][..width], self.spills.len());
+        self.roundings.push(quantise(simd, point, bytemuck::cast_slice_mut(words)));
+        fit(simd, words, &mut self.spills);
+        self.spans.push(first_spill..self.spills.len());
         &mut self.roundings[query]
+    }
+
+    /// Takes the last point back.
+    pub fn pop(&mut self) {
+        self.roundings.pop();
+        self.spans.pop();
     }
 
     #[inline(always)]
     fn code(&self, query: u32, words: usize) -> Code<'_> {
         Code {
             words: &self.words[query as usize * self.words_per_query..][..words],
+            spills: &self.spills[self.spans[query as usize].clone()],
             sum: self.roundings[query as usize].sum,
         }
     }

@@ -25,11 +25,40 @@ pub(crate) struct TileFloats(pub [f32; TILE]);
 
 /// A query's coordinates, from −127 to 127, four to a word.
 #[derive(Clone, Copy, Default)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "other CPUs need only the words"))]
 pub(crate) struct Code<'a> {
     pub words: &'a [i32],
-    /// The sum of the coordinates.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only the unsigned products of VNNI need it"))]
+    /// What [`fit`] took out of the words.
+    pub spills: &'a [Spill],
+    /// The sum of the coordinates. The points' 128 adds that many times this to each product.
     pub sum: i32,
+}
+
+/// Coordinates that belong to one word of a query.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only AVX2 has any"))]
+pub(crate) struct Spill {
+    place: usize,
+    word: i32,
+}
+
+/// Readies a query's words for [`dots`] on this CPU.
+///
+/// AVX2 adds two neighbouring products in 16 bits, which holds if their coordinates add up to 128 at most either way.
+/// The few words in which they do not are halved, and their other halves are multiplied apart.
+#[inline(always)]
+pub(crate) fn fit<S: Simd>(simd: S, words: &mut [i32], spills: &mut Vec<Spill>) {
+    if !Cpu(simd.level()).is_only_avx2() {
+        return;
+    }
+    for (place, word) in words.iter_mut().enumerate() {
+        let bytes: [i8; 4] = bytemuck::cast(*word);
+        let [a, b, c, d] = bytes.map(i32::from);
+        if (a + b).abs().max((c + d).abs()) > 128 {
+            *word = bytemuck::cast(bytes.map(|byte| byte / 2));
+            spills.push(Spill { place, word: bytemuck::cast(bytes.map(|byte| byte - byte / 2)) });
+        }
+    }
 }
 
 /// The dot products of up to four queries with every point of some tiles: all tiles for the first query, and so on.
@@ -97,8 +126,7 @@ mod x86 {
                 };
             }
         } else if let Some(proof) = cpu.0.as_avx2() {
-            (0..count)
-                .for_each(|tile| avx2::<Q>(proof, &tiles[tile * lines..][..lines], &queries, &mut out[tile..], count));
+            avx2::<Q>(proof, tiles, &queries, out);
         }
         cpu.0.as_avx2().is_some()
     }
@@ -145,35 +173,39 @@ mod x86 {
     );
 
     kernel!(
-        /// Moving the points' signs to the query keeps both factors within 127, so that no pair of products saturates.
-        fn avx2<const Q: usize>(
-            _proof: Avx2,
-            tile: &[ByteLine],
-            queries: &[Code<'_>; Q],
-            out: &mut [PerPoint<i32>],
-            stride: usize,
-        ) {
-            let mut words = [&queries[0].words[..tile.len()]; Q];
+        /// The queries must have been through [`super::fit`].
+        fn avx2<const Q: usize>(_proof: Avx2, tiles: &[ByteLine], queries: &[Code<'_>; Q], out: &mut [PerPoint<i32>]) {
+            let lines = queries[0].words.len();
+            let (count, mut words) = (tiles.len() / lines, [&queries[0].words[..lines]; Q]);
             for query in 0..Q {
-                words[query] = &queries[query].words[..tile.len()];
+                words[query] = &queries[query].words[..lines];
             }
-            let mut sums = [[_mm256_setzero_si256(); 2]; Q];
-            for (line, points) in tile.iter().enumerate() {
-                for (half, points) in cast::<_, [__m256i; 2]>(*points).into_iter().enumerate() {
-                    let points = _mm256_xor_si256(points, _mm256_set1_epi8(i8::MIN));
-                    let magnitudes = _mm256_abs_epi8(points);
+            let add = |sums: [__m256i; 2], points: ByteLine, word: i32| {
+                let (points, coordinates) = (cast::<_, [__m256i; 2]>(points), _mm256_set1_epi32(word));
+                let low = _mm256_madd_epi16(_mm256_maddubs_epi16(points[0], coordinates), _mm256_set1_epi16(1));
+                let high = _mm256_madd_epi16(_mm256_maddubs_epi16(points[1], coordinates), _mm256_set1_epi16(1));
+                [_mm256_add_epi32(sums[0], low), _mm256_add_epi32(sums[1], high)]
+            };
+            for (tile, points) in tiles.chunks_exact(lines).enumerate() {
+                let mut sums = [[_mm256_setzero_si256(); 2]; Q];
+                for query in 0..Q {
+                    sums[query] = [_mm256_set1_epi32(-128 * queries[query].sum); 2];
+                }
+                for line in 0..lines {
                     for query in 0..Q {
-                        let pairs = _mm256_maddubs_epi16(
-                            magnitudes,
-                            _mm256_sign_epi8(_mm256_set1_epi32(words[query][line]), points),
-                        );
-                        sums[query][half] =
-                            _mm256_add_epi32(sums[query][half], _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+                        sums[query] = add(sums[query], points[line], words[query][line]);
                     }
                 }
+                for query in 0..Q {
+                    out[query * count + tile] = PerPoint(cast(sums[query]));
+                }
             }
-            for (query, sums) in sums.into_iter().enumerate() {
-                out[query * stride] = PerPoint(cast(sums));
+            for (query, out) in queries.iter().zip(out.chunks_exact_mut(count)) {
+                for spill in query.spills {
+                    for (out, points) in out.iter_mut().zip(tiles[spill.place..].iter().step_by(lines)) {
+                        *out = PerPoint(cast(add(cast(out.0), *points, spill.word)));
+                    }
+                }
             }
         }
     );
@@ -194,17 +226,21 @@ mod tests {
             let (lines, tiles, count) =
                 (random.random_range(1..9), random.random_range(1..12), random.random_range(1..=QUERIES));
             let mut draw = |len: usize| -> Vec<i8> {
-                (0..len).map(|_| *[-127, -127, 127, 127, 0, 1, -50].choose(random).unwrap()).collect()
+                (0..len).map(|_| *[-127, -127, 127, 127, 0, 1, 2, -1, -2, -50].choose(random).unwrap()).collect()
             };
             let (points, coordinates) = (draw(tiles * lines * 64), draw(count * lines * 4));
             let stored: Vec<_> =
                 points.as_chunks::<64>().0.iter().map(|line| ByteLine(line.map(|value| value as u8 ^ 0x80))).collect();
             let words: Vec<i32> = bytemuck::pod_collect_to_vec(&coordinates);
             let sum = |words: &[i32]| bytemuck::cast_slice::<_, i8>(words).iter().map(|&value| i32::from(value)).sum();
-            let queries: Vec<_> = words.chunks(lines).map(|words| Code { words, sum: sum(words) }).collect();
             for instructions in Instructions::available() {
-                let mut out = vec![PerPoint::default(); count * tiles];
-                dots(Cpu::with(instructions).unwrap(), &stored, &queries, &mut out);
+                let (cpu, mut out) = (Cpu::with(instructions).unwrap(), vec![PerPoint::default(); count * tiles]);
+                let mut fitted: Vec<_> =
+                    words.chunks(lines).map(|words| (words.to_vec(), vec![], sum(words))).collect();
+                fitted.iter_mut().for_each(|(words, spills, _)| dispatch!(cpu.0, simd => fit(simd, words, spills)));
+                let queries: Vec<_> =
+                    fitted.iter().map(|&(ref words, ref spills, sum)| Code { words, spills, sum }).collect();
+                dots(cpu, &stored, &queries, &mut out);
                 for (index, point) in (0..out.len()).flat_map(|index| (0..TILE).map(move |point| (index, point))) {
                     let stored = |axis: usize| points[(index % tiles * lines + axis / 4) * 64 + point * 4 + axis % 4];
                     let product = |axis: usize| {

@@ -57,6 +57,14 @@ impl Cpu {
         };
         instructions.level().map(Cpu).ok_or_else(lacking)
     }
+
+    #[inline(always)]
+    fn is_only_avx2(self) -> bool {
+        cfg_select! {
+            target_arch = "x86_64" => { matches!(self.0, Level::Avx2(_)) }
+            _ => { false }
+        }
+    }
 }
 
 impl Default for Cpu {

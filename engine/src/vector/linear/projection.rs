@@ -234,7 +234,7 @@ fn encode<S: Simd>(
             if rounding.step.is_nan() || rounding.step > trusted {
                 queries.slice(query..query + 1).check(false)?;
                 if rounding.step > LARGEST_SCALED / 64.0 {
-                    target.roundings.pop();
+                    target.pop();
                     target.push(simd, zeros).error = f32::INFINITY;
                 }
             }
