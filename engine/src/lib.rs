@@ -16,7 +16,7 @@ mod text;
 pub mod vector;
 
 pub use error::Error;
-pub use numerals::Decimal;
+pub use numerals::{Decimal, spell_number};
 pub use part::Part;
 pub use rows::{Rows, Span};
 pub use simd::Instructions;

@@ -60,9 +60,28 @@ impl Decimal {
         }
         // Among decimal commas, `1.5` can still mean only one thing.
         match self.read(text).or_else(|| parse_number(text)) {
-            Some(number) => Some((number + 0.0).to_string().into_bytes().into()),
+            Some(number) => {
+                Some(spell_number(
+                    number,
+                    |spelled| if spelled == text { text.into() } else { spelled.to_vec().into() },
+                ))
+            }
             None => is_missing(text).then_some(MISSING.into()),
         }
+    }
+}
+
+/// Shows `read` the one spelling of a number: the fewest digits that give it back, without an exponent.
+/// Saved dictionaries hold these spellings, so they must never change.
+#[inline]
+pub fn spell_number<T>(number: f64, read: impl FnOnce(&[u8]) -> T) -> T {
+    // The library is three times as fast as `Display`, but uses an exponent outside this range.
+    if (1e-4..1e15).contains(&number.abs()) {
+        let mut buffer = zmij::Buffer::new();
+        let spelled = buffer.format_finite(number).as_bytes();
+        read(spelled.strip_suffix(b".0").unwrap_or(spelled))
+    } else {
+        read((number + 0.0).to_string().as_bytes())
     }
 }
 
@@ -76,4 +95,26 @@ fn is_shortest(text: &[u8]) -> bool {
         _ => false,
     };
     sound_decimals && unsigned.len() <= EXACT_DIGITS && matches!(whole, [_] | [b'1'..=b'9', ..])
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn all_spellings_of_a_number_become_one_that_reads_back() {
+        let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
+        for _ in 0..5000 {
+            let digits = random.random_range(-1e17..1e17) as i64 / 10i64.pow(random.random_range(0..18));
+            let number: f64 = format!("{digits}e{}", random.random_range(-22..4)).parse().unwrap();
+            let number = if random.random() { number } else { f64::from(number as f32) };
+            let stored = spell_number(number, <[u8]>::to_vec);
+            assert_eq!(parse_number(&stored), Some(number));
+            for spelled in [format!("{number}"), format!("{number:e}"), format!("{number:+.60}")] {
+                assert_eq!(Decimal::Point.respell(spelled.as_bytes()).unwrap(), stored, "{spelled}");
+            }
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! A table of integers in which each column takes only the bytes that it needs.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::array::Array;
@@ -104,6 +106,13 @@ impl Packed {
         read(&self.bytes, row * self.stride, self.columns[column])
     }
 
+    /// Reads one column by row, for loops in which [`Self::get`] would look the column up again and again.
+    #[inline(always)]
+    pub fn column(&self, column: usize) -> impl Fn(usize) -> u32 {
+        let (bytes, stride, column) = (&self.bytes[..], self.stride, self.columns[column]);
+        move |row| read(bytes, row * stride, column)
+    }
+
     /// The cells of a row, from column `from` on.
     #[inline(always)]
     pub fn row(&self, row: usize, from: usize) -> impl Iterator<Item = u32> {
@@ -112,15 +121,13 @@ impl Packed {
     }
 
     /// The rows whose cell in a column is one of these values.
-    pub fn rows_with(&self, column: usize, values: std::ops::Range<u32>) -> Vec<usize> {
-        let (bytes, column) = (&self.bytes[..], self.columns[column]);
+    pub fn rows_with(&self, column: usize, values: Range<u32>) -> Vec<usize> {
+        let cell = self.column(column);
         // Every row is written and only some are kept, since a branch would go either way.
         let (mut rows, mut kept) = (vec![0; self.len + 1], 0);
         for row in 0..self.len {
             rows[kept] = row;
-            kept += usize::from(
-                read(bytes, row * self.stride, column).wrapping_sub(values.start) < values.end - values.start,
-            );
+            kept += usize::from(cell(row).wrapping_sub(values.start) < values.end - values.start);
         }
         rows.truncate(kept);
         rows
@@ -128,9 +135,9 @@ impl Packed {
 
     /// The first of the given rows whose cell is at least `value`, in a column that rises over them.
     #[inline]
-    pub fn lower_bound(&self, rows: std::ops::Range<usize>, column: usize, value: u32) -> usize {
-        let (bytes, column) = (&self.bytes[..], self.columns[column]);
-        let below = |row: usize| read(bytes, row * self.stride, column) < value;
+    pub fn lower_bound(&self, rows: Range<usize>, column: usize, value: u32) -> usize {
+        let cell = self.column(column);
+        let below = |row: usize| cell(row) < value;
         let (mut base, mut size) = (rows.start, rows.len());
         while size > 1 {
             let half = size / 2;
@@ -140,15 +147,30 @@ impl Packed {
         base + usize::from(size == 1 && below(base))
     }
 
+    /// Those of the given rows, at least one, whose cell is `value`, in a column that rises over them.
+    /// If there are none, the range is empty and stands where they would.
+    #[inline]
+    pub fn equal_range(&self, rows: Range<usize>, column: usize, value: u32) -> Range<usize> {
+        let cell = self.column(column);
+        let (mut start, mut end, mut size) = (rows.start, rows.start, rows.len());
+        while size > 1 {
+            let half = size / 2;
+            start = std::hint::select_unpredictable(cell(start + half) < value, start + half, start);
+            end = std::hint::select_unpredictable(cell(end + half) <= value, end + half, end);
+            size -= half;
+        }
+        start + usize::from(cell(start) < value)..end + usize::from(cell(end) <= value)
+    }
+
     /// Takes each search to its last row whose cell is at most the value, or else to its first.
     /// The searches take their steps in turn, so that their cache misses overlap.
     pub fn narrow(&self, column: usize, searches: &mut [Bisection]) {
-        let (bytes, column) = (&self.bytes[..], self.columns[column]);
+        let cell = self.column(column);
         for searches in searches.chunks_mut(16) {
             for _ in 0..searches.iter().map(|search| search.size).max().unwrap_or(0).next_power_of_two().ilog2() {
                 for Bisection { first, size, value } in searches.iter_mut() {
                     let middle = *first + *size / 2;
-                    let onward = read(bytes, middle as usize * self.stride, column) <= *value;
+                    let onward = cell(middle as usize) <= *value;
                     (*first, *size) = (std::hint::select_unpredictable(onward, middle, *first), *size - *size / 2);
                 }
             }

@@ -120,6 +120,23 @@ fn tries_of_many_blocks_equal_brute_force() {
 }
 
 #[test]
+fn heavy_ties_equal_brute_force() {
+    for seed in cases(8) {
+        // Values that differ only beyond their low byte look alike to the scan.
+        let (shape, random) =
+            (Shape { columns: [2, 3, 3000, 2, 600, 4, 2].map(Column::Words).to_vec(), classes: 9 }, &mut seeded(seed));
+        let options = Options {
+            k: pick(random, &[1, 3, 60]),
+            weighting: pick(random, &[Weighting::None, Weighting::GainRatio]),
+            ..Options::default()
+        };
+        let (training, test) = (shape.instances(random, 3000, 1.0), shape.instances(random, 30, 1.05));
+        Case { name: format!("seed {seed}, {options:?}"), training, test, options }
+            .check_methods(&mut Scratch::default());
+    }
+}
+
+#[test]
 fn numbers_in_many_buckets_and_of_any_size_equal_brute_force() {
     let respellings: [fn(f64) -> f64; 5] = [|x| x, |x| x + 1e9, |x| x * 1e90, |x| x * 1e-120, |x| x.powi(9)];
     for seed in cases(30) {
@@ -335,4 +352,20 @@ fn neighbours_are_the_stored_vectors_in_timbl_order() {
         shown,
         [(1.0, "P1Q1".into(), "cy:P1 az:Q1".into()), (2.0, "P2Q2".to_string(), "ax:P1 by:P1Q1 dw:Q1".to_string())]
     );
+}
+
+#[test]
+fn a_neighbour_with_the_same_number_comes_first_after_an_unseen_one() {
+    let data = [(["0", "0", "4"], "P"), (["0", "4", "0"], "Q"), (["4", "9", "9"], "Q")];
+    let options = Options {
+        metric: Metric::Numeric,
+        weighting: Weighting::None,
+        feature_order: nimbl::FeatureOrder::Given(vec![0, 1, 2]),
+        ..Options::default()
+    };
+    let classifier = Classifier::train(nimbl::Dataset::collect(data).unwrap(), &options).unwrap();
+    for (own, first) in [("0", "P"), ("4", "Q")] {
+        let nearest = &classifier.explain(["1", own, own], Details::ALL).unwrap().neighbours[0].vectors;
+        assert_eq!((nearest.len(), nearest[0].counts[0].label.to_string()), (2, first.into()));
+    }
 }

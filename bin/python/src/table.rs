@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use nimbl::files::Decimal;
 use nimbl::{EngineError, Examples, Rows};
-use nimbl_engine::Span;
+use nimbl_engine::{Span, spell_number};
 use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -268,11 +268,8 @@ fn spell_float(text: &mut Vec<u8>, float: f64) -> PyResult<Spelled> {
         text.extend_from_slice(MISSING);
     } else if float.abs() < 1e18 && float as i64 as f64 == float {
         return spell_integer(text, float as i64);
-    } else if (1e-4..1e15).contains(&float.abs()) {
-        // In this range it spells as `Display` does, in a third of the time.
-        text.extend_from_slice(zmij::Buffer::new().format_finite(float).as_bytes());
     } else {
-        write!(text, "{float}")?;
+        spell_number(float, |spelled| text.extend_from_slice(spelled));
     }
     // What is huge or infinite is left for the engine to judge.
     Ok(if float.abs() >= 1e18 { Spelled::Text } else { Spelled::NumberOrMissing })

@@ -22,7 +22,7 @@ impl Line {
 }
 
 /// A number for each query.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Floats(pub [f32; LANES]);
 
@@ -34,7 +34,7 @@ impl Floats {
 }
 
 /// The probability of one class for each query, and its logarithm. Both are 0 where the query lacks the class.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Zeroable)]
 pub(crate) struct ClassLanes {
     pub probability: Floats,
     pub log: Floats,

@@ -127,13 +127,13 @@ pub(crate) fn classify_probes(probes: &Probes<'_>, details: Details, scratch: &m
         );
         vote(probes, options, &[found], details, scratch)
     };
-    // The second distance lies much further out than the first, so at k = 1 it is sought only for the ties.
-    let in_two_steps = options.k == 1 && !scratch.often_tied;
-    let mut predictions = answer(probes, if in_two_steps { 1 } else { options.k + 1 }, scratch);
+    // The distance after the k-th adds about one part in k + 1 to a search, or far more, and only a tie needs it.
+    let in_two_steps = !scratch.often_tied;
+    let mut predictions = answer(probes, options.k + usize::from(!in_two_steps), scratch);
     let tied: Vec<usize> = (0..predictions.len()).filter(|&query| predictions[query].tie).collect();
-    scratch.often_tied = tied.len() * 3 > predictions.len();
+    scratch.often_tied = tied.len() * (options.k + 2) > predictions.len();
     if in_two_steps && !tied.is_empty() {
-        let again = answer(&probes.select(&tied), 2, scratch);
+        let again = answer(&probes.select(&tied), options.k + 1, scratch);
         tied.into_iter().zip(again).for_each(|(query, prediction)| predictions[query] = prediction);
     }
     predictions

@@ -4,36 +4,42 @@ use std::ops::AddAssign;
 
 #[derive(Default)]
 pub(crate) struct Counter<T> {
-    /// One more than each class's place in `sums`, or 0.
-    places: Vec<u32>,
-    sums: Vec<(u32, T)>,
+    /// For each class, whether it has been met, and its sum.
+    sums: Vec<(bool, T)>,
+    /// The first `len` are the classes met. There is room for one more than all.
+    met: Vec<u32>,
+    len: usize,
 }
 
-impl<T: AddAssign + Copy> Counter<T> {
+impl<T: AddAssign + Copy + Default> Counter<T> {
+    /// There is no branch on whether the class is new, since that would go either way.
     #[inline(always)]
     pub fn add(&mut self, class: u32, amount: T) {
-        if class as usize >= self.places.len() {
-            self.places.resize(class as usize + 1, 0);
+        if class as usize >= self.sums.len() {
+            self.grow(class as usize + 1);
         }
-        match self.places[class as usize] {
-            0 => {
-                self.sums.push((class, amount));
-                self.places[class as usize] = self.sums.len() as u32;
-            }
-            place => self.sums[place as usize - 1].1 += amount,
-        }
+        let (met, sum) = &mut self.sums[class as usize];
+        self.met[self.len] = class;
+        self.len += usize::from(!std::mem::replace(met, true));
+        *sum += amount;
     }
 
-    /// Each class met, with its sum, in order of first meeting. The counter is then empty.
+    #[cold]
+    fn grow(&mut self, classes: usize) {
+        self.sums.resize(classes, Default::default());
+        self.met.resize(classes + 1, 0);
+    }
+
+    /// Each class met, with its sum, in order of first meeting. The counter is empty once all have been taken.
     #[inline]
-    pub fn drain(&mut self) -> std::vec::Drain<'_, (u32, T)> {
-        self.sums.iter().for_each(|&(class, _)| self.places[class as usize] = 0);
-        self.sums.drain(..)
+    pub fn drain(&mut self) -> impl Iterator<Item = (u32, T)> {
+        let (met, sums) = (&self.met[..std::mem::take(&mut self.len)], &mut self.sums);
+        met.iter().map(|&class| (class, std::mem::take(&mut sums[class as usize]).1))
     }
 
     /// As [`Self::drain`], but in class order.
-    pub fn drain_sorted(&mut self) -> std::vec::Drain<'_, (u32, T)> {
-        self.sums.sort_unstable_by_key(|&(class, _)| class);
+    pub fn drain_sorted(&mut self) -> impl Iterator<Item = (u32, T)> {
+        self.met[..self.len].sort_unstable();
         self.drain()
     }
 }

@@ -210,8 +210,9 @@ pub(crate) fn hash(seed: u64, bytes: &[u8]) -> u64 {
     mix(words.fold(mix(seed), |state, word| mix(state ^ word)) ^ last)
 }
 
+/// Scatters the bits of a word.
 #[inline(always)]
-fn mix(word: u64) -> u64 {
+pub(crate) fn mix(word: u64) -> u64 {
     let product = u128::from(word ^ MULTIPLIER.rotate_left(32)) * u128::from(MULTIPLIER);
     (product >> 64) as u64 ^ product as u64
 }

@@ -5,6 +5,7 @@ use super::model::Model;
 use super::options::Metric;
 use super::probe::Probe;
 use super::profiles::{NO_PROFILE, divergence};
+use super::search::Segment;
 use super::strings::{dice_distance, edit_distance};
 use super::trie::Trie;
 use crate::simd::prefetch;
@@ -28,8 +29,8 @@ impl Sum {
 
 impl Probe<'_> {
     /// The distance between the query's value and a stored one, before weighting.
-    #[inline]
-    pub fn delta(&self, level: usize, value: u32) -> f64 {
+    #[inline(always)]
+    fn delta(&self, level: usize, value: u32, numbers: &[f64]) -> f64 {
         let own = self.values[level];
         if value == own {
             return 0.0;
@@ -37,8 +38,7 @@ impl Probe<'_> {
         let feature = &self.model.features[level];
         match feature.metric {
             Metric::Numeric | Metric::Euclidean => {
-                let delta =
-                    ((self.numbers[level] - feature.numbers.of_value[value as usize]) / self.range(level)).abs();
+                let delta = ((self.numbers[level] - self.stored(level, value, numbers)) / self.range(level)).abs();
                 if delta.is_finite() { delta } else { 1.0 }
             }
             Metric::Mvdm | Metric::Jeffrey | Metric::JensenShannon => {
@@ -61,9 +61,15 @@ impl Probe<'_> {
         }
     }
 
-    #[inline]
-    pub fn add(&self, mut sum: Sum, level: usize, value: u32) -> Sum {
-        let (delta, weight) = (self.delta(level, value), self.weight(level));
+    /// The number behind a stored value: from the `numbers` of its leaf if there are any, or else from its feature.
+    #[inline(always)]
+    fn stored(&self, level: usize, value: u32, numbers: &[f64]) -> f64 {
+        numbers.get(level).copied().unwrap_or_else(|| self.model.features[level].numbers.get(value))
+    }
+
+    #[inline(always)]
+    pub fn add(&self, mut sum: Sum, level: usize, value: u32, numbers: &[f64]) -> Sum {
+        let (delta, weight) = (self.delta(level, value, numbers), self.weight(level));
         if self.model.features[level].metric == Metric::Euclidean {
             sum.squares += weight * (delta * delta);
         } else {
@@ -72,22 +78,28 @@ impl Probe<'_> {
         sum
     }
 
-    /// Starts to fetch the numbers of a leaf. Each lies in another array, and measuring would wait for them in turn.
+    /// The distance to a leaf that is likely to be near, or `None` as soon as it passes `limit`.
     #[inline]
-    pub fn prefetch_numbers(&self, trie: &Trie, leaf: usize) {
-        for (value, feature) in trie.leaves.row(leaf, 0).zip(&self.model.features).take(self.numbers.len()) {
-            feature.numbers.of_value.get(value as usize).inspect(|&number| prefetch(number));
+    pub fn measure(&self, segment: &Segment, leaf: usize, limit: f64) -> Option<f64> {
+        // Each number lies in another array, and summing would wait for them in turn.
+        if segment.numbers_of(leaf).is_empty() {
+            for (value, feature) in segment.trie.leaves.row(leaf, 0).zip(&self.model.features).take(self.numbers.len())
+            {
+                feature.numbers.of_value.get(value as usize).inspect(|&number| prefetch(number));
+            }
         }
+        self.finish(Sum::default(), segment, leaf, 0, limit)
     }
 
     /// The distance to a leaf, given the sum over the levels before `from`; `None` as soon as it passes `limit`.
     #[inline]
-    pub fn finish(&self, mut sum: Sum, trie: &Trie, leaf: usize, from: usize, limit: f64) -> Option<f64> {
+    pub fn finish(&self, mut sum: Sum, segment: &Segment, leaf: usize, from: usize, limit: f64) -> Option<f64> {
+        let (cells, numbers) = (segment.trie.leaves.row(leaf, from).zip(from..), segment.numbers_of(leaf));
         if self.model.options.metric.spans_row() {
-            return Some(self.whole_row(trie, leaf, from));
+            return Some(self.whole_row(cells, numbers));
         }
-        for (value, level) in trie.leaves.row(leaf, from).zip(from..) {
-            sum = self.add(sum, level, value);
+        for (value, level) in cells {
+            sum = self.add(sum, level, value, numbers);
             if sum.linear > limit {
                 return None;
             }
@@ -96,12 +108,11 @@ impl Probe<'_> {
     }
 
     /// The cosine distance, or what the dot product is ranked by. A missing value counts as 0.
-    fn whole_row(&self, trie: &Trie, leaf: usize, from: usize) -> f64 {
+    fn whole_row(&self, cells: impl Iterator<Item = (u32, usize)>, numbers: &[f64]) -> f64 {
         let (model, or_zero) = (self.model, |number: f64| if number.is_nan() { 0.0 } else { number });
         let (mut product, mut own_norm, mut stored_norm) = (0.0, 0.0, 0.0);
-        for (value, level) in trie.leaves.row(leaf, from).zip(from..) {
-            let (x, y) =
-                (or_zero(self.numbers[level]), or_zero(model.features[level].numbers.of_value[value as usize]));
+        for (value, level) in cells {
+            let (x, y) = (or_zero(self.numbers[level]), or_zero(self.stored(level, value, numbers)));
             let weight = self.weight(level);
             product += x * y * weight;
             own_norm += x * x * weight;

@@ -3,8 +3,8 @@
 use super::numbers::Numbers;
 use super::options::Metric;
 use super::profiles::{NO_PROFILE, Profiles};
-use crate::Error;
 use crate::persist::persist_fields;
+use crate::{Error, is_missing, parse_number};
 
 /// Values that are compared by overlap share this many lines at most. Sharing only loosens a bound.
 const OVERLAP_LINES: usize = 4096;
@@ -43,6 +43,13 @@ impl Feature {
             next += feature.lines;
         }
         Error::check_limit("distinct values in all features together", next, u32::MAX as usize)
+    }
+
+    /// A query's number, or NaN if it is missing. A word is refused unless the model is `lenient`.
+    #[inline]
+    pub fn number(&self, text: &[u8], lenient: bool) -> Option<f64> {
+        let number = parse_number(text).map(|number| self.numbers.origin.to(number));
+        number.or_else(|| (lenient || is_missing(text)).then_some(f64::NAN))
     }
 
     /// The line of a value, counted from this feature's first. It may lie past the last one if the value is unseen.

@@ -3,6 +3,7 @@
 use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::dictionary::mix;
 use super::feature::Feature;
 use super::options::Metric;
 use crate::simd::prefetch;
@@ -54,7 +55,7 @@ impl Memo {
     #[inline]
     fn locate(&self, a: u32, b: u32) -> (u64, &[Entry]) {
         let key = u64::from(a.min(b)) << 32 | u64::from(a.max(b));
-        let bucket = ((key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * self.buckets as u64) >> 32;
+        let bucket = ((mix(key) >> 32) * self.buckets as u64) >> 32;
         (key, &self.entries[self.first + bucket as usize * WAYS..][..WAYS])
     }
 

@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::counter::Counter;
 use super::distance::Scale;
 use super::model::Model;
 use super::probe::Probe;
 use super::trie::{LeafClass, Trie};
+use crate::simd::set_bits;
 
 /// The `class` of a hit that stands for all classes of its leaf.
 const ALL_CLASSES: u32 = u32::MAX;
@@ -31,6 +33,30 @@ impl Hit {
         let absent = probe.held_out.filter(|held| held.leaf == self.leaf as usize).map(|held| held.class);
         all.map(move |stored| LeafClass { count: stored.count - u32::from(absent == Some(stored.class)), ..stored })
             .filter(move |stored| stored.count > 0 && (self.class == ALL_CLASSES || self.class == stored.class))
+    }
+}
+
+/// Hits at one distance: of the 64 leaves from that of the `first` on, those that have a bit in `leaves`.
+#[derive(Clone, Copy)]
+pub(crate) struct Ties {
+    pub first: Hit,
+    pub leaves: u64,
+}
+
+impl Ties {
+    pub fn hits(self) -> impl Iterator<Item = Hit> {
+        set_bits(self.leaves).map(move |bit| Hit { leaf: self.first.leaf + bit as u32, ..self.first })
+    }
+
+    /// Adds up the [`Hit::classes`] of all hits.
+    #[inline]
+    pub fn count(self, probe: Probe<'_>, counter: &mut Counter<u32>) {
+        let (trie, first) = (&probe.model.segments[self.first.segment as usize].trie, self.first.leaf as usize);
+        if trie.is_plain() && probe.held_out.is_none_or(|held| !(first..first + 64).contains(&held.leaf)) {
+            trie.count_classes(set_bits(self.leaves).map(|bit| first + bit), counter);
+        } else {
+            self.hits().flat_map(|hit| hit.classes(probe)).for_each(|stored| counter.add(stored.class, stored.count));
+        }
     }
 }
 
@@ -60,7 +86,7 @@ pub(crate) struct Nearest {
     /// The distinct distances up to the limit, rising.
     distances: Vec<f64>,
     /// Every hit within the limit, and some that have since fallen out.
-    hits: Vec<Hit>,
+    hits: Vec<Ties>,
     /// The leaves offered since this count was last taken.
     pub offered: u64,
     sweep_at: usize,
@@ -107,32 +133,40 @@ impl Nearest {
         }
         let hit = Hit::whole_leaf(distance, segment, leaf);
         if trie.max_weight == 0.0 {
-            return self.admit(hit);
+            return self.admit(hit, 1);
         }
         self.offer_weighted(hit, trie);
+    }
+
+    /// Offers those of the 64 leaves from `first` on that have a bit, all at one distance.
+    #[inline(always)]
+    pub fn offer_all(&mut self, distance: f64, segment: usize, trie: &Trie, first: usize, leaves: u64) {
+        if trie.is_plain() && self.emptied.is_none_or(|leaf| !(first..first + 64).contains(&leaf)) {
+            self.offered += u64::from(leaves.count_ones());
+            self.admit(Hit::whole_leaf(distance, segment, first), leaves);
+        } else {
+            set_bits(leaves).for_each(|bit| self.offer(distance, segment, trie, first + bit));
+        }
     }
 
     #[cold]
     fn offer_weighted(&mut self, hit: Hit, trie: &Trie) {
         for stored in trie.classes(hit.leaf as usize..hit.leaf as usize + 1) {
-            self.admit(Hit {
-                distance: hit.distance / (stored.weight.unwrap_or(1.0) + f64::EPSILON),
-                class: stored.class,
-                ..hit
-            });
+            let distance = hit.distance / (stored.weight.unwrap_or(1.0) + f64::EPSILON);
+            self.admit(Hit { distance, class: stored.class, ..hit }, 1);
         }
     }
 
     #[inline(always)]
-    fn admit(&mut self, hit: Hit) {
-        if hit.distance > self.limit {
+    fn admit(&mut self, first: Hit, leaves: u64) {
+        if first.distance > self.limit {
             return;
         }
         // Ties come in runs.
-        if self.hits.last().is_none_or(|last| last.distance != hit.distance) {
-            self.note(hit.distance);
+        if self.hits.last().is_none_or(|last| last.first.distance != first.distance) {
+            self.note(first.distance);
         }
-        self.hits.push(hit);
+        self.hits.push(Ties { first, leaves });
         if self.hits.len() >= self.sweep_at {
             self.sweep();
             self.sweep_at = self.sweep_at.max(2 * self.hits.len());
@@ -167,13 +201,13 @@ impl Nearest {
     }
 
     fn sweep(&mut self) {
-        self.hits.retain(|hit| hit.distance <= self.limit);
+        self.hits.retain(|ties| ties.first.distance <= self.limit);
     }
 
     /// The hits within the limit, nearest first.
-    pub fn sorted(&mut self) -> &mut [Hit] {
+    pub fn sorted(&mut self) -> &[Ties] {
         self.sweep();
-        self.hits.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
-        &mut self.hits
+        self.hits.sort_unstable_by(|a, b| a.first.distance.total_cmp(&b.first.distance));
+        &self.hits
     }
 }

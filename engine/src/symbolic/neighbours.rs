@@ -16,8 +16,8 @@ fn visiting_order(probe: Probe<'_>) -> impl Fn(&Hit, &Hit) -> Ordering + Copy {
         let row = |hit: &Hit| model.segments[hit.segment as usize].trie.leaves.row(hit.leaf as usize, 0);
         let parting = row(a).zip(row(b)).enumerate().find(|(_, (a, b))| a != b);
         parting.map_or(a.class.cmp(&b.class), |(level, (a, b))| {
-            let rank =
-                |value: u32| (value != probe.values[level], tokens[model.features[level].column][value as usize]);
+            let (column, own) = (model.features[level].column, probe.text(level));
+            let rank = |value| (model.vocabulary.features[column].get(value) != own, tokens[column][value as usize]);
             rank(a).cmp(&rank(b))
         })
     }

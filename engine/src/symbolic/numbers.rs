@@ -121,6 +121,12 @@ impl Numbers {
         (given(self.min), given(self.max))
     }
 
+    /// The number behind a value, or NaN if it has none.
+    #[inline]
+    pub fn get(&self, value: u32) -> f64 {
+        self.of_value.get(value as usize).copied().unwrap_or(f64::NAN)
+    }
+
     pub fn range(&self) -> f64 {
         self.max - self.min
     }

@@ -6,7 +6,9 @@ use super::feature::Feature;
 use super::model::Model;
 use super::profiles::{NO_PROFILE, Share};
 use crate::simd::lanes::RoughShare;
-use crate::{Error, Rows, is_missing, parse_number};
+use crate::{Error, Rows};
+
+const ROWS_AT_ONCE: usize = 128;
 
 /// A batch of queries.
 pub(crate) struct Probes<'a> {
@@ -16,7 +18,8 @@ pub(crate) struct Probes<'a> {
     rows: Vec<usize>,
     /// Empty unless the queries are instances that are left out.
     held_out: &'a [HeldOut],
-    /// A row of ids per query.
+    /// A row of ids per query. A number needs its id only to descend a trie, so one that follows an unseen value is not
+    /// looked up, and counts as unseen too.
     values: Vec<u32>,
     /// Likewise the numbers, NaN where there is none. Empty if no feature is numeric.
     numbers: Vec<f64>,
@@ -25,26 +28,27 @@ pub(crate) struct Probes<'a> {
 impl<'a> Probes<'a> {
     pub fn new(model: &'a Model, text: &'a Rows) -> Result<Probes<'a>, Error> {
         let width = model.features.len();
-        let mut values = vec![0; text.len() * width];
+        let mut values = vec![UNSEEN; text.len() * width];
         let numeric = model.features.iter().any(|feature| feature.metric.is_numeric());
         let mut numbers = vec![f64::NAN; if numeric { values.len() } else { 0 }];
-        // Column by column, so that one dictionary at a time is in the cache.
-        for (level, feature) in model.features.iter().enumerate() {
-            let dictionary = &model.vocabulary.features[feature.column];
-            for (row, cell) in values.chunks_exact_mut(width).zip(text.column(feature.column)) {
-                row[level] = dictionary.find(cell);
-            }
-            if feature.metric.is_numeric() {
-                for (row, (numbers, cell)) in
-                    numbers.chunks_exact_mut(width).zip(text.column(feature.column)).enumerate()
-                {
-                    match parse_number(cell.bytes()) {
-                        Some(number) => numbers[level] = feature.numbers.origin.to(number),
-                        None if model.options.lenient_numbers || is_missing(cell.bytes()) => {}
-                        None => {
-                            return Err(Error::NotANumber { feature: feature.column, row, value: cell.bytes().into() });
+        // A few rows at a time and column by column, so that both their cells and one dictionary stay in the cache.
+        for first in (0..text.len()).step_by(ROWS_AT_ONCE) {
+            let rows = first..text.len().min(first + ROWS_AT_ONCE);
+            for (level, feature) in model.features.iter().enumerate() {
+                let dictionary = &model.vocabulary.features[feature.column];
+                for row in rows.clone() {
+                    let cell = text.cell_onward(row, feature.column);
+                    let place = row * width + level;
+                    if feature.metric.is_numeric() {
+                        numbers[place] =
+                            feature.number(cell.bytes(), model.options.lenient_numbers).ok_or_else(|| {
+                                Error::NotANumber { feature: feature.column, row, value: cell.bytes().into() }
+                            })?;
+                        if level > 0 && values[place - 1] == UNSEEN && !numbers[place].is_nan() {
+                            continue;
                         }
                     }
+                    values[place] = dictionary.find(cell);
                 }
             }
         }
@@ -63,9 +67,7 @@ impl<'a> Probes<'a> {
             .collect();
         let mut numbers = Vec::new();
         if model.features.iter().any(|feature| feature.metric.is_numeric()) {
-            let number = |(&value, feature): (&u32, &Feature)| {
-                feature.numbers.of_value.get(value as usize).copied().unwrap_or(f64::NAN)
-            };
+            let number = |(&value, feature): (&u32, &Feature)| feature.numbers.get(value);
             numbers.extend(values.iter().zip(model.features.iter().cycle()).map(number));
         }
         Probes { model, text: None, rows: (0..len).collect(), held_out: &[], values, numbers }

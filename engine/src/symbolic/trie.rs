@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::counter::Counter;
 use super::dataset::Instances;
 use super::sort::{PARALLEL_ROWS, sort_rows};
 use crate::array::Array;
@@ -132,6 +133,23 @@ impl Trie {
             .filter(|stored| stored.count > 0)
     }
 
+    /// Whether [`Self::count_classes`] holds: nothing has been taken out, and there are no exemplar weights.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.worn() == 0 && self.max_weight == 0.0
+    }
+
+    /// Adds up the classes of many leaves of a plain trie.
+    #[inline]
+    pub fn count_classes(&self, leaves: impl Iterator<Item = usize>, counter: &mut Counter<u32>) {
+        let (start, class, count) = (self.tally_starts.column(0), self.tallies.column(0), self.tallies.column(1));
+        for leaf in leaves {
+            for tally in leaf + start(leaf) as usize..leaf + 1 + start(leaf + 1) as usize {
+                counter.add(class(tally), count(tally));
+            }
+        }
+    }
+
     #[inline(always)]
     fn tallies_of(&self, leaves: Range<usize>) -> Range<usize> {
         leaves.start + self.tally_starts.get(leaves.start, 0) as usize
@@ -190,7 +208,13 @@ impl Trie {
     #[inline(always)]
     pub fn child(&self, node: &Node, value: u32) -> Result<Node, usize> {
         if let Some(level) = self.levels.get(node.depth) {
-            let row = level.lower_bound(node.children.clone(), VALUE, value);
+            // Values are distinct, so none stands beyond its own number, and in a full node it stands just there.
+            let Range { start, end } = node.children;
+            let own = start.saturating_add(value as usize);
+            if own < end && level.get(own, VALUE) == value {
+                return Ok(listed_node(level, node.depth, own));
+            }
+            let row = level.lower_bound(start..end.min(own), VALUE, value);
             let found = row < node.children.end && level.get(row, VALUE) == value;
             return if found {
                 Ok(listed_node(level, node.depth, row))
@@ -207,9 +231,8 @@ impl Trie {
                 Ordering::Greater => Err(node.leaves.end),
             };
         }
-        let leaf = self.leaves.lower_bound(node.leaves.clone(), node.depth, value);
-        let found = leaf < node.leaves.end && self.leaves.get(leaf, node.depth) == value;
-        if found { Ok(self.run_node(node, leaf)) } else { Err(leaf) }
+        let leaves = self.leaves.equal_range(node.leaves.clone(), node.depth, value);
+        if leaves.is_empty() { Err(leaves.start) } else { Ok(Node { depth: node.depth + 1, leaves, children: 0..0 }) }
     }
 
     /// Follows `values` from `node` as far as they match, to `max_depth` at most.

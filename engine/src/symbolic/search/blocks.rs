@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Scope;
 use crate::array::Array;
 use crate::persist::persist_fields;
-use crate::simd::bytes::{ByteLine, Term, at_most, between, block_bounds, least, row_bounds};
+use crate::simd::bytes::{ByteLine, RowSums, Term, at_most, between, block_bounds, least, matches, row_bounds};
 use crate::simd::set_bits;
 use crate::symbolic::dictionary::UNSEEN;
 use crate::symbolic::distance::overlap_distance;
@@ -196,7 +196,8 @@ impl Scan<'_> {
     #[inline(always)]
     fn open<S: Simd>(&mut self, simd: S, block: usize) {
         let (width, first) = (self.probe.values.len() - self.first_level, block * BLOCK);
-        let bounds: u8x64<S> = row_bounds(simd, self.terms, &self.codes[block * width..][..width]);
+        let codes = &self.codes[block * width..][..width];
+        let bounds: u8x64<S> = row_bounds(simd, self.terms, codes);
         let mut waiting = at_most(bounds, self.limit);
         if waiting == 0 {
             return;
@@ -211,15 +212,45 @@ impl Scan<'_> {
             }
             let chosen =
                 if round < ORDERED_ROUNDS { waiting & at_most(bounds, least(simd, bounds, waiting)) } else { waiting };
-            self.measure(first, chosen);
+            if chosen.count_ones() < RowSums::<S>::WORTHWHILE {
+                self.measure_each(first, chosen);
+                waiting &= !chosen;
+            } else {
+                self.measure_together(simd, codes, first, std::mem::take(&mut waiting));
+            }
             self.limit = (self.room() * self.scale) as u8;
-            waiting &= !chosen & at_most(bounds, self.limit);
+            waiting &= at_most(bounds, self.limit);
         }
+    }
+
+    /// Sums level by level for the whole block, and offers the leaves at each distance together, nearest first.
+    #[inline(always)]
+    fn measure_together<S: Simd>(&mut self, simd: S, codes: &[ByteLine], first: usize, mut leaves: u64) {
+        let (mut sums, mut terms) = (RowSums::of(simd, leaves), self.terms.iter().peekable());
+        for (level, &value) in self.probe.values.iter().enumerate().skip(self.scope.node.depth) {
+            let term = terms.next_if(|term| self.first_level + term.line as usize == level);
+            let mut same = if let Some(term) = term { matches(simd, term, codes).to_bitmask() } else { 0 };
+            if self.probe.model.features[level].values > 256 {
+                let stored = self.trie.leaves.column(level);
+                set_bits(same & leaves).for_each(|bit| same ^= u64::from(stored(first + bit) != value) << bit);
+            }
+            sums.add(simd, self.probe.weight(level), !same);
+        }
+        while leaves != 0 {
+            let distance = sums.least();
+            if distance > self.nearest.limit() {
+                break;
+            }
+            let ties = sums.take(simd, distance) & leaves;
+            self.nearest.offer_all(distance, self.scope.segment, self.trie, first, ties);
+            leaves &= !ties;
+        }
+        self.nearest.offered += u64::from(leaves.count_ones());
     }
 
     /// The sums come before the offers, so that they overlap rather than wait for each offer's branches.
     #[inline(always)]
-    fn measure(&mut self, first: usize, leaves: u64) {
+    fn measure_each(&mut self, first: usize, leaves: u64) {
         for bit in set_bits(leaves) {
             self.distances[bit] = overlap_distance(&self.probe, self.trie, first + bit);
         }

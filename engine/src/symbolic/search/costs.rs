@@ -148,7 +148,7 @@ struct Spread {
 impl Spread {
     fn lay_out(&mut self, level: usize, probes: &[Probe<'_>]) {
         self.classes.iter().skip(1).take(self.used).for_each(|&class| self.places[class as usize] = 0);
-        self.lanes.iter_mut().skip(1).take(self.used).for_each(|lanes| *lanes = ClassLanes::default());
+        self.lanes.get_mut(1..=self.used).into_iter().for_each(bytemuck::fill_zeroes);
         let classes = probes[0].model.vocabulary.classes.len();
         let most = probes.iter().map(|probe| probe.rough_shares(level).len()).sum::<usize>().min(classes);
         self.places.resize(classes, 0);

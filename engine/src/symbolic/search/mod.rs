@@ -265,19 +265,13 @@ impl Searcher {
     fn record(&mut self, probe: Probe<'_>, query: usize, lane: usize, request: &Request<'_>, found: &mut Found) {
         let (first_tally, first_hit) = (found.tallies.len(), found.hits.len());
         self.measured += std::mem::take(&mut self.nearest[lane].offered);
-        for hits in self.nearest[lane].sorted().chunk_by_mut(|a, b| a.distance == b.distance) {
-            let distance = hits[0].distance;
-            let tally = |(class, count)| Tally { distance, class, count };
-            if let [hit] = hits {
-                found.tallies.extend(hit.classes(probe).map(|stored| tally((stored.class, stored.count))));
-            } else {
-                for hit in hits.iter() {
-                    hit.classes(probe).for_each(|stored| self.counter.add(stored.class, stored.count));
-                }
-                found.tallies.extend(self.counter.drain().map(tally));
-            }
+        for ties in self.nearest[lane].sorted().chunk_by(|a, b| a.first.distance == b.first.distance) {
+            let distance = ties[0].first.distance;
+            ties.iter().for_each(|ties| ties.count(probe, &mut self.counter));
+            found.tallies.extend(self.counter.drain().map(|(class, count)| Tally { distance, class, count }));
             if let Some(most @ 1..) = request.neighbours {
-                found.hits.extend(first_vectors(probe, hits, most).flatten());
+                let mut hits: Vec<_> = ties.iter().flat_map(|ties| ties.hits()).collect();
+                found.hits.extend(first_vectors(probe, &mut hits, most).flatten());
             }
         }
         let (queries, finding) = (found.findings.len(), &mut found.findings[query]);

@@ -159,8 +159,7 @@ impl Lens {
 }
 
 fn numbers_of(model: &Model, trie: &Trie, leaf: usize) -> impl Iterator<Item = f64> {
-    let number = |(value, feature): (u32, &Feature)| feature.numbers.of_value.get(value as usize).copied();
-    trie.leaves.row(leaf, 0).zip(&model.features).map(move |cell| number(cell).unwrap_or(f64::NAN))
+    trie.leaves.row(leaf, 0).zip(&model.features).map(|(value, feature)| feature.numbers.get(value))
 }
 
 /// Scales a point so that its largest coordinate is 1, and returns the factor.

@@ -9,7 +9,7 @@ use fearless_simd_macros::simd;
 
 use crate::simd::lanes::{Floats, Line, scaled_line};
 use crate::simd::letters::{count_shared, dice_distances, edit_distances, to_floats};
-use crate::symbolic::dictionary::Dictionary;
+use crate::symbolic::dictionary::{Dictionary, mix};
 use crate::symbolic::options::Metric;
 use crate::symbolic::probe::Probe;
 use crate::symbolic::strings::{Gram, grams, letters};
@@ -26,7 +26,7 @@ pub(super) struct Spellings {
 
 #[inline(always)]
 fn slot(gram: Gram) -> usize {
-    (gram.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOT_BITS)) as usize
+    (mix(gram) >> (u64::BITS - SLOT_BITS)) as usize
 }
 
 impl Spellings {

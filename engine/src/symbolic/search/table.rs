@@ -14,7 +14,6 @@ use super::Scope;
 use super::costs::Costs;
 use crate::simd::lanes::{LANES, Line, add_lines, insert_distinct, within};
 use crate::simd::set_bits;
-use crate::symbolic::distance::Sum;
 use crate::symbolic::model::Model;
 use crate::symbolic::nearest::Nearest;
 use crate::symbolic::probe::Probe;
@@ -160,10 +159,9 @@ impl Scanner {
                 if bound > self.costs.units(lane, nearest.limit()) {
                     break;
                 }
-                let trie = &probe.model.segments[segment as usize].trie;
-                probe.prefetch_numbers(trie, leaf as usize);
-                if let Some(distance) = probe.finish(Sum::default(), trie, leaf as usize, 0, nearest.limit()) {
-                    nearest.offer(distance, segment as usize, trie, leaf as usize);
+                let stored = &probe.model.segments[segment as usize];
+                if let Some(distance) = probe.measure(stored, leaf as usize, nearest.limit()) {
+                    nearest.offer(distance, segment as usize, &stored.trie, leaf as usize);
                 }
             }
         }

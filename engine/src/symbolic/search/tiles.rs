@@ -9,7 +9,6 @@ use crate::array::Array;
 use crate::codes::{Buckets, Gate, Judge, QueryCodes};
 use crate::persist::persist_fields;
 use crate::simd::floats::measure;
-use crate::symbolic::distance::Sum;
 use crate::symbolic::model::Model;
 use crate::symbolic::nearest::Nearest;
 use crate::symbolic::options::Metric;
@@ -133,9 +132,8 @@ impl Judge for Measurer<'_> {
     fn measure<S: Simd>(&mut self, _: S, query: usize, bucket: usize, member: usize) -> Option<Gate> {
         let (probe, nearest, leaf) =
             (self.queries[query].0, &mut self.nearest[query], self.leaves[bucket * BUCKET + member]);
-        let (trie, limit) = (&probe.model.segments[self.segment].trie, nearest.limit());
-        probe.prefetch_numbers(trie, leaf as usize);
-        nearest.offer(probe.finish(Sum::default(), trie, leaf as usize, 0, limit)?, self.segment, trie, leaf as usize);
+        let (segment, limit) = (&probe.model.segments[self.segment], nearest.limit());
+        nearest.offer(probe.measure(segment, leaf as usize, limit)?, self.segment, &segment.trie, leaf as usize);
         (nearest.limit() < limit).then(|| self.lenses[query].gate(probe.model, nearest.limit()))
     }
 }

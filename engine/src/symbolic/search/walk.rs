@@ -1,6 +1,6 @@
 //! The paper's search: depth first, the query's own value first, leaving a subtree once it is too far.
 
-use super::Scope;
+use super::{Scope, Segment};
 use crate::symbolic::distance::Sum;
 use crate::symbolic::nearest::Nearest;
 use crate::symbolic::options::Metric;
@@ -19,7 +19,7 @@ struct Frame<'a> {
 
 pub(super) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
     let (model, values) = (probe.model, probe.values);
-    let trie = &model.segments[scope.segment].trie;
+    let segment @ Segment { trie, .. } = &model.segments[scope.segment];
     // A stack of our own, since a model may have far more features than a thread has room for calls.
     let mut stack: Vec<Frame<'_>> = Vec::new();
     let mut next: Option<(Node, Sum)> = Some((scope.node.clone(), Sum::default()));
@@ -28,7 +28,7 @@ pub(super) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
             let leaves = node.leaves.start.max(scope.leaves.start)..node.leaves.end.min(scope.leaves.end);
             if leaves.len() <= SMALL_NODE || model.options.metric.spans_row() {
                 for leaf in leaves {
-                    if let Some(distance) = probe.finish(sum, trie, leaf, node.depth, nearest.limit()) {
+                    if let Some(distance) = probe.finish(sum, segment, leaf, node.depth, nearest.limit()) {
                         nearest.offer(distance, scope.segment, trie, leaf);
                     }
                 }
@@ -44,7 +44,7 @@ pub(super) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
         };
         let value = trie.value_of(&child);
         if value != values[frame.level] {
-            let sum = probe.add(frame.sum, frame.level, value);
+            let sum = probe.add(frame.sum, frame.level, value, &[]);
             if sum.total() <= nearest.limit() {
                 next = Some((child, sum));
             } else if model.features[frame.level].metric == Metric::Overlap {
