@@ -23,6 +23,13 @@ pub(crate) fn trim(text: &[u8], span: Span) -> Span {
     Span { start: span.end - slice(text, span).trim_ascii_start().len() as u32, ..span }
 }
 
+/// The span of `cell`, which starts at `start`, without the white space around it.
+#[inline]
+pub(crate) fn trimmed(cell: &[u8], start: usize) -> Span {
+    let start = start + cell.len() - cell.trim_ascii_start().len();
+    span(start, start + cell.trim_ascii().len())
+}
+
 /// Notes every edge between a word and a gap without branching, since word lengths cannot be predicted.
 pub(crate) fn split_words(text: &[u8], start: usize, end: usize, cells: &mut Vec<Span>) {
     let (mut word_start, mut carry) = (None, 0);

@@ -4,12 +4,13 @@ use rand::SeedableRng;
 use rayon::prelude::*;
 
 use super::buckets::{centres, cut};
-use super::calibration::{Calibration, Sample, held_out_count};
+use super::calibration::{Sample, held_out_count};
 use super::index::{IndexModel, Space};
 use super::linear::{self, Linear, Projection};
 use super::options::{Distance, Embedding, IndexOptions};
 use super::points::{Points, Random, groups};
 use super::preparation::Preparation;
+use super::settings::Calibration;
 use super::spectral::Spectral;
 use super::vectors::Vectors;
 use crate::Error;

@@ -5,13 +5,13 @@
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
 use super::best::Entry;
 use super::index::{IndexModel, Space};
 use super::measure::Ruler;
-use super::options::{Effort, Search};
-use super::search::Scratch;
+use super::plan::Plan;
+use super::scratch::Scratch;
+use super::settings::{Calibration, Setting};
 use super::vectors::{Data, Vectors};
 use crate::{Error, Part};
 
@@ -56,80 +56,10 @@ impl Sample {
     }
 }
 
-/// How one search is done.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Plan {
-    pub k: usize,
-    /// None for an exact search.
-    pub probes: Option<usize>,
-    /// More buckets are probed if these hold fewer rows.
-    pub fewest_rows: usize,
-    /// How many estimates are re-ranked. None if the scan gives true scores.
-    pub shortlist: Option<usize>,
-}
-
-impl Plan {
-    fn exact(k: usize) -> Plan {
-        Plan { k, probes: None, fewest_rows: k, shortlist: None }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Setting {
-    probes: u32,
-    /// 0 if every row probed is measured.
-    shortlist: u32,
-    recall: f32,
-}
-
-/// For each k, the settings that no cheaper one beats, by rising recall.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Calibration(Vec<(usize, Vec<Setting>)>);
-crate::persist::persist_values!(Calibration);
-
 /// One query's true neighbours, nearest first: the probes and the length of list that it takes to find each.
 type Needs = Vec<(u32, u32)>;
 
 impl IndexModel {
-    fn settings(&self, k: usize) -> &[Setting] {
-        self.calibration.0.iter().find(|(calibrated, _)| *calibrated >= k).map_or(&[], |(_, settings)| settings)
-    }
-
-    fn probing(&self, k: usize, probes: usize, shortlist: usize) -> Plan {
-        let shortlist =
-            (shortlist > 0 && matches!(self.space, Space::Linear(_))).then(|| shortlist.max(k).min(self.len()));
-        Plan { k, probes: Some(probes.clamp(1, self.buckets())), fewest_rows: k, shortlist }
-    }
-
-    pub(crate) fn plan(&self, search: Search) -> Result<Plan, Error> {
-        search.check()?;
-        let k = search.k.min(self.len());
-        Ok(match search.effort {
-            Effort::Exact => Plan::exact(k),
-            Effort::Recall(recall) => match self.settings(k).iter().find(|setting| f64::from(setting.recall) >= recall)
-            {
-                Some(setting) => self.probing(k, setting.probes as usize, setting.shortlist as usize),
-                None => Plan::exact(k),
-            },
-            Effort::Probes(probes) if probes >= self.buckets() => Plan::exact(k),
-            Effort::Probes(probes) => {
-                let suited = self.settings(k).iter().find(|setting| setting.probes as usize > probes);
-                self.probing(k, probes, suited.map_or(0, |setting| setting.shortlist as usize))
-            }
-        })
-    }
-
-    /// The probes and the rows re-ranked that a search would use. The first is None for an exact search, and the second
-    /// if every row probed is measured.
-    pub fn settings_for(&self, search: Search) -> Result<(Option<usize>, Option<usize>), Error> {
-        self.plan(search).map(|plan| (plan.probes, plan.shortlist))
-    }
-
-    /// A cheap search that comes near the truth.
-    pub(crate) fn quick_plan(&self, k: usize) -> Plan {
-        self.probing(k, self.buckets() / 50 + 2 + 4 * k * self.buckets() / self.len(), k + k / 2 + 4)
-    }
-
     /// The same index, calibrated on prepared vectors that it holds but was not trained on.
     pub(crate) fn calibrated(mut self, held_out: &Vectors) -> Result<IndexModel, Error> {
         self.calibration = Calibration::default();
@@ -148,7 +78,7 @@ impl IndexModel {
                 .collect::<Result<Vec<_>, _>>()?
                 .concat();
             let settings: Vec<_> = ks.par_iter().map(|&k| (k, self.frontier(&needs, k))).collect();
-            self.calibration.0.extend(settings);
+            self.calibration.extend(settings);
         }
         Ok(self)
     }

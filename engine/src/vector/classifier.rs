@@ -3,13 +3,13 @@
 use rand::SeedableRng;
 use rayon::prelude::*;
 
-use super::calibration::Plan;
 use super::columns::Columns;
 use super::found::Found;
 use super::index::IndexModel;
 use super::options::{Distance, Embedding, IndexOptions, Match};
+use super::plan::Plan;
 use super::points::Random;
-use super::search::Scratch;
+use super::scratch::Scratch;
 use super::vectors::Vectors;
 use crate::array::Array;
 use crate::error::require;
@@ -140,7 +140,7 @@ impl CnnsModel {
         scratch: &mut Scratch,
     ) -> Result<Vec<Prediction>, Error> {
         let plan = self.plan(self.k);
-        let neighbours = self.index.finish(vectors, plan, Found::merge(parts, vectors.len(), plan)?, scratch);
+        let neighbours = self.index.finish(vectors, plan, Found::merge(parts, vectors.len(), plan.kept())?, scratch);
         Ok(neighbours.iter().map(|neighbours| self.vote(neighbours, distribution)).collect())
     }
 

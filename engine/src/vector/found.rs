@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::best::{Entry, keep_lowest};
-use super::calibration::Plan;
 use crate::Error;
 
 /// The buckets of each query, the nearest first.
@@ -58,8 +57,8 @@ impl Found {
         self.ends.push(self.entries.len());
     }
 
-    /// The lowest of all parts together.
-    pub(crate) fn merge(parts: &[Found], queries: usize, plan: Plan) -> Result<Found, Error> {
+    /// The `kept` lowest of all parts together.
+    pub(crate) fn merge(parts: &[Found], queries: usize, kept: usize) -> Result<Found, Error> {
         if let Some(part) = parts.iter().find(|part| part.ends.len() != queries) {
             return Err(Error::Length { what: "search results", rows: queries, found: part.ends.len() });
         }
@@ -67,7 +66,7 @@ impl Found {
         for query in 0..queries {
             entries.clear();
             parts.iter().for_each(|part| entries.extend_from_slice(part.of(query)));
-            keep_lowest(&mut entries, plan.shortlist.unwrap_or(plan.k));
+            keep_lowest(&mut entries, kept);
             merged.push(&entries);
         }
         Ok(merged)

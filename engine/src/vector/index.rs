@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::calibration::Calibration;
 use super::columns::Columns;
 use super::linear::Linear;
 use super::options::{Embedding, IndexOptions};
 use super::preparation::Preparation;
+use super::settings::Calibration;
 use super::spectral::Spectral;
 use super::vectors::Vectors;
 use crate::array::Array;

@@ -4,12 +4,12 @@ use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
 use super::best::Entry;
-use super::calibration::Plan;
 use super::found::Found;
 use super::index::IndexModel;
 use super::measure::{Ruler, prefetch_row};
 use super::options::Match;
-use super::search::Scratch;
+use super::plan::Plan;
+use super::scratch::Scratch;
 use super::vectors::Vectors;
 use crate::simd::prefetch;
 

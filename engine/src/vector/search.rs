@@ -3,14 +3,14 @@
 use fearless_simd::dispatch;
 
 use super::best::Best;
-use super::calibration::Plan;
 use super::found::{Found, Routes};
 use super::index::{IndexModel, Space};
-use super::linear;
 use super::measure::Ruler;
 use super::options::{Match, Search};
+use super::plan::Plan;
 use super::points::squared_distance;
 use super::rerank::rerank;
+use super::scratch::Scratch;
 use super::vectors::{Data, Vectors};
 use crate::{Error, Part};
 
@@ -26,27 +26,6 @@ pub struct Queries {
     pub vectors: Vectors,
     /// How many neighbours, and how hard to try.
     pub search: Search,
-}
-
-/// How much work searches did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counters {
-    /// The rows in the buckets that were opened, summed over the queries.
-    pub scanned: u64,
-    /// The true distances computed.
-    pub measured: u64,
-}
-
-/// One worker's buffers. They make a search faster and never change its result.
-#[derive(Default)]
-pub struct Scratch {
-    /// The work done with this scratch so far.
-    pub counters: Counters,
-    linear: linear::Scratch,
-    /// The spectral embedding of the batch.
-    embedded: Vec<Vec<f32>>,
-    pub(super) spread: Vec<f32>,
-    routes: Routes,
 }
 
 impl IndexModel {
@@ -65,7 +44,7 @@ impl IndexModel {
     /// Merges what [`IndexModel::search`] found in every part, and re-ranks it.
     pub fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
         let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
-        Ok(self.finish(&vectors, plan, Found::merge(parts, vectors.len(), plan)?, scratch))
+        Ok(self.finish(&vectors, plan, Found::merge(parts, vectors.len(), plan.kept())?, scratch))
     }
 
     /// The `probes` nearest buckets of each vector, the nearest first.
@@ -92,7 +71,7 @@ impl IndexModel {
         part: Part,
         scratch: &mut Scratch,
     ) -> Result<Found, Error> {
-        let per_query = plan.shortlist.unwrap_or(plan.k) + plan.probes.unwrap_or(ENTRIES_AT_ONCE / EXACT_AT_ONCE);
+        let per_query = plan.kept() + plan.probes.unwrap_or(ENTRIES_AT_ONCE / EXACT_AT_ONCE);
         let (mut found, at_once) = (Found::default(), ENTRIES_AT_ONCE / per_query + 1);
         for first in (0..queries.len()).step_by(at_once) {
             let queries = &queries.slice(first..queries.len().min(first + at_once));
@@ -104,9 +83,7 @@ impl IndexModel {
                 (None, Space::Linear(linear)) => {
                     self.embed(queries, scratch)?;
                     let mut best = self.first_limits(queries, plan.k, scratch);
-                    let work = linear.search_exactly(self, queries, part, &scratch.linear, &mut best);
-                    scratch.counters.scanned += work.scanned;
-                    scratch.counters.measured += work.measured;
+                    self.search_exactly(linear, queries, part, scratch, &mut best);
                     best.iter_mut().for_each(|best| found.push(best.finish()));
                 }
                 (None, Space::Spectral { .. }) => {

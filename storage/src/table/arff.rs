@@ -6,9 +6,9 @@ use std::ops::Range;
 use nimbl_engine::symbolic::MAX_FEATURES;
 use nimbl_engine::{Span, parse_number};
 
-use super::split::{Split, trimmed};
+use super::split::Split;
 use crate::blocks::MAX_LINE;
-use crate::cut::span;
+use crate::cut::{span, trimmed};
 
 const OPEN_QUOTE: &str = "a quote is opened and never closed; close it, or put a backslash before it";
 const NOT_SPARSE: &str = "write a sparse row as {index value, index value}, with rising indexes of declared attributes";

@@ -1,6 +1,7 @@
 //! What a reader knows about a file before it opens it.
 
 use nimbl_engine::symbolic::{Model, Schema};
+use nimbl_engine::{compose, fold_case};
 
 /// What a file is read for.
 pub(super) enum Expected {
@@ -18,6 +19,14 @@ pub(super) struct Known {
     pub width: usize,
     pub model: Option<Model>,
     pub class: ClassColumn,
+}
+
+impl Known {
+    /// Whether the model has seen this value of a feature.
+    pub fn has_value(&self, feature: usize, cell: &[u8]) -> bool {
+        let value = if self.schema.fold_case { fold_case(cell) } else { compose(cell) };
+        self.model.as_ref().is_some_and(|model| model.knows(feature, &value))
+    }
 }
 
 /// Whether rows like earlier ones have a class.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::expected::{Expected, Known};
 use super::format::{Dialect, Format};
 use super::split::Split;
+use super::splitter::split_block;
 
 /// The lines that are split in every possible way.
 const LINES: usize = 200;
@@ -20,10 +21,10 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    /// Reads at most `lines` lines of the text.
+    /// Reads the first line of the text, and at most `lines` after it.
     pub fn new(text: &[u8], lines: usize, dialect: Dialect, last: bool) -> Sample {
-        let len = memchr::memchr_iter(b'\n', text).nth(lines).map_or(text.len(), |end| end + 1);
-        let split = Split::new(text[..len].to_vec(), dialect, &[], last && len == text.len());
+        let start = first_lines(text, lines);
+        let split = split_block(start.to_vec(), dialect, &[], last && start.len() == text.len());
         let mut counts = BTreeMap::new();
         let rows = || split.rows.iter().filter(|row| row.fault.is_none());
         // Remarks count only where there is nothing else.
@@ -93,12 +94,17 @@ impl Sample {
     }
 }
 
+/// The first line, and at most `more` after it.
+fn first_lines(text: &[u8], more: usize) -> &[u8] {
+    &text[..memchr::memchr_iter(b'\n', text).nth(more).map_or(text.len(), |end| end + 1)]
+}
+
 /// The dialect under which most of the first rows have one number of fields, and a usable one.
 pub(super) fn guess(text: &[u8], format: Option<Format>, expected: &Expected, last: bool) -> Dialect {
     if format == Some(Format::Columns) {
         return Dialect::LITERAL;
     }
-    let start = &text[..memchr::memchr_iter(b'\n', text).nth(LINES).map_or(text.len(), |end| end + 1)];
+    let start = first_lines(text, LINES);
     let present = |format: &Format| *format == Format::Spaces || start.contains(&format.separator());
     // Of equals the last wins.
     let recognisable = [Format::Spaces, Format::Csv, Format::Semicolons, Format::Tsv].into_iter().filter(present);

@@ -28,14 +28,6 @@ fn is_number(cell: &[u8]) -> bool {
     Decimal::Point.read(cell).or_else(|| Decimal::Comma.read(cell)).is_some()
 }
 
-impl Split {
-    /// Whether a row starts as a comment does. It may still be data, since `#` is also a word.
-    pub(super) fn is_remark(&self, row: &Row) -> bool {
-        let text = self.text_of(row.source);
-        ["#", "%", "//", "```", "sep="].iter().any(|mark| text.starts_with(mark.as_bytes()))
-    }
-}
-
 impl Sample {
     pub fn start(&self, expected: &Expected, options: &ReadOptions) -> Start {
         let rows = &self.split.rows;
@@ -227,13 +219,6 @@ impl Sample {
                     && self.heads_columns(index)
         };
         !plausible && evident()
-    }
-}
-
-impl Known {
-    pub fn has_value(&self, feature: usize, cell: &[u8]) -> bool {
-        let value = if self.schema.fold_case { fold_case(cell) } else { compose(cell) };
-        self.model.as_ref().is_some_and(|model| model.knows(feature, &value))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Data files: rows of feature values, usually with a class, read block by block.
 //!
-//! `split` cuts blocks of lines into cells. From the first block, `guess` finds the format, `header`
+//! `splitter` cuts blocks of lines into cells. From the first block, `guess` finds the format, `header`
 //! the header and `layout` what each column is for, as `start` directs. `reader` then hands out `records`.
 
 mod arff;
@@ -17,6 +17,7 @@ mod reader;
 mod records;
 mod spelling;
 mod split;
+mod splitter;
 mod start;
 mod training;
 mod writer;

@@ -3,7 +3,8 @@
 use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 
 use super::format::Dialect;
-use super::split::{Split, trimmed};
+use super::split::Split;
+use crate::cut::trimmed;
 
 /// What is wrong with a row's quotes.
 #[derive(Clone, Copy)]

@@ -11,6 +11,7 @@ use super::expected::{ClassColumn, Expected, Known};
 use super::numbers::{Numbers, Tolerance, explain};
 use super::spelling::Watch;
 use super::split::{Row, Split};
+use super::splitter::split_block;
 use super::start::{Lines, Table};
 use super::{Format, ReadOptions, Records, Skipped};
 use crate::blocks::{BLOCK, Blocks};
@@ -170,7 +171,7 @@ impl Reader {
                 self.lines.read()?;
             }
             let (block, ended) = (std::mem::take(&mut self.lines.pending), self.lines.blocks.ended);
-            let split = Split::new(block, table.style.dialect, &table.attributes, ended);
+            let split = split_block(block, table.style.dialect, &table.attributes, ended);
             if let Some(rows) = self.expected.batch_size() {
                 self.lines.blocks.fit(rows, split.lines, split.used);
             }

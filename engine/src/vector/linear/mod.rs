@@ -1,7 +1,6 @@
 //! The fast path for dense vectors: a projection, with routing and the scan done on bytes.
 
 mod components;
-mod exact;
 mod projection;
 mod shortlists;
 
@@ -65,14 +64,14 @@ pub(crate) fn cluster(points: &Points, training: &[u32], count: usize, random: &
 #[derive(Clone)]
 pub(crate) struct Linear {
     pub projection: Projection,
-    buckets: Buckets,
+    pub buckets: Buckets,
 }
 persist_fields!(Linear { projection, buckets });
 
 #[derive(Default)]
 pub(crate) struct Scratch {
     buffers: projection::Buffers,
-    queries: QueryCodes,
+    pub queries: QueryCodes,
     lists: Shortlists,
     visits: Visits,
 }

@@ -1,15 +1,15 @@
-//! Exact search: the same scan, with estimates turned into bounds, and every survivor measured.
+//! Exact search in a linear index: the scan over bytes, with estimates turned into bounds, and every survivor measured.
 
 use fearless_simd::Simd;
 
-use super::{Linear, Projection, Scratch};
+use super::best::Best;
+use super::index::IndexModel;
+use super::linear::{Linear, Projection};
+use super::measure::Ruler;
+use super::scratch::Scratch;
+use super::vectors::Vectors;
 use crate::Part;
 use crate::codes::{Gate, Judge, QueryCodes};
-use crate::vector::best::Best;
-use crate::vector::index::IndexModel;
-use crate::vector::measure::Ruler;
-use crate::vector::search::Counters;
-use crate::vector::vectors::Vectors;
 
 struct Refiner<'a> {
     index: &'a IndexModel,
@@ -46,29 +46,29 @@ impl Judge for Refiner<'_> {
     }
 }
 
-impl Linear {
+impl IndexModel {
     /// Offers each embedded query every row of the part that may lie within the limit of its `best`.
-    pub fn search_exactly(
+    pub(super) fn search_exactly(
         &self,
-        index: &IndexModel,
+        linear: &Linear,
         queries: &Vectors,
         part: Part,
-        scratch: &Scratch,
+        scratch: &mut Scratch,
         best: &mut [Best],
-    ) -> Counters {
-        let (projection, codes) = (&self.projection, &scratch.queries);
+    ) {
+        let (projection, codes) = (&linear.projection, &scratch.linear.queries);
         let with_offsets = if projection.dot_product { queries.len() } else { 0 };
         let offsets = (0..with_offsets).map(|query| projection.product_with_mean(queries.row(query))).collect();
-        let mut refiner = Refiner { index, projection, queries, codes, offsets, best, measured: 0 };
+        let mut refiner = Refiner { index: self, projection, queries, codes, offsets, best, measured: 0 };
         let mut gates: Vec<_> = (0..queries.len()).map(|query| refiner.gate(query)).collect();
-        let (mut visitors, mut scanned) = (self.buckets.visitors(index.cpu, codes, &gates), 0);
+        let mut visitors = linear.buckets.visitors(self.cpu, codes, &gates);
         for (bucket, visitors) in visitors.iter_mut().enumerate() {
             if !part.owns(bucket) {
                 visitors.clear();
             }
-            scanned += (visitors.len() * index.rows_of(bucket as u32).len()) as u64;
+            scratch.counters.scanned += (visitors.len() * self.rows_of(bucket as u32).len()) as u64;
         }
-        self.buckets.sift(index.cpu, codes, &visitors, &mut gates, &mut refiner);
-        Counters { scanned, measured: refiner.measured }
+        linear.buckets.sift(self.cpu, codes, &visitors, &mut gates, &mut refiner);
+        scratch.counters.measured += refiner.measured;
     }
 }
