@@ -9,6 +9,7 @@ use nimbl::evaluation::Report;
 use nimbl::files::{Emit, Input, Records, Writer};
 use nimbl::{Classifier, Details, Distribution, EngineError, Error, Normalisation, Prediction};
 use nimbl_engine::symbolic::Method;
+use nimbl_storage::table::Skips;
 
 use super::source::{Learned, Source};
 use crate::arguments::{Sharing, named, outputs_apart_from};
@@ -90,19 +91,19 @@ fn write_all(
     name: &str,
     size: Option<u64>,
 ) -> Result<usize, Error> {
-    let (bar, mut rows, mut skipped, mut first_skipped) = (progress("classifying", size), 0, 0, None);
+    let (bar, mut rows, mut skips) = (progress("classifying", size), 0, Skips::default());
     for batch in batches {
         let (records, predictions) = batch?;
         bar.suspend(|| writer.write(&records, &predictions))?;
         warn(&records.warnings, &bar);
-        (rows, skipped) = (rows + predictions.len(), skipped + records.skipped.len());
-        first_skipped = first_skipped.or_else(|| records.skipped.first().cloned());
+        rows += predictions.len();
+        skips.add(&records);
         records.classes.inspect(|classes| report.add_known(classes, &predictions));
         bar.set_message(count(rows, "row", "rows"));
         bar.inc(records.bytes);
     }
     writer.commit()?;
-    warn(first_skipped.map(|first| first.summary(name, skipped)).as_slice(), &bar);
+    warn(skips.warning(name).as_slice(), &bar);
     Ok(rows)
 }
 

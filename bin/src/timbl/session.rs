@@ -75,7 +75,8 @@ impl Session {
                     Model::train(dataset, &options)
                 }
             };
-            (classifier, layout) = (Some(model.map_err(|error| reader.locate(error))?.into()), reader.layout());
+            layout = reader.layout();
+            classifier = Some(model.map_err(|error| reader.into_places().locate(error))?.into());
         }
         let classifier = classifier
             .ok_or_else(|| EngineError::options("name training data with -f, or an instance base with -i"))?;

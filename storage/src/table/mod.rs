@@ -24,10 +24,10 @@ mod writer;
 
 pub(crate) use expected::ClassColumn;
 pub use format::Format;
-pub(crate) use numbers::explain;
+pub(crate) use numbers::locate_in_batch;
 pub use options::ReadOptions;
 pub use origin::Origin;
 pub use reader::Reader;
-pub use records::{Records, Skipped};
+pub use records::{Records, Skipped, Skips};
 pub use training::Training;
 pub use writer::{Emit, Writer};

@@ -63,7 +63,6 @@ impl Numbers {
                     continue;
                 }
                 marks[feature] = Some(decimal);
-
                 if decimal.respell(cell).is_none() && tolerance != Tolerance::Anything {
                     return Err(Error::NotANumber { feature, row, value: cell.into() });
                 }
@@ -80,8 +79,16 @@ impl Numbers {
     }
 }
 
+/// Gives an error about a batch the name of its file and, if it is about one cell, which of the `lines` holds that.
+pub(crate) fn locate_in_batch(error: Error, schema: &Schema, file: &str, lines: &[u64]) -> crate::Error {
+    match explain(&error, schema, false) {
+        Some((row, problem)) => crate::Error::line(file, lines[row], problem),
+        None => crate::Error::file(file, error),
+    }
+}
+
 /// The row of an error about one cell, and its cause and remedy. `in_training` adds the remedies that only training has.
-pub(crate) fn explain(error: &Error, schema: &Schema, in_training: bool) -> Option<(usize, String)> {
+pub(super) fn explain(error: &Error, schema: &Schema, in_training: bool) -> Option<(usize, String)> {
     match *error {
         Error::NotANumber { feature, row, ref value } => {
             let (column, number) = (schema.describe(feature), schema.column_number(feature));

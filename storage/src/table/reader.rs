@@ -8,12 +8,12 @@ use nimbl_engine::{Rows, Text, fold_case};
 use rustc_hash::FxHashMap;
 
 use super::expected::{ClassColumn, Expected, Known};
-use super::numbers::{Numbers, Tolerance, explain};
+use super::numbers::{Numbers, Tolerance, locate_in_batch};
 use super::spelling::Watch;
 use super::split::{Row, Split};
 use super::splitter::split_block;
 use super::start::{Lines, Table};
-use super::{Format, ReadOptions, Records, Skipped};
+use super::{ReadOptions, Records, Skipped};
 use crate::blocks::{BLOCK, Blocks};
 use crate::{Error, Input};
 
@@ -108,7 +108,7 @@ impl Reader {
 
     /// From here on, reads the numeric columns of the schema as those of a test file are read.
     pub(super) fn expect_numbers(&mut self, schema: &Schema) {
-        let commas_likely = self.table.as_ref().is_some_and(|table| table.style.dialect.format == Format::Semicolons);
+        let commas_likely = self.table.as_ref().is_some_and(Table::commas_likely);
         let tolerances =
             (0..self.width()).map(|feature| schema.numeric.contains(&feature).then_some(Tolerance::Anything));
         self.numbers = Some(Numbers::new(tolerances.collect(), self.options.decimal, commas_likely));
@@ -162,7 +162,7 @@ impl Reader {
             _ => table.layout.schema.numeric.contains(&feature).then_some(Tolerance::Anything),
         };
         let tolerances = (0..width).map(tolerance).collect();
-        Numbers::new(tolerances, self.options.decimal, table.style.dialect.format == Format::Semicolons)
+        Numbers::new(tolerances, self.options.decimal, table.commas_likely())
     }
 
     fn next_of(&mut self, table: &mut Table) -> Result<Option<Records>, Error> {
@@ -250,10 +250,7 @@ impl Reader {
     /// Gives numbers and classes their usual spelling, and looks at that of the other columns.
     fn inspect(&mut self, records: &mut Records, schema: &Schema) -> Result<(), Error> {
         let name = &self.lines.blocks.input.name;
-        let locate = |error: nimbl_engine::Error| match explain(&error, schema, false) {
-            Some((row, problem)) => Error::line(name, records.lines[row], problem),
-            None => Error::file(name, error),
-        };
+        let locate = |error| locate_in_batch(error, schema, name, &records.lines);
         self.numbers.as_mut().map_or(Ok(()), |numbers| numbers.make_plain(&mut records.features)).map_err(locate)?;
         if let Some(classes) = &mut records.classes {
             let spellings = &mut self.class_spellings;

@@ -40,11 +40,25 @@ pub struct Skipped {
     pub source: Text,
 }
 
-impl Skipped {
-    /// The warning for a file in which this was the first of `count` rows to be skipped.
-    pub fn summary(&self, file: &str, count: usize) -> String {
+/// Counts the rows that were skipped in one file.
+#[derive(Debug, Default)]
+pub struct Skips {
+    first: Option<Skipped>,
+    count: usize,
+}
+
+impl Skips {
+    /// Counts those of one more batch.
+    pub fn add(&mut self, records: &Records) {
+        self.count += records.skipped.len();
+        self.first = self.first.take().or_else(|| records.skipped.first().cloned());
+    }
+
+    /// What to say about the file, if any were skipped.
+    pub fn warning(self, file: &str) -> Option<String> {
+        let (Skipped { line, problem, .. }, count) = (self.first?, self.count);
         let rows = if count == 1 { "row" } else { "rows" };
-        format!("{file}: skipped {count} bad {rows}, the first on line {}: {}", self.line, self.problem)
+        Some(format!("{file}: skipped {count} bad {rows}, the first on line {line}: {problem}"))
     }
 }
 

@@ -120,6 +120,11 @@ impl Table {
         }
     }
 
+    /// Spreadsheets separate by semicolons where the comma is the decimal mark.
+    pub fn commas_likely(&self) -> bool {
+        self.style.dialect.format == Format::Semicolons
+    }
+
     fn of_sample(
         lines: &mut Lines,
         sample: &Sample,

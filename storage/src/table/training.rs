@@ -4,9 +4,8 @@ use nimbl_engine::persist::Shelf;
 use nimbl_engine::symbolic::{Dataset, Doubt, Examples, Metric, Model, Options, Spool, Typing};
 
 use super::expected::{ClassColumn, Expected, Known};
-use super::origin::{Origin, Places};
-use super::{Format, ReadOptions, Reader};
-use crate::{Error, Input};
+use super::{Origin, ReadOptions, Reader, Skips};
+use crate::{Error, Input, Places};
 
 /// Training data, read whole.
 pub struct Training {
@@ -64,10 +63,26 @@ impl Reader {
         Ok(training)
     }
 
+    /// Reads all rows of a file of instances to add to a model or to remove from it.
+    pub fn changes_for(input: Input, options: &ReadOptions, model: &Model) -> Result<(Vec<Examples>, Origin), Error> {
+        let (places, schema) = (Places::of_file(input.name()), model.schema().clone());
+        let mut origin = Origin { places, schema, ..Origin::default() };
+        let (mut batches, mut skips) = (Vec::new(), Skips::default());
+        for records in Reader::examples_for(input, options, model) {
+            let records = records?;
+            origin.places.extend(&records.lines);
+            skips.add(&records);
+            origin.warnings.extend_from_slice(&records.warnings);
+            batches.push(records.into_examples());
+        }
+        origin.warnings.extend(skips.warning(origin.places.name()));
+        Ok((batches, origin))
+    }
+
     /// What the options and the file's own declarations say about the types, once the first batch is read.
     fn typing(&self) -> Result<Typing, Error> {
         let (Some(table), options) = (&self.table, self.options()) else { return Ok(Typing::default()) };
-        let (layout, commas_likely) = (&table.layout, table.style.dialect.format == Format::Semicolons);
+        let (layout, commas_likely) = (&table.layout, table.commas_likely());
         let declared = layout.features.iter().filter_map(|&field| table.attributes.get(field));
         let given =
             options.types(&layout.schema, layout.features.len()).map_err(|error| Error::about(self.name(), error))?;
@@ -102,16 +117,18 @@ impl Training {
         reader: &mut Reader,
         mut after_batch: impl FnMut(&mut Training, &mut Reader) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut places = Places::starting(&mut self.origin, reader.name());
+        let mut skips = Skips::default();
+        self.origin.places.append(Places::of_file(reader.name()));
         while let Some(records) = reader.next().transpose()? {
             if self.dataset.width() == 0 {
                 self.dataset.schema = reader.schema().cloned().unwrap_or_default();
             }
-            places.note(&mut self.origin, &records);
+            self.origin.places.extend(&records.lines);
+            skips.add(&records);
             self.dataset.add(&records.into_examples()).map_err(|error| Error::file(reader.name(), error))?;
             after_batch(self, reader)?;
         }
-        places.finish(&mut self.origin);
+        self.origin.warnings.extend(skips.warning(reader.name()));
         let is_empty = self.origin.sizes().last() == Some(&0);
         if is_empty { Err(Error::file(reader.name(), nimbl_engine::Error::NoInstances)) } else { Ok(()) }
     }
@@ -125,7 +142,7 @@ impl Training {
             _ => None,
         };
         let warning =
-            odd_classes.map(|odd| format!("{}: {odd}; name another class column with --class", origin.place(0).0));
+            odd_classes.map(|odd| format!("{}: {odd}; name another class column with --class", origin.places.name()));
         origin.warnings.extend(warning);
         if options.is_literal() {
             let numeric = typing.numeric.iter().filter(|(_, numeric)| **numeric);
@@ -138,22 +155,5 @@ impl Training {
             (origin.schema, origin.options) = (dataset.schema.clone(), dataset.schema.options());
         }
         Ok(())
-    }
-}
-
-impl Reader {
-    /// Reads all rows of a file of instances to add to a model or to remove from it.
-    pub fn changes_for(input: Input, options: &ReadOptions, model: &Model) -> Result<(Vec<Examples>, Origin), Error> {
-        let (mut batches, mut origin) = (Vec::new(), Origin::default());
-        origin.schema = model.schema().clone();
-        let mut places = Places::starting(&mut origin, input.name());
-        for records in Reader::examples_for(input, options, model) {
-            let records = records?;
-            places.note(&mut origin, &records);
-            origin.warnings.extend_from_slice(&records.warnings);
-            batches.push(records.into_examples());
-        }
-        places.finish(&mut origin);
-        Ok((batches, origin))
     }
 }

@@ -10,7 +10,7 @@ use super::notation::parse;
 use super::split::{IMPLIED, split, split_suffix};
 use crate::blocks::Blocks;
 use crate::cut::{slice, span, trim_end};
-use crate::{Error, Input};
+use crate::{Error, Input, Places};
 
 /// Short Sparse lines can imply very many cells, so a block may make several batches.
 const BATCH_CELLS: usize = 1 << 20;
@@ -61,16 +61,13 @@ pub struct Batch {
 
 /// Reads a data file in constant memory. A malformed line is an error, and ends the file.
 pub struct DataReader {
-    name: String,
     blocks: Blocks,
     layout: Layout,
     text: Arc<Vec<u8>>,
     /// The lines of `text` that are still to be read.
     unread: std::ops::Range<usize>,
     line: u64,
-    rows: usize,
-    /// For each run of lines without a row: the rows and the lines before its end.
-    gaps: Vec<(usize, u64)>,
+    places: Places,
     in_data: bool,
     failed: bool,
 }
@@ -78,19 +75,8 @@ pub struct DataReader {
 impl DataReader {
     /// Starts on a file.
     pub fn new(input: Input, layout: Layout) -> DataReader {
-        let (name, blocks, text) = (input.name.clone(), Blocks::new(input), Arc::default());
-        DataReader {
-            name,
-            blocks,
-            layout,
-            text,
-            unread: 0..0,
-            line: 0,
-            rows: 0,
-            gaps: Vec::new(),
-            in_data: false,
-            failed: false,
-        }
+        let (places, blocks, text) = (Places::of_file(input.name()), Blocks::new(input), Arc::default());
+        DataReader { blocks, layout, text, unread: 0..0, line: 0, places, in_data: false, failed: false }
     }
 
     /// The layout, with the format and the number of features once a row has been read.
@@ -101,21 +87,15 @@ impl DataReader {
     /// Adds all rows to a data set, and hands each batch to `keep`. A file without rows is an error.
     pub fn read_into(&mut self, dataset: &mut Dataset, mut keep: impl FnMut(Batch)) -> Result<(), Error> {
         while let Some(batch) = self.next().transpose()? {
-            dataset.add(&batch.examples).map_err(|error| self.locate(error))?;
+            dataset.add(&batch.examples).map_err(|error| self.places.locate(error))?;
             keep(batch);
         }
-        if self.rows == 0 { Err(self.locate(EngineError::NoInstances)) } else { Ok(()) }
+        if self.places.is_empty() { Err(self.places.locate(EngineError::NoInstances)) } else { Ok(()) }
     }
 
-    /// Gives an error about the data the name of the file and, if it is about one row, the line.
-    pub fn locate(&self, error: EngineError) -> Error {
-        match error {
-            EngineError::NotANumber { row, .. } => {
-                let (rows, lines) = self.gaps.iter().rfind(|gap| gap.0 <= row).copied().unwrap_or_default();
-                Error::line(&self.name, lines + (row - rows) as u64 + 1, error)
-            }
-            _ => Error::about(&self.name, error),
-        }
+    /// Where the rows that were read stood.
+    pub fn into_places(self) -> Places {
+        self.places
     }
 
     fn read(&mut self) -> Result<Option<Batch>, Error> {
@@ -136,13 +116,10 @@ impl DataReader {
                 self.line += 1;
                 if self.holds_row(slice(&text, line)) {
                     let (first, class) = (cells.len(), self.read_row(&text, line, &mut cells, &mut examples));
-                    let class = class.map_err(|problem| Error::line(&self.name, self.line, problem))?;
+                    let class = class.map_err(|problem| Error::line(self.places.name(), self.line, problem))?;
                     echoes.extend(self.layout.format.map(|format| format.echo(&text, &cells[first..], class)));
                     classes.push(class);
-                    self.rows += 1;
-                } else {
-                    self.gaps.pop_if(|gap| gap.0 == self.rows);
-                    self.gaps.push((self.rows, self.line));
+                    self.places.push(self.line);
                 }
             }
         }

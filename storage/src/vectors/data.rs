@@ -1,11 +1,12 @@
 //! A whole file of vectors, or of ids.
 
 use nimbl_engine::Rows;
+use nimbl_engine::symbolic::{Metric, Options};
 use nimbl_engine::vector::{Columns, IndexModel, Vectors};
 
 use super::reader::{VectorBatch, VectorFormat, VectorOptions, VectorReader};
-use crate::table::{Reader, Training};
-use crate::{Error, Input};
+use crate::table::{Reader, Skips, Training};
+use crate::{Error, Input, Places};
 
 /// A file of vectors, read whole.
 pub struct VectorData {
@@ -19,9 +20,7 @@ pub struct VectorData {
     pub notes: Vec<String>,
     /// Whether some lines were passed over.
     warned: bool,
-    name: String,
-    /// The line of each vector of a text file.
-    lines: Vec<u64>,
+    places: Places,
 }
 
 impl VectorData {
@@ -36,15 +35,15 @@ impl VectorData {
     }
 
     fn collect(mut reader: VectorReader) -> Result<VectorData, Error> {
-        let (mut batches, mut classes, mut lines) = (Vec::new(), Rows::default(), Vec::new());
-        let (mut skipped, mut warnings) = (Vec::new(), Vec::new());
+        let (mut batches, mut classes, mut places) = (Vec::new(), Rows::default(), Places::of_file(&reader.name));
+        let (mut skips, mut warnings) = (Skips::default(), Vec::new());
         while let Some(VectorBatch { vectors, records }) = reader.next().transpose()? {
             batches.push(vectors);
             let Some(records) = records else { continue };
             let mut labels = records.classes.iter().flat_map(|labels| (0..labels.len()).map(|row| labels.row(row)));
             labels.try_for_each(|label| classes.push(label)).map_err(|error| Error::file(&reader.name, error))?;
-            lines.extend(records.lines);
-            skipped.extend(records.skipped);
+            places.extend(&records.lines);
+            skips.add(&records);
             warnings.extend(records.warnings);
         }
         let VectorReader { name, columns, .. } = reader;
@@ -56,29 +55,28 @@ impl VectorData {
         let kind = if vectors.is_sparse() { "sparse" } else { "dense" };
         let mut notes = vec![format!("{name}: {kind} vectors, {} by {}{header}", vectors.len(), vectors.dimensions())];
         notes.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
-        notes.extend(skipped.first().map(|first| {
-            format!("warning: {}; the other rows are numbered without them", first.summary(&name, skipped.len()))
-        }));
-        Ok(VectorData { vectors, classes, columns, notes, warned: !warnings.is_empty(), name, lines })
+        let renumbered = |skipped| format!("warning: {skipped}; the other rows are numbered without them");
+        notes.extend(skips.warning(&name).map(renumbered));
+        Ok(VectorData { vectors, classes, columns, notes, warned: !warnings.is_empty(), places })
     }
 
     /// Reads a table with a class column, or svmlight rows with labels.
     pub fn read_labelled(mut input: Input, options: &VectorOptions) -> Result<VectorData, Error> {
         let (name, format) = (input.name().to_string(), options.format_of(&mut input)?);
         if format == VectorFormat::Table {
-            return VectorData::of_training(name, Reader::training(input, &options.table)?, options);
+            return VectorData::of_training(Reader::training(input, &options.table)?, options);
         }
         let data = VectorData::read(input, &VectorOptions { format: Some(format), ..options.clone() })?;
         if data.classes.is_empty() {
             return Err(Error::file(name, format!("{format} holds no classes; give a table or svmlight rows")));
         }
         match (0..data.classes.len()).find(|&row| data.classes.cell(row, 0).is_empty()) {
-            Some(row) => Err(Error::line(name, data.lines[row], "the row has no class; start it with one")),
+            Some(row) => Err(data.places.error_at(row, "the row has no class; start it with one")),
             None => Ok(data),
         }
     }
 
-    fn of_training(name: String, training: Training, options: &VectorOptions) -> Result<VectorData, Error> {
+    fn of_training(training: Training, options: &VectorOptions) -> Result<VectorData, Error> {
         let (dataset, rows) = (&training.dataset, (0..training.dataset.len()).collect::<Vec<_>>());
         let convert = || {
             if dataset.is_empty() {
@@ -89,22 +87,22 @@ impl VectorData {
             Ok((columns, vectors, Rows::collect(rows.iter().map(|&row| [dataset.class_of(row)]))?))
         };
         let (columns, vectors, classes) = convert().map_err(|error| training.origin.locate(error))?;
-        let metric = |&used: &bool| {
-            if used { nimbl_engine::symbolic::Metric::Numeric } else { nimbl_engine::symbolic::Metric::Ignore }
-        };
+        let metric = |&used: &bool| if used { Metric::Numeric } else { Metric::Ignore };
         let feature_metrics = columns.used.iter().map(metric).enumerate().collect();
-        let notes = training.origin.notes(&nimbl_engine::symbolic::Options { feature_metrics, ..training.options() });
-        Ok(VectorData { vectors, classes, columns: Some(columns), notes, warned: false, name, lines: Vec::new() })
+        let notes = training.origin.notes(&Options { feature_metrics, ..training.options() });
+        Ok(VectorData {
+            vectors,
+            classes,
+            columns: Some(columns),
+            notes,
+            warned: false,
+            places: training.origin.places,
+        })
     }
 
     /// Gives an error about the vectors the name of the file and, where there is one, the line.
     pub fn locate(&self, error: nimbl_engine::Error) -> Error {
-        match error {
-            nimbl_engine::Error::Coordinate { row, .. } if row < self.lines.len() => {
-                Error::line(&self.name, self.lines[row], error)
-            }
-            _ => Error::about(&self.name, error),
-        }
+        self.places.locate(error)
     }
 }
 
@@ -113,15 +111,10 @@ pub fn read_ids(input: Input) -> Result<Vec<u32>, Error> {
     let data = VectorData::read(input, &VectorOptions::default())?;
     let names = data.columns.iter().flat_map(|columns| &columns.schema.feature_names);
     if data.warned || names.flat_map(|name| name.bytes()).any(|byte| byte.is_ascii_digit()) {
-        return Err(Error::file(data.name, "its first lines are unlike the others; put one id on each line"));
+        return Err(Error::file(data.places.name(), "its first lines are unlike the others; put one id on each line"));
     }
     let id = |row: usize, number: f64| {
-        let problem = format!("{number} is no id; ids are whole numbers from 0");
-        let refusal = || {
-            data.lines
-                .get(row)
-                .map_or_else(|| Error::file(&data.name, &problem), |&line| Error::line(&data.name, line, &problem))
-        };
+        let refusal = || data.places.error_at(row, format!("{number} is no id; ids are whole numbers from 0"));
         Some(number as u32).filter(|&id| f64::from(id) == number).ok_or_else(refusal)
     };
     let ids = |row| data.vectors.coordinates(row).into_iter().map(move |number| id(row, number));

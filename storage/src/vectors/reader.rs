@@ -5,7 +5,7 @@ use strum::{Display, EnumString, VariantNames};
 
 use super::binary::{Fvecs, NPY_MAGIC, Npy};
 use super::svmlight::{self, Svmlight};
-use crate::table::{ClassColumn, ReadOptions, Reader, Records, explain};
+use crate::table::{ClassColumn, ReadOptions, Reader, Records, locate_in_batch};
 use crate::{Error, Input};
 
 /// Queries are read this many at a time: enough for several workers to have a good batch each.
@@ -155,12 +155,8 @@ impl VectorReader {
                 let columns =
                     self.columns.take().map_or_else(found, Ok).map_err(|error| Error::about(&self.name, error))?;
                 let columns = self.columns.insert(columns);
-                let vectors = columns.vectors(&records.features, self.options.allow_missing).map_err(|error| {
-                    match explain(&error, &columns.schema, false) {
-                        Some((row, problem)) => Error::line(&self.name, records.lines[row], problem),
-                        None => Error::file(&self.name, error),
-                    }
-                })?;
+                let locate = |error| locate_in_batch(error, &columns.schema, &self.name, &records.lines);
+                let vectors = columns.vectors(&records.features, self.options.allow_missing).map_err(locate)?;
                 (Some(vectors), Some(records))
             }
         };
