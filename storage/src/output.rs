@@ -47,7 +47,12 @@ impl Output {
 
     /// Runs `write` on this output, and names the file in any error.
     pub fn write_with(&mut self, write: impl FnOnce(&mut Output) -> io::Result<()>) -> Result<(), Error> {
-        write(self).map_err(|source| Error::io(&self.name, "write it")(source))
+        write(self).map_err(|source| self.failure(source))
+    }
+
+    /// Names the file in an error that writing met.
+    pub(crate) fn failure(&self, source: io::Error) -> Error {
+        Error::io(&self.name, "write it")(source)
     }
 
     /// Makes all that was written final.

@@ -29,7 +29,7 @@ pub enum Emit {
 pub struct Writer {
     output: Output,
     emit: Emit,
-    /// The line after the last row written, once there is one.
+    /// Where empty lines are kept, the line after the last row written.
     next_line: Option<u64>,
 }
 
@@ -44,59 +44,67 @@ impl Writer {
     /// A skipped row keeps its place: as it was, as an empty line, or as an object that says why. Among rows of words,
     /// an empty line is kept too, since it ends a sentence.
     pub fn write(&mut self, records: &Records, predictions: &[Prediction]) -> Result<(), Error> {
-        let (emit, style) = (self.emit, records.style);
-        let ending = if emit == Emit::Rows { style.ending } else { b"\n" };
-        let keeps_breaks = emit == Emit::Rows && style.dialect.format == Format::Spaces;
-        let mut breaks_before = |line: u64, row: Option<&[u8]>| {
-            let skipped = self.next_line.map_or(0, |next| line - next);
-            self.next_line = row
-                .map(|row| line + 1 + memchr::memchr_iter(b'\n', row).count() as u64)
-                .or(self.next_line.and(Some(line)));
-            ending.repeat(skipped as usize)
-        };
-        self.output.write_with(|output| {
-            if emit == Emit::Rows {
-                output.write_all(&records.heading)?;
-            }
-            let mut skipped = records.skipped.iter().peekable();
-            let mut start_row = |output: &mut Output, line: u64, text: Option<&[u8]>| {
-                while let Some(row) = skipped.next_if(|row| row.line < line) {
-                    if keeps_breaks {
-                        output.write_all(&breaks_before(row.line, Some(row.source.as_bytes())))?;
-                    }
-                    write_skipped(output, row, emit)?;
-                    output.write_all(ending)?;
-                }
-                if keeps_breaks { output.write_all(&breaks_before(line, text)) } else { Ok(()) }
-            };
-            for (row, prediction) in predictions.iter().enumerate() {
-                start_row(output, records.lines[row], Some(records.source.cell(row, 0)))?;
-                match emit {
-                    Emit::Rows => write_row(output, records.source.cell(row, 0), prediction.label.as_bytes(), style)?,
-                    Emit::Labels => write_label(output, prediction.label.as_bytes(), |_| false)?,
-                    Emit::Jsonl => {
-                        let expected = records.classes.as_ref().map(|classes| classes.cell(row, 0).into());
-                        serde_json::to_writer(&mut *output, &JsonLine::new(prediction, expected))?;
-                    }
-                }
-                output.write_all(ending)?;
-            }
-            start_row(output, records.end, None)?;
-            output.flush()
-        })
+        self.write_batch(records, predictions).map_err(|source| self.output.failure(source))
     }
 
     /// Makes the output final.
     pub fn commit(self) -> Result<(), Error> {
         self.output.commit()
     }
-}
 
-fn write_skipped(output: &mut Output, row: &Skipped, emit: Emit) -> io::Result<()> {
-    match emit {
-        Emit::Rows => output.write_all(row.source.as_bytes()),
-        Emit::Labels => Ok(()),
-        Emit::Jsonl => Ok(serde_json::to_writer(output, &json!({"line": row.line, "skipped": row.problem}))?),
+    fn write_batch(&mut self, records: &Records, predictions: &[Prediction]) -> io::Result<()> {
+        let (style, mut skipped) = (records.style, records.skipped.iter().peekable());
+        if self.emit == Emit::Rows {
+            self.output.write_all(&records.heading)?;
+        }
+        for (row, prediction) in predictions.iter().enumerate() {
+            let (line, source, label) = (records.lines[row], records.source.cell(row, 0), prediction.label.as_bytes());
+            while let Some(earlier) = skipped.next_if(|skipped| skipped.line < line) {
+                self.write_skipped(earlier, style)?;
+            }
+            self.write_breaks(line, style)?;
+            match self.emit {
+                Emit::Rows => write_row(&mut self.output, source, label, style)?,
+                Emit::Labels => write_label(&mut self.output, label, |_| false)?,
+                Emit::Jsonl => {
+                    let expected = records.classes.as_ref().map(|classes| classes.cell(row, 0).into());
+                    serde_json::to_writer(&mut self.output, &JsonLine::new(prediction, expected))?;
+                }
+            }
+            self.end_row(line, source, style)?;
+        }
+        skipped.try_for_each(|row| self.write_skipped(row, style))?;
+        self.write_breaks(records.end, style)?;
+        self.output.flush()
+    }
+
+    fn write_skipped(&mut self, row: &Skipped, style: Style) -> io::Result<()> {
+        self.write_breaks(row.line, style)?;
+        match self.emit {
+            Emit::Rows => self.output.write_all(row.source.as_bytes())?,
+            Emit::Labels => {}
+            Emit::Jsonl => serde_json::to_writer(&mut self.output, &json!({"line": row.line, "skipped": row.problem}))?,
+        }
+        self.end_row(row.line, row.source.as_bytes(), style)
+    }
+
+    /// Writes the empty lines that stood between the last row and this line, if they are kept.
+    #[inline]
+    fn write_breaks(&mut self, line: u64, style: Style) -> io::Result<()> {
+        let Some(next_line) = &mut self.next_line else { return Ok(()) };
+        (std::mem::replace(next_line, line)..line).try_for_each(|_| self.output.write_all(style.ending))
+    }
+
+    /// Ends the output for the row that started on this line.
+    #[inline]
+    fn end_row(&mut self, line: u64, source: &[u8], style: Style) -> io::Result<()> {
+        if self.emit != Emit::Rows {
+            return self.output.write_all(b"\n");
+        }
+        if style.dialect.format == Format::Spaces {
+            self.next_line = Some(line + 1 + memchr::memchr_iter(b'\n', source).count() as u64);
+        }
+        self.output.write_all(style.ending)
     }
 }
 
