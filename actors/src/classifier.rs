@@ -1,56 +1,10 @@
 //! The handle through which a program trains and uses a model.
 
-use std::ops::Range;
-
-use nimbl_engine::Part;
-use nimbl_engine::symbolic::{BATCH_SIZES, Board, Found, Scratch};
+use nimbl_engine::symbolic::BATCH_SIZES;
 use nimbl_storage::table::Reader;
 
 use crate::files::{Input, ReadOptions, Records};
-use crate::system::Workload;
 use crate::{Changes, Dataset, Details, EngineError, Error, Handle, Model, Options, Prediction, Queries, Rows};
-
-impl Workload for Model {
-    type Queries = Queries;
-    type Found = Found;
-    type Board = Board;
-    type Answer = Prediction;
-    type Scratch = Scratch;
-
-    fn count(queries: &Queries) -> usize {
-        queries.rows.len()
-    }
-
-    fn slice(queries: &Queries, range: Range<usize>) -> Queries {
-        Queries { rows: queries.rows.slice(range), details: queries.details }
-    }
-
-    fn batch_sizes(&self) -> (usize, usize) {
-        Model::batch_sizes(self)
-    }
-
-    fn is_divisible(&self) -> bool {
-        Model::is_divisible(self)
-    }
-
-    fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {
-        self.classify(queries, scratch)
-    }
-
-    fn search(
-        &self,
-        queries: &Queries,
-        part: Part,
-        board: &Board,
-        scratch: &mut Scratch,
-    ) -> Result<Found, EngineError> {
-        Model::search(self, queries, part, board, scratch)
-    }
-
-    fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {
-        self.vote(queries, parts, scratch)
-    }
-}
 
 /// A model over symbolic and numeric features, with the actors that search it.
 /// [`Handle`] has the methods for files, workers and futures.

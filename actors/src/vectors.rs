@@ -2,16 +2,14 @@
 
 use std::ops::Range;
 
-use nimbl_engine::Part;
 pub use nimbl_engine::vector::{
     Clustering, CnnsModel, Columns, Distance, Effort, Embedding, IndexModel, IndexOptions, Match,
     Queries as VectorQueries, Representatives, Search, SparseRows, Vectors,
 };
-use nimbl_engine::vector::{Found, Scratch};
 use nimbl_storage::vectors::{VectorBatch, VectorReader};
 
 use crate::files::{FileError, Input, Records, VectorOptions};
-use crate::system::{Piped, Workload};
+use crate::system::Piped;
 use crate::{Distribution, EngineError, Error, Handle, Prediction, Rows};
 
 /// An index of vectors, with the actors that search it. [`Handle`] has the methods for files and workers.
@@ -123,103 +121,5 @@ fn naming(input: &Input) -> impl Fn(Error) -> Error + use<> {
     move |error| match error {
         Error::Engine(problem) => FileError::File { file: file.clone(), problem: problem.to_string() }.into(),
         other => other,
-    }
-}
-
-/// The scan over bytes gains from batches in which each bucket has many visitors. The other scan gains nothing.
-fn batch_sizes(index: &IndexModel) -> (usize, usize) {
-    match index.embedding() {
-        Embedding::Linear => (64, (8 * index.buckets()).clamp(4096, 32_768)),
-        Embedding::Spectral => (8, 256),
-    }
-}
-
-impl Workload for IndexModel {
-    type Queries = VectorQueries;
-    type Found = Found;
-    type Board = ();
-    type Answer = Vec<Match>;
-    type Scratch = Scratch;
-
-    fn count(queries: &VectorQueries) -> usize {
-        queries.vectors.len()
-    }
-
-    fn slice(queries: &VectorQueries, range: Range<usize>) -> VectorQueries {
-        VectorQueries { vectors: queries.vectors.slice(range), search: queries.search }
-    }
-
-    fn batch_sizes(&self) -> (usize, usize) {
-        batch_sizes(self)
-    }
-
-    fn answer(&self, queries: &VectorQueries, scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, EngineError> {
-        IndexModel::answer(self, queries, scratch)
-    }
-
-    fn search(
-        &self,
-        queries: &VectorQueries,
-        part: Part,
-        (): &(),
-        scratch: &mut Scratch,
-    ) -> Result<Found, EngineError> {
-        IndexModel::search(self, queries, part, scratch)
-    }
-
-    fn merge(
-        &self,
-        queries: &VectorQueries,
-        parts: &[Found],
-        scratch: &mut Scratch,
-    ) -> Result<Vec<Vec<Match>>, EngineError> {
-        IndexModel::merge(self, queries, parts, scratch)
-    }
-}
-
-impl Workload for CnnsModel {
-    type Queries = (Vectors, Distribution);
-    type Found = Found;
-    type Board = ();
-    type Answer = Prediction;
-    type Scratch = Scratch;
-
-    fn count((vectors, _): &Self::Queries) -> usize {
-        vectors.len()
-    }
-
-    fn slice((vectors, distribution): &Self::Queries, range: Range<usize>) -> Self::Queries {
-        (vectors.slice(range), *distribution)
-    }
-
-    fn batch_sizes(&self) -> (usize, usize) {
-        batch_sizes(self.index())
-    }
-
-    fn answer(
-        &self,
-        (vectors, distribution): &Self::Queries,
-        scratch: &mut Scratch,
-    ) -> Result<Vec<Prediction>, EngineError> {
-        self.classify(vectors, *distribution, scratch)
-    }
-
-    fn search(
-        &self,
-        (vectors, _): &Self::Queries,
-        part: Part,
-        (): &(),
-        scratch: &mut Scratch,
-    ) -> Result<Found, EngineError> {
-        CnnsModel::search(self, vectors, part, scratch)
-    }
-
-    fn merge(
-        &self,
-        (vectors, distribution): &Self::Queries,
-        parts: &[Found],
-        scratch: &mut Scratch,
-    ) -> Result<Vec<Prediction>, EngineError> {
-        CnnsModel::merge(self, vectors, parts, *distribution, scratch)
     }
 }

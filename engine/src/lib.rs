@@ -14,6 +14,7 @@ mod simd;
 pub mod symbolic;
 mod text;
 pub mod vector;
+mod workload;
 
 pub use error::Error;
 pub use numerals::Decimal;
@@ -21,3 +22,4 @@ pub use part::Part;
 pub use rows::{Rows, Span};
 pub use simd::Instructions;
 pub use text::{Text, compose, fold_case, is_missing, parse_number};
+pub use workload::Workload;

@@ -27,12 +27,12 @@ mod schedule;
 mod supervisor;
 mod thread;
 mod worker;
-mod workload;
+mod workers;
 
 pub(crate) use current::Current;
 pub use messages::{Ask, GetStatus, Shutdown, Status};
-pub use nimbl_engine::Part;
+pub use nimbl_engine::{Part, Workload};
 pub(crate) use pool::Pool;
 pub use pool::{Pending, Piped};
 pub use supervisor::Supervisor;
-pub use workload::{Pattern, Workers, Workload};
+pub use workers::{Pattern, Workers};

@@ -42,6 +42,7 @@ mod tuning;
 mod update;
 mod vocabulary;
 mod vote;
+mod workload;
 
 pub use board::Board;
 pub use census::Census;

@@ -1,5 +1,7 @@
 //! CNNSk: the nearest rows in the probed buckets vote, each by the inverse of its distance.
 
+use std::ops::Range;
+
 use rand::SeedableRng;
 use rayon::prelude::*;
 
@@ -15,7 +17,7 @@ use crate::array::Array;
 use crate::error::require;
 use crate::persist::persist_fields;
 use crate::symbolic::{Classes, Distribution, Prediction, check_k};
-use crate::{Error, Part, Rows, Text};
+use crate::{Error, Part, Rows, Text, Workload};
 
 /// The values of k that leave-one-out chooses from, and on how many rows.
 const CHOICES: [usize; 8] = [1, 3, 5, 9, 15, 31, 63, 127];
@@ -123,29 +125,47 @@ impl CnnsModel {
         distribution: Distribution,
         scratch: &mut Scratch,
     ) -> Result<Vec<Prediction>, Error> {
-        self.merge(vectors, &[self.search(vectors, Part::WHOLE, scratch)?], distribution, scratch)
-    }
-
-    /// Finds the k nearest in the probed buckets that one part owns.
-    pub fn search(&self, vectors: &Vectors, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
-        self.index.find(&self.index.prepare(vectors)?, self.plan(self.k), part, scratch)
-    }
-
-    /// Merges what [`CnnsModel::search`] found in every part, and votes.
-    pub fn merge(
-        &self,
-        vectors: &Vectors,
-        parts: &[Found],
-        distribution: Distribution,
-        scratch: &mut Scratch,
-    ) -> Result<Vec<Prediction>, Error> {
-        let plan = self.plan(self.k);
-        let neighbours = self.index.finish(vectors, plan, Found::merge(parts, vectors.len(), plan.kept())?, scratch);
-        Ok(neighbours.iter().map(|neighbours| self.vote(neighbours, distribution)).collect())
+        self.answer(&(vectors.clone(), distribution), scratch)
     }
 
     fn is_sound(&self) -> bool {
         self.labels.len() == self.index.len() && check_k(self.k).is_ok()
+    }
+}
+
+impl Workload for CnnsModel {
+    type Queries = (Vectors, Distribution);
+    type Found = Found;
+    type Board = ();
+    type Answer = Prediction;
+    type Scratch = Scratch;
+
+    fn count((vectors, _): &Self::Queries) -> usize {
+        vectors.len()
+    }
+
+    fn slice((vectors, distribution): &Self::Queries, range: Range<usize>) -> Self::Queries {
+        (vectors.slice(range), *distribution)
+    }
+
+    fn batch_sizes(&self) -> (usize, usize) {
+        self.index.batch_sizes()
+    }
+
+    fn answer(&self, queries: &Self::Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
+        self.merge(queries, &[self.search(queries, Part::WHOLE, &(), scratch)?], scratch)
+    }
+
+    /// Finds the k nearest in the probed buckets that one part owns.
+    fn search(&self, (vectors, _): &Self::Queries, part: Part, (): &(), scratch: &mut Scratch) -> Result<Found, Error> {
+        self.index.find(&self.index.prepare(vectors)?, self.plan(self.k), part, scratch)
+    }
+
+    /// Merges what every part found, and votes.
+    fn merge(&self, queries: &Self::Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
+        let ((vectors, distribution), plan) = (queries, self.plan(self.k));
+        let neighbours = self.index.finish(vectors, plan, Found::merge(parts, vectors.len(), plan.kept())?, scratch);
+        Ok(neighbours.iter().map(|neighbours| self.vote(neighbours, *distribution)).collect())
     }
 }
 

@@ -1,5 +1,7 @@
 //! Searching an index: route, scan, re-rank. Whole, or as scans of parts that one re-ranking then merges.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 
 use super::best::Best;
@@ -12,7 +14,7 @@ use super::points::squared_distance;
 use super::rerank::rerank;
 use super::scratch::Scratch;
 use super::vectors::{Data, Vectors};
-use crate::{Error, Part};
+use crate::{Error, Part, Workload};
 
 /// The most entries that the lists of one batch may hold together. Larger batches are searched in pieces.
 const ENTRIES_AT_ONCE: usize = 1 << 21;
@@ -28,23 +30,51 @@ pub struct Queries {
     pub search: Search,
 }
 
+impl Workload for IndexModel {
+    type Queries = Queries;
+    type Found = Found;
+    type Board = ();
+    type Answer = Vec<Match>;
+    type Scratch = Scratch;
+
+    fn count(queries: &Queries) -> usize {
+        queries.vectors.len()
+    }
+
+    fn slice(queries: &Queries, range: Range<usize>) -> Queries {
+        Queries { vectors: queries.vectors.slice(range), search: queries.search }
+    }
+
+    /// The scan over bytes gains from batches in which each bucket has many visitors. The other scan gains nothing.
+    fn batch_sizes(&self) -> (usize, usize) {
+        match self.space {
+            Space::Linear(_) => (64, (8 * self.buckets()).clamp(4096, 32_768)),
+            Space::Spectral { .. } => (8, 256),
+        }
+    }
+
+    fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
+        IndexModel::answer(self, queries, scratch)
+    }
+
+    /// Scans the buckets that one part owns. Routing is over all buckets, so the parts together scan what one would.
+    fn search(&self, queries: &Queries, part: Part, (): &(), scratch: &mut Scratch) -> Result<Found, Error> {
+        self.find(&self.prepare(&queries.vectors)?, self.plan(queries.search)?, part, scratch)
+    }
+
+    /// Merges what every part found, and re-ranks it.
+    fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
+        let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
+        Ok(self.finish(&vectors, plan, Found::merge(parts, vectors.len(), plan.kept())?, scratch))
+    }
+}
+
 impl IndexModel {
     /// The neighbours of each query, nearest first and with ties broken by id. It runs on the calling thread.
     pub fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
         let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
         let found = self.find(&vectors, plan, Part::WHOLE, scratch)?;
         Ok(self.finish(&vectors, plan, found, scratch))
-    }
-
-    /// Scans the buckets that one part owns. Routing is over all buckets, so the parts together scan what one would.
-    pub fn search(&self, queries: &Queries, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
-        self.find(&self.prepare(&queries.vectors)?, self.plan(queries.search)?, part, scratch)
-    }
-
-    /// Merges what [`IndexModel::search`] found in every part, and re-ranks it.
-    pub fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
-        let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
-        Ok(self.finish(&vectors, plan, Found::merge(parts, vectors.len(), plan.kept())?, scratch))
     }
 
     /// The `probes` nearest buckets of each vector, the nearest first.

@@ -1,0 +1,48 @@
+//! The steps in which any model answers queries, so that a scheduler can share them out.
+
+use std::ops::Range;
+
+use crate::{Error, Part};
+
+/// Something that answers batches of queries, either whole or as searches of its parts that are then merged.
+pub trait Workload: Send + Sync + 'static {
+    /// A batch of queries.
+    type Queries: Send + Sync + 'static;
+    /// What a search of one part finds.
+    type Found: Send + Sync + 'static;
+    /// What the parts that search one batch may tell each other, to save work.
+    type Board: Default + Send + Sync + 'static;
+    /// The answer to one query.
+    type Answer: Send + 'static;
+    /// A worker's own buffers.
+    type Scratch: Default + Send + Unpin + 'static;
+
+    /// The number of queries in a batch.
+    fn count(queries: &Self::Queries) -> usize;
+    /// Some of the queries of a batch.
+    fn slice(queries: &Self::Queries, range: Range<usize>) -> Self::Queries;
+    /// The fewest queries worth a message, and the most that one should carry.
+    fn batch_sizes(&self) -> (usize, usize);
+    /// Whether [`Workload::search`] can be used. If not, DIMBL runs as MUMBL.
+    fn is_divisible(&self) -> bool {
+        true
+    }
+
+    /// Answers each query.
+    fn answer(&self, queries: &Self::Queries, scratch: &mut Self::Scratch) -> Result<Vec<Self::Answer>, Error>;
+    /// Searches one part for each query.
+    fn search(
+        &self,
+        queries: &Self::Queries,
+        part: Part,
+        board: &Self::Board,
+        scratch: &mut Self::Scratch,
+    ) -> Result<Self::Found, Error>;
+    /// Answers each query from the searches of all parts.
+    fn merge(
+        &self,
+        queries: &Self::Queries,
+        parts: &[Self::Found],
+        scratch: &mut Self::Scratch,
+    ) -> Result<Vec<Self::Answer>, Error>;
+}
