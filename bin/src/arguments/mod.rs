@@ -5,7 +5,7 @@ mod learning;
 mod reading;
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::Args;
@@ -49,18 +49,14 @@ impl Parallel {
     }
 }
 
-/// A file that may be an instance base, and the weights that would lie beside it.
-pub fn with_weights(base: impl AsRef<Path>) -> [PathBuf; 2] {
-    [base.as_ref().into(), weights_path(base.as_ref())]
-}
-
 /// The outputs of a command that reads these files. Only one can be standard input.
 pub fn outputs_apart_from<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Outputs, EngineError> {
     let inputs: Vec<_> = inputs.into_iter().collect();
     if inputs.iter().filter(|input| input.as_os_str() == "-").count() > 1 {
         return refuse("only one of the inputs can be standard input; name a file for the other");
     }
-    Ok(Outputs::apart_from(inputs.into_iter().flat_map(with_weights)))
+    // Any of them may be an instance base, with its weights beside it.
+    Ok(Outputs::apart_from(inputs.into_iter().flat_map(|input| [input.clone(), weights_path(input)])))
 }
 
 /// Sets the number of threads that train and evaluate.

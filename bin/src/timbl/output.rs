@@ -4,48 +4,65 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use nimbl::evaluation::Report;
-use nimbl::files::{FileError, Outputs};
+use nimbl::files::{FileError, Output, Outputs};
 use nimbl::timbl::weights_path;
 use nimbl::{Error, Model, Prediction};
 use nimbl_storage::timbl::{self, BaseStyle, Batch, DataFormat, Layout, LineWriter};
 
 use super::Settings;
 use super::log::Log;
-use crate::arguments::with_weights;
 
-/// The files that no output may replace. The base of `-i` is not among them, so that `-I` can update it.
-fn data_files(settings: &Settings) -> Vec<PathBuf> {
-    [&settings.files.data, &settings.files.test].into_iter().flatten().map(|file| settings.input_path(file)).collect()
+/// The two kinds of file that a run may both read and write.
+#[derive(PartialEq)]
+enum Learned {
+    Base(PathBuf),
+    Weights(PathBuf),
 }
 
-/// Writes the files of `-W`, `-n` and `-I`.
-pub fn save(model: &Model, layout: Layout, log: &mut Log<'_>) -> Result<(), Error> {
-    let (settings, format, data) =
-        (log.settings, layout.format.unwrap_or(DataFormat::Columns), data_files(log.settings));
-    // A base or a weights file may be updated, but not replaced by anything else.
+impl Learned {
+    /// A base, the weights beside it if it may be a `tree`, and a weights file.
+    fn files(base: &Option<PathBuf>, tree: bool, weights: &Option<PathBuf>) -> Vec<Learned> {
+        let beside = base.as_deref().filter(|_| tree).map(weights_path);
+        let weights = beside.into_iter().chain(weights.clone()).map(Learned::Weights);
+        base.clone().map(Learned::Base).into_iter().chain(weights).collect()
+    }
+
+    fn into_path(self) -> PathBuf {
+        let (Learned::Base(path) | Learned::Weights(path)) = self;
+        path
+    }
+}
+
+/// The files that a run reads, but for those that are `renewed`: only a base may replace a base, and weights weights.
+fn inputs(settings: &Settings, renewed: &[Learned]) -> impl Iterator<Item = PathBuf> {
     let files = &settings.files;
-    let base = files.base.iter().filter(|_| files.base != files.saved_base).flat_map(with_weights);
-    let weights = files.weights.iter().filter(|_| files.weights != files.saved_weights).cloned();
-    let rewritten = files.saved_base.as_deref().map(weights_path);
-    let mut outputs = Outputs::apart_from(
-        data.into_iter().chain(base).chain(weights.filter(|file| Some(file) != rewritten.as_ref())),
-    );
+    let data = [&files.data, &files.test].into_iter().flatten().map(|file| settings.input_path(file));
+    let kept = Learned::files(&files.base, true, &files.weights).into_iter().filter(|file| !renewed.contains(file));
+    data.chain(kept.map(Learned::into_path))
+}
+
+/// Writes the files of `-W`, `-n` and `-I`. None is replaced until all have a place of their own.
+pub fn save(model: &Model, layout: Layout, log: &mut Log<'_>) -> Result<(), Error> {
+    let (settings, files) = (log.settings, &log.settings.files);
+    let (format, tree) = (layout.format.unwrap_or(DataFormat::Columns), model.tree_size().is_some());
+    let renewed = Learned::files(&files.saved_base, tree, &files.saved_weights);
+    let (mut outputs, mut written) = (Outputs::apart_from(inputs(settings, &renewed)), Vec::new());
     // A tree's base brings the same weights along.
-    let comes_along = model.tree_size().is_some() && files.saved_weights == rewritten;
-    if let Some(path) = files.saved_weights.as_ref().filter(|_| !comes_along) {
+    let along = files.saved_base.as_deref().filter(|_| tree).map(weights_path);
+    if let Some(path) = files.saved_weights.as_ref().filter(|_| files.saved_weights != along) {
         log.say(format_args!("Saving Weights in {}", path.display()))?;
-        outputs.write(path, |output| timbl::write_weights(output, model))?;
+        written.push_mut(outputs.create(path)?).write_with(|output| timbl::write_weights(output, model))?;
     }
-    if let Some(path) = &settings.files.names {
+    if let Some(path) = &files.names {
         log.say(format_args!("Saving names in {}", path.display()))?;
-        outputs.write(path, |output| timbl::write_names(output, model, format))?;
+        written.push_mut(outputs.create(path)?).write_with(|output| timbl::write_names(output, model, format))?;
     }
-    if let Some(path) = &settings.files.saved_base {
+    if let Some(path) = &files.saved_base {
         log.say(format_args!("Writing Instance-Base in: {}", path.display()))?;
         let style = BaseStyle { hashed: !settings.unhashed, node_counts: settings.fields.node_counts, format };
         nimbl::timbl::save(model, path, style, &mut outputs)?;
     }
-    Ok(())
+    Ok(written.into_iter().try_for_each(Output::commit)?)
 }
 
 /// One output file with its summary.
@@ -64,10 +81,11 @@ impl Test<'_> {
         answers: impl Iterator<Item = Result<(Batch, Vec<Prediction>), Error>>,
         log: &mut Log<'_>,
     ) -> Result<Report, Error> {
-        let (files, data) = (&log.settings.files, data_files(log.settings));
-        let bases = [&files.base, &files.saved_base].into_iter().flatten().flat_map(with_weights);
-        let others = [&files.weights, &files.saved_weights, &files.names].into_iter().flatten();
-        let mut outputs = Outputs::apart_from(self.inputs.iter().chain(&data).chain(others).cloned().chain(bases));
+        let files = &log.settings.files;
+        let saved = Learned::files(&files.saved_base, true, &files.saved_weights).into_iter().map(Learned::into_path);
+        let mut outputs = Outputs::apart_from(
+            inputs(log.settings, &[]).chain(self.inputs.clone()).chain(saved).chain(files.names.clone()),
+        );
         let mut writer = LineWriter::new(outputs.create(&self.path)?, self.model, log.settings.fields());
         log.say(format_args!("Starting to test, Testfile: {}", self.inputs[0].display()))?;
         log.say(format_args!("Writing output in:          {}", self.path.display()))?;

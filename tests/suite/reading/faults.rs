@@ -99,6 +99,25 @@ fn the_weights_beside_a_base_are_inputs_too() {
 }
 
 #[test]
+fn a_base_or_weights_give_way_only_to_their_own_kind() {
+    let folder = files(TRAIN, TEST);
+    folder.run("timbl -f train -I base -W base.wgt");
+    let before = ["base", "base.wgt"].map(|name| folder.read(name));
+    for (flags, message) in [
+        ("-i base -I base -W base", "two outputs"),
+        ("-i base -I base -n base", "two outputs"),
+        ("-f train -w base.wgt -I base -n base.wgt", "would replace an input"),
+        ("-i base -W base", "would replace an input"),
+        ("-i base -I base.wgt", "would replace an input"),
+    ] {
+        folder.refuses(&format!("timbl {flags}"), message);
+        assert_eq!(["base", "base.wgt"].map(|name| folder.read(name)), before, "{flags}");
+    }
+    folder.run("timbl -i base -w base.wgt -I base -W base.wgt");
+    assert_eq!(folder.read("base.wgt"), before[1]);
+}
+
+#[test]
 fn two_outputs_never_share_a_file() {
     let folder = files(TRAIN, TEST);
     folder.write("points", "0 0\n0 1\n5 5\n5 6\n").write("old", "kept").run("index points -o index");
