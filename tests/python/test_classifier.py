@@ -140,6 +140,14 @@ def test_labels_keep_their_type(labels, tmp_path):
         assert list(own.classes_) == sorted(set(labels))
 
 
+def test_the_constructor_and_the_command_have_the_same_options_and_defaults(tmp_path):
+    command("train", write(tmp_path / "train", X, y), "-o", tmp_path / "model")
+    loaded = nimbl.Classifier.load(tmp_path / "model")
+    assert loaded.get_params() == nimbl.Classifier(symbolic="all").get_params()
+    unsaved = loaded.get_params().keys() - loaded._fitted.model.parameters().keys()
+    assert unsaved == {"numeric", "symbolic", "pattern", "n_jobs"}
+
+
 def test_a_decomposed_label_comes_back_as_it_was_given():
     labels = ["e\u0301", "o"]
     assert nimbl.Classifier().fit([["p"], ["q"]], labels).score([["p"], ["q"]], labels) == 1

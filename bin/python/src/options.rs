@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use nimbl::evaluation::Grid;
 use nimbl::vectors::{Effort, IndexOptions, Search};
-use nimbl::{EngineError, Options, Weighting, Workers};
+use nimbl::{EngineError, Metric, Options, Weighting, Workers};
 use pyo3::conversion::FromPyObjectOwned;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -39,31 +39,9 @@ impl<'py> Parameters<'py> {
         if self.0.contains(name)? { self.get::<Vec<S>>(name)?.into_iter().map(read).collect() } else { Ok(Vec::new()) }
     }
 
-    pub fn options(&self) -> PyResult<Options> {
+    fn feature_metrics(&self) -> PyResult<BTreeMap<usize, Metric>> {
         let exceptions = self.get::<BTreeMap<usize, String>>("feature_metrics")?.into_iter();
-        let options = Options {
-            algorithm: self.named("algorithm")?,
-            k: self.get("k")?,
-            metric: self.named("metric")?,
-            feature_metrics: exceptions
-                .map(|(feature, metric)| Ok((feature, named("metric", &metric)?)))
-                .collect::<PyResult<_>>()?,
-            weighting: weighting(self.get("weighting")?)?,
-            decay: self.parsed("decay")?,
-            min_frequency: self.get("min_frequency")?,
-            exact_match: self.get("exact_match")?,
-            bins: self.get("bins")?,
-            feature_order: self.parsed("feature_order")?,
-            feature_limit: self.get("feature_limit")?,
-            diversify: self.get("diversify")?,
-            tie_seed: self.get("tie_seed")?,
-            tribl_depth: self.get("tribl_depth")?,
-            bootstrap: self.get("bootstrap")?,
-            node_counts: self.get("node_counts")?,
-            segments: self.get("segments")?,
-            ..Options::default()
-        };
-        options.check().map(|()| options).or_raise()
+        exceptions.map(|(feature, metric)| Ok((feature, named("metric", &metric)?))).collect()
     }
 
     pub fn grid(&self) -> PyResult<Grid> {
@@ -120,30 +98,44 @@ fn weighting(value: Bound<'_, PyAny>) -> PyResult<Weighting> {
     }
 }
 
-/// The parameters that [`Parameters::options`] would read as these options.
-pub fn describe<'py>(py: Python<'py>, options: &Options) -> PyResult<Bound<'py, PyDict>> {
-    let described = PyDict::new(py);
-    let exceptions: BTreeMap<_, _> =
-        options.feature_metrics.iter().map(|(feature, metric)| (feature, metric.to_string())).collect();
-    described.set_item("feature_metrics", Some(exceptions).filter(|exceptions| !exceptions.is_empty()))?;
-    match &options.weighting {
-        Weighting::Given(weights) => described.set_item("weighting", weights)?,
-        weighting => described.set_item("weighting", weighting.to_string())?,
-    }
-    described.set_item("algorithm", options.algorithm.to_string())?;
-    described.set_item("k", options.k)?;
-    described.set_item("metric", options.metric.to_string())?;
-    described.set_item("decay", options.decay.to_string())?;
-    described.set_item("min_frequency", options.min_frequency)?;
-    described.set_item("exact_match", options.exact_match)?;
-    described.set_item("bins", options.bins)?;
-    described.set_item("feature_order", options.feature_order.to_string())?;
-    described.set_item("feature_limit", options.feature_limit)?;
-    described.set_item("diversify", options.diversify)?;
-    described.set_item("tie_seed", options.tie_seed)?;
-    described.set_item("tribl_depth", options.tribl_depth)?;
-    described.set_item("bootstrap", options.bootstrap)?;
-    described.set_item("node_counts", options.node_counts)?;
-    described.set_item("segments", options.segments)?;
-    Ok(described)
+/// Converts the learning options both ways, from one list. A parameter has the name of its field.
+macro_rules! learning_options {
+    (plain: $($plain:ident),+; named: $($named:ident),+; parsed: $($parsed:ident),+;) => {
+        impl Parameters<'_> {
+            pub fn options(&self) -> PyResult<Options> {
+                let options = Options {
+                    $($plain: self.get(stringify!($plain))?,)+
+                    $($named: self.named(stringify!($named))?,)+
+                    $($parsed: self.parsed(stringify!($parsed))?,)+
+                    feature_metrics: self.feature_metrics()?,
+                    weighting: weighting(self.get("weighting")?)?,
+                    ..Options::default()
+                };
+                options.check().map(|()| options).or_raise()
+            }
+        }
+
+        /// The parameters that [`Parameters::options`] would read as these options.
+        pub fn describe<'py>(py: Python<'py>, options: &Options) -> PyResult<Bound<'py, PyDict>> {
+            let described = PyDict::new(py);
+            $(described.set_item(stringify!($named), options.$named.to_string())?;)+
+            $(described.set_item(stringify!($parsed), options.$parsed.to_string())?;)+
+            $(described.set_item(stringify!($plain), options.$plain)?;)+
+            let exceptions: BTreeMap<_, _> =
+                options.feature_metrics.iter().map(|(feature, metric)| (feature, metric.to_string())).collect();
+            described.set_item("feature_metrics", Some(exceptions).filter(|exceptions| !exceptions.is_empty()))?;
+            match &options.weighting {
+                Weighting::Given(weights) => described.set_item("weighting", weights)?,
+                weighting => described.set_item("weighting", weighting.to_string())?,
+            }
+            Ok(described)
+        }
+    };
+}
+
+learning_options! {
+    plain: k, min_frequency, exact_match, bins, feature_limit, diversify, tie_seed, tribl_depth, bootstrap, node_counts,
+        segments;
+    named: algorithm, metric;
+    parsed: decay, feature_order;
 }
