@@ -12,7 +12,6 @@ use std::io::Write;
 use std::path::Path;
 
 use clap::{CommandFactory, Parser, Subcommand};
-
 use clap_complete::Shell;
 use nimbl::Error;
 use nimbl::files::Outputs;

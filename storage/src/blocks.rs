@@ -1,7 +1,5 @@
 //! Reading whole lines, a block at a time.
 
-use std::io::{ErrorKind, Read};
-
 use crate::input::BYTE_ORDER_MARK;
 use crate::{Error, Input};
 
@@ -75,13 +73,10 @@ impl Blocks {
 
     /// Reads a full block, or from a pipe whatever has come.
     fn read_onto(&mut self, block: &mut Vec<u8>) -> Result<(), Error> {
-        let (Input { name, reader, interactive, .. }, mut end) = (&mut self.input, 0);
-        while !self.ended && end < self.buffer.len() && !(*interactive && end > 0) {
-            match reader.read(&mut self.buffer[end..]) {
-                Ok(len) => (end, self.ended) = (end + len, len == 0),
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(Error::io(name, "read it")(error)),
-            }
+        let mut end = 0;
+        while !self.ended && end < self.buffer.len() && !(self.input.interactive && end > 0) {
+            let len = self.input.read(&mut self.buffer[end..])?;
+            (end, self.ended) = (end + len, len == 0);
         }
         block.extend_from_slice(&self.buffer[..end]);
         Ok(())

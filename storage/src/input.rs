@@ -63,15 +63,23 @@ impl Input {
         &self.name
     }
 
+    /// Reads some bytes and returns their number, which is 0 only at the end.
+    pub(crate) fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Error> {
+        loop {
+            match self.reader.read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                outcome => return outcome.map_err(Error::io(&self.name, "read it")),
+            }
+        }
+    }
+
     /// Up to `most` of the next bytes, which are left to be read. A pipe is not kept waiting past its first line.
     pub(crate) fn peek(&mut self, most: usize) -> Result<Vec<u8>, Error> {
         let (mut start, mut len) = (vec![0; most], 0);
         while len < most && !(self.interactive && start[..len].contains(&b'\n') && !start[..len].contains(&0)) {
-            match self.reader.read(&mut start[len..]) {
-                Ok(0) => break,
-                Ok(read) => len += read,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(Error::io(&self.name, "read it")(error)),
+            match self.read(&mut start[len..])? {
+                0 => break,
+                read => len += read,
             }
         }
         start.truncate(len);

@@ -180,7 +180,6 @@ impl Learning {
             bootstrap: self.bootstrap.unwrap_or(base.bootstrap),
             node_counts: self.node_counts.unwrap_or(base.node_counts),
             bins: self.bins.unwrap_or(base.bins),
-
             feature_limit: self.feature_limit.or(base.feature_limit),
             diversify: self.diversify.unwrap_or(base.diversify),
             tie_seed: self.tie_seed.or(base.tie_seed),

@@ -7,7 +7,6 @@ use clap::Args;
 use nimbl::files::{Input, Kind, kind_of};
 use nimbl::vectors::{CnnsClassifier, Effort, Index, IndexModel, Search};
 use nimbl::{Classifier, Error, FeatureInfo, Model, timbl};
-
 use nimbl_storage::timbl::is_instance_base;
 
 use crate::arguments::outputs_apart_from;

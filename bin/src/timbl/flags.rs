@@ -166,7 +166,6 @@ impl Files {
             "o" => &mut self.output,
             "O" => &mut self.output_folder,
             "P" => &mut self.input_folder,
-
             _ => return None,
         })
     }

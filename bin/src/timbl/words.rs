@@ -6,45 +6,9 @@ use std::iter::Peekable;
 
 use clap_lex::OsStrExt;
 
-const WITH_VALUE: [&str; 36] = [
-    "a",
-    "b",
-    "B",
-    "c",
-    "d",
-    "e",
-    "f",
-    "F",
-    "i",
-    "I",
-    "k",
-    "l",
-    "L",
-    "m",
-    "M",
-    "n",
-    "N",
-    "o",
-    "O",
-    "p",
-    "P",
-    "q",
-    "R",
-    "t",
-    "T",
-    "v",
-    "w",
-    "W",
-    "Beam",
-    "clones",
-    "limit",
-    "occurrences",
-    "Threshold",
-    "Treeorder",
-    "G",
-    "s",
-];
-/// Of those, the ones that may also stand alone.
+const LETTERS_WITH_VALUE: &str = "abBcdefFiIklLmMnNoOpPqRtTvwW";
+const WORDS_WITH_VALUE: [&str; 6] = ["Beam", "clones", "limit", "occurrences", "Threshold", "Treeorder"];
+/// These may have a value, or stand alone.
 const VALUE_IS_OPTIONAL: [&str; 2] = ["G", "s"];
 /// These take a value only in the form `--name=value`.
 const SWITCHES: [&str; 3] = ["sloppy", "silly", "Diversify"];
@@ -92,8 +56,8 @@ pub fn next_flag(words: &mut Peekable<impl Iterator<Item = OsString>>) -> Option
     if let Some((_, what)) = REFUSED.iter().find(|(refused, _)| *refused == name) {
         return Some(Err(format!("{flag}: nimbl does not offer {what}; leave the flag out")));
     }
-    if WITH_VALUE.contains(&name) {
-        let optional = VALUE_IS_OPTIONAL.contains(&name);
+    let optional = VALUE_IS_OPTIONAL.contains(&name);
+    if optional || name.len() == 1 && LETTERS_WITH_VALUE.contains(name) || WORDS_WITH_VALUE.contains(&name) {
         if flag.value.is_empty() {
             flag.value =
                 words.next_if(|next| !optional || !next.starts_with("-") && !next.starts_with("+")).unwrap_or_default();

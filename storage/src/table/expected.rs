@@ -22,6 +22,14 @@ pub(super) struct Known {
 }
 
 impl Known {
+    /// Whether a word in a feature is an error.
+    pub fn needs_numbers(&self, feature: usize) -> bool {
+        match self.model.as_ref().map(Model::options) {
+            Some(options) => options.metric_of(feature).is_numeric() && !options.lenient_numbers,
+            None => self.schema.numeric.contains(&feature),
+        }
+    }
+
     /// Whether the model has seen this value of a feature.
     pub fn has_value(&self, feature: usize, cell: &[u8]) -> bool {
         let value = if self.schema.fold_case { fold_case(cell) } else { compose(cell) };

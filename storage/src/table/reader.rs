@@ -143,21 +143,11 @@ impl Reader {
     }
 
     fn numbers_of(&self, table: &Table) -> Numbers {
-        let strict = |model: &Model, feature| {
-            model.options().metric_of(feature).is_numeric() && !model.options().lenient_numbers
-        };
         let width = table.layout.features.len();
         let ignored: Vec<_> =
             self.ignored.iter().flat_map(|list| table.layout.schema.select(list, width)).flatten().collect();
         let tolerance = |feature| match &self.expected {
-            Expected::Like(known)
-                if known
-                    .model
-                    .as_ref()
-                    .map_or_else(|| known.schema.numeric.contains(&feature), |model| strict(model, feature)) =>
-            {
-                Some(Tolerance::Missing)
-            }
+            Expected::Like(known) if known.needs_numbers(feature) => Some(Tolerance::Missing),
             Expected::Numbers if !ignored.contains(&feature) => Some(Tolerance::Missing),
             _ => table.layout.schema.numeric.contains(&feature).then_some(Tolerance::Anything),
         };

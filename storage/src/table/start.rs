@@ -10,7 +10,6 @@ use super::guess::{Sample, guess};
 use super::header::{self, without_remark};
 use super::layout::{Columns, Layout};
 use super::records::Style;
-use super::split::Row;
 use crate::Error;
 use crate::blocks::{BLOCK, Blocks, MAX_LINE};
 use crate::input::BYTE_ORDER_MARK;
@@ -134,18 +133,7 @@ impl Table {
     ) -> Result<Table, Error> {
         let (split, format) = (&sample.split, sample.dialect.format);
         let first = &split.rows[start.row];
-        let mut columns = Columns { format, names: Vec::new(), fields: sample.fields, filled: sample.filled };
-        if start.header {
-            let cells =
-                split.cells_of(first).map(|cell| String::from_utf8_lossy(&compose(without_remark(cell))).into_owned());
-            columns.names = sample.omits_index(first).then(String::new).into_iter().chain(cells).collect();
-            // The rows decide only whether columns without a name follow.
-            columns.filled = if first.fits(sample.filled) { sample.filled } else { columns.names.len() };
-            columns.fields = columns.filled;
-            columns.names.resize(columns.filled, String::new());
-        } else if options.is_literal() && !options.skip_bad_rows {
-            (columns.fields, columns.filled) = (first.fields, first.fields);
-        }
+        let columns = columns_of(sample, start, options);
         let line = lines.line + first.line;
         if let Some(fault) = first.fault.filter(|_| columns.filled == 0) {
             return Err(lines.error(line, fault));
@@ -161,15 +149,9 @@ impl Table {
             let source = split.text_of(split.without_trailing(first, layout.width, format));
             heading.extend([source, &[format.separator()], PREDICTED.as_bytes(), style.ending].concat());
         }
-        // A row that gets no answer is worth a word, unless the model's own names show where the table starts.
-        let left_out = start.row + usize::from(start.header);
         let named = start.header && !layout.schema.feature_names.is_empty();
-        let doubtful = split.rows[..left_out].iter().rfind(|row| !named && !split.is_remark(row));
-        let warn = |row: &Row| {
-            let (name, line) = (&lines.blocks.input.name, lines.line + row.line);
-            format!("{name}: the text up to line {line} is taken for a title or a header, not for data")
-        };
-        let warnings = doubtful.map(warn).into_iter().collect();
+        // A row that gets no answer is worth a word, unless the model's own names show where the table starts.
+        let warnings = if named { Vec::new() } else { left_out(lines, sample, start).into_iter().collect() };
         lines.discard(if start.header { next } else { first.source.start as usize });
         Ok(Table {
             style,
@@ -183,31 +165,9 @@ impl Table {
     }
 
     fn of_arff(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Table, Error> {
-        let (mut declarations, mut complete) = (Declarations::default(), false);
-        while !complete {
-            if lines.pending.is_empty() && !lines.read()? {
-                return Err(lines.error(lines.line, "the file ends before @data; add that line above the rows"));
-            }
-            let mut used = 0;
-            for (text, line) in lines.pending.split_inclusive(|&byte| byte == b'\n').zip(lines.line..) {
-                used += text.len();
-                complete = declarations.add(text).map_err(|problem| lines.error(line, problem))?;
-                if complete {
-                    break;
-                }
-            }
-            lines.discard(used);
-        }
-        let Declarations { attributes, text: mut heading } = declarations;
-        let names = attributes
-            .iter()
-            .map(|attribute| String::from_utf8_lossy(&compose(attribute.name.as_bytes())).into_owned());
-        let columns = Columns {
-            format: Format::Arff,
-            names: names.collect(),
-            fields: attributes.len(),
-            filled: attributes.len(),
-        };
+        let Declarations { attributes, text: mut heading } = read_declarations(lines)?;
+        let names = attributes.iter().map(|attribute| column_name(attribute.name.as_bytes())).collect();
+        let columns = Columns { format: Format::Arff, names, fields: attributes.len(), filled: attributes.len() };
         let layout =
             Layout::new(&columns, expected, options).map_err(|problem| lines.error(lines.line - 1, problem))?;
         let ending: &[u8] = if heading.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
@@ -222,6 +182,52 @@ impl Table {
         let style = Style { dialect: Dialect { format: Format::Arff, quotes: true }, ending, width: layout.width };
         Ok(Table { style, layout, attributes, heading, has_header: true, titles: 0, warnings: Vec::new() })
     }
+}
+
+fn column_name(cell: &[u8]) -> String {
+    String::from_utf8_lossy(&compose(cell)).into_owned()
+}
+
+/// The columns as the header shows them, or else the rows.
+fn columns_of(sample: &Sample, start: header::Start, options: &ReadOptions) -> Columns {
+    let (format, first) = (sample.dialect.format, &sample.split.rows[start.row]);
+    if !start.header {
+        let by_first = options.is_literal() && !options.skip_bad_rows;
+        let (fields, filled) = if by_first { (first.fields, first.fields) } else { (sample.fields, sample.filled) };
+        return Columns { format, names: Vec::new(), fields, filled };
+    }
+    let cells = sample.split.cells_of(first).map(|cell| column_name(without_remark(cell)));
+    let mut names: Vec<_> = sample.omits_index(first).then(String::new).into_iter().chain(cells).collect();
+    // The rows decide only whether columns without a name follow.
+    if first.fits(sample.filled) {
+        names.resize(sample.filled, String::new());
+    }
+    Columns { format, fields: names.len(), filled: names.len(), names }
+}
+
+/// A warning about the rows above the data, unless all are remarks.
+fn left_out(lines: &Lines, sample: &Sample, start: header::Start) -> Option<String> {
+    let above = &sample.split.rows[..start.row + usize::from(start.header)];
+    let (name, line) =
+        (lines.blocks.input.name(), lines.line + above.iter().rfind(|row| !sample.split.is_remark(row))?.line);
+    Some(format!("{name}: the text up to line {line} is taken for a title or a header, not for data"))
+}
+
+/// Reads an ARFF file up to its first row.
+fn read_declarations(lines: &mut Lines) -> Result<Declarations, Error> {
+    let mut declarations = Declarations::default();
+    while !lines.pending.is_empty() || lines.read()? {
+        let mut used = 0;
+        for (text, line) in lines.pending.split_inclusive(|&byte| byte == b'\n').zip(lines.line..) {
+            used += text.len();
+            if declarations.add(text).map_err(|problem| lines.error(line, problem))? {
+                lines.discard(used);
+                return Ok(declarations);
+            }
+        }
+        lines.discard(used);
+    }
+    Err(lines.error(lines.line, "the file ends before @data; add that line above the rows"))
 }
 
 /// Files that are often given by mistake would otherwise be learned as text, or refused for a puzzling reason.

@@ -4,6 +4,7 @@ mod base_reader;
 mod base_writer;
 mod data;
 mod format;
+mod layout;
 mod lines;
 mod list;
 mod names;
@@ -14,8 +15,9 @@ mod weights;
 
 pub use base_reader::{is_instance_base, read_instance_base};
 pub use base_writer::{BaseStyle, write_instance_base};
-pub use data::{Batch, DataReader, Layout, Suffix};
+pub use data::{Batch, DataReader};
 pub use format::DataFormat;
+pub use layout::{Layout, Suffix};
 pub use lines::{Fields, LineWriter};
 pub use list::read_list;
 pub use names::write_names;

@@ -1,4 +1,6 @@
-//! Cutting one line of a data file into fields.
+//! Cutting a data file into lines, and those into fields.
+
+use std::ops::Range;
 
 use nimbl_engine::Span;
 
@@ -8,6 +10,19 @@ use crate::cut::{slice, span, split_words, trim, trim_end};
 
 /// Every block of text ends in this, so that the values which Sparse and Binary rows imply can be spans too.
 pub(super) const IMPLIED: &[u8] = b"0.0000E-171";
+
+/// Takes the next line, without the white space at its end.
+#[inline]
+pub(super) fn next_line(text: &[u8], unread: &mut Range<usize>) -> Option<Span> {
+    let rest = text.get(unread.clone()).filter(|rest| !rest.is_empty())?;
+    let (start, len) = (unread.start, memchr::memchr(b'\n', rest).unwrap_or(rest.len()));
+    unread.start = unread.end.min(start + len + 1);
+    Some(trim_end(text, span(start, start + len)))
+}
+
+pub(super) fn starts_with(line: &[u8], word: &[u8]) -> bool {
+    line.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+}
 
 /// Takes the last word off a line. Dots after it do not count.
 pub(super) fn split_suffix(text: &[u8], line: Span) -> Option<(Span, &[u8])> {

@@ -1,7 +1,5 @@
 //! NumPy's `.npy` and the `.fvecs` of the nearest-neighbour benchmarks.
 
-use std::io::Read;
-
 use bytemuck::Pod;
 use nimbl_engine::vector::{MAX_DENSE_DIMENSIONS, Vectors};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
@@ -22,14 +20,12 @@ fn read_values<T: Pod>(input: &mut Input, count: usize) -> Result<(Vec<T>, bool)
         values.resize(count.min(start + PIECE / size_of::<T>()), T::zeroed());
         let (piece, mut filled) = (bytemuck::cast_slice_mut::<T, u8>(&mut values[start..]), 0);
         while filled < piece.len() {
-            match input.reader.read(&mut piece[filled..]) {
-                Ok(0) => {
+            match input.read(&mut piece[filled..])? {
+                0 => {
                     values.truncate(start + filled / size_of::<T>());
                     return Ok((values, filled % size_of::<T>() != 0));
                 }
-                Ok(len) => filled += len,
-                Err(error) if error.kind() == std::io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(Error::io(input.name(), "read it")(error)),
+                len => filled += len,
             }
         }
     }

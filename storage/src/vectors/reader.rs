@@ -88,11 +88,9 @@ impl VectorReader {
         rows_at_once: usize,
     ) -> Result<VectorReader, Error> {
         let (name, format) = (input.name().to_string(), options.format_of(&mut input)?);
+        let refuse = |problem| Err(Error::file(&name, problem));
         if format != VectorFormat::Table && !options.ignore.is_empty() {
-            return Err(Error::file(
-                name,
-                format!("only a table has columns to ignore, and this is {format}; leave --ignore out"),
-            ));
+            return refuse(format!("only a table has columns to ignore, and this is {format}; leave --ignore out"));
         }
         let source = match (format, &like) {
             (VectorFormat::Npy, _) => Source::Npy(Npy::open(input)?),
@@ -102,20 +100,13 @@ impl VectorReader {
                 Source::Table(Box::new(Reader::numbers(input, &options.table, &options.ignore)))
             }
             (VectorFormat::Table, Some((known, class))) => {
-                let asked = Columns::new(known.schema.clone(), known.used.len(), &options.ignore);
+                let (schema, width) = (known.schema.clone(), known.used.len());
+                let asked = Columns::new(schema.clone(), width, &options.ignore);
                 if !options.ignore.is_empty() && !asked.is_ok_and(|asked| asked.used == known.used) {
-                    return Err(Error::file(
-                        name,
-                        "the columns must be those that the index was built from; remove any others, and leave --ignore out",
-                    ));
+                    let remedy = "remove any others, and leave --ignore out";
+                    return refuse(format!("the columns must be those that the index was built from; {remedy}"));
                 }
-                Source::Table(Box::new(Reader::like(
-                    input,
-                    &options.table,
-                    known.schema.clone(),
-                    known.used.len(),
-                    *class,
-                )))
+                Source::Table(Box::new(Reader::like(input, &options.table, schema, width, *class)))
             }
         };
         let columns = like.map(|(columns, _)| columns);
