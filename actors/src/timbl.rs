@@ -1,5 +1,6 @@
 //! TiMBL's instance bases. [`Classifier::load`](crate::Classifier::load) opens them too.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use nimbl_storage::container::{self, Verify};
@@ -27,8 +28,13 @@ pub fn load(
     let mut tree = read_instance_base(Input::open(path)?, format)?;
     let options = adjust(tree.options(), &Schema::default(), tree.width)?;
     let needed = !matches!(options.weighting, Weighting::None | Weighting::Given(_));
-    if tree.pruned && (needed || weights_path(path).exists()) {
-        let weights = WeightsFile::read(Input::open(weights_path(path))?)?;
+    let beside = weights_path(path);
+    if tree.pruned && needed && !beside.exists() {
+        let remedy = "it is missing, and a pruned base needs it; put it beside the base, or use no weighting";
+        let source = io::Error::new(io::ErrorKind::NotFound, remedy);
+        return Err(FileError::Io { file: beside.display().to_string(), action: "open it", source }.into());
+    } else if tree.pruned && beside.exists() {
+        let weights = WeightsFile::read(Input::open(beside)?)?;
         if needed {
             weights.weights(&options.weighting, tree.width)?;
         }

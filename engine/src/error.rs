@@ -76,6 +76,9 @@ pub enum Error {
         /// The instance among those to remove, counted from 0.
         row: usize,
     },
+    /// A vector that should be removed is not there.
+    #[error("the index has no vector with id {0}; check the ids to remove")]
+    UnknownId(u32),
     /// Training could not put its data on disk.
     #[error("{0}")]
     Shelf(String),

@@ -275,3 +275,13 @@ fn a_class_column_of_identifiers_is_pointed_out() {
     assert!(folder.run("train data -o model").1.contains("nearly every row has a class of its own"));
     assert!(!folder.run("train data -o model --class 1").1.contains("a class of its own"));
 }
+
+#[test]
+fn a_tree_without_node_counts_has_votes_only_at_its_root() {
+    let folder = Folder::new();
+    folder.write("train", "a p\na p\na p\nb q\n").write("test", "b\nc\n");
+    let output = folder.run("classify train test --algorithm igtree --node-counts=false --distribution").0;
+    let answers: Vec<serde_json::Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let votes = |row: usize| (answers[row]["confidence"].as_f64(), answers[row].get("distribution").is_some());
+    assert_eq!([votes(0), votes(1)], [(Some(0.0), false), (Some(0.75), true)]);
+}

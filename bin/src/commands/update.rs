@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use clap::{ArgGroup, Args};
 use indicatif::ProgressBar;
-use nimbl::files::{Input, Kind, Output, VectorData, kind_of};
+use nimbl::files::{FileError, Input, Kind, Output, VectorData, kind_of};
 use nimbl::vectors::Index;
 use nimbl::{Classifier, EngineError, Error, Pattern};
 use nimbl_storage::vectors::read_ids;
@@ -99,16 +99,18 @@ impl Arguments {
         let before = indicatif::HumanCount(index.model().len() as u64);
         let added = add.map(|input| VectorData::read_for(input, &read, &index.model())).transpose()?;
         added.iter().flat_map(|data| &data.notes).for_each(|note| spinner.suspend(|| say(note)));
+        let file = remove.as_ref().map_or("", Input::name).to_string();
         let removed = remove.map(read_ids).transpose()?.unwrap_or_default();
-        let ids = index.update(added.as_ref().map(|data| &data.vectors), &removed).map_err(|error| {
-            match (error, &added) {
-                (
-                    Error::Engine(error @ (EngineError::Coordinate { .. } | EngineError::Dimensions { .. })),
-                    Some(data),
-                ) => data.locate(error).into(),
-                (other, _) => other,
+        let locate = |error| match (error, &added) {
+            (Error::Engine(error @ (EngineError::Coordinate { .. } | EngineError::Dimensions { .. })), Some(data)) => {
+                data.locate(error).into()
             }
-        })?;
+            (Error::Engine(error @ EngineError::UnknownId(_)), _) => {
+                FileError::File { file, problem: error.to_string() }.into()
+            }
+            (other, _) => other,
+        };
+        let ids = index.update(added.as_ref().map(|data| &data.vectors), &removed).map_err(locate)?;
         index.save_to(output)?;
         let new = if ids.is_empty() {
             String::new()

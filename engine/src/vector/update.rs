@@ -7,7 +7,6 @@ use super::calibration::held_out_count;
 use super::index::IndexModel;
 use super::vectors::Vectors;
 use crate::Error;
-use crate::error::require;
 
 impl IndexModel {
     /// The id that the next vector added will get. Ids count up, and are never used again.
@@ -25,8 +24,9 @@ impl IndexModel {
         Error::check_limit("ids given out", self.next_id as usize + added.len(), u32::MAX as usize)?;
         let (gone, stored): (FxHashSet<u32>, FxHashSet<u32>) =
             (remove.iter().copied().collect(), self.ids.iter().copied().collect());
-        let absent = remove.iter().find(|id| !stored.contains(id));
-        require!(absent.is_none(), "the index has no vector with id {}; check the ids to remove", absent.unwrap_or(&0));
+        if let Some(&absent) = remove.iter().find(|id| !stored.contains(id)) {
+            return Err(Error::UnknownId(absent));
+        }
 
         let mut kept: Vec<usize> = (0..self.len()).filter(|&row| !gone.contains(&self.ids[row])).collect();
         kept.sort_unstable_by_key(|&row| self.ids[row]);

@@ -87,12 +87,12 @@ pub(crate) fn locate_in_batch(error: Error, schema: &Schema, file: &str, lines: 
     }
 }
 
-/// The row of an error about one cell, and its cause and remedy. `in_training` adds the remedies that only training has.
-pub(super) fn explain(error: &Error, schema: &Schema, in_training: bool) -> Option<(usize, String)> {
+/// The row of an error about one cell, and its cause and remedy. `retypable` says that --symbolic would help.
+pub(super) fn explain(error: &Error, schema: &Schema, retypable: bool) -> Option<(usize, String)> {
     match *error {
         Error::NotANumber { feature, row, ref value } => {
             let (column, number) = (schema.describe(feature), schema.column_number(feature));
-            let other = if in_training {
+            let other = if retypable {
                 format!(", or give --symbolic {number} or --ignore {number}")
             } else {
                 format!(", or leave the column out from the start with --ignore {number}")

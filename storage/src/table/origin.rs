@@ -1,5 +1,6 @@
 //! Where each training instance stood, and what was recognised in its file.
 
+use nimbl_engine::Error as EngineError;
 use nimbl_engine::symbolic::{Doubt, Metric, Options, Schema};
 
 use super::numbers::explain;
@@ -26,8 +27,15 @@ impl Origin {
     }
 
     /// Gives an error about the data the name of the file and, if it is about one instance, the line.
-    pub fn locate(&self, error: nimbl_engine::Error) -> Error {
-        match explain(&error, &self.schema, true) {
+    pub fn locate(&self, error: EngineError) -> Error {
+        // Another type does not help a column that only its metric, its weighting or its algorithm reads as numbers.
+        let typed = matches!(error, EngineError::NotANumber { feature, .. } if self.schema.numeric.contains(&feature));
+        self.locate_with(error, typed)
+    }
+
+    /// `retypable` says that making the column symbolic is a remedy.
+    pub(super) fn locate_with(&self, error: EngineError, retypable: bool) -> Error {
+        match explain(&error, &self.schema, retypable) {
             Some((row, problem)) => self.places.error_at(row, problem),
             None => self.places.locate(error),
         }

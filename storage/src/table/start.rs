@@ -13,6 +13,7 @@ use super::records::Style;
 use crate::Error;
 use crate::blocks::{BLOCK, Blocks, MAX_LINE};
 use crate::input::BYTE_ORDER_MARK;
+use crate::timbl::starts_as_base;
 
 /// What the output calls the column that it adds.
 const PREDICTED: &str = "predicted";
@@ -89,7 +90,7 @@ impl Table {
                 lines.read()?;
             }
             let more = !lines.blocks.ended;
-            refuse_binary(lines, options)?;
+            refuse_other_files(lines, options)?;
             lines.discard_empty(if options.is_literal() { b"" } else { b",;" });
             let (text, enough) = (&lines.pending, !more || lines.pending.len() > MAX_LINE);
             if options.format.map_or(is_arff(text) == Some(true), |format| format == Format::Arff) {
@@ -231,7 +232,7 @@ fn read_declarations(lines: &mut Lines) -> Result<Declarations, Error> {
 }
 
 /// Files that are often given by mistake would otherwise be learned as text, or refused for a puzzling reason.
-fn refuse_binary(lines: &Lines, options: &ReadOptions) -> Result<(), Error> {
+fn refuse_other_files(lines: &Lines, options: &ReadOptions) -> Result<(), Error> {
     let problem = match &lines.pending[..] {
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             "this is a workbook or a zip archive; save the table as CSV"
@@ -241,6 +242,9 @@ fn refuse_binary(lines: &Lines, options: &ReadOptions) -> Result<(), Error> {
         }
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => {
             "nimbl reads gzip and zstd, but not this compression; unpack the file"
+        }
+        text if starts_as_base(text) => {
+            "this is an instance base of TiMBL, where data is needed; a base must be a plain file, not compressed or piped"
         }
         text if !options.is_literal()
             && text.iter().take(64).filter(|&&byte| byte == 0).count() * 4 > text.len().min(64) =>

@@ -148,7 +148,7 @@ impl Training {
             let numeric = typing.numeric.iter().filter(|(_, numeric)| **numeric);
             origin.options.feature_metrics = numeric.map(|(&feature, _)| (feature, Metric::Numeric)).collect();
         } else {
-            origin.doubts = dataset.recognise(typing).map_err(|error| origin.locate(error))?;
+            origin.doubts = dataset.recognise(typing).map_err(|error| origin.locate_with(error, true))?;
             origin
                 .doubts
                 .retain(|(feature, doubt)| *doubt == Doubt::Identifier || !typing.numeric.contains_key(feature));

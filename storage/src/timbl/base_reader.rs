@@ -22,6 +22,12 @@ pub fn is_instance_base(path: impl AsRef<Path>) -> bool {
     path.as_ref().is_file() && std::fs::File::open(path).and_then(read).is_ok() && start == STATUS
 }
 
+/// Whether some text has the first two lines of an instance base, which no comment above a table would.
+pub(crate) fn starts_as_base(text: &[u8]) -> bool {
+    let second = text.split(|&byte| byte == b'\n').nth(1);
+    text.starts_with(STATUS) && second.is_some_and(|line| line.starts_with(b"# Permutation:"))
+}
+
 /// Reads an instance base: hashed or not, complete or pruned. `format` is that of the data behind it, if known.
 pub fn read_instance_base(input: Input, format: Option<DataFormat>) -> Result<InstanceTree, Error> {
     let (name, mut blocks, mut line) = (input.name.clone(), Blocks::new(input), 1);

@@ -13,6 +13,7 @@ mod split;
 mod summary;
 mod weights;
 
+pub(crate) use base_reader::starts_as_base;
 pub use base_reader::{is_instance_base, read_instance_base};
 pub use base_writer::{BaseStyle, write_instance_base};
 pub use data::{Batch, DataReader};

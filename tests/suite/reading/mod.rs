@@ -5,7 +5,6 @@ mod degenerate;
 mod dialects;
 mod faults;
 mod invariance;
-
 mod numbers;
 mod text;
 

@@ -128,3 +128,16 @@ fn a_table_of_numbers_needs_no_class_and_names_any_other_cell() {
         read("x,y\n1,2\n3,NA\n").unwrap_err().starts_with("vectors:3: column 2 (\"y\") is numeric, but holds \"NA\"")
     );
 }
+
+#[test]
+fn another_type_is_offered_as_a_remedy_only_where_it_helps() {
+    let folder = files(TRAIN.replace("blue,9,", "blue,nine,"), TEST);
+    folder.refuses("classify train test", "give --symbolic 2 or --ignore 2");
+    folder.run("classify train test --symbolic 2");
+    folder.write("train", TRAIN);
+    for options in ["--metric cosine", "--weighting standard-deviation", "--algorithm cnns"] {
+        let remedy = "holds \"red\"; correct the cell, or leave the column out from the start with --ignore 1";
+        folder.refuses(&format!("classify train test {options}"), remedy);
+        folder.run(&format!("classify train test {options} --ignore 1"));
+    }
+}

@@ -119,7 +119,8 @@ fn pruning_a_base_gives_the_igtree_of_its_order() {
     folder.refuses("timbl -i pruned -a0 -t test", "IGTree only");
     folder.refuses("timbl -i pruned -t test -w3", "pruned.wgt: it has no `x2` weights");
     std::fs::remove_file(folder.path("pruned.wgt")).unwrap();
-    folder.refuses("timbl -i pruned -t test", "pruned.wgt");
+    folder.refuses("timbl -i pruned -t test", "pruned.wgt: cannot open it: it is missing, and a pruned base needs it");
+    folder.refuses("evaluate pruned", "pruned: this is an instance base of TiMBL");
 }
 
 #[test]

@@ -183,6 +183,9 @@ fn cnns_classifies_a_table_with_gaps_and_reordered_columns() {
     assert!(folder.run("info model").0.contains("300 of 2 dimensions, standardised"));
     folder.refuses("classify model test.csv --metric mvdm", "cnns takes only -k and --ignore");
     folder.refuses("train train.csv --tf-idf -o other", "for training with --algorithm cnns");
+    folder
+        .write("huge", "a,b,class\n1,2,p\n\n3,1e30,q\n")
+        .refuses("train huge --algorithm cnns -o other", "huge:4: row 2");
 }
 
 #[test]
@@ -225,5 +228,6 @@ fn no_row_or_id_is_passed_over_in_silence() {
     folder.write("ragged", "5\n1 2 3\n4 6 7\n").refuses("update index --remove ragged", "one id on each line");
     folder.write("counting", "0 1 2\n5 6 7\n").refuses("update index --remove counting", "one id on each line");
     folder.run("update index --remove ids");
+    folder.refuses("update index --remove ids", "ids: the index has no vector with id 5");
     assert_eq!(folder.write("origin", "0 0 0\n").run("search index origin").0, "0 4 6 7\n");
 }
