@@ -67,7 +67,8 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
     bootstrap : under "ib2", how many of the first rows are stored untested.
     node_counts : under "igtree", whether nodes keep the counts that probabilities need.
     bins : into how many bins a numeric column is cut to find its weight.
-    feature_order, feature_limit, diversify : as the command's options of these names.
+    feature_order : as the command's option, but a list such as "3,1,2" takes only the numbers of features, from 1.
+    feature_limit, diversify : as the command's options of these names.
     tie_seed : breaks the ties that remain at random, rather than by class frequency.
     segments : the number of separate tries, for DIMBL.
     pattern : "mumbl" divides the queries among the threads, and "dimbl" the training set.
