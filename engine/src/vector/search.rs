@@ -1,18 +1,20 @@
 //! Searching an index: route, scan, re-rank. Whole, or as scans of parts that one re-ranking then merges.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 
 use super::best::Best;
-use super::calibration::Plan;
 use super::found::{Found, Routes};
 use super::index::{IndexModel, Space};
-use super::linear;
 use super::measure::Ruler;
 use super::options::{Match, Search};
+use super::plan::Plan;
 use super::points::squared_distance;
 use super::rerank::rerank;
+use super::scratch::Scratch;
 use super::vectors::{Data, Vectors};
-use crate::{Error, Part};
+use crate::{Error, Part, Workload};
 
 /// The most entries that the lists of one batch may hold together. Larger batches are searched in pieces.
 const ENTRIES_AT_ONCE: usize = 1 << 21;
@@ -28,25 +30,43 @@ pub struct Queries {
     pub search: Search,
 }
 
-/// How much work searches did.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counters {
-    /// The rows in the buckets that were opened, summed over the queries.
-    pub scanned: u64,
-    /// The true distances computed.
-    pub measured: u64,
-}
+impl Workload for IndexModel {
+    type Queries = Queries;
+    type Found = Found;
+    type Board = ();
+    type Answer = Vec<Match>;
+    type Scratch = Scratch;
 
-/// One worker's buffers. They make a search faster and never change its result.
-#[derive(Default)]
-pub struct Scratch {
-    /// The work done with this scratch so far.
-    pub counters: Counters,
-    linear: linear::Scratch,
-    /// The spectral embedding of the batch.
-    embedded: Vec<Vec<f32>>,
-    pub(super) spread: Vec<f32>,
-    routes: Routes,
+    fn count(queries: &Queries) -> usize {
+        queries.vectors.len()
+    }
+
+    fn slice(queries: &Queries, range: Range<usize>) -> Queries {
+        Queries { vectors: queries.vectors.slice(range), search: queries.search }
+    }
+
+    /// The scan over bytes gains from batches in which each bucket has many visitors. The other scan gains nothing.
+    fn batch_sizes(&self) -> (usize, usize) {
+        match self.space {
+            Space::Linear(_) => (64, (8 * self.buckets()).clamp(4096, 32_768)),
+            Space::Spectral { .. } => (8, 256),
+        }
+    }
+
+    fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
+        IndexModel::answer(self, queries, scratch)
+    }
+
+    /// Scans the buckets that one part owns. Routing is over all buckets, so the parts together scan what one would.
+    fn search(&self, queries: &Queries, part: Part, (): &(), scratch: &mut Scratch) -> Result<Found, Error> {
+        self.find(&self.prepare(&queries.vectors)?, self.plan(queries.search)?, part, scratch)
+    }
+
+    /// Merges what every part found, and re-ranks it.
+    fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
+        let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
+        Ok(self.finish(&vectors, plan, Found::merge(parts, vectors.len(), plan.kept())?, scratch))
+    }
 }
 
 impl IndexModel {
@@ -55,17 +75,6 @@ impl IndexModel {
         let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
         let found = self.find(&vectors, plan, Part::WHOLE, scratch)?;
         Ok(self.finish(&vectors, plan, found, scratch))
-    }
-
-    /// Scans the buckets that one part owns. Routing is over all buckets, so the parts together scan what one would.
-    pub fn search(&self, queries: &Queries, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
-        self.find(&self.prepare(&queries.vectors)?, self.plan(queries.search)?, part, scratch)
-    }
-
-    /// Merges what [`IndexModel::search`] found in every part, and re-ranks it.
-    pub fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
-        let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
-        Ok(self.finish(&vectors, plan, Found::merge(parts, vectors.len(), plan)?, scratch))
     }
 
     /// The `probes` nearest buckets of each vector, the nearest first.
@@ -92,7 +101,7 @@ impl IndexModel {
         part: Part,
         scratch: &mut Scratch,
     ) -> Result<Found, Error> {
-        let per_query = plan.shortlist.unwrap_or(plan.k) + plan.probes.unwrap_or(ENTRIES_AT_ONCE / EXACT_AT_ONCE);
+        let per_query = plan.kept() + plan.probes.unwrap_or(ENTRIES_AT_ONCE / EXACT_AT_ONCE);
         let (mut found, at_once) = (Found::default(), ENTRIES_AT_ONCE / per_query + 1);
         for first in (0..queries.len()).step_by(at_once) {
             let queries = &queries.slice(first..queries.len().min(first + at_once));
@@ -104,9 +113,7 @@ impl IndexModel {
                 (None, Space::Linear(linear)) => {
                     self.embed(queries, scratch)?;
                     let mut best = self.first_limits(queries, plan.k, scratch);
-                    let work = linear.search_exactly(self, queries, part, &scratch.linear, &mut best);
-                    scratch.counters.scanned += work.scanned;
-                    scratch.counters.measured += work.measured;
+                    self.search_exactly(linear, queries, part, scratch, &mut best);
                     best.iter_mut().for_each(|best| found.push(best.finish()));
                 }
                 (None, Space::Spectral { .. }) => {

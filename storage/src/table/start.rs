@@ -10,10 +10,10 @@ use super::guess::{Sample, guess};
 use super::header::{self, without_remark};
 use super::layout::{Columns, Layout};
 use super::records::Style;
-use super::split::Row;
 use crate::Error;
 use crate::blocks::{BLOCK, Blocks, MAX_LINE};
 use crate::input::BYTE_ORDER_MARK;
+use crate::timbl::starts_as_base;
 
 /// What the output calls the column that it adds.
 const PREDICTED: &str = "predicted";
@@ -90,7 +90,7 @@ impl Table {
                 lines.read()?;
             }
             let more = !lines.blocks.ended;
-            refuse_binary(lines, options)?;
+            refuse_other_files(lines, options)?;
             lines.discard_empty(if options.is_literal() { b"" } else { b",;" });
             let (text, enough) = (&lines.pending, !more || lines.pending.len() > MAX_LINE);
             if options.format.map_or(is_arff(text) == Some(true), |format| format == Format::Arff) {
@@ -120,6 +120,11 @@ impl Table {
         }
     }
 
+    /// Spreadsheets separate by semicolons where the comma is the decimal mark.
+    pub fn commas_likely(&self) -> bool {
+        self.style.dialect.format == Format::Semicolons
+    }
+
     fn of_sample(
         lines: &mut Lines,
         sample: &Sample,
@@ -129,18 +134,7 @@ impl Table {
     ) -> Result<Table, Error> {
         let (split, format) = (&sample.split, sample.dialect.format);
         let first = &split.rows[start.row];
-        let mut columns = Columns { format, names: Vec::new(), fields: sample.fields, filled: sample.filled };
-        if start.header {
-            let cells =
-                split.cells_of(first).map(|cell| String::from_utf8_lossy(&compose(without_remark(cell))).into_owned());
-            columns.names = sample.omits_index(first).then(String::new).into_iter().chain(cells).collect();
-            // The rows decide only whether columns without a name follow.
-            columns.filled = if first.fits(sample.filled) { sample.filled } else { columns.names.len() };
-            columns.fields = columns.filled;
-            columns.names.resize(columns.filled, String::new());
-        } else if options.is_literal() && !options.skip_bad_rows {
-            (columns.fields, columns.filled) = (first.fields, first.fields);
-        }
+        let columns = columns_of(sample, start, options);
         let line = lines.line + first.line;
         if let Some(fault) = first.fault.filter(|_| columns.filled == 0) {
             return Err(lines.error(line, fault));
@@ -156,15 +150,9 @@ impl Table {
             let source = split.text_of(split.without_trailing(first, layout.width, format));
             heading.extend([source, &[format.separator()], PREDICTED.as_bytes(), style.ending].concat());
         }
-        // A row that gets no answer is worth a word, unless the model's own names show where the table starts.
-        let left_out = start.row + usize::from(start.header);
         let named = start.header && !layout.schema.feature_names.is_empty();
-        let doubtful = split.rows[..left_out].iter().rfind(|row| !named && !split.is_remark(row));
-        let warn = |row: &Row| {
-            let (name, line) = (&lines.blocks.input.name, lines.line + row.line);
-            format!("{name}: the text up to line {line} is taken for a title or a header, not for data")
-        };
-        let warnings = doubtful.map(warn).into_iter().collect();
+        // A row that gets no answer is worth a word, unless the model's own names show where the table starts.
+        let warnings = if named { Vec::new() } else { left_out(lines, sample, start).into_iter().collect() };
         lines.discard(if start.header { next } else { first.source.start as usize });
         Ok(Table {
             style,
@@ -178,31 +166,9 @@ impl Table {
     }
 
     fn of_arff(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Table, Error> {
-        let (mut declarations, mut complete) = (Declarations::default(), false);
-        while !complete {
-            if lines.pending.is_empty() && !lines.read()? {
-                return Err(lines.error(lines.line, "the file ends before @data; add that line above the rows"));
-            }
-            let mut used = 0;
-            for (text, line) in lines.pending.split_inclusive(|&byte| byte == b'\n').zip(lines.line..) {
-                used += text.len();
-                complete = declarations.add(text).map_err(|problem| lines.error(line, problem))?;
-                if complete {
-                    break;
-                }
-            }
-            lines.discard(used);
-        }
-        let Declarations { attributes, text: mut heading } = declarations;
-        let names = attributes
-            .iter()
-            .map(|attribute| String::from_utf8_lossy(&compose(attribute.name.as_bytes())).into_owned());
-        let columns = Columns {
-            format: Format::Arff,
-            names: names.collect(),
-            fields: attributes.len(),
-            filled: attributes.len(),
-        };
+        let Declarations { attributes, text: mut heading } = read_declarations(lines)?;
+        let names = attributes.iter().map(|attribute| column_name(attribute.name.as_bytes())).collect();
+        let columns = Columns { format: Format::Arff, names, fields: attributes.len(), filled: attributes.len() };
         let layout =
             Layout::new(&columns, expected, options).map_err(|problem| lines.error(lines.line - 1, problem))?;
         let ending: &[u8] = if heading.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
@@ -219,8 +185,54 @@ impl Table {
     }
 }
 
+fn column_name(cell: &[u8]) -> String {
+    String::from_utf8_lossy(&compose(cell)).into_owned()
+}
+
+/// The columns as the header shows them, or else the rows.
+fn columns_of(sample: &Sample, start: header::Start, options: &ReadOptions) -> Columns {
+    let (format, first) = (sample.dialect.format, &sample.split.rows[start.row]);
+    if !start.header {
+        let by_first = options.is_literal() && !options.skip_bad_rows;
+        let (fields, filled) = if by_first { (first.fields, first.fields) } else { (sample.fields, sample.filled) };
+        return Columns { format, names: Vec::new(), fields, filled };
+    }
+    let cells = sample.split.cells_of(first).map(|cell| column_name(without_remark(cell)));
+    let mut names: Vec<_> = sample.omits_index(first).then(String::new).into_iter().chain(cells).collect();
+    // The rows decide only whether columns without a name follow.
+    if first.fits(sample.filled) {
+        names.resize(sample.filled, String::new());
+    }
+    Columns { format, fields: names.len(), filled: names.len(), names }
+}
+
+/// A warning about the rows above the data, unless all are remarks.
+fn left_out(lines: &Lines, sample: &Sample, start: header::Start) -> Option<String> {
+    let above = &sample.split.rows[..start.row + usize::from(start.header)];
+    let (name, line) =
+        (lines.blocks.input.name(), lines.line + above.iter().rfind(|row| !sample.split.is_remark(row))?.line);
+    Some(format!("{name}: the text up to line {line} is taken for a title or a header, not for data"))
+}
+
+/// Reads an ARFF file up to its first row.
+fn read_declarations(lines: &mut Lines) -> Result<Declarations, Error> {
+    let mut declarations = Declarations::default();
+    while !lines.pending.is_empty() || lines.read()? {
+        let mut used = 0;
+        for (text, line) in lines.pending.split_inclusive(|&byte| byte == b'\n').zip(lines.line..) {
+            used += text.len();
+            if declarations.add(text).map_err(|problem| lines.error(line, problem))? {
+                lines.discard(used);
+                return Ok(declarations);
+            }
+        }
+        lines.discard(used);
+    }
+    Err(lines.error(lines.line, "the file ends before @data; add that line above the rows"))
+}
+
 /// Files that are often given by mistake would otherwise be learned as text, or refused for a puzzling reason.
-fn refuse_binary(lines: &Lines, options: &ReadOptions) -> Result<(), Error> {
+fn refuse_other_files(lines: &Lines, options: &ReadOptions) -> Result<(), Error> {
     let problem = match &lines.pending[..] {
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             "this is a workbook or a zip archive; save the table as CSV"
@@ -230,6 +242,9 @@ fn refuse_binary(lines: &Lines, options: &ReadOptions) -> Result<(), Error> {
         }
         [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] | [0xfd, b'7', b'z', b'X', b'Z', ..] => {
             "nimbl reads gzip and zstd, but not this compression; unpack the file"
+        }
+        text if starts_as_base(text) => {
+            "this is an instance base of TiMBL, where data is needed; a base must be a plain file, not compressed or piped"
         }
         text if !options.is_literal()
             && text.iter().take(64).filter(|&&byte| byte == 0).count() * 4 > text.len().min(64) =>
