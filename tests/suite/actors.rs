@@ -94,7 +94,7 @@ fn on_stage<F: Future<Output = ()>>(faulty_steps: &[usize], test: impl Fn(Stage,
     for pattern in PATTERNS {
         let model = train(&training, &Options { k: 3, metric: Metric::Mvdm, segments: 2, ..Options::default() });
         let queries = Queries { rows: rows(&test_rows), details: Details::ALL };
-        let expected = model.classify(&queries, &mut Scratch::default()).unwrap();
+        let expected = model.answer(&queries, &mut Scratch::default()).unwrap();
         let rigged = Arc::new(Rigged {
             model,
             steps: 0.into(),
@@ -224,7 +224,7 @@ fn dropping_the_handle_with_work_in_flight_still_answers_it() {
         let classifier = Classifier::from(train(&training, &Options::default()))
             .with_workers(Workers { count: 2, pattern })
             .unwrap();
-        let expected = classifier.model().classify(&rows(&test).into(), &mut Scratch::default()).unwrap();
+        let expected = classifier.model().answer(&rows(&test).into(), &mut Scratch::default()).unwrap();
         let (address, kept) = (classifier.address().unwrap(), classifier.submit(rows(&test)));
         drop((classifier.submit(rows(&test)), classifier));
         assert_eq!(kept.wait().unwrap(), expected);

@@ -1,5 +1,6 @@
 //! Every way of searching gives the brute-force answer, to the last bit.
 
+use nimbl::system::Workload;
 use nimbl::{
     Classifier, Details, Distribution, Metric, Model, Options, Pattern, Prediction, Queries, Weighting, Workers,
 };
@@ -45,7 +46,7 @@ impl Case {
     fn checked(&self) -> (Model, Vec<Prediction>) {
         let (model, reference) =
             (train(&self.training, &self.options), Reference::train(&self.training, &self.options));
-        let predictions = model.classify(&self.queries(), &mut Scratch::default()).unwrap();
+        let predictions = model.answer(&self.queries(), &mut Scratch::default()).unwrap();
         for (query, prediction) in self.test.iter().zip(&predictions) {
             assert_eq!(
                 Answer::from(prediction),
@@ -72,7 +73,7 @@ impl Case {
             for instructions in Instructions::available() {
                 let Ok(model) = model.with_search(method, Some(instructions)) else { continue };
                 self.assert_same(
-                    &model.classify(&queries, scratch).unwrap(),
+                    &model.answer(&queries, scratch).unwrap(),
                     &expected,
                     &format!("{method} on {instructions}"),
                 );
@@ -84,7 +85,7 @@ impl Case {
                 };
                 let parts: Vec<_> = Part::split(count).rev().map(&mut search).collect();
                 self.assert_same(
-                    &model.vote(&queries, &parts, scratch).unwrap(),
+                    &model.merge(&queries, &parts, scratch).unwrap(),
                     &expected,
                     &format!("{method} in {count} parts"),
                 );
@@ -286,7 +287,7 @@ fn changing_the_options_of_a_model_equals_training_with_them() {
         // Exemplar weights are settled among equal rows, and ignoring a feature makes more rows equal.
         if case.training[0].weight.is_none() {
             case.assert_same(
-                &changed.classify(&case.queries(), &mut Scratch::default()).unwrap(),
+                &changed.answer(&case.queries(), &mut Scratch::default()).unwrap(),
                 &case.checked().1,
                 "overriding",
             );

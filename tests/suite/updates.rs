@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nimbl::vectors::{Index, IndexOptions, Search};
+use nimbl::system::Workload;
+use nimbl::vectors::{Distance, Embedding, Index, IndexOptions, Search, VectorQueries};
 use nimbl::{Algorithm, Changes, Classifier, Dataset, Model, Options, Pattern, Prediction, Queries, Workers};
 use nimbl_engine::symbolic::Method;
 use nimbl_engine::symbolic::{Scratch, Spool};
@@ -15,9 +16,7 @@ use crate::support::{Folder, all_details, cases, train, words};
 use crate::vectors::data::{Truth, clouds, dense, map};
 
 fn answers(model: &Model, test: &[Instance]) -> Vec<Prediction> {
-    model
-        .classify(&Queries { rows: rows(test), details: all_details(model.options()) }, &mut Scratch::default())
-        .unwrap()
+    model.answer(&Queries { rows: rows(test), details: all_details(model.options()) }, &mut Scratch::default()).unwrap()
 }
 
 fn changes(add: &[Instance], remove: &[Instance]) -> Changes {
@@ -250,4 +249,55 @@ fn an_index_keeps_its_recall_through_additions_and_removals() {
             .contains("went from 3 to 3 vectors, the new ones with ids 3 to 3")
     );
     assert_eq!(folder.run("search index base -k 1").0, "3\n1\n2\n");
+}
+
+#[test]
+fn an_index_takes_any_run_of_changes_in_few_segments() {
+    for seed in cases(6) {
+        let (random, points) = (&mut seeded(seed), clouds(seed, 5000, 12, 6));
+        let distance = [Distance::Euclidean, Distance::Cosine, Distance::DotProduct][seed as usize % 3];
+        let embedding = Some(if seed % 6 == 4 { Embedding::Spectral } else { Embedding::Linear });
+        let (queries, mut live) = (&points[4950..], Vec::from_iter(0..2500));
+        let index = Index::build(&dense(&points[..2500]), &IndexOptions { distance, embedding, ..Default::default() });
+        let (index, mut most_segments) = (index.unwrap(), 0);
+        for _ in 0..14 {
+            let (next, added) = (index.model().next_id() as usize, pick(random, &[0, 1, 1, 3, 20, 60]));
+            let among = pick(random, &[2, 2000]);
+            let mut take = || live.remove(live.len() - 1 - random.random_range(0..among));
+            let removed: Vec<u32> = (0..[0, 0, 1, 9][(next + added) % 4]).map(|_| take()).collect();
+            let added = (added > 0).then(|| dense(&points[next..next + added]));
+            live.extend(index.update(added.as_ref(), &removed).unwrap());
+
+            let sizes = index.model().segment_sizes();
+            assert!(sizes.iter().sum::<usize>() == live.len() && sizes.windows(2).all(|pair| pair[0] > 16 * pair[1]));
+            most_segments = most_segments.max(sizes.len());
+            let stored: Vec<_> = live.iter().map(|&id| points[id as usize].clone()).collect();
+            let (truth, reloaded) = (Truth::new(&stored, queries, distance), Index::from_bytes(&index.to_bytes()));
+            let split = reloaded.unwrap().with_workers(Workers { count: 3, pattern: Pattern::Dimbl }).unwrap();
+            for (search, least) in [(Search::exact(10), 1.0), (Search::nearest(10), 0.9)] {
+                let mut found = index.search(&dense(queries), search).unwrap();
+                assert_eq!(split.submit(VectorQueries { vectors: dense(queries), search }).wait().unwrap(), found);
+                found.iter_mut().flatten().for_each(|found| found.id = live.binary_search(&found.id).unwrap() as u32);
+                assert!(truth.recall(&found, 10) >= least, "seed {seed}, {sizes:?}");
+            }
+        }
+        assert!(most_segments > 1, "seed {seed}");
+        let (rebuilt, exact) = (Index::from(index.model().rebuilt().unwrap()), Search::exact(10));
+        assert_eq!(rebuilt.model().segment_sizes(), [live.len()]);
+        assert_eq!(rebuilt.search(&dense(queries), exact).unwrap(), index.search(&dense(queries), exact).unwrap());
+    }
+}
+
+#[test]
+fn a_removed_vector_is_not_left_in_the_file() {
+    for embedding in [Embedding::Linear, Embedding::Spectral] {
+        let mut points = clouds(0, 900, 6, 6);
+        points[5] = vec![1234.5; 6];
+        let options = IndexOptions { embedding: Some(embedding), ..IndexOptions::default() };
+        let index = Index::build(&dense(&points), &options).unwrap();
+        let holds_it = || index.to_bytes().windows(4).any(|bytes| bytes == 1234.5f32.to_le_bytes());
+        assert!(holds_it());
+        index.update(None, &[5]).unwrap();
+        assert!(!holds_it(), "{embedding}");
+    }
 }

@@ -87,7 +87,7 @@ class Index(Searcher):
         self._index.save(path)
 
     def add(self, vectors: Any) -> NDArray[np.int64]:
-        """Adds vectors and returns their ids. It takes time in proportion to the whole index, so add many at once."""
+        """Adds vectors and returns their ids. Now and then a call rebuilds the whole index."""
         matrix = matrix_of(vectors)
         return self._update(matrix, []) + np.arange(matrix.shape[0], dtype=np.int64)
 

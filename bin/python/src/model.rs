@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use nimbl::files::Verify;
+use nimbl::system::Workload;
 use nimbl::{Changes, Classifier, Details, Queries, Workers};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;

@@ -105,6 +105,11 @@ fn describe_index(index: &IndexModel, bytes: Option<u64>, output: &mut impl Writ
     let prepared = [(options.standardise, ", standardised"), (options.tf_idf, ", tf-idf")]
         .map(|(done, what)| if done { what } else { "" });
     writeln!(output, "vectors     {} of {} dimensions{}", index.len(), index.dimensions(), prepared.concat())?;
+    if let [first, later @ ..] = &index.segment_sizes()[..]
+        && !later.is_empty()
+    {
+        writeln!(output, "segments    {}; the first, of {first} vectors, is described here", later.len() + 1)?;
+    }
     writeln!(output, "distance    {}", options.distance)?;
     writeln!(output, "embedding   {}, {} dimensions", index.embedding(), index.embedded_dimensions())?;
     writeln!(output, "clusters    {}", options.clusters.unwrap_or(1))?;

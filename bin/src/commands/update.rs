@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Rows with their classes, each of which takes away one occurrence; or ids
     #[arg(long, value_name = "DATA", group = "change")]
     remove: Option<PathBuf>,
-    /// Then derive the feature order afresh, and forget the values that no instance has any more
+    /// Then derive the feature order afresh, and forget the values that no instance has any more; or merge an index's segments
     #[arg(long, group = "change")]
     rebuild: bool,
     /// Then prune the model to an IGTree, which is small and fast but takes no more updates
@@ -92,10 +92,10 @@ impl Arguments {
         output: Output,
         spinner: &ProgressBar,
     ) -> Result<String, Error> {
-        if self.rebuild || self.prune {
-            refuse("an index rebuilds itself when it needs to, and cannot be pruned; leave those options out")?;
+        if self.prune {
+            refuse("an index cannot be pruned; leave --prune out")?;
         }
-        let (index, read) = (Index::open(&self.model)?, self.reading.for_vectors());
+        let (mut index, read) = (Index::open(&self.model)?, self.reading.for_vectors());
         let before = indicatif::HumanCount(index.model().len() as u64);
         let added = add.map(|input| VectorData::read_for(input, &read, &index.model())).transpose()?;
         added.iter().flat_map(|data| &data.notes).for_each(|note| spinner.suspend(|| say(note)));
@@ -111,6 +111,9 @@ impl Arguments {
             (other, _) => other,
         };
         let ids = index.update(added.as_ref().map(|data| &data.vectors), &removed).map_err(locate)?;
+        if self.rebuild {
+            index = index.model().rebuilt()?.into();
+        }
         index.save_to(output)?;
         let new = if ids.is_empty() {
             String::new()

@@ -1,5 +1,7 @@
 //! Classifying a batch: whole, or as searches of parts that one vote then merges.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -13,7 +15,7 @@ use super::probe::Probes;
 use super::search::{Request, Searcher};
 use super::vote::Ballot;
 use crate::error::require;
-use crate::{Error, Part, Rows};
+use crate::{Error, Part, Rows, Workload};
 
 /// The fewest queries worth a batch, and the most. Larger batches let the table scan group queries that are more alike;
 /// smaller ones share out more evenly.
@@ -51,12 +53,62 @@ impl Scratch {
     }
 }
 
-impl Model {
-    /// The fewest queries worth a batch, and the most. A tree has no scan to share, and is faster while a batch fits the cache.
-    pub fn batch_sizes(&self) -> (usize, usize) {
+impl Workload for Model {
+    type Queries = Queries;
+    type Found = Found;
+    type Board = Board;
+    type Answer = Prediction;
+    type Scratch = Scratch;
+
+    fn count(queries: &Queries) -> usize {
+        queries.rows.len()
+    }
+
+    fn slice(queries: &Queries, range: Range<usize>) -> Queries {
+        Queries { rows: queries.rows.slice(range), details: queries.details }
+    }
+
+    /// A tree has no scan to share, and is faster while a batch fits the cache.
+    fn batch_sizes(&self) -> (usize, usize) {
         if self.tree.is_some() { (BATCH_SIZES.0, BATCH_SIZES.1 / 4) } else { BATCH_SIZES }
     }
 
+    fn is_divisible(&self) -> bool {
+        self.tree.is_none()
+    }
+
+    fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
+        self.check_details(queries.details)?;
+        let rows = self.spell(&queries.rows)?;
+        Ok(match &self.tree {
+            Some(tree) => tree.classify(self, &rows, queries.details.distribution),
+            None => classify_probes(&Probes::new(self, &rows)?, queries.details, scratch),
+        })
+    }
+
+    /// Finds the k + 1 nearest distances in one part: one more than k, for the retry on a tie.
+    /// The `board` must be new, or shared only with searches of this batch in this model.
+    fn search(&self, queries: &Queries, part: Part, board: &Board, scratch: &mut Scratch) -> Result<Found, Error> {
+        let rows = self.spell(&queries.rows)?;
+        let whole = Request::whole(self, &self.options, self.options.k + 1);
+        let request = Request { part, board: Some(board), neighbours: queries.details.neighbours, ..whole };
+        Ok(scratch.searcher.search(&Probes::new(self, &rows)?, &request))
+    }
+
+    /// Merges what every part found, and votes.
+    fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
+        let rows = self.spell(&queries.rows)?;
+        if !self.is_divisible() {
+            return self.answer(queries, scratch);
+        }
+        if let Some(part) = parts.iter().find(|part| part.findings.len() != queries.rows.len()) {
+            return Err(Error::Length { what: "search results", rows: queries.rows.len(), found: part.findings.len() });
+        }
+        Ok(vote(&Probes::new(self, &rows)?, &self.options, parts, queries.details, scratch))
+    }
+}
+
+impl Model {
     /// Checks that the rows have the model's number of features.
     pub fn check(&self, rows: &Rows) -> Result<(), Error> {
         let fits = rows.is_empty() || rows.width() == self.width();
@@ -70,16 +122,6 @@ impl Model {
         Ok(())
     }
 
-    /// Classifies a batch on the calling thread.
-    pub fn classify(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
-        self.check_details(queries.details)?;
-        let rows = self.spell(&queries.rows)?;
-        Ok(match &self.tree {
-            Some(tree) => tree.classify(self, &rows, queries.details.distribution),
-            None => classify_probes(&Probes::new(self, &rows)?, queries.details, scratch),
-        })
-    }
-
     /// Shares rows out over rayon's threads in batches, for work that is no concern of the actors.
     pub(crate) fn classify_in_parallel<T: Send>(
         &self,
@@ -89,32 +131,6 @@ impl Model {
         let size = rows.len().div_ceil(rayon::current_num_threads()).clamp(BATCH_SIZES.0, BATCH_SIZES.1);
         let batches = rows.par_chunks(size).map_init(Scratch::default, |scratch, rows| classify(rows, scratch));
         Ok(batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
-    }
-
-    /// Whether the model can be searched in parts. An IGTree cannot.
-    pub fn is_divisible(&self) -> bool {
-        self.tree.is_none()
-    }
-
-    /// Finds the k + 1 nearest distances in one part: one more than k, for the retry on a tie.
-    /// The `board` must be new, or shared only with searches of this batch in this model.
-    pub fn search(&self, queries: &Queries, part: Part, board: &Board, scratch: &mut Scratch) -> Result<Found, Error> {
-        let rows = self.spell(&queries.rows)?;
-        let whole = Request::whole(self, &self.options, self.options.k + 1);
-        let request = Request { part, board: Some(board), neighbours: queries.details.neighbours, ..whole };
-        Ok(scratch.searcher.search(&Probes::new(self, &rows)?, &request))
-    }
-
-    /// Merges what [`Model::search`] found in every part, and votes.
-    pub fn vote(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
-        let rows = self.spell(&queries.rows)?;
-        if !self.is_divisible() {
-            return self.classify(queries, scratch);
-        }
-        if let Some(part) = parts.iter().find(|part| part.findings.len() != queries.rows.len()) {
-            return Err(Error::Length { what: "search results", rows: queries.rows.len(), found: part.findings.len() });
-        }
-        Ok(vote(&Probes::new(self, &rows)?, &self.options, parts, queries.details, scratch))
     }
 }
 

@@ -42,7 +42,6 @@ mod tuning;
 mod update;
 mod vocabulary;
 mod vote;
-mod workload;
 
 pub use board::Board;
 pub use census::Census;

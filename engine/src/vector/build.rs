@@ -1,15 +1,14 @@
-//! From vectors to an index: embed, cluster, cut into buckets, lay out, calibrate.
+//! From vectors to a segment: embed, cluster, cut into buckets, lay out, calibrate.
 
 use rand::SeedableRng;
 use rayon::prelude::*;
 
 use super::buckets::{centres, cut};
-use super::calibration::{Sample, held_out_count};
-use super::index::{IndexModel, Space};
+use super::calibration::Sample;
 use super::linear::{self, Linear, Projection};
 use super::options::{Distance, Embedding, IndexOptions};
 use super::points::{Points, Random, groups};
-use super::preparation::Preparation;
+use super::segment::{Segment, Space};
 use super::settings::Calibration;
 use super::spectral::Spectral;
 use super::vectors::Vectors;
@@ -20,9 +19,9 @@ use crate::simd::Cpu;
 /// The most vectors in an index.
 const MAX_VECTORS: usize = 2_000_000_000;
 
-pub(crate) fn check_size(vectors: &Vectors) -> Result<(), Error> {
-    require!(!vectors.is_empty(), "there are no vectors; give at least one");
-    Error::check_limit("vectors", vectors.len(), MAX_VECTORS)
+pub(crate) fn check_size(vectors: usize) -> Result<(), Error> {
+    require!(vectors > 0, "there are no vectors; give at least one");
+    Error::check_limit("vectors", vectors, MAX_VECTORS)
 }
 
 /// An embedding, with every vector embedded.
@@ -47,38 +46,9 @@ impl Embedded {
     }
 }
 
-impl IndexModel {
-    /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
-    pub fn build(vectors: &Vectors, options: &IndexOptions) -> Result<IndexModel, Error> {
-        let spectral = vectors.is_sparse() && options.distance != Distance::DotProduct;
-        let embedding = options.embedding.unwrap_or(if spectral { Embedding::Spectral } else { Embedding::Linear });
-        IndexModel::build_with(vectors, options, embedding, held_out_count(vectors.len()))
-    }
-
-    /// `held_out` rows take no part in training, and then serve as queries for the calibration.
-    pub(crate) fn build_with(
-        vectors: &Vectors,
-        options: &IndexOptions,
-        embedding: Embedding,
-        held_out: usize,
-    ) -> Result<IndexModel, Error> {
-        let options = IndexOptions { embedding: Some(embedding), ..options.clone() };
-        options.check()?;
-        check_size(vectors)?;
-        let preparation = Preparation::fit(vectors, &options, embedding == Embedding::Linear)?;
-        let vectors = preparation.apply(vectors, true, Cpu::default())?;
-        let ids: Vec<u32> = (0..vectors.len() as u32).collect();
-        IndexModel::train(options, preparation, &vectors, &ids, held_out)
-    }
-
+impl Segment {
     /// Indexes prepared vectors under the given ids.
-    pub(crate) fn train(
-        asked: IndexOptions,
-        preparation: Preparation,
-        vectors: &Vectors,
-        ids: &[u32],
-        held_out: usize,
-    ) -> Result<IndexModel, Error> {
+    pub fn train(asked: &IndexOptions, vectors: &Vectors, ids: &[u32], held_out: usize) -> Result<Segment, Error> {
         let (mut options, random) = (asked.clone(), &mut Random::seed_from_u64(asked.seed));
         let Sample { training, held_out, queries } = Sample::draw(vectors, held_out, options.seed);
         let (training, held_out) = (&training, &held_out);
@@ -91,11 +61,35 @@ impl IndexModel {
         let mut buckets = cut(&embedded.points, clusters, limit, options.seed);
         let mut centres = centres(&embedded.points, &buckets);
         admit(&embedded, held_out, &mut buckets, &mut centres, &options);
+        Segment::lay_out(options, embedded, &buckets, centres, vectors, ids).calibrated(&vectors.select(&queries))
+    }
 
-        let Embedded { points, map } = embedded;
+    /// The segment with only the ids that `stay`, of which there must be some, in the same buckets. The centres are
+    /// taken again, so that none gives a removed vector away. A spectral embedding would, and so cannot be thinned.
+    pub fn thinned(&self, linear: &Linear, stay: impl Fn(u32) -> bool) -> Segment {
+        let members = |bucket| self.rows_of(bucket).filter(|&row| stay(self.ids[row])).map(|row| row as u32).collect();
+        let mut buckets: Vec<Vec<u32>> = (0..self.buckets() as u32).map(members).collect();
+        buckets.retain(|members| !members.is_empty());
+        let (points, dropped) = linear.projection.embed_all(&self.vectors);
+        let centres = centres(&points, &buckets);
+        let embedded = Embedded { points, map: Map::Linear(linear.projection.clone(), dropped) };
+        let thinned = Segment::lay_out(self.options.clone(), embedded, &buckets, centres, &self.vectors, &self.ids);
+        let removed = self.removed + self.len() - thinned.len();
+        Segment { calibration: self.calibration.clone(), removed, ..thinned }
+    }
+
+    /// A segment of the rows in the buckets, with no calibration yet.
+    fn lay_out(
+        options: IndexOptions,
+        Embedded { points, map }: Embedded,
+        buckets: &[Vec<u32>],
+        centres: Points,
+        vectors: &Vectors,
+        ids: &[u32],
+    ) -> Segment {
         let space = match map {
             Map::Linear(projection, dropped) => {
-                Space::Linear(Box::new(Linear::new(projection, &points, &dropped, &buckets, &centres)))
+                Space::Linear(Box::new(Linear::new(projection, &points, &dropped, buckets, &centres)))
             }
             Map::Spectral(embedding) => {
                 Space::Spectral { embedding: Box::new(embedding), centres: centres.values.into() }
@@ -104,20 +98,16 @@ impl IndexModel {
         drop(points);
         let (order, mut starts) = (buckets.concat(), vec![0]);
         buckets.iter().for_each(|members| starts.push(starts[starts.len() - 1] + members.len() as u32));
-        let index = IndexModel {
+        Segment {
             options,
-            asked,
-            next_id: ids.len() as u32,
-            columns: None,
-            preparation,
             vectors: vectors.select(&order),
             ids: order.iter().map(|&row| ids[row as usize]).collect(),
             starts: starts.into(),
             space,
             calibration: Calibration::default(),
+            removed: 0,
             cpu: Cpu::default(),
-        };
-        index.calibrated(&vectors.select(&queries))
+        }
     }
 }
 

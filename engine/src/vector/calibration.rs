@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::best::Entry;
-use super::index::{IndexModel, Space};
 use super::measure::Ruler;
 use super::plan::Plan;
 use super::scratch::Scratch;
+use super::segment::{Segment, Space};
 use super::settings::{Calibration, Setting};
 use super::vectors::{Data, Vectors};
 use crate::{Error, Part};
@@ -59,9 +59,9 @@ impl Sample {
 /// One query's true neighbours, nearest first: the probes and the length of list that it takes to find each.
 type Needs = Vec<(u32, u32)>;
 
-impl IndexModel {
-    /// The same index, calibrated on prepared vectors that it holds but was not trained on.
-    pub(crate) fn calibrated(mut self, held_out: &Vectors) -> Result<IndexModel, Error> {
+impl Segment {
+    /// The same segment, calibrated on prepared vectors that it holds but was not trained on.
+    pub fn calibrated(mut self, held_out: &Vectors) -> Result<Segment, Error> {
         self.calibration = Calibration::default();
         let mut rows: FxHashMap<u32, u32> = FxHashMap::default();
         rows.extend(self.ids.iter().copied().zip(0..));
@@ -158,14 +158,12 @@ impl IndexModel {
 
     /// Roughly the cycles that a query takes.
     fn cost(&self, setting: &Setting) -> f64 {
-        let row_bytes = self.dimensions() * if matches!(self.vectors.data, Data::Bytes(_)) { 1 } else { 4 };
+        let row_bytes = self.vectors.dimensions() * if matches!(self.vectors.data, Data::Bytes(_)) { 1 } else { 4 };
         let (probes, measuring) = (f64::from(setting.probes), 60.0 + row_bytes as f64 / 6.0);
         let rows = probes * self.len() as f64 / self.buckets() as f64;
         match setting.shortlist {
             0 => rows * measuring / 2.0,
-            list => {
-                80.0 * probes + rows * (0.4 + self.embedded_dimensions() as f64 / 110.0) + f64::from(list) * measuring
-            }
+            list => 80.0 * probes + rows * (0.4 + self.space.dimensions() as f64 / 110.0) + f64::from(list) * measuring,
         }
     }
 }

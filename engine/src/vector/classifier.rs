@@ -85,7 +85,7 @@ impl CnnsModel {
 
     /// The k with the best leave-one-out accuracy through the index; of equals, the largest.
     fn choose_k(&self) -> Result<usize, Error> {
-        let (index, plan) = (&self.index, self.plan(CHOICES[CHOICES.len() - 1] + 1));
+        let (index, plan) = (self.index.first(), self.plan(CHOICES[CHOICES.len() - 1] + 1));
         let rows = rand::seq::index::sample(
             &mut Random::seed_from_u64(index.options.seed),
             index.len(),
@@ -93,8 +93,8 @@ impl CnnsModel {
         );
         let try_row = |scratch: &mut Scratch, row: usize| {
             let (query, id) = (index.vectors.slice(row..row + 1), index.ids[row]);
-            let found = index.find(&query, plan, Part::WHOLE, scratch)?;
-            let mut others = index.finish(&query, plan, found, scratch).concat();
+            let mut others =
+                index.find(&query, plan, Part::WHOLE, scratch)?.matches(plan.k, index.options.distance).concat();
             others.retain(|other| other.id != id);
             let right = |k: usize| {
                 !others.is_empty()
@@ -118,18 +118,8 @@ impl CnnsModel {
         prediction
     }
 
-    /// Classifies a batch on the calling thread.
-    pub fn classify(
-        &self,
-        vectors: &Vectors,
-        distribution: Distribution,
-        scratch: &mut Scratch,
-    ) -> Result<Vec<Prediction>, Error> {
-        self.answer(&(vectors.clone(), distribution), scratch)
-    }
-
     fn is_sound(&self) -> bool {
-        self.labels.len() == self.index.len() && check_k(self.k).is_ok()
+        self.index.segment_sizes() == [self.labels.len()] && check_k(self.k).is_ok()
     }
 }
 
@@ -158,13 +148,13 @@ impl Workload for CnnsModel {
 
     /// Finds the k nearest in the probed buckets that one part owns.
     fn search(&self, (vectors, _): &Self::Queries, part: Part, (): &(), scratch: &mut Scratch) -> Result<Found, Error> {
-        self.index.find(&self.index.prepare(vectors)?, self.plan(self.k), part, scratch)
+        self.index.first().find(&self.index.prepare(vectors)?, self.plan(self.k), part, scratch)
     }
 
     /// Merges what every part found, and votes.
-    fn merge(&self, queries: &Self::Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
-        let ((vectors, distribution), plan) = (queries, self.plan(self.k));
-        let neighbours = self.index.finish(vectors, plan, Found::merge(parts, vectors.len(), plan.kept())?, scratch);
+    fn merge(&self, queries: &Self::Queries, parts: &[Found], _: &mut Scratch) -> Result<Vec<Prediction>, Error> {
+        let (vectors, distribution) = queries;
+        let neighbours = Found::merge(parts.iter(), vectors.len(), self.k)?.matches(self.k, self.index.asked.distance);
         Ok(neighbours.iter().map(|neighbours| self.vote(neighbours, *distribution)).collect())
     }
 }

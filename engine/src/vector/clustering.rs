@@ -36,7 +36,7 @@ impl Clustering {
             "clustering uses the spectral embedding; leave the embedding out"
         );
         IndexOptions { embedding: Some(Embedding::Spectral), ..options.clone() }.check()?;
-        super::build::check_size(vectors)?;
+        super::build::check_size(vectors.len())?;
         let prepared = Preparation::fit(vectors, options, false)?.apply(vectors, false, Cpu::default())?;
         let (random, rows) = (&mut Random::seed_from_u64(options.seed), (0..vectors.len() as u32).collect::<Vec<_>>());
         let analysis = Spectral::fit(&prepared, &rows, options, random)?;

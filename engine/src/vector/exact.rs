@@ -1,18 +1,18 @@
-//! Exact search in a linear index: the scan over bytes, with estimates turned into bounds, and every survivor measured.
+//! Exact search in a linear segment: the scan over bytes, with estimates turned into bounds, and every survivor measured.
 
 use fearless_simd::Simd;
 
 use super::best::Best;
-use super::index::IndexModel;
 use super::linear::{Linear, Projection};
 use super::measure::Ruler;
 use super::scratch::Scratch;
+use super::segment::Segment;
 use super::vectors::Vectors;
 use crate::Part;
 use crate::codes::{Gate, Judge, QueryCodes};
 
 struct Refiner<'a> {
-    index: &'a IndexModel,
+    segment: &'a Segment,
     projection: &'a Projection,
     queries: &'a Vectors,
     codes: &'a QueryCodes,
@@ -37,16 +37,16 @@ impl Refiner<'_> {
 impl Judge for Refiner<'_> {
     #[inline(always)]
     fn measure<S: Simd>(&mut self, simd: S, query: usize, bucket: usize, member: usize) -> Option<Gate> {
-        let (index, best, unused) = (self.index, &mut self.best[query], &mut Vec::new());
-        let (row, limit) = (index.rows_of(bucket as u32).start + member, best.limit);
-        let ruler = Ruler::new(self.queries.row(query), index.options.distance, unused);
-        best.offer(ruler.score(simd, index.vectors.row(row)), || index.ids[row]);
+        let (segment, best, unused) = (self.segment, &mut self.best[query], &mut Vec::new());
+        let (row, limit) = (segment.rows_of(bucket as u32).start + member, best.limit);
+        let ruler = Ruler::new(self.queries.row(query), segment.options.distance, unused);
+        best.offer(ruler.score(simd, segment.vectors.row(row)), || segment.ids[row]);
         self.measured += 1;
         (best.limit < limit).then(|| self.gate(query))
     }
 }
 
-impl IndexModel {
+impl Segment {
     /// Offers each embedded query every row of the part that may lie within the limit of its `best`.
     pub(super) fn search_exactly(
         &self,
@@ -59,7 +59,7 @@ impl IndexModel {
         let (projection, codes) = (&linear.projection, &scratch.linear.queries);
         let with_offsets = if projection.dot_product { queries.len() } else { 0 };
         let offsets = (0..with_offsets).map(|query| projection.product_with_mean(queries.row(query))).collect();
-        let mut refiner = Refiner { index: self, projection, queries, codes, offsets, best, measured: 0 };
+        let mut refiner = Refiner { segment: self, projection, queries, codes, offsets, best, measured: 0 };
         let mut gates: Vec<_> = (0..queries.len()).map(|query| refiner.gate(query)).collect();
         let mut visitors = linear.buckets.visitors(self.cpu, codes, &gates);
         for (bucket, visitors) in visitors.iter_mut().enumerate() {

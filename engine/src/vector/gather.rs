@@ -70,13 +70,14 @@ impl Vectors {
         Vectors::of(data, sources.iter().map(|source| source.dimensions()).max().unwrap_or(1), rows.len())
     }
 
-    /// These prepared vectors and others, with bytes made floats unless both have them.
-    pub(crate) fn stored_alike(&self, other: &Vectors) -> [Vectors; 2] {
-        let mixed = matches!(self.data, Data::Bytes(_)) != matches!(other.data, Data::Bytes(_));
-        [self, other].map(|vectors| match &vectors.data {
+    /// Batches of prepared vectors, with bytes made floats unless all have them.
+    pub(crate) fn stored_alike<'a>(batches: impl Iterator<Item = &'a Vectors> + Clone) -> Vec<Vectors> {
+        let mixed = batches.clone().any(|vectors| !matches!(vectors.data, Data::Bytes(_)));
+        let alike = |vectors: &Vectors| match &vectors.data {
             Data::Bytes(values) if mixed => vectors
                 .with_data(Data::Floats(values.iter().map(|&value| f32::from(value)).collect()), vectors.dimensions()),
             _ => vectors.clone(),
-        })
+        };
+        batches.map(alike).collect()
     }
 }

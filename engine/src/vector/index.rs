@@ -1,53 +1,59 @@
-//! A built index: the vectors in bucket order, and the way to the right buckets.
+//! A built index: one segment, and smaller ones for the vectors added since.
 
-use std::ops::Range;
-
+use super::build::check_size;
+use super::calibration::held_out_count;
 use super::columns::Columns;
-use super::linear::Linear;
-use super::options::{Embedding, IndexOptions};
+use super::options::{Distance, Embedding, IndexOptions, Search};
 use super::preparation::Preparation;
-use super::settings::Calibration;
-use super::spectral::Spectral;
-use super::vectors::Vectors;
-use crate::array::Array;
-use crate::persist::{Damage, Persist, Sink, Source, persist_fields};
+use super::segment::{Segment, Space};
+use super::vectors::{Data, Vectors};
+use crate::persist::persist_fields;
 use crate::simd::Cpu;
 use crate::{Error, Instructions};
 
-/// The embedding with the centres of the buckets, and the scan that goes with it.
-#[derive(Clone)]
-pub(crate) enum Space {
-    /// Buckets are scanned as bytes, and a short list is then measured.
-    Linear(Box<Linear>),
-    /// Every row of a bucket is measured.
-    Spectral { embedding: Box<Spectral>, centres: Array<f32> },
-}
-
 /// An index of vectors. It never changes, and its large arrays are shared between clones.
+///
+/// What it says of its embedding and its buckets is about its first segment, which holds nearly all the vectors.
 #[derive(Clone)]
 pub struct IndexModel {
-    pub(crate) options: IndexOptions,
     /// The options before any were filled in.
     pub(crate) asked: IndexOptions,
     pub(crate) next_id: u32,
     pub(crate) columns: Option<Columns>,
     pub(crate) preparation: Preparation,
-    /// Prepared, bucket after bucket.
-    pub(crate) vectors: Vectors,
-    /// The id of each row.
-    pub(crate) ids: Array<u32>,
-    /// The first row of each bucket, and the end of the last.
-    pub(crate) starts: Array<u32>,
-    pub(crate) space: Space,
-    pub(crate) calibration: Calibration,
-    pub(crate) cpu: Cpu,
+    /// At least one, the oldest first.
+    pub(crate) segments: Vec<Segment>,
 }
-persist_fields!(IndexModel { options, asked, next_id, columns, preparation, vectors, ids, starts, space, calibration; cpu } where IndexModel::is_sound);
+persist_fields!(IndexModel { asked, next_id, columns, preparation, segments } where |index: &IndexModel| !index.is_empty());
 
 impl IndexModel {
+    /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
+    pub fn build(vectors: &Vectors, options: &IndexOptions) -> Result<IndexModel, Error> {
+        let spectral = vectors.is_sparse() && options.distance != Distance::DotProduct;
+        let embedding = options.embedding.unwrap_or(if spectral { Embedding::Spectral } else { Embedding::Linear });
+        IndexModel::build_with(vectors, options, embedding, held_out_count(vectors.len()))
+    }
+
+    /// `held_out` rows take no part in training, and then serve as queries for the calibration.
+    pub(crate) fn build_with(
+        vectors: &Vectors,
+        options: &IndexOptions,
+        embedding: Embedding,
+        held_out: usize,
+    ) -> Result<IndexModel, Error> {
+        let options = IndexOptions { embedding: Some(embedding), ..options.clone() };
+        options.check()?;
+        check_size(vectors.len())?;
+        let preparation = Preparation::fit(vectors, &options, embedding == Embedding::Linear)?;
+        let vectors = preparation.apply(vectors, true, Cpu::default())?;
+        let ids: Vec<u32> = (0..vectors.len() as u32).collect();
+        let segments = vec![Segment::train(&options, &vectors, &ids, held_out)?];
+        Ok(IndexModel { asked: options, next_id: ids.len() as u32, columns: None, preparation, segments })
+    }
+
     /// The options that it was built with, with the embedding, the clusters and the bucket limit filled in.
     pub fn options(&self) -> &IndexOptions {
-        &self.options
+        &self.first().options
     }
 
     /// The columns of the table that it was built from, if it was.
@@ -62,7 +68,12 @@ impl IndexModel {
 
     /// The number of vectors.
     pub fn len(&self) -> usize {
-        self.ids.len()
+        self.segments.iter().map(Segment::len).sum()
+    }
+
+    /// The number of vectors in each segment.
+    pub fn segment_sizes(&self) -> Vec<usize> {
+        self.segments.iter().map(Segment::len).collect()
     }
 
     /// Whether there are none, which a built index never has.
@@ -77,15 +88,12 @@ impl IndexModel {
 
     /// The dimensions of the embedding.
     pub fn embedded_dimensions(&self) -> usize {
-        match &self.space {
-            Space::Linear(linear) => linear.projection.dimensions,
-            Space::Spectral { embedding, .. } => embedding.dimensions,
-        }
+        self.first().space.dimensions()
     }
 
     /// The embedding in use.
     pub fn embedding(&self) -> Embedding {
-        match self.space {
+        match self.first().space {
             Space::Linear(_) => Embedding::Linear,
             Space::Spectral { .. } => Embedding::Spectral,
         }
@@ -93,12 +101,12 @@ impl IndexModel {
 
     /// The number of buckets.
     pub fn buckets(&self) -> usize {
-        self.starts.len() - 1
+        self.first().buckets()
     }
 
     /// The ids in one bucket.
     pub fn bucket(&self, bucket: usize) -> &[u32] {
-        &self.ids[self.rows_of(bucket as u32)]
+        &self.first().ids[self.first().rows_of(bucket as u32)]
     }
 
     /// The probes of the paper's experiments, and of CNNSk: a tenth of the buckets, and at least 8.
@@ -109,20 +117,23 @@ impl IndexModel {
     /// The same index, bound to one family of instructions. The answers stay the same.
     #[doc(hidden)]
     pub fn with_instructions(&self, instructions: Instructions) -> Result<IndexModel, Error> {
-        Ok(IndexModel { cpu: Cpu::with(instructions)?, ..self.clone() })
+        let cpu = Cpu::with(instructions)?;
+        let segments = self.segments.iter().map(|segment| Segment { cpu, ..segment.clone() }).collect();
+        Ok(IndexModel { segments, ..self.clone() })
     }
 
-    #[inline]
-    pub(crate) fn rows_of(&self, bucket: u32) -> Range<usize> {
-        self.starts[bucket as usize] as usize..self.starts[bucket as usize + 1] as usize
+    /// The probes and the rows re-ranked that a search would use. The first is None for an exact search, and the second
+    /// if every row probed is measured.
+    pub fn settings_for(&self, search: Search) -> Result<(Option<usize>, Option<usize>), Error> {
+        self.first().plan(search).map(|plan| (plan.probes, plan.shortlist))
     }
 
-    fn is_sound(&self) -> bool {
-        self.starts.len() >= 2
-            && self.starts.is_sorted()
-            && (self.starts[0], self.starts[self.buckets()] as usize) == (0, self.len())
-            && self.vectors.len() == self.len()
-            && !self.is_empty()
+    pub(crate) fn first(&self) -> &Segment {
+        &self.segments[0]
+    }
+
+    pub(crate) fn prepare(&self, vectors: &Vectors) -> Result<Vectors, Error> {
+        self.preparation.apply(vectors, matches!(self.first().vectors.data, Data::Bytes(_)), self.first().cpu)
     }
 }
 
@@ -130,30 +141,8 @@ impl std::fmt::Debug for IndexModel {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter
             .debug_struct("IndexModel")
-            .field("options", &self.options)
-            .field("vectors", &self.vectors)
+            .field("options", self.options())
+            .field("vectors", &self.len())
             .finish_non_exhaustive()
-    }
-}
-
-impl Persist for Space {
-    fn store(&self, sink: &mut impl Sink) {
-        matches!(self, Space::Linear(_)).store(sink);
-        match self {
-            Space::Linear(linear) => linear.store(sink),
-            Space::Spectral { embedding, centres } => {
-                embedding.store(sink);
-                centres.store(sink);
-            }
-        }
-    }
-
-    fn restore(source: &mut impl Source) -> Result<Self, Damage> {
-        Ok(match bool::restore(source)? {
-            true => Space::Linear(Box::new(Linear::restore(source)?)),
-            false => {
-                Space::Spectral { embedding: Box::new(Spectral::restore(source)?), centres: Array::restore(source)? }
-            }
-        })
     }
 }

@@ -3,6 +3,7 @@
 //! There is one pipeline: embed, cluster, cut into bounded buckets; then route, scan and re-rank exactly. The embedding
 //! is `spectral` (CNNS, the paper's) or `linear` (a projection, with a scan over bytes).
 
+mod answer;
 mod best;
 mod buckets;
 mod build;
@@ -23,12 +24,14 @@ mod preparation;
 mod rerank;
 mod scratch;
 mod search;
+mod segment;
 mod settings;
 mod sparse;
 mod spectral;
 mod update;
 mod vectors;
 
+pub use answer::Queries;
 pub use classifier::CnnsModel;
 pub use clustering::Clustering;
 pub use columns::Columns;
@@ -36,6 +39,5 @@ pub use found::Found;
 pub use index::IndexModel;
 pub use options::{Distance, Effort, Embedding, IndexOptions, Match, Representatives, Search};
 pub use scratch::{Counters, Scratch};
-pub use search::Queries;
 pub use sparse::SparseRows;
 pub use vectors::{MAX_DENSE_DIMENSIONS, Vectors};

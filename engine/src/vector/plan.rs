@@ -1,7 +1,7 @@
 //! From what a search asks for to how it is done.
 
-use super::index::{IndexModel, Space};
 use super::options::{Effort, Search};
+use super::segment::{Segment, Space};
 use crate::Error;
 
 /// How one search is done.
@@ -27,14 +27,14 @@ impl Plan {
     }
 }
 
-impl IndexModel {
-    pub(crate) fn probing(&self, k: usize, probes: usize, shortlist: usize) -> Plan {
+impl Segment {
+    pub fn probing(&self, k: usize, probes: usize, shortlist: usize) -> Plan {
         let shortlist =
             (shortlist > 0 && matches!(self.space, Space::Linear(_))).then(|| shortlist.max(k).min(self.len()));
         Plan { k, probes: Some(probes.clamp(1, self.buckets())), fewest_rows: k, shortlist }
     }
 
-    pub(crate) fn plan(&self, search: Search) -> Result<Plan, Error> {
+    pub fn plan(&self, search: Search) -> Result<Plan, Error> {
         search.check()?;
         let k = search.k.min(self.len());
         let settings = self.calibration.settings(k);
@@ -52,14 +52,8 @@ impl IndexModel {
         })
     }
 
-    /// The probes and the rows re-ranked that a search would use. The first is None for an exact search, and the second
-    /// if every row probed is measured.
-    pub fn settings_for(&self, search: Search) -> Result<(Option<usize>, Option<usize>), Error> {
-        self.plan(search).map(|plan| (plan.probes, plan.shortlist))
-    }
-
     /// A cheap search that comes near the truth.
-    pub(crate) fn quick_plan(&self, k: usize) -> Plan {
+    pub fn quick_plan(&self, k: usize) -> Plan {
         self.probing(k, self.buckets() / 50 + 2 + 4 * k * self.buckets() / self.len(), k + k / 2 + 4)
     }
 }

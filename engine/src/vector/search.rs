@@ -1,106 +1,25 @@
-//! Searching an index: route, scan, re-rank. Whole, or as scans of parts that one re-ranking then merges.
-
-use std::ops::Range;
+//! Searching a segment: route and scan.
 
 use fearless_simd::dispatch;
 
 use super::best::Best;
 use super::found::{Found, Routes};
-use super::index::{IndexModel, Space};
 use super::measure::Ruler;
-use super::options::{Match, Search};
 use super::plan::Plan;
 use super::points::squared_distance;
-use super::rerank::rerank;
 use super::scratch::Scratch;
-use super::vectors::{Data, Vectors};
-use crate::{Error, Part, Workload};
+use super::segment::{Segment, Space};
+use super::vectors::Vectors;
+use crate::{Error, Part};
 
 /// The most entries that the lists of one batch may hold together. Larger batches are searched in pieces.
 const ENTRIES_AT_ONCE: usize = 1 << 21;
 /// Exact search takes this many queries at a time, so that they stay in the cache while the rows pass by.
 const EXACT_AT_ONCE: usize = 512;
 
-/// A batch of vectors whose neighbours are wanted.
-#[derive(Clone, Debug)]
-pub struct Queries {
-    /// The vectors.
-    pub vectors: Vectors,
-    /// How many neighbours, and how hard to try.
-    pub search: Search,
-}
-
-impl Workload for IndexModel {
-    type Queries = Queries;
-    type Found = Found;
-    type Board = ();
-    type Answer = Vec<Match>;
-    type Scratch = Scratch;
-
-    fn count(queries: &Queries) -> usize {
-        queries.vectors.len()
-    }
-
-    fn slice(queries: &Queries, range: Range<usize>) -> Queries {
-        Queries { vectors: queries.vectors.slice(range), search: queries.search }
-    }
-
-    /// The scan over bytes gains from batches in which each bucket has many visitors. The other scan gains nothing.
-    fn batch_sizes(&self) -> (usize, usize) {
-        match self.space {
-            Space::Linear(_) => (64, (8 * self.buckets()).clamp(4096, 32_768)),
-            Space::Spectral { .. } => (8, 256),
-        }
-    }
-
-    fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
-        IndexModel::answer(self, queries, scratch)
-    }
-
-    /// Scans the buckets that one part owns. Routing is over all buckets, so the parts together scan what one would.
-    fn search(&self, queries: &Queries, part: Part, (): &(), scratch: &mut Scratch) -> Result<Found, Error> {
-        self.find(&self.prepare(&queries.vectors)?, self.plan(queries.search)?, part, scratch)
-    }
-
-    /// Merges what every part found, and re-ranks it.
-    fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
-        let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
-        Ok(self.finish(&vectors, plan, Found::merge(parts, vectors.len(), plan.kept())?, scratch))
-    }
-}
-
-impl IndexModel {
-    /// The neighbours of each query, nearest first and with ties broken by id. It runs on the calling thread.
-    pub fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
-        let (plan, vectors) = (self.plan(queries.search)?, self.prepare(&queries.vectors)?);
-        let found = self.find(&vectors, plan, Part::WHOLE, scratch)?;
-        Ok(self.finish(&vectors, plan, found, scratch))
-    }
-
-    /// The `probes` nearest buckets of each vector, the nearest first.
-    #[doc(hidden)]
-    pub fn nearest_buckets(
-        &self,
-        vectors: &Vectors,
-        probes: usize,
-        scratch: &mut Scratch,
-    ) -> Result<Vec<Vec<u32>>, Error> {
-        self.embed(&self.prepare(vectors)?, scratch)?;
-        Ok((0..vectors.len()).map(|query| self.ranking(query, scratch).into_iter().take(probes).collect()).collect())
-    }
-
-    pub(crate) fn prepare(&self, vectors: &Vectors) -> Result<Vectors, Error> {
-        self.preparation.apply(vectors, matches!(self.vectors.data, Data::Bytes(_)), self.cpu)
-    }
-
+impl Segment {
     /// Searches prepared queries.
-    pub(crate) fn find(
-        &self,
-        queries: &Vectors,
-        plan: Plan,
-        part: Part,
-        scratch: &mut Scratch,
-    ) -> Result<Found, Error> {
+    pub fn find(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
         let per_query = plan.kept() + plan.probes.unwrap_or(ENTRIES_AT_ONCE / EXACT_AT_ONCE);
         let (mut found, at_once) = (Found::default(), ENTRIES_AT_ONCE / per_query + 1);
         for first in (0..queries.len()).step_by(at_once) {
@@ -128,7 +47,7 @@ impl IndexModel {
         Ok(found)
     }
 
-    pub(crate) fn embed(&self, queries: &Vectors, scratch: &mut Scratch) -> Result<(), Error> {
+    pub fn embed(&self, queries: &Vectors, scratch: &mut Scratch) -> Result<(), Error> {
         match &self.space {
             Space::Linear(linear) => linear.embed(queries, self.cpu, &mut scratch.linear),
             Space::Spectral { embedding, .. } => {
@@ -142,7 +61,7 @@ impl IndexModel {
     }
 
     /// All buckets, by rising distance from one embedded query.
-    pub(crate) fn ranking(&self, query: usize, scratch: &mut Scratch) -> Vec<u32> {
+    pub fn ranking(&self, query: usize, scratch: &mut Scratch) -> Vec<u32> {
         match &self.space {
             Space::Linear(linear) => linear.ranking(query, self.cpu, &mut scratch.linear),
             Space::Spectral { embedding, centres } => {
@@ -224,11 +143,11 @@ impl IndexModel {
         found.push(best.finish());
     }
 
-    /// A quick search of the whole index, whose k-th score is a limit for the exact one.
+    /// A quick search of the whole segment, whose k-th score is a limit for the exact one.
     fn first_limits(&self, queries: &Vectors, k: usize, scratch: &mut Scratch) -> Vec<Best> {
         let (plan, mut found) = (self.quick_plan(k), Found::default());
         self.scan(queries, plan, Part::WHOLE, scratch, &mut found);
-        dispatch!(self.cpu.0, simd => rerank(simd, self, queries, &mut found, scratch));
+        self.measure(queries, plan, &mut found, scratch);
         let limited = |query| {
             let mut best = Best::default();
             best.reset(k, f64::INFINITY);

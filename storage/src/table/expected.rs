@@ -1,5 +1,6 @@
 //! What a reader knows about a file before it opens it.
 
+use nimbl_engine::Workload;
 use nimbl_engine::symbolic::{Model, Schema};
 use nimbl_engine::{compose, fold_case};
 

@@ -3,6 +3,7 @@
 use std::error::Error;
 
 use nimbl::files::{Input, VectorData};
+use nimbl::system::Workload;
 use nimbl::vectors::{Clustering, CnnsModel, Effort, Embedding, IndexModel, IndexOptions, Search, Vectors};
 use nimbl::{Distribution, Rows};
 use nimbl_engine::vector::{Queries, Scratch};
@@ -40,7 +41,7 @@ pub fn classify(vectors: &str, classes: &str, queries: &str, options: &IndexOpti
     let classes = Rows::collect(std::fs::read_to_string(classes)?.lines().map(|class| [class]))?;
     let model = CnnsModel::train(&read(vectors)?, &classes, None, options)?;
     let (queries, scratch) = (read(queries)?, &mut Scratch::default());
-    let predictions = model.classify(&queries, Distribution::None, scratch)?;
+    let predictions = model.answer(&(queries.clone(), Distribution::None), scratch)?;
     let labels: Vec<_> = predictions.iter().map(|prediction| prediction.label.to_str()).collect();
     Ok(json!({ "labels": labels, "scanned": scanned_share(scratch, &queries, model.index()) }))
 }

@@ -59,7 +59,7 @@ impl Workload for Timed {
     }
 
     fn answer(&self, batch: &Batch, scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {
-        self.time(batch, "answer", || self.model.classify(&batch.queries, scratch))
+        self.time(batch, "answer", || self.model.answer(&batch.queries, scratch))
     }
 
     fn search(&self, batch: &Batch, part: Part, board: &Board, scratch: &mut Scratch) -> Result<Found, EngineError> {
@@ -69,7 +69,7 @@ impl Workload for Timed {
     }
 
     fn merge(&self, batch: &Batch, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {
-        self.time(batch, "merge", || self.model.vote(&batch.queries, parts, scratch))
+        self.time(batch, "merge", || self.model.merge(&batch.queries, parts, scratch))
     }
 }
 

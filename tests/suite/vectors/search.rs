@@ -1,5 +1,6 @@
 //! Exact search equals brute force, approximate search keeps its word, and neither depends on how it is run.
 
+use nimbl::system::Workload;
 use nimbl::vectors::{Distance, Effort, Embedding, Index, IndexOptions, Match, Search, VectorQueries, Vectors};
 use nimbl::{Pattern, Workers};
 use nimbl_engine::Instructions;

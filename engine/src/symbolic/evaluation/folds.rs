@@ -6,9 +6,9 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::Report;
-use crate::Error;
 use crate::error::require;
 use crate::symbolic::{Dataset, Details, Model, Options, Prediction, Queries};
+use crate::{Error, Workload};
 
 /// A division of the rows of a data set.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ impl Folds {
         let model = Model::train(dataset.select(&training), options).map_err(|error| error.among(&training))?;
         let predictions = model.classify_in_parallel(&test, |rows, scratch| {
             model
-                .classify(&Queries { rows: dataset.features_of(rows)?, details }, scratch)
+                .answer(&Queries { rows: dataset.features_of(rows)?, details }, scratch)
                 .map_err(|error| error.among(rows))
         })?;
         Ok((model, test, predictions))

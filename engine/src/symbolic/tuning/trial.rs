@@ -1,10 +1,10 @@
 //! Scoring many settings with one search: the nearest distances at the largest k hold those at every smaller one.
 
-use crate::Error;
 use crate::symbolic::distance::Scale;
 use crate::symbolic::probe::Probes;
 use crate::symbolic::search::Request;
 use crate::symbolic::{Dataset, Details, Model, Options, Report, Scratch};
+use crate::{Error, Workload};
 
 /// Trains on `training`, and adds how each setting does on the `test` rows of `all` to its report.
 /// The settings differ only in k and decay.
@@ -33,7 +33,7 @@ fn score_batch(
 ) -> Result<Vec<Report>, Error> {
     let (text, mut reports) = (all.features_of(rows)?, vec![Report::default(); settings.len()]);
     if !model.is_divisible() {
-        let predictions = model.classify(&text.into(), scratch)?;
+        let predictions = model.answer(&text.into(), scratch)?;
         rows.iter().zip(&predictions).for_each(|(&row, prediction)| reports[0].add(all.class_of(row), prediction));
         return Ok(reports);
     }
