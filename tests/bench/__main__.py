@@ -11,6 +11,7 @@ SUITES = {
     "algorithms": "IGTree, the TRIBLs, evaluation and loading instance bases against TiMBL",
     "settings": "every algorithm, metric and kind of output against TiMBL, on data of many shapes",
     "numeric": "exact k-NN on 8 to 784 numbers against scikit-learn and faiss",
+    "operations": "training, evaluating, tuning, updating, indexing and clustering, through each interface",
     "readers": "the speed and memory of each reader of data files",
     "language": "next-word models against TiMBL, and at 50 million instances in bounded memory",
     "vectors": "vector search against faiss, ScaNN and LoRANN: speed, recall, build time and size",

@@ -12,7 +12,6 @@ TREES = ["-a1", "-a1 +D +vdb+di", "-a2 -q2", "-a4", "-a4 -mM -k5 -dID"]
 EVALUATIONS = ["", "-mM -k5 -dID"]
 # TiMBL's evaluation grows with the square of the rows, so both get the first rows of the training file.
 EVALUATED_ROWS = 10_000
-FOLDS = 10
 HEADER = ["Task", "Flags", "TiMBL, s", "nimbl, s", "Ratio", "Equal labels"]
 
 
@@ -48,9 +47,7 @@ def trees(task: Task) -> Iterator[Row]:
 def evaluations(task: Task) -> Iterator[Row]:
     rows = task.train.read_bytes().splitlines(keepends=True)[:EVALUATED_ROWS]
     whole, out = task.write("whole", rows), task.scratch / "out"
-    ends = [fold * len(rows) // FOLDS for fold in range(FOLDS + 1)]
-    folds = [task.write(f"fold{fold}", rows[ends[fold] : ends[fold + 1]]) for fold in range(FOLDS)]
-    listed = task.write("folds", [bytes(fold) + b"\n" for fold in folds])
+    listed, folds = task.folds(rows)
     for flags in EVALUATIONS:
         shown = f"-t leave_one_out {flags}".strip()
         yield compare(task, shown, ["-f", whole, "-o", out, *shown.split()], [out], runs=1)

@@ -6,11 +6,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import RELEASE, figure, in_turns, once, output_of, peak_megabytes, table, words
+from measure import STOPWATCH, figure, in_turns, once, output_of, peak_megabytes, table, words
 from tasks import Setting, Task
 
 Row = list[object]
-STOPWATCH = RELEASE / "nimbl-stopwatch"
 TRIBL2 = Setting("-a4", "--algorithm tribl2")
 IGTREE = Setting("-a1", "--algorithm igtree --node-counts=false")
 GENERATED = {"zipf5m": 5_000_000, "zipf50m": 50_000_000}
@@ -34,8 +33,6 @@ def run(data: Path, only: list[str]) -> None:
         header = ["Task", "Flags", "Training, s", "Peak MB", "File, MB", "First answer, ms", "Unverified, ms"]
         header += ["Rows per CPU second", "One query, µs: median", "99th percentile"]
         table("Within a budget of 2 GB", header, (row for task in tasks for row in at_scale(task)))
-        header = ["Task", "Training, ms", "First update, ms", "Mean of 50, ms", "Ratio"]
-        table("Adding 1,000 instances to a running TRIBL2 model", header, [updating(tasks[0])])
 
 
 def pair(theirs: float, ours: float, ratio: float) -> str:
@@ -94,11 +91,3 @@ def at_scale(task: Task) -> Iterator[Row]:
         latency = json.loads(output_of([STOPWATCH, "latency", model, task.test]))
         sizes = int(report.read_text()) / 1024, model.stat().st_size / 2**20
         yield [f"`{task.name}`", setting, seconds, *sizes, *firsts, speed, latency["median"], latency["p99"]]
-
-
-def updating(task: Task) -> Row:
-    once(task.training(TRIBL2))
-    added = task.write("added", task.test_rows()[:1000])
-    seconds = json.loads(output_of([STOPWATCH, "update", task.scratch / "model", added, task.train]))
-    milliseconds = [1000 * seconds[key] for key in ("training", "first", "mean")]
-    return [f"`{task.name}`", *milliseconds, seconds["training"] / max(seconds["first"], seconds["mean"])]

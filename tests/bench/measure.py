@@ -16,6 +16,7 @@ from typing import Any
 REPOSITORY = Path(__file__).resolve().parents[2]
 RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", REPOSITORY / "target")) / "release"
 NIMBL = RELEASE / "nimbl"
+STOPWATCH = RELEASE / "nimbl-stopwatch"
 FIGURES = REPOSITORY / "docs" / "figures"
 Command = Sequence[object]
 

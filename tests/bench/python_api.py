@@ -30,7 +30,7 @@ from nimbl._answers import Wanted
 from nimbl._table import table_of
 
 import shapes
-from measure import RELEASE, in_turns, once, output_of, table
+from measure import STOPWATCH, in_turns, once, output_of, table
 from tasks import DEFAULTS, Setting, Task
 
 Row = list[object]
@@ -84,10 +84,7 @@ def seconds(call: Callable[[], object], runs: int = 3) -> float:
 
 
 def fitted(task: Task, setting: Setting, **more: Any) -> nimbl.Classifier:
-    words = setting.options.split()
-    pairs = zip(words[::2], words[1::2], strict=True)
-    options: dict[str, Any] = {name.lstrip("-"): int(value) if value.isdigit() else value for name, value in pairs}
-    return nimbl.Classifier(symbolic="all", n_jobs=1, **options, **more).fit(*read(task.train))
+    return nimbl.Classifier(symbolic="all", n_jobs=1, **setting.parameters, **more).fit(*read(task.train))
 
 
 def batches(task: Task, setting: Setting) -> Row:
@@ -95,7 +92,7 @@ def batches(task: Task, setting: Setting) -> Row:
     queries, path = read(task.test)[0], task.scratch / "python.model"
     once(task.training(setting))
     [cost] = in_turns([task.classifying(task.test, "--workers", 1, "--emit", "labels")], runs=2)
-    library = json.loads(output_of([RELEASE / "nimbl-stopwatch", "batch", task.scratch / "model", task.test]))["speed"]
+    library = json.loads(output_of([STOPWATCH, "batch", task.scratch / "model", task.test]))["speed"]
     fitted(task, setting).save(path)
     forms = queries, np.array(queries), pd.DataFrame(queries)
     times = [seconds(partial(load_and_predict, path, form), runs=3 if cost.wall < 1 else 1) for form in forms]

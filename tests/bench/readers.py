@@ -8,7 +8,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
-from measure import NIMBL, RELEASE, once, output_of, peak_megabytes, table
+from measure import NIMBL, STOPWATCH, once, output_of, peak_megabytes, table
 
 Row = list[object]
 Cells = list[list[str]]
@@ -58,7 +58,7 @@ def run(data: Path, only: list[str]) -> None:
 def forms(source: Path, scratch: Path) -> Iterator[Row]:
     rows = [line.split() for line in source.read_text().splitlines() if line.strip()]
     path = scratch / "data"
-    reading = [RELEASE / "nimbl-stopwatch", "read", path]
+    reading = [STOPWATCH, "read", path]
     training = [NIMBL, "train", path, "-o", "/dev/null", "--workers", 1]
     for form, write in FORMS.items():
         start, body = write(rows)

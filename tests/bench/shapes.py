@@ -74,7 +74,7 @@ EXCERPTS = {"words": ("chunk", 10_000), "classes": ("lm1m", 50_000)}
 def make(data: Path, name: str) -> None:
     """Writes the two files of a shape, unless they are there."""
     train, test = data / f"{name}.train", data / f"{name}.test"
-    if test.exists():
+    if test.exists() or name not in GENERATED | EXCERPTS:
         return
     if name in EXCERPTS:
         task, size = EXCERPTS[name]

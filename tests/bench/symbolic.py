@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean
 
-from measure import RELEASE, in_turns, once, output_of, peak_megabytes, table, words
+from measure import STOPWATCH, in_turns, once, output_of, peak_megabytes, table, words
 from tasks import DEFAULTS, PAPER, Setting, Task
 
 Row = list[object]
@@ -90,7 +90,7 @@ def scaling(task: Task) -> Iterator[Row]:
             one, two = in_turns(commands, runs=3)
             gains.append(one.wall / two.wall)
         rows = task.write("rows", task.sample(2000))
-        latency = json.loads(output_of([RELEASE / "nimbl-stopwatch", "latency", task.scratch / "model", rows]))
+        latency = json.loads(output_of([STOPWATCH, "latency", task.scratch / "model", rows]))
         yield [f"`{task.name}`", setting, gains[1], gains[0], latency["median"], latency["p99"]]
 
 

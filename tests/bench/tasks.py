@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from measure import NIMBL, Command, once
 
@@ -12,6 +13,13 @@ class Setting:
 
     flags: str
     options: str
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The options as Python takes them."""
+        words = self.options.split()
+        pairs = zip(words[::2], words[1::2], strict=True)
+        return {name.lstrip("-"): int(value) if value.isdigit() else value for name, value in pairs}
 
     def __str__(self) -> str:
         return f"`{self.flags}`" if self.flags else "defaults"
@@ -56,6 +64,12 @@ class Task:
     def write(self, name: str, rows: list[bytes]) -> Path:
         (self.scratch / name).write_bytes(b"".join(rows))
         return self.scratch / name
+
+    def folds(self, rows: list[bytes], count: int = 10) -> tuple[Path, list[Path]]:
+        """A list of folds for TiMBL's cross-validation, and the folds."""
+        ends = [fold * len(rows) // count for fold in range(count + 1)]
+        folds = [self.write(f"fold{fold}", rows[ends[fold] : ends[fold + 1]]) for fold in range(count)]
+        return self.write("folds", [bytes(fold) + b"\n" for fold in folds]), folds
 
     def training(self, setting: Setting, *more: object) -> Command:
         model = self.scratch / "model"

@@ -12,7 +12,7 @@ import peers  # isort: skip (it sets up the threads of the libraries below)
 import numpy as np
 
 import vector_sets
-from measure import FIGURES, NIMBL, RELEASE, once, output_of, table
+from measure import FIGURES, NIMBL, STOPWATCH, once, output_of, table
 
 RECALLS = (0.90, 0.95, 0.99)
 ROUNDS = 3
@@ -54,7 +54,7 @@ class Ours:
         """The recall and the speed."""
         ids = self.index.with_name("ids.npy")
         command = [
-            RELEASE / "nimbl-stopwatch",
+            STOPWATCH,
             "search",
             self.index,
             self.queries,
