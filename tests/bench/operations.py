@@ -46,7 +46,7 @@ MODELS = [
     ("four", 1_000_000, DEFAULTS),
 ]
 MOST_FOR_TIMBL = 10_000
-MOST_TO_TUNE = 50_000
+MOST_TO_TUNE = 10_000
 INDEXES = [("text", 100), ("newsgroups", 10_000), ("fashion", 60_000), ("text", 100_000)]
 #: The rows that are added or removed, or a tenth of the set if that is fewer.
 CHANGE = 1000

@@ -1,5 +1,6 @@
 //! Classifying a batch: whole, or as searches of parts that one vote then merges.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -113,6 +114,12 @@ impl Model {
     pub fn check(&self, rows: &Rows) -> Result<(), Error> {
         let fits = rows.is_empty() || rows.width() == self.width();
         if fits { Ok(()) } else { Err(Error::Width { expected: self.width(), found: rows.width() }) }
+    }
+
+    /// Queries of the right width, spelled as the training data is.
+    pub(crate) fn spell<'a>(&self, rows: &'a Rows) -> Result<Cow<'a, Rows>, Error> {
+        self.check(rows)?;
+        self.schema.spell(rows)
     }
 
     /// Checks that the model can give these details.

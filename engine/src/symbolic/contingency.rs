@@ -3,7 +3,7 @@
 //! Sums run in TiMBL's order, term for term, so that weights agree with its to the last bit.
 
 use super::counter::Counter;
-use super::dataset::Instances;
+use super::instances::Instances;
 
 /// The base-2 logarithm, but 0 at 0.
 #[inline]

@@ -5,7 +5,7 @@ use super::model::Model;
 use super::options::Metric;
 use super::probe::Probe;
 use super::profiles::{NO_PROFILE, divergence};
-use super::search::Segment;
+use super::segment::Segment;
 use super::strings::{dice_distance, edit_distance};
 use super::trie::Trie;
 use crate::simd::prefetch;
@@ -28,14 +28,10 @@ impl Sum {
 }
 
 impl Probe<'_> {
-    /// The distance between the query's value and a stored one, before weighting.
+    /// The distance between the query's value and another that is stored, before weighting.
     #[inline(always)]
     fn delta(&self, level: usize, value: u32, numbers: &[f64]) -> f64 {
-        let own = self.values[level];
-        if value == own {
-            return 0.0;
-        }
-        let feature = &self.model.features[level];
+        let (own, feature) = (self.values[level], &self.model.features[level]);
         match feature.metric {
             Metric::Numeric | Metric::Euclidean => {
                 let delta = ((self.numbers[level] - self.stored(level, value, numbers)) / self.range(level)).abs();
@@ -69,6 +65,9 @@ impl Probe<'_> {
 
     #[inline(always)]
     pub fn add(&self, mut sum: Sum, level: usize, value: u32, numbers: &[f64]) -> Sum {
+        if value == self.values[level] {
+            return sum;
+        }
         let (delta, weight) = (self.delta(level, value, numbers), self.weight(level));
         if self.model.features[level].metric == Metric::Euclidean {
             sum.squares += weight * (delta * delta);

@@ -1,13 +1,14 @@
 //! IB2: keeping only the instances that those kept before them classify wrongly.
 
 use super::classify::Scratch;
-use super::dataset::Instances;
 use super::distance::Scale;
+use super::instances::Instances;
 use super::model::Model;
 use super::options::Method;
 use super::prediction::Details;
 use super::probe::Probes;
-use super::search::{Request, Segment};
+use super::search::Request;
+use super::segment::Segment;
 use super::trie::Trie;
 
 /// This many instances are searched together among the older ones, and then one by one among each other.
@@ -45,7 +46,8 @@ pub(crate) fn select(model: &Model, instances: &Instances) -> Instances {
             if prediction.class.0 != instances.classes[row] {
                 kept.push(instances, row);
                 model.segments.truncate(older);
-                let newest = Segment::new(Trie::build(&kept, fresh..kept.len(), &order), Method::Walk, &model, None);
+                let newest =
+                    Segment::new(Trie::build(&kept, fresh..kept.len(), &order), Method::Walk, model.outline(), None);
                 model.segments.push(newest);
             }
         }

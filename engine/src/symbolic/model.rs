@@ -12,7 +12,7 @@ use super::memo::Memo;
 use super::options::{Algorithm, Method, Metric, Options};
 use super::prediction::{ClassId, ClassScore};
 use super::schema::Schema;
-use super::search::{Segment, Space};
+use super::segment::{Outline, Segment, Space};
 use super::statistics::{FeatureStatistics, Statistics};
 use super::vocabulary::Vocabulary;
 use crate::error::require;
@@ -172,6 +172,11 @@ impl Model {
         self.vocabulary.features[feature].iter()
     }
 
+    /// Whether training saw this value of a feature, which is spelled as by [`Schema::spell`].
+    pub fn knows(&self, feature: usize, value: &[u8]) -> bool {
+        self.vocabulary.features[feature].find(value.into()) != UNSEEN
+    }
+
     /// The class with this label, if training saw it.
     pub fn class_id(&self, label: impl AsRef<[u8]>) -> Option<ClassId> {
         Some(self.vocabulary.classes.find(label.as_ref().into())).filter(|&id| id != UNSEEN).map(ClassId)
@@ -204,23 +209,27 @@ impl Model {
             Method::Auto | Method::Walk => true,
             Method::Blocks => self.best_scan() == Method::Blocks,
             Method::Table => !self.options.metric.spans_row(),
-            Method::Tiles => Space::suits(self),
+            Method::Tiles => Space::suits(self.options.metric, &self.features),
         };
         require!(possible, "the {method} scan does not work with this model's metrics; leave the choice to nimbl");
         let mut model = self.clone();
         model.runtime.cpu = instructions.map_or(Ok(Cpu::default()), Cpu::with)?;
         model.runtime.method = method;
         if method != Method::Auto {
-            model.segments.par_iter_mut().for_each(|segment| segment.prepare(method, self));
+            model.segments.par_iter_mut().for_each(|segment| segment.prepare(method, self.outline()));
         }
         Ok(model)
+    }
+
+    pub(crate) fn outline(&self) -> Outline<'_> {
+        Outline { options: &self.options, features: &self.features, instances: self.instances() }
     }
 
     /// The fastest method for many leaves under this model's metrics.
     pub(crate) fn best_scan(&self) -> Method {
         // The tree algorithms search below a node, which the buckets of points know nothing of.
         let whole = matches!(self.options.algorithm, Algorithm::Ib1 | Algorithm::Ib2);
-        if self.options.metric.spans_row() || whole && Space::suits(self) {
+        if self.options.metric.spans_row() || whole && Space::suits(self.options.metric, &self.features) {
             Method::Tiles
         } else if self.features.iter().all(|feature| feature.metric == Metric::Overlap) {
             Method::Blocks

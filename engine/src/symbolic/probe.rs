@@ -1,8 +1,8 @@
 //! Queries, with their values looked up and put in feature order.
 
-use super::dataset::Instances;
 use super::dictionary::{UNSEEN, hash};
 use super::feature::Feature;
+use super::instances::Instances;
 use super::model::Model;
 use super::profiles::{NO_PROFILE, Share};
 use crate::simd::lanes::RoughShare;

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::dictionary::UNSEEN;
-use super::{Model, Options};
+use super::options::Options;
 use crate::{Decimal, Error, Rows, compose, fold_case};
 
 /// What is known about the columns of the training data. A model keeps it, to read queries in the same way.
@@ -93,17 +92,4 @@ pub fn find_name(names: &[String], name: &str) -> Option<usize> {
     let folded = fold_case(name.as_bytes());
     let exact = names.iter().position(|other| other == name);
     exact.or_else(|| names.iter().position(|other| fold_case(other.as_bytes()) == folded))
-}
-
-impl Model {
-    /// Whether training saw this value of a feature, which is spelled as by [`Schema::spell`].
-    pub fn knows(&self, feature: usize, value: &[u8]) -> bool {
-        self.vocabulary.features[feature].find(value.into()) != UNSEEN
-    }
-
-    /// Queries of the right width, spelled as the training data is.
-    pub(crate) fn spell<'a>(&self, rows: &'a Rows) -> Result<Cow<'a, Rows>, Error> {
-        self.check(rows)?;
-        self.schema.spell(rows)
-    }
 }

@@ -10,8 +10,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::contingency::{ByClass, Contingency};
-use super::dataset::{Dataset, Instances};
+use super::dataset::Dataset;
 use super::igtree::IgTree;
+use super::instances::Instances;
 use super::ledger::Ledger;
 use super::model::Model;
 use super::options::{Algorithm, Metric, Options};

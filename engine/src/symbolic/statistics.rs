@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::contingency::{ByClass, Contingency, negative_entropy};
-use super::dataset::{Instances, PARALLEL_CELLS};
 use super::feature::Feature;
+use super::instances::{Instances, PARALLEL_CELLS};
 use super::ledger::Ledger;
 use super::numbers::{Numbers, bin_sizes, standard_deviation};
 use super::options::{Algorithm, FeatureOrder, Metric, Options, Weighting};

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::dataset::{Dataset, Instances};
+use super::dataset::Dataset;
 use super::igtree::IgTree;
+use super::instances::Instances;
 use super::ledger::Ledger;
 use super::model::{Model, Runtime};
 use super::options::{Algorithm, Metric, Options};
 use super::schema::Schema;
-use super::search::Segment;
+use super::segment::Segment;
 use super::statistics::{Counts, measure};
 use super::trie::Trie;
 use super::vocabulary::Vocabulary;
@@ -145,7 +146,7 @@ impl Model {
 
     /// A segment for this model's metrics, which takes over what it can from an `old` one over the same leaves.
     pub(crate) fn refit(&self, trie: Trie, old: Option<Segment>) -> Segment {
-        Segment::new(trie, self.best_scan(), self, old)
+        Segment::new(trie, self.best_scan(), self.outline(), old)
     }
 
     /// One segment with the instances of these.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::counter::Counter;
-use super::dataset::Instances;
+use super::instances::Instances;
 use super::sort::{PARALLEL_ROWS, sort_rows};
 use crate::array::Array;
 use crate::packed::Packed;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::dataset::{Dataset, Examples, Instances};
+use super::dataset::{Dataset, Examples};
+use super::instances::Instances;
 use super::model::{Model, Runtime};
 use super::options::Algorithm;
 use super::statistics::{Counts, measure};
@@ -34,7 +35,7 @@ impl Model {
     /// features, classes and values. If any change is refused, none is made.
     pub fn updated(&self, changes: &Changes) -> Result<Model, Error> {
         self.check_complete("be updated")?;
-        let mut dataset = Dataset::following(self);
+        let mut dataset = Dataset::following(&self.schema, &self.vocabulary, self.instances());
         changes.add.iter().try_for_each(|batch| dataset.add(batch))?;
         let count = dataset.len();
         changes.remove.iter().try_for_each(|batch| dataset.add(batch))?;

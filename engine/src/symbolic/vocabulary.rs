@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::dataset::Instances;
 use super::dictionary::{Dictionary, Interner, UNSEEN};
+use super::instances::Instances;
 use crate::persist::persist_fields;
 
 /// A dictionary per feature, in column order, and one for the classes.

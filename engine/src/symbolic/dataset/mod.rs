@@ -6,7 +6,7 @@ use rayon::prelude::*;
 pub use recognise::{Doubt, Typing};
 
 use super::dictionary::{Dictionary, Interner, UNSEEN};
-use super::model::Model;
+use super::instances::{Instances, PARALLEL_CELLS};
 use super::options::MAX_FEATURES;
 use super::schema::Schema;
 use super::vocabulary::Vocabulary;
@@ -15,8 +15,6 @@ use crate::{Error, Rows};
 
 /// The greatest number of instances, with repeats counted.
 pub(crate) const MAX_INSTANCES: usize = 4_000_000_000;
-/// Below this many cells, waking other threads costs more than it saves.
-pub(crate) const PARALLEL_CELLS: usize = 20_000;
 
 /// A batch of training instances.
 #[derive(Clone, Debug, Default)]
@@ -29,63 +27,6 @@ pub struct Examples {
     pub occurrences: Vec<u32>,
     /// Each instance's exemplar weight, by which distances to it are divided. Empty means none.
     pub exemplar_weights: Vec<f64>,
-}
-
-/// Instances as ids, column by column.
-#[derive(Clone, Default)]
-pub(crate) struct Instances {
-    pub columns: Vec<Vec<u32>>,
-    pub classes: Vec<u32>,
-    /// Empty if every instance occurs once.
-    pub counts: Vec<u32>,
-    /// Empty if there are no exemplar weights.
-    pub weights: Vec<f64>,
-}
-
-impl Instances {
-    pub fn len(&self) -> usize {
-        self.classes.len()
-    }
-
-    #[inline]
-    pub fn count(&self, row: usize) -> u32 {
-        self.counts.get(row).copied().unwrap_or(1)
-    }
-
-    /// Appends one row of `other`.
-    pub fn push(&mut self, other: &Instances, row: usize) {
-        self.columns.resize_with(other.columns.len(), Vec::new);
-        self.columns.iter_mut().zip(&other.columns).for_each(|(column, other)| column.extend(other.get(row)));
-        self.classes.push(other.classes[row]);
-        self.counts.extend(other.counts.get(row));
-        self.weights.extend(other.weights.get(row));
-    }
-
-    /// Appends instances that have counts and weights if these do.
-    pub fn append(&mut self, other: Instances) {
-        self.columns.resize_with(other.columns.len(), Vec::new);
-        self.columns.iter_mut().zip(other.columns).for_each(|(column, other)| column.extend(other));
-        self.classes.extend(other.classes);
-        self.counts.extend(other.counts);
-        self.weights.extend(other.weights);
-    }
-
-    pub fn select(&self, rows: impl Iterator<Item = usize> + Clone) -> Instances {
-        fn pick<T: Copy>(all: &[T], rows: impl Iterator<Item = usize>) -> Vec<T> {
-            if all.is_empty() { Vec::new() } else { rows.map(|row| all[row]).collect() }
-        }
-        Instances {
-            columns: self.columns.iter().map(|column| pick(column, rows.clone())).collect(),
-            classes: pick(&self.classes, rows.clone()),
-            counts: pick(&self.counts, rows.clone()),
-            weights: pick(&self.weights, rows),
-        }
-    }
-
-    /// The fewest columns worth giving to a thread of their own.
-    pub fn columns_per_task(&self) -> usize {
-        PARALLEL_CELLS / self.len().max(1) + 1
-    }
 }
 
 /// A training set, collected batch by batch.
@@ -262,15 +203,15 @@ impl Dataset {
         counts.contains(&1)
     }
 
-    /// An empty data set whose strings are numbered as in the model, and after its.
-    pub(crate) fn following(model: &Model) -> Dataset {
-        let Vocabulary { features, classes, .. } = &*model.vocabulary;
+    /// An empty data set whose strings are numbered as in the vocabulary of so many `occurrences`, and after its.
+    pub(crate) fn following(schema: &Schema, vocabulary: &Vocabulary, occurrences: usize) -> Dataset {
+        let Vocabulary { features, classes, .. } = vocabulary;
         Dataset {
-            schema: model.schema.clone(),
+            schema: schema.clone(),
             features: features.iter().map(Dictionary::thaw).collect(),
             classes: classes.thaw(),
             instances: Instances { columns: vec![Vec::new(); features.len()], ..Instances::default() },
-            occurrences: model.instances(),
+            occurrences,
             first_row: features.iter().chain([classes]).map(Dictionary::next_row).max().unwrap_or(0) as usize,
         }
     }

@@ -8,7 +8,7 @@ use super::held_out::Removals;
 use crate::Error;
 use crate::error::require;
 use crate::symbolic::classify::classify_probes;
-use crate::symbolic::dataset::Instances;
+use crate::symbolic::instances::Instances;
 use crate::symbolic::probe::Probes;
 use crate::symbolic::{Algorithm, BATCH_SIZES, ClassId, Dataset, Details, Model, Options, Prediction};
 

@@ -5,78 +5,22 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u8x64};
 use fearless_simd_macros::simd;
-use rayon::prelude::*;
 
 use super::Scope;
-use crate::array::Array;
-use crate::persist::persist_fields;
 use crate::simd::bytes::{ByteLine, RowSums, Term, at_most, between, block_bounds, least, matches, row_bounds};
 use crate::simd::set_bits;
 use crate::symbolic::dictionary::UNSEEN;
 use crate::symbolic::distance::overlap_distance;
-use crate::symbolic::feature::Feature;
 use crate::symbolic::nearest::Nearest;
 use crate::symbolic::probe::Probe;
+use crate::symbolic::segment::{BLOCK, Blocks};
 use crate::symbolic::trie::Trie;
 
-const BLOCK: usize = 64;
-/// The most rows of presence bits per feature. They take at most a byte per value of a leaf.
-const PRESENCE_ROWS: usize = 512;
 /// Where the limit is put on the scale of a byte: high for precision, and short of saturation.
 const LIMIT_IN_UNITS: f64 = 250.0;
 
 /// The distinct bounds of a block that are taken one at a time.
 const ORDERED_ROUNDS: usize = 2;
-
-/// The leaves of a trie in blocks of 64.
-#[derive(Clone)]
-pub(crate) struct Blocks {
-    /// The levels before this one are left out, and do not count below.
-    pub first_level: usize,
-    /// For each block and level, the low byte of each leaf's value.
-    codes: Array<ByteLine>,
-    /// For each level and value, a bit for each block that holds the value.
-    presence: Array<u64>,
-    /// The first row of `presence` of each level, and the end of the last.
-    first_rows: Array<u32>,
-}
-persist_fields!(Blocks { first_level, codes, presence, first_rows });
-
-impl Blocks {
-    pub fn build(trie: &Trie, features: &[Feature], first_level: usize) -> Blocks {
-        let features = &features[first_level..];
-        let (width, words) = (features.len(), trie.len().div_ceil(BLOCK * 64));
-        let mut first_rows = vec![0];
-        for feature in features {
-            let rows = feature.values.min(trie.len()).min(PRESENCE_ROWS).next_power_of_two();
-            first_rows.push(first_rows[first_rows.len() - 1] + rows as u32);
-        }
-        let rows = first_rows[width] as usize;
-        let mut codes = vec![ByteLine([0; BLOCK]); trie.len().div_ceil(BLOCK) * width];
-        // Each task makes one word of every row, which stays in the cache.
-        let fill = |(word, codes): (usize, &mut [ByteLine])| {
-            let mut bits = vec![0u64; rows];
-            for leaf in word * BLOCK * 64..trie.len().min((word + 1) * BLOCK * 64) {
-                let block = leaf / BLOCK % 64;
-                let lines = codes[block * width..].iter_mut().zip(first_rows.windows(2));
-                for ((line, rows), value) in lines.zip(trie.leaves.row(leaf, first_level)) {
-                    line.0[leaf % BLOCK] = value as u8;
-                    bits[presence_row(rows, value)] |= 1 << block;
-                }
-            }
-            bits
-        };
-        let by_word: Vec<Vec<u64>> = codes.par_chunks_mut(64 * width).enumerate().map(fill).collect();
-        let presence = (0..rows * words).map(|index| by_word[index % words][index / words]).collect();
-        Blocks { first_level, codes: codes.into(), presence, first_rows: first_rows.into() }
-    }
-}
-
-/// The row of a value among a level's rows, whose number is a power of two.
-#[inline]
-fn presence_row(rows: &[u32], value: u32) -> usize {
-    (rows[0] + (value & (rows[1] - rows[0] - 1))) as usize
-}
 
 /// Searches a scope that is too small for bounds to save anything.
 pub(super) fn measure_all(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
@@ -95,7 +39,6 @@ pub(super) struct Scanner {
 impl Scanner {
     pub fn search(&mut self, probe: Probe<'_>, blocks: &Blocks, scope: &Scope, nearest: &mut Nearest) {
         let trie = &probe.model.segments[scope.segment].trie;
-        let words = trie.len().div_ceil(BLOCK * 64);
         let (mut unseen, mut seen) = (0.0, 0.0);
         self.terms.clear();
         for (level, &value) in probe.values.iter().enumerate().skip(scope.node.depth) {
@@ -105,7 +48,7 @@ impl Scanner {
             } else {
                 seen += probe.weight(level);
                 let line = level - blocks.first_level;
-                let presence = presence_row(&blocks.first_rows[line..line + 2], value) * words;
+                let presence = blocks.presence_of(line, value, trie);
                 self.terms.push(Term { code: (value & 0xff) * 0x0101_0101, cost: 0, line: line as u32, presence });
             }
         }

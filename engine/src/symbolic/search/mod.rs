@@ -2,8 +2,7 @@
 
 mod blocks;
 mod costs;
-mod segment;
-mod space;
+mod lens;
 mod spellings;
 mod table;
 mod tiles;
@@ -12,8 +11,6 @@ mod walk;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-pub(crate) use segment::Segment;
-pub(crate) use space::Space;
 
 use super::board::Board;
 use super::counter::Counter;
@@ -180,7 +177,7 @@ impl Searcher {
                 let queries: Vec<_> =
                     lanes.clone().map(|(probe, scopes)| (probe, scopes.iter().find(at_root))).collect();
                 if queries.iter().any(|(_, scope)| scope.is_some()) {
-                    tiles.search(segment, &queries, &mut self.nearest);
+                    tiles::search(tiles, segment, &queries, &mut self.nearest);
                 }
             }
         }

@@ -1,10 +1,11 @@
 //! The paper's search: depth first, the query's own value first, leaving a subtree once it is too far.
 
-use super::{Scope, Segment};
+use super::Scope;
 use crate::symbolic::distance::Sum;
 use crate::symbolic::nearest::Nearest;
 use crate::symbolic::options::Metric;
 use crate::symbolic::probe::Probe;
+use crate::symbolic::segment::Segment;
 use crate::symbolic::trie::{Children, Node};
 
 /// A node this small is measured leaf by leaf.

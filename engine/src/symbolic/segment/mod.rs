@@ -1,17 +1,21 @@
 //! A trie, with what the scans need to search it.
 
+mod blocks;
+mod space;
+mod tiles;
+
+pub(crate) use blocks::{BLOCK, Blocks};
 use bytemuck::Pod;
 use rayon::prelude::*;
+pub(crate) use space::{Space, shrink};
+pub(crate) use tiles::{BUCKET, Tiles};
 
-use super::blocks::Blocks;
-use super::tiles::Tiles;
+use super::feature::Feature;
+use super::instances::PARALLEL_CELLS;
+use super::options::{Algorithm, Method, Options};
+use super::trie::Trie;
 use crate::array::Array;
 use crate::persist::persist_fields;
-use crate::symbolic::dataset::PARALLEL_CELLS;
-use crate::symbolic::feature::Feature;
-use crate::symbolic::model::Model;
-use crate::symbolic::options::{Algorithm, Method};
-use crate::symbolic::trie::Trie;
 
 /// Smaller tries are always walked.
 const FEWEST_LEAVES_TO_SCAN: usize = 16;
@@ -23,20 +27,28 @@ const CELLS_PER_COPIED_NUMBER: usize = 4;
 pub(crate) struct Segment {
     pub trie: Trie,
     /// For the overlap scan.
-    pub(super) blocks: Option<Blocks>,
+    pub blocks: Option<Blocks>,
     /// For the table scan: the line of each value of each leaf, leaf after leaf.
-    pub(super) lines: Option<Array<u32>>,
+    pub lines: Option<Array<u32>>,
     /// For the scan of points.
-    pub(super) tiles: Option<Tiles>,
+    pub tiles: Option<Tiles>,
     /// The number behind each value of each leaf, leaf after leaf. Empty unless most numbers are distinct: only then do
     /// the features' own arrays outgrow the cache, and only then is a copy small beside the dictionaries.
     numbers: Array<f64>,
 }
 persist_fields!(Segment { trie, blocks, lines, tiles, numbers });
 
+/// What a segment depends on, of the model that it belongs to.
+#[derive(Clone, Copy)]
+pub(crate) struct Outline<'a> {
+    pub options: &'a Options,
+    pub features: &'a [Feature],
+    pub instances: usize,
+}
+
 impl Segment {
     /// A segment for this model, which takes over what it can from an `old` one over the same leaves.
-    pub fn new(trie: Trie, method: Method, model: &Model, old: Option<Segment>) -> Segment {
+    pub fn new(trie: Trie, method: Method, model: Outline<'_>, old: Option<Segment>) -> Segment {
         // Blocks depend on the leaves alone, and the others on the statistics too.
         let suits = |blocks: &Blocks| method == Method::Blocks && blocks.first_level == first_scanned_level(model);
         let (blocks, numbers) = (old.and_then(|old| old.blocks).filter(suits), copy_numbers(&trie, model));
@@ -55,32 +67,34 @@ impl Segment {
     }
 
     /// Builds what a method needs, unless it is there.
-    pub fn prepare(&mut self, method: Method, model: &Model) {
+    pub fn prepare(&mut self, method: Method, model: Outline<'_>) {
         match method {
             Method::Blocks if self.blocks.is_none() => {
-                self.blocks = Some(Blocks::build(&self.trie, &model.features, first_scanned_level(model)))
+                self.blocks = Some(Blocks::build(&self.trie, model.features, first_scanned_level(model)))
             }
             Method::Table if self.lines.is_none() => {
                 let line = |feature: &Feature, value| (feature.first_line + feature.line_of(value)) as u32;
-                self.lines = Some(for_each_cell(&self.trie, &model.features, line));
+                self.lines = Some(for_each_cell(&self.trie, model.features, line));
             }
-            Method::Tiles if self.tiles.is_none() => self.tiles = Some(Tiles::build(model, &self.trie)),
+            Method::Tiles if self.tiles.is_none() => {
+                self.tiles = Some(Tiles::build(model.options.metric, model.features, &self.trie))
+            }
             _ => {}
         }
     }
 }
 
 /// The tree algorithms never compare the first feature: it either matches all leaves searched, or none.
-fn first_scanned_level(model: &Model) -> usize {
+fn first_scanned_level(model: Outline<'_>) -> usize {
     usize::from(matches!(model.options.algorithm, Algorithm::Tribl | Algorithm::Tribl2) && model.features.len() > 1)
 }
 
-fn copy_numbers(trie: &Trie, model: &Model) -> Array<f64> {
+fn copy_numbers(trie: &Trie, model: Outline<'_>) -> Array<f64> {
     let distinct: usize = model.features.iter().map(|feature| feature.numbers.of_value.len()).sum();
-    if model.instances() * model.features.len() > CELLS_PER_COPIED_NUMBER * distinct {
+    if model.instances * model.features.len() > CELLS_PER_COPIED_NUMBER * distinct {
         return Array::default();
     }
-    for_each_cell(trie, &model.features, |feature, value| feature.numbers.get(value))
+    for_each_cell(trie, model.features, |feature, value| feature.numbers.get(value))
 }
 
 /// Something for each value of each leaf, leaf after leaf.

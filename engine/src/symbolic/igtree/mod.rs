@@ -1,16 +1,11 @@
 //! IGTree: the trie with every node labelled, less the nodes that would not change an answer.
 
-use std::collections::VecDeque;
+mod answer;
+mod grow;
 
-use super::counter::Counter;
-use super::dictionary::hash;
-use super::model::Model;
-use super::prediction::{Distribution, Prediction};
-use super::trie::{Node, Trie};
-use super::vote::{Scores, Winner, predict, winner};
-use crate::packed::{Bisection, Packed};
+use crate::Error;
+use crate::packed::Packed;
 use crate::persist::{Shelf, persist_fields};
-use crate::{Error, Rows};
 
 // The columns of the nodes, which stand in breadth-first order. An extra row closes the last node's ranges.
 const VALUE: usize = 0;
@@ -43,60 +38,7 @@ pub(crate) struct Draft {
     pub tallies: std::ops::Range<usize>,
 }
 
-impl Model {
-    /// An answer of this IGTree again, with its scores. Many queries end at the same few nodes, so a caller can ask for
-    /// no scores at first, and fetch those of each node once.
-    #[doc(hidden)]
-    pub fn node_prediction(&self, answer: &Prediction, distribution: Distribution) -> Option<Prediction> {
-        let (tree, node) = (self.tree.as_ref()?, answer.node? as usize);
-        let exists = node < tree.len() && answer.depth <= self.features.len();
-        exists.then(|| tree.answer(self, node, answer.depth, distribution))
-    }
-
-    /// The best class among the instances below a node. Leaves their counts in `scores`.
-    pub(crate) fn label_node(&self, trie: &Trie, node: &Node, counter: &mut Counter<f64>, scores: &mut Scores) -> u32 {
-        scores.clear();
-        // The trie may be one piece of a larger one, so nothing here depends on more of it than the node.
-        if node.depth == 0 {
-            scores.extend(
-                (0..)
-                    .zip(self.statistics.class_counts.iter().map(|&count| f64::from(count)))
-                    .filter(|&(_, count)| count > 0.0),
-            );
-        } else {
-            trie.classes(node.leaves.clone()).for_each(|stored| counter.add(stored.class, f64::from(stored.count)));
-            scores.extend(counter.drain());
-        }
-        let prefix = || trie.leaves.row(node.leaves.start, 0).take(node.depth);
-        let draw =
-            || self.options.tie_seed.map(|seed| prefix().fold(seed, |state, value| hash(state, &value.to_le_bytes())));
-        winner(scores, |class| self.statistics.class_counts[class as usize], draw).class
-    }
-}
-
 impl IgTree {
-    pub fn build(model: &Model, trie: &Trie) -> IgTree {
-        let (mut drafts, mut tallies) = (Vec::<Draft>::new(), Vec::new());
-        let (mut counter, mut scores) = (Counter::default(), Scores::new());
-        let mut queue = VecDeque::from([(0, trie.root())]);
-        while let Some((parent, node)) = queue.pop_front() {
-            let label = model.label_node(trie, &node, &mut counter, &mut scores);
-            // Below a node of one class nothing can differ.
-            if scores.len() > 1 && node.depth < trie.leaves.width() {
-                queue.extend(trie.children(&node).map(|child| (drafts.len(), child)));
-            } else if node.depth > 0 && label == drafts[parent].label {
-                continue;
-            }
-            let start = tallies.len();
-            if model.options.node_counts || node.depth == 0 {
-                tallies.extend(scores.iter().map(|&(class, count)| (class, count as u32)));
-            }
-            let value = if node.depth == 0 { 0 } else { trie.value_of(&node) };
-            drafts.push(Draft { parent, value, label, tallies: start..tallies.len() });
-        }
-        IgTree::prune(&drafts, &mut tallies)
-    }
-
     /// Keeps the root, the nodes whose label differs from their parent's, and those above them.
     pub fn prune(drafts: &[Draft], tallies: &mut [(u32, u32)]) -> IgTree {
         let mut children = vec![0; drafts.len()];
@@ -207,46 +149,6 @@ impl IgTree {
         self.nodes.get(node, column) as usize..self.nodes.get(node + 1, column) as usize
     }
 
-    /// Follows each row's values as far as the tree goes. Values below that point are never looked up.
-    pub fn classify(&self, model: &Model, rows: &Rows, distribution: Distribution) -> Vec<Prediction> {
-        let mut reached = vec![(0, 0); rows.len()];
-        let (mut going, mut searches) = (Vec::from_iter(0..rows.len()), Vec::with_capacity(rows.len()));
-        going.retain(|_| !self.span(0, FIRST_CHILD).is_empty());
-        // Level by level and step by step, so that the cache misses of different rows overlap.
-        for (feature, depth) in model.features.iter().zip(1..) {
-            let dictionary = &model.vocabulary.features[feature.column];
-            searches.clear();
-            searches.extend(going.iter().map(|&row| {
-                let (children, value) =
-                    (self.span(reached[row].0, FIRST_CHILD), dictionary.find(rows.cell_onward(row, feature.column)));
-                match depth {
-                    1 => Bisection {
-                        first: self.first_level.get(value.min(self.first_level.len() as u32 - 1) as usize, 0),
-                        size: 1,
-                        value,
-                    },
-                    // Values are distinct, and the frequent ones are small.
-                    _ => Bisection {
-                        first: children.start as u32,
-                        size: (children.len() as u32).min(value.saturating_add(1)),
-                        value,
-                    },
-                }
-            }));
-            self.nodes.narrow(VALUE, &mut searches);
-            let mut kept = 0;
-            for (place, &Bisection { first, value, .. }) in searches.iter().enumerate() {
-                let (row, child) = (going[place], first as usize);
-                let found = self.value(child) == value;
-                reached[row] = std::hint::select_unpredictable(found, (child, depth), reached[row]);
-                going[kept] = row;
-                kept += usize::from(found & !self.span(child, FIRST_CHILD).is_empty());
-            }
-            going.truncate(kept);
-        }
-        reached.into_iter().map(|(node, depth)| self.answer(model, node, depth, distribution)).collect()
-    }
-
     /// The same tree with other ids for its values, which must keep their order. `new_id` gets a level and an id.
     pub fn renumbered(&self, new_id: impl Fn(usize, u32) -> u32) -> IgTree {
         let mut values = vec![0; self.nodes.len()];
@@ -268,25 +170,6 @@ impl IgTree {
     #[inline]
     pub fn value(&self, node: usize) -> u32 {
         self.nodes.get(node, VALUE)
-    }
-
-    pub fn answer(&self, model: &Model, node: usize, depth: usize, distribution: Distribution) -> Prediction {
-        let listed = match distribution {
-            Distribution::None => 0,
-            Distribution::All => usize::MAX,
-            Distribution::Top(count) => count,
-        };
-        let mut scores: Scores = self.counts(node).take(listed).map(|(class, count)| (class, count.into())).collect();
-        let (score, total, _) = self.vote(node).unwrap_or_default();
-        let (class, score) = (self.label(node), score.into());
-        Prediction {
-            total_score: total.into(),
-            distance: model.features[depth..].iter().fold(0.0, |sum, feature| sum + feature.weight),
-            depth,
-            node: Some(node as u32),
-            from_inner_node: depth == 0 || !self.span(node, FIRST_CHILD).is_empty(),
-            ..predict(model, Winner { class, score, tie: depth == 0 && self.root_is_tied }, &mut scores, distribution)
-        }
     }
 
     fn is_sound(&self) -> bool {

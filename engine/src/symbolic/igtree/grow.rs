@@ -1,0 +1,56 @@
+//! Labelling the nodes of a trie, which makes an IGTree of it.
+
+use std::collections::VecDeque;
+
+use super::{Draft, IgTree};
+use crate::symbolic::counter::Counter;
+use crate::symbolic::dictionary::hash;
+use crate::symbolic::model::Model;
+use crate::symbolic::trie::{Node, Trie};
+use crate::symbolic::vote::{Scores, winner};
+
+impl Model {
+    /// The best class among the instances below a node. Leaves their counts in `scores`.
+    pub(crate) fn label_node(&self, trie: &Trie, node: &Node, counter: &mut Counter<f64>, scores: &mut Scores) -> u32 {
+        scores.clear();
+        // The trie may be one piece of a larger one, so nothing here depends on more of it than the node.
+        if node.depth == 0 {
+            scores.extend(
+                (0..)
+                    .zip(self.statistics.class_counts.iter().map(|&count| f64::from(count)))
+                    .filter(|&(_, count)| count > 0.0),
+            );
+        } else {
+            trie.classes(node.leaves.clone()).for_each(|stored| counter.add(stored.class, f64::from(stored.count)));
+            scores.extend(counter.drain());
+        }
+        let prefix = || trie.leaves.row(node.leaves.start, 0).take(node.depth);
+        let draw =
+            || self.options.tie_seed.map(|seed| prefix().fold(seed, |state, value| hash(state, &value.to_le_bytes())));
+        winner(scores, |class| self.statistics.class_counts[class as usize], draw).class
+    }
+}
+
+impl IgTree {
+    pub fn build(model: &Model, trie: &Trie) -> IgTree {
+        let (mut drafts, mut tallies) = (Vec::<Draft>::new(), Vec::new());
+        let (mut counter, mut scores) = (Counter::default(), Scores::new());
+        let mut queue = VecDeque::from([(0, trie.root())]);
+        while let Some((parent, node)) = queue.pop_front() {
+            let label = model.label_node(trie, &node, &mut counter, &mut scores);
+            // Below a node of one class nothing can differ.
+            if scores.len() > 1 && node.depth < trie.leaves.width() {
+                queue.extend(trie.children(&node).map(|child| (drafts.len(), child)));
+            } else if node.depth > 0 && label == drafts[parent].label {
+                continue;
+            }
+            let start = tallies.len();
+            if model.options.node_counts || node.depth == 0 {
+                tallies.extend(scores.iter().map(|&(class, count)| (class, count as u32)));
+            }
+            let value = if node.depth == 0 { 0 } else { trie.value_of(&node) };
+            drafts.push(Draft { parent, value, label, tallies: start..tallies.len() });
+        }
+        IgTree::prune(&drafts, &mut tallies)
+    }
+}
