@@ -19,9 +19,11 @@ class Targets:
     def __init__(self, y: Any) -> None:
         if y is None:
             raise ValueError("Classifier requires y to be passed, but the target y is None")
-        labels, name = np.asarray(y), getattr(y, "name", None)
+        listed, name = isinstance(y, list | tuple), getattr(y, "name", None)
+        # Strings are left as the objects that they are, which saves copying them twice.
+        labels = np.asarray(y, dtype=object if listed and y and isinstance(y[0], str) else None)
         self.name = name if isinstance(name, str) else None
-        if labels.dtype.kind == "U" and isinstance(y, list | tuple):
+        if labels.dtype.kind == "U" and listed:
             # NumPy would turn a NaN among strings into "nan".
             _distinct_strings(np.array(y, dtype=object).ravel())
         self.labels: NDArray[Any] = column_or_1d(labels, warn=True) if labels.ndim != 1 else labels

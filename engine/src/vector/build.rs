@@ -8,6 +8,7 @@ use super::calibration::Sample;
 use super::linear::{self, Linear, Projection};
 use super::options::{Distance, Embedding, IndexOptions};
 use super::points::{Points, Random, groups};
+use super::postings::Postings;
 use super::segment::{Segment, Space};
 use super::settings::Calibration;
 use super::spectral::Spectral;
@@ -61,7 +62,9 @@ impl Segment {
         let mut buckets = cut(&embedded.points, clusters, limit, options.seed);
         let mut centres = centres(&embedded.points, &buckets);
         admit(&embedded, held_out, &mut buckets, &mut centres, &options);
-        Segment::lay_out(options, embedded, &buckets, centres, vectors, ids).calibrated(&vectors.select(&queries))
+        let segment = Segment::lay_out(options, embedded, &buckets, centres, vectors, ids);
+        let postings = if held_out.is_empty() { None } else { Postings::of(&segment.vectors) };
+        Segment { postings, ..segment }.calibrated(&vectors.select(&queries))
     }
 
     /// The segment with only the ids that `stay`, of which there must be some, in the same buckets. The centres are
@@ -104,6 +107,7 @@ impl Segment {
             ids: order.iter().map(|&row| ids[row as usize]).collect(),
             starts: starts.into(),
             space,
+            postings: None,
             calibration: Calibration::default(),
             removed: 0,
             cpu: Cpu::default(),

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::best::Entry;
 use super::measure::Ruler;
 use super::plan::Plan;
+use super::postings::Postings;
 use super::scratch::Scratch;
 use super::segment::{Segment, Space};
 use super::settings::{Calibration, Setting};
@@ -145,6 +146,9 @@ impl Segment {
                 settings.push(Setting { probes: group[0].0, shortlist, recall: (mean - MARGIN * error) as f32 });
             }
         }
+        // Beyond this many probes, the exact search is the faster.
+        let most = self.postings.as_ref().map_or(1.0, Postings::worth) * self.buckets() as f64;
+        settings.retain(|setting| f64::from(setting.probes) <= most);
         settings.sort_by(|a, b| self.cost(a).total_cmp(&self.cost(b)));
         // A setting must cut the misses by a fiftieth to earn its place in the file.
         let mut misses = 0.7;

@@ -1,13 +1,14 @@
-//! Exact search in a linear segment: the scan over bytes, with estimates turned into bounds, and every survivor measured.
+//! Exact search: bytes or postings bound the rows, and every survivor is measured.
 
-use fearless_simd::Simd;
+use fearless_simd::{Simd, dispatch};
 
 use super::best::Best;
 use super::linear::{Linear, Projection};
 use super::measure::Ruler;
+use super::postings::Postings;
 use super::scratch::Scratch;
 use super::segment::Segment;
-use super::vectors::Vectors;
+use super::vectors::{Row, Vectors};
 use crate::Part;
 use crate::codes::{Gate, Judge, QueryCodes};
 
@@ -47,6 +48,29 @@ impl Judge for Refiner<'_> {
 }
 
 impl Segment {
+    /// The `k` nearest to a sparse query, in the part's run of the rows.
+    pub(super) fn search_postings(
+        &self,
+        postings: &Postings,
+        query: Row<'_>,
+        k: usize,
+        part: Part,
+        scratch: &mut Scratch,
+    ) -> Best {
+        let (rows, mut best) = (part.of(self.len()), Best::default());
+        postings.floors(query, rows.clone(), &mut scratch.floors);
+        scratch.counters.scanned += rows.len() as u64;
+        let ruler = Ruler::new(query, self.options.distance, &mut scratch.spread);
+        best.reset(k, f64::INFINITY);
+        dispatch!(self.cpu.0, simd => for (row, &floor) in rows.zip(&scratch.floors) {
+            if floor <= best.limit {
+                scratch.counters.measured += 1;
+                best.offer(ruler.score(simd, self.vectors.row(row)), || self.ids[row]);
+            }
+        });
+        best
+    }
+
     /// Offers each embedded query every row of the part that may lie within the limit of its `best`.
     pub(super) fn search_exactly(
         &self,

@@ -66,7 +66,18 @@ impl<'a> Ruler<'a> {
             gaps += (own - f64::from(value)) * (own - f64::from(value));
             met += own * own;
         }
-        gaps + (self.squares - met).max(0.0)
+        let score = gaps + (self.squares - met);
+        if score >= 1e-6 * self.squares { score } else { gaps + self.squares_outside(indices) }
+    }
+
+    /// What `from` has outside these indices, for when a subtraction would lose it beside a huge coordinate.
+    #[cold]
+    fn squares_outside(&self, indices: &[u32]) -> f64 {
+        let mut squares = 0.0;
+        self.from.for_each(|index, value| {
+            squares += if indices.binary_search(&(index as u32)).is_ok() { 0.0 } else { value * value };
+        });
+        squares
     }
 
     /// The scores to all of `vectors`.

@@ -20,6 +20,7 @@ mod measure;
 mod options;
 mod plan;
 mod points;
+mod postings;
 mod preparation;
 mod rerank;
 mod scratch;

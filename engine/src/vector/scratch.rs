@@ -21,5 +21,6 @@ pub struct Scratch {
     /// The spectral embedding of the batch.
     pub(super) embedded: Vec<Vec<f32>>,
     pub(super) spread: Vec<f32>,
+    pub(super) floors: Vec<f64>,
     pub(super) routes: Routes,
 }

@@ -39,8 +39,16 @@ impl Segment {
                     queries.check(false)?;
                     let all: Vec<u32> =
                         (0..self.buckets() as u32).filter(|&bucket| part.owns(bucket as usize)).collect();
-                    (0..queries.len())
-                        .for_each(|query| self.measure_buckets(queries, query, &all, plan.k, scratch, &mut found));
+                    for query in 0..queries.len() {
+                        match &self.postings {
+                            Some(postings) => {
+                                let best =
+                                    &mut self.search_postings(postings, queries.row(query), plan.k, part, scratch);
+                                found.push(best.finish())
+                            }
+                            None => self.measure_buckets(queries, query, &all, plan.k, scratch, &mut found),
+                        }
+                    }
                 }
             }
         }

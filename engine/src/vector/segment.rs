@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::linear::Linear;
 use super::options::IndexOptions;
+use super::postings::Postings;
 use super::settings::Calibration;
 use super::spectral::Spectral;
 use super::vectors::Vectors;
@@ -41,12 +42,14 @@ pub(crate) struct Segment {
     /// The first row of each bucket, and the end of the last.
     pub starts: Array<u32>,
     pub space: Space,
+    /// For the exact search of sparse rows, unless they are very few.
+    pub postings: Option<Postings>,
     pub calibration: Calibration,
     /// The vectors taken out since it was calibrated.
     pub removed: usize,
     pub cpu: Cpu,
 }
-persist_fields!(Segment { options, vectors, ids, starts, space, calibration, removed; cpu } where Segment::is_sound);
+persist_fields!(Segment { options, vectors, ids, starts, space, postings, calibration, removed; cpu } where Segment::is_sound);
 
 impl Segment {
     pub fn len(&self) -> usize {

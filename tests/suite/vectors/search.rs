@@ -73,6 +73,26 @@ fn the_spectral_embedding_takes_dense_and_sparse_rows() {
 }
 
 #[test]
+fn sparse_rows_are_found_through_their_columns_whatever_they_hold() {
+    let plain = documents(3, 1000).0;
+    let sets = [
+        ("plain", plain.clone(), 60),
+        ("a huge column", map(&plain, |_, axis, value| if axis == 7 { 1e9 } else { value }), 800),
+        ("copies", (0..1000).map(|row| plain[row % 150].clone()).collect(), 120),
+        ("nothing shared", map(&plain, |row, axis, value| if (row < 800) == (axis < 250) { value } else { 0.0 }), 800),
+    ];
+    for (name, points, most) in &sets {
+        let index = check(name, points, &IndexOptions::default(), sparse, &[1, 10]);
+        let (queries, scratch) =
+            (VectorQueries { vectors: sparse(&points[800..]), search: Search::exact(5) }, &mut Scratch::default());
+        let whole = index.model().answer(&queries, scratch).unwrap();
+        assert!(scratch.counters.measured <= 200 * most, "{name}: {:?}", scratch.counters);
+        let split = index.with_workers(Workers { count: 3, pattern: Pattern::Dimbl }).unwrap();
+        assert_eq!(split.submit(queries).wait().unwrap(), whole, "{name}");
+    }
+}
+
+#[test]
 fn awkward_vectors_work() {
     let plain = clouds(3, 2200, 48, 10);
     let sets = [

@@ -2,6 +2,7 @@
 
 mod representatives;
 
+use fearless_simd::dispatch;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 pub(crate) use representatives::Choice;
@@ -9,6 +10,7 @@ pub(crate) use representatives::Choice;
 use super::measure::Ruler;
 use super::options::{Distance, IndexOptions};
 use super::points::{Points, Random, k_means, squared_distance};
+use super::postings::Postings;
 use super::vectors::{Row, Vectors};
 use crate::Error;
 use crate::array::Array;
@@ -45,12 +47,14 @@ fn affinity(squared_distance: f64, width: f64, other_width: f64) -> f64 {
 #[derive(Clone)]
 pub(crate) struct Spectral {
     representatives: Vectors,
+    /// The same by column, if they are sparse.
+    postings: Option<Postings>,
     widths: Array<f64>,
     /// For each representative, its share in each coordinate.
     weights: Array<f64>,
     pub dimensions: usize,
 }
-persist_fields!(Spectral { representatives, widths, weights, dimensions });
+persist_fields!(Spectral { representatives, postings, widths, weights, dimensions });
 
 /// What the analysis of the training rows gave.
 pub(crate) struct Analysis {
@@ -74,7 +78,8 @@ impl Spectral {
         let (representatives, count) = (vectors.select(&choice.rows), choice.rows.len());
         let widths =
             representatives::distance_matrix(&representatives).iter().map(|distances| width(distances)).collect();
-        let mut embedding = Spectral { representatives, widths, weights: Array::default(), dimensions: 0 };
+        let postings = Postings::of(&representatives);
+        let mut embedding = Spectral { representatives, postings, widths, weights: Array::default(), dimensions: 0 };
 
         // H* H*' is summed row by row, so the matrix H, as long as the data, is never held.
         let (mut gram, mut sums) = (DMatrix::<f64>::zeros(count, count), vec![0.0; count]);
@@ -104,9 +109,22 @@ impl Spectral {
         Ok(Analysis { embedding, representatives: choice, singular_values })
     }
 
+    /// The squared distance to each representative.
+    fn distances(&self, row: Row<'_>, cpu: Cpu, spread: &mut Vec<f32>) -> Vec<f64> {
+        let (ruler, mut distances) = (Ruler::new(row, Distance::Euclidean, spread), Vec::new());
+        let Some(postings) = &self.postings else { return ruler.scores(cpu, &self.representatives) };
+        postings.floors(row, 0..self.representatives.len(), &mut distances);
+        dispatch!(cpu.0, simd => for (other, distance) in distances.iter_mut().enumerate() {
+            if *distance == 0.0 {
+                *distance = ruler.score(simd, self.representatives.row(other));
+            }
+        });
+        distances
+    }
+
     /// h(x): the largest affinities, each less nearly all of the smallest of them, so that h fades out smoothly.
     fn affinities(&self, row: Row<'_>, cpu: Cpu, spread: &mut Vec<f32>) -> Vec<(usize, f64)> {
-        let distances = Ruler::new(row, Distance::Euclidean, spread).scores(cpu, &self.representatives);
+        let distances = self.distances(row, cpu, spread);
         let own_width = width(&distances);
         let mut nearest: Vec<_> =
             distances.iter().zip(self.widths.iter()).map(|(distance, width)| distance / width).enumerate().collect();
