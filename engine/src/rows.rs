@@ -134,10 +134,9 @@ impl Rows {
 
     /// The cells of one column, each with the text that follows it, so that short cells can be read in one load.
     #[inline]
-    pub(crate) fn column(&self, column: usize) -> impl Iterator<Item = Cell<'_>> {
-        let text = &self.text[..];
-        let spans = self.cells.get(column..).unwrap_or_default().iter().step_by(self.width.max(1));
-        spans.map(move |&span| Cell::at(text, span))
+    pub(crate) fn column(&self, column: usize, rows: Range<usize>) -> impl Iterator<Item = Cell<'_>> {
+        let (text, cells) = (&self.text[..], &self.cells[rows.start * self.width..rows.end * self.width]);
+        cells.chunks_exact(self.width.max(1)).map(move |spans| Cell::at(text, spans[column]))
     }
 
     #[inline]

@@ -6,7 +6,8 @@ from pathlib import Path
 from random import Random
 
 Rows = Iterator[list[str]]
-TEST_ROWS = 20_000
+#: The most test rows, and test cells. The fastest cases need this many for their start not to count.
+TEST_ROWS, TEST_CELLS = 200_000, 20_000_000
 
 
 def noisy(random: Random, label: int, classes: int) -> str:
@@ -84,5 +85,5 @@ def make(data: Path, name: str) -> None:
         return
     shape, size = GENERATED[name]
     stream = shape(Random(0))
-    for path, rows in ((train, size), (test, min(size // 2, TEST_ROWS))):
+    for path, rows in ((train, size), (test, min(TEST_ROWS, TEST_CELLS // len(next(shape(Random(0))))))):
         path.write_text("".join(" ".join(row) + "\n" for row in itertools.islice(stream, rows)))

@@ -48,6 +48,19 @@ impl List for Packed {
     }
 }
 
+/// The length of a list, and a way to read it.
+impl<F: Fn(usize) -> u32> List for (usize, F) {
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.0
+    }
+
+    #[inline(always)]
+    fn at(&self, index: usize) -> u32 {
+        self.1(index)
+    }
+}
+
 /// An open-addressing hash table over strings.
 #[derive(Clone, Default)]
 pub(crate) struct Table<Numbers, Entries, Bytes> {
@@ -103,6 +116,13 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
 }
 
 impl Dictionary {
+    /// A view for a loop of lookups, which then keeps the places of the arrays in registers.
+    #[inline(always)]
+    pub fn borrowed(&self) -> Table<impl List, &[u64], &[u8]> {
+        let [slots, first_rows] = [&self.slots, &self.first_rows].map(|list| (list.len(), list.column(0)));
+        Table { slots, entries: &self.entries[..], text: &self.text[..], first_rows }
+    }
+
     /// A copy that can grow.
     pub fn thaw(&self) -> Interner {
         let unpack = |numbers: &Packed| (0..numbers.len()).map(|index| numbers.at(index)).collect();

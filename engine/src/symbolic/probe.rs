@@ -35,20 +35,20 @@ impl<'a> Probes<'a> {
         for first in (0..text.len()).step_by(ROWS_AT_ONCE) {
             let rows = first..text.len().min(first + ROWS_AT_ONCE);
             for (level, feature) in model.features.iter().enumerate() {
-                let dictionary = &model.vocabulary.features[feature.column];
-                for row in rows.clone() {
-                    let cell = text.cell_onward(row, feature.column);
-                    let place = row * width + level;
-                    if feature.metric.is_numeric() {
-                        numbers[place] =
-                            feature.number(cell.bytes(), model.options.lenient_numbers).ok_or_else(|| {
-                                Error::NotANumber { feature: feature.column, row, value: cell.bytes().into() }
-                            })?;
-                        if level > 0 && values[place - 1] == UNSEEN && !numbers[place].is_nan() {
-                            continue;
-                        }
+                let (dictionary, cells) =
+                    (model.vocabulary.features[feature.column].borrowed(), text.column(feature.column, rows.clone()));
+                let ids = values[first * width..].chunks_exact_mut(width);
+                if !feature.metric.is_numeric() {
+                    ids.zip(cells).for_each(|(ids, cell)| ids[level] = dictionary.find(cell));
+                    continue;
+                }
+                for ((ids, cell), row) in ids.zip(cells).zip(first..) {
+                    let wrong = || Error::NotANumber { feature: feature.column, row, value: cell.bytes().into() };
+                    let number = feature.number(cell.bytes(), model.options.lenient_numbers).ok_or_else(wrong)?;
+                    numbers[row * width + level] = number;
+                    if level == 0 || ids[level - 1] != UNSEEN || number.is_nan() {
+                        ids[level] = dictionary.find(cell);
                     }
-                    values[place] = dictionary.find(cell);
                 }
             }
         }

@@ -78,7 +78,7 @@ impl Dataset {
         columns.push((&*classes, 0, (&mut self.classes, &mut self.instances.classes)));
         columns.into_par_iter().with_min_len(PARALLEL_CELLS / len + 1).for_each(|(rows, index, (interner, ids))| {
             ids.extend(
-                rows.column(index)
+                rows.column(index, 0..rows.len())
                     .zip(self.first_row + first..)
                     .map(|(cell, row)| interner.intern(cell, row.min(u32::MAX as usize) as u32)),
             );

@@ -26,7 +26,7 @@ impl IgTree {
         going.retain(|_| !self.span(0, FIRST_CHILD).is_empty());
         // Level by level and step by step, so that the cache misses of different rows overlap.
         for (feature, depth) in model.features.iter().zip(1..) {
-            let dictionary = &model.vocabulary.features[feature.column];
+            let dictionary = model.vocabulary.features[feature.column].borrowed();
             searches.clear();
             searches.extend(going.iter().map(|&row| {
                 let (children, value) =
