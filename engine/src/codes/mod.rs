@@ -15,13 +15,15 @@ use rayon::prelude::*;
 
 use crate::array::Array;
 use crate::persist::persist_fields;
-use crate::simd::Cpu;
 use crate::simd::bytes::ByteLine;
 use crate::simd::floats::{Rounding, quantise};
 use crate::simd::int8::{Code, PerPoint, QUERIES, Spill, TILE, TileFloats, dots, fit};
+use crate::simd::{Cpu, prefetch};
 
 /// The most tiles whose products are held at once.
 const TILES_AT_ONCE: usize = 16;
+/// More lines than this, asked for at once, hold the multiplications up.
+const MOST_FETCHED: usize = 64;
 /// Covers the rounding of single precision, in the embedding and in the scores, as a share of a vector's length.
 pub(crate) const FLOAT_SLACK: f32 = 2e-3;
 /// Under the dot product, the share of a point's length by which the rounding of a query may move its score.
@@ -122,6 +124,9 @@ impl Codes {
             let lines = &self.tiles[piece.start * self.lines_per_tile..piece.end * self.lines_per_tile];
             let (steps, errors) = (&self.steps[piece.clone()], &self.errors[piece.clone()]);
             let (floors, biases) = (&self.floors[piece.clone()], &biases[piece.clone()]);
+            // When many queries come, the tiles that follow will be wanted next, and each query fetches some.
+            let mut ahead = self.tiles[piece.end * self.lines_per_tile..].iter().take(lines.len());
+            let each = if chosen.len() < QUERIES { 0 } else { lines.len().div_ceil(chosen.len()).min(MOST_FETCHED) };
             for (index, group) in chosen.chunks(QUERIES).enumerate() {
                 let mut codes = [Code::default(); QUERIES];
                 codes.iter_mut().zip(group).for_each(|(code, &query)| *code = queries.code(query, self.lines_per_tile));
@@ -137,6 +142,7 @@ impl Codes {
                         (&steps[..len], &errors[..len], &floors[..len], &biases[..len]);
                     let (factor, offset) =
                         (queries.roundings[query as usize].step * queries.factor, (first - tiles.start) * TILE);
+                    ahead.by_ref().take(each).for_each(prefetch);
                     visit.visit(simd, query, Products { offset, factor, products, steps, errors, floors, biases });
                 }
             }
@@ -249,6 +255,6 @@ impl QueryCodes {
 
     #[inline(always)]
     fn prefetch(&self, query: u32) {
-        self.code(query, self.words_per_query).words.iter().step_by(16).for_each(crate::simd::prefetch);
+        self.code(query, self.words_per_query).words.iter().step_by(16).for_each(prefetch);
     }
 }

@@ -187,7 +187,7 @@ fn scan<S: Simd>(simd: S, linear: &Linear, starts: &[u32], scratch: &mut Scratch
     }
 }
 
-/// The queries that visit each bucket. Every query's nearest bucket comes first, which gives it a tight limit.
+/// The queries that visit each bucket, so that its codes are fetched once.
 #[derive(Default)]
 struct Visits {
     runs: Vec<(usize, Range<usize>)>,
@@ -199,7 +199,7 @@ impl Visits {
     fn plan(&mut self, routes: &Routes, buckets: usize) {
         self.runs.clear();
         self.queries.clear();
-        // So few queries share hardly any bucket.
+        // So few queries share hardly any bucket. Each takes its nearest first, which gives it a tight limit.
         if routes.buckets.len() < buckets / 4 {
             for query in 0..routes.len() {
                 self.runs.extend(routes.of(query).iter().map(|&bucket| (bucket as usize, query..query + 1)));
@@ -207,22 +207,19 @@ impl Visits {
             }
             return;
         }
-        let turns = |query| {
-            routes.of(query).iter().enumerate().map(move |(rank, &bucket)| bucket as usize + rank.min(1) * buckets)
-        };
         self.next.clear();
-        self.next.resize(2 * buckets, 0);
-        (0..routes.len()).flat_map(turns).for_each(|turn| self.next[turn] += 1);
+        self.next.resize(buckets, 0);
+        routes.buckets.iter().for_each(|&bucket| self.next[bucket as usize] += 1);
         let mut start = 0;
-        for (turn, next) in self.next.iter_mut().enumerate().filter(|(_, count)| **count > 0) {
+        for (bucket, next) in self.next.iter_mut().enumerate().filter(|(_, count)| **count > 0) {
             let end = start + std::mem::replace(next, start as u32) as usize;
-            self.runs.push((turn % buckets, std::mem::replace(&mut start, end)..end));
+            self.runs.push((bucket, std::mem::replace(&mut start, end)..end));
         }
         self.queries.resize(start, 0);
         for query in 0..routes.len() {
-            for turn in turns(query) {
-                self.queries[self.next[turn] as usize] = query as u32;
-                self.next[turn] += 1;
+            for &bucket in routes.of(query) {
+                self.queries[self.next[bucket as usize] as usize] = query as u32;
+                self.next[bucket as usize] += 1;
             }
         }
     }
