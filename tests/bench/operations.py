@@ -1,4 +1,4 @@
-"""Everything but answering queries in bulk, on one core, through the library, the runner and Python, beside a peer.
+"""Everything but plain answers in bulk, on one core, through the library, the runner and Python, beside a peer.
 
 It needs the package, built for release.
 """
@@ -132,6 +132,18 @@ def model(data: Path, scratch: Path, name: str, size: int, setting: Setting) -> 
             process(*evaluate),
             called(lambda: cross_val_score(fresh(), X, y, cv=KFold(10, shuffle=True, random_state=0))),
         ),
+        f"votes for {len(more):,}": (
+            "votes",
+            None,
+            process(*task.classifying(task.test, "--distribution=5", "-o", out)),
+            called(lambda: fitted.predict_top(more_X, 5)),
+        ),
+        f"neighbours of {len(more):,}": (
+            "neighbours",
+            None,
+            process(*task.classifying(task.test, "--neighbours=5", "-o", out)),
+            called(lambda: fitted.neighbours(more_X, 5)),
+        ),
         "prune": ("prune", None, process(NIMBL, "update", saved, "--prune", "-o", out), called(fitted.pruned)),
         f"add {len(more):,}": (
             "add",
@@ -144,7 +156,7 @@ def model(data: Path, scratch: Path, name: str, size: int, setting: Setting) -> 
         tuning = process(NIMBL, "tune", task.train, *options)
         operations["tune"] = ("tune", None, tuning, called(lambda: fresh().tune(X, y)))
     for title, operation in operations.items():
-        rows = task.test if operation[0] == "add" else task.train
+        rows = task.test if operation[0] in ("add", "votes", "neighbours") else task.train
         yield row(f"`{name}`, {setting}", size, title, operation, ["model", saved, rows])
 
 
@@ -167,15 +179,16 @@ def index(data: Path, scratch: Path, name: str, size: int) -> Iterator[Row]:
     building = process(NIMBL, "index", base_file, "--distance", distance, "-o", saved)
     building()
 
-    def opened() -> nimbl.Index:
-        return copy.copy(built)
+    def build_graph() -> None:
+        graph.reset()
+        graph.add(base)
 
     built, graph = nimbl.Index.load(saved, n_jobs=1), faiss.IndexHNSWFlat(base.shape[1], 16)
     brute = NearestNeighbors(n_neighbors=10, metric="cosine", algorithm="brute").fit(base)
     operations: dict[str, Operation] = {
         "build": (
             "build",
-            None if sparse else called(lambda: (graph.reset(), graph.add(base))),
+            None if sparse else called(build_graph),
             building,
             called(lambda: nimbl.Index.build(base, distance, n_jobs=1)),
         ),
@@ -189,13 +202,13 @@ def index(data: Path, scratch: Path, name: str, size: int) -> Iterator[Row]:
             "add",
             None if sparse else called(lambda: graph.add(more)),
             process(NIMBL, "update", saved, "--add", more_file, "-o", out),
-            called(lambda: opened().add(more)),
+            called(lambda: copy.copy(built).add(more)),
         ),
         f"remove {change:,}": (
             "remove",
             None,
             process(NIMBL, "update", saved, "--remove", ids, "-o", out),
-            called(lambda: opened().remove(range(change))),
+            called(lambda: copy.copy(built).remove(range(change))),
         ),
         "10 clusters": (
             "cluster",

@@ -1,7 +1,7 @@
 """Every algorithm, metric and kind of output against TiMBL, on data of many shapes, with the same flags on one core."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import shapes
@@ -44,6 +44,16 @@ KERNELS = [
     ("numbers", Setting("-mN -k5", "--metric numeric -k 5")),
     ("numbers", Setting("-mC -k5", "--metric cosine -k 5")),
 ]
+#: TiMBL's formats: the flags, and how each writes a row of one-letter features and its class.
+FORMATS: dict[str, Callable[[list[str], str], str]] = {
+    "-FColumns": lambda cells, label: " ".join([*cells, label]),
+    "-FTabbed": lambda cells, label: "\t".join([*cells, label]),
+    "-FC4.5": lambda cells, label: ",".join([*cells, label]),
+    "-FARFF": lambda cells, label: ",".join([*cells, label]),
+    "-FCompact -l1": lambda cells, label: "".join([*cells, label[-1]]),
+    "-FSparse": lambda cells, label: "".join(f"({at},1)" for at, on in enumerate(cells, 1) if on == "1") + label,
+    "-FBinary": lambda cells, label: "".join(f"{at}," for at, on in enumerate(cells, 1) if on == "1") + label,
+}
 #: Each program gets more rows until it takes this long over them.
 SECONDS = 0.4
 SMALL = 100
@@ -62,6 +72,8 @@ def run(data: Path, only: list[str]) -> None:
         if not only:
             header = ["Flags", "TiMBL", "`nimbl timbl`", "`nimbl classify`"]
             table(f"Milliseconds for the whole command on {SMALL} rows", header, small(data, Path(scratch)))
+            header = ["Format", "TiMBL", "nimbl", "Ratio"]
+            table("CPU seconds to train on `sparse` and test one row", header, formats(data, Path(scratch)))
             header = ["Data", "Flags", "AVX-512", "AVX2", "Its share", "Portable", "Its share"]
             rows = (kernels(Task.named(name, data, Path(scratch)), setting) for name, setting in KERNELS)
             table("Rows per CPU second with each family of instructions", header, rows)
@@ -101,6 +113,17 @@ def small(data: Path, scratch: Path) -> Iterator[Row]:
         ]
         once(commands[0])
         yield [f"`{flags}`" if flags else "defaults", *(1000 * cost.wall for cost in in_turns(commands, runs=21))]
+
+
+def formats(data: Path, scratch: Path) -> Iterator[Row]:
+    task = Task.named("sparse", data, scratch)
+    rows = [line.split() for line in task.train.read_text().splitlines()]
+    for flags, spell in FORMATS.items():
+        start, lines = [b"@data\n"] * ("ARFF" in flags), [f"{spell(row[:-1], row[-1])}\n".encode() for row in rows]
+        files = ["-f", task.write("train", start + lines), "-t", task.write("test", start + lines[:1])]
+        arguments = [*flags.split(), f"-N{len(rows[0]) - 1}", *files, "-o", scratch / "out"]
+        theirs, ours = in_turns([["timbl", *arguments], [NIMBL, "timbl", *arguments]], runs=1)
+        yield [f"`{flags}`", theirs.cpu, ours.cpu, theirs.cpu / ours.cpu]
 
 
 def kernels(task: Task, setting: Setting) -> Row:

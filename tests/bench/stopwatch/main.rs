@@ -12,7 +12,8 @@ use nimbl::vectors::{Effort, Search};
 type Outcome = Result<serde_json::Value, Box<dyn Error>>;
 
 const USAGE: &str = "usage: nimbl-stopwatch latency|batch MODEL TEST | read DATA | text ROWS SEED \
-    | model train|leave-one-out|folds|tune|prune|add MODEL DATA | vectors build|cluster|add|remove|search INDEX DATA \
+    | model train|leave-one-out|folds|tune|votes|neighbours|prune|add MODEL DATA \
+    | vectors build|cluster|add|remove|search INDEX DATA \
     | search INDEX QUERIES K RECALL|exact BATCH IDS [INSTRUCTIONS]";
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use nimbl::evaluation::{Folds, LeaveOneOut, Tuner};
 use nimbl::files::{Format, Input, ReadOptions, Reader, Records};
-use nimbl::{Changes, Classifier, Workers};
+use nimbl::{Changes, Classifier, Details, Distribution, Queries, Workers};
 
 use crate::{Outcome, USAGE, timed};
 
@@ -59,7 +59,13 @@ pub fn operate(operation: &str, model: &str, data: &str) -> Outcome {
     let classifier = Classifier::open(model)?;
     let (model, dataset) = (classifier.model(), Reader::training(Input::open(data)?, &columns())?.dataset);
     let options = model.options();
+    let ask = |distribution, neighbours| {
+        let queries = Queries { rows: dataset.examples()?.features, details: Details { distribution, neighbours } };
+        timed(|| classifier.answer(queries))
+    };
     match operation {
+        "votes" => ask(Distribution::Top(5), None),
+        "neighbours" => ask(Distribution::None, Some(5)),
         "train" => timed(|| Classifier::train(dataset, options)),
         "leave-one-out" => timed(|| LeaveOneOut::new(dataset, options, false)?.evaluate(|_| ())),
         "folds" => timed(|| Folds::stratified(&dataset, 10, 0)?.evaluate(&dataset, options)),
