@@ -25,6 +25,14 @@ def test_exact_search_equals_brute_force(form, distance):
     assert np.allclose(distances, np.take_along_axis(true, ids, axis=1), atol=1e-5)
 
 
+@pytest.mark.parametrize("distance", ["euclidean", "dot-product"])
+def test_a_sparse_matrix_keeps_its_empty_last_columns(distance):
+    matrix = sparse.csr_matrix(np.eye(3))
+    index = nimbl.Index.build(matrix[:2], distance)
+    assert index.dimensions == 3 and index.add(matrix[2]) == [2]
+    assert index.search(np.eye(3), 1)[0].ravel().tolist() == [0, 1, 2]
+
+
 def test_recall_and_shapes():
     index = nimbl.Index.build(BASE)
     ids, true = index.search(QUERIES)[0], np.argsort(cdist(QUERIES, BASE))[:, :10]

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use nimbl::system::Workload;
-use nimbl::vectors::{Distance, Embedding, Index, IndexOptions, Search, VectorQueries};
+use nimbl::vectors::{Distance, Embedding, Index, IndexOptions, Search, VectorQueries, Vectors};
 use nimbl::{Algorithm, Changes, Classifier, Dataset, Model, Options, Pattern, Prediction, Queries, Workers};
 use nimbl_engine::symbolic::Method;
 use nimbl_engine::symbolic::{Scratch, Spool};
@@ -286,6 +286,31 @@ fn an_index_takes_any_run_of_changes_in_few_segments() {
         assert_eq!(rebuilt.model().segment_sizes(), [live.len()]);
         assert_eq!(rebuilt.search(&dense(queries), exact).unwrap(), index.search(&dense(queries), exact).unwrap());
     }
+}
+
+#[test]
+fn a_removed_vector_cannot_be_worked_out_from_a_mean_in_the_file() {
+    for offset in [0.0, 1e6] {
+        let points: Vec<f64> = clouds(0, 100, 4, 4).concat().iter().map(|value| value + offset + 1e-9).collect();
+        let index = Index::build(&Vectors::from_f64(points.clone(), 4).unwrap(), &IndexOptions::default()).unwrap();
+        let mean = points.iter().step_by(4).sum::<f64>() / 100.0;
+        let holds_it = || {
+            let bytes = index.to_bytes();
+            let singles = bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes).into());
+            let doubles = bytes.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes));
+            singles.chain(doubles).any(|number: f64| (number - mean).abs() < 1e-5)
+        };
+        assert_eq!(holds_it(), offset == 0.0);
+        index.update(None, &[7]).unwrap();
+        assert!(!holds_it());
+    }
+}
+
+#[test]
+fn an_empty_batch_of_any_width_adds_nothing() {
+    let index = Index::build(&dense(&clouds(0, 20, 4, 4)), &IndexOptions::default()).unwrap();
+    assert!(index.update(Some(&Vectors::from_f32(Vec::new(), 9).unwrap()), &[1, 2]).unwrap().is_empty());
+    assert_eq!(index.search_one(&[0.0; 4], Search::exact(20)).unwrap().len(), 18);
 }
 
 #[test]

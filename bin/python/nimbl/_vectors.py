@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix: TypeAlias = NDArray[Any] | tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32]]
+Matrix: TypeAlias = NDArray[Any] | tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32], int]
 
 
 def matrix_of(vectors: Any) -> Any:
@@ -32,4 +32,5 @@ def prepare(vectors: Any) -> Matrix:
         np.require(matrix.indptr, np.int64, ("C", "A")),
         np.require(matrix.indices, np.int64, ("C", "A")),
         np.require(matrix.data, np.float32, ("C", "A")),
+        matrix.shape[1],
     )

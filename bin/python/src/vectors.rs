@@ -15,8 +15,8 @@ pub enum Matrix<'py> {
     Floats(PyReadonlyArray2<'py, f32>),
     Doubles(PyReadonlyArray2<'py, f64>),
     Bytes(PyReadonlyArray2<'py, u8>),
-    /// The offsets, indices and values of compressed rows.
-    Sparse(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, f32>),
+    /// The offsets, indices and values of compressed rows, and their width.
+    Sparse(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, f32>, usize),
 }
 
 impl Matrix<'_> {
@@ -26,15 +26,15 @@ impl Matrix<'_> {
             Matrix::Floats(array) => Vectors::from_f32(Lent::new(array)?, array.shape()[1]).or_raise(),
             Matrix::Doubles(array) => Vectors::from_f64(Lent::new(array)?, array.shape()[1]).or_raise(),
             Matrix::Bytes(array) => Vectors::from_u8(Lent::new(array)?, array.shape()[1]).or_raise(),
-            Matrix::Sparse(offsets, indices, values) => {
-                sparse(offsets.as_slice()?, indices.as_slice()?, values.as_slice()?)
+            Matrix::Sparse(offsets, indices, values, width) => {
+                sparse(offsets.as_slice()?, indices.as_slice()?, values.as_slice()?, *width)
             }
         }
     }
 }
 
-fn sparse(offsets: &[i64], indices: &[i64], values: &[f32]) -> PyResult<Vectors> {
-    let (mut rows, mut entries) = (SparseRows::default(), Vec::new());
+fn sparse(offsets: &[i64], indices: &[i64], values: &[f32], width: usize) -> PyResult<Vectors> {
+    let (mut rows, mut entries) = (SparseRows::with_dimensions(width).or_raise()?, Vec::new());
     for ends in offsets.windows(2) {
         let span = ends[0] as usize..ends[1] as usize;
         let row = indices.get(span.clone()).zip(values.get(span));

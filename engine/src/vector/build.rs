@@ -67,15 +67,17 @@ impl Segment {
         Segment { postings, ..segment }.calibrated(&vectors.select(&queries))
     }
 
-    /// The segment with only the ids that `stay`, of which there must be some, in the same buckets. The centres are
+    /// The segment with only the ids that `stay`, of which there must be some, in the same buckets. All means are
     /// taken again, so that none gives a removed vector away. A spectral embedding would, and so cannot be thinned.
     pub fn thinned(&self, linear: &Linear, stay: impl Fn(u32) -> bool) -> Segment {
         let members = |bucket| self.rows_of(bucket).filter(|&row| stay(self.ids[row])).map(|row| row as u32).collect();
         let mut buckets: Vec<Vec<u32>> = (0..self.buckets() as u32).map(members).collect();
         buckets.retain(|members| !members.is_empty());
-        let (points, dropped) = linear.projection.embed_all(&self.vectors);
+        let random = &mut Random::seed_from_u64(self.options.seed);
+        let projection = linear.projection.recentred(&self.vectors, &buckets.concat(), random);
+        let (points, dropped) = projection.embed_all(&self.vectors);
         let centres = centres(&points, &buckets);
-        let embedded = Embedded { points, map: Map::Linear(linear.projection.clone(), dropped) };
+        let embedded = Embedded { points, map: Map::Linear(projection, dropped) };
         let thinned = Segment::lay_out(self.options.clone(), embedded, &buckets, centres, &self.vectors, &self.ids);
         let removed = self.removed + self.len() - thinned.len();
         Segment { calibration: self.calibration.clone(), removed, ..thinned }

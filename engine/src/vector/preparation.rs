@@ -59,7 +59,12 @@ impl Preparation {
             let scale = |deviation: f64| if deviation > 1e-30 { (1.0 / deviation) as f32 } else { 0.0 };
             (origin, factors) = moments(vectors).into_iter().map(|(mean, deviation)| (mean, scale(deviation))).unzip();
         } else if options.distance == Distance::Euclidean && matches!(vectors.data, Data::Doubles(_)) {
-            let offset = |(mean, deviation): (f64, f64)| if mean.abs() > LARGE_OFFSET * deviation { mean } else { 0.0 };
+            // It is rounded to about the deviation, since the exact mean would give a removed vector away.
+            let offset = |(mean, deviation): (f64, f64)| match f64::from_bits(deviation.to_bits() >> 52 << 52) {
+                _ if mean.abs() <= LARGE_OFFSET * deviation => 0.0,
+                0.0 => mean,
+                step => (mean / step).round() * step,
+            };
             origin = moments(vectors).into_iter().map(offset).collect();
             // Whole numbers that will be stored as bytes must stay whole.
             if (0..vectors.len()).all(|row| matches!(vectors.row(row), Row::Doubles(values) if values.iter().all(|&value| f64::from(value as f32) == value))) {

@@ -10,9 +10,16 @@ pub struct SparseRows {
     ends: Vec<u64>,
     indices: Vec<u32>,
     values: Vec<f32>,
+    dimensions: usize,
 }
 
 impl SparseRows {
+    /// Rows of at least this many dimensions, whichever of them they use. By default the highest index decides.
+    pub fn with_dimensions(dimensions: usize) -> Result<SparseRows, Error> {
+        Error::check_limit("dimensions", dimensions, MAX_SPARSE_DIMENSIONS)?;
+        Ok(SparseRows { dimensions, ..SparseRows::default() })
+    }
+
     /// Adds a row of (index, value) pairs, in any order. A refused row changes nothing.
     pub fn push(&mut self, entries: &mut [(usize, f32)]) -> Result<(), Error> {
         entries.sort_unstable_by_key(|&(index, _)| index);
@@ -41,7 +48,8 @@ impl SparseRows {
 
     /// The vectors.
     pub fn finish(self) -> Vectors {
-        let (len, dimensions) = (self.ends.len(), self.indices.iter().max().map_or(1, |&last| last as usize + 1));
+        let used = self.indices.iter().max().map_or(1, |&last| last as usize + 1);
+        let (len, dimensions) = (self.ends.len(), used.max(self.dimensions));
         let starts = std::iter::once(0).chain(self.ends).collect();
         Vectors::of(Data::Sparse { starts, indices: self.indices.into(), values: self.values.into() }, dimensions, len)
     }

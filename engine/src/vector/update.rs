@@ -28,7 +28,8 @@ impl IndexModel {
     /// says. Standardising and tf-idf stay as they were.
     pub fn updated(&self, add: Option<&Vectors>, remove: &[u32]) -> Result<IndexModel, Error> {
         let none = || self.first().vectors.slice(0..0);
-        let added = add.map(|vectors| self.prepare(vectors)).transpose()?.unwrap_or_else(none);
+        let added =
+            add.filter(|vectors| !vectors.is_empty()).map_or_else(|| Ok(none()), |added| self.prepare(added))?;
         added.check(false)?;
         Error::check_limit("ids given out", self.next_id as usize + added.len(), u32::MAX as usize)?;
         let gone: FxHashSet<u32> = remove.iter().copied().collect();

@@ -129,6 +129,13 @@ impl Projection {
         Ok(projection)
     }
 
+    /// The same axes, with the origin at the mean of these rows.
+    pub fn recentred(&self, vectors: &Vectors, rows: &[u32], random: &mut Random) -> Projection {
+        let Projection { mean, largest_mean, scale, .. } =
+            Projection::centring(vectors, rows, self.dot_product, random).0;
+        Projection { mean, largest_mean, scale, ..self.clone() }
+    }
+
     /// The rounded axes, as rows.
     fn matrix(&self) -> Option<DMatrix<f32>> {
         let axes = self.axes.as_ref()?;
