@@ -307,6 +307,15 @@ fn a_removed_vector_cannot_be_worked_out_from_a_mean_in_the_file() {
 }
 
 #[test]
+fn an_index_is_calibrated_again_once_its_removals_add_up() {
+    let index = Index::build(&dense(&clouds(0, 1000, 6, 6)), &IndexOptions::default()).unwrap();
+    for (removed, rebuilt) in [(0..20, false), (20..40, true)] {
+        index.update(None, &Vec::from_iter(removed)).unwrap();
+        assert_eq!(index.to_bytes() == Index::from(index.model().rebuilt().unwrap()).to_bytes(), rebuilt);
+    }
+}
+
+#[test]
 fn an_empty_batch_of_any_width_adds_nothing() {
     let index = Index::build(&dense(&clouds(0, 20, 4, 4)), &IndexOptions::default()).unwrap();
     assert!(index.update(Some(&Vectors::from_f32(Vec::new(), 9).unwrap()), &[1, 2]).unwrap().is_empty());

@@ -93,6 +93,14 @@ fn sparse_rows_are_found_through_their_columns_whatever_they_hold() {
 }
 
 #[test]
+fn sparse_rows_are_probed_only_where_that_is_the_faster() {
+    for (points, probed) in [(documents(4, 1200).0, false), (clouds(4, 1200, 20, 4), true)] {
+        let index = check("sparse", &points, &IndexOptions::default(), sparse, &[10]);
+        assert_eq!(index.model().settings_for(Search::nearest(10)).unwrap().0.is_some(), probed);
+    }
+}
+
+#[test]
 fn awkward_vectors_work() {
     let plain = clouds(3, 2200, 48, 10);
     let sets = [
