@@ -4,6 +4,7 @@ pub mod saved;
 
 use std::io::{self, Cursor, Read};
 
+use nimbl_engine::Workload;
 use nimbl_engine::symbolic::{Model, Scratch};
 use nimbl_storage::table::{Emit, ReadOptions, Reader, Writer};
 use nimbl_storage::{Input, Output};
