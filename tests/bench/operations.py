@@ -26,7 +26,7 @@ import nimbl
 
 import shapes
 from measure import NIMBL, STOPWATCH, Command, once, output_of, table
-from tasks import DEFAULTS, PAPER, Setting, Task
+from tasks import DEFAULTS, PAPER, Setting, Task, labelled
 from vector_sets import paths
 
 Row = list[object]
@@ -158,11 +158,6 @@ def model(data: Path, scratch: Path, name: str, size: int, setting: Setting) -> 
     for title, operation in operations.items():
         rows = task.test if operation[0] in ("add", "votes", "neighbours") else task.train
         yield row(f"`{name}`, {setting}", size, title, operation, ["model", saved, rows])
-
-
-def labelled(lines: list[bytes]) -> tuple[list[list[str]], list[str]]:
-    rows = [[cell.decode() for cell in line.split()] for line in lines]
-    return [row[:-1] for row in rows], [row[-1] for row in rows]
 
 
 def index(data: Path, scratch: Path, name: str, size: int) -> Iterator[Row]:

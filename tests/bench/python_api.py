@@ -31,7 +31,7 @@ from nimbl._table import table_of
 
 import shapes
 from measure import STOPWATCH, in_turns, once, output_of, table
-from tasks import DEFAULTS, Setting, Task
+from tasks import DEFAULTS, Setting, Task, labelled
 
 Row = list[object]
 BATCH = 4096
@@ -69,8 +69,7 @@ def run(data: Path, only: list[str]) -> None:
 
 @cache
 def read(path: Path) -> tuple[list[list[str]], list[str]]:
-    rows = [[cell.decode() for cell in line.split()] for line in path.read_bytes().splitlines() if line.strip()]
-    return [row[:-1] for row in rows], [row[-1] for row in rows]
+    return labelled(path.read_bytes().splitlines())
 
 
 def seconds(call: Callable[[], object], runs: int = 3) -> float:

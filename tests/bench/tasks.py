@@ -37,6 +37,12 @@ PAPER = {
 TIMBL_SECONDS = 5.0
 
 
+def labelled(lines: list[bytes]) -> tuple[list[list[str]], list[str]]:
+    """The features and the class of each row."""
+    rows = [[cell.decode() for cell in line.split()] for line in lines if line.strip()]
+    return [row[:-1] for row in rows], [row[-1] for row in rows]
+
+
 @dataclass(frozen=True)
 class Task:
     name: str

@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::postings::Postings;
 use super::scratch::Scratch;
 use super::segment::{Segment, Space};
-use super::settings::{Calibration, Setting};
+use super::settings::Setting;
 use super::vectors::{Data, Vectors};
 use crate::{Error, Part};
 
@@ -61,9 +61,8 @@ impl Sample {
 type Needs = Vec<(u32, u32)>;
 
 impl Segment {
-    /// The same segment, calibrated on prepared vectors that it holds but was not trained on.
+    /// This new segment, calibrated on prepared vectors that it holds but was not trained on.
     pub fn calibrated(mut self, held_out: &Vectors) -> Result<Segment, Error> {
-        self.calibration = Calibration::default();
         let mut rows: FxHashMap<u32, u32> = FxHashMap::default();
         rows.extend(self.ids.iter().copied().zip(0..));
         for (ks, queries) in TIERS {

@@ -37,18 +37,7 @@ impl Segment {
                 }
                 (None, Space::Spectral { .. }) => {
                     queries.check(false)?;
-                    let all: Vec<u32> =
-                        (0..self.buckets() as u32).filter(|&bucket| part.owns(bucket as usize)).collect();
-                    for query in 0..queries.len() {
-                        match &self.postings {
-                            Some(postings) => {
-                                let best =
-                                    &mut self.search_postings(postings, queries.row(query), plan.k, part, scratch);
-                                found.push(best.finish())
-                            }
-                            None => self.measure_buckets(queries, query, &all, plan.k, scratch, &mut found),
-                        }
-                    }
+                    self.search_all(queries, plan.k, part, scratch, &mut found);
                 }
             }
         }
@@ -125,6 +114,18 @@ impl Segment {
         } else {
             (0..queries.len())
                 .for_each(|query| self.measure_buckets(queries, query, routes.of(query), plan.k, scratch, found));
+        }
+    }
+
+    /// The exact search without codes: through the postings if there are any, or else of every row.
+    fn search_all(&self, queries: &Vectors, k: usize, part: Part, scratch: &mut Scratch, found: &mut Found) {
+        if let Some(postings) = &self.postings {
+            for query in 0..queries.len() {
+                found.push(self.search_postings(postings, queries.row(query), k, part, scratch).finish());
+            }
+        } else {
+            let all: Vec<u32> = (0..self.buckets() as u32).filter(|&bucket| part.owns(bucket as usize)).collect();
+            (0..queries.len()).for_each(|query| self.measure_buckets(queries, query, &all, k, scratch, found));
         }
     }
 

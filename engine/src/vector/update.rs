@@ -27,9 +27,10 @@ impl IndexModel {
     /// New vectors get a segment of their own, since in old buckets they would be found less often than the calibration
     /// says. Standardising and tf-idf stay as they were.
     pub fn updated(&self, add: Option<&Vectors>, remove: &[u32]) -> Result<IndexModel, Error> {
-        let none = || self.first().vectors.slice(0..0);
-        let added =
-            add.filter(|vectors| !vectors.is_empty()).map_or_else(|| Ok(none()), |added| self.prepare(added))?;
+        let added = match add {
+            Some(vectors) if !vectors.is_empty() => self.prepare(vectors)?,
+            _ => self.first().vectors.slice(0..0),
+        };
         added.check(false)?;
         Error::check_limit("ids given out", self.next_id as usize + added.len(), u32::MAX as usize)?;
         let gone: FxHashSet<u32> = remove.iter().copied().collect();

@@ -173,6 +173,7 @@ impl Scan<'_> {
         for (level, &value) in self.probe.values.iter().enumerate().skip(self.scope.node.depth) {
             let term = terms.next_if(|term| self.first_level + term.line as usize == level);
             let mut same = if let Some(term) = term { matches(simd, term, codes).to_bitmask() } else { 0 };
+            // Beyond 256 values, equal low bytes do not prove a match.
             if self.probe.model.features[level].values > 256 {
                 let stored = self.trie.leaves.column(level);
                 set_bits(same & leaves).for_each(|bit| same ^= u64::from(stored(first + bit) != value) << bit);

@@ -109,7 +109,7 @@ impl Spectral {
         Ok(Analysis { embedding, representatives: choice, singular_values })
     }
 
-    /// The squared distance to each representative.
+    /// The squared distance to each representative. Between sparse rows the floor is near enough, where it is trusted.
     fn distances(&self, row: Row<'_>, cpu: Cpu, spread: &mut Vec<f32>) -> Vec<f64> {
         let (ruler, mut distances) = (Ruler::new(row, Distance::Euclidean, spread), Vec::new());
         let Some(postings) = &self.postings else { return ruler.scores(cpu, &self.representatives) };
