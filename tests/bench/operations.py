@@ -79,9 +79,9 @@ def process(*command: object) -> Timer:
 
 
 def milliseconds(timer: Timer) -> float:
-    """One run if it is long, and otherwise the median of three."""
+    """The median of three, since a first run may pay for fresh memory; or that one alone, if it is long."""
     first = timer()
-    return 1000 * (first if first > 0.3 else sorted([first, timer(), timer()])[1])
+    return 1000 * (first if first > 2 else sorted([first, timer(), timer()])[1])
 
 
 def row(name: str, rows: int, title: str, operation: Operation, stopwatch: Command) -> Row:
