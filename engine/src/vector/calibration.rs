@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::best::Entry;
-use super::measure::Ruler;
+use super::measure::{Ruler, Spread};
 use super::plan::Plan;
 use super::postings::Postings;
 use super::scratch::Scratch;
@@ -90,7 +90,7 @@ impl Segment {
         let (mut neighbours, mut copies, mut ranks) = (Vec::new(), Vec::new(), vec![0; self.buckets()]);
         for query in 0..queries.len() {
             self.ranking(query, scratch).iter().zip(1..).for_each(|(&bucket, rank)| ranks[bucket as usize] = rank);
-            let own = Ruler::new(queries.row(query), self.options.distance, &mut Vec::new())
+            let own = Ruler::new(queries.row(query), self.options.distance, &mut Spread::default())
                 .scores(self.cpu, &queries.slice(query..query + 1))[0];
             let mut entries = truth.of(query).to_vec();
             entries.sort_unstable_by(Entry::order);

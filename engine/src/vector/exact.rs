@@ -4,7 +4,7 @@ use fearless_simd::{Simd, dispatch};
 
 use super::best::Best;
 use super::linear::{Linear, Projection};
-use super::measure::Ruler;
+use super::measure::{Ruler, Spread};
 use super::postings::Postings;
 use super::scratch::Scratch;
 use super::segment::Segment;
@@ -38,7 +38,7 @@ impl Refiner<'_> {
 impl Judge for Refiner<'_> {
     #[inline(always)]
     fn measure<S: Simd>(&mut self, simd: S, query: usize, bucket: usize, member: usize) -> Option<Gate> {
-        let (segment, best, unused) = (self.segment, &mut self.best[query], &mut Vec::new());
+        let (segment, best, unused) = (self.segment, &mut self.best[query], &mut Spread::default());
         let (row, limit) = (segment.rows_of(bucket as u32).start + member, best.limit);
         let ruler = Ruler::new(self.queries.row(query), segment.options.distance, unused);
         best.offer(ruler.score(simd, segment.vectors.row(row)), || segment.ids[row]);

@@ -1,18 +1,56 @@
 //! The true distance between two prepared vectors. Every search ends here.
 
 use fearless_simd::{Simd, dispatch};
+use rustc_hash::FxHashMap;
 
 use super::options::Distance;
 use super::vectors::{Row, Vectors};
 use crate::simd::floats::{Element, compare, squared_distance_of_bytes};
 use crate::simd::{Cpu, prefetch};
 
+/// The indices that a [`Spread`] writes out in full. They take 256 KiB, and cover most vocabularies.
+const LOW_INDICES: usize = 1 << 16;
+
+/// One sparse row, laid out so that any coordinate is found at once. Its size follows the values, not the dimensions.
+#[derive(Default)]
+pub(crate) struct Spread {
+    low: Vec<f32>,
+    high: FxHashMap<u32, f32>,
+}
+
+impl Spread {
+    #[inline]
+    fn set(&mut self, index: usize, value: f32) {
+        if index >= LOW_INDICES {
+            self.high.insert(index as u32, value);
+            return;
+        }
+        if index >= self.low.len() {
+            self.low.resize(index + 1, 0.0);
+        }
+        self.low[index] = value;
+    }
+
+    #[inline]
+    fn get(&self, index: u32) -> f32 {
+        self.low.get(index as usize).or_else(|| self.high.get(&index)).copied().unwrap_or(0.0)
+    }
+
+    /// Forgets the row, which has these rising indices.
+    #[inline]
+    fn clear(&mut self, indices: &[u32]) {
+        for &index in indices.iter().take_while(|&&index| (index as usize) < LOW_INDICES) {
+            self.low[index as usize] = 0.0;
+        }
+        self.high.clear();
+    }
+}
+
 /// Measures from one vector to many. What it returns is a *score*: the squared distance, or the negated dot product.
 pub(crate) struct Ruler<'a> {
     from: Row<'a>,
     distance: Distance,
-    /// A sparse `from` written out, and otherwise all zero.
-    spread: &'a mut Vec<f32>,
+    spread: &'a mut Spread,
     /// Its squared length.
     squares: f64,
 }
@@ -20,12 +58,11 @@ pub(crate) struct Ruler<'a> {
 impl<'a> Ruler<'a> {
     /// `spread` is a buffer that all rulers leave as they found it.
     #[inline]
-    pub fn new(from: Row<'a>, distance: Distance, spread: &'a mut Vec<f32>) -> Ruler<'a> {
+    pub fn new(from: Row<'a>, distance: Distance, spread: &'a mut Spread) -> Ruler<'a> {
         let mut squares = 0.0;
-        if let Row::Sparse(indices, _) = from {
-            spread.resize(spread.len().max(indices.last().map_or(0, |&last| last as usize + 1)), 0.0);
+        if let Row::Sparse(..) = from {
             from.for_each(|index, value| {
-                spread[index] = value as f32;
+                spread.set(index, value as f32);
                 squares += value * value;
             });
         }
@@ -62,7 +99,7 @@ impl<'a> Ruler<'a> {
     fn sparse(&self, indices: &[u32], values: &[f32]) -> f64 {
         let (mut gaps, mut met) = (0.0, 0.0);
         for (&index, &value) in indices.iter().zip(values) {
-            let own = f64::from(self.spread.get(index as usize).copied().unwrap_or(0.0));
+            let own = f64::from(self.spread.get(index));
             gaps += (own - f64::from(value)) * (own - f64::from(value));
             met += own * own;
         }
@@ -94,7 +131,7 @@ impl Drop for Ruler<'_> {
     #[inline]
     fn drop(&mut self) {
         if let Row::Sparse(indices, _) = self.from {
-            indices.iter().for_each(|&index| self.spread[index as usize] = 0.0);
+            self.spread.clear(indices);
         }
     }
 }

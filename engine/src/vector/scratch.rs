@@ -2,6 +2,7 @@
 
 use super::found::Routes;
 use super::linear;
+use super::measure::Spread;
 
 /// How much work searches did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,7 +21,7 @@ pub struct Scratch {
     pub(super) linear: linear::Scratch,
     /// The spectral embedding of the batch.
     pub(super) embedded: Vec<Vec<f32>>,
-    pub(super) spread: Vec<f32>,
+    pub(super) spread: Spread,
     pub(super) floors: Vec<f64>,
     pub(super) routes: Routes,
 }

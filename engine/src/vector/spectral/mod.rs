@@ -7,7 +7,7 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 pub(crate) use representatives::Choice;
 
-use super::measure::Ruler;
+use super::measure::{Ruler, Spread};
 use super::options::{Distance, IndexOptions};
 use super::points::{Points, Random, k_means, squared_distance};
 use super::postings::Postings;
@@ -84,10 +84,10 @@ impl Spectral {
         // H* H*' is summed row by row, so the matrix H, as long as the data, is never held.
         let (mut gram, mut sums) = (DMatrix::<f64>::zeros(count, count), vec![0.0; count]);
         for rows in training.chunks(4096) {
-            let affinities = |spread: &mut Vec<f32>, &row: &u32| {
+            let affinities = |spread: &mut Spread, &row: &u32| {
                 embedding.affinities(vectors.row(row as usize), Cpu::default(), spread)
             };
-            for affinities in rows.par_iter().map_init(Vec::new, affinities).collect::<Vec<_>>() {
+            for affinities in rows.par_iter().map_init(Spread::default, affinities).collect::<Vec<_>>() {
                 let total: f64 = affinities.iter().map(|&(_, affinity)| affinity).sum();
                 for &(i, affinity) in &affinities {
                     sums[i] += affinity;
@@ -110,7 +110,7 @@ impl Spectral {
     }
 
     /// The squared distance to each representative. Between sparse rows the floor is near enough, where it is trusted.
-    fn distances(&self, row: Row<'_>, cpu: Cpu, spread: &mut Vec<f32>) -> Vec<f64> {
+    fn distances(&self, row: Row<'_>, cpu: Cpu, spread: &mut Spread) -> Vec<f64> {
         let (ruler, mut distances) = (Ruler::new(row, Distance::Euclidean, spread), Vec::new());
         let Some(postings) = &self.postings else { return ruler.scores(cpu, &self.representatives) };
         postings.floors(row, 0..self.representatives.len(), &mut distances);
@@ -123,7 +123,7 @@ impl Spectral {
     }
 
     /// h(x): the largest affinities, each less nearly all of the smallest of them, so that h fades out smoothly.
-    fn affinities(&self, row: Row<'_>, cpu: Cpu, spread: &mut Vec<f32>) -> Vec<(usize, f64)> {
+    fn affinities(&self, row: Row<'_>, cpu: Cpu, spread: &mut Spread) -> Vec<(usize, f64)> {
         let distances = self.distances(row, cpu, spread);
         let own_width = width(&distances);
         let mut nearest: Vec<_> =
@@ -138,7 +138,7 @@ impl Spectral {
     }
 
     /// s(x), a unit vector.
-    pub fn embed(&self, row: Row<'_>, cpu: Cpu, spread: &mut Vec<f32>) -> Vec<f32> {
+    pub fn embed(&self, row: Row<'_>, cpu: Cpu, spread: &mut Spread) -> Vec<f32> {
         let affinities = self.affinities(row, cpu, spread);
         // Far from everything, the affinities are so small that their squares would vanish.
         let largest = affinities.iter().fold(f64::MIN_POSITIVE, |largest, &(_, affinity)| largest.max(affinity));
@@ -153,7 +153,7 @@ impl Spectral {
     pub fn embed_all(&self, vectors: &Vectors) -> Points {
         let points = (0..vectors.len())
             .into_par_iter()
-            .map_init(Vec::new, |spread, row| self.embed(vectors.row(row), Cpu::default(), spread));
+            .map_init(Spread::default, |spread, row| self.embed(vectors.row(row), Cpu::default(), spread));
         Points { dimensions: self.dimensions, values: points.flatten_iter().collect() }
     }
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{affinity, width};
 use crate::simd::Cpu;
-use crate::vector::measure::Ruler;
+use crate::vector::measure::{Ruler, Spread};
 use crate::vector::options::{Distance, Representatives};
 use crate::vector::points::Random;
 use crate::vector::vectors::Vectors;
@@ -55,10 +55,10 @@ pub(crate) fn choose(
 
 /// The squared distances between all pairs.
 pub(super) fn distance_matrix(vectors: &Vectors) -> Vec<Vec<f64>> {
-    let from = |spread: &mut Vec<f32>, row| {
+    let from = |spread: &mut Spread, row| {
         Ruler::new(vectors.row(row), Distance::Euclidean, spread).scores(Cpu::default(), vectors)
     };
-    (0..vectors.len()).into_par_iter().map_init(Vec::new, from).collect()
+    (0..vectors.len()).into_par_iter().map_init(Spread::default, from).collect()
 }
 
 fn kernel_matrix(sample: &Vectors) -> Vec<Vec<f64>> {
