@@ -85,6 +85,12 @@ pub fn spell_number<T>(number: f64, read: impl FnOnce(&[u8]) -> T) -> T {
     }
 }
 
+/// The greatest power of two up to a magnitude. Dividing by it changes no digit, and keeps squares within range.
+#[inline]
+pub(crate) fn power_of_two_below(magnitude: f64) -> f64 {
+    f64::from_bits(magnitude.max(f64::MIN_POSITIVE).to_bits() & f64::INFINITY.to_bits())
+}
+
 /// Whether printing the number would give this very text, so that neither parsing nor printing is needed.
 fn is_shortest(text: &[u8]) -> bool {
     let unsigned = text.strip_prefix(b"-").unwrap_or(text);

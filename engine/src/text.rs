@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 /// The greatest magnitude that counts as a number. Squares and sums of such numbers stay finite.
-const LARGEST_NUMBER: f64 = 1e100;
+pub(crate) const LARGEST_NUMBER: f64 = 1e100;
 
 /// A class label or a feature value.
 ///

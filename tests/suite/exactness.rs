@@ -214,7 +214,7 @@ fn a_saved_igtree_drops_the_values_that_it_never_asks_for_and_answers_the_same()
     };
     let (model, expected) = case.checked();
     let saved = Classifier::from_bytes(&Classifier::from(model.clone()).to_bytes()).unwrap();
-    assert!((1..3).all(|feature| saved.model().values(feature).len() < model.values(feature).len()));
+    assert!((1..3).all(|feature| saved.model().values(feature).count() < model.values(feature).count()));
     case.assert_same(&saved.answer(case.queries()).unwrap(), &expected, "the saved tree");
 }
 

@@ -1,7 +1,9 @@
 //! All integration tests, as one program, so that they are linked once.
 
 mod actors;
+mod cliffs;
 mod embedding;
+mod erasure;
 mod evaluation;
 mod exactness;
 mod formats;
@@ -13,5 +15,6 @@ mod runner;
 mod support;
 mod timbl;
 mod tuning;
+mod units;
 mod updates;
 mod vectors;

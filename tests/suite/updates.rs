@@ -45,6 +45,17 @@ fn after_any_updates_answers_equal_brute_force_on_the_remaining_data() {
                 .map(|_| stored.remove(random.random_range(0..stored.len())))
                 .collect();
             classifier.update(&changes(&added, &removed)).unwrap();
+            // What no row has any more loses its place in the order.
+            for past in &mut history {
+                for (column, value) in past.values.iter_mut().enumerate() {
+                    if stored.iter().all(|row| row.values[column] != *value) {
+                        *value = "erased".into();
+                    }
+                }
+                if stored.iter().all(|row| row.class != past.class) {
+                    past.class = "erased".into();
+                }
+            }
 
             let test = [shape.instances(random, 12, 1.1), removed.into_iter().take(8).collect()].concat();
             let (reference, found) = (
@@ -133,7 +144,7 @@ fn the_runner_updates_rebuilds_prunes_and_refuses() {
         .write("less", "secret y Q\n")
         .write("test", "c z\n");
     folder.run("train train --format columns -o model");
-    assert!(folder.run("update model --add more --remove less --rebuild").1.contains("went from 3 to 3 instances"));
+    assert!(folder.run("update model --add more --remove less").1.contains("went from 3 to 3 instances"));
     assert_eq!(folder.run("classify model test").0, "c z R\n");
     let saved = std::fs::read(folder.path("model")).unwrap();
     assert!(!String::from_utf8_lossy(&saved).contains("secret"));

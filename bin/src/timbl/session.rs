@@ -30,7 +30,7 @@ pub fn run(settings: &Settings, log: &mut dyn Write) -> Result<Vec<Report>, Erro
     }
     let mut session = Session::start(settings)?;
     if settings.prune {
-        session.classifier = session.classifier.model().pruned()?.into();
+        session.classifier = session.classifier.model().pruned_in_own_order()?.into();
     }
     log.model(&session.classifier.model())?;
     save(&session.classifier.model(), session.layout, log)?;

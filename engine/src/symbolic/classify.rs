@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::board::Board;
-use super::distance::Scale;
 use super::found::{Evidence, Found};
 use super::model::Model;
 use super::options::Options;
 use super::prediction::{Details, Prediction};
 use super::probe::Probes;
+use super::scale::Scale;
 use super::search::{Request, Searcher};
 use super::vote::Ballot;
 use crate::error::require;
@@ -21,6 +21,9 @@ use crate::{Error, Part, Rows, Workload};
 /// The fewest queries worth a batch, and the most. Larger batches let the table scan group queries that are more alike;
 /// smaller ones share out more evenly.
 pub const BATCH_SIZES: (usize, usize) = (64, 4096);
+
+/// A vote over more tallies than this costs more than looking for an earlier query that had the same.
+const REPEATED_TALLIES: usize = 16;
 
 /// A batch of rows to classify, and what should come with the answers.
 #[derive(Clone, Debug, Default)]
@@ -96,7 +99,7 @@ impl Workload for Model {
         Ok(scratch.searcher.search(&Probes::new(self, &rows)?, &request))
     }
 
-    /// Merges what every part found, and votes.
+    /// Merges what every part found, and votes. Queries that a part had no room for are searched here, in all parts.
     fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
         let rows = self.spell(&queries.rows)?;
         if !self.is_divisible() {
@@ -105,7 +108,15 @@ impl Workload for Model {
         if let Some(part) = parts.iter().find(|part| part.findings.len() != queries.rows.len()) {
             return Err(Error::Length { what: "search results", rows: queries.rows.len(), found: part.findings.len() });
         }
-        Ok(vote(&Probes::new(self, &rows)?, &self.options, parts, queries.details, scratch))
+        let probes = Probes::new(self, &rows)?;
+        let mut predictions = vote(&probes, &self.options, parts, queries.details, scratch);
+        let is_postponed = |&query: &usize| parts.iter().any(|part| part.findings[query].postponed);
+        let postponed: Vec<usize> = (0..probes.len()).filter(is_postponed).collect();
+        if !postponed.is_empty() {
+            let answers = classify_probes(&probes.select(&postponed), queries.details, scratch);
+            postponed.into_iter().zip(answers).for_each(|(query, prediction)| predictions[query] = prediction);
+        }
+        Ok(predictions)
     }
 }
 
@@ -144,11 +155,17 @@ impl Model {
 pub(crate) fn classify_probes(probes: &Probes<'_>, details: Details, scratch: &mut Scratch) -> Vec<Prediction> {
     let options = &probes.model.options;
     let answer = |probes: &Probes<'_>, slots: usize, scratch: &mut Scratch| {
-        let found = scratch.searcher.search(
-            probes,
-            &Request { neighbours: details.neighbours, ..Request::whole(probes.model, options, slots) },
-        );
-        vote(probes, options, &[found], details, scratch)
+        let request = Request { neighbours: details.neighbours, ..Request::whole(probes.model, options, slots) };
+        let mut predictions = Vec::new();
+        search_in_turns(probes, &request, scratch, |probes, queries, found, scratch| {
+            let voted = vote(probes, options, std::slice::from_ref(found), details, scratch);
+            if predictions.is_empty() {
+                predictions = voted;
+            } else {
+                queries.iter().zip(voted).for_each(|(&query, prediction)| predictions[query] = prediction);
+            }
+        });
+        predictions
     };
     // The distance after the k-th adds about one part in k + 1 to a search, or far more, and only a tie needs it.
     let in_two_steps = !scratch.often_tied;
@@ -162,27 +179,55 @@ pub(crate) fn classify_probes(probes: &Probes<'_>, details: Details, scratch: &m
     predictions
 }
 
-pub(crate) fn vote(
+/// Searches a batch, and then again and again the queries that were postponed. `take` is shown each turn's queries,
+/// their places in the batch, and what was found.
+pub(crate) fn search_in_turns(
+    probes: &Probes<'_>,
+    request: &Request<'_>,
+    scratch: &mut Scratch,
+    mut take: impl FnMut(&Probes<'_>, &[usize], &Found, &mut Scratch),
+) {
+    let mut queries: Vec<usize> = (0..probes.len()).collect();
+    let mut postponed = None;
+    while !queries.is_empty() {
+        let turn = postponed.as_ref().unwrap_or(probes);
+        let found = scratch.searcher.search(turn, request);
+        take(turn, &queries, &found, scratch);
+        let mut findings = found.findings.iter();
+        queries.retain(|_| findings.next().is_some_and(|finding| finding.postponed));
+        postponed = Some(probes.select(&queries));
+    }
+}
+
+/// A prediction for each query; an empty one if some part postponed it.
+fn vote(
     probes: &Probes<'_>,
     options: &Options,
     parts: &[Found],
     details: Details,
     scratch: &mut Scratch,
 ) -> Vec<Prediction> {
-    let scale = Scale::of(probes.model);
     let mut predictions: Vec<Prediction> = Vec::with_capacity(probes.len());
-    // TRIBL gives every query that stops at one node the same answer, which may take thousands of classes to find.
-    let mut first_at_node: FxHashMap<&[u32], usize> = FxHashMap::default();
+    // A vote among thousands of classes is held once for all queries that are alike.
+    let may_repeat = options.tie_seed.is_none() && details.neighbours.is_none();
+    let mut firsts = FxHashMap::default();
     for query in 0..probes.len() {
-        let (probe, findings) = (probes.get(query), parts.iter().map(|part| &part.findings[query]));
-        let depth = findings.clone().map(|finding| finding.depth).max().unwrap_or(0);
-        let at_node = options.stops_at(depth, probe.values.len())
-            && options.tie_seed.is_none()
-            && findings.clone().all(|finding| finding.identical.is_empty());
-        let first = if at_node { *first_at_node.entry(&probe.values[..depth]).or_insert(query) } else { query };
+        let probe = probes.get(query);
+        let findings = parts.iter().map(|part| &part.findings[query]);
+        if findings.clone().any(|finding| finding.postponed) {
+            predictions.push(Prediction::default());
+            continue;
+        }
+        let mut first = query;
+        if may_repeat && findings.clone().map(|finding| finding.tallies.len()).sum::<usize>() > REPEATED_TALLIES {
+            let has_identical = findings.clone().any(|finding| !finding.identical.is_empty());
+            let depth = findings.map(|finding| finding.depth).max().unwrap_or(0);
+            let likeness = probe.likeness(if has_identical { probe.values.len() } else { depth });
+            first = *firsts.entry(likeness).or_insert(query);
+        }
         predictions.push(predictions.get(first).cloned().unwrap_or_else(|| {
             scratch.evidence.merge(parts.iter().map(|part| (part, query)));
-            scratch.ballot.decide(probe, options, scale, &mut scratch.evidence, details)
+            scratch.ballot.decide(probe, options, Scale::of(probe), &mut scratch.evidence, details)
         }));
     }
     predictions

@@ -191,14 +191,6 @@ impl Contingency {
             + self.classes_of(value as usize).partition_point(|&(other, _)| other < class)
     }
 
-    /// Changes the count of a pair that occurs.
-    pub fn adjust(&mut self, value: u32, class: u32, change: i32) {
-        let cell = self.cell(value, class);
-        for count in [&mut self.pairs[cell].1, &mut self.frequencies[value as usize]] {
-            *count = count.wrapping_add_signed(change);
-        }
-    }
-
     /// Each value that occurs, with its frequency and its class counts.
     fn present(&self) -> impl Iterator<Item = (u32, &[(u32, u32)])> {
         let values = self.frequencies.iter().enumerate().filter(|(_, frequency)| **frequency > 0);
@@ -211,20 +203,32 @@ impl Contingency {
 
     /// Takes time in proportion to values times classes, since every cell has its place in the one sum.
     pub fn chi_squared(&self, class_counts: &[u32], total: u32) -> f64 {
-        let (mut sum, total) = (0.0, f64::from(total));
+        let mut sum = 0.0;
         for (frequency, classes) in self.present() {
-            let expected = |class_count: u32| f64::from(class_count) * f64::from(frequency) / total;
-            let mut next = 0;
-            for &(class, count) in classes.iter().filter(|&&(_, count)| count > 0) {
-                sum = class_counts[next..class as usize].iter().fold(sum, |sum, &absent| sum + expected(absent));
-                let expected = expected(class_counts[class as usize]);
-                if expected > f64::EPSILON {
-                    sum += (expected - f64::from(count)) * (expected - f64::from(count)) / expected;
-                }
-                next = class as usize + 1;
-            }
-            sum = class_counts[next..].iter().fold(sum, |sum, &absent| sum + expected(absent));
+            chi_squared_terms(classes.iter().copied(), frequency, class_counts, total, |term| sum += term);
         }
         sum
     }
+}
+
+/// Shows `add` what each class adds to chi-squared, for a value with these (class, count) pairs and this frequency.
+#[inline]
+pub(crate) fn chi_squared_terms(
+    classes: impl Iterator<Item = (u32, u32)>,
+    frequency: u32,
+    class_counts: &[u32],
+    total: u32,
+    mut add: impl FnMut(f64),
+) {
+    let expected = |class_count: u32| f64::from(class_count) * f64::from(frequency) / f64::from(total);
+    let mut next = 0;
+    for (class, count) in classes.filter(|&(_, count)| count > 0) {
+        class_counts[next..class as usize].iter().for_each(|&absent| add(expected(absent)));
+        let expected = expected(class_counts[class as usize]);
+        if expected > f64::EPSILON {
+            add((expected - f64::from(count)) * (expected - f64::from(count)) / expected);
+        }
+        next = class as usize + 1;
+    }
+    class_counts[next..].iter().for_each(|&absent| add(expected(absent)));
 }

@@ -15,6 +15,8 @@ pub(crate) const MAX_TEXT: usize = i32::MAX as usize;
 const INLINE: usize = 7;
 /// Marks the entry of a longer string, which holds its length above its place in the text.
 const LONG: u64 = 1 << 63;
+/// The entry of a string that was erased. It reads as empty and equals no key, and its id is not used again.
+const ERASED: u64 = 1 << 62;
 /// The golden ratio in 64 bits. The hash is part of the file format, so it cannot come from a library.
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -94,6 +96,15 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
         (0..self.len() as u32).map(|id| self.get(id))
     }
 
+    pub fn is_erased(&self, id: u32) -> bool {
+        self.entries[id as usize] == ERASED
+    }
+
+    /// The ids whose strings have not been erased.
+    pub fn live_ids(&self) -> impl Iterator<Item = u32> {
+        (0..self.len() as u32).filter(|&id| !self.is_erased(id))
+    }
+
     /// The instance in which a string first appeared.
     pub fn first_row(&self, id: u32) -> u32 {
         self.first_rows.at(id as usize)
@@ -143,6 +154,24 @@ impl Dictionary {
         kept.freeze()
     }
 
+    /// The same ids, with no trace of the strings that are `unused`: not their text, their length or their hash.
+    pub fn erasing(&self, unused: impl Fn(u32) -> bool) -> Dictionary {
+        if !self.live_ids().any(&unused) {
+            return self.clone();
+        }
+        let mut kept = Interner::default();
+        for id in 0..self.len() as u32 {
+            if self.is_erased(id) || unused(id) {
+                kept.entries.push(ERASED);
+                kept.first_rows.push(0);
+            } else {
+                kept.append(self.get(id).into(), self.first_row(id));
+            }
+        }
+        kept.rehash();
+        kept.freeze()
+    }
+
     /// A row later than any in which one of its strings first appeared.
     pub fn next_row(&self) -> u32 {
         (0..self.len()).map(|id| self.first_rows.at(id)).max().map_or(0, |last| last.saturating_add(1))
@@ -171,6 +200,17 @@ impl Interner {
 
     fn insert(&mut self, cell: Cell<'_>, row: u32) -> u32 {
         let id = self.len() as u32;
+        self.append(cell, row);
+        if self.slots_wanted() > self.slots.len() {
+            self.rehash();
+        } else {
+            self.place(id);
+        }
+        id
+    }
+
+    /// Adds an entry, which cannot be found until it has been placed.
+    fn append(&mut self, cell: Cell<'_>, row: u32) {
         if cell.len <= INLINE {
             self.entries.push(key_of(cell));
         } else {
@@ -178,14 +218,20 @@ impl Interner {
             self.text.extend_from_slice(cell.bytes());
         }
         self.first_rows.push(row);
-        // Small tables are kept sparse, since every collision there is a mispredicted branch on a frequent value.
-        let wanted = (self.len() * 2).max((self.len() * 16).min(1024));
-        if wanted > self.slots.len() {
-            self.slots = vec![0; wanted.next_power_of_two()];
-            (0..id).for_each(|id| self.place(id));
+    }
+
+    /// Small tables are kept sparse, since every collision there is a mispredicted branch on a frequent value.
+    fn slots_wanted(&self) -> usize {
+        (self.len() * 2).max((self.len() * 16).min(1024))
+    }
+
+    fn rehash(&mut self) {
+        self.slots = vec![0; self.slots_wanted().next_power_of_two()];
+        for id in 0..self.len() as u32 {
+            if !self.is_erased(id) {
+                self.place(id);
+            }
         }
-        self.place(id);
-        id
     }
 
     fn place(&mut self, id: u32) {

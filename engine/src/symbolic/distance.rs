@@ -1,17 +1,16 @@
 //! The exact distance from a query to a stored vector. Every search method ends here.
 
 use super::dictionary::UNSEEN;
-use super::model::Model;
 use super::options::Metric;
 use super::probe::Probe;
 use super::profiles::{NO_PROFILE, divergence};
+use super::scale::{product_as_distance, sum_rounding};
 use super::segment::Segment;
-use super::strings::{dice_distance, edit_distance};
 use super::trie::Trie;
 use crate::simd::prefetch;
 
-/// TiMBL reports a dot product s as the distance (this − s) / this.
-const DOT_PRODUCT_BASE: f64 = i32::MAX as f64;
+/// TiMBL adds ε to the cosine's denominator. For a query with no number this large, that would swamp the angle.
+const SMALLEST_FOR_TIMBL: f64 = 1e-4;
 
 /// A distance over the features so far.
 #[derive(Clone, Copy, Default)]
@@ -49,8 +48,7 @@ impl Probe<'_> {
                 }
             }
             Metric::Edit | Metric::Dice => {
-                let compare = if feature.metric == Metric::Edit { edit_distance } else { dice_distance };
-                let compute = || compare(self.text(level), self.model.vocabulary.features[feature.column].get(value));
+                let compute = || self.spelling_distance(level, value);
                 if own == UNSEEN { compute() } else { self.model.memo().get(feature, own, value, compute) }
             }
             _ => 1.0,
@@ -108,20 +106,41 @@ impl Probe<'_> {
 
     /// The cosine distance, or what the dot product is ranked by. A missing value counts as 0.
     fn whole_row(&self, cells: impl Iterator<Item = (u32, usize)>, numbers: &[f64]) -> f64 {
-        let (model, or_zero) = (self.model, |number: f64| if number.is_nan() { 0.0 } else { number });
-        let (mut product, mut own_norm, mut stored_norm) = (0.0, 0.0, 0.0);
-        for (value, level) in cells {
-            let (x, y) = (or_zero(self.numbers[level]), or_zero(self.stored(level, value, numbers)));
-            let weight = self.weight(level);
+        let or_zero = |number: f64| if number.is_nan() { 0.0 } else { number };
+        let pairs = cells.map(|(value, level)| {
+            (or_zero(self.numbers[level]), or_zero(self.stored(level, value, numbers)), self.weight(level))
+        });
+        match self.model.options.metric {
+            Metric::Cosine => self.cosine_distance(pairs),
+            _ if self.model.has_exemplar_weights() => product_as_distance(self.model, self.dot_product(pairs)),
+            _ => 0.0 - self.dot_product(pairs),
+        }
+    }
+
+    /// From each feature's two numbers and its weight. A row of zeros is at 1 from everything.
+    fn cosine_distance(&self, pairs: impl Iterator<Item = (f64, f64, f64)>) -> f64 {
+        let (mut product, mut own_squares, mut stored_squares) = (0.0, 0.0, 0.0f64);
+        for (x, y, weight) in pairs {
             product += x * y * weight;
-            own_norm += x * x * weight;
-            stored_norm += y * y * weight;
+            own_squares += x * x * weight;
+            stored_squares += y * y * weight;
         }
-        match model.options.metric {
-            Metric::Cosine => (1.0 - product / ((own_norm * stored_norm).sqrt() + f64::EPSILON)).max(0.0),
-            _ if model.has_exemplar_weights() => (DOT_PRODUCT_BASE - product) / DOT_PRODUCT_BASE,
-            _ => 0.0 - product,
+        let squares = own_squares * stored_squares;
+        let mut lengths = if squares.is_normal() { squares.sqrt() } else { own_squares.sqrt() * stored_squares.sqrt() };
+        if self.model.options.lenient_numbers && self.numbers.iter().any(|x| x.abs() >= SMALLEST_FOR_TIMBL) {
+            lengths += f64::EPSILON;
         }
+        if lengths > 0.0 { (1.0 - product / lengths).max(0.0) } else { 1.0 }
+    }
+
+    /// Terms that cancel on paper give exactly 0, so that such rows tie in any unit.
+    fn dot_product(&self, pairs: impl Iterator<Item = (f64, f64, f64)>) -> f64 {
+        let (mut product, mut magnitude) = (0.0, 0.0);
+        for (x, y, weight) in pairs {
+            product += x * y * weight;
+            magnitude += (x * y * weight).abs();
+        }
+        if product.abs() <= sum_rounding(self.values.len()) * magnitude { 0.0 } else { product }
     }
 }
 
@@ -132,57 +151,4 @@ pub(crate) fn overlap_distance(probe: &Probe<'_>, trie: &Trie, leaf: usize) -> f
     cells.fold(0.0, |sum, (level, (value, &own))| {
         sum + f64::from_bits(probe.weight(level).to_bits() & u64::from(value == own).wrapping_sub(1))
     })
-}
-
-/// When two distances count as one, and how they are shown.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Scale {
-    /// With numeric features, sums that are equal on paper differ by more than ε.
-    relative_tolerance: f64,
-    /// Dot products are ranked by their negation, which keeps their precision.
-    negated_products: bool,
-}
-
-impl Scale {
-    pub fn of(model: &Model) -> Scale {
-        Scale::of_weighted(model, model.has_exemplar_weights())
-    }
-
-    pub fn of_weighted(model: &Model, exemplar_weights: bool) -> Scale {
-        let numeric = model.features.iter().any(|feature| feature.metric.is_numeric());
-        Scale {
-            relative_tolerance: if numeric { 1e-12 } else { 0.0 },
-            negated_products: model.options.metric == Metric::DotProduct && !exemplar_weights,
-        }
-    }
-
-    /// Whether `distance` belongs in the slot whose smallest distance is `anchor`.
-    #[inline]
-    pub fn joins(self, anchor: f64, distance: f64) -> bool {
-        distance - anchor < self.tolerance(anchor)
-    }
-
-    /// A distance beyond which nothing joins the slot at `anchor`.
-    #[inline]
-    pub fn end_of(self, anchor: f64) -> f64 {
-        anchor + 2.0 * self.tolerance(anchor)
-    }
-
-    #[inline]
-    fn tolerance(self, anchor: f64) -> f64 {
-        (self.relative_tolerance * anchor.abs()).max(f64::EPSILON)
-    }
-
-    pub fn shown(self, distance: f64) -> f64 {
-        if self.negated_products { (DOT_PRODUCT_BASE + distance) / DOT_PRODUCT_BASE } else { distance }
-    }
-
-    /// Cuts things sorted by distance into slots.
-    pub fn slots<T>(self, mut sorted: &[T], distance: impl Fn(&T) -> f64) -> impl Iterator<Item = &[T]> {
-        std::iter::from_fn(move || {
-            let anchor = distance(sorted.first()?);
-            let len = 1 + sorted[1..].iter().take_while(|item| self.joins(anchor, distance(item))).count();
-            sorted.split_off(..len)
-        })
-    }
 }

@@ -24,6 +24,8 @@ pub(crate) struct Finding {
     pub tallies: Range<usize>,
     /// The leaves behind the tallies, if neighbours were asked for.
     pub members: Range<usize>,
+    /// Whether the query was left unsearched, since the batch's tallies had filled their room.
+    pub postponed: bool,
 }
 
 /// The nearest distances of each query of a batch, within one part of a model.

@@ -1,12 +1,12 @@
 //! IB2: keeping only the instances that those kept before them classify wrongly.
 
 use super::classify::Scratch;
-use super::distance::Scale;
 use super::instances::Instances;
 use super::model::Model;
 use super::options::Method;
 use super::prediction::Details;
 use super::probe::Probes;
+use super::scale::Scale;
 use super::search::Request;
 use super::segment::Segment;
 use super::trie::Trie;
@@ -17,8 +17,7 @@ const ROUND: usize = 96;
 /// The instances that IB2 keeps. The model has its statistics, but holds nothing yet.
 pub(crate) fn select(model: &Model, instances: &Instances) -> Instances {
     let (mut model, mut scratch) = (model.clone(), Scratch::default());
-    let (options, order, scale) =
-        (model.options.clone(), model.order(), Scale::of_weighted(&model, !instances.weights.is_empty()));
+    let (options, order) = (model.options.clone(), model.order());
     let mut kept = instances.select(0..options.bootstrap.min(instances.len()));
     // Where each segment starts among the kept instances, and where those of this round do.
     let (mut starts, mut fresh) = (Vec::new(), 0);
@@ -34,15 +33,16 @@ pub(crate) fn select(model: &Model, instances: &Instances) -> Instances {
         }
 
         let (rows, older) = (first..instances.len().min(first + ROUND), starts.len());
-        let request = Request::whole(&model, &options, options.k + 1);
+        let request = Request { room: usize::MAX, ..Request::whole(&model, &options, options.k + 1) };
         let among_older = scratch.searcher.search(&Probes::of_instances(&model, instances, rows.clone()), &request);
         for row in rows {
             let probes = Probes::of_instances(&model, instances, row..row + 1);
             let among_fresh =
                 scratch.searcher.search(&probes, &Request { segments: older..model.segments.len(), ..request });
             scratch.evidence.merge([(&among_older, row - first), (&among_fresh, 0)].into_iter());
+            let probe = probes.get(0);
             let prediction =
-                scratch.ballot.decide(probes.get(0), &options, scale, &mut scratch.evidence, Details::default());
+                scratch.ballot.decide(probe, &options, Scale::of(probe), &mut scratch.evidence, Details::default());
             if prediction.class.0 != instances.classes[row] {
                 kept.push(instances, row);
                 model.segments.truncate(older);

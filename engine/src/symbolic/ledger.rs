@@ -78,6 +78,12 @@ impl Ledger {
         Contingency::of_values((0..self.frequencies.len()).map(|value| self.classes_of(value)))
     }
 
+    /// The same counts under new ids for the classes, which keep their order.
+    pub fn with_class_ids(&self, new_ids: &[u32]) -> Ledger {
+        let renumbered = |value| self.classes_of(value).map(|(class, count)| (new_ids[class as usize], count));
+        Ledger::new(&Contingency::of_values((0..self.frequencies.len()).map(renumbered)))
+    }
+
     /// The entropy of the class that remains once the value is known.
     pub fn conditional_entropy(&self, total: u32) -> f64 {
         let terms = self

@@ -1,12 +1,12 @@
 //! A trained model: options, dictionaries, global statistics and segments.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
 use super::dictionary::UNSEEN;
 use super::feature::Feature;
+use super::identity::Identity;
 use super::igtree::IgTree;
 use super::memo::Memo;
 use super::options::{Algorithm, Method, Metric, Options};
@@ -69,7 +69,8 @@ impl Persist for Model {
             tree: Persist::restore(source)?,
             runtime: Runtime::default(),
         };
-        Damage::unless(model.is_sound(), "the parts of its model do not fit together").map(|()| model)
+        Damage::unless(model.is_sound(), "the parts of its model do not fit together")?;
+        model.without_leftovers().map_err(|_| Damage("its counts do not fit its values"))
     }
 }
 
@@ -93,28 +94,15 @@ impl<S: Sink> Sink for Releasing<'_, S> {
 }
 
 /// What belongs to a model in memory and is not saved.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Runtime {
     /// Tells a worker that what it has cached belongs to another model.
-    pub identity: u64,
+    pub identity: Identity,
     pub method: Method,
     pub cpu: Cpu,
     /// Set if the model lies on a shelf.
     pub release: Option<Arc<Release>>,
     memo: Arc<OnceLock<Memo>>,
-}
-
-impl Default for Runtime {
-    fn default() -> Runtime {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
-        Runtime {
-            identity: NEXT.fetch_add(1, Ordering::Relaxed),
-            method: Method::Auto,
-            cpu: Cpu::default(),
-            release: None,
-            memo: Arc::default(),
-        }
-    }
 }
 
 /// How a model treats one feature.
@@ -161,15 +149,17 @@ impl Model {
         all
     }
 
-    /// Each class with its number of training instances, in order of first appearance. A [`ClassId`] counts along them.
+    /// Each class with its number of training instances, in order of first appearance. A [`ClassId`] counts along
+    /// them, so removing the last instance of a class changes the ids of those after it.
     pub fn classes(&self) -> impl ExactSizeIterator<Item = (Text, u32)> {
         self.vocabulary.classes.iter().map(Text::from).zip(self.statistics.class_counts.iter().copied())
     }
 
     /// The distinct values of a feature, as stored. An ignored feature has none, and a saved IGTree may lack the rare ones
     /// that it has no use for.
-    pub fn values(&self, feature: usize) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.vocabulary.features[feature].iter()
+    pub fn values(&self, feature: usize) -> impl Iterator<Item = &[u8]> {
+        let dictionary = &self.vocabulary.features[feature];
+        dictionary.live_ids().map(|id| dictionary.get(id))
     }
 
     /// Whether training saw this value of a feature, which is spelled as by [`Schema::spell`].

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::counter::Counter;
-use super::distance::Scale;
 use super::model::Model;
 use super::probe::Probe;
+use super::scale::Scale;
 use super::trie::{LeafClass, Trie};
 use crate::simd::set_bits;
 
@@ -63,7 +63,6 @@ impl Ties {
 /// What all queries of a search have in common.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Rules {
-    scale: Scale,
     /// The number of slots wanted.
     slots: usize,
     /// The most by which an exemplar weight can divide a distance.
@@ -74,13 +73,14 @@ impl Rules {
     pub fn new(model: &Model, slots: usize) -> Rules {
         let max_weight = model.segments.iter().map(|segment| segment.trie.max_weight).fold(0.0, f64::max);
         let stretch = if max_weight > 0.0 { (max_weight + f64::EPSILON) * (1.0 + 1e-12) } else { 1.0 };
-        Rules { scale: Scale::of(model), slots, stretch }
+        Rules { slots, stretch }
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Nearest {
     rules: Rules,
+    scale: Scale,
     /// Whether two of the distances may share a slot.
     crowded: bool,
     /// The distinct distances up to the limit, rising.
@@ -91,16 +91,19 @@ pub(crate) struct Nearest {
     pub offered: u64,
     sweep_at: usize,
     limit: f64,
+    /// The limit never lies above this.
+    ceiling: f64,
     /// A leaf that holds nothing but the query, which is held out.
     emptied: Option<usize>,
 }
 
 impl Nearest {
-    pub fn reset(&mut self, rules: Rules, emptied: Option<usize>) {
+    pub fn reset(&mut self, rules: Rules, probe: Probe<'_>) {
         self.distances.clear();
         self.hits.clear();
-        (self.rules, self.emptied, self.crowded) = (rules, emptied, false);
-        (self.limit, self.sweep_at) = (f64::INFINITY, 1024);
+        (self.rules, self.emptied, self.crowded) = (rules, probe.emptied_leaf(), false);
+        self.scale = Scale::of(probe);
+        (self.limit, self.ceiling, self.sweep_at) = (f64::INFINITY, f64::INFINITY, 1024);
     }
 
     /// Takes over distances at which another search has hits.
@@ -112,6 +115,17 @@ impl Nearest {
 
     pub fn distances(&self) -> &[f64] {
         &self.distances
+    }
+
+    /// Passes over what lies beyond `distance`, without counting that as a distance found.
+    pub fn ignore_beyond(&mut self, distance: f64) {
+        self.limit = self.limit.min(distance);
+        self.ceiling = distance;
+    }
+
+    /// Whether a leaf at this distance would count, if nothing were passed over.
+    pub fn would_admit(&self, distance: f64) -> bool {
+        self.last_anchor().is_none_or(|anchor| distance <= self.scale.end_of(anchor))
     }
 
     /// Forgets the hits but keeps the limit, for a search that will meet them again.
@@ -174,7 +188,7 @@ impl Nearest {
     }
 
     fn note(&mut self, distance: f64) {
-        let (scale, place) = (self.rules.scale, self.distances.partition_point(|&held| held < distance));
+        let (scale, place) = (self.scale, self.distances.partition_point(|&held| held < distance));
         let above = self.distances.get(place).copied().unwrap_or(f64::INFINITY);
         if above != distance {
             let below = self.distances[..place].last();
@@ -184,19 +198,25 @@ impl Nearest {
         }
     }
 
+    /// The smallest distance of the last slot, once all are filled.
+    #[inline]
+    fn last_anchor(&self) -> Option<f64> {
+        let last = self.rules.slots - 1;
+        match self.distances.get(last) {
+            Some(_) if self.crowded => {
+                self.scale.slots(&self.distances, |&distance| distance).nth(last).map(|slot| slot[0])
+            }
+            anchor => anchor.copied(),
+        }
+    }
+
     /// More distances can only bring a slot nearer, so the limit never cuts off what a later merge would need.
     #[inline]
     fn tighten(&mut self) {
-        let Rules { scale, slots, .. } = self.rules;
-        let anchor = match self.distances.get(slots - 1) {
-            Some(_) if self.crowded => {
-                scale.slots(&self.distances, |&distance| distance).nth(slots - 1).map(|slot| slot[0])
-            }
-            anchor => anchor.copied(),
-        };
-        if let Some(anchor) = anchor {
-            self.limit = scale.end_of(anchor);
-            while self.distances.pop_if(|distance| *distance > self.limit).is_some() {}
+        if let Some(anchor) = self.last_anchor() {
+            let end = self.scale.end_of(anchor);
+            self.limit = end.min(self.ceiling);
+            while self.distances.pop_if(|distance| *distance > end).is_some() {}
         }
     }
 

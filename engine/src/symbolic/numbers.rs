@@ -3,12 +3,15 @@
 use super::dictionary::Dictionary;
 use super::options::Options;
 use crate::array::Array;
-use crate::numerals::EXACT_DIGITS;
+use crate::numerals::{EXACT_DIGITS, power_of_two_below};
 use crate::persist::persist_fields;
+use crate::text::LARGEST_NUMBER;
 use crate::{is_missing, parse_number};
 
 /// The most intervals that the table scan tells apart.
 const INTERVALS: usize = 255;
+/// The greatest power of ten that an `f64` holds exactly.
+const LARGEST_EXACT_POWER: f64 = 1e22;
 
 /// The number behind each value, and the intervals that the table scan bounds them by.
 #[derive(Clone, Default)]
@@ -31,7 +34,7 @@ persist_fields!(Numbers { origin, of_value, min, max, intervals, interval_of });
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Zero {
     at: f64,
-    /// The units in 1; a power of ten.
+    /// The units in 1, a power of ten. If the zero is not moved, this is instead 0 or the factor of [`Numbers::scaled`].
     units: f64,
 }
 persist_fields!(Zero { at, units });
@@ -41,28 +44,56 @@ impl Zero {
         if min.abs().min(max.abs()) <= max - min {
             return Zero::default();
         }
-        let (largest, limit) = (min.abs().max(max.abs()), 10u64.pow(EXACT_DIGITS as u32) as f64);
-        // Powers of ten are exact up to 1e22.
-        let powers = std::iter::successors(Some(1.0), |power| Some(power * 10.0)).take(23);
-        Zero { at: min, units: powers.take_while(|power| largest * power < limit).last().unwrap_or(1.0) }
+        let largest = min.abs().max(max.abs());
+        let limit = decimal(1.0, EXACT_DIGITS as i32);
+        // The logarithm may be off by one at a power of ten, so the search starts just above it.
+        let highest = (EXACT_DIGITS as i32 - largest.log10().floor() as i32).min(f64::MAX_10_EXP);
+        let powers = (0..3).map(|below| decimal(1.0, highest - below));
+        Zero { at: min, units: powers.into_iter().find(|power| largest * power < limit).unwrap_or(1.0) }
     }
 
     /// How far a number lies from here.
     #[inline]
     pub fn to(self, number: f64) -> f64 {
         if self.at == 0.0 {
-            return number;
+            return if self.units == 0.0 {
+                number
+            } else {
+                (number * self.units).clamp(-LARGEST_NUMBER, LARGEST_NUMBER)
+            };
         }
-        let whole = |number: f64| Some((number * self.units).round()).filter(|whole| whole / self.units == number);
+        let whole = |number: f64| Some((number * self.units).round()).filter(|&whole| self.number_of(whole) == number);
         whole(number).zip(whole(self.at)).map_or(number - self.at, |(number, at)| (number - at) / self.units)
     }
+
+    /// The number that so many units make, rounded as if it had been read from text.
+    #[inline]
+    fn number_of(self, whole: f64) -> f64 {
+        if (1.0..=LARGEST_EXACT_POWER).contains(&self.units) {
+            whole / self.units
+        } else {
+            decimal(whole, -self.units.log10().round() as i32)
+        }
+    }
+
+    /// What the numbers were multiplied by.
+    pub fn factor(self) -> f64 {
+        if self.at == 0.0 && self.units != 0.0 { self.units } else { 1.0 }
+    }
+}
+
+/// `whole` times ten to the `exponent`, correctly rounded.
+#[cold]
+fn decimal(whole: f64, exponent: i32) -> f64 {
+    format!("{whole}e{exponent}").parse().unwrap_or(f64::NAN)
 }
 
 impl Numbers {
     /// Parses every value, or returns the id of the first that is no number.
     pub fn parse(dictionary: &Dictionary, allow_missing: bool) -> Result<Vec<f64>, u32> {
         let number = |text| parse_number(text).or_else(|| (allow_missing && is_missing(text)).then_some(f64::NAN));
-        dictionary.iter().zip(0..).map(|(text, id)| number(text).ok_or(id)).collect()
+        let of_id = |id| if dictionary.is_erased(id) { Ok(f64::NAN) } else { number(dictionary.get(id)).ok_or(id) };
+        (0..dictionary.len() as u32).map(of_id).collect()
     }
 
     /// The ids of the values that occur and are not missing, by rising number.
@@ -82,7 +113,7 @@ impl Numbers {
         of_value.iter_mut().for_each(|number| *number = origin.to(*number));
         let number = |id: Option<&u32>| id.map_or(0.0, |&id| of_value[id as usize]);
         let (min, max) = (number(sorted.first()), number(sorted.last()));
-        let share = |id: Option<&u32>| ((number(id) - min) / (max - min).max(f64::MIN_POSITIVE)) as f32;
+        let share = |id: Option<&u32>| if max > min { ((number(id) - min) / (max - min)) as f32 } else { 0.0 };
         // An interval is kept both narrow and sparsely filled, so that neither outliers nor clumps blunt the bounds.
         let (most_values, widest) = (sorted.len().div_ceil(INTERVALS / 2), 1.0 / (INTERVALS / 2) as f32);
         let (mut intervals, mut runs, mut rest) = (Vec::new(), Vec::new(), sorted);
@@ -114,11 +145,36 @@ impl Numbers {
     /// The least and the greatest number, as they were given.
     pub fn ends(&self) -> (f64, f64) {
         let Zero { at, units } = self.origin;
+        if at == 0.0 {
+            return (self.min / self.origin.factor(), self.max / self.origin.factor());
+        }
         let given = |number: f64| {
-            let rounded = ((number + at) * units).round() / units;
+            let rounded = self.origin.number_of(((number + at) * units).round());
             if self.origin.to(rounded) == number { rounded } else { number + at }
         };
         (given(self.min), given(self.max))
+    }
+
+    /// The greatest magnitude among the numbers as they were given.
+    pub fn largest(&self) -> f64 {
+        let (least, greatest) = self.ends();
+        least.abs().max(greatest.abs())
+    }
+
+    /// Whether the numbers differ by more than the rounding of one of them.
+    pub fn vary(&self) -> bool {
+        self.range() > f64::EPSILON * self.largest()
+    }
+
+    /// These numbers, whose zero has not been moved, times a power of two. Queries then get the same factor.
+    pub fn scaled(&self, factor: f64) -> Numbers {
+        Numbers {
+            origin: Zero { at: 0.0, units: factor },
+            of_value: self.of_value.iter().map(|number| number * factor).collect(),
+            min: self.min * factor,
+            max: self.max * factor,
+            ..self.clone()
+        }
     }
 
     /// The number behind a value, or NaN if it has none.
@@ -151,7 +207,9 @@ pub(crate) fn bin_sizes(values: usize, options: &Options, feature: usize) -> Vec
 
 /// The standard deviation of the given numbers.
 pub(crate) fn standard_deviation(numbers: impl Iterator<Item = f64> + Clone) -> f64 {
+    let unit = power_of_two_below(numbers.clone().fold(0.0, |largest, number| number.abs().max(largest)));
+    let numbers = numbers.map(|number| number / unit);
     let count = numbers.clone().count().max(1) as f64;
     let mean = numbers.clone().sum::<f64>() / count;
-    (numbers.fold(0.0, |sum, number| sum + (number - mean) * (number - mean)) / count).sqrt()
+    (numbers.fold(0.0, |sum, number| sum + (number - mean) * (number - mean)) / count).sqrt() * unit
 }

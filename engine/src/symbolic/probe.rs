@@ -1,10 +1,17 @@
 //! Queries, with their values looked up and put in feature order.
 
+use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHashMap;
+
 use super::dictionary::{UNSEEN, hash};
 use super::feature::Feature;
 use super::instances::Instances;
 use super::model::Model;
+use super::options::Metric;
 use super::profiles::{NO_PROFILE, Share};
+use super::strings::{LONG_TEXT, LongText, MAX_EDITED, dice_distance, edit_distance};
 use crate::simd::lanes::RoughShare;
 use crate::{Error, Rows};
 
@@ -23,7 +30,11 @@ pub(crate) struct Probes<'a> {
     values: Vec<u32>,
     /// Likewise the numbers, NaN where there is none. Empty if no feature is numeric.
     numbers: Vec<f64>,
+    long_texts: LongTexts,
 }
+
+/// The long values of the queries that are being searched, by row and level.
+type LongTexts = RefCell<FxHashMap<(usize, usize), LongText>>;
 
 impl<'a> Probes<'a> {
     pub fn new(model: &'a Model, text: &'a Rows) -> Result<Probes<'a>, Error> {
@@ -38,6 +49,10 @@ impl<'a> Probes<'a> {
                 let (dictionary, cells) =
                     (model.vocabulary.features[feature.column].borrowed(), text.column(feature.column, rows.clone()));
                 let ids = values[first * width..].chunks_exact_mut(width);
+                if feature.metric == Metric::Edit {
+                    let longest = text.column(feature.column, rows.clone()).map(|cell| cell.len).max().unwrap_or(0);
+                    Error::check_limit("bytes in a value under the edit metric", longest, MAX_EDITED)?;
+                }
                 if !feature.metric.is_numeric() {
                     ids.zip(cells).for_each(|(ids, cell)| ids[level] = dictionary.find(cell));
                     continue;
@@ -52,7 +67,8 @@ impl<'a> Probes<'a> {
                 }
             }
         }
-        Ok(Probes { model, text: Some(text), rows: (0..text.len()).collect(), held_out: &[], values, numbers })
+        let rows = (0..text.len()).collect();
+        Ok(Probes { model, text: Some(text), rows, held_out: &[], values, numbers, long_texts: LongTexts::default() })
     }
 
     /// Rows whose ids are already those of the model.
@@ -70,7 +86,8 @@ impl<'a> Probes<'a> {
             let number = |(&value, feature): (&u32, &Feature)| feature.numbers.get(value);
             numbers.extend(values.iter().zip(model.features.iter().cycle()).map(number));
         }
-        Probes { model, text: None, rows: (0..len).collect(), held_out: &[], values, numbers }
+        let rows = (0..len).collect();
+        Probes { model, text: None, rows, held_out: &[], values, numbers, long_texts: LongTexts::default() }
     }
 
     pub fn holding_out(self, held_out: &'a [HeldOut]) -> Probes<'a> {
@@ -86,6 +103,7 @@ impl<'a> Probes<'a> {
             rows: queries.iter().map(|&query| self.rows[query]).collect(),
             values: queries.iter().flat_map(|&query| self.get(query).values).copied().collect(),
             numbers: queries.iter().flat_map(|&query| self.get(query).numbers).copied().collect(),
+            long_texts: LongTexts::default(),
         }
     }
 
@@ -103,6 +121,7 @@ impl<'a> Probes<'a> {
             numbers: self.numbers.get(cells).unwrap_or_default(),
             text: self.text,
             row: self.rows[query],
+            long_texts: &self.long_texts,
             held_out: self.held_out.get(self.rows[query]),
         }
     }
@@ -117,6 +136,7 @@ pub(crate) struct Probe<'a> {
     pub held_out: Option<&'a HeldOut>,
     text: Option<&'a Rows>,
     row: usize,
+    long_texts: &'a LongTexts,
 }
 
 impl<'a> Probe<'a> {
@@ -149,6 +169,12 @@ impl<'a> Probe<'a> {
         }
     }
 
+    /// Whether the query's value was looked up, and some other instance has it.
+    #[inline]
+    pub fn is_stored(&self, level: usize) -> bool {
+        self.values[level] != UNSEEN && self.held_out.is_none_or(|held| held.levels[level].remains)
+    }
+
     /// The training frequency of a class.
     pub fn class_count(&self, class: u32) -> u32 {
         self.model.statistics.class_counts[class as usize]
@@ -168,6 +194,36 @@ impl<'a> Probe<'a> {
         }
     }
 
+    /// The edit or Dice distance from the query's value to a stored one.
+    pub fn spelling_distance(&self, level: usize, value: u32) -> f64 {
+        let feature = &self.model.features[level];
+        let dictionary = &self.model.vocabulary.features[feature.column];
+        let own = self.text(level);
+        if own.len() > LONG_TEXT {
+            let mut long_texts = self.long_texts.borrow_mut();
+            let prepared = long_texts.entry((self.row, level)).or_insert_with(|| LongText::new(feature.metric, own));
+            prepared.distance(value, dictionary)
+        } else if feature.metric == Metric::Edit {
+            edit_distance(own, dictionary.get(value))
+        } else {
+            dice_distance(own, dictionary.get(value))
+        }
+    }
+
+    /// Lets go of what [`Probe::spelling_distance`] prepared, once the query has been searched.
+    #[inline]
+    pub fn release(&self) {
+        let mut long_texts = self.long_texts.borrow_mut();
+        if !long_texts.is_empty() {
+            long_texts.retain(|&(row, _), _| row != self.row);
+        }
+    }
+
+    /// The query as a search below `depth` sees it.
+    pub fn likeness(self, depth: usize) -> Likeness<'a> {
+        Likeness { probe: self, depth }
+    }
+
     /// The sum of the weights from `level` on: the distance at which a node of that depth answers.
     pub fn weight_from(&self, level: usize) -> f64 {
         (level..self.values.len()).fold(0.0, |sum, level| sum + self.weight(level))
@@ -176,6 +232,67 @@ impl<'a> Probe<'a> {
     /// A random number that depends only on the seed and on the query, not on its place in a batch.
     pub fn draw(&self, seed: u64) -> u64 {
         (0..self.values.len()).fold(seed, |state, level| hash(state, self.text(level)))
+    }
+}
+
+/// Equal for queries that find the same class counts at the same distances, such as two rows of unseen words.
+#[derive(Clone, Copy)]
+pub(crate) struct Likeness<'a> {
+    probe: Probe<'a>,
+    /// The levels above this one choose the node that is searched.
+    depth: usize,
+}
+
+/// All that matters about one value of a query.
+#[derive(PartialEq, Eq, Hash)]
+enum Trait<'a> {
+    /// It is equally far from all stored values.
+    Alien,
+    Id(u32),
+    Profile(u32),
+    Number(u64),
+    Spelling(&'a [u8]),
+}
+
+impl<'a> Likeness<'a> {
+    fn traits(self) -> impl Iterator<Item = (Trait<'a>, u64)> {
+        let probe = self.probe;
+        let is_searched = !probe.model.options.stops_at(self.depth, probe.values.len());
+        let levels = probe.model.features.iter().zip(probe.values).enumerate();
+        levels.take(if is_searched { usize::MAX } else { self.depth }).map(move |(level, (feature, &value))| {
+            let weight = probe.weight(level);
+            let own = match feature.metric {
+                _ if level < self.depth => Trait::Id(value),
+                metric if weight == 0.0 && !metric.spans_row() => Trait::Alien,
+                Metric::Edit | Metric::Dice => Trait::Spelling(probe.text(level)),
+                metric if metric.compares_classes() && probe.profile(level) != NO_PROFILE => {
+                    Trait::Profile(probe.profile(level))
+                }
+                _ if probe.is_stored(level) => Trait::Id(value),
+                metric if metric.is_numeric() => Trait::Number(probe.numbers[level].to_bits()),
+                _ => Trait::Alien,
+            };
+            (own, weight.to_bits())
+        })
+    }
+
+    fn context(self) -> (usize, Option<u32>) {
+        (self.depth, self.probe.held_out.map(|held| held.class))
+    }
+}
+
+impl PartialEq for Likeness<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.context() == other.context() && self.traits().eq(other.traits())
+    }
+}
+
+impl Eq for Likeness<'_> {}
+
+impl Hash for Likeness<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.context().hash(state);
+        self.traits().for_each(|own| own.hash(state));
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Such a distance depends only on the two distributions, so values with equal ones share a *profile*.
 
+use std::hash::{Hash, Hasher};
+
 use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 
@@ -24,6 +26,37 @@ pub(crate) struct Share {
     unused: u32,
 }
 
+/// One value's class counts, which equal those of any value with the same shares.
+#[derive(Clone, Copy)]
+struct Distribution<'a> {
+    counts: &'a [(u32, u32)],
+    frequency: u32,
+}
+
+impl Distribution<'_> {
+    fn shares(self) -> impl Iterator<Item = Share> {
+        shares_of(self.counts.iter().copied(), self.frequency)
+    }
+
+    fn bits(self) -> impl Iterator<Item = (u32, u64)> {
+        self.shares().map(|share| (share.class, share.probability.to_bits()))
+    }
+}
+
+impl PartialEq for Distribution<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.bits().eq(other.bits())
+    }
+}
+
+impl Eq for Distribution<'_> {}
+
+impl Hash for Distribution<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bits().for_each(|bits| bits.hash(state));
+    }
+}
+
 /// The distinct class distributions of one feature's values.
 #[derive(Clone, Default)]
 pub(crate) struct Profiles {
@@ -41,18 +74,16 @@ impl Profiles {
         let mut values: Vec<_> = (0..frequencies.len()).filter(|&value| frequencies[value] >= min_frequency).collect();
         // Profiles of one length stand together, which makes the loops over them predictable.
         values.sort_by_key(|&value| counts.classes_of(value).len());
-        let (mut of_value, mut starts, mut shares) = (vec![NO_PROFILE; frequencies.len()], vec![0], Vec::new());
-        let (mut known, mut profile) = (FxHashMap::<Box<[u8]>, u32>::default(), Vec::new());
+        let mut of_value = vec![NO_PROFILE; frequencies.len()];
+        let mut starts = vec![0];
+        let mut shares = Vec::with_capacity(counts.cells());
+        let mut known = FxHashMap::default();
         for value in values {
-            profile.clear();
-            profile.extend(shares_of(counts.classes_of(value).iter().copied(), frequencies[value]));
-            let key: &[u8] = bytemuck::cast_slice(&profile);
-            of_value[value] = known.get(key).copied().unwrap_or_else(|| {
-                let id = known.len() as u32;
-                known.insert(key.into(), id);
-                shares.extend_from_slice(&profile);
+            let distribution = Distribution { counts: counts.classes_of(value), frequency: frequencies[value] };
+            of_value[value] = *known.entry(distribution).or_insert_with(|| {
+                shares.extend(distribution.shares());
                 starts.push(shares.len() as u32);
-                id
+                starts.len() as u32 - 2
             });
         }
         let rough = shares.iter().map(|share| share.rough()).collect();

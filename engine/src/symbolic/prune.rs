@@ -14,27 +14,40 @@ use crate::array::Array;
 const SAMPLE_VALUES: usize = 2048;
 
 impl Model {
-    /// The IGTree of this model's instances, in this model's feature order.
+    /// The IGTree that training on this model's instances would give, with this model's weighting.
     pub fn pruned(&self) -> Result<Model, Error> {
+        self.pruned_under(self.options.clone())
+    }
+
+    /// The IGTree in this model's own feature order, which is how TiMBL prunes. IB1's order makes a worse tree.
+    pub fn pruned_in_own_order(&self) -> Result<Model, Error> {
+        self.pruned_under(self.options_in_own_order())
+    }
+
+    fn pruned_under(&self, options: Options) -> Result<Model, Error> {
         if self.tree.is_some() {
             return Ok(self.clone());
         }
-        // Numeric features stay so, since their bins decide their weights.
-        let kept = self.features().into_iter().enumerate().filter_map(|(column, feature)| match feature.metric {
-            Metric::Ignore => Some((column, Metric::Ignore)),
-            metric => metric.is_numeric().then_some((column, Metric::Numeric)),
-        });
-        let options = Options {
+        let mut tree_options = Options {
             algorithm: Algorithm::IgTree,
             k: 1,
             decay: Decay::None,
             metric: Metric::Overlap,
-            feature_metrics: kept.collect(),
-            ..self.options_in_own_order()
+            feature_metrics: Default::default(),
+            ..options
         };
-        let instances = self.stored_instances(&self.segments);
-        let model = Model::without_instances(self.schema.clone(), Arc::clone(&self.vocabulary), &instances, options)?;
-        Ok(model.holding(&instances))
+        // Each feature stays ignored, numeric or symbolic, since a numeric one's bins decide its weight.
+        for column in 0..self.width() {
+            let metric = match self.options.metric_of(column) {
+                Metric::Ignore => Metric::Ignore,
+                metric if metric.is_numeric() => Metric::Numeric,
+                _ => Metric::Overlap,
+            };
+            if metric != tree_options.metric_of(column) {
+                tree_options.feature_metrics.insert(column, metric);
+            }
+        }
+        self.relearned(&tree_options)
     }
 
     /// An IGTree without the values that lead to no node, unless there are too few of them to matter.

@@ -111,7 +111,9 @@ impl<S: Shelf> Spool<S> {
             _ => self.shelf.put(Ledger::new(&self.count(column, vocabulary.features[column].len(), classes.len()))),
         };
         let ledgers = self.in_turns(&Vec::from_iter(0..width), self.memory / 2, ledger)?;
-        let mut model = Model::of_counts(schema, Arc::new(vocabulary), Counts { classes, ledgers }, options.clone())?;
+        let counts = Counts { classes, ledgers };
+        let shelve = |feature| self.shelf.put(feature);
+        let mut model = Model::of_counts(schema, Arc::new(vocabulary), counts, options.clone(), Some(&shelve))?;
         self.fill(&mut model)?;
         let shelf = Arc::clone(&self.shelf);
         model.runtime.release = Some(Arc::new(move || shelf.release()));

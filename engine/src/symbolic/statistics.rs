@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::contingency::{ByClass, Contingency, negative_entropy};
+use super::contingency::{ByClass, negative_entropy};
 use super::feature::Feature;
 use super::instances::{Instances, PARALLEL_CELLS};
 use super::ledger::Ledger;
@@ -15,7 +15,12 @@ use super::profiles::Profiles;
 use super::vocabulary::Vocabulary;
 use crate::Error;
 use crate::array::Array;
+use crate::numerals::power_of_two_below;
 use crate::persist::{persist_fields, persist_values};
+
+/// The cosine multiplies two sums of squares, with weights that may be as large as the numbers. That sixth power of
+/// these magnitudes still fits in an `f64`.
+const SAFE_MAGNITUDES: std::ops::Range<f64> = 1e-30..1e30;
 
 /// How much one feature tells about the class. All are 0 for an ignored feature.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,10 +50,9 @@ impl FeatureStatistics {
         Self { info_gain, split_info, gain_ratio: if uninformative { 0.0 } else { info_gain / split_info }, ..self }
     }
 
-    pub(crate) fn with_chi_squared(self, counts: &Contingency, class_counts: &[u32], total: u32) -> Self {
-        let chi_squared = counts.chi_squared(class_counts, total);
-        let classes = class_counts.iter().filter(|&&count| count > 0).count();
-        let freedom = classes.min(counts.values_present()).saturating_sub(1);
+    /// Chi-squared and shared variance, for a table of values against classes whose `shorter_side` has this length.
+    pub(crate) fn with_chi_squared(self, chi_squared: f64, shorter_side: usize, total: u32) -> Self {
+        let freedom = shorter_side.saturating_sub(1);
         let shared_variance = if freedom == 0 { 0.0 } else { chi_squared / (f64::from(total) * freedom as f64) };
         Self { chi_squared: Some(chi_squared), shared_variance: Some(shared_variance), ..self }
     }
@@ -100,27 +104,44 @@ impl Counts {
     }
 }
 
+/// Moves a feature's arrays out of memory.
+pub(crate) type Shelve<'a> = &'a (dyn Fn(Feature) -> Result<Feature, Error> + Sync);
+
 /// Measures every feature. Returns the statistics, and the features in use, weighted and in feature order.
+/// With `shelve`, only one feature's arrays are in memory at a time.
 pub(crate) fn measure(
     vocabulary: &Vocabulary,
     counts: Counts,
     options: &Options,
+    shelve: Option<Shelve<'_>>,
 ) -> Result<(Statistics, Vec<Feature>), Error> {
     let total = counts.classes.iter().sum();
     let entropy = negative_entropy(counts.classes.iter().copied(), total).abs();
     let survey = Survey { vocabulary, counts: &counts, options, total, entropy };
     let most_values = vocabulary.features.iter().map(|dictionary| dictionary.len()).max().unwrap_or(0);
-    let columns = (0..counts.ledgers.len()).into_par_iter().with_min_len(PARALLEL_CELLS / 4 / (most_values + 1) + 1);
+    let columns = 0..counts.ledgers.len();
     // Collected in order first, so that the error reported is that of the first column.
-    let measured: Vec<_> = columns.map(|column| survey.column(column)).collect();
+    let measured: Vec<_> = match shelve {
+        Some(shelve) => {
+            let shelved = |(statistics, feature)| Ok((statistics, shelve(feature)?));
+            columns.map(|column| survey.column(column).and_then(shelved)).collect()
+        }
+        None => {
+            let per_task = PARALLEL_CELLS / 4 / (most_values + 1) + 1;
+            columns.into_par_iter().with_min_len(per_task).map(|column| survey.column(column)).collect()
+        }
+    };
     let (statistics, mut features): (Vec<_>, Vec<_>) = measured.into_iter().collect::<Result<_, _>>()?;
 
     features.retain(|feature| feature.metric != Metric::Ignore);
+    if options.metric.spans_row() {
+        bring_within_range(&mut features);
+    }
     sort(&mut features, &statistics, options);
     let mut weights: Vec<_> =
         features.iter().map(|feature| statistics[feature.column].weight(&options.weighting, feature.column)).collect();
     if options.diversify {
-        diversify(&mut weights);
+        diversify(&mut weights, &options.weighting);
     }
     features.iter_mut().zip(weights).for_each(|(feature, weight)| feature.weight = weight);
     Feature::assign_lines(&mut features)?;
@@ -136,9 +157,21 @@ pub(crate) fn measure(
     ))
 }
 
-pub(crate) fn diversify(weights: &mut [f64]) {
+/// Scales all numbers alike if they are so large or small that their products would overflow or vanish.
+fn bring_within_range(features: &mut [Feature]) {
+    let largest = features.iter().map(|feature| feature.numbers.largest()).fold(0.0, f64::max);
+    if largest > 0.0 && !SAFE_MAGNITUDES.contains(&largest) {
+        for feature in features {
+            feature.numbers = feature.numbers.scaled(1.0 / power_of_two_below(largest));
+        }
+    }
+}
+
+/// Takes the least weight off all, but for a trace that is the same share of them in any unit.
+pub(crate) fn diversify(weights: &mut [f64], weighting: &Weighting) {
     let least = weights.iter().copied().fold(f64::MAX, f64::min);
-    weights.iter_mut().for_each(|weight| *weight = (*weight - least) + f64::EPSILON);
+    let trace = f64::EPSILON * weighting.unit(weights.iter().copied());
+    weights.iter_mut().for_each(|weight| *weight = (*weight - least) + trace);
 }
 
 struct Survey<'a> {
@@ -171,7 +204,7 @@ impl Survey<'_> {
             }
             let movable = options.numeric_features.contains(&column) && !feature.metric.spans_row();
             let numbers = Numbers::new(numbers, &sorted, movable);
-            if feature.metric.spans_row() || feature.metric.is_numeric() && numbers.range() >= f64::EPSILON {
+            if feature.metric.spans_row() || feature.metric.is_numeric() && numbers.vary() {
                 bins = Some(counts.binned(&sorted, &bin_sizes(sorted.len(), options, column)).0);
                 feature.numbers = numbers;
             } else if feature.metric.is_numeric() {
@@ -187,8 +220,10 @@ impl Survey<'_> {
         let (remaining, split_info) = (ledger.conditional_entropy(self.total), ledger.split_info(self.total));
         statistics = statistics.with_gains(self.entropy, remaining, split_info, feature.metric.is_numeric());
         if options.uses(&Weighting::ChiSquared) || options.uses(&Weighting::SharedVariance) {
-            statistics =
-                statistics.with_chi_squared(bins.as_ref().unwrap_or_else(|| &counts), &self.counts.classes, self.total);
+            let counts = bins.as_ref().unwrap_or_else(|| &counts);
+            let classes = self.counts.classes.iter().filter(|&&count| count > 0).count();
+            let chi_squared = counts.chi_squared(&self.counts.classes, self.total);
+            statistics = statistics.with_chi_squared(chi_squared, classes.min(counts.values_present()), self.total);
         }
         Ok((statistics, feature))
     }

@@ -13,7 +13,7 @@ use super::model::{Model, Runtime};
 use super::options::{Algorithm, Metric, Options};
 use super::schema::Schema;
 use super::segment::Segment;
-use super::statistics::{Counts, measure};
+use super::statistics::{Counts, Shelve, measure};
 use super::trie::Trie;
 use super::vocabulary::Vocabulary;
 use crate::error::require;
@@ -56,11 +56,15 @@ impl Model {
         }
         self.check_complete("take these options")?;
         options.check_after(&self.options, &self.schema, self.width())?;
+        if !options.algorithm.is_complete() {
+            return self.relearned(options);
+        }
         let counts =
             Counts { classes: self.statistics.class_counts.to_vec(), ledgers: self.statistics.ledgers.clone() };
-        let mut model = Model::of_counts(self.schema.clone(), Arc::clone(&self.vocabulary), counts, options.clone())?;
+        let mut model =
+            Model::of_counts(self.schema.clone(), Arc::clone(&self.vocabulary), counts, options.clone(), None)?;
         let same_tries = model.order() == self.order() && options.segments == self.options.segments;
-        if same_tries && options.algorithm.is_complete() {
+        if same_tries {
             model.segments = self
                 .segments
                 .par_iter()
@@ -82,7 +86,7 @@ impl Model {
     ) -> Result<Model, Error> {
         options.check_for(&schema, vocabulary.features.len())?;
         let counts = Counts::of(&vocabulary, instances, &options);
-        Model::of_counts(schema, vocabulary, counts, options)
+        Model::of_counts(schema, vocabulary, counts, options, None)
     }
 
     /// The same, from counts that were taken under options that have been checked.
@@ -91,15 +95,16 @@ impl Model {
         mut vocabulary: Arc<Vocabulary>,
         counts: Counts,
         mut options: Options,
+        shelve: Option<Shelve<'_>>,
     ) -> Result<Model, Error> {
         let (width, names) = (vocabulary.features.len(), schema.feature_names.len());
         require!([0, width].contains(&names), "{names} names are given for {width} features");
-        let (mut statistics, mut features) = measure(&vocabulary, counts.clone(), &options)?;
+        let (mut statistics, mut features) = measure(&vocabulary, counts.clone(), &options, shelve)?;
         // A limit that cuts nothing is forgotten, so that it does not stand in the way of other options later.
         options.feature_limit.take_if(|limit| *limit > features.len());
         if let Some(limit) = options.feature_limit.filter(|&limit| limit < features.len()) {
             options.feature_metrics.extend(features[limit..].iter().map(|feature| (feature.column, Metric::Ignore)));
-            (statistics, features) = measure(&vocabulary, counts, &options)?;
+            (statistics, features) = measure(&vocabulary, counts, &options, shelve)?;
         }
         // An ignored column often holds names or other things that should not travel with the model.
         if features.len() < width {

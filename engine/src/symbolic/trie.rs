@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::counter::Counter;
+use super::dictionary::UNSEEN;
+use super::identity::Identity;
 use super::instances::Instances;
 use super::sort::{PARALLEL_ROWS, sort_rows};
 use crate::array::Array;
@@ -37,6 +39,8 @@ pub(crate) struct Trie {
     /// The largest of those weights, or 0.
     pub max_weight: f64,
     removed: Removed,
+    /// Tells a worker whether the class counts that it has cached are this trie's.
+    pub identity: Identity,
 }
 
 /// What has been taken out since the trie was built. A trie is built again before it is saved with any.
@@ -48,7 +52,7 @@ struct Removed {
     leaves: Vec<usize>,
 }
 
-persist_fields!(Trie { levels, leaves, tally_starts, tallies, weights, max_weight; removed } where Trie::is_sound);
+persist_fields!(Trie { levels, leaves, tally_starts, tallies, weights, max_weight; removed, identity } where Trie::is_sound);
 
 /// The leaves that share their first `depth` values.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -111,6 +115,7 @@ impl Trie {
             max_weight: weights.iter().copied().fold(0.0, f64::max),
             weights: weights.into(),
             removed: Removed::default(),
+            identity: Identity::default(),
         }
     }
 
@@ -178,7 +183,8 @@ impl Trie {
     pub fn take_out(&mut self, taken: &BTreeMap<(usize, u32), u32>) {
         let mut gone: BTreeMap<usize, u32> = self.removed.tallies.iter().copied().collect();
         for (&(leaf, class), count) in taken {
-            let tally = self.tallies_of(leaf..leaf + 1).find(|&tally| self.tallies.get(tally, 0) == class);
+            let holds_class = |stored: LeafClass| stored.class == class && stored.count > 0;
+            let tally = self.tallies_of(leaf..leaf + 1).find(|&tally| holds_class(self.tally(tally)));
             tally.into_iter().for_each(|tally| *gone.entry(tally).or_default() += count);
         }
         self.removed.tallies = gone.into_iter().collect();
@@ -187,6 +193,17 @@ impl Trie {
         self.removed.leaves.extend(emptied);
         self.removed.leaves.sort();
         self.removed.leaves.dedup();
+        self.identity = Identity::default();
+    }
+
+    /// Gives the classes new ids in the same order. A class that has none must have no instances left.
+    pub fn renumber_classes(&mut self, new_ids: &[u32]) {
+        let renumbered = |tally| {
+            let new_id = new_ids[self.tallies.get(tally, 0) as usize];
+            [if new_id == UNSEEN { 0 } else { new_id }, self.tallies.get(tally, 1)]
+        };
+        self.tallies = Packed::of_rows((0..self.tallies.len()).map(renumbered));
+        self.identity = Identity::default();
     }
 
     /// The number of tallies that have lost an instance.

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::dataset::{Dataset, Examples};
+use super::erase::erase_unused;
 use super::instances::Instances;
 use super::model::{Model, Runtime};
-use super::options::Algorithm;
+use super::options::{Algorithm, Options};
 use super::statistics::{Counts, measure};
 use super::trie::Trie;
 use crate::Error;
@@ -32,7 +33,8 @@ pub struct Changes {
 
 impl Model {
     /// The model with these changes. It answers as one trained on the resulting data would, given this one's order of
-    /// features, classes and values. If any change is refused, none is made.
+    /// features, classes and values. Those that no instance has any more are erased. If any change is refused, none is
+    /// made.
     pub fn updated(&self, changes: &Changes) -> Result<Model, Error> {
         self.check_complete("be updated")?;
         let mut dataset = Dataset::following(&self.schema, &self.vocabulary, self.instances());
@@ -56,10 +58,11 @@ impl Model {
             "that would remove every instance; a model needs at least one"
         );
 
-        let counts = self.changed_counts(&model, &added, &removed);
+        let mut counts = self.changed_counts(&model, &added, &removed);
+        model.vocabulary = Arc::new(erase_unused(&model.vocabulary, &mut counts, &mut tries));
         let options = self.options_in_own_order();
         (model.statistics, model.features) =
-            measure(&model.vocabulary, counts, &options).map_err(|error| match error {
+            measure(&model.vocabulary, counts, &options, None).map_err(|error| match error {
                 Error::NotANumber { feature, row, value } => {
                     Error::NotANumber { feature, row: row.saturating_sub(first_row), value }
                 }
@@ -68,16 +71,20 @@ impl Model {
         let mut old = std::mem::take(&mut model.segments).into_iter();
         model.segments = tries.into_iter().map(|trie| model.refit(trie, old.next())).collect();
         model.compact();
-        Ok(model)
+        model.reclaiming_ids()
     }
 
-    /// A model of the same instances with its feature order derived afresh, and without the values and classes that no
-    /// instance has any more.
+    /// A model of the same instances with its feature order derived afresh.
     pub fn rebuilt(&self) -> Result<Model, Error> {
         self.check_complete("be rebuilt")?;
+        self.relearned(&self.options)
+    }
+
+    /// A model trained anew on the stored instances, with only the values and classes that they have.
+    pub(crate) fn relearned(&self, options: &Options) -> Result<Model, Error> {
         let mut instances = self.stored_instances(&self.segments);
         let vocabulary = self.vocabulary.in_use(&mut instances);
-        Model::learn(self.schema.clone(), vocabulary, instances, &self.options)
+        Model::learn(self.schema.clone(), vocabulary, instances, options)
     }
 
     pub(crate) fn check_complete(&self, action: &str) -> Result<(), Error> {

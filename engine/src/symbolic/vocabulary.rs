@@ -48,7 +48,7 @@ impl Vocabulary {
         self.tokens.get_or_init(|| {
             let mut appearances = Vec::new();
             for (feature, dictionary) in self.features.iter().enumerate() {
-                appearances.extend((0..dictionary.len() as u32).map(|id| (dictionary.first_row(id), feature, id)));
+                appearances.extend(dictionary.live_ids().map(|id| (dictionary.first_row(id), feature, id)));
             }
             appearances.sort_unstable();
             let mut strings = Interner::default();

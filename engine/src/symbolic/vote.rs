@@ -1,13 +1,14 @@
 //! From nearest distances to a label: decay, the winner, the retry on a tie and the exact-match shortcut.
 
 use super::counter::Counter;
-use super::distance::Scale;
 use super::found::{Evidence, Tally};
 use super::model::Model;
 use super::neighbours::describe;
 use super::options::{Algorithm, Decay, Options};
 use super::prediction::{ClassId, ClassScore, Details, Distribution, Prediction};
 use super::probe::Probe;
+use super::scale::Scale;
+use crate::numerals::power_of_two_below;
 
 /// The votes of each class, in any order.
 pub(crate) type Scores = Vec<(u32, f64)>;
@@ -95,9 +96,18 @@ pub(crate) fn predict_among(
 fn total(scores: &[(u32, f64)]) -> f64 {
     const STEPS: f64 = (1u64 << 60) as f64;
     let top = scores.iter().fold(f64::MIN_POSITIVE, |top, &(_, score)| top.max(score));
-    let power_of_two = f64::from_bits(top.to_bits() & f64::INFINITY.to_bits());
+    let power_of_two = power_of_two_below(top);
     scores.iter().map(|&(_, score)| (score / power_of_two * STEPS) as i64 as i128).sum::<i128>() as f64 / STEPS
         * power_of_two
+}
+
+/// Raises the scores that lie within `tolerance` of the highest to it, so that they tie.
+#[inline]
+fn level_top(scores: &mut Scores, tolerance: f64) {
+    if tolerance > 0.0 {
+        let top = scores.iter().fold(0.0, |top, &(_, score)| score.max(top));
+        scores.iter_mut().filter(|(_, score)| top - *score <= tolerance).for_each(|(_, score)| *score = top);
+    }
 }
 
 /// The buffers of a vote.
@@ -131,7 +141,7 @@ impl Ballot {
         if shortcut {
             self.score_identical(probe, evidence);
         } else {
-            self.score(&evidence.tallies, if from_node { Decay::None } else { options.decay }, options.k);
+            self.score(&evidence.tallies, scale, if from_node { Decay::None } else { options.decay }, options.k);
         }
         let mut chosen = pick(&self.scores);
         chosen.tie &= !from_node;
@@ -141,7 +151,7 @@ impl Ballot {
             if shortcut {
                 self.put_identical_first(probe, evidence);
             }
-            chosen = self.retry(&evidence.tallies, options, pick).unwrap_or(chosen);
+            chosen = self.retry(&evidence.tallies, scale, options, pick).unwrap_or(chosen);
         }
 
         let mut prediction = predict(model, chosen, &mut self.scores, details.distribution);
@@ -161,9 +171,15 @@ impl Ballot {
     }
 
     /// Votes again with one more slot. If that ties too, the first scores stand.
-    fn retry(&mut self, tallies: &[Tally], options: &Options, pick: impl Fn(&Scores) -> Winner) -> Option<Winner> {
+    fn retry(
+        &mut self,
+        tallies: &[Tally],
+        scale: Scale,
+        options: &Options,
+        pick: impl Fn(&Scores) -> Winner,
+    ) -> Option<Winner> {
         std::mem::swap(&mut self.scores, &mut self.second);
-        self.score(tallies, options.decay, options.k + 1);
+        self.score(tallies, scale, options.decay, options.k + 1);
         let second = pick(&self.scores);
         if second.tie {
             std::mem::swap(&mut self.scores, &mut self.second);
@@ -181,29 +197,42 @@ impl Ballot {
     }
 
     /// Scores the first `k` slots.
-    fn score(&mut self, tallies: &[Tally], decay: Decay, k: usize) {
-        let (near, far) = (self.slots.first().map_or(0.0, |slot| slot.0), self.slots.get(k - 1).map(|slot| slot.0));
+    fn score(&mut self, tallies: &[Tally], scale: Scale, decay: Decay, k: usize) {
+        let voting = &self.slots[..k.min(self.slots.len())];
+        let nearest = tallies.first().map_or(0.0, |tally| tally.distance);
+        let last_start = voting.len().checked_sub(2).map_or(0, |before_last| voting[before_last].1);
+        let farthest = tallies.get(last_start).map_or(0.0, |tally| tally.distance);
+        let decayed = |distance| scale.for_decay(decay, distance, nearest, farthest);
+        let (near, far) = (decayed(nearest), decayed(farthest));
+        // The votes that rounding has touched. Those at distance 0 are exact, and may be huge.
+        let mut rounded_votes = 0.0;
         let mut start = 0;
-        for &(distance, end) in self.slots.iter().take(k) {
-            let vote = match (decay, far) {
-                (Decay::Inverse, _) => 1.0 / (distance.max(0.0) + f64::EPSILON),
-                (Decay::Linear, Some(far)) if start > 0 && far > near => (far - distance) / (far - near),
-                (Decay::None | Decay::Linear, _) => 1.0,
-                (Decay::Exponential { alpha, beta }, _) => {
+        for &(_, end) in voting {
+            let slot = &tallies[start..end];
+            let distance = decayed(slot[0].distance);
+            let vote = match decay {
+                Decay::Inverse => 1.0 / (distance.max(0.0) + scale.inverse_guard()),
+                Decay::Linear if start > 0 && voting.len() == k && far > near => (far - distance) / (far - near),
+                Decay::None | Decay::Linear => 1.0,
+                Decay::Exponential { alpha, beta } => {
                     let power = if beta == 1.0 { distance } else { distance.max(0.0).powf(beta) };
                     Some((-alpha * power).exp()).filter(|vote| *vote > 0.0 && vote.is_finite()).unwrap_or(f64::EPSILON)
                 }
             };
-            if let [only] = tallies[start..end] {
+            if distance != 0.0 {
+                rounded_votes += vote;
+            }
+            if let [only] = slot {
                 self.sums.add(only.class, f64::from(only.count) * vote);
             } else {
-                tallies[start..end].iter().for_each(|tally| self.counts.add(tally.class, tally.count));
+                slot.iter().for_each(|tally| self.counts.add(tally.class, tally.count));
                 self.counts.drain().for_each(|(class, count)| self.sums.add(class, f64::from(count) * vote));
             }
             start = end;
         }
         self.scores.clear();
         self.scores.extend(self.sums.drain());
+        level_top(&mut self.scores, scale.vote_tolerance(decay) * rounded_votes);
     }
 
     /// The identical vector's own counts, or its exemplar weights, are the scores.

@@ -74,7 +74,7 @@ impl Watch {
     /// Among a few categories, even one value that differs from a known one only in case or a full stop is suspect.
     fn slip(&self, feature: usize, unseen: &[Text]) -> Option<Finding> {
         let known = || self.model.values(feature);
-        if known().len() > CATEGORIES.min(self.model.instances() / 2) {
+        if known().nth(CATEGORIES.min(self.model.instances() / 2)).is_some() {
             return None;
         }
         let loose = |value: &[u8]| fold_case(value.strip_suffix(b".").unwrap_or(value)).into_owned();
@@ -96,8 +96,8 @@ impl Watch {
         let twin = |value: &'_ Text| by_case.get(&fold_case(value.as_bytes())[..]).map(|&twin| (value.clone(), twin));
         let twins: Vec<_> = unseen.iter().filter_map(twin).collect();
         // Only if the model has all values does an unknown one show that training never saw it.
-        let complete = self.model.features()[feature].statistics.values <= known().len();
-        let repeats = complete && known().len() * 2 <= self.model.instances();
+        let complete = self.model.features()[feature].statistics.values <= known().count();
+        let repeats = complete && known().count() * 2 <= self.model.instances();
         let shapes: FxHashSet<_> = known().take(ROWS).map(shape).collect();
         let with_digits = |shape: &Vec<u8>| shape.contains(&b'9');
         let reshaped = |value: &&Text| {

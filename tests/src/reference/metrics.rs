@@ -9,18 +9,27 @@ use super::statistics::{Feature, lg};
 
 /// The distance between two rows; under the dot product, its negation.
 pub fn distance(features: &[Feature], query: &[String], stored: &[String], options: &Options) -> f64 {
-    let product = |a: &[String], b: &[String]| {
+    let terms = |a: &[String], b: &[String]| -> Vec<f64> {
         let number = |text: &String| text.parse().unwrap_or(0.0);
-        features.iter().fold(0.0, |sum: f64, feature| {
-            sum + number(&a[feature.column]) * number(&b[feature.column]) * feature.weight
-        })
+        features
+            .iter()
+            .map(|feature| number(&a[feature.column]) * number(&b[feature.column]) * feature.weight)
+            .collect()
     };
+    let product = |a, b| terms(a, b).iter().fold(0.0, |sum, term| sum + term);
     match options.metric {
-        Metric::DotProduct => return 0.0 - product(query, stored),
+        Metric::DotProduct => {
+            let magnitude: f64 = terms(query, stored).iter().map(|term| term.abs()).sum();
+            let cancels = product(query, stored).abs() <= (features.len() + 5) as f64 * EPSILON * magnitude;
+            return if cancels { 0.0 } else { 0.0 - product(query, stored) };
+        }
         Metric::Cosine => {
-            return (1.0
-                - product(query, stored) / ((product(query, query) * product(stored, stored)).sqrt() + EPSILON))
-                .max(0.0);
+            let guard = if options.lenient_numbers { EPSILON } else { 0.0 };
+            let (own, other) = (product(query, query), product(stored, stored));
+            // Huge rows are first divided by a power of two, which changes no digit.
+            let unit = if own * other == f64::INFINITY { 2f64.powi(400) } else { 1.0 };
+            let lengths = ((own / unit) * (other / unit)).sqrt() * unit + guard;
+            return if lengths == 0.0 { 1.0 } else { (1.0 - product(query, stored) / lengths).max(0.0) };
         }
         _ => {}
     }

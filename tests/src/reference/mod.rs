@@ -125,14 +125,14 @@ impl Reference {
                 .for_each(|stored| scores[self.class_of(stored)] = stored.weight);
             self.answer(&scores, 0.0)
         } else {
-            self.vote(&slots, options.k)
+            self.vote(query, &slots, options.k)
         };
         let is_final =
             shortcut && (options.exact_match || matches!(options.algorithm, Algorithm::Tribl | Algorithm::Tribl2));
         if !first.tie || is_final {
             return first;
         }
-        let second = self.vote(&slots, options.k + 1);
+        let second = self.vote(query, &slots, options.k + 1);
         if second.tie { first } else { Answer { tie: true, ..second } }
     }
 
@@ -210,40 +210,107 @@ impl Reference {
         all
     }
 
+    fn is_numeric(&self) -> bool {
+        self.features.iter().any(|feature| feature.metric.is_numeric())
+    }
+
+    /// Whether what ties on paper must tie.
+    fn is_on_paper(&self) -> bool {
+        self.is_numeric() && !self.options.lenient_numbers
+    }
+
+    /// Whether distances are negated dot products.
+    fn ranks_products(&self) -> bool {
+        self.options.metric == Metric::DotProduct && self.stored.iter().all(|stored| stored.weight.is_none())
+    }
+
+    /// The size of a usual distance.
+    fn unit(&self) -> f64 {
+        let size = |feature: &Feature| match feature.metric {
+            Metric::Cosine | Metric::DotProduct => 1.0,
+            Metric::Euclidean => feature.weight.sqrt(),
+            _ => feature.weight,
+        };
+        statistics::unit(&self.options, self.features.iter().map(size))
+    }
+
+    /// Distances closer than this are one, however small they are.
+    fn least_tolerance(&self, query: &[String]) -> f64 {
+        let (mut linear, mut squares) = (0.0, 0.0f64);
+        for feature in self.features.iter().filter(|feature| feature.metric.is_numeric()) {
+            let ranges = query[feature.column].parse().map_or(0.0, |x: f64| (x / feature.range).abs().min(1e3));
+            match feature.metric {
+                Metric::Euclidean => squares += feature.weight * (ranges * ranges),
+                _ => linear += ranges * feature.weight,
+            }
+        }
+        match self.options.metric {
+            _ if self.ranks_products() => f64::MIN_POSITIVE,
+            Metric::DotProduct => EPSILON,
+            _ if !self.is_on_paper() => EPSILON * self.unit(),
+            Metric::Cosine => 2.0 * (self.features.len() + 5) as f64 * EPSILON,
+            _ => EPSILON * self.unit().max(4.0 * (linear + squares.sqrt())),
+        }
+    }
+
     /// The k + 1 nearest distances below the query's node at `depth`.
     fn slots(&self, query: &[String], depth: usize) -> Vec<(f64, Counts)> {
-        let weighted = self.stored.iter().any(|stored| stored.weight.is_some());
-        let (all, by_product) = (self.by_distance(query, depth), self.options.metric == Metric::DotProduct);
-        let relative = if self.features.iter().any(|feature| feature.metric.is_numeric()) { 1e-12 } else { 0.0 };
+        let all = self.by_distance(query, depth);
+        let relative = if self.is_numeric() { 1e-12 } else { 0.0 };
         let (mut slots, mut rest) = (Vec::new(), &all[..]);
         while let Some(&(anchor, _)) = rest.first().filter(|_| slots.len() <= self.options.k) {
-            let len = rest
-                .iter()
-                .take_while(|(distance, _)| distance - anchor < EPSILON.max(relative * anchor.abs()))
-                .count();
-            let shown = if by_product && !weighted { (BASE + anchor) / BASE } else { anchor };
-            slots.push((shown, self.count(rest[..len].iter().map(|&(_, stored)| stored))));
+            let tolerance = self.least_tolerance(query).max(relative * anchor.abs());
+            let len = rest.iter().take_while(|(distance, _)| distance - anchor < tolerance).count();
+            slots.push((anchor, self.count(rest[..len].iter().map(|&(_, stored)| stored))));
             rest = &rest[len..];
         }
         slots
     }
 
-    fn vote(&self, slots: &[(f64, Counts)], k: usize) -> Answer {
-        let (mut scores, near) = (vec![None; self.classes.len()], slots[0].0);
-        for (index, (distance, counts)) in slots.iter().take(k).enumerate() {
-            let vote = match (self.options.decay, slots.get(k - 1)) {
-                (Decay::Inverse, _) => 1.0 / (distance + EPSILON),
-                (Decay::Linear, Some(&(far, _))) if index > 0 && far > near => (far - distance) / (far - near),
+    fn shown(&self, distance: f64) -> f64 {
+        if self.ranks_products() { (BASE + distance) / BASE } else { distance }
+    }
+
+    /// The distances of the voting slots, as the decay takes them.
+    fn decayed(&self, query: &[String], slots: &[(f64, Counts)]) -> Vec<f64> {
+        let usual = |value: f64, size: f64| match size.clamp(1.0 / 16.0, 1e6) {
+            usual if usual == size || size == 0.0 => value,
+            usual => value / size * usual,
+        };
+        let largest = slots.iter().map(|slot| slot.0.abs()).fold(0.0, f64::max);
+        let decayed = |&(distance, _): &(f64, Counts)| match (self.ranks_products(), self.is_on_paper()) {
+            (true, false) => self.shown(distance),
+            (true, true) if self.options.decay == Decay::Linear => distance,
+            (true, true) => self.shown(usual(distance, largest)),
+            (false, true) if distance.abs() < self.least_tolerance(query) => 0.0,
+            (false, _) => usual(distance, self.unit()),
+        };
+        slots.iter().map(decayed).collect()
+    }
+
+    fn vote(&self, query: &[String], slots: &[(f64, Counts)], k: usize) -> Answer {
+        let distances = self.decayed(query, &slots[..k.min(slots.len())]);
+        let (mut scores, near, mut rounded) = (vec![None; self.classes.len()], distances[0], 0.0);
+        for (index, (&distance, (_, counts))) in distances.iter().zip(slots).enumerate() {
+            let vote = match (self.options.decay, distances.get(k - 1)) {
+                (Decay::Inverse, _) => 1.0 / (distance + EPSILON * self.unit().clamp(1.0 / 16.0, 1e6)),
+                (Decay::Linear, Some(&far)) if index > 0 && far > near => (far - distance) / (far - near),
                 (Decay::None | Decay::Linear, _) => 1.0,
                 (Decay::Exponential { alpha, beta }, _) => {
                     Some((-alpha * distance.powf(beta)).exp()).filter(|&vote| vote != 0.0).unwrap_or(EPSILON)
                 }
             };
+            rounded += if distance == 0.0 { 0.0 } else { vote };
             for (score, count) in scores.iter_mut().zip(counts) {
                 count.inspect(|count| *score.get_or_insert(0.0) += count * vote);
             }
         }
-        self.answer(&scores, near)
+        let decay = self.options.decay;
+        if self.is_on_paper() && (decay == Decay::Linear || decay == Decay::Inverse && !self.ranks_products()) {
+            let top = scores.iter().flatten().copied().fold(0.0, f64::max);
+            scores.iter_mut().flatten().filter(|score| top - **score <= 1e-10 * rounded).for_each(|score| *score = top);
+        }
+        self.answer(&scores, self.shown(slots[0].0))
     }
 
     fn answer(&self, scores: &Counts, distance: f64) -> Answer {

@@ -69,9 +69,16 @@ pub fn features(
     }
     if options.diversify {
         let least = features.iter().map(|feature| feature.weight).fold(f64::MAX, f64::min);
-        features.iter_mut().for_each(|feature| feature.weight = (feature.weight - least) + EPSILON);
+        let trace = EPSILON * unit(options, features.iter().map(|feature| feature.weight));
+        features.iter_mut().for_each(|feature| feature.weight = (feature.weight - least) + trace);
     }
     features
+}
+
+/// The greatest of the weights, if they are in the unit of the data.
+pub fn unit(options: &Options, weights: impl Iterator<Item = f64>) -> f64 {
+    let greatest = weights.fold(0.0, f64::max);
+    if options.weighting == Weighting::StandardDeviation && greatest > 0.0 { greatest } else { 1.0 }
 }
 
 fn feature(column: usize, table: &[(Vec<f64>, String)], class_counts: &[f64], options: &Options) -> Feature {
@@ -80,8 +87,8 @@ fn feature(column: usize, table: &[(Vec<f64>, String)], class_counts: &[f64], op
     numbers.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("numbers"));
     let range = numbers.last().map_or(0.0, |last| last.0 - numbers[0].0);
     let metric = match options.metric_of(column) {
-        Metric::Numeric | Metric::Euclidean if range < EPSILON && options.metric.is_numeric() => Metric::Overlap,
-        Metric::Numeric | Metric::Euclidean if range < EPSILON => options.metric,
+        Metric::Numeric | Metric::Euclidean if range == 0.0 && options.metric.is_numeric() => Metric::Overlap,
+        Metric::Numeric | Metric::Euclidean if range == 0.0 => options.metric,
         metric => metric,
     };
 

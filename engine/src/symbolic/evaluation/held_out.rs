@@ -5,7 +5,9 @@
 
 use rayon::prelude::*;
 
-use crate::symbolic::contingency::{Contingency, plogp};
+use super::sums::{Sums, with_one_changed};
+use crate::numerals::power_of_two_below;
+use crate::symbolic::contingency::{Contingency, chi_squared_terms, plogp};
 use crate::symbolic::feature::Feature;
 use crate::symbolic::numbers::{Numbers, bin_sizes, standard_deviation};
 use crate::symbolic::probe::{HeldOut, HeldOutValue, Probe};
@@ -76,7 +78,7 @@ impl Removals {
             levels.push(own);
         }
         if model.options.diversify && !self.sloppy {
-            diversify(&mut weights);
+            diversify(&mut weights, &model.options.weighting);
         }
         HeldOut { class, leaf, emptied, weights, levels }
     }
@@ -164,17 +166,19 @@ impl Survey<'_> {
                 gains.map(weight).collect()
             }
             Weighting::ChiSquared | Weighting::SharedVariance => {
-                let copies = || (counts.clone(), self.model.statistics.class_counts.to_vec());
-                let cells: Vec<_> = cells.collect();
-                let without = |(counts, class_counts): &mut (Contingency, Vec<u32>), &(value, class): &(usize, u32)| {
-                    counts.adjust(value as u32, class, -1);
-                    class_counts[class as usize] -= 1;
-                    let statistics = FeatureStatistics::default().with_chi_squared(counts, class_counts, total);
-                    counts.adjust(value as u32, class, 1);
-                    class_counts[class as usize] += 1;
-                    weight(statistics)
+                let class_counts = &self.model.statistics.class_counts;
+                let classes = class_counts.iter().filter(|&&count| count > 0).count();
+                let values = counts.values_present();
+                let without = |((value, class), chi_squared): ((usize, u32), f64)| {
+                    let classes_left = classes - usize::from(class_counts[class as usize] == 1);
+                    let values_left = values - usize::from(counts.frequencies()[value] == 1);
+                    weight(FeatureStatistics::default().with_chi_squared(
+                        chi_squared,
+                        classes_left.min(values_left),
+                        total,
+                    ))
                 };
-                cells.par_iter().with_min_len(256).map_init(copies, without).collect()
+                cells.zip(remaining_chi_squared(counts, class_counts, total)).map(without).collect()
             }
             _ => vec![weight(FeatureStatistics::default()); counts.cells()],
         }
@@ -191,33 +195,38 @@ fn remaining_entropies(counts: &Contingency, total: u32) -> Vec<f64> {
         let rest = frequency.saturating_sub(1);
         changes.extend(entropies_less_one(classes, rest).into_iter().map(|entropy| (value, term(entropy, rest))));
     }
-    sums_with_one_changed(&terms, &changes)
+    with_one_changed(&terms, &changes)
 }
 
 /// Σ p·lg p over the counts' shares of `total`, with each count in turn one less.
 fn entropies_less_one(counts: impl Iterator<Item = u32> + Clone, total: u32) -> Vec<f64> {
     let terms: Vec<_> = counts.clone().map(|count| plogp(count, total)).collect();
     let changes: Vec<_> = counts.map(|count| plogp(count.saturating_sub(1), total)).enumerate().collect();
-    sums_with_one_changed(&terms, &changes)
+    with_one_changed(&terms, &changes)
 }
 
-/// For each change, given by rising place, the left-to-right sum of the terms with that one replaced.
-///
-/// Rounding makes each sum need all its additions, but a group of them can be done side by side.
-fn sums_with_one_changed(terms: &[f64], changes: &[(usize, f64)]) -> Vec<f64> {
-    const GROUP: usize = 24;
-    let (mut all, mut before, mut summed) = (Vec::with_capacity(changes.len()), 0.0, 0);
-    for group in changes.chunks(GROUP) {
-        let (mut sums, end) = ([0.0; GROUP], group[group.len() - 1].0 + 1);
-        for (sum, &(place, changed)) in sums.iter_mut().zip(group) {
-            before = terms[summed..place].iter().fold(before, |sum, term| sum + term);
-            summed = place;
-            *sum = terms[place + 1..end].iter().fold(before + changed, |sum, term| sum + term);
+/// Chi-squared after one instance leaves each cell.
+fn remaining_chi_squared(counts: &Contingency, class_counts: &[u32], total: u32) -> Vec<f64> {
+    // Every term depends on the class that loses the instance, so each class has its own pass.
+    let of_class = |lost: u32| {
+        let mut class_counts = class_counts.to_vec();
+        class_counts[lost as usize] -= 1;
+        let mut sums = Sums::default();
+        for (value, &frequency) in counts.frequencies().iter().enumerate() {
+            let classes = counts.classes_of(value).iter().copied();
+            let mut changed = sums.unchanged();
+            chi_squared_terms(classes.clone(), frequency, &class_counts, total, |term| sums.add(term));
+            if classes.clone().any(|(class, _)| class == lost) {
+                let rest = classes.map(|(class, count)| (class, count - u32::from(class == lost)));
+                chi_squared_terms(rest, frequency - 1, &class_counts, total, |term| changed += term);
+                sums.branch(changed);
+            }
         }
-        terms[end..].iter().for_each(|term| sums = sums.map(|sum| sum + term));
-        all.extend(&sums[..group.len()]);
-    }
-    all
+        sums.finish().into_iter()
+    };
+    let mut by_class: Vec<_> = (0..class_counts.len() as u32).into_par_iter().map(of_class).collect();
+    let cells = (0..counts.frequencies().len()).flat_map(|value| counts.classes_of(value));
+    cells.filter_map(|&(class, _)| by_class[class as usize].next()).collect()
 }
 
 /// The standard deviation of the distinct numbers after one instance leaves each cell.
@@ -232,7 +241,11 @@ fn deviations(counts: &Contingency, numbers: &[f64], sorted: &[u32]) -> Vec<f64>
             // An extreme may hold nearly all of the variance, and then subtracting its share would leave only noise.
             0 => of(&sorted[1..]),
             _ if place + 1 == sorted.len() => of(&sorted[..place]),
-            _ => ((whole * whole - offset * offset / (size - 1.0)) * size / (size - 1.0)).sqrt(),
+            _ => {
+                let unit = power_of_two_below(whole);
+                let (whole, offset) = (whole / unit, offset / unit);
+                ((whole * whole - offset * offset / (size - 1.0)) * size / (size - 1.0)).sqrt() * unit
+            }
         };
     }
     weights

@@ -4,6 +4,7 @@ mod folds;
 mod held_out;
 mod leave_one_out;
 mod report;
+mod sums;
 
 pub use folds::Folds;
 pub use leave_one_out::LeaveOneOut;

@@ -18,7 +18,9 @@ impl Model {
         let numbers = self.vocabulary.tokens();
         let mut tokens = vec![Text::default(); numbers.iter().flatten().max().map_or(0, |&last| last as usize + 1)];
         for (dictionary, numbers) in self.vocabulary.features.iter().zip(numbers) {
-            dictionary.iter().zip(numbers).for_each(|(value, &token)| tokens[token as usize] = value.into());
+            for id in dictionary.live_ids() {
+                tokens[numbers[id as usize] as usize] = dictionary.get(id).into();
+            }
         }
         let features = self.features();
         let mut tree = InstanceTree {

@@ -118,7 +118,7 @@ impl InstanceTree {
         let mut weights: Vec<f64> =
             self.order.iter().map(|&column| measured[column].weight(&options.weighting, column)).collect();
         if options.diversify {
-            diversify(&mut weights);
+            diversify(&mut weights, &options.weighting);
         }
         let mut features = Vec::new();
         for (&column, weight) in self.order.iter().zip(weights) {

@@ -100,6 +100,16 @@ pub enum Weighting {
     Given(Vec<f64>),
 }
 
+impl Weighting {
+    /// The size of a usual weight: 1, unless the weights are in the unit of the data.
+    pub(crate) fn unit(&self, weights: impl Iterator<Item = f64>) -> f64 {
+        match self {
+            Weighting::StandardDeviation => Some(weights.fold(0.0, f64::max)).filter(|&most| most > 0.0).unwrap_or(1.0),
+            _ => 1.0,
+        }
+    }
+}
+
 /// How a neighbour's vote falls with its distance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Decay {
@@ -175,8 +185,8 @@ pub struct Options {
     pub bootstrap: usize,
     /// Under IGTree, keeps each node's class counts, so that predictions have a distribution.
     pub node_counts: bool,
-    /// Makes a numeric feature symbolic if it holds anything but numbers, as TiMBL does.
-    /// Otherwise `NA` and the like are missing values, and any other word is an error.
+    /// Treats numbers as TiMBL does: a feature that holds anything else is symbolic, and rounding can decide a tie.
+    /// Otherwise `NA` and the like are missing values, any other word is an error, and what ties on paper ties.
     pub lenient_numbers: bool,
     /// Computes chi-squared and shared variance even if no option needs them, for [`FeatureInfo`](super::FeatureInfo).
     pub all_statistics: bool,

@@ -3,23 +3,27 @@
 mod blocks;
 mod costs;
 mod lens;
+mod remainder;
 mod spellings;
 mod table;
 mod tiles;
 mod walk;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use self::remainder::Remainder;
 use super::board::Board;
 use super::counter::Counter;
 use super::found::{Finding, Found, Tally};
+use super::identity::Identity;
 use super::model::Model;
 use super::nearest::{Hit, Nearest, Rules};
 use super::neighbours::first_vectors;
 use super::options::{Algorithm, Method, Options};
-use super::probe::{Probe, Probes};
+use super::probe::{Likeness, Probe, Probes};
 use super::trie::Node;
 use crate::Part;
 use crate::simd::lanes::LANES;
@@ -28,8 +32,17 @@ use crate::simd::lanes::LANES;
 const FEW_LEAVES: usize = 8;
 /// Measuring a leaf in a walk costs about as much as this many steps of filling a table.
 const TABLE_STEPS_PER_LEAF: usize = 16;
-/// The class counts of nodes with more leaves than this are kept, since TRIBL answers from the same ones often.
+/// The class counts of nodes with more leaves than this are kept.
 const LARGE_NODE: usize = 64;
+
+/// In fewer leaves than this, those that share nothing with a query are as soon measured as counted.
+const MANY_LEAVES: usize = 256;
+/// A finding with more tallies than this is worth looking up for each query that follows, in case they are alike.
+const MANY_TALLIES: usize = 256;
+/// So is one for which more leaves than this were measured.
+const MANY_MEASURED: u64 = 2048;
+/// Once a search has found this many tallies, 16 MiB of them, it postpones its other queries.
+const MOST_TALLIES: usize = 1 << 20;
 
 /// A batch this large will reach most pages of the memo.
 const MANY_QUERIES: usize = 1024;
@@ -46,11 +59,19 @@ pub(crate) struct Request<'a> {
     /// How many vectors to list at each, if any.
     pub neighbours: Option<usize>,
     pub options: &'a Options,
+    /// Queries are postponed once there are more tallies than this, so that memory never grows with queries times classes.
+    pub room: usize,
 }
 
 impl<'a> Request<'a> {
     pub fn whole(model: &Model, options: &'a Options, slots: usize) -> Self {
-        Request { segments: 0..model.segments.len(), part: Part::WHOLE, board: None, slots, neighbours: None, options }
+        let segments = 0..model.segments.len();
+        Request { segments, part: Part::WHOLE, board: None, slots, neighbours: None, options, room: MOST_TALLIES }
+    }
+
+    /// Whether the leaves themselves are wanted, and not only their classes.
+    fn lists_leaves(&self) -> bool {
+        self.neighbours.is_some_and(|most| most > 0)
     }
 }
 
@@ -66,16 +87,42 @@ struct Scope {
     seed: usize,
 }
 
-/// A query that waits for others to share a scan with.
+/// A query that must be searched.
 struct Job {
     query: usize,
     scopes: Range<usize>,
+    remainder: Option<Remainder>,
+}
+
+/// The queries of a batch that are spared a search, being like an earlier one whose search is costly.
+#[derive(Default)]
+struct Repeats<'a> {
+    firsts: FxHashMap<Likeness<'a>, usize>,
+    /// Each repeat, with the query that it is like.
+    pairs: Vec<(usize, usize)>,
+}
+
+impl<'a> Repeats<'a> {
+    /// Notes the query if it repeats another, and returns whether it does.
+    #[inline]
+    fn recognises(&mut self, likeness: Likeness<'a>, query: usize) -> bool {
+        let first = self.firsts.get(&likeness);
+        self.pairs.extend(first.map(|&first| (query, first)));
+        first.is_some()
+    }
+
+    fn share_findings(self, found: &mut Found) {
+        for (repeat, first) in self.pairs {
+            found.findings[repeat].tallies = found.findings[first].tallies.clone();
+            found.findings[repeat].postponed = found.findings[first].postponed;
+        }
+    }
 }
 
 /// The buffers and caches of all methods.
 #[derive(Default)]
 pub(crate) struct Searcher {
-    model: u64,
+    model: Identity,
     /// The method for scopes of many leaves.
     scan: Method,
     rules: Rules,
@@ -85,14 +132,16 @@ pub(crate) struct Searcher {
     blocks: blocks::Scanner,
     table: table::Scanner,
     counter: Counter<u32>,
-    node_counts: FxHashMap<(usize, Range<usize>), ClassCounts>,
+    differences: Counter<i64>,
+    node_counts: FxHashMap<(Identity, Range<usize>), ClassCounts>,
 }
 
 impl Searcher {
     pub fn search(&mut self, probes: &Probes<'_>, request: &Request<'_>) -> Found {
         self.adopt(probes.model, request.slots);
         let mut found = Found { findings: vec![Finding::default(); probes.len()], ..Found::default() };
-        let mut jobs = self.search_small(probes, request, &mut found);
+        let mut repeats = Repeats::default();
+        let mut jobs = self.search_small(probes, request, &mut repeats, &mut found);
         if jobs.len() >= MANY_QUERIES {
             probes.model.memo().warm();
         }
@@ -100,8 +149,13 @@ impl Searcher {
         jobs.sort_unstable_by_key(|job| probes.get(job.query).values);
         let groups: Vec<_> = jobs.chunks(if self.scan == Method::Tiles { tiles::QUERIES } else { LANES }).collect();
         for group in request.part.rotation(groups.len()) {
-            self.search_together(groups[group], probes, request, &mut found);
+            if found.tallies.len() > request.room {
+                groups[group].iter().for_each(|job| found.findings[job.query].postponed = true);
+            } else {
+                self.search_together(groups[group], probes, request, &mut found);
+            }
         }
+        repeats.share_findings(&mut found);
         found
     }
 
@@ -116,7 +170,13 @@ impl Searcher {
     }
 
     /// Answers the queries that gain nothing from a shared scan, and returns the others.
-    fn search_small(&mut self, probes: &Probes<'_>, request: &Request<'_>, found: &mut Found) -> Vec<Job> {
+    fn search_small<'a>(
+        &mut self,
+        probes: &'a Probes<'_>,
+        request: &Request<'_>,
+        repeats: &mut Repeats<'a>,
+        found: &mut Found,
+    ) -> Vec<Job> {
         let model = probes.model;
         let mut windows = request.part.of_segments(request.segments.len());
         windows.iter_mut().for_each(|(segment, _)| *segment += request.segments.start);
@@ -124,27 +184,51 @@ impl Searcher {
             (Method::Auto, Method::Table) => costs::steps(model, probes.len()) / TABLE_STEPS_PER_LEAF,
             _ => 0,
         };
-        // Queries that stop at the same node share its tallies.
-        let (mut jobs, mut counted) = (Vec::new(), FxHashMap::default());
+        let mut jobs = Vec::new();
         self.scopes.clear();
         // Each part starts at another query, so that it comes second for most of them.
         for query in request.part.rotation(probes.len()) {
             let (probe, first) = (probes.get(query), self.scopes.len());
             let settled = self.locate(probe, query, &windows, request, found);
-            let (scopes, depth) = (&self.scopes[first..], found.findings[query].depth);
-            if settled {
+            let depth = found.findings[query].depth;
+            let likeness = probe.likeness(depth);
+            if settled || repeats.recognises(likeness, query) {
+                self.scopes.truncate(first);
+                continue;
+            }
+            let scopes = &self.scopes[first..];
+            let leaves: usize = scopes.iter().map(|scope| scope.leaves.len()).sum();
+            let counts_remainder = leaves > MANY_LEAVES && !request.lists_leaves() && !model.has_exemplar_weights();
+            let remainder = if counts_remainder { Remainder::of(probe, depth) } else { None };
+            let job = Job { query, scopes: first..self.scopes.len(), remainder };
+            let needs_search = remainder.is_none_or(|remainder| remainder.others_within.is_some());
+
+            if found.tallies.len() > request.room {
+                found.findings[query].postponed = true;
             } else if request.options.stops_at(depth, probe.values.len()) {
-                let count = || self.count_nodes(probe, first, depth, &mut found.tallies);
-                found.findings[query].tallies = counted.entry(&probe.values[..depth]).or_insert_with(count).clone();
-            } else if scopes.iter().any(|scope| self.is_shared(model, scope))
-                && scopes.iter().map(|scope| scope.leaves.len()).sum::<usize>() >= sharing_pays_from
+                found.findings[query].tallies = self.tally_nodes(probe, &job, depth, &mut found.tallies);
+                repeats.firsts.insert(likeness, query);
+            } else if needs_search
+                && leaves >= sharing_pays_from
+                && scopes.iter().any(|scope| self.is_shared(model, scope))
             {
-                jobs.push(Job { query, scopes: first..self.scopes.len() });
+                if !request.lists_leaves() {
+                    repeats.firsts.insert(likeness, query);
+                }
+                jobs.push(job);
                 continue;
             } else {
-                self.begin(probe, query, 0, request, found);
-                (first..self.scopes.len()).for_each(|scope| self.search_alone(probe, scope, 0));
-                self.record(probe, query, 0, request, found);
+                let measured_before = self.measured;
+                self.begin(probe, &job, 0, request, found);
+                if needs_search {
+                    job.scopes.clone().for_each(|scope| self.search_alone(probe, scope, 0));
+                }
+                self.record(probe, &job, 0, request, found);
+                let was_costly = found.findings[query].tallies.len() > MANY_TALLIES
+                    || self.measured - measured_before > MANY_MEASURED;
+                if was_costly && !request.lists_leaves() {
+                    repeats.firsts.insert(likeness, query);
+                }
             }
             self.scopes.truncate(first);
         }
@@ -163,9 +247,7 @@ impl Searcher {
 
     fn search_together(&mut self, jobs: &[Job], probes: &Probes<'_>, request: &Request<'_>, found: &mut Found) {
         let model = probes.model;
-        jobs.iter()
-            .enumerate()
-            .for_each(|(lane, job)| self.begin(probes.get(job.query), job.query, lane, request, found));
+        jobs.iter().enumerate().for_each(|(lane, job)| self.begin(probes.get(job.query), job, lane, request, found));
         let lanes = jobs.iter().map(|job| (probes.get(job.query), &self.scopes[job.scopes.clone()]));
         if self.scan == Method::Table {
             self.table.search(model, &lanes.collect::<Vec<_>>(), request.slots, &mut self.nearest);
@@ -187,16 +269,21 @@ impl Searcher {
                     self.search_alone(probes.get(job.query), scope, lane);
                 }
             }
-            self.record(probes.get(job.query), job.query, lane, request, found);
+            self.record(probes.get(job.query), job, lane, request, found);
         }
     }
 
     /// Readies a lane for a query, with what other parts have found for it.
-    fn begin(&mut self, probe: Probe<'_>, query: usize, lane: usize, request: &Request<'_>, found: &Found) {
+    fn begin(&mut self, probe: Probe<'_>, job: &Job, lane: usize, request: &Request<'_>, found: &Found) {
         self.nearest.resize_with(self.nearest.len().max(lane + 1), Nearest::default);
         let nearest = &mut self.nearest[lane];
-        nearest.reset(self.rules, probe.emptied_leaf());
-        request.board.inspect(|board| board.read(query, found.findings.len(), found.findings[query].depth, nearest));
+        nearest.reset(self.rules, probe);
+        if let Some(board) = request.board {
+            board.read(job.query, found.findings.len(), found.findings[job.query].depth, nearest);
+        }
+        if let Some(distance) = job.remainder.and_then(|remainder| remainder.others_within) {
+            nearest.ignore_beyond(distance);
+        }
     }
 
     /// Descends each segment, starts the query's finding and pushes its scopes. Returns whether no search is needed.
@@ -259,7 +346,7 @@ impl Searcher {
     }
 
     /// Completes a finding with the class counts at each distance found.
-    fn record(&mut self, probe: Probe<'_>, query: usize, lane: usize, request: &Request<'_>, found: &mut Found) {
+    fn record(&mut self, probe: Probe<'_>, job: &Job, lane: usize, request: &Request<'_>, found: &mut Found) {
         let (first_tally, first_hit) = (found.tallies.len(), found.hits.len());
         self.measured += std::mem::take(&mut self.nearest[lane].offered);
         for ties in self.nearest[lane].sorted().chunk_by(|a, b| a.first.distance == b.first.distance) {
@@ -271,39 +358,68 @@ impl Searcher {
                 found.hits.extend(first_vectors(probe, &mut hits, most).flatten());
             }
         }
-        let (queries, finding) = (found.findings.len(), &mut found.findings[query]);
-        request.board.inspect(|board| board.post(query, queries, finding.depth, &self.nearest[lane]));
+        if let Some(remainder) = job.remainder.filter(|remainder| self.nearest[lane].would_admit(remainder.distance)) {
+            self.tally_remainder(probe, job, remainder.distance, first_tally, &mut found.tallies);
+        }
+        probe.release();
+        let (queries, finding) = (found.findings.len(), &mut found.findings[job.query]);
+        if let Some(board) = request.board {
+            board.post(job.query, queries, finding.depth, &self.nearest[lane]);
+        }
         (finding.tallies, finding.members) = (first_tally..found.tallies.len(), first_hit..found.hits.len());
     }
 
     /// Appends the class counts of a query's nodes, for TRIBL.
-    fn count_nodes(
-        &mut self,
-        probe: Probe<'_>,
-        first_scope: usize,
-        depth: usize,
-        tallies: &mut Vec<Tally>,
-    ) -> Range<usize> {
-        let (first_tally, distance) = (tallies.len(), probe.weight_from(depth));
-        let tally = |&(class, count): &(u32, u32)| Tally { distance, class, count };
-        for scope in &self.scopes[first_scope..] {
-            let mut count = || {
-                let stored = probe.model.segments[scope.segment].trie.classes(scope.leaves.clone());
-                stored.for_each(|stored| self.counter.add(stored.class, stored.count));
-                self.counter.drain().collect::<Vec<_>>()
-            };
-            if scope.leaves.len() > LARGE_NODE {
-                tallies.extend(
-                    self.node_counts
-                        .entry((scope.segment, scope.leaves.clone()))
-                        .or_insert_with(count)
-                        .iter()
-                        .map(tally),
-                );
-            } else {
-                tallies.extend(count().iter().map(tally));
-            }
+    fn tally_nodes(&mut self, probe: Probe<'_>, job: &Job, depth: usize, tallies: &mut Vec<Tally>) -> Range<usize> {
+        let first_tally = tallies.len();
+        let distance = probe.weight_from(depth);
+        for scope in &self.scopes[job.scopes.clone()] {
+            let counts = class_counts(probe.model, scope, &mut self.counter, &mut self.node_counts);
+            tallies.extend(counts.iter().map(|&(class, count)| Tally { distance, class, count }));
         }
         first_tally..tallies.len()
+    }
+
+    /// Appends, at one distance, all instances in a query's scopes that its tallies so far do not count.
+    fn tally_remainder(
+        &mut self,
+        probe: Probe<'_>,
+        job: &Job,
+        distance: f64,
+        first_tally: usize,
+        tallies: &mut Vec<Tally>,
+    ) {
+        for scope in &self.scopes[job.scopes.clone()] {
+            for &(class, count) in class_counts(probe.model, scope, &mut self.counter, &mut self.node_counts).iter() {
+                self.differences.add(class, count.into());
+            }
+        }
+        for nearer in &tallies[first_tally..] {
+            self.differences.add(nearer.class, -i64::from(nearer.count));
+        }
+        if let Some(held_out) = probe.held_out {
+            self.differences.add(held_out.class, -1);
+        }
+        let remaining = self.differences.drain().filter(|&(_, count)| count > 0);
+        tallies.extend(remaining.map(|(class, count)| Tally { distance, class, count: count as u32 }));
+    }
+}
+
+/// The classes of all leaves in a scope. Those of large ones are kept, since many queries reach the same few.
+fn class_counts<'a>(
+    model: &Model,
+    scope: &Scope,
+    counter: &mut Counter<u32>,
+    known: &'a mut FxHashMap<(Identity, Range<usize>), ClassCounts>,
+) -> Cow<'a, [(u32, u32)]> {
+    let trie = &model.segments[scope.segment].trie;
+    let mut count = || {
+        trie.classes(scope.leaves.clone()).for_each(|stored| counter.add(stored.class, stored.count));
+        counter.drain().collect::<Vec<_>>()
+    };
+    if scope.leaves.len() > LARGE_NODE {
+        Cow::Borrowed(known.entry((trie.identity, scope.leaves.clone())).or_insert_with(count))
+    } else {
+        Cow::Owned(count())
     }
 }

@@ -12,6 +12,8 @@ use crate::symbolic::trie::Trie;
 const SAMPLE: usize = 1024;
 /// A query is drawn in to this many times the size of the data, which keeps its squares within single precision.
 const FARTHEST: f64 = 1e12;
+/// An axis divides the root of a weight by its range, which for a narrower one could overflow.
+const NARROWEST_RANGE: f64 = 1e-100;
 
 /// How one feature's numbers become coordinates.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -54,7 +56,8 @@ persist_fields!(Space { axes, scale });
 impl Space {
     /// Whether the model's distance is one that a space can bound. A constant feature makes no difference.
     pub fn suits(metric: Metric, features: &[Feature]) -> bool {
-        let is_euclidean = |feature: &Feature| feature.metric == Metric::Euclidean;
+        let is_euclidean =
+            |feature: &Feature| feature.metric == Metric::Euclidean && feature.numbers.range() >= NARROWEST_RANGE;
         metric.spans_row()
             || features.iter().any(is_euclidean)
                 && features.iter().all(|feature| is_euclidean(feature) || feature.values == 1)

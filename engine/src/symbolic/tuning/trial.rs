@@ -1,7 +1,8 @@
 //! Scoring many settings with one search: the nearest distances at the largest k hold those at every smaller one.
 
-use crate::symbolic::distance::Scale;
+use crate::symbolic::classify::search_in_turns;
 use crate::symbolic::probe::Probes;
+use crate::symbolic::scale::Scale;
 use crate::symbolic::search::Request;
 use crate::symbolic::{Dataset, Details, Model, Options, Report, Scratch};
 use crate::{Error, Workload};
@@ -38,25 +39,25 @@ fn score_batch(
         return Ok(reports);
     }
     // At k = 1 the search also notes an identical vector, which only that setting will use.
-    let (probes, scale, searching) = (
-        Probes::new(model, &text).map_err(|error| error.among(rows))?,
-        Scale::of(model),
-        Options { k: 1, ..model.options.clone() },
-    );
+    let searching = Options { k: 1, ..model.options.clone() };
+    let probes = Probes::new(model, &text).map_err(|error| error.among(rows))?;
     let slots = settings.iter().map(|setting| setting.k).max().unwrap_or(1) + 1;
-    let found = scratch.searcher.search(&probes, &Request::whole(model, &searching, slots));
-    for (query, &row) in rows.iter().enumerate() {
-        let mut spoilt = true;
-        for (setting, report) in settings.iter().zip(&mut reports) {
-            if spoilt {
-                scratch.evidence.merge([(&found, query)].into_iter());
+    search_in_turns(&probes, &Request::whole(model, &searching, slots), scratch, |probes, queries, found, scratch| {
+        for (place, &query) in queries.iter().enumerate().filter(|&(place, _)| !found.findings[place].postponed) {
+            let probe = probes.get(place);
+            let scale = Scale::of(probe);
+            let mut spoilt = true;
+            for (setting, report) in settings.iter().zip(&mut reports) {
+                if spoilt {
+                    scratch.evidence.merge([(found, place)].into_iter());
+                }
+                let prediction =
+                    scratch.ballot.decide(probe, setting, scale, &mut scratch.evidence, Details::default());
+                // A retry after the shortcut rewrites the first slot.
+                spoilt = prediction.tie && setting.takes_shortcut();
+                report.add(all.class_of(rows[query]), &prediction);
             }
-            let prediction =
-                scratch.ballot.decide(probes.get(query), setting, scale, &mut scratch.evidence, Details::default());
-            // A retry after the shortcut rewrites the first slot.
-            spoilt = prediction.tie && setting.takes_shortcut();
-            report.add(all.class_of(row), &prediction);
         }
-    }
+    });
     Ok(reports)
 }
