@@ -6,7 +6,7 @@ use std::sync::Arc;
 use actix::Addr;
 use nimbl_storage::container::{self, Stored, Verify};
 
-use crate::files::Output;
+use crate::files::{Output, Outputs};
 use crate::system::{Current, Piped, Pool, Supervisor, Workload};
 use crate::{Error, Pending, Workers};
 
@@ -48,14 +48,48 @@ impl<M: Workload + Stored> Handle<M> {
     }
 
     /// Saves the model. An old file of that name is replaced at a stroke, or not at all.
+    ///
+    /// It waits for any update of that file to end. To change a file that others change too, use [`Handle::update_saved`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.save_to(Output::create(path)?)
     }
 
     /// Saves the model to an output that is already open.
     pub fn save_to(&self, mut output: Output) -> Result<(), Error> {
-        output.write_with(|output| container::write(&*self.model(), output))?;
+        self.write_to(&mut output)?;
         Ok(output.commit()?)
+    }
+
+    /// Writes the model to an output, and leaves that to be committed with others by [`Output::commit_all`].
+    pub fn write_to(&self, output: &mut Output) -> Result<(), Error> {
+        Ok(output.write_with(|output| container::write(&*self.model(), output))?)
+    }
+
+    /// Opens a saved file, lets `change` update or replace the handle, and saves the result in its place.
+    ///
+    /// The file is locked throughout, so updates by other threads and processes take turns and none is lost. If `change`
+    /// fails, the file stays as it was. `change` must not save to the file itself, as it would wait for this lock.
+    ///
+    /// ```
+    /// # use nimbl::{Changes, Classifier, Dataset, Options};
+    /// # let path = std::env::temp_dir().join("nimbl-updated.model");
+    /// # Classifier::train(Dataset::collect([(["x"], "es"), (["t"], "s")])?, &Options::default())?.save(&path)?;
+    /// let changes = Changes { add: vec![Dataset::collect([(["y"], "ies")])?.examples()?], remove: Vec::new() };
+    /// Classifier::update_saved(&path, |classifier| classifier.update(&changes))?;
+    /// assert_eq!(Classifier::open(&path)?.classify(["y"])?.label, "ies");
+    /// # std::fs::remove_file(path).unwrap();
+    /// # Ok::<(), nimbl::Error>(())
+    /// ```
+    pub fn update_saved<T>(
+        path: impl AsRef<Path>,
+        change: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let path = path.as_ref();
+        let output = Outputs::default().updating(&[path], &[path])?.create(path)?;
+        let mut handle = Self::open(path)?;
+        let outcome = change(&mut handle)?;
+        handle.save_to(output)?;
+        Ok(outcome)
     }
 
     /// The bytes that a saved file would hold.

@@ -15,7 +15,7 @@ use crate::{Classifier, EngineError, Error, Model, Options, Pattern, Schema, Wor
 pub struct Loading {
     /// How data is read.
     pub read: ReadOptions,
-    /// About the most bytes that training should take. It is half of the machine's memory otherwise.
+    /// About the most bytes that training should take. It is half of what the process may use otherwise.
     pub memory: Option<usize>,
     /// The folder for what does not fit. It is the system's temporary one otherwise.
     pub scratch: Option<PathBuf>,

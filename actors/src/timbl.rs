@@ -7,7 +7,7 @@ use nimbl_storage::container::{self, Verify};
 pub use nimbl_storage::timbl::{BaseStyle, DataFormat};
 use nimbl_storage::timbl::{WeightsFile, read_instance_base, write_instance_base, write_weights};
 
-use crate::files::{FileError, Input, Outputs};
+use crate::files::{FileError, Input, Output, Outputs};
 use crate::{EngineError, Error, Model, Options, Schema, Weighting};
 
 /// Loads an instance base that TiMBL wrote, or opens a nimbl model.
@@ -46,12 +46,23 @@ pub fn load(
 
 /// Saves a model as an instance base that TiMBL can load, with a `.wgt` file if it is an IGTree.
 pub fn save(model: &Model, path: impl AsRef<Path>, style: BaseStyle, outputs: &mut Outputs) -> Result<(), Error> {
-    let mut base = outputs.create(&path)?;
-    base.write_with(|output| write_instance_base(output, model, style))?;
-    if model.tree_size().is_some() {
-        outputs.write(weights_path(path.as_ref()), |output| write_weights(output, model))?;
+    Ok(Output::commit_all(prepare(model, path, style, outputs)?)?)
+}
+
+/// Writes the files of [`save`], and leaves them to be committed with others by [`Output::commit_all`].
+pub fn prepare(
+    model: &Model,
+    path: impl AsRef<Path>,
+    style: BaseStyle,
+    outputs: &mut Outputs,
+) -> Result<Vec<Output>, Error> {
+    let base = outputs.prepare(&path, |output| write_instance_base(output, model, style))?;
+    if model.tree_size().is_none() {
+        return Ok(vec![base]);
     }
-    Ok(base.commit()?)
+    let weights = outputs.prepare(weights_path(path.as_ref()), |output| write_weights(output, model))?;
+    // The base is renamed last, so whoever finds the new one finds its weights too.
+    Ok(vec![weights, base])
 }
 
 /// The file beside a pruned base that holds its weights.

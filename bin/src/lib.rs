@@ -14,7 +14,7 @@ use std::path::Path;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use nimbl::Error;
-use nimbl::files::Outputs;
+use nimbl::files::{DeferredSignals, Outputs};
 
 use crate::commands::{classify, cluster, evaluate, index, info, search, train, tune, update, window};
 
@@ -60,6 +60,10 @@ enum Command {
 ///
 /// Returns the exit status: 0 for success, 2 for options that are wrong or do not go together, and 1 for any other failure.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let _signals = match DeferredSignals::start() {
+        Ok(signals) => signals,
+        Err(error) => return terminal::status::<()>("nimbl", Err(Error::Thread(error))),
+    };
     let mut arguments: Vec<OsString> = arguments.into_iter().collect();
     if arguments
         .first()

@@ -38,10 +38,12 @@ impl Reporting {
     }
 }
 
-/// Writes a report as JSON.
-pub fn save(mut output: Output, report: &Report, folds: &[Report]) -> Result<(), Error> {
-    output.write_with(|output| nimbl_storage::report::write_json(output, report, folds))?;
-    Ok(output.commit()?)
+/// Writes a report as JSON, if there is an output for it.
+pub fn write_json(output: Option<&mut Output>, report: &Report, folds: &[Report]) -> Result<(), Error> {
+    if let Some(output) = output {
+        output.write_with(|output| nimbl_storage::report::write_json(output, report, folds))?;
+    }
+    Ok(())
 }
 
 /// Writes a report for people. The figures of the whole come last, where a terminal leaves them in view.

@@ -11,6 +11,7 @@ mod cut;
 mod error;
 pub mod found;
 mod input;
+mod memory;
 mod output;
 mod places;
 pub mod report;
@@ -23,7 +24,8 @@ mod windows;
 
 pub use error::Error;
 pub use input::Input;
-pub use output::{Output, Outputs};
+pub use memory::{cgroup_limit, usual_memory};
+pub use output::{DeferredSignals, Output, Outputs, wait_for_commits};
 pub use places::Places;
-pub use shelf::{DiskShelf, usual_memory};
+pub use shelf::DiskShelf;
 pub use windows::Window;

@@ -7,7 +7,7 @@ use nimbl_engine::symbolic::{Options, Round};
 use crate::{Error, Output};
 
 /// Writes a CSV row for each setting in each round. No cell holds text of the user's.
-pub fn write_scores(rounds: &[Round], mut output: Output) -> Result<(), Error> {
+pub fn write_scores(rounds: &[Round], output: &mut Output) -> Result<(), Error> {
     output.write_with(|output| {
         writeln!(output, "round,training rows,test rows,weighting,metric,min frequency,k,decay,score")?;
         for (round, number) in rounds.iter().zip(1..) {
@@ -20,6 +20,5 @@ pub fn write_scores(rounds: &[Round], mut output: Output) -> Result<(), Error> {
             }
         }
         Ok(())
-    })?;
-    output.commit()
+    })
 }

@@ -8,6 +8,7 @@ use nimbl_engine::persist::{Persist, Shelf};
 
 use crate::Error;
 use crate::container::{self, Mapping};
+use crate::output::unnamed_file;
 
 /// Keeps values in mapped files that have no name, so that nothing is left of them however the process ends.
 pub struct DiskShelf {
@@ -24,7 +25,7 @@ impl DiskShelf {
     fn store<T: Persist>(&self, value: T) -> Result<T, Error> {
         let name = self.folder.display().to_string();
         let write = || {
-            let mut file = BufWriter::new(tempfile::tempfile_in(&self.folder)?);
+            let mut file = BufWriter::new(unnamed_file(&self.folder)?);
             container::write_as(0, &value, &mut file)?;
             file.flush()?;
             Mapping::of(file.get_ref())
@@ -46,12 +47,4 @@ impl Shelf for DiskShelf {
         let mut mappings = self.mappings.lock().unwrap_or_else(PoisonError::into_inner);
         mappings.retain(|mapping| mapping.upgrade().inspect(|mapping| mapping.release()).is_some());
     }
-}
-
-/// Half of the memory of this machine, or of the container that the process runs in.
-pub fn usual_memory() -> usize {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    usize::try_from(total / 2).unwrap_or(usize::MAX).max(256 << 20)
 }

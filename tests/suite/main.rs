@@ -6,7 +6,10 @@ mod evaluation;
 mod exactness;
 mod formats;
 mod manual;
+mod memory_limit;
 mod model_file;
+#[cfg(target_os = "linux")]
+mod outputs;
 mod reading;
 mod recorded;
 mod runner;

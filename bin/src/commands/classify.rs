@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::evaluation::Report;
-use nimbl::files::{Emit, Input, Records, Writer};
+use nimbl::files::{Emit, Input, Output, Records, Writer};
 use nimbl::{Classifier, Details, Distribution, EngineError, Error, Normalisation, Prediction};
 use nimbl_engine::symbolic::Method;
 use nimbl_storage::table::Skips;
@@ -64,21 +64,23 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.learner.learning.check()?;
     let (test, mut outputs) =
         (Input::open(&arguments.test)?, outputs_apart_from([&arguments.source, &arguments.test])?);
-    let (writer, json) =
-        (Writer::new(outputs.create(&arguments.output)?, emit), arguments.reporting.open(&mut outputs)?);
+    let output = outputs.create(&arguments.output)?;
+    let mut json = arguments.reporting.open(&mut outputs)?;
     let workers = arguments.sharing.start()?;
-    let learned = arguments.learner.learn(&arguments.source, Some(&arguments.test), &arguments.output, workers)?;
+    let learned = arguments.learner.learn(&arguments.source, Some(&arguments.test), &output, workers)?;
 
     let (started, name, size) = (Instant::now(), test.name().to_string(), test.size());
     let (mut report, batches) = arguments.start(learned, test, details)?;
-    let rows = write_all(batches, writer, &mut report, &name, size)?;
+    let mut writer = Writer::new(output, emit);
+    let rows = write_all(batches, &mut writer, &mut report, &name, size)?;
     if report.total > 0 {
         // If standard error is closed there is nobody to tell.
         _ = report::describe(&report, &[], &mut BufWriter::new(io::stderr()));
     } else if json.is_some() {
         say(format_args!("warning: {name}: no row has a class, so the report is empty"));
     }
-    json.map_or(Ok(()), |output| report::save(output, &report, &[]))?;
+    report::write_json(json.as_mut(), &report, &[])?;
+    Output::commit_all([writer.into_output()].into_iter().chain(json))?;
     say_speed("classified", rows, ("row", "rows"), started);
     Ok(())
 }
@@ -86,7 +88,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
 /// Writes and scores the batches of a file of this name and size. Returns the number of rows.
 fn write_all(
     batches: Batches,
-    mut writer: Writer,
+    writer: &mut Writer,
     report: &mut Report,
     name: &str,
     size: Option<u64>,
@@ -102,7 +104,6 @@ fn write_all(
         bar.set_message(count(rows, "row", "rows"));
         bar.inc(records.bytes);
     }
-    writer.commit()?;
     warn(skips.warning(name).as_slice(), &bar);
     Ok(rows)
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use nimbl::files::Output;
 use nimbl::vectors::Clustering;
 use nimbl::{Error, Pattern};
 use nimbl_storage::vectors::{ArrayWriter, plot_clusters};
@@ -35,15 +36,17 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
     let mut outputs = outputs_apart_from([&arguments.data])?;
     let mut labels = ArrayWriter::create(&arguments.output, &mut outputs)?;
-    let plot = arguments.plot.as_ref().map(|path| outputs.create(path)).transpose()?;
+    let mut plot = arguments.plot.as_ref().map(|path| outputs.create(path)).transpose()?;
     let (started, spinner) = (Instant::now(), progress("clustering", None));
     let (data, options) =
         arguments.indexing.read(&arguments.data, arguments.reading.options(), Purpose::Clustering, &spinner)?;
     let clustering = Clustering::new(&data.vectors, &options).map_err(|error| data.locate(error))?;
-    plot.map_or(Ok(()), |plot| plot_clusters(&clustering, plot))?;
+    if let Some(plot) = &mut plot {
+        plot_clusters(&clustering, plot)?;
+    }
     drop(spinner);
     labels.write(clustering.labels.iter().map(|&label| [i64::from(label)]))?;
-    labels.commit(None)?;
+    Output::commit_all([labels.finish(None)?].into_iter().chain(plot))?;
 
     let mut sizes = vec![0; clustering.clusters];
     clustering.labels.iter().for_each(|&label| sizes[label as usize] += 1);

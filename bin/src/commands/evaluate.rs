@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::evaluation::{Folds, LeaveOneOut, Report};
+use nimbl::files::Output;
 use nimbl::{Dataset, EngineError, Error, Options, Pattern};
 
 use super::source::read_whole;
@@ -52,7 +53,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     }
     arguments.parallel.start(Pattern::Mumbl)?;
     let mut outputs = outputs_apart_from(&arguments.data)?;
-    let json = arguments.reporting.open(&mut outputs)?;
+    let mut json = arguments.reporting.open(&mut outputs)?;
 
     let (started, spinner) = (Instant::now(), progress("evaluating", None));
     let (dataset, origin, options) = read_whole(&arguments.data, &arguments.reading, &arguments.learning, &spinner)?;
@@ -66,7 +67,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     if !arguments.reporting.takes_standard_output() {
         outputs.write("-", |output| report::describe(&whole, &folds, output))?;
     }
-    json.map_or(Ok(()), |output| report::save(output, &whole, &folds))
+    report::write_json(json.as_mut(), &whole, &folds)?;
+    Ok(Output::commit_all(json)?)
 }
 
 impl Arguments {

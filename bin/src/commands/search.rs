@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::Error;
-use nimbl::files::Input;
+use nimbl::files::{Input, Output};
 use nimbl::vectors::{Effort, Index, Search};
 use nimbl_storage::vectors::ArrayWriter;
 
@@ -69,8 +69,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         spinner.set_message(count(rows, "query", "queries"));
     }
     let width = Some(search.k.min(index.model().len()));
-    distances.map_or(Ok(()), |distances| distances.commit(width))?;
-    ids.commit(width)?;
+    let ids = ids.finish(width)?;
+    let distances = distances.map(|distances| distances.finish(width)).transpose()?;
+    Output::commit_all([ids].into_iter().chain(distances))?;
     drop(spinner);
     match index.model().settings_for(search)?.0 {
         Some(probes) => say(format_args!("probed {probes} of {}", count(index.model().buckets(), "bucket", "buckets"))),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::ProgressBar;
-use nimbl::files::{Input, Kind, Origin, ReadOptions, Reader, Training, VectorOptions, Verify, kind_of};
+use nimbl::files::{Input, Kind, Origin, Output, ReadOptions, Reader, Training, VectorOptions, Verify, kind_of};
 use nimbl::vectors::{CnnsClassifier, CnnsModel};
 use nimbl::{Classifier, Dataset, Error, Loading, Options, Workers};
 
@@ -19,7 +19,7 @@ pub struct Source {
     indexing: Indexing,
     #[command(flatten)]
     pub reading: Reading,
-    /// About the most memory for training, as in `2G`; the rest goes to disk [default: half of the machine's]
+    /// About the most memory for training, as in `2G`; the rest goes to disk [default: half of what the process may use]
     #[arg(long, value_name = "BYTES", value_parser = parse_bytes, help_heading = "Large data")]
     memory: Option<usize>,
     /// Open a saved model without reading it through; damage to it can then give wrong answers
@@ -41,7 +41,7 @@ pub enum Learned {
 impl Source {
     /// Opens or trains the model. A first row that the `test` file repeats is a header. What does not fit in memory
     /// goes beside the `output`, since the temporary folder is often memory too.
-    pub fn learn(&self, path: &Path, test: Option<&Path>, output: &Path, workers: Workers) -> Result<Learned, Error> {
+    pub fn learn(&self, path: &Path, test: Option<&Path>, output: &Output, workers: Workers) -> Result<Learned, Error> {
         let (spinner, kind, companion) = (progress("learning", None), kind_of(path), test.map(Path::to_path_buf));
         let verify = if self.no_verify { Verify::Manifest } else { Verify::All };
         let trains_cnns = kind.is_none() && self.learning.wants_cnns();
@@ -53,8 +53,7 @@ impl Source {
                 if trains_cnns { self.train_cnns(path, companion, &spinner)? } else { self.open_cnns(path, verify)? };
             return CnnsClassifier::from(model).with_workers(workers).map(Learned::Cnns);
         }
-        let is_file = output != Path::new("-") && (output.is_file() || !output.exists());
-        let scratch = output.parent().filter(|_| is_file).map(|folder| Path::new(".").join(folder));
+        let scratch = output.folder().map(Path::to_path_buf);
         let read = ReadOptions { companion, ..self.reading.options()? };
         let loading = Loading { read, memory: self.memory, scratch, verify, workers };
         let adjust = |options, schema: &_, width| self.learning.apply(options, schema, width);

@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let output = outputs_apart_from([&arguments.data])?.create(&arguments.output)?;
     let started = Instant::now();
     let (instances, features, classes, chosen) =
-        match arguments.source.learn(&arguments.data, None, &arguments.output, workers)? {
+        match arguments.source.learn(&arguments.data, None, &output, workers)? {
             Learned::Symbolic(classifier) => {
                 classifier.save_to(output)?;
                 let model = classifier.model();

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::evaluation::{Grid, Objective, Round, Tuner};
+use nimbl::files::Output;
 use nimbl::{Classifier, Decay, Error, Metric, Pattern, Weighting};
 use nimbl_storage::scores::write_scores;
 
@@ -63,7 +64,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
     let mut outputs = outputs_apart_from([&arguments.data])?;
     let mut create = |path: &Option<PathBuf>| path.as_ref().map(|path| outputs.create(path)).transpose();
-    let (model_file, score_file) = (create(&arguments.output)?, create(&arguments.scores)?);
+    let mut model_file = create(&arguments.output)?;
+    let mut score_file = create(&arguments.scores)?;
     let mut output = outputs.create("-")?;
     let (started, spinner) = (Instant::now(), progress("tuning", None));
     let (dataset, origin, base) =
@@ -84,13 +86,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let rounds = tuner.run(&dataset, show).map_err(|error| origin.locate(error))?;
     let best = &rounds[rounds.len() - 1].best().0;
     let (own, theirs) = (spell(best, &dataset.schema), timbl::spell(best, dataset.width()));
-    score_file.map_or(Ok(()), |file| write_scores(&rounds, file))?;
-    if let Some(file) = model_file {
-        Classifier::train(dataset, best)?.save_to(file)?;
+    if let Some(file) = &mut score_file {
+        write_scores(&rounds, file)?;
+    }
+    if let Some(file) = &mut model_file {
+        Classifier::train(dataset, best)?.write_to(file)?;
     }
     drop(spinner);
     output.write_with(|output| writeln!(output, "nimbl: {own}\nTiMBL: {theirs}"))?;
-    Ok(output.commit()?)
+    Ok(Output::commit_all([score_file, model_file, Some(output)].into_iter().flatten())?)
 }
 
 impl Arguments {

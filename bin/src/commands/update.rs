@@ -45,8 +45,9 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
-    let mut outputs = outputs_apart_from([&arguments.add, &arguments.remove].into_iter().flatten())?;
-    let output = outputs.create(arguments.output.as_ref().unwrap_or(&arguments.model))?;
+    let outputs = outputs_apart_from([&arguments.add, &arguments.remove].into_iter().flatten())?;
+    let result = arguments.output.as_ref().unwrap_or(&arguments.model);
+    let output = outputs.updating(&[&arguments.model], &[result])?.create(result)?;
     let open = |path: &Option<PathBuf>| path.as_ref().map(Input::open).transpose();
     let (add, remove) = (open(&arguments.add)?, open(&arguments.remove)?);
     let (started, spinner) = (Instant::now(), progress("updating", None));

@@ -11,7 +11,7 @@ use nimbl_storage::timbl::{self, DataReader};
 
 use super::Settings;
 use super::log::Log;
-use super::output::{Test, save};
+use super::output::{Test, Written};
 use crate::terminal::refuse;
 
 /// The file of `-f`, which evaluation needs and an instance base cannot stand in for.
@@ -22,7 +22,7 @@ fn evaluated_data(settings: &Settings) -> Result<PathBuf, EngineError> {
     }
 }
 
-pub fn leave_one_out(settings: &Settings, log: &mut Log<'_>) -> Result<Report, Error> {
+pub fn leave_one_out(settings: &Settings, written: &mut Written, log: &mut Log<'_>) -> Result<Report, Error> {
     let (data, mut dataset, mut batches) = (evaluated_data(settings)?, Dataset::default(), Vec::new());
     let mut reader = DataReader::new(Input::open(&data)?, settings.layout);
     reader.read_into(&mut dataset, |batch| batches.push(batch))?;
@@ -31,7 +31,7 @@ pub fn leave_one_out(settings: &Settings, log: &mut Log<'_>) -> Result<Report, E
     let evaluation = LeaveOneOut::new(dataset, &options, settings.sloppy).map_err(|error| places.locate(error))?;
     let model = evaluation.model();
     log.model(model)?;
-    save(model, layout, log)?;
+    written.save(model, layout, log)?;
 
     let mut rows = 0..0;
     let answers = batches.into_iter().map(|batch| {
@@ -40,10 +40,10 @@ pub fn leave_one_out(settings: &Settings, log: &mut Log<'_>) -> Result<Report, E
     });
     let path = settings.output_path(&data, &options, true);
     Test { model, path, inputs: vec![data], percentage: settings.percentage, started: Instant::now() }
-        .write(answers, log)
+        .write(answers, written, log)
 }
 
-pub fn cross_validate(settings: &Settings, log: &mut Log<'_>) -> Result<Vec<Report>, Error> {
+pub fn cross_validate(settings: &Settings, written: &mut Written, log: &mut Log<'_>) -> Result<Vec<Report>, Error> {
     let own = &settings.files;
     if [&own.output, &own.saved_base, &own.saved_weights, &own.names].iter().any(|file| file.is_some()) {
         refuse("cross_validate has a model and an output for each fold; leave out -o, -I, -W and -n")?;
@@ -77,7 +77,7 @@ pub fn cross_validate(settings: &Settings, log: &mut Log<'_>) -> Result<Vec<Repo
         });
         let (path, inputs) =
             (settings.in_output_folder(file.with_added_extension("cv")), [&files[fold..], &files[..fold]].concat());
-        reports.push(Test { model: &model, path, inputs, percentage: true, started }.write(answers, log)?);
+        reports.push(Test { model: &model, path, inputs, percentage: true, started }.write(answers, written, log)?);
     }
     Ok(reports)
 }

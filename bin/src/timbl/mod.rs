@@ -47,5 +47,17 @@ pub(crate) fn main(words: Vec<OsString>) -> u8 {
     if let Some(count) = settings.clones {
         crate::arguments::limit_threads(count);
     }
+    #[cfg(unix)]
+    allow_many_open_files();
     status(PROGRAM, run(&settings, &mut stdout))
+}
+
+/// Outputs stay open until all are written, and a list of tests can have more than the usual limit of 1,024 allows.
+#[cfg(unix)]
+fn allow_many_open_files() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    // If this is refused, only a run that reaches the old limit fails, and it says why.
+    _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }

@@ -1,6 +1,6 @@
-//! The files that a run writes, none of which may replace one that it reads.
+//! The files that a run writes, none of which may replace one that it reads. They are committed together.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use nimbl::evaluation::Report;
@@ -41,28 +41,61 @@ fn inputs(settings: &Settings, renewed: &[Learned]) -> impl Iterator<Item = Path
     data.chain(kept.map(Learned::into_path))
 }
 
-/// Writes the files of `-W`, `-n` and `-I`. None is replaced until all have a place of their own.
-pub fn save(model: &Model, layout: Layout, log: &mut Log<'_>) -> Result<(), Error> {
-    let (settings, files) = (log.settings, &log.settings.files);
-    let (format, tree) = (layout.format.unwrap_or(DataFormat::Columns), model.tree_size().is_some());
-    let renewed = Learned::files(&files.saved_base, tree, &files.saved_weights);
-    let (mut outputs, mut written) = (Outputs::apart_from(inputs(settings, &renewed)), Vec::new());
-    // A tree's base brings the same weights along.
-    let along = files.saved_base.as_deref().filter(|_| tree).map(weights_path);
-    if let Some(path) = files.saved_weights.as_ref().filter(|_| files.saved_weights != along) {
-        log.say(format_args!("Saving Weights in {}", path.display()))?;
-        written.push_mut(outputs.create(path)?).write_with(|output| timbl::write_weights(output, model))?;
+/// The files that a run has written so far.
+#[derive(Default)]
+pub struct Written {
+    /// Knows the files of `-W`, `-n` and `-I`, which no test may replace.
+    outputs: Outputs,
+    uncommitted: Vec<Output>,
+}
+
+impl Written {
+    /// Starts a run. One that reads a base or weights first locks those that it will save, which may be the same.
+    pub fn start(settings: &Settings) -> Result<Written, Error> {
+        let files = &settings.files;
+        let read = Vec::from_iter([files.base.as_deref(), files.weights.as_deref()].into_iter().flatten());
+        if read.is_empty() {
+            return Ok(Written::default());
+        }
+        let saved = Vec::from_iter([files.saved_base.as_deref(), files.saved_weights.as_deref()].into_iter().flatten());
+        Ok(Written { outputs: Outputs::default().updating(&read, &saved)?, uncommitted: Vec::new() })
     }
-    if let Some(path) = &files.names {
-        log.say(format_args!("Saving names in {}", path.display()))?;
-        written.push_mut(outputs.create(path)?).write_with(|output| timbl::write_names(output, model, format))?;
+
+    /// Writes the files of `-W`, `-n` and `-I`.
+    pub fn save(&mut self, model: &Model, layout: Layout, log: &mut Log<'_>) -> Result<(), Error> {
+        let settings = log.settings;
+        let files = &settings.files;
+        let format = layout.format.unwrap_or(DataFormat::Columns);
+        let tree = model.tree_size().is_some();
+        let renewed = Learned::files(&files.saved_base, tree, &files.saved_weights);
+        self.outputs = std::mem::take(&mut self.outputs).also_apart_from(inputs(settings, &renewed));
+        // A tree's base brings the same weights along.
+        let along = files.saved_base.as_deref().filter(|_| tree).map(weights_path);
+        if let Some(path) = files.saved_weights.as_ref().filter(|_| files.saved_weights != along) {
+            log.say(format_args!("Saving Weights in {}", path.display()))?;
+            self.uncommitted.push(self.outputs.prepare(path, |output| timbl::write_weights(output, model))?);
+        }
+        if let Some(path) = &files.names {
+            log.say(format_args!("Saving names in {}", path.display()))?;
+            self.uncommitted.push(self.outputs.prepare(path, |output| timbl::write_names(output, model, format))?);
+        }
+        if let Some(path) = &files.saved_base {
+            log.say(format_args!("Writing Instance-Base in: {}", path.display()))?;
+            let style = BaseStyle { hashed: !settings.unhashed, node_counts: settings.fields.node_counts, format };
+            self.uncommitted.extend(nimbl::timbl::prepare(model, path, style, &mut self.outputs)?);
+        }
+        Ok(())
     }
-    if let Some(path) = &files.saved_base {
-        log.say(format_args!("Writing Instance-Base in: {}", path.display()))?;
-        let style = BaseStyle { hashed: !settings.unhashed, node_counts: settings.fields.node_counts, format };
-        nimbl::timbl::save(model, path, style, &mut outputs)?;
+
+    /// Commits early if the run is about to read a file that it wrote itself.
+    pub fn before_reading(&mut self, path: &Path) -> Result<(), Error> {
+        if self.uncommitted.iter().any(|output| output.will_replace(path)) { self.commit() } else { Ok(()) }
     }
-    Ok(written.into_iter().try_for_each(Output::commit)?)
+
+    /// Makes the files final.
+    pub fn commit(&mut self) -> Result<(), Error> {
+        Ok(Output::commit_all(self.uncommitted.drain(..))?)
+    }
 }
 
 /// One output file with its summary.
@@ -79,13 +112,11 @@ impl Test<'_> {
     pub fn write(
         self,
         answers: impl Iterator<Item = Result<(Batch, Vec<Prediction>), Error>>,
+        written: &mut Written,
         log: &mut Log<'_>,
     ) -> Result<Report, Error> {
-        let files = &log.settings.files;
-        let saved = Learned::files(&files.saved_base, true, &files.saved_weights).into_iter().map(Learned::into_path);
-        let mut outputs = Outputs::apart_from(
-            inputs(log.settings, &[]).chain(self.inputs.clone()).chain(saved).chain(files.names.clone()),
-        );
+        // Each test has its own copy, since a later line of a list may replace the output of an earlier one.
+        let mut outputs = written.outputs.clone().also_apart_from(inputs(log.settings, &[]).chain(self.inputs.clone()));
         let mut writer = LineWriter::new(outputs.create(&self.path)?, self.model, log.settings.fields());
         log.say(format_args!("Starting to test, Testfile: {}", self.inputs[0].display()))?;
         log.say(format_args!("Writing output in:          {}", self.path.display()))?;
@@ -103,11 +134,11 @@ impl Test<'_> {
             problem: "it has no lines to test".into(),
         };
         let format = format.ok_or_else(empty)?;
-        writer.commit()?;
+        written.uncommitted.push(writer.into_output());
         if self.percentage {
             let kept = self.path.extension().is_some_and(|extension| extension == "cv");
             let path = if kept { self.path.with_added_extension("%") } else { self.path.with_extension("%") };
-            outputs.write(path, |output| timbl::write_percentage(output, &report))?;
+            written.uncommitted.push(outputs.prepare(path, |output| timbl::write_percentage(output, &report))?);
         }
         log.summary(&report, self.model, format, self.started.elapsed().as_secs_f64())?;
         Ok(report)

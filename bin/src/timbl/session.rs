@@ -12,16 +12,22 @@ use nimbl_storage::timbl::{self, DataReader, Layout};
 use super::Settings;
 use super::evaluation::{cross_validate, leave_one_out};
 use super::log::Log;
-use super::output::{Test, save};
+use super::output::{Test, Written};
 
 /// Does all that the settings ask for, as the `timbl` command would. The log and the summary go to `log`.
 /// Returns a report for each test or fold.
 pub fn run(settings: &Settings, log: &mut dyn Write) -> Result<Vec<Report>, Error> {
-    let (files, log) = (&settings.files, &mut Log { settings, output: log });
-    let test = files.test.as_deref().map(|test| (test, test.to_str().unwrap_or_default()));
+    let mut written = Written::start(settings)?;
+    let reports = write_files(settings, &mut written, &mut Log { settings, output: log })?;
+    written.commit()?;
+    Ok(reports)
+}
+
+fn write_files(settings: &Settings, written: &mut Written, log: &mut Log<'_>) -> Result<Vec<Report>, Error> {
+    let test = settings.files.test.as_deref().map(|test| (test, test.to_str().unwrap_or_default()));
     match test {
-        Some((_, "leave_one_out")) => return leave_one_out(settings, log).map(|report| vec![report]),
-        Some((_, "cross_validate")) => return cross_validate(settings, log),
+        Some((_, "leave_one_out")) => return leave_one_out(settings, written, log).map(|report| vec![report]),
+        Some((_, "cross_validate")) => return cross_validate(settings, written, log),
         // A missing test file should not come to light only after training.
         Some((test, name)) if !name.starts_with('@') && !settings.input_path(test).exists() => {
             _ = Input::open(settings.input_path(test))?
@@ -33,12 +39,12 @@ pub fn run(settings: &Settings, log: &mut dyn Write) -> Result<Vec<Report>, Erro
         session.classifier = session.classifier.model().pruned()?.into();
     }
     log.model(&session.classifier.model())?;
-    save(&session.classifier.model(), session.layout, log)?;
+    written.save(&session.classifier.model(), session.layout, log)?;
     match test.filter(|_| !settings.prune) {
         None => Ok(Vec::new()),
         Some((test, name)) => match name.strip_prefix('@') {
-            Some(list) => session.test_listed(settings, Path::new(list), log.output),
-            None => Ok(vec![session.test(settings, test, log.output)?]),
+            Some(list) => session.test_listed(settings, Path::new(list), written, log.output),
+            None => Ok(vec![session.write_test(settings, test, written, log.output)?]),
         },
     }
 }
@@ -85,7 +91,21 @@ impl Session {
 
     /// Classifies a test file, writes TiMBL's output file, and writes the summary to `log`.
     pub fn test(&self, settings: &Settings, test: &Path, log: &mut dyn Write) -> Result<Report, Error> {
+        let mut written = Written::default();
+        let report = self.write_test(settings, test, &mut written, log)?;
+        written.commit()?;
+        Ok(report)
+    }
+
+    fn write_test(
+        &self,
+        settings: &Settings,
+        test: &Path,
+        written: &mut Written,
+        log: &mut dyn Write,
+    ) -> Result<Report, Error> {
         let (model, test) = (self.classifier.model(), settings.input_path(test));
+        written.before_reading(&test)?;
         let details = settings.fields().details(model.options());
         settings.check_fields(model.options())?;
         let reader = DataReader::new(Input::open(&test)?, Layout { suffix: settings.test_suffix, ..self.layout });
@@ -97,11 +117,17 @@ impl Session {
         let path = settings.output_path(&test, model.options(), false);
         let test =
             Test { model: &model, path, inputs: vec![test], percentage: settings.percentage, started: Instant::now() };
-        test.write(self.classifier.pipe(batches)?, &mut Log { settings, output: log })
+        test.write(self.classifier.pipe(batches)?, written, &mut Log { settings, output: log })
     }
 
     /// Runs the test on each line of a file of flags. Options stay in force for the lines that follow.
-    fn test_listed(mut self, settings: &Settings, list: &Path, log: &mut dyn Write) -> Result<Vec<Report>, Error> {
+    fn test_listed(
+        mut self,
+        settings: &Settings,
+        list: &Path,
+        written: &mut Written,
+        log: &mut dyn Write,
+    ) -> Result<Vec<Report>, Error> {
         let (mut settings, mut reports) = (settings.clone(), Vec::new());
         for (line, flags) in timbl::read_list(Input::open(list)?)? {
             let at_line = |error: EngineError| FileError::Line {
@@ -114,11 +140,14 @@ impl Session {
             settings.amend(flags.split_whitespace().map(Into::into)).map_err(at_line)?;
             let test =
                 settings.files.test.clone().ok_or_else(|| at_line(EngineError::options("name a test file with -t")))?;
+            if let Some(weights) = &settings.files.weights {
+                written.before_reading(weights)?;
+            }
             let model = self.classifier.model();
             self.classifier =
                 self.classifier.with_options(&settings.options(model.options().clone(), model.width())?)?;
             self.layout.format = settings.layout.format.or(self.layout.format);
-            reports.push(self.test(&settings, &test, log)?);
+            reports.push(self.write_test(&settings, &test, written, log)?);
         }
         Ok(reports)
     }

@@ -52,6 +52,11 @@ impl Writer {
         self.output.commit()
     }
 
+    /// Returns the output, to be committed with others by [`Output::commit_all`].
+    pub fn into_output(self) -> Output {
+        self.output
+    }
+
     fn write_batch(&mut self, records: &Records, predictions: &[Prediction]) -> io::Result<()> {
         let (style, mut skipped) = (records.style, records.skipped.iter().peekable());
         if self.emit == Emit::Rows {

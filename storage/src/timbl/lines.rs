@@ -101,9 +101,9 @@ impl<'a> LineWriter<'a> {
         self.flush()
     }
 
-    /// Makes the output final.
-    pub fn commit(self) -> Result<(), Error> {
-        self.output.commit()
+    /// Returns the output, to be committed.
+    pub fn into_output(self) -> Output {
+        self.output
     }
 
     fn flush(&mut self) -> Result<(), Error> {

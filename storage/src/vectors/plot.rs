@@ -13,14 +13,13 @@ const MOST_POINTS: usize = 10_000;
 const SIZE: (u32, u32) = (800, 640);
 
 /// Draws each vector in the colour of its cluster, with a ring around the representatives.
-pub fn plot_clusters(clustering: &Clustering, mut output: Output) -> Result<(), Error> {
+pub fn plot_clusters(clustering: &Clustering, output: &mut Output) -> Result<(), Error> {
     output.write_with(|output| {
         let (places, axis) = clustering.layout().map_err(io::Error::other)?;
         let mut svg = String::new();
         draw(clustering, &places, axis, &mut svg).map_err(io::Error::other)?;
         output.write_all(svg.as_bytes())
-    })?;
-    output.commit()
+    })
 }
 
 fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {

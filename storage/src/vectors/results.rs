@@ -41,8 +41,8 @@ impl<T: AutoSerialize + Display + Copy> ArrayWriter<T> {
         })
     }
 
-    /// Makes the file final. Without a `width` the array has one dimension.
-    pub fn commit(mut self, width: Option<usize>) -> Result<(), Error> {
+    /// Ends the array, and returns its output to be committed. Without a `width` the array has one dimension.
+    pub fn finish(mut self, width: Option<usize>) -> Result<Output, Error> {
         if let Some(held) = self.held {
             let shape: Vec<u64> = [self.rows].into_iter().chain(width.map(|width| width as u64)).collect();
             self.output.write_with(|output| {
@@ -51,6 +51,6 @@ impl<T: AutoSerialize + Display + Copy> ArrayWriter<T> {
                 array.finish()
             })?;
         }
-        self.output.commit()
+        Ok(self.output)
     }
 }

@@ -30,7 +30,7 @@ pub fn search(index: Index, queries: &str, search: Search, batch: usize, ids: &s
         output
             .write(index.search(batch, search)?.iter().map(|answer| answer.iter().map(|found| i64::from(found.id))))?;
     }
-    output.commit(Some(search.k))?;
+    output.finish(Some(search.k))?.commit()?;
     let (start, mut passes) = (ProcessTime::now(), 0);
     while start.elapsed().as_secs_f64() < 0.2 {
         batches.iter().try_for_each(|batch| index.search(batch, search).map(|answers| drop(black_box(answers))))?;

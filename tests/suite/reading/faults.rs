@@ -24,13 +24,14 @@ fn in_shell(folder: &Folder, setup: &str, arguments: &str) -> (Option<i32>, Stri
 fn a_full_disk_is_an_error_and_leaves_the_old_file() {
     let folder = files(TRAIN, "red,10\n".repeat(5000));
     folder.write("old", "old");
+    std::os::unix::fs::symlink("/dev/full", folder.path("full")).unwrap();
     for command in ["classify train test", "train train"] {
-        folder.refuses(&format!("{command} -o /dev/full"), "No space left on device");
+        folder.refuses(&format!("{command} -o full"), "No space left on device");
         let (status, message) = in_shell(&folder, "trap '' XFSZ; ulimit -f 1", &format!("{command} -o old"));
         assert_eq!((status, message.contains("old: cannot write it")), (Some(1), true), "{message}");
         assert_eq!(folder.read("old"), "old");
     }
-    assert_eq!(folder.names(), ["old", "test", "train"]);
+    assert_eq!(folder.names(), ["full", "old", "test", "train"]);
 }
 
 #[test]
@@ -86,7 +87,6 @@ fn the_weights_beside_a_base_are_inputs_too() {
     for arguments in [
         "classify base test -o base.wgt",
         "timbl -a1 -i base -t test -o base.wgt",
-        "timbl -a1 -f train -I other -t test -o other.wgt",
         "timbl -f train -w weights -I weights",
     ] {
         folder.refuses(arguments, "would replace an input");
@@ -130,13 +130,15 @@ fn two_outputs_never_share_a_file() {
         "cluster points -o x --plot x",
         "search index points -o x --distances ./x",
         "timbl -f train -W y -I y",
+        "timbl -a1 -f train -I other -t test -o other.wgt",
+        "timbl -f train -t test -n names -o names",
         "timbl -f train -t test -o z.% +%",
     ] {
         folder.refuses(arguments, "two outputs would go to the same place");
     }
-    folder.refuses("timbl -f train -t test -n names -o names", "would replace");
     assert_eq!((folder.path("x").exists(), folder.read("old").as_str()), (false, "kept"));
-    folder.run("classify train test -o /dev/null --report /dev/null");
+    std::os::unix::fs::symlink("/dev/null", folder.path("null")).unwrap();
+    folder.run("classify train test -o null --report null");
 }
 
 #[test]
