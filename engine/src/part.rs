@@ -32,7 +32,8 @@ impl Part {
 
     /// This part's run of `len` things.
     pub fn of(self, len: usize) -> Range<usize> {
-        len * self.index / self.count..len * (self.index + 1) / self.count
+        let boundary = |index: usize| (len as u128 * index as u128 / self.count as u128) as usize;
+        boundary(self.index)..boundary(self.index + 1)
     }
 
     /// This part's segments, each with the share of it that the part owns.

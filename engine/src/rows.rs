@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::error::require;
 use crate::text::surely_composed;
 use crate::{Error, compose};
 
@@ -40,11 +41,13 @@ impl Rows {
     ///
     /// # Panics
     /// If the cells do not make whole rows. Reading a cell that lies outside the text panics too.
+    #[doc(hidden)]
     pub fn from_spans(text: Arc<Vec<u8>>, cells: Vec<Span>, width: usize) -> Rows {
         Rows { decomposed: !surely_composed(&text), text, ..Rows::default() }.with_spans(cells, width)
     }
 
     /// Other rows within the same text. It panics as [`Rows::from_spans`] does.
+    #[doc(hidden)]
     pub fn with_spans(&self, cells: Vec<Span>, width: usize) -> Rows {
         assert!(cells.len().is_multiple_of(width), "{} cells do not make rows of {width}", cells.len());
         let len = cells.len().checked_div(width).unwrap_or(0);
@@ -91,19 +94,26 @@ impl Rows {
         self.width
     }
 
-    /// One cell.
+    /// One cell, if there is such a row and such a column.
+    #[inline]
+    pub fn get(&self, row: usize, column: usize) -> Option<&[u8]> {
+        self.spans_of(row).get(column).map(|&span| self.text_of(span))
+    }
+
+    /// The text of one cell. There is none outside the rows, which [`Rows::get`] tells from an empty cell.
     #[inline]
     pub fn cell(&self, row: usize, column: usize) -> &[u8] {
-        self.text_of(self.cells[row * self.width + column])
+        self.get(row, column).unwrap_or_default()
     }
 
-    /// The cells of one row.
+    /// The cells of one row. A row past the last has none.
     pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
-        self.cells[row * self.width..][..self.width].iter().map(|&span| self.text_of(span))
+        self.spans_of(row).iter().map(|&span| self.text_of(span))
     }
 
-    /// A run of rows, sharing this batch's text.
+    /// Those of the rows that lie in a range, sharing this batch's text.
     pub fn slice(&self, rows: Range<usize>) -> Rows {
+        let rows = within(rows, self.len);
         let cells = self.cells[rows.start * self.width..rows.end * self.width].to_vec();
         Rows { text: Arc::clone(&self.text), cells, len: rows.len(), ..*self }
     }
@@ -148,10 +158,31 @@ impl Rows {
         self.text.len()
     }
 
+    /// Checks that these are the classes of so many `rows`: as many rows, of one cell each.
+    pub(crate) fn check_classes(&self, rows: usize) -> Result<(), Error> {
+        require!(
+            self.is_empty() || self.width == 1,
+            "the classes are rows of {} cells; give each class as a row of one cell",
+            self.width
+        );
+        if self.len == rows { Ok(()) } else { Err(Error::Length { what: "classes", rows, found: self.len }) }
+    }
+
+    #[inline]
+    fn spans_of(&self, row: usize) -> &[Span] {
+        if row < self.len { &self.cells[row * self.width..][..self.width] } else { &[] }
+    }
+
     #[inline]
     fn text_of(&self, span: Span) -> &[u8] {
         &self.text[span.start as usize..span.end as usize]
     }
+}
+
+/// The part of a range that lies below `len`.
+pub(crate) fn within(range: Range<usize>, len: usize) -> Range<usize> {
+    let end = range.end.min(len);
+    range.start.min(end)..end
 }
 
 /// The first `len` bytes of `onward`.

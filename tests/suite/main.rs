@@ -1,6 +1,7 @@
 //! All integration tests, as one program, so that they are linked once.
 
 mod actors;
+mod arguments;
 mod embedding;
 mod evaluation;
 mod exactness;

@@ -98,7 +98,9 @@ fn write_all(
         warn(&records.warnings, &bar);
         rows += predictions.len();
         skips.add(&records);
-        records.classes.inspect(|classes| report.add_known(classes, &predictions));
+        if let Some(classes) = &records.classes {
+            report.add_known(classes, &predictions)?;
+        }
         bar.set_message(count(rows, "row", "rows"));
         bar.inc(records.bytes);
     }

@@ -102,6 +102,7 @@ impl Workload for Model {
         if !self.is_divisible() {
             return self.answer(queries, scratch);
         }
+        require!(!parts.is_empty(), "there are no search results to merge; give those of every part");
         if let Some(part) = parts.iter().find(|part| part.findings.len() != queries.rows.len()) {
             return Err(Error::Length { what: "search results", rows: queries.rows.len(), found: part.findings.len() });
         }

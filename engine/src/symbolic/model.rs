@@ -169,12 +169,13 @@ impl Model {
     /// The distinct values of a feature, as stored. An ignored feature has none, and a saved IGTree may lack the rare ones
     /// that it has no use for.
     pub fn values(&self, feature: usize) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.vocabulary.features[feature].iter()
+        let values = self.vocabulary.features.get(feature);
+        (0..values.map_or(0, |values| values.len())).map(move |id| self.vocabulary.features[feature].get(id as u32))
     }
 
     /// Whether training saw this value of a feature, which is spelled as by [`Schema::spell`].
     pub fn knows(&self, feature: usize, value: &[u8]) -> bool {
-        self.vocabulary.features[feature].find(value.into()) != UNSEEN
+        self.vocabulary.features.get(feature).is_some_and(|values| values.find(value.into()) != UNSEEN)
     }
 
     /// The class with this label, if training saw it.

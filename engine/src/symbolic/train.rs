@@ -81,6 +81,7 @@ impl Model {
         options: Options,
     ) -> Result<Model, Error> {
         options.check_for(&schema, vocabulary.features.len())?;
+        options.check_numeric_features(vocabulary.features.len())?;
         let counts = Counts::of(&vocabulary, instances, &options);
         Model::of_counts(schema, vocabulary, counts, options)
     }

@@ -64,7 +64,7 @@ impl Segment {
         admit(&embedded, held_out, &mut buckets, &mut centres, &options);
         let segment = Segment::lay_out(options, embedded, &buckets, centres, vectors, ids);
         let postings = if held_out.is_empty() { None } else { Postings::of(&segment.vectors) };
-        Segment { postings, ..segment }.calibrated(&vectors.select(&queries))
+        Segment { postings, ..segment }.calibrated(&vectors.copy_rows(&queries))
     }
 
     /// The segment with only the ids that `stay`, of which there must be some, in the same buckets. All means are
@@ -105,7 +105,7 @@ impl Segment {
         buckets.iter().for_each(|members| starts.push(starts[starts.len() - 1] + members.len() as u32));
         Segment {
             options,
-            vectors: vectors.select(&order),
+            vectors: vectors.copy_rows(&order),
             ids: order.iter().map(|&row| ids[row as usize]).collect(),
             starts: starts.into(),
             space,

@@ -42,9 +42,7 @@ impl CnnsModel {
         k: Option<usize>,
         options: &IndexOptions,
     ) -> Result<CnnsModel, Error> {
-        if (classes.len(), classes.width()) != (vectors.len(), 1) && !vectors.is_empty() {
-            return Err(Error::Length { what: "classes", rows: vectors.len(), found: classes.len() * classes.width() });
-        }
+        classes.check_classes(vectors.len())?;
         require!(options.distance != Distance::DotProduct, "CNNSk weighs votes by distance; use euclidean or cosine");
         let index = IndexModel::build_with(vectors, options, options.embedding.unwrap_or(Embedding::Spectral), 0)?;
         let (classes, labels) = Classes::of((0..classes.len()).map(|row| classes.cell(row, 0)));

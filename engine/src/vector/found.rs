@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::best::{Entry, keep_lowest};
 use super::options::{Distance, Match};
 use crate::Error;
+use crate::error::require;
 
 /// The buckets of each query, the nearest first.
 #[derive(Default)]
@@ -64,6 +65,7 @@ impl Found {
         queries: usize,
         kept: usize,
     ) -> Result<Found, Error> {
+        require!(parts.clone().next().is_some(), "there are no search results to merge; give those of every part");
         if let Some(part) = parts.clone().find(|part| part.ends.len() != queries) {
             return Err(Error::Length { what: "search results", rows: queries, found: part.ends.len() });
         }

@@ -1,28 +1,52 @@
 //! New batches of vectors from the rows of others.
 
+use std::mem::discriminant;
+
 use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::sparse::SparseRows;
 use super::vectors::{Data, Row, Vectors};
+use crate::Error;
 use crate::array::Array;
+use crate::error::require;
 
 impl Vectors {
     /// A copy of the given rows, in that order.
-    pub fn select(&self, rows: &[u32]) -> Vectors {
+    pub fn select(&self, rows: &[u32]) -> Result<Vectors, Error> {
+        Error::check_rows(rows.iter().map(|&row| row as usize), self.len())?;
+        Ok(self.copy_rows(rows))
+    }
+
+    /// As [`Vectors::select`], for rows that are known to be there.
+    pub(crate) fn copy_rows(&self, rows: &[u32]) -> Vectors {
         Vectors::gather(&[self], rows.iter().map(|&row| (0, row as usize)).collect())
     }
 
-    /// Batches that are stored alike, as one. None if they hold no vector.
-    pub fn concat(batches: &[Vectors]) -> Option<Vectors> {
+    /// Several batches as one. They must all be sparse, or all be dense and of one dimension and number type.
+    pub fn concat(batches: &[Vectors]) -> Result<Vectors, Error> {
         let batches: Vec<_> = batches.iter().filter(|batch| !batch.is_empty()).collect();
-        let rows =
-            batches.iter().enumerate().flat_map(|(source, batch)| (0..batch.len()).map(move |row| (source, row)));
-        match batches[..] {
-            [] => None,
-            [only] => Some(only.clone()),
-            _ => Some(Vectors::gather(&batches, rows.collect())),
+        let Some(&first) = batches.first() else { return Vectors::from_f32([], 1) };
+        if batches.len() == 1 {
+            return Ok(first.clone());
         }
+        let mut rows = Vec::new();
+        for (source, batch) in batches.iter().enumerate() {
+            require!(
+                discriminant(&batch.data) == discriminant(&first.data),
+                "row {} is not stored as those before it; join only sparse vectors, or dense ones of one number type",
+                rows.len() + 1
+            );
+            if !first.is_sparse() && batch.dimensions() != first.dimensions() {
+                return Err(Error::Dimensions {
+                    row: rows.len(),
+                    expected: first.dimensions(),
+                    found: batch.dimensions(),
+                });
+            }
+            rows.extend((0..batch.len()).map(|row| (source, row)));
+        }
+        Ok(Vectors::gather(&batches, rows))
     }
 
     /// A copy of rows, each named by its source and its place there. The sources must be stored alike.

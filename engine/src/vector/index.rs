@@ -104,9 +104,9 @@ impl IndexModel {
         self.first().buckets()
     }
 
-    /// The ids in one bucket.
+    /// The ids in one bucket. A bucket past the last has none.
     pub fn bucket(&self, bucket: usize) -> &[u32] {
-        &self.first().ids[self.first().rows_of(bucket as u32)]
+        if bucket < self.buckets() { &self.first().ids[self.first().rows_of(bucket as u32)] } else { &[] }
     }
 
     /// The probes of the paper's experiments, and of CNNSk: a tenth of the buckets, and at least 8.

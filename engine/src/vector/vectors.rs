@@ -8,6 +8,7 @@ use crate::Error;
 use crate::array::Array;
 use crate::error::require;
 use crate::persist::{Damage, Persist, Sink, Source};
+use crate::rows::within;
 use crate::symbolic::hash;
 
 /// The most dimensions of dense vectors.
@@ -150,15 +151,19 @@ impl Vectors {
         matches!(self.data, Data::Sparse { .. })
     }
 
-    /// The coordinates of one vector, zeros included.
+    /// The coordinates of one vector, zeros included. A row past the last has none.
     pub fn coordinates(&self, row: usize) -> Vec<f64> {
+        if row >= self.len {
+            return Vec::new();
+        }
         let mut coordinates = vec![0.0; self.dimensions];
         self.row(row).for_each(|index, value| coordinates[index] = value);
         coordinates
     }
 
-    /// A run of the vectors.
+    /// Those of the vectors that lie in a range.
     pub fn slice(&self, rows: Range<usize>) -> Vectors {
+        let rows = within(rows, self.len);
         let cells = rows.start * self.dimensions..rows.end * self.dimensions;
         let data = match &self.data {
             Data::Bytes(values) => Data::Bytes(values.slice(cells)),

@@ -47,8 +47,10 @@ impl VectorData {
             warnings.extend(records.warnings);
         }
         let VectorReader { name, columns, .. } = reader;
-        let vectors = Vectors::concat(&batches)
-            .ok_or_else(|| Error::file(&name, "there are no vectors in it; check the file"))?;
+        let vectors = Vectors::concat(&batches).map_err(|error| Error::file(&name, error))?;
+        if vectors.is_empty() {
+            return Err(Error::file(&name, "there are no vectors in it; check the file"));
+        }
         let header = columns
             .as_ref()
             .map_or("", |columns| if columns.schema.feature_names.is_empty() { ", no header" } else { ", a header" });

@@ -69,8 +69,10 @@ fn leaving_one_out_equals_retraining_with_recognised_numbers() {
             LeaveOneOut::new(dataset.clone(), &options, false).unwrap().predict(0..70, Details::default()).unwrap();
         for (index, prediction) in left_out.iter().enumerate() {
             let others: Vec<_> = (0..all.len()).filter(|&other| other != index).collect();
-            let retrained =
-                Classifier::train(dataset.select(&others), &options).unwrap().classify(cells(&all[index])).unwrap();
+            let retrained = Classifier::train(dataset.select(&others).unwrap(), &options)
+                .unwrap()
+                .classify(cells(&all[index]))
+                .unwrap();
             assert!((retrained.distance - prediction.distance).abs() < 1e-12, "seed {seed}, row {index}");
             assert!(retrained.tie || retrained.label == prediction.label, "seed {seed}, row {index}");
         }

@@ -29,6 +29,22 @@ pub struct Examples {
     pub exemplar_weights: Vec<f64>,
 }
 
+impl Examples {
+    /// Checks that there is a class for each row, and a count and a weight if there are any.
+    fn check_shape(&self) -> Result<(), Error> {
+        let rows = self.features.len();
+        self.classes.check_classes(rows)?;
+        let optional =
+            [("occurrence counts", self.occurrences.len()), ("exemplar weights", self.exemplar_weights.len())];
+        for (what, found) in optional {
+            if found != rows && found != 0 {
+                return Err(Error::Length { what, rows, found });
+            }
+        }
+        Ok(())
+    }
+}
+
 /// A training set, collected batch by batch.
 #[derive(Clone, Default)]
 pub struct Dataset {
@@ -64,7 +80,8 @@ impl Dataset {
 
     /// Adds a batch. A refused one changes nothing.
     pub fn add(&mut self, batch: &Examples) -> Result<(), Error> {
-        if batch.features.is_empty() && batch.classes.is_empty() {
+        batch.check_shape()?;
+        if batch.features.is_empty() {
             return Ok(());
         }
         let (values, classes) = (self.schema.spell(&batch.features)?, batch.classes.composed()?);
@@ -93,17 +110,9 @@ impl Dataset {
     fn check(&self, batch: &Examples, incoming: usize) -> Result<usize, Error> {
         let (rows, width) = (batch.features.len(), batch.features.width());
         Error::check_limit("features", width, MAX_FEATURES)?;
-        if self.first_row + self.len() > 0 && width != self.width() {
+        let has_width = self.width() > 0 || self.first_row + self.len() > 0;
+        if has_width && width != self.width() {
             return Err(Error::Width { expected: self.width(), found: width });
-        }
-        for (what, found, optional) in [
-            ("classes", batch.classes.len() * batch.classes.width(), false),
-            ("occurrence counts", batch.occurrences.len(), true),
-            ("exemplar weights", batch.exemplar_weights.len(), true),
-        ] {
-            if found != rows && !(optional && found == 0) {
-                return Err(Error::Length { what, rows, found });
-            }
         }
         require!(!batch.occurrences.contains(&0), "an instance must occur at least once");
         require!(
@@ -138,10 +147,8 @@ impl Dataset {
     }
 
     /// The data set that these rows alone would make, in this order.
-    ///
-    /// # Panics
-    /// If there is no such row. So do the other methods that take rows.
-    pub fn select(&self, rows: &[usize]) -> Dataset {
+    pub fn select(&self, rows: &[usize]) -> Result<Dataset, Error> {
+        Error::check_rows(rows.iter().copied(), self.len())?;
         let mut instances = self.instances.select(rows.iter().copied());
         let renumber = |(old, ids): (&Interner, &mut Vec<u32>)| {
             let (mut new, mut new_ids) = (Interner::default(), vec![UNSEEN; old.len()]);
@@ -158,11 +165,12 @@ impl Dataset {
             self.features.par_iter().zip(&mut instances.columns).with_min_len(per_task).map(renumber).collect();
         let classes = renumber((&self.classes, &mut instances.classes));
         let occurrences = (0..instances.len()).map(|row| instances.count(row) as usize).sum();
-        Dataset { schema: self.schema.clone(), features, classes, instances, occurrences, first_row: 0 }
+        Ok(Dataset { schema: self.schema.clone(), features, classes, instances, occurrences, first_row: 0 })
     }
 
     /// The feature values of some rows.
     pub fn features_of(&self, rows: &[usize]) -> Result<Rows, Error> {
+        Error::check_rows(rows.iter().copied(), self.len())?;
         Rows::collect(rows.iter().map(|&row| {
             self.features.iter().zip(&self.instances.columns).map(move |(values, ids)| values.get(ids[row]))
         }))
@@ -178,9 +186,9 @@ impl Dataset {
         })
     }
 
-    /// The class of a row.
+    /// The class of a row; empty for a row past the last.
     pub fn class_of(&self, row: usize) -> &[u8] {
-        self.classes.get(self.instances.classes[row])
+        self.instances.classes.get(row).map_or(&[], |&class| self.classes.get(class))
     }
 
     /// The classes, in order of first appearance.

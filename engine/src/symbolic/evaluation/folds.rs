@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::Report;
 use crate::error::require;
+use crate::symbolic::dataset::MAX_INSTANCES;
 use crate::symbolic::{Dataset, Details, Model, Options, Prediction, Queries};
 use crate::{Error, Workload};
 
@@ -36,6 +37,7 @@ impl Folds {
     /// Consecutive runs of rows of these sizes, as when each fold came from a file of its own.
     pub fn consecutive(sizes: &[usize]) -> Result<Folds, Error> {
         require!(sizes.len() >= 2 && !sizes.contains(&0), "cross-validation needs at least 2 folds, and rows in each");
+        Error::check_limit("instances", sizes.iter().copied().fold(0, usize::saturating_add), MAX_INSTANCES)?;
         let of_row = sizes.iter().zip(0..).flat_map(|(&size, fold)| std::iter::repeat_n(fold, size)).collect();
         Ok(Folds { of_row, count: sizes.len() })
     }
@@ -61,8 +63,9 @@ impl Folds {
         if self.of_row.len() != dataset.len() {
             return Err(Error::Length { what: "fold numbers", rows: dataset.len(), found: self.of_row.len() });
         }
+        require!(fold < self.count, "there is no fold {fold} among {}; count the folds from 0", self.count);
         let (training, test) = self.split(fold);
-        let model = Model::train(dataset.select(&training), options).map_err(|error| error.among(&training))?;
+        let model = Model::train(dataset.select(&training)?, options).map_err(|error| error.among(&training))?;
         let predictions = model.classify_in_parallel(&test, |rows, scratch| {
             model
                 .answer(&Queries { rows: dataset.features_of(rows)?, details }, scratch)

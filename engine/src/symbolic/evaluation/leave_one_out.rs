@@ -58,9 +58,9 @@ impl LeaveOneOut {
         self.instances.len()
     }
 
-    /// The true class of a row.
-    pub fn class_of(&self, row: usize) -> ClassId {
-        ClassId(self.instances.classes[row])
+    /// The true class of a row, if there is such a row.
+    pub fn class_of(&self, row: usize) -> Option<ClassId> {
+        self.instances.classes.get(row).copied().map(ClassId)
     }
 
     /// Classifies some of the rows, on all cores.

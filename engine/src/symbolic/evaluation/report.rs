@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::symbolic::dictionary::{Dictionary, Interner, UNSEEN};
 use crate::symbolic::{Model, Prediction};
-use crate::{Rows, Text, is_missing};
+use crate::{Error, Rows, Text, is_missing};
 
 /// The counts behind accuracy, precision, recall and the confusion matrix. Only cells that occur take room.
 #[derive(Clone, Default)]
@@ -93,13 +93,15 @@ impl Report {
 
     /// Scores a batch against its true classes, which are rows of one cell.
     /// A class such as `?` or `NA` stands for an unknown one and is passed over, unless the report lists it already.
-    pub fn add_known(&mut self, expected: &Rows, predictions: &[Prediction]) {
+    pub fn add_known(&mut self, expected: &Rows, predictions: &[Prediction]) -> Result<(), Error> {
+        expected.check_classes(predictions.len())?;
         for (row, prediction) in predictions.iter().enumerate() {
             let class = expected.cell(row, 0);
             if !is_missing(class) || [self.known.find(class.into()), self.others.find(class.into())] != [UNSEEN; 2] {
                 self.add(class, prediction);
             }
         }
+        Ok(())
     }
 
     /// Adds the rows of another report.

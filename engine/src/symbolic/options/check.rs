@@ -83,6 +83,8 @@ impl Options {
     pub(crate) fn check_for(&self, schema: &Schema, features: usize) -> Result<(), Error> {
         self.check()?;
         Error::check_limit("features", features, MAX_FEATURES)?;
+        let names = schema.feature_names.len();
+        require!([0, features].contains(&names), "{names} names are given for {features} features; give one for each");
         if let Some((last, _)) = self.feature_metrics.last_key_value() {
             require!(
                 *last < features,
@@ -116,6 +118,15 @@ impl Options {
             (0..features).any(|feature| self.metric_of(feature) != Metric::Ignore),
             "no feature is left to learn from; a row needs at least one that is not ignored, and a class"
         );
+        Ok(())
+    }
+
+    /// Only training checks this, so that a saved model with such a stray number still opens.
+    pub(crate) fn check_numeric_features(&self, features: usize) -> Result<(), Error> {
+        if let Some(last) = self.numeric_features.last() {
+            let number = last.saturating_add(1);
+            require!(*last < features, "feature {number} is said to be numeric, but there are only {features}");
+        }
         Ok(())
     }
 

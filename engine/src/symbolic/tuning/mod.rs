@@ -135,7 +135,7 @@ impl Tuner {
             searches.iter().map(|settings| vec![Report::default(); settings.len()]).collect();
         let splits = self.splits(dataset, sample, test_rows)?;
         for (training, test) in &splits {
-            let learned = dataset.select(training);
+            let learned = dataset.select(training)?;
             let together = if learned.is_small() { 1 } else { searches.len() };
             let trials = searches.par_iter().zip(&mut reports).with_min_len(together);
             let outcomes: Vec<_> = trials

@@ -75,7 +75,7 @@ impl Spectral {
         Error::check_limit("clusters for the spectral embedding", clusters, MAX_CLUSTERS)?;
         let choice =
             representatives::choose(vectors, training, options.representatives, FEW_ROWS.max(2 * clusters), random);
-        let (representatives, count) = (vectors.select(&choice.rows), choice.rows.len());
+        let (representatives, count) = (vectors.copy_rows(&choice.rows), choice.rows.len());
         let widths =
             representatives::distance_matrix(&representatives).iter().map(|distances| width(distances)).collect();
         let postings = Postings::of(&representatives);

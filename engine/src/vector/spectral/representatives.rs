@@ -41,7 +41,7 @@ pub(crate) fn choose(
         }
     }
     let multipliers = match kind {
-        Representatives::SupportVectors if sample.len() > 1 => solve(&kernel_matrix(&vectors.select(&sample))),
+        Representatives::SupportVectors if sample.len() > 1 => solve(&kernel_matrix(&vectors.copy_rows(&sample))),
         _ => vec![0.0; sample.len()],
     };
     let support_vectors = multipliers.iter().filter(|&&multiplier| multiplier > 0.0).count().min(MOST);
