@@ -8,7 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from dask.sizeof import sizeof
 from distributed import Client, LocalCluster, WorkerPlugin
+from scipy import sparse
 
 import nimbl
 import nimbl.dask
@@ -26,8 +28,11 @@ PATTERNS = pytest.mark.parametrize("pattern", ["mumbl", "dimbl"])
 def client():
     # Without an address for it, the scheduler's status server would listen on every interface.
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=3, threads_per_worker=1, processes=True, **loopback) as cluster, Client(cluster) as own:
+    with LocalCluster(n_workers=3, threads_per_worker=1, processes=True, **loopback) as cluster:
+        # Without a default client, no call can use any other than the one that it was given.
+        own = Client(cluster, set_as_default=False)
         yield own
+        own.close()
 
 
 def saved(path, **setting):
@@ -67,6 +72,44 @@ def test_an_index_on_a_cluster_equals_one_process(client, pattern, exact, tmp_pa
     assert np.array_equal(there.search(queries, exact=exact), here.search(queries, exact=exact))
 
 
+def replace(path, contents):
+    """Puts another file in its place, as a worker with a disk of its own would find there."""
+    # After one large write, Linux may map megabytes of the file for each page that is read.
+    with path.with_suffix(".new").open("wb") as file:
+        file.writelines(contents[start : start + 65536] for start in range(0, len(contents), 65536))
+    path.with_suffix(".new").replace(path)
+
+
+@PATTERNS
+def test_a_copy_of_the_file_is_accepted_unless_it_is_damaged(client, pattern, tmp_path):
+    path = tmp_path / "model"
+    here, there = saved(path), nimbl.dask.Classifier(client, path, pattern)
+    contents = path.read_bytes()
+    replace(path, contents.replace(b"v0", b"w0", 1))
+    with pytest.raises(ValueError, match="checksum does not match"):
+        there.predict(QUERIES)
+    replace(path, contents)
+    assert np.array_equal(there.predict(QUERIES), here.predict(QUERIES))
+
+
+def test_a_batch_reports_its_size():
+    numbers, text = np.ones((1000, 100)), [[f"{row:0100}"] * 8 for row in range(1000)]
+    tables = [table_of(form) for form in (numbers, text, np.array(text, dtype=object))]
+    for queries in (*tables, numbers, sparse.csr_array(numbers)):
+        assert 800_000 <= sizeof(nimbl.dask._Batch(None, queries, None)) < 1_600_000
+
+
+@PATTERNS
+@pytest.mark.filterwarnings("error:Sending large graph")
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_default_batch_of_long_vectors_is_no_large_graph(client, pattern, dtype, tmp_path):
+    queries = blobs(4100, 1, dimensions=768)[0].astype(dtype)
+    here = nimbl.Index.build(queries[:10])
+    here.save(tmp_path / "index")
+    there = nimbl.dask.Index(client, tmp_path / "index", pattern)
+    assert np.array_equal(there.search(queries, 1), here.search(queries, 1))
+
+
 def resident_bytes(path):
     mappings = re.findall(
         rf"{re.escape(str(path))}\n.*?^Rss: +(\d+) kB", Path("/proc/self/smaps").read_text(), re.S | re.M
@@ -75,10 +118,13 @@ def resident_bytes(path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it asks /proc")
-def test_a_part_reads_only_its_own_segments(tmp_path):
+@pytest.mark.parametrize("copied", [False, True])
+def test_a_part_holds_only_its_own_segments(copied, tmp_path):
     codes, path = np.random.default_rng(0).integers(300, size=(400_000, 24)), tmp_path / "model"
     nimbl.Classifier(symbolic="all", segments=8).fit(codes, codes[:, 0] % 5).save(path)
-    file = nimbl.dask._File(str(path), False, nimbl.dask._stamp(str(path)))
+    file = nimbl.dask._verified(path, is_index=False)[0]
+    if copied:
+        replace(path, path.read_bytes())
     nimbl.dask._search(nimbl.dask._Batch(file, table_of(codes[:100] + 1), Wanted()), 3, 8)
     assert 0 < resident_bytes(path) < path.stat().st_size / 2
 

@@ -1,12 +1,12 @@
 """The calls that predict, written once for this machine and for a cluster."""
 
 import math
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arguments import at_least
 from ._labels import Fitted
 
 
@@ -42,12 +42,6 @@ class Answers(NamedTuple):
     classes: NDArray[np.uint32]
     shares: NDArray[np.float64]
     slots: list[Any]
-
-
-def at_least(least: int, name: str, number: Any) -> int:
-    if not isinstance(number, Integral) or int(number) < least:
-        raise ValueError(f"{name} is {number!r}; give a whole number of {least} or more")
-    return int(number)
 
 
 class Predictor:

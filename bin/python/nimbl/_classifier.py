@@ -1,8 +1,8 @@
 """The scikit-learn classifier."""
 
+import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
 from os import PathLike
 from typing import Any, Literal, NamedTuple, TypeAlias, overload
 
@@ -13,7 +13,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._answers import Answers, Predictor, Wanted, at_least
+from ._answers import Answers, Predictor, Wanted
+from ._arguments import at_least, in_column_order, is_whole
 from ._labels import Fitted, Targets
 from ._table import Table, table_of
 
@@ -136,20 +137,32 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
     def fit(self, X: Any, y: Any) -> "Classifier":
         """Learns from a list of rows, an array or a frame. If that fails, the classifier stays as it was."""
         targets = Targets(y)
-        return self._adopt(Fitted(self._training(X, targets).train(), targets.spellings))
+        fitted = Fitted(self._training(X, targets).train(), targets.spellings)
+        return self._lock.run(lambda: self._adopt(fitted))
 
     @available_if(_keeps_instances)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> "Classifier":
         """Adds instances, which may bring new classes. Any `classes` get a column in `predict_proba` in advance."""
-        targets, declared = Targets(y), None if classes is None else Targets(classes).labels
-        if self.__sklearn_is_fitted__():
-            return self._update(X, targets, declared, remove=False)
-        return self._adopt(Fitted(self._training(X, targets).train(), targets.spellings, declared))
+        targets = Targets(y)
+        declared = None if classes is None else Targets(classes)
+
+        def change() -> "Classifier":
+            if self.__sklearn_is_fitted__():
+                return self._update(X, targets, declared, remove=False)
+            fitted = Fitted(self._training(X, targets, stacklevel=4).train(), targets.spellings)
+            fitted.declared = None if declared is None else declared.like(fitted.labels).labels
+            return self._adopt(fitted)
+
+        return self._lock.run(change)
 
     @available_if(_keeps_instances)  # type: ignore[untyped-decorator]
     def remove(self, X: Any, y: Any) -> "Classifier":
-        """Takes out one occurrence for each row. If one is not stored, nothing changes."""
-        return self._update(X, Targets(y), None, remove=True)
+        """Takes out one occurrence for each row. If one is not stored, nothing changes.
+
+        A value or a class that only these rows had is gone from the classifier, its file and its pickle.
+        """
+        targets = Targets(y)
+        return self._lock.run(lambda: self._update(X, targets, None, remove=True))
 
     def pruned(self) -> "Classifier":
         """A new classifier: the IGTree of this one's instances."""
@@ -169,16 +182,15 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
 
         `grid` gives the values to try for some of these. `objective` is "accuracy" or "macro-f".
         """
-        lists = {name: [values] if np.isscalar(values) else list(values) for name, values in (grid or {}).items()}
-        if unknown := sorted(lists.keys() - TUNED):
-            raise ValueError(f"{unknown[0]!r} is not tuned; the grid takes {', '.join(TUNED)}")
+        lists = _grid_of(grid)
         targets = Targets(y)
         training = self._training(X, targets)
         rounds = [
             Round(trained, tested, [({name: setting[name] for name in TUNED}, score) for setting, score in scores])
             for trained, tested, scores in training.tune(lists, {"objective": objective, "seed": seed})
         ]
-        self._adopt(Fitted(training.train(), targets.spellings))
+        fitted = Fitted(training.train(), targets.spellings)
+        self._lock.run(lambda: self._adopt(fitted))
         self.rounds_ = rounds
         self.best_params_, self.best_score_ = rounds[-1].scores[0]
         self.set_params(**self.best_params_)
@@ -200,12 +212,15 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         With `top`, at most that many of the classes that got a vote, each with its probability, the likeliest first.
         """
         fitted = self.__dict__.get("_fitted") or self._snapshot()
-        if hasattr(row, "iloc"):
-            row = self._in_column_order(row)
+        if top is not None and (type(top) is not int or not 1 <= top <= sys.maxsize):
+            top = at_least(1, "top", top)
+        if type(row) is not list and type(row) is not tuple:
+            if len(getattr(row, "shape", ())) == 2:
+                return self._predict_only_row(fitted, row, top)
+            if hasattr(row, "iloc"):
+                row = in_column_order(row, fitted.model.feature_names())
         if top is None:
             return fitted.objects[fitted.model.answer_one(row, 0)[0][0]]
-        if type(top) is not int or top < 1:
-            top = at_least(1, "top", top)
         return [(fitted.objects[number], share) for number, share in fitted.model.answer_one(row, top)]
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -215,7 +230,7 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
     @classmethod
     def load(cls, path: str | PathLike[str], *, n_jobs: int | None = -1) -> "Classifier":
         """Maps a model file, whose pages all processes then share, and verifies it."""
-        return cls._around(Fitted(_native.Model.open(path, True), {}), n_jobs)
+        return cls._around(Fitted(_native.Model.open(path, True)[0], {}), n_jobs)
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -229,6 +244,17 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
     def feature_importances_(self) -> NDArray[np.float64]:
         weights = self.feature_weights_
         return weights / (float(weights.sum()) or 1.0)
+
+    @property
+    def _lock(self) -> _native.Lock:
+        """Held while `_fitted` is replaced. It is made on first use, since copies and pickles come without one."""
+        lock: _native.Lock = self.__dict__.setdefault("_own_lock", _native.Lock())
+        return lock
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        state.pop("_own_lock", None)
+        return state
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_fitted" in self.__dict__
@@ -254,7 +280,7 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         self._fitted = fitted
         return self
 
-    def _training(self, X: Any, targets: Targets) -> _native.Training:
+    def _training(self, X: Any, targets: Targets, stacklevel: int = 3) -> _native.Training:
         table, inspected = table_of(X), clone(self)
         validate_data(inspected, X, skip_check_array=True)
         names = list(getattr(inspected, "feature_names_in_", []))
@@ -263,10 +289,13 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         choices = sorted([(self.numeric, True), (self.symbolic, False)], key=lambda pair: not _is_all(pair[0]))
         for columns, is_numeric in choices:
             types.update(dict.fromkeys(_positions(columns, names, table.width), is_numeric))
-        exceptions = dict(self.feature_metrics or {})
+        exceptions = _dict_of("feature_metrics", self.feature_metrics)
+        excepted = _positions(list(exceptions), names, table.width)
+        is_series = hasattr(self.weighting, "iloc") and np.ndim(self.weighting) == 1
         parameters = {
             **self.get_params(deep=False),
-            "feature_metrics": dict(zip(_positions(exceptions, names, table.width), exceptions.values(), strict=True)),
+            "feature_metrics": dict(zip(excepted, exceptions.values(), strict=True)),
+            "weighting": in_column_order(self.weighting, names) if is_series else self.weighting,
             "types": types,
             "feature_names": names,
             "class_name": (targets.name or "class") if names else "",
@@ -274,21 +303,16 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         }
         training = _native.Training(table, targets.table(), parameters)
         for warning in training.warnings:
-            warnings.warn(warning, stacklevel=3)
+            warnings.warn(warning, stacklevel=stacklevel)
         return training
 
-    def _update(self, X: Any, targets: Targets, declared: NDArray[Any] | None, *, remove: bool) -> "Classifier":
-        old, table = self._snapshot(), self._queries(X)
-        classes = targets.table_like(old.labels)
-        while True:
-            known = [labels for labels in (old.declared, declared) if labels is not None]
-            model = self._staffed(old).updated(table, classes, remove)
-            new = Fitted(model, targets.spellings | old.spellings, np.unique(np.concatenate(known)) if known else None)
-            # Another thread's update may have come first.
-            if self._fitted is old:
-                self._fitted = new
-                return self
-            old = self._fitted
+    def _update(self, X: Any, targets: Targets, declared: Targets | None, *, remove: bool) -> "Classifier":
+        """The caller holds the lock."""
+        old = self._snapshot()
+        labels = None if declared is None else declared.like(old.labels).labels
+        model = self._staffed(old).updated(self._queries(X), targets.like(old.labels).table(), remove)
+        self._fitted = old.after(model, targets, labels)
+        return self
 
     def _snapshot(self) -> Fitted:
         if not self.__sklearn_is_fitted__():
@@ -304,11 +328,41 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
             validate_data(self, X, skip_check_array=True, reset=False)
         return table
 
-    def _in_column_order(self, series: Any) -> list[Any]:
-        return list(series[self.feature_names_in_] if hasattr(self, "feature_names_in_") else series)
+    def _predict_only_row(self, fitted: Fitted, X: Any, top: int | None) -> Any:
+        """`predict_one` for a frame or a matrix."""
+        if X.shape[0] != 1:
+            raise ValueError(f"predict_one takes one row, but got {X.shape[0]}; use predict for several")
+        answers = self._answer(fitted, X, Wanted(top=top or 0))
+        if top is None:
+            return fitted.objects[answers.winners[0]]
+        pairs = zip(answers.classes.tolist(), answers.shares.tolist(), strict=True)
+        return [(fitted.objects[number], share) for number, share in pairs if share > 0]
 
     def _answer(self, fitted: Fitted, X: Any, wanted: Wanted) -> Answers:
         return Answers(*self._staffed(fitted).answer(self._queries(X), wanted))
+
+
+def _dict_of(name: str, mapping: Any) -> dict[Any, Any]:
+    if mapping is not None and not hasattr(mapping, "keys"):
+        raise ValueError(f"{name} cannot be {mapping!r}; give a dict")
+    return {} if mapping is None else dict(mapping)
+
+
+def _grid_of(grid: Any) -> dict[str, list[Any]]:
+    lists = {}
+    for name, values in _dict_of("grid", grid).items():
+        if name not in TUNED:
+            raise ValueError(f"{name!r} is not tuned; the grid takes {', '.join(TUNED)}")
+        lists[name] = _listed(values)
+        if not lists[name]:
+            raise ValueError(f"the grid has no value for {name!r}; give at least one, or leave it out")
+    return lists
+
+
+def _listed(values: Any) -> list[Any]:
+    """Several values, or one alone. A dict counts as one, so that it is refused rather than read as its keys."""
+    is_single = np.isscalar(values) or isinstance(values, Mapping) or not np.iterable(values)
+    return [values] if is_single else list(values)
 
 
 def _is_all(columns: Any) -> bool:
@@ -319,10 +373,10 @@ def _positions(columns: Any, names: list[str], width: int) -> list[int]:
     if columns is None or _is_all(columns):
         return [] if columns is None else list(range(width))
     places, positions = {name: place for place, name in enumerate(names)}, []
-    for column in [columns] if np.isscalar(columns) else columns:
+    for column in _listed(columns):
         if isinstance(column, str) and column in places:
             positions.append(places[column])
-        elif isinstance(column, Integral) and not isinstance(column, bool) and -width <= int(column) < width:
+        elif is_whole(column) and -width <= int(column) < width:
             positions.append(int(column) % width)
         else:
             raise ValueError(f"there is no column {column!r}; use a frame's name, or a position from 0 to {width - 1}")

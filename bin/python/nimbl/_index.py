@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._arguments import ids_of
 from ._vectors import matrix_of, prepare
 
 Matches: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float32]]
@@ -30,7 +31,7 @@ class Searcher:
         search = {"k": k, "recall": recall, "exact": exact, "probes": probes, "first": 0}
         if np.ndim(queries) != 1:
             return self._search(matrix_of(queries), search)
-        row = queries.reshape(1, -1) if hasattr(queries, "tocsr") else np.asarray(queries)[None]
+        row = queries.reshape(1, -1) if hasattr(queries, "tocsr") else np.asanyarray(queries)[None]
         ids, distances = self._search(matrix_of(row), search)
         return ids[0], distances[0]
 
@@ -40,6 +41,7 @@ class Index(Searcher):
 
     def __init__(self, index: _native.Index, n_jobs: int | None, pattern: str) -> None:
         self._workers = n_jobs, pattern
+        self._lock = _native.Lock()
         self._index = index.with_workers({"n_jobs": n_jobs, "pattern": pattern})
 
     @classmethod
@@ -80,7 +82,7 @@ class Index(Searcher):
     @classmethod
     def load(cls, path: str | PathLike[str], *, n_jobs: int | None = -1, pattern: str = "mumbl") -> "Index":
         """Maps an index file, whose pages all processes then share, and verifies it."""
-        return cls(_native.Index.open(path, True), n_jobs, pattern)
+        return cls(_native.Index.open(path, True)[0], n_jobs, pattern)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes an index file, which the `nimbl` command reads too."""
@@ -93,10 +95,7 @@ class Index(Searcher):
 
     def remove(self, ids: Iterable[int]) -> None:
         """Removes vectors. The others keep their ids."""
-        ids = list(ids)
-        if ids and not 0 <= min(ids) <= max(ids) < 2**32:
-            raise ValueError(f"ids lie from 0 to {2**32 - 1}; check the ids to remove")
-        self._update(None, ids)
+        self._update(None, ids_of(ids))
 
     @property
     def dimensions(self) -> int:
@@ -112,13 +111,13 @@ class Index(Searcher):
         return type(self), (self._index, *self._workers)
 
     def _update(self, add: Any, remove: list[int]) -> int:
-        while True:
-            old = self._index
-            new, first = old.updated(None if add is None else prepare(add), remove)
-            # Another thread's update may have come first.
-            if self._index is old:
-                self._index = new
-                return first
+        added = None if add is None else prepare(add)
+
+        def change() -> int:
+            self._index, first = self._index.updated(added, remove)
+            return first
+
+        return self._lock.run(change)
 
     def _search(self, queries: Any, search: dict[str, Any]) -> Matches:
         return self._index.answer(prepare(queries), search)

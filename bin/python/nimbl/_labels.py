@@ -19,6 +19,8 @@ class Targets:
     def __init__(self, y: Any) -> None:
         if y is None:
             raise ValueError("Classifier requires y to be passed, but the target y is None")
+        if isinstance(y, np.ma.MaskedArray) and y.mask.any():
+            raise ValueError("some labels are masked; give a label for each row, or drop those rows")
         listed, name = isinstance(y, list | tuple), getattr(y, "name", None)
         # Strings are left as the objects that they are, which saves copying them twice.
         labels = np.asarray(y, dtype=object if listed and y and isinstance(y[0], str) else None)
@@ -34,6 +36,8 @@ class Targets:
             self.spellings = {stored: label for stored, label in sorted(composed) if stored != label}
         else:
             assert_all_finite(self.labels, input_name="y")
+            if listed and labels.dtype.kind == "f" and labels.tolist() != np.array(y, dtype=object).tolist():
+                raise ValueError("no one type of number holds all these labels exactly; give them as strings")
             # Repeated, since scikit-learn warns of many classes among few rows, which is usual here.
             check_classification_targets(np.unique(self.labels).repeat(3))
 
@@ -44,12 +48,14 @@ class Targets:
     def table(self) -> Table:
         return Table(1, blocks=[block_of(self.labels[:, None])] if len(self.labels) else [])
 
-    def table_like(self, known: NDArray[Any]) -> Table:
+    def like(self, known: NDArray[Any]) -> "Targets":
         """The labels in the type of those that a model has, if that changes none of them."""
+        if not len(self.labels):
+            return Targets(known[:0])
         if bool(self.type) == (known.dtype != object):
             converted = self.labels.astype(known.dtype)
             if np.array_equal(converted, self.labels):
-                return Targets(converted).table()
+                return Targets(converted)
         raise ValueError(f"the labels do not fit the classifier's type, {known.dtype}; convert them, or fit again")
 
 
@@ -68,8 +74,11 @@ class Fitted:
     """A model with its classes. An estimator replaces it in one step, so other threads never see half a change."""
 
     def __init__(self, model: _native.Model, spellings: dict[str, str], declared: NDArray[Any] | None = None) -> None:
-        self.model, self.spellings, self.declared = model, spellings, declared
+        self.model = model
+        self.declared = declared
         texts, dtype = model.labels(), model.class_type()
+        #: Only those of the model's classes, so that a removed label leaves no trace.
+        self.spellings = {text: spellings[text] for text in texts if text in spellings} if spellings else {}
         #: The labels in the engine's order.
         self.labels: NDArray[Any] = np.array([spellings.get(text, text) for text in texts], dtype=object)
         if dtype:
@@ -86,6 +95,19 @@ class Fitted:
     def positions(self) -> NDArray[np.intp]:
         """The place of each label among the classes."""
         return np.searchsorted(self.classes, self.labels)
+
+    def after(self, model: _native.Model, targets: Targets, declared: NDArray[Any] | None) -> "Fitted":
+        """What goes with an update of the model. A class that lost its last instance is forgotten, even if declared."""
+        spellings = self.spellings
+        if targets.spellings:
+            stored = set(self.model.labels())
+            spellings = spellings | {text: label for text, label in targets.spellings.items() if text not in stored}
+        updated = Fitted(model, spellings)
+        if known := [labels for labels in (self.declared, declared) if labels is not None]:
+            lost = set(self.objects).difference(updated.objects)
+            labels = np.unique(np.concatenate(known))
+            updated.declared = labels[[label not in lost for label in labels.tolist()]]
+        return updated
 
     def staffed(self, n_jobs: int | None, pattern: str) -> _native.Model:
         """The model with these actors, which are kept for the next call."""

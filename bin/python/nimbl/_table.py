@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
+from ._arguments import with_masks
+
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
@@ -37,10 +39,13 @@ def table_of(X: Any) -> Table:
         return Table(len(X[0]), rows=list(X))
     if hasattr(X, "iloc") and X.ndim == 2 and X.size:
         return _table_of_frame(X)
+    if isinstance(X, list | tuple) and any(hasattr(row, "keys") for row in X):
+        raise ValueError("the rows have named values; make a frame of them, or give each as a list in column order")
+    X = with_masks(X)
     array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
-    if np.ma.is_masked(X):
-        array = np.where(X.mask, np.array(None), array)
     types = dict.fromkeys(range(array.shape[1]), True) if array.dtype.kind in "iuf" else {}
+    if isinstance(X, np.ma.MaskedArray) and X.mask.any():
+        array = np.where(X.mask, np.array(None), array)
     return Table(array.shape[1], blocks=[block_of(array)], types=types)
 
 
@@ -68,7 +73,9 @@ def block_of(array: NDArray[Any]) -> NDArray[Any]:
         return np.require(array, np.float64, "A")
     if kind == "i" or (kind == "u" and array.max() < 2**63):
         return np.require(array, np.int64, "A")
-    if kind in "UMmb":
+    if kind in "Mm":
+        return block_of(np.where(np.isnat(array), "?", array.astype(str)))
+    if kind in "Ub":
         strings = array if kind == "U" else array.astype(str)
         length = max(strings.itemsize // 4, 1)
         return np.require(strings, f"=U{length}", ("C", "A")).view(np.uint32).reshape(*array.shape, length)

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from . import _native
-from ._vectors import prepare
+from ._vectors import prepare, unmasked
 
 
 class TSK(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -54,7 +54,7 @@ class TSK(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None) -> "TSK":
         """Clusters the rows of `X`."""
         finite = "allow-nan" if self.standardise else True
-        X = validate_data(self, X, accept_sparse="csr", ensure_all_finite=finite)
+        X = validate_data(self, unmasked(X), accept_sparse="csr", ensure_all_finite=finite)
         state = self.random_state
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
         fixed = {"seed": seed, "embedding": None, "bucket_limit": None, "pattern": "mumbl"}

@@ -1,20 +1,37 @@
 """Dense and sparse matrices, in the few forms that the extension reads."""
 
+from decimal import Decimal
+from numbers import Real
+from types import NoneType
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arguments import with_masks
+
 Matrix: TypeAlias = NDArray[Any] | tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32], int]
+
+
+def unmasked(vectors: Any) -> Any:
+    """A masked number is missing, as NaN is."""
+    vectors = with_masks(vectors)
+    if isinstance(vectors, np.ma.MaskedArray) and vectors.dtype.kind in "biufO" and vectors.mask.any():
+        return np.where(vectors.mask, np.nan, vectors.data)
+    return vectors
 
 
 def matrix_of(vectors: Any) -> Any:
     """Something with rows that can be sliced: compressed rows, or an array, which is not copied if it is one."""
-    matrix = vectors.tocsr() if hasattr(vectors, "tocsr") else np.asarray(vectors)
+    matrix = vectors.tocsr() if hasattr(vectors, "tocsr") else np.asarray(unmasked(vectors))
     if matrix.ndim != 2:
         raise ValueError(f"the vectors have shape {matrix.shape}; give a matrix with one vector in each row")
     if matrix.dtype.kind not in "biufO":
         raise ValueError(f"the vectors hold {matrix.dtype}; give real numbers")
+    if matrix.dtype.kind == "O":
+        for kind in set(map(type, matrix.flat)):
+            if not issubclass(kind, Real | Decimal | np.bool_ | NoneType):
+                raise ValueError(f"the vectors hold a {kind.__name__}; give real numbers")
     return matrix
 
 

@@ -1,8 +1,9 @@
-"""MUMBL and DIMBL on a `dask.distributed` cluster, over a file that every worker sees at the same path."""
+"""MUMBL and DIMBL on a `dask.distributed` cluster, over a file, or copies of it, at one path."""
 
 import os
+import sys
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -14,12 +15,15 @@ from numpy.typing import NDArray
 from sklearn.metrics import accuracy_score
 
 from . import _classifier, _index, _native
-from ._answers import Answers, Predictor, Wanted, at_least
+from ._answers import Answers, Predictor, Wanted
+from ._arguments import at_least
 from ._labels import Fitted
+from ._table import Table
 from ._vectors import prepare
 
 try:
     import distributed
+    from dask.sizeof import sizeof
 except ImportError as error:
     raise ImportError("nimbl.dask needs Dask; install it with: pip install 'nimbl[dask]'") from error
 
@@ -27,6 +31,11 @@ __all__ = ["Classifier", "Index"]
 
 #: The seconds after which a client that waits makes sure that the owner of each part is still there.
 _PATIENCE = 1.0
+#: The rows and the bytes that a batch has at most, by default. Dask warns of a task of over 10 MB.
+_BATCH_ROWS = 4096
+_BATCH_BYTES = 8_000_000
+#: The size of a block of objects is estimated from about this many of its rows.
+_SAMPLED_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -35,7 +44,10 @@ class _File:
 
     path: str
     is_index: bool
-    stamp: tuple[int, int]
+    #: What the file holds, wherever it lies.
+    checksum: int
+    #: Tells the very file that the client verified from a copy, which may have been damaged on its way.
+    stamp: tuple[int, int, int]
 
 
 @dataclass(frozen=True)
@@ -50,18 +62,43 @@ class _Batch:
         """An array that came over the network may lie at any address."""
         return prepare(self.queries) if self.file.is_index else self.queries.aligned()
 
+    def __sizeof__(self) -> int:
+        """What Dask counts as the memory that the batch takes."""
+        if isinstance(self.queries, Table):
+            return int(sizeof(self.queries.rows)) + sum(map(_size_of_block, self.queries.blocks))
+        if isinstance(self.queries, np.ndarray):
+            return _size_of_block(self.queries)
+        return sum(map(_size_of_block, (self.queries.data, self.queries.indices, self.queries.indptr)))
 
-def _stamp(path: str) -> tuple[int, int]:
+
+def _size_of_block(block: NDArray[Any]) -> int:
+    if block.dtype != object:
+        return block.nbytes
+    step = len(block) // _SAMPLED_ROWS + 1
+    return block.nbytes + step * sum(map(sys.getsizeof, block[::step].flat))
+
+
+def _stamp(path: str) -> tuple[int, int, int]:
     status = os.stat(path)
-    return status.st_size, status.st_mtime_ns
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _verified(path: str | PathLike[str], *, is_index: bool) -> tuple[_File, Any]:
+    """A file's description for the workers, and the model or index in it."""
+    path = os.path.abspath(path)
+    stamp = _stamp(path)
+    model, checksum = (_native.Index if is_index else _native.Model).open(path, True)
+    return _File(path, is_index, checksum, stamp), model
 
 
 @lru_cache(maxsize=4)
 def _mapped(file: _File) -> Any:
-    # Verifying would read every segment, and the client has done so.
-    model = (_native.Index if file.is_index else _native.Model).open(file.path, False)
+    # Verifying through the mapping would bring every segment into this worker's memory.
+    model, checksum = (_native.Index if file.is_index else _native.Model).open(file.path, False)
+    if checksum != file.checksum:
+        raise ValueError(f"{file.path}: this is not the file that the client opened; copy that here, or open it again")
     if _stamp(file.path) != file.stamp:
-        raise ValueError(f"{file.path}: this is not the file that the client opened; open it again")
+        _native.verify(file.path)
     return model
 
 
@@ -82,14 +119,25 @@ def _finish(batch: _Batch, *found: bytes) -> Any:
 class _Cluster:
     """Turns batches into tasks. Dask runs them, and runs again those that it loses."""
 
-    def __init__(self, client: Any, pattern: str, batch_size: int) -> None:
+    def __init__(self, client: Any, pattern: str, batch_size: int | None) -> None:
         if pattern not in ("mumbl", "dimbl"):
             raise ValueError(f"{pattern!r} is no pattern; use one of mumbl, dimbl")
         self.client, self.divided = client, pattern == "dimbl"
-        self.batch_size = at_least(1, "batch_size", batch_size)
+        self.batch_size = _BATCH_ROWS if batch_size is None else at_least(1, "batch_size", batch_size)
+        self.batch_bytes = _BATCH_BYTES if batch_size is None else sys.maxsize
 
-    def slices(self, rows: int) -> Iterator[slice]:
-        return (slice(start, start + self.batch_size) for start in range(0, max(rows, 1), self.batch_size))
+    def batches(self, rows: int, batch_of: Callable[[slice], _Batch]) -> Iterator[_Batch]:
+        def halved_to_fit(start: int, stop: int) -> Iterator[_Batch]:
+            batch = batch_of(slice(start, stop))
+            if stop - start <= 1 or sys.getsizeof(batch) <= self.batch_bytes:
+                yield batch
+            else:
+                middle = (start + stop) // 2
+                yield from halved_to_fit(start, middle)
+                yield from halved_to_fit(middle, stop)
+
+        for start in range(0, max(rows, 1), self.batch_size):
+            yield from halved_to_fit(start, min(start + self.batch_size, rows))
 
     def run(self, batches: Iterator[_Batch]) -> Iterator[Any]:
         threads = self._threads()
@@ -103,7 +151,8 @@ class _Cluster:
                 if not pending:
                     return
                 try:
-                    distributed.wait(pending[0][1], timeout=_PATIENCE)  # type: ignore[no-untyped-call, unused-ignore]
+                    # This waits through the future's own client, while `distributed.wait` needs a default one.
+                    pending[0][1].exception(timeout=_PATIENCE)
                 except distributed.TimeoutError:
                     threads = self._threads()
                     window = window if self.divided else 2 * sum(threads.values())
@@ -147,14 +196,16 @@ class Classifier(Predictor):
     """A saved model on a cluster. It predicts exactly as `nimbl.Classifier.load(path)` does.
 
     Under "mumbl" each batch of `batch_size` rows goes to one worker. Under "dimbl" every worker searches its own
-    segments for each batch. An IGTree always runs as "mumbl".
+    segments for each batch. An IGTree always runs as "mumbl". By default a batch has at most 4,096 rows and 8 MB.
     """
 
-    def __init__(self, client: Any, path: str | PathLike[str], pattern: str = "mumbl", batch_size: int = 4096) -> None:
+    def __init__(
+        self, client: Any, path: str | PathLike[str], pattern: str = "mumbl", batch_size: int | None = None
+    ) -> None:
         self._cluster = _Cluster(client, pattern, batch_size)
-        self._file = _File(os.path.abspath(path), False, _stamp(os.fspath(path)))
-        self._local = _classifier.Classifier.load(path)
-        self._cluster.divided &= self._snapshot().model.is_divisible()
+        self._file, model = _verified(path, is_index=False)
+        self._local = _classifier.Classifier._around(Fitted(model, {}), n_jobs=-1)
+        self._cluster.divided &= model.is_divisible()
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -169,7 +220,7 @@ class Classifier(Predictor):
 
     def _answer(self, fitted: Fitted, X: Any, wanted: Wanted) -> Answers:
         table = self._local._queries(X)
-        batches = (_Batch(self._file, table[rows], wanted) for rows in self._cluster.slices(len(table)))
+        batches = self._cluster.batches(len(table), lambda rows: _Batch(self._file, table[rows], wanted))
         *arrays, slots = zip(*self._cluster.run(batches), strict=True)
         winners, sizes, classes, shares = map(np.concatenate, arrays)
         return Answers(winners, sizes, classes, shares, list(chain.from_iterable(slots)))
@@ -178,13 +229,17 @@ class Classifier(Predictor):
 class Index(_index.Searcher):
     """A saved index on a cluster. It searches exactly as `nimbl.Index.load(path)` does."""
 
-    def __init__(self, client: Any, path: str | PathLike[str], pattern: str = "mumbl", batch_size: int = 4096) -> None:
+    def __init__(
+        self, client: Any, path: str | PathLike[str], pattern: str = "mumbl", batch_size: int | None = None
+    ) -> None:
         self._cluster = _Cluster(client, pattern, batch_size)
-        self._file = _File(os.path.abspath(path), True, _stamp(os.fspath(path)))
-        self._cluster.divided &= _native.Index.open(path, True).is_divisible()
+        self._file, index = _verified(path, is_index=True)
+        self._cluster.divided &= index.is_divisible()
 
     def _search(self, queries: Any, search: dict[str, Any]) -> _index.Matches:
-        slices = self._cluster.slices(queries.shape[0])
-        batches = (_Batch(self._file, queries[rows], search | {"first": rows.start}) for rows in slices)
+        def batch_of(rows: slice) -> _Batch:
+            return _Batch(self._file, queries[rows], search | {"first": rows.start})
+
+        batches = self._cluster.batches(queries.shape[0], batch_of)
         ids, distances = zip(*self._cluster.run(batches), strict=True)
         return np.concatenate(ids), np.concatenate(distances)

@@ -52,6 +52,8 @@ class TimblClassifier:
         sklearn: bool = False,
         flushdir: str | None = None,
     ) -> None:
+        if not isinstance(timbloptions, str):
+            raise TypeError(f"the options are {timbloptions!r}; give TiMBL's flags as one string")
         self.format = format.capitalize()
         if self.format not in _DELIMITERS:
             raise ValueError(f"{format!r} is no format; use one of {', '.join(_DELIMITERS)}")
@@ -66,6 +68,8 @@ class TimblClassifier:
         self._engine_encoding = "utf-8" if codecs.lookup(encoding).name.startswith("utf") else encoding
         self._accuracy: float | None = None
         self._last = _Last()
+        #: Held while the training file is written or read.
+        self._lock = _native.Lock()
         self._training_file = self.fileprefix + ".train"
         if sklearn:
             descriptor, self._training_file = tempfile.mkstemp(".train", dir=flushdir)
@@ -89,21 +93,17 @@ class TimblClassifier:
 
     def flush(self) -> bool:
         """Writes out the appended instances, and tells whether there were any."""
-        if not self.instances:
-            return False
-        self._write(self._training_file, "a" if self.flushed else "w", self.instances)
-        self.instances, self.flushed = [], True
-        return True
+        return self._lock.run(self._flush)
 
     def addinstance(
         self, testfile: str | os.PathLike[str], features: Sequence[object], classlabel: object = "?"
     ) -> None:
         """Adds a line to a test file."""
-        self._write(testfile, "a", [self._line(features, classlabel)])
+        self._write(os.fspath(testfile), "a", [self._line(features, classlabel)])
 
     def train(self, save: bool = False) -> None:
         """Learns from all that was appended, or else from the training file that is there."""
-        self._start("-f", self._training_data())
+        self._lock.run(lambda: self._start("-f", self._training_data()))
         if save:
             self.save()
 
@@ -151,8 +151,8 @@ class TimblClassifier:
 
     def leaveoneout(self) -> float:
         """Classifies each training instance by all the others into the .out file, and returns the accuracy."""
-        files = "-f", self._training_data(), "-t", "leave_one_out", "-o", self.fileprefix + ".out"
-        return self._note(*_native.evaluate(self._flags(*files)))
+        test = "-t", "leave_one_out", "-o", self.fileprefix + ".out"
+        return self._note(*self._lock.run(lambda: _native.evaluate(self._flags("-f", self._training_data(), *test))))
 
     def crossvalidate(self, foldsfile: str | os.PathLike[str]) -> float:
         """Tests each of the files listed in `foldsfile` on the others, and returns the accuracy over all their rows."""
@@ -202,8 +202,18 @@ class TimblClassifier:
         with open(path, mode, encoding=self.encoding, errors="surrogateescape", newline="\n") as file:
             file.write("\n".join(lines) + "\n")
 
+    def _flush(self) -> bool:
+        # Other threads may append meanwhile, so only the lines that were written are dropped.
+        lines = self.instances.copy()
+        if not lines:
+            return False
+        self._write(self._training_file, "a" if self.flushed else "w", lines)
+        del self.instances[: len(lines)]
+        self.flushed = True
+        return True
+
     def _training_data(self) -> str:
-        self.flush()
+        self._flush()
         return _existing(self._training_file, "add instances with append()")
 
     def _flags(self, *files: str) -> list[str]:

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use nimbl::Workers;
-use nimbl::files::Verify;
 use nimbl::system::Workload;
-use nimbl::vectors::{Clustering, Match, VectorQueries};
+use nimbl::vectors::{Clustering, IndexModel, Match, VectorQueries};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -15,7 +14,7 @@ use pyo3::types::PyType;
 use crate::error::OrRaise;
 use crate::options::Parameters;
 use crate::vectors::Matrix;
-use crate::{parts, waiting};
+use crate::{files, parts, waiting};
 
 type Matches<'py> = (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray2<f32>>);
 
@@ -54,9 +53,9 @@ impl Index {
     }
 
     #[staticmethod]
-    fn open(py: Python<'_>, path: PathBuf, verify: bool) -> PyResult<Index> {
-        let verify = if verify { Verify::All } else { Verify::Manifest };
-        waiting::run(py, Workers::default(), move |_| nimbl::vectors::Index::open_with(path, verify).map(Index))
+    fn open(py: Python<'_>, path: PathBuf, verify: bool) -> PyResult<(Index, u32)> {
+        let (index, checksum) = files::open::<IndexModel>(py, path, verify)?;
+        Ok((Index(index.into()), checksum))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {

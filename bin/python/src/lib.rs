@@ -2,7 +2,10 @@
 
 mod answers;
 mod error;
+mod files;
 mod index;
+mod kinds;
+mod lock;
 mod model;
 mod options;
 mod parts;
@@ -34,8 +37,10 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<model::Model>()?;
     module.add_class::<training::Training>()?;
     module.add_class::<index::Index>()?;
+    module.add_class::<lock::Lock>()?;
     module.add_class::<timbl::Session>()?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
+    module.add_function(wrap_pyfunction!(files::verify, module)?)?;
     module.add_function(wrap_pyfunction!(index::cluster, module)?)?;
     module.add_function(wrap_pyfunction!(timbl::evaluate, module)?)
 }

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use nimbl::files::Verify;
 use nimbl::system::Workload;
 use nimbl::{Changes, Classifier, Details, Queries, Workers};
 use pyo3::prelude::*;
@@ -14,7 +13,7 @@ use crate::answers::{Answers, Wanted, distribution, probabilities};
 use crate::error::OrRaise;
 use crate::options::{Parameters, describe};
 use crate::table::{Table, convert_row, decode};
-use crate::{parts, waiting};
+use crate::{files, parts, waiting};
 
 #[pyclass(frozen, module = "nimbl._native")]
 pub struct Model {
@@ -60,9 +59,9 @@ impl Model {
     }
 
     #[staticmethod]
-    fn open(py: Python<'_>, path: PathBuf, verify: bool) -> PyResult<Model> {
-        let verify = if verify { Verify::All } else { Verify::Manifest };
-        waiting::run(py, Workers::default(), move |_| Ok(Classifier::open_with(path, verify)?.into()))
+    fn open(py: Python<'_>, path: PathBuf, verify: bool) -> PyResult<(Model, u32)> {
+        let (model, checksum) = files::open::<nimbl::Model>(py, path, verify)?;
+        Ok((Classifier::from(model).into(), checksum))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {

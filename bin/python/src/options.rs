@@ -1,6 +1,7 @@
 //! The parameters of the Python classes as the engine's options, and back.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::str::FromStr;
 
 use nimbl::evaluation::Grid;
@@ -13,18 +14,20 @@ use pyo3::types::{PyDict, PyString};
 use strum::VariantNames;
 
 use crate::error::OrRaise;
+use crate::kinds::{is_complex, lists_values};
 
 /// A dictionary of parameters. Its errors name the parameter.
 #[derive(FromPyObject)]
 pub struct Parameters<'py>(Bound<'py, PyDict>);
 
 impl<'py> Parameters<'py> {
+    /// Any parameter but a flag.
     pub fn get<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<T> {
-        let value = self.0.as_any().get_item(name)?;
-        value.extract().map_err(|error: T::Error| {
-            let error: PyErr = error.into();
-            PyValueError::new_err(format!("{name} cannot be {value:?}: {}", error.value(value.py())))
-        })
+        strictly(name, &self.0.as_any().get_item(name)?)
+    }
+
+    pub fn flag(&self, name: &str) -> PyResult<bool> {
+        extract(name, &self.0.as_any().get_item(name)?)
     }
 
     pub fn named<T: FromStr + VariantNames>(&self, name: &str) -> PyResult<T> {
@@ -36,7 +39,10 @@ impl<'py> Parameters<'py> {
     }
 
     fn each<S: FromPyObjectOwned<'py>, T>(&self, name: &str, read: impl Fn(S) -> PyResult<T>) -> PyResult<Vec<T>> {
-        if self.0.contains(name)? { self.get::<Vec<S>>(name)?.into_iter().map(read).collect() } else { Ok(Vec::new()) }
+        if !self.0.contains(name)? {
+            return Ok(Vec::new());
+        }
+        self.get::<Vec<Bound<'py, PyAny>>>(name)?.iter().map(|value| read(strictly(name, value)?)).collect()
     }
 
     fn feature_metrics(&self) -> PyResult<BTreeMap<usize, Metric>> {
@@ -59,8 +65,8 @@ impl<'py> Parameters<'py> {
         Ok(IndexOptions {
             distance: self.named("distance")?,
             embedding: embedding.map(|name| named("embedding", &name)).transpose()?,
-            standardise: self.get("standardise")?,
-            tf_idf: self.get("tf_idf")?,
+            standardise: self.flag("standardise")?,
+            tf_idf: self.flag("tf_idf")?,
             clusters: self.get("n_clusters")?,
             bucket_limit: self.get("bucket_limit")?,
             representatives: self.named("representatives")?,
@@ -69,7 +75,7 @@ impl<'py> Parameters<'py> {
     }
 
     pub fn search(&self) -> PyResult<Search> {
-        let effort = Effort::of(self.get("exact")?, self.get("probes")?, self.get("recall")?);
+        let effort = Effort::of(self.flag("exact")?, self.get("probes")?, self.get("recall")?);
         let search = Search { k: self.get("k")?, effort };
         search.check().map(|()| search).or_raise()
     }
@@ -84,6 +90,28 @@ impl<'py> Parameters<'py> {
     }
 }
 
+fn extract<'py, T: FromPyObjectOwned<'py>>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<T> {
+    if is_complex(value)? {
+        return Err(refusal(name, value, "give a real number"));
+    }
+    value.extract().map_err(|error: T::Error| {
+        let error: PyErr = error.into();
+        refusal(name, value, error.value(value.py()))
+    })
+}
+
+/// As [`extract`], but a boolean does not pass for the number 0 or 1.
+fn strictly<'py, T: FromPyObjectOwned<'py>>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<T> {
+    if value.extract::<bool>().is_ok() {
+        return Err(refusal(name, value, "it is no flag; give a number or a name"));
+    }
+    extract(name, value)
+}
+
+fn refusal(name: &str, value: &Bound<'_, PyAny>, reason: impl Display) -> PyErr {
+    PyValueError::new_err(format!("{name} cannot be {value:?}: {reason}"))
+}
+
 pub fn named<T: FromStr + VariantNames>(what: &str, name: &str) -> PyResult<T> {
     name.replace('_', "-").parse().map_err(|_| {
         let known: Vec<_> = T::VARIANTS.iter().copied().filter(|&known| known != "given").collect();
@@ -92,19 +120,24 @@ pub fn named<T: FromStr + VariantNames>(what: &str, name: &str) -> PyResult<T> {
 }
 
 fn weighting(value: Bound<'_, PyAny>) -> PyResult<Weighting> {
-    match value.cast::<PyString>() {
-        Ok(name) => named("weighting", name.to_str()?),
-        Err(_) => Ok(Weighting::Given(value.extract()?)),
+    if let Ok(name) = value.cast::<PyString>() {
+        return named("weighting", name.to_str()?);
     }
+    if !lists_values(&value)? {
+        return Err(refusal("weighting", &value, "give its name, or a list with a weight for each column"));
+    }
+    let weights: Vec<Bound<'_, PyAny>> = extract("weighting", &value)?;
+    weights.iter().map(|weight| extract("a weight", weight)).collect::<PyResult<_>>().map(Weighting::Given)
 }
 
 /// Converts the learning options both ways, from one list. A parameter has the name of its field.
 macro_rules! learning_options {
-    (plain: $($plain:ident),+; named: $($named:ident),+; parsed: $($parsed:ident),+;) => {
+    (numbers: $($number:ident),+; flags: $($flag:ident),+; named: $($named:ident),+; parsed: $($parsed:ident),+;) => {
         impl Parameters<'_> {
             pub fn options(&self) -> PyResult<Options> {
                 let options = Options {
-                    $($plain: self.get(stringify!($plain))?,)+
+                    $($number: self.get(stringify!($number))?,)+
+                    $($flag: self.flag(stringify!($flag))?,)+
                     $($named: self.named(stringify!($named))?,)+
                     $($parsed: self.parsed(stringify!($parsed))?,)+
                     feature_metrics: self.feature_metrics()?,
@@ -120,7 +153,8 @@ macro_rules! learning_options {
             let described = PyDict::new(py);
             $(described.set_item(stringify!($named), options.$named.to_string())?;)+
             $(described.set_item(stringify!($parsed), options.$parsed.to_string())?;)+
-            $(described.set_item(stringify!($plain), options.$plain)?;)+
+            $(described.set_item(stringify!($number), options.$number)?;)+
+            $(described.set_item(stringify!($flag), options.$flag)?;)+
             let exceptions: BTreeMap<_, _> =
                 options.feature_metrics.iter().map(|(feature, metric)| (feature, metric.to_string())).collect();
             described.set_item("feature_metrics", Some(exceptions).filter(|exceptions| !exceptions.is_empty()))?;
@@ -134,8 +168,8 @@ macro_rules! learning_options {
 }
 
 learning_options! {
-    plain: k, min_frequency, exact_match, bins, feature_limit, diversify, tie_seed, tribl_depth, bootstrap, node_counts,
-        segments;
+    numbers: k, min_frequency, bins, feature_limit, tie_seed, tribl_depth, bootstrap, segments;
+    flags: exact_match, diversify, node_counts;
     named: algorithm, metric;
     parsed: decay, feature_order;
 }

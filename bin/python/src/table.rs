@@ -10,9 +10,10 @@ use nimbl_engine::{Span, spell_number};
 use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyComplex, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::error::exception;
+use crate::kinds::{is_complex, lists_values};
 use crate::waiting::breathe;
 
 const MISSING: &[u8] = b"?";
@@ -179,7 +180,7 @@ impl<'a> Cells<'a> {
             self.put_values(row, list.iter())
         } else if let Ok(tuple) = values.cast::<PyTuple>() {
             self.put_values(row, tuple.iter())
-        } else if values.is_instance_of::<PyString>() || values.is_instance_of::<PyBytes>() || values.hasattr("get")? {
+        } else if !lists_values(values)? {
             let number = self.first_row + row + 1;
             let kind = values.get_type().name()?;
             Err(PyTypeError::new_err(format!("row {number} is a {kind}; give its values as a list, in column order")))
@@ -230,12 +231,16 @@ fn spell_other(text: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> PyResult<Spelled
         return Ok(spell_bytes(text, bytes.as_bytes()));
     } else if let Ok(string) = value.cast::<PyString>() {
         return spell(text, &string.call_method1("encode", ("utf-8", "surrogateescape"))?);
-    } else if value.is_instance_of::<PyComplex>() {
+    } else if is_complex(value)? {
         return Err(PyValueError::new_err("Complex data not supported"));
     }
     let kind = value.get_type().name()?;
-    if kind == "NAType" || kind == "NaTType" {
+    let is_time = kind == "datetime64" || kind == "timedelta64";
+    if kind == "NAType" || kind == "NaTType" || kind == "MaskedConstant" || is_time && value.str()? == "NaT" {
         spell_float(text, f64::NAN)
+    } else if is_time {
+        // The finest units would convert to numbers, while an array of them is read as text.
+        spell(text, value.str()?.as_any())
     } else if value.hash().is_err() {
         Err(PyTypeError::new_err(format!("each value of the argument must be a string or a number, not {kind}")))
     } else if value.is_instance_of::<PyBool>() || kind == "bool" || kind == "bool_" {

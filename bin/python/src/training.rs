@@ -34,7 +34,7 @@ impl Training {
             feature_names: parameters.get("feature_names")?,
             class_name: parameters.get("class_name")?,
             class_type: parameters.get("class_type")?,
-            fold_case: parameters.get("fold_case")?,
+            fold_case: parameters.flag("fold_case")?,
             ..Schema::default()
         };
         let typing = Typing { numeric: parameters.get("types")?, decimal: Some(Decimal::Point), commas_likely: false };

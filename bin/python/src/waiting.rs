@@ -65,7 +65,8 @@ pub fn breathe(py: Python<'_>) -> PyResult<()> {
     py.check_signals()
 }
 
-fn park_until<T>(py: Python<'_>, mut ready: impl FnMut() -> Option<T>) -> PyResult<T> {
+/// Sleeps until `ready` gives something. Whoever makes it so must unpark this thread.
+pub fn park_until<T>(py: Python<'_>, mut ready: impl FnMut() -> Option<T>) -> PyResult<T> {
     loop {
         py.check_signals()?;
         match ready() {

@@ -18,7 +18,7 @@ use nimbl_engine::persist::Persist;
 use nimbl_engine::symbolic::Model;
 use nimbl_engine::vector::{CnnsModel, IndexModel};
 pub(crate) use read::reopen;
-pub use read::{Verify, from_bytes, kind_of, open};
+pub use read::{Verify, from_bytes, kind_of, open, open_with_checksum, verify};
 pub use write::write;
 pub(crate) use write::write_as;
 

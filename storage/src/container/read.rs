@@ -1,7 +1,7 @@
 //! Opening a container: the arrays stay where they are, in the mapping.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -20,6 +20,8 @@ use crate::Error;
 const VALUE_LIMIT: usize = 1 << 28;
 /// Sections longer than this are checked on all cores, a piece each.
 const CHECKSUM_PIECE: usize = 16 << 20;
+/// The size of the buffer through which [`verify`] reads.
+const READ_PIECE: usize = 1 << 20;
 const CUT_SHORT: Damage = Damage("it is cut short");
 const MISMATCH: Damage = Damage("a checksum does not match");
 const UNREADABLE: Damage = Damage("its contents cannot be decoded");
@@ -47,10 +49,44 @@ pub fn kind_of(path: impl AsRef<Path>) -> Option<Kind> {
 
 /// Maps a file.
 pub fn open<T: Stored>(path: impl AsRef<Path>, verify: Verify) -> Result<T, Error> {
+    open_with_checksum(path, verify).map(|(stored, _)| stored)
+}
+
+/// Maps a file, and gives the checksum in its footer. That covers the checksum of every section, so it identifies the
+/// contents without reading them.
+pub fn open_with_checksum<T: Stored>(path: impl AsRef<Path>, verify: Verify) -> Result<(T, u32), Error> {
+    let (_, bytes) = map(path.as_ref())?;
+    restore(&path.as_ref().display().to_string(), bytes, verify)
+}
+
+/// Checks every byte of a file through a small buffer, so that none of its pages count as this process's memory.
+pub fn verify(path: impl AsRef<Path>) -> Result<(), Error> {
     let name = path.as_ref().display();
-    let file = File::open(&path).map_err(Error::io(&name, "open it"))?;
+    let damaged = |Damage(cause)| Error::Damaged { file: name.to_string(), cause };
+    let (mut file, bytes) = map(path.as_ref())?;
+    let mut contents = Contents::of(&bytes, Verify::Manifest).map_err(damaged)?;
+    file.seek(SeekFrom::Start(HEADER_LEN as u64)).map_err(Error::io(&name, "read it"))?;
+    let mut buffer = vec![0; READ_PIECE];
+    while !contents.manifest.entries.is_empty() {
+        let (section, expected) = contents.next_section().map_err(damaged)?;
+        let mut checksum = crc32fast::Hasher::new();
+        for piece in section.chunks(READ_PIECE) {
+            let copy = &mut buffer[..piece.len()];
+            file.read_exact(copy).map_err(Error::io(&name, "read it"))?;
+            checksum.update(copy);
+        }
+        if checksum.finalize() != expected {
+            return Err(damaged(MISMATCH));
+        }
+    }
+    Ok(())
+}
+
+fn map(path: &Path) -> Result<(File, Bytes), Error> {
+    let name = path.display();
+    let file = File::open(path).map_err(Error::io(&name, "open it"))?;
     let mapping = Mapping::of(&file).map_err(Error::io(&name, "map it"))?;
-    restore(&name.to_string(), Arc::new(mapping).into_bytes(), verify)
+    Ok((file, Arc::new(mapping).into_bytes()))
 }
 
 /// Takes back a part of a model that this process has just written.
@@ -66,10 +102,10 @@ pub fn from_bytes<T: Stored>(name: &str, bytes: &[u8]) -> Result<T, Error> {
     let start = buffer.as_ptr().addr().next_multiple_of(ALIGNMENT) - buffer.as_ptr().addr();
     buffer.resize(start, 0);
     buffer.extend_from_slice(bytes);
-    restore(name, Bytes::from_owner(buffer).slice(start..), Verify::All)
+    restore(name, Bytes::from_owner(buffer).slice(start..), Verify::All).map(|(stored, _)| stored)
 }
 
-fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<T, Error> {
+fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<(T, u32), Error> {
     let damaged = |Damage(cause)| Error::Damaged { file: name.to_string(), cause };
     if file.is_empty() || !MAGIC.starts_with(&file[..file.len().min(MAGIC.len())]) {
         return Err(Error::file(
@@ -86,7 +122,7 @@ fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<T, Erro
         let found = Kind::from_repr(header.kind).map_or("something else".to_string(), |kind| kind.to_string());
         return Err(Error::file(name, format!("this is {found}, but {} is needed here", T::KIND)));
     }
-    T::restore(&mut source).map_err(damaged)
+    Ok((T::restore(&mut source).map_err(damaged)?, source.checksum))
 }
 
 /// What has not been handed out yet.
@@ -94,6 +130,8 @@ struct Contents<'a> {
     file: &'a Bytes,
     sections: &'a [u8],
     manifest: Manifest<'a>,
+    /// The checksum of the header and the manifest.
+    checksum: u32,
     verify: Verify,
 }
 
@@ -109,7 +147,15 @@ impl<'a> Contents<'a> {
         if checksum.finalize() != footer.checksum {
             return Err(MISMATCH);
         }
-        Ok(Contents { file, sections, manifest: borrow(manifest)?, verify })
+        Ok(Contents { file, sections, manifest: borrow(manifest)?, checksum: footer.checksum, verify })
+    }
+
+    /// The bytes of the next section, unread, and the checksum that they should have.
+    fn next_section(&mut self) -> Result<(&'a [u8], u32), Damage> {
+        let (entry, len): (Entry, _) = decode(self.manifest.entries)?;
+        self.manifest.entries = &self.manifest.entries[len..];
+        let section = usize::try_from(entry.len).ok().and_then(|len| self.sections.split_off(..len));
+        Ok((section.ok_or(CUT_SHORT)?, entry.checksum))
     }
 }
 
@@ -122,11 +168,8 @@ impl Source for Contents<'_> {
     }
 
     fn array(&mut self) -> Result<Bytes, Damage> {
-        let (entry, len): (Entry, _) = decode(self.manifest.entries)?;
-        self.manifest.entries = &self.manifest.entries[len..];
-        let section =
-            usize::try_from(entry.len).ok().and_then(|len| self.sections.split_off(..len)).ok_or(CUT_SHORT)?;
-        if self.verify == Verify::All && checksum(section) != entry.checksum {
+        let (section, expected) = self.next_section()?;
+        if self.verify == Verify::All && checksum(section) != expected {
             return Err(MISMATCH);
         }
         Ok(self.file.slice_ref(borrow::<Section<'_>>(section)?.array))
