@@ -158,13 +158,13 @@ impl Model {
     /// The distinct values of a feature, as stored. An ignored feature has none, and a saved IGTree may lack the rare ones
     /// that it has no use for.
     pub fn values(&self, feature: usize) -> impl Iterator<Item = &[u8]> {
-        let dictionary = &self.vocabulary.features[feature];
-        dictionary.live_ids().map(|id| dictionary.get(id))
+        let dictionary = self.vocabulary.features.get(feature);
+        dictionary.into_iter().flat_map(|values| values.live_ids().map(|id| values.get(id)))
     }
 
     /// Whether training saw this value of a feature, which is spelled as by [`Schema::spell`].
     pub fn knows(&self, feature: usize, value: &[u8]) -> bool {
-        self.vocabulary.features[feature].find(value.into()) != UNSEEN
+        self.vocabulary.features.get(feature).is_some_and(|values| values.find(value.into()) != UNSEEN)
     }
 
     /// The class with this label, if training saw it.
