@@ -47,7 +47,10 @@ impl Classifier {
         let model = self.model();
         read.check_against(&model)?;
         let load = |input: Option<Input>| {
-            input.map(|input| Reader::changes_for(input, read, &model)).transpose().map(Option::unwrap_or_default)
+            input
+                .map(|input| Reader::changes_for(input, read, &model))
+                .transpose()
+                .map(Option::unwrap_or_default)
         };
         let ((add, added), (remove, removed)) = (load(add)?, load(remove)?);
         self.update(&Changes { add, remove }).map_err(|error| match error {
@@ -75,7 +78,13 @@ impl Classifier {
     /// # Ok::<(), nimbl::Error>(())
     /// ```
     pub fn explain(&self, row: impl IntoIterator<Item: AsRef<[u8]>>, details: Details) -> Result<Prediction, Error> {
-        Ok(self.pool.answer_here(&Queries { rows: Rows::collect([row])?, details })?.swap_remove(0))
+        Ok(self
+            .pool
+            .answer_here(&Queries {
+                rows: Rows::collect([row])?,
+                details,
+            })?
+            .swap_remove(0))
     }
 
     /// Classifies many rows on all workers, and returns the predictions in their order.
@@ -107,10 +116,9 @@ impl Classifier {
             Ok(rows) if rows.is_empty() => None,
             rows => Some(rows.map(|rows| Queries { rows, details }).map_err(Error::from)),
         });
-        let outcomes = self
-            .pool
-            .stream(batches)
-            .scan(false, |failed, outcome| (!std::mem::replace(failed, outcome.is_err())).then_some(outcome));
+        let outcomes = self.pool.stream(batches).scan(false, |failed, outcome| {
+            (!std::mem::replace(failed, outcome.is_err())).then_some(outcome)
+        });
         outcomes.flat_map(|outcome| {
             let (predictions, error) =
                 outcome.map_or_else(|error| (Vec::new(), Some(error)), |predictions| (predictions, None));

@@ -21,13 +21,17 @@ pub struct Handle<M: Workload> {
 
 impl<M: Workload> Clone for Handle<M> {
     fn clone(&self) -> Self {
-        Handle { pool: Arc::clone(&self.pool) }
+        Handle {
+            pool: Arc::clone(&self.pool),
+        }
     }
 }
 
 impl<M: Workload> From<M> for Handle<M> {
     fn from(model: M) -> Self {
-        Handle { pool: Pool::new(Current::new(Arc::new(model)), Workers::default()) }
+        Handle {
+            pool: Pool::new(Current::new(Arc::new(model)), Workers::default()),
+        }
     }
 }
 
@@ -113,7 +117,9 @@ impl<M: Workload> Handle<M> {
 
     /// A handle on the same model, and on its updates, with actors of its own.
     pub fn with_workers(&self, workers: Workers) -> Result<Self, Error> {
-        Ok(Handle { pool: Pool::new(Arc::clone(&self.pool.workload), workers.check()?) })
+        Ok(Handle {
+            pool: Pool::new(Arc::clone(&self.pool.workload), workers.check()?),
+        })
     }
 
     /// Starts on a batch and returns at once.
@@ -162,6 +168,10 @@ impl<M: Workload> Handle<M> {
 
 impl<M: Workload + std::fmt::Debug> std::fmt::Debug for Handle<M> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Handle").field("model", &self.model()).field("workers", &self.workers()).finish()
+        formatter
+            .debug_struct("Handle")
+            .field("model", &self.model())
+            .field("workers", &self.workers())
+            .finish()
     }
 }

@@ -63,7 +63,11 @@ impl Classifier {
             let mut spool = loading.spool_for(&input);
             let training = Reader::spooling(input, read, &mut spool)?;
             let (recognised, Training { dataset, origin }) = (training.options(), training);
-            let segments = if workers.pattern == Pattern::Dimbl { workers.count } else { 1 };
+            let segments = if workers.pattern == Pattern::Dimbl {
+                workers.count
+            } else {
+                1
+            };
             let options = adjust(Options { segments, ..recognised }, &dataset.schema, dataset.width())?;
             origin.notes(&options).into_iter().for_each(note);
             spool.train(dataset, &options).map_err(|error| origin.locate(error))?
@@ -76,7 +80,12 @@ impl Loading {
     fn spool_for(&self, input: &Input) -> Spool<DiskShelf> {
         // Asking the system costs more than reading a small file does.
         let small = input.size().is_some_and(|size| size < 1 << 20);
-        let memory = self.memory.unwrap_or_else(|| if small { usize::MAX } else { usual_memory() });
-        Spool::new(DiskShelf::new(self.scratch.clone().unwrap_or_else(std::env::temp_dir)), memory)
+        let memory = self
+            .memory
+            .unwrap_or_else(|| if small { usize::MAX } else { usual_memory() });
+        Spool::new(
+            DiskShelf::new(self.scratch.clone().unwrap_or_else(std::env::temp_dir)),
+            memory,
+        )
     }
 }

@@ -32,7 +32,12 @@ pub fn load(
     if tree.pruned && needed && !beside.exists() {
         let remedy = "it is missing, and a pruned base needs it; put it beside the base, or use no weighting";
         let source = io::Error::new(io::ErrorKind::NotFound, remedy);
-        return Err(FileError::Io { file: beside.display().to_string(), action: "open it", source }.into());
+        return Err(FileError::Io {
+            file: beside.display().to_string(),
+            action: "open it",
+            source,
+        }
+        .into());
     } else if tree.pruned && beside.exists() {
         let weights = WeightsFile::read(Input::open(beside)?)?;
         if needed {
@@ -40,7 +45,10 @@ pub fn load(
         }
         tree.statistics = weights.statistics(tree.width);
     }
-    let in_file = |error: EngineError| FileError::File { file: path.display().to_string(), problem: error.to_string() };
+    let in_file = |error: EngineError| FileError::File {
+        file: path.display().to_string(),
+        problem: error.to_string(),
+    };
     Ok(Model::from_tree(&tree, &options).map_err(in_file)?)
 }
 

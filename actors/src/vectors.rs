@@ -48,18 +48,31 @@ impl Index {
     /// Adds vectors and removes ids, for this index and all its clones, while searches go on. Returns the new ids.
     /// See [`IndexModel::updated`].
     pub fn update(&self, add: Option<&Vectors>, remove: &[u32]) -> Result<Range<u32>, Error> {
-        let first = self.pool.workload.replace(|index| index.updated(add, remove))?.next_id();
+        let first = self
+            .pool
+            .workload
+            .replace(|index| index.updated(add, remove))?
+            .next_id();
         Ok(first..first + add.map_or(0, Vectors::len) as u32)
     }
 
     /// The neighbours of each query, nearest first, found by all workers.
     pub fn search(&self, queries: &Vectors, search: Search) -> Result<Vec<Vec<Match>>, Error> {
-        self.answer(VectorQueries { vectors: queries.clone(), search })
+        self.answer(VectorQueries {
+            vectors: queries.clone(),
+            search,
+        })
     }
 
     /// The neighbours of one dense vector, found on the calling thread.
     pub fn search_one(&self, query: &[f32], search: Search) -> Result<Vec<Match>, Error> {
-        Ok(self.pool.answer_here(&VectorQueries { vectors: Vectors::collect([query])?, search })?.swap_remove(0))
+        Ok(self
+            .pool
+            .answer_here(&VectorQueries {
+                vectors: Vectors::collect([query])?,
+                search,
+            })?
+            .swap_remove(0))
     }
 
     /// Searches a file of queries in bounded memory, and yields the neighbours batch by batch, each with any warnings about its rows.
@@ -72,7 +85,10 @@ impl Index {
         let named = naming(&input);
         let batches = VectorReader::queries(input, read, &self.model())?.map(move |batch| {
             let VectorBatch { vectors, records } = batch?;
-            Ok((records.map(|records| records.warnings).unwrap_or_default(), VectorQueries { vectors, search }))
+            Ok((
+                records.map(|records| records.warnings).unwrap_or_default(),
+                VectorQueries { vectors, search },
+            ))
         });
         Ok(self.pipe(batches)?.map(move |batch| batch.map_err(&named)))
     }
@@ -119,7 +135,11 @@ impl CnnsClassifier {
 fn naming(input: &Input) -> impl Fn(Error) -> Error + use<> {
     let file = input.name().to_string();
     move |error| match error {
-        Error::Engine(problem) => FileError::File { file: file.clone(), problem: problem.to_string() }.into(),
+        Error::Engine(problem) => FileError::File {
+            file: file.clone(),
+            problem: problem.to_string(),
+        }
+        .into(),
         other => other,
     }
 }

@@ -8,18 +8,32 @@ pub fn describe_options(options: &Options, schema: &Schema, output: &mut impl Wr
     let own = match options.algorithm {
         Algorithm::Tribl => format!(" (depth {})", options.tribl_depth),
         Algorithm::Ib2 => format!(" (bootstrap {})", options.bootstrap),
-        Algorithm::IgTree => format!(" ({} node counts)", if options.node_counts { "with" } else { "without" }),
+        Algorithm::IgTree => format!(
+            " ({} node counts)",
+            if options.node_counts { "with" } else { "without" }
+        ),
         Algorithm::Ib1 | Algorithm::Tribl2 => String::new(),
     };
     writeln!(output, "algorithm   {}{own}", options.algorithm)?;
     writeln!(output, "k           {}", options.k)?;
-    writeln!(output, "metric      {} (minimum frequency {})", options.metric, options.min_frequency)?;
-    writeln!(output, "weighting   {}{}", options.weighting, if options.diversify { " (diversified)" } else { "" })?;
+    writeln!(
+        output,
+        "metric      {} (minimum frequency {})",
+        options.metric, options.min_frequency
+    )?;
+    writeln!(
+        output,
+        "weighting   {}{}",
+        options.weighting,
+        if options.diversify { " (diversified)" } else { "" }
+    )?;
     writeln!(output, "bins        {}", options.bins)?;
     writeln!(output, "order       {}", order(options, schema))?;
     writeln!(output, "decay       {}", options.decay)?;
     writeln!(output, "exact match {}", options.exact_match)?;
-    let ties = options.tie_seed.map_or("by class frequency".into(), |seed| format!("at random (seed {seed})"));
+    let ties = options
+        .tie_seed
+        .map_or("by class frequency".into(), |seed| format!("at random (seed {seed})"));
     writeln!(output, "ties        {ties}")
 }
 
@@ -37,12 +51,22 @@ fn list(items: impl Iterator<Item: ToString>) -> String {
 
 /// The options that tuning chooses, as the runner takes them.
 pub fn spell_tuned(options: &Options) -> String {
-    let Options { k, metric, min_frequency, decay, .. } = options;
+    let Options {
+        k,
+        metric,
+        min_frequency,
+        decay,
+        ..
+    } = options;
     let weighting = match &options.weighting {
         Weighting::Given(weights) => format!("--weights {}", list(weights.iter())),
         weighting => format!("--weighting {weighting}"),
     };
-    let frequency = if *min_frequency > 1 { format!(" --min-frequency {min_frequency}") } else { String::new() };
+    let frequency = if *min_frequency > 1 {
+        format!(" --min-frequency {min_frequency}")
+    } else {
+        String::new()
+    };
     format!("-k {k} --metric {metric}{frequency} {weighting} --decay {decay}")
 }
 
@@ -65,5 +89,9 @@ pub fn spell(options: &Options, schema: &Schema) -> String {
         Metric::Ignore => format!("--ignore {}", schema.column_number(feature)),
         metric => format!("--feature-metric {}={metric}", schema.column_number(feature)),
     });
-    others.into_iter().flatten().chain(exceptions).fold(spell_tuned(options), |words, word| words + " " + &word)
+    others
+        .into_iter()
+        .flatten()
+        .chain(exceptions)
+        .fold(spell_tuned(options), |words, word| words + " " + &word)
 }

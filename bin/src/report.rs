@@ -50,10 +50,17 @@ pub fn write_json(output: Option<&mut Output>, report: &Report, folds: &[Report]
 pub fn describe(report: &Report, folds: &[Report], output: &mut impl Write) -> io::Result<()> {
     let report = report.without_unmet();
     let classes = report.classes();
-    let labels: Vec<_> = classes.iter().map(|class| shortened(&class.label.to_str(), LABEL_WIDTH)).collect();
+    let labels: Vec<_> = classes
+        .iter()
+        .map(|class| shortened(&class.label.to_str(), LABEL_WIDTH))
+        .collect();
     let mut shown = Vec::from_iter(0..classes.len());
     shown.sort_by_key(|&class| Reverse(classes[class].support));
-    let table = Table { classes: &classes, labels: &labels, shown: &shown };
+    let table = Table {
+        classes: &classes,
+        labels: &labels,
+        shown: &shown,
+    };
     table.scores(output)?;
     table.confusion(report.confusion(), output)?;
     if folds.len() > 1 {
@@ -61,10 +68,20 @@ pub fn describe(report: &Report, folds: &[Report], output: &mut impl Write) -> i
         let mean = shares.clone().sum::<f64>() / len;
         let deviation = (shares.clone().map(|share| (share - mean).powi(2)).sum::<f64>() / (len - 1.0)).sqrt();
         let (low, high) = (shares.clone().fold(100.0, f64::min), shares.fold(0.0, f64::max));
-        writeln!(output, "{} folds from {low:.2}% to {high:.2}%, standard deviation {deviation:.2}", folds.len())?;
+        writeln!(
+            output,
+            "{} folds from {low:.2}% to {high:.2}%, standard deviation {deviation:.2}",
+            folds.len()
+        )?;
     }
     writeln!(output, "macro F-score {:.2}%", 100.0 * report.macro_f_score())?;
-    writeln!(output, "accuracy {:.2}% ({} of {})", 100.0 * report.accuracy(), report.correct, report.total)?;
+    writeln!(
+        output,
+        "accuracy {:.2}% ({} of {})",
+        100.0 * report.accuracy(),
+        report.correct,
+        report.total
+    )?;
     output.flush()
 }
 
@@ -77,7 +94,9 @@ struct Table<'a> {
 
 impl Table<'_> {
     fn widest(&self, classes: impl Iterator<Item = usize>, least: usize) -> usize {
-        classes.map(|class| self.labels[class].chars().count()).fold(least, usize::max)
+        classes
+            .map(|class| self.labels[class].chars().count())
+            .fold(least, usize::max)
     }
 
     fn scores(&self, output: &mut impl Write) -> io::Result<()> {
@@ -88,10 +107,18 @@ impl Table<'_> {
             let (label, class) = (&self.labels[index], &self.classes[index]);
             let [precision, recall, f_score] =
                 [class.precision, class.recall, class.f_score].map(|share| 100.0 * share);
-            writeln!(output, "{label:width$}  {precision:8.2}% {recall:7.2}% {f_score:7.2}% {:10}", class.support)?;
+            writeln!(
+                output,
+                "{label:width$}  {precision:8.2}% {recall:7.2}% {f_score:7.2}% {:10}",
+                class.support
+            )?;
         }
         if !rest.is_empty() {
-            writeln!(output, "and {}; --report FILE lists all", count(rest.len(), "more class", "more classes"))?;
+            writeln!(
+                output,
+                "and {}; --report FILE lists all",
+                count(rest.len(), "more class", "more classes")
+            )?;
         }
         writeln!(output)
     }
@@ -102,12 +129,19 @@ impl Table<'_> {
         let first = self.widest(self.shown.iter().copied(), "true \\ predicted".len());
         if first + self.shown.iter().map(|&class| column(class)).sum::<usize>() <= MATRIX_WIDTH {
             write!(output, "{:first$}", "true \\ predicted")?;
-            self.shown.iter().try_for_each(|&class| write!(output, "{:>1$}", self.labels[class], column(class)))?;
+            self.shown
+                .iter()
+                .try_for_each(|&class| write!(output, "{:>1$}", self.labels[class], column(class)))?;
             for &expected in self.shown {
                 write!(output, "\n{:first$}", self.labels[expected])?;
                 for &predicted in self.shown {
                     let cell = cells.iter().find(|cell| (cell.0, cell.1) == (expected, predicted));
-                    write!(output, "{:>1$}", cell.map_or(".".into(), |cell| cell.2.to_string()), column(predicted))?;
+                    write!(
+                        output,
+                        "{:>1$}",
+                        cell.map_or(".".into(), |cell| cell.2.to_string()),
+                        column(predicted)
+                    )?;
                 }
             }
             return writeln!(output, "\n");
@@ -119,9 +153,17 @@ impl Table<'_> {
             return Ok(());
         }
         let width = self.widest(cells.iter().flat_map(|cell| [cell.0, cell.1]), "predicted".len());
-        writeln!(output, "commonest mistakes\n{:width$}  {:width$}       rows", "true", "predicted")?;
+        writeln!(
+            output,
+            "commonest mistakes\n{:width$}  {:width$}       rows",
+            "true", "predicted"
+        )?;
         for (expected, predicted, count) in cells {
-            writeln!(output, "{:width$}  {:width$} {count:10}", self.labels[expected], self.labels[predicted])?;
+            writeln!(
+                output,
+                "{:width$}  {:width$} {count:10}",
+                self.labels[expected], self.labels[predicted]
+            )?;
         }
         writeln!(output)
     }

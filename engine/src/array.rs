@@ -25,7 +25,10 @@ impl<O: AsRef<[T]>, T: Pod> AsRef<[u8]> for Owner<O, T> {
 
 impl<T: Pod + Send> Array<T> {
     pub fn from_owner(owner: impl AsRef<[T]> + Send + 'static) -> Self {
-        Array { bytes: Bytes::from_owner(Owner(owner, PhantomData)), element: PhantomData }
+        Array {
+            bytes: Bytes::from_owner(Owner(owner, PhantomData)),
+            element: PhantomData,
+        }
     }
 
     pub fn slice(&self, range: std::ops::Range<usize>) -> Self {
@@ -34,7 +37,9 @@ impl<T: Pod + Send> Array<T> {
             return Self::default();
         }
         Array {
-            bytes: self.bytes.slice(range.start * size_of::<T>()..range.end * size_of::<T>()),
+            bytes: self
+                .bytes
+                .slice(range.start * size_of::<T>()..range.end * size_of::<T>()),
             element: PhantomData,
         }
     }
@@ -79,7 +84,13 @@ impl<T: Pod + Send> Persist for Array<T> {
         if bytes.is_empty() {
             return Ok(Self::default());
         }
-        Damage::unless(bytemuck::try_cast_slice::<u8, T>(&bytes).is_ok(), "an array is misaligned")?;
-        Ok(Array { bytes, element: PhantomData })
+        Damage::unless(
+            bytemuck::try_cast_slice::<u8, T>(&bytes).is_ok(),
+            "an array is misaligned",
+        )?;
+        Ok(Array {
+            bytes,
+            element: PhantomData,
+        })
     }
 }

@@ -101,7 +101,11 @@ impl Error {
     /// Renumbers an error about one of some `rows` as one about the data that they were taken from.
     pub(crate) fn among(self, rows: &[usize]) -> Error {
         match self {
-            Error::NotANumber { feature, row, value } => Error::NotANumber { feature, row: rows[row], value },
+            Error::NotANumber { feature, row, value } => Error::NotANumber {
+                feature,
+                row: rows[row],
+                value,
+            },
             other => other,
         }
     }
@@ -109,13 +113,19 @@ impl Error {
     /// Checks that each of the `rows`, counted from 0, is one of `len`.
     pub(crate) fn check_rows(rows: impl IntoIterator<Item = usize>, len: usize) -> Result<(), Error> {
         match rows.into_iter().find(|&row| row >= len) {
-            Some(row) => Err(Error::Options(format!("there is no row {row} among {len}; count the rows from 0"))),
+            Some(row) => Err(Error::Options(format!(
+                "there is no row {row} among {len}; count the rows from 0"
+            ))),
             None => Ok(()),
         }
     }
 
     pub(crate) fn check_limit(what: &'static str, found: usize, limit: usize) -> Result<(), Error> {
-        if found > limit { Err(Error::Limit { what, limit }) } else { Ok(()) }
+        if found > limit {
+            Err(Error::Limit { what, limit })
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -38,7 +38,9 @@ impl Decimal {
         if !text.starts_with(|first: char| first.is_ascii_digit() || first == mark) {
             return None;
         }
-        let (whole, decimals) = text.split_once(mark).map_or((text, None), |(whole, rest)| (whole, Some(rest)));
+        let (whole, decimals) = text
+            .split_once(mark)
+            .map_or((text, None), |(whole, rest)| (whole, Some(rest)));
         let groups = whole.split([other, ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '\u{2019}']);
         let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
         let first = groups.clone().next()?;
@@ -49,7 +51,9 @@ impl Decimal {
         if first.len() < whole.len() && !grouped {
             return None;
         }
-        let plain: String = groups.chain(decimals.into_iter().flat_map(|decimals| [".", decimals])).collect();
+        let plain: String = groups
+            .chain(decimals.into_iter().flat_map(|decimals| [".", decimals]))
+            .collect();
         parse_number(plain.as_bytes()).map(|number| sign * number)
     }
 
@@ -60,12 +64,13 @@ impl Decimal {
         }
         // Among decimal commas, `1.5` can still mean only one thing.
         match self.read(text).or_else(|| parse_number(text)) {
-            Some(number) => {
-                Some(spell_number(
-                    number,
-                    |spelled| if spelled == text { text.into() } else { spelled.to_vec().into() },
-                ))
-            }
+            Some(number) => Some(spell_number(number, |spelled| {
+                if spelled == text {
+                    text.into()
+                } else {
+                    spelled.to_vec().into()
+                }
+            })),
             None => is_missing(text).then_some(MISSING.into()),
         }
     }
@@ -115,7 +120,11 @@ mod tests {
         for _ in 0..5000 {
             let digits = random.random_range(-1e17..1e17) as i64 / 10i64.pow(random.random_range(0..18));
             let number: f64 = format!("{digits}e{}", random.random_range(-22..4)).parse().unwrap();
-            let number = if random.random() { number } else { f64::from(number as f32) };
+            let number = if random.random() {
+                number
+            } else {
+                f64::from(number as f32)
+            };
             let stored = spell_number(number, <[u8]>::to_vec);
             assert_eq!(parse_number(&stored), Some(number));
             for spelled in [format!("{number}"), format!("{number:e}"), format!("{number:+.60}")] {

@@ -45,8 +45,14 @@ impl Default for Packed {
 impl Packed {
     /// Packs columns of `len` cells each.
     pub fn new(len: usize, cells: &[&[u32]]) -> Packed {
-        let bits = cells.iter().map(|column| column.iter().fold(0, |bits, cell| bits | cell));
-        Packed::fill(len, bits, (0..len).map(|row| cells.iter().map(move |column| column[row])))
+        let bits = cells
+            .iter()
+            .map(|column| column.iter().fold(0, |bits, cell| bits | cell));
+        Packed::fill(
+            len,
+            bits,
+            (0..len).map(|row| cells.iter().map(move |column| column[row])),
+        )
     }
 
     /// Packs rows, going through them twice.
@@ -66,7 +72,10 @@ impl Packed {
     ) -> Packed {
         let (mut stride, mut columns) = (0, Vec::new());
         for width in bits.map(|bits| bits.checked_ilog2().map_or(0, |bit| bit / 8 + 1)) {
-            columns.push(Column { offset: stride as u32, mask: ((1u64 << (8 * width)) - 1) as u32 });
+            columns.push(Column {
+                offset: stride as u32,
+                mask: ((1u64 << (8 * width)) - 1) as u32,
+            });
             stride += width as usize;
         }
         let mut bytes = vec![0; len * stride + OVERHANG];
@@ -77,15 +86,26 @@ impl Packed {
                 bytes[start..start + 4].copy_from_slice(&cell.to_le_bytes());
             }
         });
-        Packed { columns, stride, len, bytes: bytes.into() }
+        Packed {
+            columns,
+            stride,
+            len,
+            bytes: bytes.into(),
+        }
     }
 
     /// A table of the given rows of this one.
     pub fn select(&self, rows: &[u32]) -> Packed {
         let mut bytes = Vec::with_capacity(rows.len() * self.stride + OVERHANG);
-        rows.iter().for_each(|&row| bytes.extend_from_slice(self.row_bytes(row as usize)));
+        rows.iter()
+            .for_each(|&row| bytes.extend_from_slice(self.row_bytes(row as usize)));
         bytes.extend([0; OVERHANG]);
-        Packed { columns: self.columns.clone(), stride: self.stride, len: rows.len(), bytes: bytes.into() }
+        Packed {
+            columns: self.columns.clone(),
+            stride: self.stride,
+            len: rows.len(),
+            bytes: bytes.into(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -117,7 +137,9 @@ impl Packed {
     #[inline(always)]
     pub fn row(&self, row: usize, from: usize) -> impl Iterator<Item = u32> {
         let (bytes, start) = (&self.bytes[..], row * self.stride);
-        self.columns[from..].iter().map(move |&column| read(bytes, start, column))
+        self.columns[from..]
+            .iter()
+            .map(move |&column| read(bytes, start, column))
     }
 
     /// The rows whose cell in a column is one of these values.
@@ -167,11 +189,21 @@ impl Packed {
     pub fn narrow(&self, column: usize, searches: &mut [Bisection]) {
         let cell = self.column(column);
         for searches in searches.chunks_mut(16) {
-            for _ in 0..searches.iter().map(|search| search.size).max().unwrap_or(0).next_power_of_two().ilog2() {
+            for _ in 0..searches
+                .iter()
+                .map(|search| search.size)
+                .max()
+                .unwrap_or(0)
+                .next_power_of_two()
+                .ilog2()
+            {
                 for Bisection { first, size, value } in searches.iter_mut() {
                     let middle = *first + *size / 2;
                     let onward = cell(middle as usize) <= *value;
-                    (*first, *size) = (std::hint::select_unpredictable(onward, middle, *first), *size - *size / 2);
+                    (*first, *size) = (
+                        std::hint::select_unpredictable(onward, middle, *first),
+                        *size - *size / 2,
+                    );
                 }
             }
         }

@@ -45,7 +45,15 @@ impl Part {
         let owners = Part::split(segments).map(|segment| segment.of(self.count)).enumerate();
         owners
             .filter(|(_, owners)| owners.contains(&self.index))
-            .map(|(segment, owners)| (segment, Part { index: self.index - owners.start, count: owners.len() }))
+            .map(|(segment, owners)| {
+                (
+                    segment,
+                    Part {
+                        index: self.index - owners.start,
+                        count: owners.len(),
+                    },
+                )
+            })
             .collect()
     }
 }

@@ -43,15 +43,30 @@ impl Rows {
     /// If the cells do not make whole rows. Reading a cell that lies outside the text panics too.
     #[doc(hidden)]
     pub fn from_spans(text: Arc<Vec<u8>>, cells: Vec<Span>, width: usize) -> Rows {
-        Rows { decomposed: !surely_composed(&text), text, ..Rows::default() }.with_spans(cells, width)
+        Rows {
+            decomposed: !surely_composed(&text),
+            text,
+            ..Rows::default()
+        }
+        .with_spans(cells, width)
     }
 
     /// Other rows within the same text. It panics as [`Rows::from_spans`] does.
     #[doc(hidden)]
     pub fn with_spans(&self, cells: Vec<Span>, width: usize) -> Rows {
-        assert!(cells.len().is_multiple_of(width), "{} cells do not make rows of {width}", cells.len());
+        assert!(
+            cells.len().is_multiple_of(width),
+            "{} cells do not make rows of {width}",
+            cells.len()
+        );
         let len = cells.len().checked_div(width).unwrap_or(0);
-        Rows { text: Arc::clone(&self.text), cells, width, len, decomposed: self.decomposed }
+        Rows {
+            text: Arc::clone(&self.text),
+            cells,
+            width,
+            len,
+            decomposed: self.decomposed,
+        }
     }
 
     /// Adds a row. The first one sets the width, and a refused one changes nothing.
@@ -61,11 +76,17 @@ impl Rows {
         for cell in row {
             let start = text.len() as u32;
             text.extend_from_slice(cell.as_ref());
-            self.cells.push(Span { start, end: text.len() as u32 });
+            self.cells.push(Span {
+                start,
+                end: text.len() as u32,
+            });
         }
         let found = self.cells.len() - cells_len;
         let outcome = if self.len > 0 && found != self.width {
-            Err(Error::Width { expected: self.width, found })
+            Err(Error::Width {
+                expected: self.width,
+                found,
+            })
         } else {
             Error::check_limit("bytes in one batch", text.len(), u32::MAX as usize)
         };
@@ -115,12 +136,21 @@ impl Rows {
     pub fn slice(&self, rows: Range<usize>) -> Rows {
         let rows = within(rows, self.len);
         let cells = self.cells[rows.start * self.width..rows.end * self.width].to_vec();
-        Rows { text: Arc::clone(&self.text), cells, len: rows.len(), ..*self }
+        Rows {
+            text: Arc::clone(&self.text),
+            cells,
+            len: rows.len(),
+            ..*self
+        }
     }
 
     /// These rows in Unicode's composed form (NFC).
     pub fn composed(&self) -> Result<Cow<'_, Rows>, Error> {
-        if self.decomposed { self.rewrite(|_, cell| compose(cell)) } else { Ok(Cow::Borrowed(self)) }
+        if self.decomposed {
+            self.rewrite(|_, cell| compose(cell))
+        } else {
+            Ok(Cow::Borrowed(self))
+        }
     }
 
     /// These rows with each cell replaced, given its column. If none changes, nothing is copied.
@@ -145,8 +175,13 @@ impl Rows {
     /// The cells of one column, each with the text that follows it, so that short cells can be read in one load.
     #[inline]
     pub(crate) fn column(&self, column: usize, rows: Range<usize>) -> impl Iterator<Item = Cell<'_>> {
-        let (text, cells) = (&self.text[..], &self.cells[rows.start * self.width..rows.end * self.width]);
-        cells.chunks_exact(self.width.max(1)).map(move |spans| Cell::at(text, spans[column]))
+        let (text, cells) = (
+            &self.text[..],
+            &self.cells[rows.start * self.width..rows.end * self.width],
+        );
+        cells
+            .chunks_exact(self.width.max(1))
+            .map(move |spans| Cell::at(text, spans[column]))
     }
 
     #[inline]
@@ -165,12 +200,24 @@ impl Rows {
             "the classes are rows of {} cells; give each class as a row of one cell",
             self.width
         );
-        if self.len == rows { Ok(()) } else { Err(Error::Length { what: "classes", rows, found: self.len }) }
+        if self.len == rows {
+            Ok(())
+        } else {
+            Err(Error::Length {
+                what: "classes",
+                rows,
+                found: self.len,
+            })
+        }
     }
 
     #[inline]
     fn spans_of(&self, row: usize) -> &[Span] {
-        if row < self.len { &self.cells[row * self.width..][..self.width] } else { &[] }
+        if row < self.len {
+            &self.cells[row * self.width..][..self.width]
+        } else {
+            &[]
+        }
     }
 
     #[inline]
@@ -195,7 +242,10 @@ pub(crate) struct Cell<'a> {
 impl<'a> Cell<'a> {
     #[inline]
     fn at(text: &'a [u8], span: Span) -> Self {
-        Cell { onward: &text[span.start as usize..], len: (span.end - span.start) as usize }
+        Cell {
+            onward: &text[span.start as usize..],
+            len: (span.end - span.start) as usize,
+        }
     }
 
     #[inline]
@@ -206,6 +256,9 @@ impl<'a> Cell<'a> {
 
 impl<'a> From<&'a [u8]> for Cell<'a> {
     fn from(bytes: &'a [u8]) -> Self {
-        Cell { onward: bytes, len: bytes.len() }
+        Cell {
+            onward: bytes,
+            len: bytes.len(),
+        }
     }
 }

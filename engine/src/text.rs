@@ -72,7 +72,9 @@ impl serde::Serialize for Text {
 
 /// The number that the whole of `text` spells, if its magnitude is at most 1e100.
 pub fn parse_number(text: &[u8]) -> Option<f64> {
-    fast_float2::parse::<f64, _>(text).ok().filter(|number| number.abs() <= LARGEST_NUMBER)
+    fast_float2::parse::<f64, _>(text)
+        .ok()
+        .filter(|number| number.abs() <= LARGEST_NUMBER)
 }
 
 /// Whether `text` is one of the usual ways to say that a number is missing.

@@ -29,7 +29,14 @@ impl Blocks {
     }
 
     pub fn of_size(input: Input, size: usize) -> Blocks {
-        Blocks { input, buffer: vec![0; size], rest: Vec::new(), ended: false, marked: false, ending: None }
+        Blocks {
+            input,
+            buffer: vec![0; size],
+            rest: Vec::new(),
+            ended: false,
+            marked: false,
+            ending: None,
+        }
     }
 
     /// The next lines, each with its line feed. It waits for no more than one line, so a pipe gets prompt answers.
@@ -44,10 +51,16 @@ impl Blocks {
                 start = start.saturating_sub(1);
             }
             if self.ending == Some(b'\r') {
-                block[start..].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+                block[start..]
+                    .iter_mut()
+                    .filter(|byte| **byte == b'\r')
+                    .for_each(|byte| *byte = b'\n');
             }
             if memchr::memchr(b'\n', &block[start..]).map_or(block.len(), |end| start + end) > MAX_LINE {
-                let problem = format!("the row is longer than {} MiB; check that this is a text file", MAX_LINE >> 20);
+                let problem = format!(
+                    "the row is longer than {} MiB; check that this is a text file",
+                    MAX_LINE >> 20
+                );
                 return Err(Error::line(&self.input.name, line, problem));
             }
             if let Some(last) = memchr::memrchr(b'\n', &block[start..]).filter(|_| !self.ended) {

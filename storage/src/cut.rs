@@ -4,7 +4,10 @@ use nimbl_engine::Span;
 
 #[inline]
 pub(crate) fn span(start: usize, end: usize) -> Span {
-    Span { start: start as u32, end: end as u32 }
+    Span {
+        start: start as u32,
+        end: end as u32,
+    }
 }
 
 #[inline]
@@ -14,13 +17,19 @@ pub(crate) fn slice(text: &[u8], span: Span) -> &[u8] {
 
 #[inline]
 pub(crate) fn trim_end(text: &[u8], span: Span) -> Span {
-    Span { end: span.start + slice(text, span).trim_ascii_end().len() as u32, ..span }
+    Span {
+        end: span.start + slice(text, span).trim_ascii_end().len() as u32,
+        ..span
+    }
 }
 
 #[inline]
 pub(crate) fn trim(text: &[u8], span: Span) -> Span {
     let span = trim_end(text, span);
-    Span { start: span.end - slice(text, span).trim_ascii_start().len() as u32, ..span }
+    Span {
+        start: span.end - slice(text, span).trim_ascii_start().len() as u32,
+        ..span
+    }
 }
 
 /// The span of `cell`, which starts at `start`, without the white space around it.
@@ -37,7 +46,10 @@ pub(crate) fn split_words(text: &[u8], start: usize, end: usize, cells: &mut Vec
     for first in (start..=end).step_by(64) {
         let bytes = &text[first..end.min(first + 64)];
         let mut flags = [0; 64];
-        flags.iter_mut().zip(bytes).for_each(|(flag, byte)| *flag = u8::from(!matches!(byte, b' ' | b'\t'..=b'\r')));
+        flags
+            .iter_mut()
+            .zip(bytes)
+            .for_each(|(flag, byte)| *flag = u8::from(!matches!(byte, b' ' | b'\t'..=b'\r')));
         // The product gathers the low bit of each of eight bytes in its top byte.
         let gather = |&flags: &[u8; 8]| (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
         let in_word = u64::from_le_bytes(std::array::from_fn(|index| gather(&flags.as_chunks().0[index])));

@@ -64,22 +64,36 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn io(file: impl ToString, action: &'static str) -> impl FnOnce(io::Error) -> Error {
-        move |source| Error::Io { file: file.to_string(), action, source }
+        move |source| Error::Io {
+            file: file.to_string(),
+            action,
+            source,
+        }
     }
 
     pub(crate) fn file(file: impl ToString, problem: impl ToString) -> Error {
-        Error::File { file: file.to_string(), problem: problem.to_string() }
+        Error::File {
+            file: file.to_string(),
+            problem: problem.to_string(),
+        }
     }
 
     /// What the engine refused about a whole file.
     pub(crate) fn about(file: impl ToString, error: nimbl_engine::Error) -> Error {
         match error {
-            nimbl_engine::Error::Options(problem) => Error::Options { file: file.to_string(), problem },
+            nimbl_engine::Error::Options(problem) => Error::Options {
+                file: file.to_string(),
+                problem,
+            },
             other => Error::file(file, other),
         }
     }
 
     pub(crate) fn line(file: impl ToString, line: u64, problem: impl ToString) -> Error {
-        Error::Line { file: file.to_string(), line, problem: problem.to_string() }
+        Error::Line {
+            file: file.to_string(),
+            line,
+            problem: problem.to_string(),
+        }
     }
 }

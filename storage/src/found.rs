@@ -19,6 +19,9 @@ pub fn encode_found(found: &impl Serialize) -> Vec<u8> {
 pub fn decode_found<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
     match bincode::serde::decode_from_slice(bytes, CONFIG) {
         Ok((found, len)) if len == bytes.len() => Ok(found),
-        _ => Err(Error::file("the results of a part", "they cannot be read; run one release of nimbl on all machines")),
+        _ => Err(Error::file(
+            "the results of a part",
+            "they cannot be read; run one release of nimbl on all machines",
+        )),
     }
 }

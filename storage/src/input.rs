@@ -49,13 +49,26 @@ impl Input {
         };
         let (reader, decoded) = decode(Box::new(file)).map_err(Error::io(path.display(), "read it"))?;
         let size = (!decoded).then_some(metadata.len());
-        Ok(Input { name: path.display().to_string(), reader, interactive: false, size })
+        Ok(Input {
+            name: path.display().to_string(),
+            reader,
+            interactive: false,
+            size,
+        })
     }
 
     /// Wraps any reader. Nothing is read from it yet.
     pub fn new(name: impl ToString, reader: impl Read + Send + 'static) -> Input {
-        let reader = Box::new(Deferred { source: Box::new(reader), started: false });
-        Input { name: name.to_string(), reader, interactive: true, size: None }
+        let reader = Box::new(Deferred {
+            source: Box::new(reader),
+            started: false,
+        });
+        Input {
+            name: name.to_string(),
+            reader,
+            interactive: true,
+            size: None,
+        }
     }
 
     /// What messages call it.
@@ -119,7 +132,9 @@ fn decode(source: Source) -> io::Result<(Source, bool)> {
 /// Applies the decoder whose signature the source starts with. It reads no further than it must to tell.
 fn apply(mut source: Source, decoders: &[(&[u8], Decoder)]) -> io::Result<(Source, bool)> {
     let mut start = Vec::new();
-    while decoders.iter().any(|(signature, _)| signature.len() > start.len() && signature.starts_with(&start))
+    while decoders
+        .iter()
+        .any(|(signature, _)| signature.len() > start.len() && signature.starts_with(&start))
         && source.by_ref().take(1).read_to_end(&mut start)? > 0
     {}
     let decoder = decoders.iter().find(|(signature, _)| *signature == start);

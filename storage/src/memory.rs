@@ -21,7 +21,9 @@ pub fn cgroup_limit(root: &Path) -> Option<u64> {
     let mounts = read(&root.join("proc/self/mountinfo"));
     let mut limits = Vec::new();
     for mount in mounts.lines().filter_map(Mount::parse) {
-        let Some(own) = groups.lines().find_map(|line| mount.group_in(line)) else { continue };
+        let Some(own) = groups.lines().find_map(|line| mount.group_in(line)) else {
+            continue;
+        };
         let top = root.join(mount.point.strip_prefix("/").unwrap_or(&mount.point));
         limits.extend(own.ancestors().flat_map(|group| limits_in(&top.join(group))));
     }
@@ -47,13 +49,21 @@ impl Mount {
         };
         let unescape = |path: &str| PathBuf::from(path.replace(r"\040", " ").replace(r"\134", r"\"));
         let mut paths = mount.split(' ').skip(3).map(unescape);
-        Some(Mount { is_version_2, top: paths.next()?, point: paths.next()? })
+        Some(Mount {
+            is_version_2,
+            top: paths.next()?,
+            point: paths.next()?,
+        })
     }
 
     /// The folder below the mount point that a line `id:controllers:cgroup` names, if the line is about this tree.
     fn group_in<'a>(&self, line: &'a str) -> Option<&'a Path> {
         let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
-        let is_this_tree = if self.is_version_2 { controllers.is_empty() } else { lists_memory(controllers) };
+        let is_this_tree = if self.is_version_2 {
+            controllers.is_empty()
+        } else {
+            lists_memory(controllers)
+        };
         Path::new(group).strip_prefix(&self.top).ok().filter(|_| is_this_tree)
     }
 }
@@ -67,8 +77,14 @@ fn limits_in(group: &Path) -> Vec<u64> {
     let own = ["memory.max", "memory.high", "memory.limit_in_bytes"].map(|name| read(&group.join(name)));
     // Version 1 also tells the limit of ancestors that are not mounted.
     let statistics = read(&group.join("memory.stat"));
-    let inherited = statistics.lines().find_map(|line| line.strip_prefix("hierarchical_memory_limit "));
-    own.iter().map(String::as_str).chain(inherited).filter_map(|limit| limit.trim().parse().ok()).collect()
+    let inherited = statistics
+        .lines()
+        .find_map(|line| line.strip_prefix("hierarchical_memory_limit "));
+    own.iter()
+        .map(String::as_str)
+        .chain(inherited)
+        .filter_map(|limit| limit.trim().parse().ok())
+        .collect()
 }
 
 /// A file that is missing sets no limit, and so reads as empty.

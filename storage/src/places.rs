@@ -18,7 +18,10 @@ pub struct Places {
 impl Places {
     /// For one file, none of whose rows has been read.
     pub(crate) fn of_file(name: &str) -> Places {
-        Places { files: vec![(0, name.into())], ..Places::default() }
+        Places {
+            files: vec![(0, name.into())],
+            ..Places::default()
+        }
     }
 
     /// Notes the line of the next row, counted from 1.
@@ -36,15 +39,21 @@ impl Places {
 
     /// Goes on with the rows of other files.
     pub fn append(&mut self, others: Places) {
-        self.files.extend(others.files.into_iter().map(|(first, name)| (self.rows + first, name)));
-        self.jumps.extend(others.jumps.into_iter().map(|(row, line)| (self.rows + row, line)));
+        self.files
+            .extend(others.files.into_iter().map(|(first, name)| (self.rows + first, name)));
+        self.jumps
+            .extend(others.jumps.into_iter().map(|(row, line)| (self.rows + row, line)));
         (self.rows, self.next_line) = (self.rows + others.rows, others.next_line);
     }
 
     /// The number of rows from each file.
     pub fn sizes(&self) -> Vec<usize> {
         let ends = self.files.iter().skip(1).map(|&(first, _)| first).chain([self.rows]);
-        self.files.iter().zip(ends).map(|((first, _), end)| end - first).collect()
+        self.files
+            .iter()
+            .zip(ends)
+            .map(|((first, _), end)| end - first)
+            .collect()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -91,7 +100,15 @@ mod tests {
             expected.extend(lines.iter().map(|line| format!("{name}:{line}: wrong")));
         }
         assert_eq!(places.sizes(), [3, 0, 2, 1]);
-        assert_eq!((0..6).map(|row| places.error_at(row, "wrong").to_string()).collect::<Vec<_>>(), expected);
-        assert_eq!(Places::of_file("binary").error_at(5, "wrong").to_string(), "binary: wrong");
+        assert_eq!(
+            (0..6)
+                .map(|row| places.error_at(row, "wrong").to_string())
+                .collect::<Vec<_>>(),
+            expected
+        );
+        assert_eq!(
+            Places::of_file("binary").error_at(5, "wrong").to_string(),
+            "binary: wrong"
+        );
     }
 }

@@ -37,8 +37,11 @@ struct Cell<'a> {
 /// Writes a report as one JSON object, with the accuracy of each of its `folds`, if it has any.
 /// The confusion matrix lists only the cells that are not 0, so its size never exceeds the number of rows.
 pub fn write_json(output: &mut impl Write, report: &Report, folds: &[Report]) -> io::Result<()> {
-    let accuracy =
-        |report: &Report| Accuracy { accuracy: report.accuracy(), correct: report.correct, total: report.total };
+    let accuracy = |report: &Report| Accuracy {
+        accuracy: report.accuracy(),
+        correct: report.correct,
+        total: report.total,
+    };
     let classes = report.classes();
     let cell = |(expected, predicted, count): (usize, usize, u64)| Cell {
         expected: &classes[expected].label,

@@ -19,7 +19,10 @@ pub struct DiskShelf {
 impl DiskShelf {
     /// A shelf in this folder, which should be on a real disk.
     pub fn new(folder: PathBuf) -> DiskShelf {
-        DiskShelf { folder, mappings: Mutex::default() }
+        DiskShelf {
+            folder,
+            mappings: Mutex::default(),
+        }
     }
 
     fn store<T: Persist>(&self, value: T) -> Result<T, Error> {
@@ -31,14 +34,19 @@ impl DiskShelf {
             Mapping::of(file.get_ref())
         };
         let mapping = Arc::new(write().map_err(Error::io(&name, "keep temporary files there"))?);
-        self.mappings.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::downgrade(&mapping));
+        self.mappings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(Arc::downgrade(&mapping));
         container::reopen(&name, mapping)
     }
 }
 
 impl Shelf for DiskShelf {
     fn put<T: Persist>(&self, value: T) -> Result<T, nimbl_engine::Error> {
-        let shelved = self.store(value).map_err(|error| nimbl_engine::Error::Shelf(error.to_string()));
+        let shelved = self
+            .store(value)
+            .map_err(|error| nimbl_engine::Error::Shelf(error.to_string()));
         self.release();
         shelved
     }

@@ -34,8 +34,14 @@ impl Window {
     /// Writes an instance for each token: the window over its first column, then over the next, and last its class.
     /// An empty line ends a sentence, and is kept. Returns the number of instances.
     pub fn write(self, input: Input, output: &mut Output) -> Result<usize, Error> {
-        let (mut blocks, mut sentence) =
-            (Blocks::new(input), Sentence { window: self, tokens: VecDeque::new(), focus: 0 });
+        let (mut blocks, mut sentence) = (
+            Blocks::new(input),
+            Sentence {
+                window: self,
+                tokens: VecDeque::new(),
+                focus: 0,
+            },
+        );
         let (mut line, mut instances, mut width, mut tabbed) = (0, 0, None, None);
         while let Some(block) = blocks.next(line + 1)? {
             let tabbed = *tabbed.get_or_insert_with(|| is_tabbed(&block));
@@ -64,13 +70,13 @@ impl Window {
     fn check(self, fields: usize, expected: usize) -> Result<(), String> {
         let size = self.left.saturating_add(self.right).saturating_add(1);
         match fields - usize::from(self.labelled) {
-            _ if fields != expected => {
-                Err(format!("expected {expected} fields, found {fields}; give every token the same columns"))
-            }
+            _ if fields != expected => Err(format!(
+                "expected {expected} fields, found {fields}; give every token the same columns"
+            )),
             0 => Err("the token has no class; give it one, or use --unlabelled".into()),
-            columns if columns.saturating_mul(size) > MAX_FEATURES => {
-                Err(format!("too many features: the limit is {MAX_FEATURES}; use a smaller window"))
-            }
+            columns if columns.saturating_mul(size) > MAX_FEATURES => Err(format!(
+                "too many features: the limit is {MAX_FEATURES}; use a smaller window"
+            )),
             _ => Ok(()),
         }
     }
@@ -83,7 +89,9 @@ fn is_comment(line: &[u8]) -> bool {
 /// Whether the first token's columns are separated by tabs, as in CoNLL-U.
 fn is_tabbed(text: &[u8]) -> bool {
     let mut lines = text.split(|&byte| byte == b'\n');
-    lines.find(|line| !line.trim_ascii().is_empty() && !is_comment(line)).is_some_and(|line| line.contains(&b'\t'))
+    lines
+        .find(|line| !line.trim_ascii().is_empty() && !is_comment(line))
+        .is_some_and(|line| line.contains(&b'\t'))
 }
 
 /// The fields of a line. Between tabs, a field of several words or none is made one word with [`PADDING`].
@@ -93,7 +101,11 @@ fn fields(line: &[u8], tabbed: bool) -> Vec<Vec<u8>> {
         split_words(text, 0, text.len(), &mut cells);
         cells.into_iter().map(|cell| slice(text, cell)).collect()
     }
-    let one_word = |field| Some(words(field).join(PADDING)).filter(|word| !word.is_empty()).unwrap_or(PADDING.to_vec());
+    let one_word = |field| {
+        Some(words(field).join(PADDING))
+            .filter(|word| !word.is_empty())
+            .unwrap_or(PADDING.to_vec())
+    };
     match line.trim_ascii_end() {
         line @ [_, ..] if tabbed => line.split(|&byte| byte == b'\t').map(one_word).collect(),
         line => words(line).into_iter().map(<[u8]>::to_vec).collect(),
@@ -111,7 +123,10 @@ impl Sentence {
             let window = |column: usize| {
                 (0..=left + right).map(move |place| token(place).map_or(PADDING, |token| &token[column]))
             };
-            let fields: Vec<_> = (0..columns.len()).flat_map(window).chain(class.iter().map(Vec::as_slice)).collect();
+            let fields: Vec<_> = (0..columns.len())
+                .flat_map(window)
+                .chain(class.iter().map(Vec::as_slice))
+                .collect();
             output.write_all(&fields.join(&b' '))?;
             writeln!(output)?;
             if self.focus == left {

@@ -61,12 +61,21 @@ impl Shape {
             .map(|_| match random.random_bool(numeric_share) {
                 true => pick(
                     random,
-                    &[Column::Steps(1), Column::Steps(4), Column::Steps(30), Column::Reals, Column::Gappy(8)],
+                    &[
+                        Column::Steps(1),
+                        Column::Steps(4),
+                        Column::Steps(30),
+                        Column::Reals,
+                        Column::Gappy(8),
+                    ],
                 ),
                 false => Column::Words(pick(random, &[1, 2, 2, 3, 5, 12, 600])),
             })
             .collect();
-        Shape { columns, classes: pick(random, &[1, 2, 2, 3, 6, 70]) }
+        Shape {
+            columns,
+            classes: pick(random, &[1, 2, 2, 3, 6, 70]),
+        }
     }
 
     /// Instances whose class depends on some features. `reach` above 1 brings values that training has not seen.
@@ -85,22 +94,41 @@ impl Shape {
                         let id = (position * f64::from(size)) as u32;
                         (id, format!("{:.1}", f64::from(id) / 10.0 - 0.2))
                     }
-                    Column::Reals => ((position * 5.0) as u32, format!("{:.5}", position.powi(4) * 300.0 - 7.0)),
+                    Column::Reals => (
+                        (position * 5.0) as u32,
+                        format!("{:.5}", position.powi(4) * 300.0 - 7.0),
+                    ),
                 };
                 signal += if index % 2 == 0 { id } else { 0 };
                 values.push(value);
             }
-            let class =
-                if random.random_bool(0.3) { random.random_range(0..self.classes) } else { signal % self.classes };
-            Instance { values, class: format!("C{class}"), count: 1, weight: None }
+            let class = if random.random_bool(0.3) {
+                random.random_range(0..self.classes)
+            } else {
+                signal % self.classes
+            };
+            Instance {
+                values,
+                class: format!("C{class}"),
+                count: 1,
+                weight: None,
+            }
         };
         (0..len).map(instance).collect()
     }
 
     /// IB1 options that suit this shape.
     pub fn options(&self, random: &mut Random) -> Options {
-        let symbolic = [Metric::Overlap, Metric::Overlap, Metric::Mvdm, Metric::Jeffrey, Metric::JensenShannon];
-        let given = (0..self.columns.len()).map(|_| pick(random, &[0.0, 0.1, 0.2, 0.3, 1.0, 250.0])).collect();
+        let symbolic = [
+            Metric::Overlap,
+            Metric::Overlap,
+            Metric::Mvdm,
+            Metric::Jeffrey,
+            Metric::JensenShannon,
+        ];
+        let given = (0..self.columns.len())
+            .map(|_| pick(random, &[0.0, 0.1, 0.2, 0.3, 1.0, 250.0]))
+            .collect();
         let mut options = Options {
             k: pick(random, &[1, 1, 1, 2, 3, 7, 25]),
             metric: pick(random, &symbolic),
@@ -136,7 +164,9 @@ impl Shape {
             if !matches!(column, Column::Words(_)) {
                 options.feature_metrics.insert(feature, Metric::Numeric);
             } else if feature > 0 && random.random_bool(0.1) {
-                options.feature_metrics.insert(feature, pick(random, &[Metric::Ignore, Metric::Overlap, Metric::Mvdm]));
+                options
+                    .feature_metrics
+                    .insert(feature, pick(random, &[Metric::Ignore, Metric::Overlap, Metric::Mvdm]));
             }
         }
         options
@@ -185,14 +215,23 @@ impl Shape {
 
 /// Words of several lengths over few letters, some longer than a dictionary keeps inline.
 fn word(id: u32) -> String {
-    let digits = format!("{id:o}").bytes().map(|digit| char::from(digit - b'0' + b'a')).collect::<String>();
-    if id % 5 == 4 { format!("{digits}-and-more") } else { digits }
+    let digits = format!("{id:o}")
+        .bytes()
+        .map(|digit| char::from(digit - b'0' + b'a'))
+        .collect::<String>();
+    if id % 5 == 4 {
+        format!("{digits}-and-more")
+    } else {
+        digits
+    }
 }
 
 /// The instances as a training set.
 pub fn dataset(instances: &[Instance]) -> Dataset {
     let mut dataset = Dataset::default();
-    dataset.add(&examples(instances)).expect("generated instances are acceptable");
+    dataset
+        .add(&examples(instances))
+        .expect("generated instances are acceptable");
     dataset
 }
 

@@ -29,9 +29,20 @@ struct Rigged {
 
 impl Rigged {
     fn step(&self, queries: &Queries) {
-        drop(self.open.1.wait_while(self.open.0.lock().unwrap(), |open| !*open).unwrap());
-        assert!(!self.faulty_steps.contains(&self.steps.fetch_add(1, Ordering::SeqCst)), "an injected fault");
-        assert!((0..queries.rows.len()).all(|row| queries.rows.cell(row, 0) != b"poison"), "a poisoned row");
+        drop(
+            self.open
+                .1
+                .wait_while(self.open.0.lock().unwrap(), |open| !*open)
+                .unwrap(),
+        );
+        assert!(
+            !self.faulty_steps.contains(&self.steps.fetch_add(1, Ordering::SeqCst)),
+            "an injected fault"
+        );
+        assert!(
+            (0..queries.rows.len()).all(|row| queries.rows.cell(row, 0) != b"poison"),
+            "a poisoned row"
+        );
     }
 
     fn set_gate(&self, open: bool) {
@@ -92,8 +103,19 @@ struct Stage {
 fn on_stage<F: Future<Output = ()>>(faulty_steps: &[usize], test: impl Fn(Stage, Pattern) -> F) {
     let (training, test_rows) = words(500, 30 * BATCH);
     for pattern in PATTERNS {
-        let model = train(&training, &Options { k: 3, metric: Metric::Mvdm, segments: 2, ..Options::default() });
-        let queries = Queries { rows: rows(&test_rows), details: Details::ALL };
+        let model = train(
+            &training,
+            &Options {
+                k: 3,
+                metric: Metric::Mvdm,
+                segments: 2,
+                ..Options::default()
+            },
+        );
+        let queries = Queries {
+            rows: rows(&test_rows),
+            details: Details::ALL,
+        };
         let expected = model.answer(&queries, &mut Scratch::default()).unwrap();
         let rigged = Arc::new(Rigged {
             model,
@@ -103,8 +125,19 @@ fn on_stage<F: Future<Output = ()>>(faulty_steps: &[usize], test: impl Fn(Stage,
             open: (true.into(), Condvar::new()),
         });
         System::new().block_on(async {
-            let supervisor = Supervisor::new(Arc::clone(&rigged), Workers { count: 3, pattern }).unwrap().start();
-            test(Stage { rigged, supervisor: supervisor.clone(), queries, expected }, pattern).await;
+            let supervisor = Supervisor::new(Arc::clone(&rigged), Workers { count: 3, pattern })
+                .unwrap()
+                .start();
+            test(
+                Stage {
+                    rigged,
+                    supervisor: supervisor.clone(),
+                    queries,
+                    expected,
+                },
+                pattern,
+            )
+            .await;
             _ = supervisor.send(Shutdown).await;
         });
     }
@@ -113,22 +146,37 @@ fn on_stage<F: Future<Output = ()>>(faulty_steps: &[usize], test: impl Fn(Stage,
 #[test]
 fn answers_come_back_complete_and_in_order() {
     on_stage(&[], async |stage, pattern| {
-        let (first, second) = (Model::slice(&stage.queries, 0..250), Model::slice(&stage.queries, 250..300));
+        let (first, second) = (
+            Model::slice(&stage.queries, 0..250),
+            Model::slice(&stage.queries, 250..300),
+        );
         let (first, second) = (stage.supervisor.send(Ask(first)), stage.supervisor.send(Ask(second)));
         assert_eq!(second.await.unwrap().unwrap(), stage.expected[250..]);
         assert_eq!(first.await.unwrap().unwrap(), stage.expected[..250]);
         // Under DIMBL each batch is three searches and a merge.
-        assert_eq!(stage.rigged.steps.load(Ordering::SeqCst), if pattern == Pattern::Dimbl { 120 } else { 30 });
-        assert_eq!(stage.supervisor.send(Ask(Queries::default())).await.unwrap().unwrap(), []);
+        assert_eq!(
+            stage.rigged.steps.load(Ordering::SeqCst),
+            if pattern == Pattern::Dimbl { 120 } else { 30 }
+        );
+        assert_eq!(
+            stage.supervisor.send(Ask(Queries::default())).await.unwrap().unwrap(),
+            []
+        );
     });
 }
 
 #[test]
 fn a_classifier_that_panics_is_replaced_and_its_batch_is_sent_again() {
     on_stage(&[0, 17], async |stage, _| {
-        assert_eq!(stage.supervisor.send(Ask(stage.queries)).await.unwrap().unwrap(), stage.expected);
+        assert_eq!(
+            stage.supervisor.send(Ask(stage.queries)).await.unwrap().unwrap(),
+            stage.expected
+        );
         let status = stage.supervisor.send(GetStatus).await.unwrap();
-        assert_eq!((status.restarts, status.received, status.in_flight, status.waiting), (2, 30, 0, 0));
+        assert_eq!(
+            (status.restarts, status.received, status.in_flight, status.waiting),
+            (2, 30, 0, 0)
+        );
     });
 }
 
@@ -136,7 +184,9 @@ fn a_classifier_that_panics_is_replaced_and_its_batch_is_sent_again() {
 fn a_batch_that_keeps_failing_is_named_and_other_requests_go_on() {
     on_stage(&[], async |stage, _| {
         let row = |row| if row == 4 * BATCH + 3 { ["poison"; 5] } else { ["a"; 5] };
-        let poisoned = stage.supervisor.send(Ask(Rows::collect((0..20 * BATCH).map(row)).unwrap().into()));
+        let poisoned = stage
+            .supervisor
+            .send(Ask(Rows::collect((0..20 * BATCH).map(row)).unwrap().into()));
         let sound = stage.supervisor.send(Ask(stage.queries));
         let error = poisoned.await.unwrap().unwrap_err();
         assert!(
@@ -150,8 +200,16 @@ fn a_batch_that_keeps_failing_is_named_and_other_requests_go_on() {
 #[test]
 fn rows_of_the_wrong_width_are_refused_without_a_restart() {
     on_stage(&[], async |stage, _| {
-        let error = stage.supervisor.send(Ask(Rows::collect([["a", "b"]]).unwrap().into())).await.unwrap().unwrap_err();
-        assert!(matches!(error, Error::Engine(EngineError::Width { expected: 5, found: 2 })), "{error}");
+        let error = stage
+            .supervisor
+            .send(Ask(Rows::collect([["a", "b"]]).unwrap().into()))
+            .await
+            .unwrap()
+            .unwrap_err();
+        assert!(
+            matches!(error, Error::Engine(EngineError::Width { expected: 5, found: 2 })),
+            "{error}"
+        );
         assert_eq!(stage.supervisor.send(GetStatus).await.unwrap().restarts, 0);
     });
 }
@@ -161,15 +219,24 @@ fn a_request_is_cut_finer_the_fewer_wait_behind_it() {
     on_stage(&[], async |stage, pattern| {
         stage.rigged.largest_batch.store(stage.expected.len(), Ordering::SeqCst);
         stage.rigged.set_gate(false);
-        let pending: Vec<_> = (0..6).map(|_| stage.supervisor.send(Ask(stage.queries.clone()))).collect();
+        let pending: Vec<_> = (0..6)
+            .map(|_| stage.supervisor.send(Ask(stage.queries.clone())))
+            .collect();
         stage.supervisor.send(GetStatus).await.unwrap();
         stage.rigged.set_gate(true);
         for answers in pending {
             assert_eq!(answers.await.unwrap().unwrap(), stage.expected);
         }
         // The first came alone. Under DIMBL every classifier works on every batch, so none is cut.
-        let batches = if pattern == Pattern::Mumbl { [3, 1, 1, 1, 2, 3] } else { [1; 6] };
-        assert_eq!(stage.supervisor.send(GetStatus).await.unwrap().received, batches.iter().sum::<u64>());
+        let batches = if pattern == Pattern::Mumbl {
+            [3, 1, 1, 1, 2, 3]
+        } else {
+            [1; 6]
+        };
+        assert_eq!(
+            stage.supervisor.send(GetStatus).await.unwrap().received,
+            batches.iter().sum::<u64>()
+        );
     });
 }
 
@@ -197,7 +264,11 @@ fn shutdown_finishes_the_work_in_flight_and_refuses_more() {
         assert_eq!(before.await.unwrap().unwrap(), stage.expected);
         shutdown.await.unwrap();
         assert!(stage.supervisor.send(GetStatus).await.is_err());
-        assert_eq!(Arc::strong_count(&stage.rigged), 1, "the actors have let go of the model");
+        assert_eq!(
+            Arc::strong_count(&stage.rigged),
+            1,
+            "the actors have let go of the model"
+        );
     });
 }
 
@@ -224,7 +295,10 @@ fn dropping_the_handle_with_work_in_flight_still_answers_it() {
         let classifier = Classifier::from(train(&training, &Options::default()))
             .with_workers(Workers { count: 2, pattern })
             .unwrap();
-        let expected = classifier.model().answer(&rows(&test).into(), &mut Scratch::default()).unwrap();
+        let expected = classifier
+            .model()
+            .answer(&rows(&test).into(), &mut Scratch::default())
+            .unwrap();
         let (address, kept) = (classifier.address().unwrap(), classifier.submit(rows(&test)));
         drop((classifier.submit(rows(&test)), classifier));
         assert_eq!(kept.wait().unwrap(), expected);

@@ -7,7 +7,12 @@ use nimbl::system::{Part, Workload};
 use nimbl::vectors::{CnnsClassifier, Effort, Index, IndexOptions, Search, SparseRows, VectorQueries, Vectors};
 use nimbl::{Changes, Classifier, Dataset, Details, Distribution, Examples, Options, Rows};
 
-const PLURALS: [([&str; 2], &str); 4] = [(["a", "t"], "s"), (["o", "x"], "es"), (["o", "g"], "s"), (["a", "x"], "es")];
+const PLURALS: [([&str; 2], &str); 4] = [
+    (["a", "t"], "s"),
+    (["o", "x"], "es"),
+    (["o", "g"], "s"),
+    (["a", "x"], "es"),
+];
 
 fn dataset() -> Dataset {
     Dataset::collect(PLURALS).unwrap()
@@ -40,27 +45,77 @@ fn examples_of_the_wrong_shape_change_neither_a_dataset_nor_a_model() {
         classes: Rows::collect([["s"], ["es"]]).unwrap(),
         ..Examples::default()
     };
-    let with_classes =
-        |classes: &[&[&str]]| Examples { classes: Rows::collect(classes.to_vec()).unwrap(), ..sound.clone() };
+    let with_classes = |classes: &[&[&str]]| Examples {
+        classes: Rows::collect(classes.to_vec()).unwrap(),
+        ..sound.clone()
+    };
     let cases = [
         (with_classes(&[&["s", "es"]]), "rows of 2 cells"),
         (with_classes(&[&["s", "s"], &["es", "es"]]), "rows of 2 cells"),
         (with_classes(&[&[], &[]]), "rows of 0 cells"),
         (with_classes(&[&["s"]]), "2 rows but 1 classes"),
         (with_classes(&[]), "2 rows but 0 classes"),
-        (Examples { features: Rows::default(), ..sound.clone() }, "0 rows but 2 classes"),
-        (Examples { features: Rows::collect([["a"], ["o"]]).unwrap(), ..sound.clone() }, "expected 2 features"),
-        (Examples { occurrences: vec![1], ..sound.clone() }, "2 rows but 1 occurrence counts"),
-        (Examples { occurrences: vec![1, 0], ..sound.clone() }, "at least once"),
-        (Examples { exemplar_weights: vec![1.0; 3], ..sound.clone() }, "2 rows but 3 exemplar weights"),
-        (Examples { occurrences: vec![1], ..Examples::default() }, "0 rows but 1 occurrence counts"),
+        (
+            Examples {
+                features: Rows::default(),
+                ..sound.clone()
+            },
+            "0 rows but 2 classes",
+        ),
+        (
+            Examples {
+                features: Rows::collect([["a"], ["o"]]).unwrap(),
+                ..sound.clone()
+            },
+            "expected 2 features",
+        ),
+        (
+            Examples {
+                occurrences: vec![1],
+                ..sound.clone()
+            },
+            "2 rows but 1 occurrence counts",
+        ),
+        (
+            Examples {
+                occurrences: vec![1, 0],
+                ..sound.clone()
+            },
+            "at least once",
+        ),
+        (
+            Examples {
+                exemplar_weights: vec![1.0; 3],
+                ..sound.clone()
+            },
+            "2 rows but 3 exemplar weights",
+        ),
+        (
+            Examples {
+                occurrences: vec![1],
+                ..Examples::default()
+            },
+            "0 rows but 1 occurrence counts",
+        ),
     ];
     let mut dataset = dataset();
     let classifier = classifier();
     for (batch, cause) in cases {
         assert_refused(dataset.add(&batch), cause);
-        assert_refused(classifier.update(&Changes { add: vec![batch.clone()], remove: Vec::new() }), cause);
-        assert_refused(classifier.update(&Changes { add: Vec::new(), remove: vec![batch] }), cause);
+        assert_refused(
+            classifier.update(&Changes {
+                add: vec![batch.clone()],
+                remove: Vec::new(),
+            }),
+            cause,
+        );
+        assert_refused(
+            classifier.update(&Changes {
+                add: Vec::new(),
+                remove: vec![batch],
+            }),
+            cause,
+        );
     }
     dataset.add(&sound).unwrap();
     assert_eq!((dataset.len(), dataset.class_of(5)), (6, &b"es"[..]));
@@ -70,11 +125,16 @@ fn examples_of_the_wrong_shape_change_neither_a_dataset_nor_a_model() {
 #[test]
 fn other_lists_of_classes_are_checked_alike() {
     let predictions = classifier().classify_batch([["a", "t"]; 3]).unwrap();
-    let cases =
-        [(Rows::collect([["s", "s", "s"]]), "rows of 3 cells"), (Rows::collect([["s"]]), "3 rows but 1 classes")];
+    let cases = [
+        (Rows::collect([["s", "s", "s"]]), "rows of 3 cells"),
+        (Rows::collect([["s"]]), "3 rows but 1 classes"),
+    ];
     for (classes, cause) in cases {
         let classes = classes.unwrap();
-        assert_refused(CnnsClassifier::train(&points(), &classes, None, &IndexOptions::default()), cause);
+        assert_refused(
+            CnnsClassifier::train(&points(), &classes, None, &IndexOptions::default()),
+            cause,
+        );
         assert_refused(Report::default().add_known(&classes, &predictions), cause);
     }
 }
@@ -83,9 +143,18 @@ fn other_lists_of_classes_are_checked_alike() {
 fn names_and_types_must_be_those_of_the_features() {
     let mut named = dataset();
     named.schema.feature_names = vec!["vowel".into()];
-    assert_refused(Classifier::train(named, &Options::default()), "1 names are given for 2 features");
-    let options = Options { numeric_features: [2].into(), ..Options::default() };
-    assert_refused(Classifier::train(dataset(), &options), "feature 3 is said to be numeric");
+    assert_refused(
+        Classifier::train(named, &Options::default()),
+        "1 names are given for 2 features",
+    );
+    let options = Options {
+        numeric_features: [2].into(),
+        ..Options::default()
+    };
+    assert_refused(
+        Classifier::train(dataset(), &options),
+        "feature 3 is said to be numeric",
+    );
 }
 
 #[test]
@@ -104,9 +173,23 @@ fn a_position_out_of_range_reads_nothing() {
     let model = classifier().model();
     assert!(model.values(2).len() == 0 && !model.knows(2, b"a"));
     assert!(dataset().class_of(4).is_empty());
-    assert_eq!(LeaveOneOut::new(dataset(), &Options::default(), false).unwrap().class_of(4), None);
-    assert!(Index::build(&points(), &IndexOptions::default()).unwrap().model().bucket(1 << 32).is_empty());
-    assert_eq!(Part::split(3).next_back().unwrap().of(usize::MAX), usize::MAX / 3 * 2..usize::MAX);
+    assert_eq!(
+        LeaveOneOut::new(dataset(), &Options::default(), false)
+            .unwrap()
+            .class_of(4),
+        None
+    );
+    assert!(
+        Index::build(&points(), &IndexOptions::default())
+            .unwrap()
+            .model()
+            .bucket(1 << 32)
+            .is_empty()
+    );
+    assert_eq!(
+        Part::split(3).next_back().unwrap().of(usize::MAX),
+        usize::MAX / 3 * 2..usize::MAX
+    );
 }
 
 #[test]
@@ -115,8 +198,16 @@ fn rows_and_folds_that_are_not_there_are_refused() {
     assert_refused(dataset().features_of(&[4]), "no row 4 among 4");
     assert_refused(points().select(&[3]), "no row 3 among 3");
     let folds = Folds::consecutive(&[2, 2]).unwrap();
-    assert_refused(folds.test(2, &dataset(), &Options::default(), Details::default()), "no fold 2 among 2");
-    assert_refused(Folds::consecutive(&[1, 1]).unwrap().evaluate(&dataset(), &Options::default()), "4 rows but 2");
+    assert_refused(
+        folds.test(2, &dataset(), &Options::default(), Details::default()),
+        "no fold 2 among 2",
+    );
+    assert_refused(
+        Folds::consecutive(&[1, 1])
+            .unwrap()
+            .evaluate(&dataset(), &Options::default()),
+        "4 rows but 2",
+    );
     assert_refused(Folds::consecutive(&[usize::MAX, 1]), "too many instances");
 }
 
@@ -128,30 +219,57 @@ fn only_vectors_of_one_kind_are_joined() {
         assert_refused(Vectors::concat(&[points(), other.clone()]), "row 4 is not stored as");
         assert_refused(Vectors::concat(&[other, points()]), "row 2 is not stored as");
     }
-    assert_eq!(Vectors::concat(&[points(), points()]).unwrap().coordinates(4), [3.0, 4.0]);
-    assert_eq!(Vectors::concat(&[sparse(0), sparse(2)]).unwrap().coordinates(1), [0.0, 0.0, 1.0]);
+    assert_eq!(
+        Vectors::concat(&[points(), points()]).unwrap().coordinates(4),
+        [3.0, 4.0]
+    );
+    assert_eq!(
+        Vectors::concat(&[sparse(0), sparse(2)]).unwrap().coordinates(1),
+        [0.0, 0.0, 1.0]
+    );
     assert!(Vectors::concat(&[]).unwrap().is_empty());
 }
 
 #[test]
 fn a_merge_needs_something_to_merge() {
     let queries = Rows::collect([["a", "t"]]).unwrap().into();
-    assert_refused(classifier().model().merge(&queries, &[], &mut Default::default()), "no search results");
+    assert_refused(
+        classifier().model().merge(&queries, &[], &mut Default::default()),
+        "no search results",
+    );
     let index = Index::build(&points(), &IndexOptions::default()).unwrap();
-    let queries = VectorQueries { vectors: points(), search: Search::nearest(1) };
-    assert_refused(index.model().merge(&queries, &[], &mut Default::default()), "no search results");
+    let queries = VectorQueries {
+        vectors: points(),
+        search: Search::nearest(1),
+    };
+    assert_refused(
+        index.model().merge(&queries, &[], &mut Default::default()),
+        "no search results",
+    );
 }
 
 #[test]
 fn the_largest_count_asks_for_all_there_is() {
-    let details = Details { distribution: Distribution::Top(usize::MAX), neighbours: Some(usize::MAX) };
+    let details = Details {
+        distribution: Distribution::Top(usize::MAX),
+        neighbours: Some(usize::MAX),
+    };
     let prediction = classifier().explain(["i", "x"], details).unwrap();
-    assert_eq!((prediction.distribution.len(), prediction.neighbours[0].vectors.len()), (1, 2));
-    let huge = IndexOptions { bucket_limit: Some(usize::MAX), ..IndexOptions::default() };
+    assert_eq!(
+        (prediction.distribution.len(), prediction.neighbours[0].vectors.len()),
+        (1, 2)
+    );
+    let huge = IndexOptions {
+        bucket_limit: Some(usize::MAX),
+        ..IndexOptions::default()
+    };
     for vectors in [points(), Vectors::concat(&[sparse(0), sparse(1), sparse(2)]).unwrap()] {
         let index = Index::build(&vectors, &huge).unwrap();
         for effort in [Effort::Exact, Effort::Recall(0.9), Effort::Probes(usize::MAX)] {
-            assert_eq!(index.search(&vectors, Search { k: usize::MAX, effort }).unwrap()[0].len(), 3);
+            assert_eq!(
+                index.search(&vectors, Search { k: usize::MAX, effort }).unwrap()[0].len(),
+                3
+            );
         }
     }
 }

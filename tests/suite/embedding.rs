@@ -8,8 +8,17 @@ use crate::support::{Folder, train, words};
 
 fn prepared() -> (Classifier, Vec<Instance>, Vec<Prediction>) {
     let (training, test) = words(400, 300);
-    let classifier = Classifier::from(train(&training, &Options { k: 3, ..Options::default() }));
-    let expected = test.iter().map(|query| classifier.classify(&query.values).unwrap()).collect();
+    let classifier = Classifier::from(train(
+        &training,
+        &Options {
+            k: 3,
+            ..Options::default()
+        },
+    ));
+    let expected = test
+        .iter()
+        .map(|query| classifier.classify(&query.values).unwrap())
+        .collect();
     (classifier, test, expected)
 }
 
@@ -23,7 +32,10 @@ fn clones_answer_from_many_threads() {
             scope.spawn(move || {
                 assert_eq!(classifier.classify_batch(values.clone()).unwrap(), *expected);
                 assert_eq!(
-                    classifier.classify_stream(values, Details::default()).collect::<Result<Vec<_>, _>>().unwrap(),
+                    classifier
+                        .classify_stream(values, Details::default())
+                        .collect::<Result<Vec<_>, _>>()
+                        .unwrap(),
                     *expected
                 );
                 assert_eq!(classifier.classify(&test[7].values).unwrap(), expected[7]);
@@ -42,7 +54,10 @@ fn it_starts_answers_and_stops_inside_a_tokio_task() {
             assert_eq!(classifier.submit(rows(&test[..1])).wait().unwrap(), expected[..1]);
         }
     };
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).build().unwrap();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .build()
+        .unwrap();
     runtime.block_on(runtime.spawn(task)).unwrap();
 }
 
@@ -57,7 +72,14 @@ fn a_host_system_can_send_messages_to_the_handle_s_supervisor() {
 fn a_file_trains_the_same_model_as_memory() {
     let (folder, (_, test, expected)) = (Folder::new(), prepared());
     folder.write("train", file_text(&words(400, 0).0, ","));
-    let classifier = Classifier::train_file(folder.path("train"), &Options { k: 3, ..Options::default() }).unwrap();
+    let classifier = Classifier::train_file(
+        folder.path("train"),
+        &Options {
+            k: 3,
+            ..Options::default()
+        },
+    )
+    .unwrap();
     assert_eq!(classifier.submit(rows(&test)).wait().unwrap(), expected);
 }
 
@@ -66,7 +88,10 @@ fn a_bad_row_ends_a_stream_with_an_error() {
     let rows = (0..20_000).map(|row| vec!["a"; if row == 5000 { 4 } else { 5 }]);
     let (classifier, ..) = prepared();
     let mut outcomes: Vec<_> = classifier.classify_stream(rows, Details::default()).collect();
-    assert!(matches!(outcomes.pop(), Some(Err(Error::Engine(EngineError::Width { expected: 5, found: 4 })))));
+    assert!(matches!(
+        outcomes.pop(),
+        Some(Err(Error::Engine(EngineError::Width { expected: 5, found: 4 })))
+    ));
     assert!(outcomes.len() <= 5000 && outcomes.iter().all(Result::is_ok));
 }
 
@@ -83,22 +108,58 @@ fn bad_data_and_options_are_errors() {
     for (message, expected) in [
         (refusal(&[], base()), "no training instances"),
         (refusal(&[(vec![], "A")], base()), "no feature is left"),
-        (refusal(&[(vec!["a"], "A"), (vec!["a", "b"], "A")], base()), "expected 1 features in each row, found 2"),
-        (refusal(&data, Options { k: 0, ..base() }), "k is 0"),
-        (refusal(&data, Options { metric: Metric::Numeric, ..base() }), "feature 1 is numeric, but holds \"two\""),
         (
-            refusal(&data, Options { weighting: Weighting::Given(vec![1.0]), ..base() }),
+            refusal(&[(vec!["a"], "A"), (vec!["a", "b"], "A")], base()),
+            "expected 1 features in each row, found 2",
+        ),
+        (refusal(&data, Options { k: 0, ..base() }), "k is 0"),
+        (
+            refusal(
+                &data,
+                Options {
+                    metric: Metric::Numeric,
+                    ..base()
+                },
+            ),
+            "feature 1 is numeric, but holds \"two\"",
+        ),
+        (
+            refusal(
+                &data,
+                Options {
+                    weighting: Weighting::Given(vec![1.0]),
+                    ..base()
+                },
+            ),
             "1 weights are given for 2 features",
         ),
-        (refusal(&data, Options { weighting: Weighting::Given(vec![1.0, f64::NAN]), ..base() }), "weight number 2"),
         (
-            refusal(&data, Options { feature_metrics: [(2, Metric::Mvdm)].into(), ..base() }),
+            refusal(
+                &data,
+                Options {
+                    weighting: Weighting::Given(vec![1.0, f64::NAN]),
+                    ..base()
+                },
+            ),
+            "weight number 2",
+        ),
+        (
+            refusal(
+                &data,
+                Options {
+                    feature_metrics: [(2, Metric::Mvdm)].into(),
+                    ..base()
+                },
+            ),
             "feature 3, but there are only 2",
         ),
         (
             Classifier::train(
                 Dataset::collect([(["1"], "A"), (["2"], "B")]).unwrap(),
-                &Options { metric: Metric::Numeric, ..base() },
+                &Options {
+                    metric: Metric::Numeric,
+                    ..base()
+                },
             )
             .unwrap()
             .classify(["two"])
@@ -106,8 +167,21 @@ fn bad_data_and_options_are_errors() {
             .to_string(),
             "feature 1 is numeric, but holds \"two\"",
         ),
-        (prepared().0.classify(["a"]).unwrap_err().to_string(), "expected 5 features"),
-        (prepared().0.with_workers(Workers { count: 0, ..Workers::default() }).unwrap_err().to_string(), "0 workers"),
+        (
+            prepared().0.classify(["a"]).unwrap_err().to_string(),
+            "expected 5 features",
+        ),
+        (
+            prepared()
+                .0
+                .with_workers(Workers {
+                    count: 0,
+                    ..Workers::default()
+                })
+                .unwrap_err()
+                .to_string(),
+            "0 workers",
+        ),
     ] {
         assert!(message.contains(expected), "{message}");
     }

@@ -6,7 +6,10 @@ use nimbl_tests::generate::{Instance, Shape, examples, pick, seeded};
 use crate::support::{Folder, cases, train};
 
 fn removal(rows: &[Instance]) -> Changes {
-    Changes { add: Vec::new(), remove: vec![examples(rows)] }
+    Changes {
+        add: Vec::new(),
+        remove: vec![examples(rows)],
+    }
 }
 
 fn holds(bytes: &[u8], secret: &[u8]) -> bool {
@@ -17,22 +20,36 @@ fn holds(bytes: &[u8], secret: &[u8]) -> bool {
 fn no_saved_or_exported_file_holds_what_only_a_removed_row_had() {
     let folder = Folder::new();
     let secret_row = "Zelda,a-rather-long-name,7654.321,leper\n";
-    let others: String =
-        (0..400).map(|row| format!("w{},v{},{}.5,c{}\n", row % 7, row % 11, row % 13, row % 3)).collect();
-    folder.write("train", format!("{secret_row}{others}")).write("secret", secret_row).write("test", "w1,v1,1.5\n");
+    let others: String = (0..400)
+        .map(|row| format!("w{},v{},{}.5,c{}\n", row % 7, row % 11, row % 13, row % 3))
+        .collect();
+    folder
+        .write("train", format!("{secret_row}{others}"))
+        .write("secret", secret_row)
+        .write("test", "w1,v1,1.5\n");
     let number = 7654.321f64.to_le_bytes();
     let secrets: [&[u8]; 5] = [b"Zelda", b"rather-long", b"7654.321", &number, b"leper"];
     for options in ["", "--metric mvdm", "--metric edit --algorithm tribl2 --segments 3"] {
         folder.run(&format!("train train -o model {options}"));
-        assert!(secrets.iter().all(|secret| holds(&std::fs::read(folder.path("model")).unwrap(), secret)));
+        assert!(
+            secrets
+                .iter()
+                .all(|secret| holds(&std::fs::read(folder.path("model")).unwrap(), secret))
+        );
         folder.run("update model --remove secret");
         folder.run("update model --prune -o pruned");
         folder.run("train model --algorithm ib2 -o ib2");
         folder.run("timbl -i model -I base");
-        folder.write("shown", folder.run("info model").0 + &folder.run("classify model test --normalise smoothed").0);
+        folder.write(
+            "shown",
+            folder.run("info model").0 + &folder.run("classify model test --normalise smoothed").0,
+        );
         for name in ["model", "pruned", "ib2", "base", "shown"] {
             let bytes = std::fs::read(folder.path(name)).unwrap();
-            assert!(!secrets.iter().any(|secret| holds(&bytes, secret)), "{name} under {options:?}");
+            assert!(
+                !secrets.iter().any(|secret| holds(&bytes, secret)),
+                "{name} under {options:?}"
+            );
         }
     }
 }
@@ -49,10 +66,18 @@ fn a_model_that_forgets_as_much_as_it_learns_does_not_grow() {
     let classifier = Classifier::from(train(&window(0), &Options::default()));
     let mut sizes = Vec::new();
     for turn in 1..100 {
-        classifier.update(&Changes { add: vec![examples(&window(turn))], ..removal(&window(turn - 1)) }).unwrap();
+        classifier
+            .update(&Changes {
+                add: vec![examples(&window(turn))],
+                ..removal(&window(turn - 1))
+            })
+            .unwrap();
         assert_eq!(classifier.model().values(0).count(), 100);
         assert!(classifier.model().classes().len() <= 3);
-        assert_eq!(classifier.classify(&row(100 * turn).values).unwrap().label.to_string(), row(100 * turn).class);
+        assert_eq!(
+            classifier.classify(&row(100 * turn).values).unwrap().label.to_string(),
+            row(100 * turn).class
+        );
         sizes.push(classifier.to_bytes().len());
     }
     assert!(sizes[50..].iter().max().unwrap() * 10 < sizes[..50].iter().max().unwrap() * 11);
@@ -70,7 +95,10 @@ fn pruning_gives_the_tree_that_training_one_would() {
             ..shape.options(random)
         };
         let (training, extra) = (shape.instances(random, 300, 1.0), shape.instances(random, 20, 1.5));
-        let pruned = train(&[&training[..], &extra].concat(), &options).updated(&removal(&extra)).unwrap().pruned();
+        let pruned = train(&[&training[..], &extra].concat(), &options)
+            .updated(&removal(&extra))
+            .unwrap()
+            .pruned();
         let tree = Options {
             algorithm: Algorithm::IgTree,
             k: 1,
@@ -78,6 +106,9 @@ fn pruning_gives_the_tree_that_training_one_would() {
             metric: Metric::Overlap,
             ..options
         };
-        assert!(pruned.unwrap().to_tree(true) == train(&training, &tree).to_tree(true), "seed {seed}");
+        assert!(
+            pruned.unwrap().to_tree(true) == train(&training, &tree).to_tree(true),
+            "seed {seed}"
+        );
     }
 }

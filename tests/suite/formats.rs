@@ -5,15 +5,25 @@ use crate::support::{Folder, repository};
 /// Each line of a version's `cases` has a saved file, the command that made it, and one that uses it.
 #[test]
 fn every_frozen_file_gives_its_frozen_answers() {
-    for version in repository().join("tests/fixtures/formats").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+    for version in repository()
+        .join("tests/fixtures/formats")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let folder = Folder::new();
         for file in version.read_dir().unwrap().map(Result::unwrap) {
             folder.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
         }
         let cases = folder.read("cases");
-        assert_eq!(cases.lines().count(), folder.names().iter().filter(|name| name.ends_with(".answers")).count());
+        assert_eq!(
+            cases.lines().count(),
+            folder.names().iter().filter(|name| name.ends_with(".answers")).count()
+        );
         for line in cases.lines() {
-            let [saved, making, using] = line.split(" | ").collect::<Vec<_>>()[..] else { panic!("{line}") };
+            let [saved, making, using] = line.split(" | ").collect::<Vec<_>>()[..] else {
+                panic!("{line}")
+            };
             let expected = folder.read(&format!("{saved}.answers"));
             assert_eq!(folder.run(using).0, expected, "{}: {using}", version.display());
             folder.run(&format!("info {saved}"));

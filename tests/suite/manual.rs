@@ -13,9 +13,15 @@ fn folder_of_examples() -> Folder {
     for name in ["train", "train.txt", "data.txt", "fold1.txt", "fold2.txt", "fold3.txt"] {
         folder.write(name, file_text(&training, " "));
     }
-    folder.write("test", file_text(&test, " ")).write("test.txt", file_text(&test, " "));
-    let points: Vec<_> = (0..60).map(|row| vec![f64::from(row % 3 * 50 + row % 7), f64::from(row % 11)]).collect();
-    folder.write("base.npy", floats(&points)).write("queries.npy", floats(&points[..5]));
+    folder
+        .write("test", file_text(&test, " "))
+        .write("test.txt", file_text(&test, " "));
+    let points: Vec<_> = (0..60)
+        .map(|row| vec![f64::from(row % 3 * 50 + row % 7), f64::from(row % 11)])
+        .collect();
+    folder
+        .write("base.npy", floats(&points))
+        .write("queries.npy", floats(&points[..5]));
     let table = |class: bool| {
         let row = |point: &Vec<f64>| {
             format!(
@@ -25,11 +31,23 @@ fn folder_of_examples() -> Folder {
                 [["", ""], [",low", ",high"]][usize::from(class)][usize::from(point[0] > 9.0)]
             )
         };
-        format!("width,height{}\n{}", if class { ",kind" } else { "" }, points.iter().map(row).collect::<String>())
+        format!(
+            "width,height{}\n{}",
+            if class { ",kind" } else { "" },
+            points.iter().map(row).collect::<String>()
+        )
     };
-    folder.write("table.csv", table(false)).write("train.csv", table(true)).write("test.csv", table(true));
-    folder.write("instances.txt", "She had never been\nhad never been there\nHe had never had\n");
-    folder.write("more.txt", "It had never rained\n").write("mistakes.txt", "He had never had\n");
+    folder
+        .write("table.csv", table(false))
+        .write("train.csv", table(true))
+        .write("test.csv", table(true));
+    folder.write(
+        "instances.txt",
+        "She had never been\nhad never been there\nHe had never had\n",
+    );
+    folder
+        .write("more.txt", "It had never rained\n")
+        .write("mistakes.txt", "He had never had\n");
     for name in ["train.conll", "test.conll"] {
         folder.write(name, "The DT B-NP\ncat NN I-NP\nsat VBD B-VP\n\nIt PRP B-NP\n");
     }
@@ -41,14 +59,24 @@ fn folder_of_examples() -> Folder {
 
 /// Runs the shell blocks of a page in one folder, but for the lines that build or install. Returns all that they print.
 fn run_page(page: &str) -> (String, String) {
-    let (text, folder) = (std::fs::read_to_string(repository().join(page)).unwrap(), folder_of_examples());
-    let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
-    let script: Vec<_> =
-        blocks.flat_map(str::lines).filter(|line| !line.contains("cargo ") && !line.starts_with("pip ")).collect();
+    let (text, folder) = (
+        std::fs::read_to_string(repository().join(page)).unwrap(),
+        folder_of_examples(),
+    );
+    let blocks = text
+        .split("```sh\n")
+        .skip(1)
+        .map(|rest| rest.split_once("```").unwrap().0);
+    let script: Vec<_> = blocks
+        .flat_map(str::lines)
+        .filter(|line| !line.contains("cargo ") && !line.starts_with("pip "))
+        .collect();
     assert!(!script.is_empty(), "{page} has no example");
     let path = format!("{}:{}", folder.path("bin").display(), std::env::var("PATH").unwrap());
     let mut shell = Command::new("bash");
-    shell.args(["-e", "-o", "pipefail", "-c", &script.join("\n")]).current_dir(folder.path(""));
+    shell
+        .args(["-e", "-o", "pipefail", "-c", &script.join("\n")])
+        .current_dir(folder.path(""));
     let output = shell.env("PATH", path).env("HOME", folder.path("")).output().unwrap();
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(output.status.success(), "{page}: {printed}");
@@ -58,7 +86,10 @@ fn run_page(page: &str) -> (String, String) {
 #[test]
 fn the_readme_s_example_gives_the_accuracy_that_it_claims() {
     let (readme, printed) = run_page("README.md");
-    assert!(readme.contains(printed.lines().find(|line| line.starts_with("accuracy")).unwrap()), "{printed}");
+    assert!(
+        readme.contains(printed.lines().find(|line| line.starts_with("accuracy")).unwrap()),
+        "{printed}"
+    );
 }
 
 #[test]

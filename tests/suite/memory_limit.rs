@@ -11,7 +11,10 @@ const UNLIMITED_IN_VERSION_1: &str = "9223372036854771712\n";
 
 fn limit(groups: &str, mounts: &str, files: &[(&str, &str)]) -> Option<u64> {
     let folder = Folder::new();
-    for (name, contents) in [("proc/self/cgroup", groups), ("proc/self/mountinfo", mounts)].iter().chain(files) {
+    for (name, contents) in [("proc/self/cgroup", groups), ("proc/self/mountinfo", mounts)]
+        .iter()
+        .chain(files)
+    {
         std::fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
         folder.write(name, contents);
     }
@@ -32,7 +35,14 @@ fn the_least_limit_of_the_own_group_and_its_ancestors_counts() {
     assert_eq!(under("max\n", "8000\n"), Some(8000));
     assert_eq!(under("500\n", "8000\n"), Some(500));
     assert_eq!(under("20000\n", "max\n"), Some(9000));
-    assert_eq!(limit("0::/a\n", VERSION_2, &[("cg/a/memory.max", "90\n"), ("cg/a/memory.high", "70\n")]), Some(70));
+    assert_eq!(
+        limit(
+            "0::/a\n",
+            VERSION_2,
+            &[("cg/a/memory.max", "90\n"), ("cg/a/memory.high", "70\n")]
+        ),
+        Some(70)
+    );
 }
 
 #[test]
@@ -52,7 +62,10 @@ fn version_1_uses_the_group_of_the_memory_controller() {
 #[test]
 fn a_container_sees_its_own_group_at_the_mount_point() {
     let mounts = "40 36 0:36 /docker/a\\134x2db /my\\040cg ro - cgroup cgroup rw,memory\n";
-    let files = [("my cg/memory.limit_in_bytes", "4000\n"), ("my cg/inner/memory.limit_in_bytes", "3000\n")];
+    let files = [
+        ("my cg/memory.limit_in_bytes", "4000\n"),
+        ("my cg/inner/memory.limit_in_bytes", "3000\n"),
+    ];
     assert_eq!(limit("4:memory:/docker/a\\x2db\n", mounts, &files), Some(4000));
     assert_eq!(limit("4:memory:/docker/a\\x2db/inner\n", mounts, &files), Some(3000));
     assert_eq!(limit("0::/\n", VERSION_2, &[("cg/memory.max", "2000\n")]), Some(2000));

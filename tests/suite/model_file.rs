@@ -15,7 +15,16 @@ fn bytes_of(model: &Model) -> Vec<u8> {
 
 fn small_model() -> Vec<u8> {
     let data = Dataset::collect([(["a", "x"], "P"), (["b", "x"], "Q")]).unwrap();
-    bytes_of(&Model::train(data, &Options { metric: Metric::Mvdm, ..Options::default() }).unwrap())
+    bytes_of(
+        &Model::train(
+            data,
+            &Options {
+                metric: Metric::Mvdm,
+                ..Options::default()
+            },
+        )
+        .unwrap(),
+    )
 }
 
 #[test]
@@ -37,7 +46,10 @@ fn a_change_to_any_byte_is_an_error() {
     assert!(container::from_bytes::<Model>("model", &bytes).is_ok());
     for position in 0..bytes.len() {
         bytes[position] ^= 1 << (position % 8);
-        assert!(container::from_bytes::<Model>("model", &bytes).is_err(), "byte {position}");
+        assert!(
+            container::from_bytes::<Model>("model", &bytes).is_err(),
+            "byte {position}"
+        );
         bytes[position] ^= 1 << (position % 8);
     }
 }
@@ -56,7 +68,10 @@ fn a_newer_file_and_a_foreign_one_are_told_apart() {
     let (folder, mut newer) = (Folder::new(), small_model());
     newer[8] += 1;
     folder.write("newer", newer).write("text", "a b C\n").write("empty", "");
-    assert!(matches!(Classifier::open(folder.path("newer")), Err(Error::File(FileError::Newer { .. }))));
+    assert!(matches!(
+        Classifier::open(folder.path("newer")),
+        Err(Error::File(FileError::Newer { .. }))
+    ));
     folder.refuses("classify newer text", "upgrade nimbl");
     folder.refuses("info text", "text: this is not a model");
     folder.refuses("info empty", "empty: this is not a model");
@@ -68,8 +83,13 @@ fn replacing_a_model_does_not_disturb_those_who_have_it_mapped() {
     let first = Classifier::from(train(&training, &Options::default()));
     first.save(folder.path("model")).unwrap();
     let mapped = Classifier::open(folder.path("model")).unwrap();
-    Classifier::from(train(&training[..5], &Options::default())).save(folder.path("model")).unwrap();
-    assert_eq!(mapped.submit(rows(&test)).wait().unwrap(), first.submit(rows(&test)).wait().unwrap());
+    Classifier::from(train(&training[..5], &Options::default()))
+        .save(folder.path("model"))
+        .unwrap();
+    assert_eq!(
+        mapped.submit(rows(&test)).wait().unwrap(),
+        first.submit(rows(&test)).wait().unwrap()
+    );
     assert_eq!(Classifier::open(folder.path("model")).unwrap().model().instances(), 5);
     assert_eq!(folder.names(), ["model"]);
 }
@@ -77,10 +97,20 @@ fn replacing_a_model_does_not_disturb_those_who_have_it_mapped() {
 #[test]
 fn the_values_of_an_ignored_column_are_not_saved() {
     let data = Dataset::collect([(["a-private-name", "x"], "P"), (["another", "y"], "Q")]).unwrap();
-    let model =
-        Model::train(data, &Options { feature_metrics: [(0, Metric::Ignore)].into(), ..Options::default() }).unwrap();
+    let model = Model::train(
+        data,
+        &Options {
+            feature_metrics: [(0, Metric::Ignore)].into(),
+            ..Options::default()
+        },
+    )
+    .unwrap();
     assert!(!String::from_utf8_lossy(&bytes_of(&model)).contains("private"));
     assert!(
-        model.with_options(&Options::default()).unwrap_err().to_string().contains("column 1 was ignored in training")
+        model
+            .with_options(&Options::default())
+            .unwrap_err()
+            .to_string()
+            .contains("column 1 was ignored in training")
     );
 }

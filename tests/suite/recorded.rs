@@ -16,11 +16,19 @@ const SETTINGS: [(&str, &str, &str); 14] = [
     ("words", "-k5 -w2 -dID", "-k 5 --weighting info-gain --decay inverse"),
     ("words", "-k3 -w3 +x", "-k 3 --weighting chi-squared --exact-match"),
     ("words", "-w4 -mM", "--weighting shared-variance --metric mvdm"),
-    ("words", "-k7 -mM -L3 -dID", "-k 7 --metric mvdm --min-frequency 3 --decay inverse"),
+    (
+        "words",
+        "-k7 -mM -L3 -dID",
+        "-k 7 --metric mvdm --min-frequency 3 --decay inverse",
+    ),
     ("words", "-k5 -mM -dIL", "-k 5 --metric mvdm --decay linear"),
     ("words", "-k3 -dIL", "-k 3 --decay linear"),
     ("words", "-k3 -mJ -dED1", "-k 3 --metric jeffrey --decay exponential"),
-    ("words", "-k9 -mS -dED:2:0.5", "-k 9 --metric jensen-shannon --decay exponential:2:0.5"),
+    (
+        "words",
+        "-k9 -mS -dED:2:0.5",
+        "-k 9 --metric jensen-shannon --decay exponential:2:0.5",
+    ),
     (
         "words",
         "-k2 -mJ:O1:I2:M5",
@@ -32,7 +40,11 @@ const SETTINGS: [(&str, &str, &str); 14] = [
         "-k5 -w3 -mM:N2,3 -dID",
         "-k 5 --weighting chi-squared --metric mvdm --feature-metric 2,3=numeric --decay inverse",
     ),
-    ("mixed", "-k3 -w2 -mN:I1,4", "-k 3 --weighting info-gain --metric numeric --ignore 1,4"),
+    (
+        "mixed",
+        "-k3 -w2 -mN:I1,4",
+        "-k 3 --weighting info-gain --metric numeric --ignore 1,4",
+    ),
 ];
 
 fn fixture(name: &str) -> PathBuf {
@@ -40,7 +52,10 @@ fn fixture(name: &str) -> PathBuf {
 }
 
 fn recording(data: &str, flags: &str) -> PathBuf {
-    fixture(&format!("{data}{}.out", flags.replace(' ', "").replace([':', ','], "_")))
+    fixture(&format!(
+        "{data}{}.out",
+        flags.replace(' ', "").replace([':', ','], "_")
+    ))
 }
 
 /// Whether a number agrees with one that TiMBL printed to this many significant digits.
@@ -56,7 +71,11 @@ fn labels_votes_and_distances_equal_timbl_s_recorded_output() {
         for part in ["train", "test"] {
             folder.write(part, std::fs::read(fixture(&format!("{data}.{part}"))).unwrap());
         }
-        let ours = folder.run(&format!("classify train test --format columns --distribution {options}")).0;
+        let ours = folder
+            .run(&format!(
+                "classify train test --format columns --distribution {options}"
+            ))
+            .0;
         let theirs = std::fs::read_to_string(recording(data, flags)).unwrap();
         assert_eq!(ours.lines().count(), theirs.lines().count());
         for (ours, theirs) in ours.lines().zip(theirs.lines()) {
@@ -90,7 +109,10 @@ fn the_recordings_are_what_the_live_timbl_writes() {
     let record = std::env::var_os("NIMBL_RECORD").is_some();
     if record {
         let mixed = vec![Column::Words(4), Column::Reals, Column::Reals, Column::Words(30)];
-        for (data, columns) in [("words", [3, 5, 2, 12, 40].map(Column::Words).to_vec()), ("mixed", mixed)] {
+        for (data, columns) in [
+            ("words", [3, 5, 2, 12, 40].map(Column::Words).to_vec()),
+            ("mixed", mixed),
+        ] {
             let (shape, random) = (Shape { columns, classes: 4 }, &mut seeded(7));
             for (part, len, reach) in [("train", 400, 1.0), ("test", 60, 1.1)] {
                 std::fs::write(
@@ -102,18 +124,36 @@ fn the_recordings_are_what_the_live_timbl_writes() {
         }
     }
     for (data, flags, _) in SETTINGS {
-        let (folder, test) = (Folder::new(), std::fs::read_to_string(fixture(&format!("{data}.test"))).unwrap());
+        let (folder, test) = (
+            Folder::new(),
+            std::fs::read_to_string(fixture(&format!("{data}.test"))).unwrap(),
+        );
         let run = |rows: &str| {
             let mut timbl = assert_cmd::Command::new("timbl");
-            timbl.current_dir(folder.write("test", rows).path("")).arg("-f").arg(fixture(&format!("{data}.train")));
-            timbl.args("-t test -o out -FColumns +vdb+di".split(' ')).args(flags.split_whitespace()).assert().success();
+            timbl
+                .current_dir(folder.write("test", rows).path(""))
+                .arg("-f")
+                .arg(fixture(&format!("{data}.train")));
+            timbl
+                .args("-t test -o out -FColumns +vdb+di".split(' '))
+                .args(flags.split_whitespace())
+                .assert()
+                .success();
             folder.read("out")
         };
         // After its first tie TiMBL drops inverse-linear decay, so there each row gets a run of its own.
-        let written = if flags.contains("-dIL") { test.split_inclusive('\n').map(run).collect() } else { run(&test) };
+        let written = if flags.contains("-dIL") {
+            test.split_inclusive('\n').map(run).collect()
+        } else {
+            run(&test)
+        };
         if record {
             std::fs::write(recording(data, flags), &written).unwrap();
         }
-        assert_eq!(written, std::fs::read_to_string(recording(data, flags)).unwrap(), "{data} {flags}");
+        assert_eq!(
+            written,
+            std::fs::read_to_string(recording(data, flags)).unwrap(),
+            "{data} {flags}"
+        );
     }
 }

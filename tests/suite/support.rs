@@ -18,13 +18,25 @@ pub fn repository() -> &'static Path {
 
 /// Training and test instances with many ties.
 pub fn words(train: usize, test: usize) -> (Vec<Instance>, Vec<Instance>) {
-    let (shape, mut random) = (Shape { columns: [3, 5, 2, 12, 40].map(Column::Words).to_vec(), classes: 4 }, seeded(1));
-    (shape.instances(&mut random, train, 1.0), shape.instances(&mut random, test, 1.1))
+    let (shape, mut random) = (
+        Shape {
+            columns: [3, 5, 2, 12, 40].map(Column::Words).to_vec(),
+            classes: 4,
+        },
+        seeded(1),
+    );
+    (
+        shape.instances(&mut random, train, 1.0),
+        shape.instances(&mut random, test, 1.1),
+    )
 }
 
 /// Everything that a model with these options can tell.
 pub fn all_details(options: &Options) -> Details {
-    Details { distribution: Distribution::All, neighbours: (options.algorithm != Algorithm::IgTree).then_some(5) }
+    Details {
+        distribution: Distribution::All,
+        neighbours: (options.algorithm != Algorithm::IgTree).then_some(5),
+    }
 }
 
 pub fn train(instances: &[Instance], options: &Options) -> Model {
@@ -53,8 +65,13 @@ impl Folder {
     }
 
     pub fn names(&self) -> Vec<String> {
-        let mut names: Vec<_> =
-            self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<_> = self
+            .0
+            .path()
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
@@ -82,7 +99,14 @@ impl Folder {
     pub fn refuses(&self, arguments: &str, expected: &str) {
         let output = self.command(arguments).output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
-        assert!(matches!(output.status.code(), Some(1 | 2)), "`{arguments}` ended with {}: {message}", output.status);
-        assert!(message.contains(expected) && !message.contains("panicked"), "`{arguments}` said: {message}");
+        assert!(
+            matches!(output.status.code(), Some(1 | 2)),
+            "`{arguments}` ended with {}: {message}",
+            output.status
+        );
+        assert!(
+            message.contains(expected) && !message.contains("panicked"),
+            "`{arguments}` said: {message}"
+        );
     }
 }

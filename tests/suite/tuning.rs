@@ -16,8 +16,14 @@ fn tune(data: &Dataset, tuner: &Tuner) -> Vec<Round> {
 
 #[test]
 fn a_shared_search_scores_each_setting_as_its_own_cross_validation_does() {
-    let mixed = Shape { columns: vec![Column::Words(3), Column::Words(200), Column::Steps(4)], classes: 3 };
-    let numeric = Shape { columns: vec![Column::Reals, Column::Steps(4)], classes: 3 };
+    let mixed = Shape {
+        columns: vec![Column::Words(3), Column::Words(200), Column::Steps(4)],
+        classes: 3,
+    };
+    let numeric = Shape {
+        columns: vec![Column::Reals, Column::Steps(4)],
+        classes: 3,
+    };
     for (shape, numeric_features, algorithm, objective, settings) in [
         (&mixed, vec![2], Algorithm::Ib1, Objective::Accuracy, (555, 15)),
         (&mixed, vec![], Algorithm::Tribl2, Objective::MacroF, (555, 15)),
@@ -25,9 +31,20 @@ fn a_shared_search_scores_each_setting_as_its_own_cross_validation_does() {
         (&numeric, vec![0, 1], Algorithm::Ib1, Objective::MacroF, (555, 15)),
     ] {
         let data = dataset(&shape.instances(&mut seeded(1), 150, 1.0));
-        let base =
-            Options { algorithm, numeric_features: numeric_features.into_iter().collect(), ..Options::default() };
-        let [round] = &tune(&data, &Tuner { base, objective, seed: 3, ..Tuner::default() })[..] else {
+        let base = Options {
+            algorithm,
+            numeric_features: numeric_features.into_iter().collect(),
+            ..Options::default()
+        };
+        let [round] = &tune(
+            &data,
+            &Tuner {
+                base,
+                objective,
+                seed: 3,
+                ..Tuner::default()
+            },
+        )[..] else {
             panic!("a small file takes one round")
         };
         assert_eq!(((round.scores.len(), round.searches), round.test_rows), (settings, 150));
@@ -46,8 +63,15 @@ fn a_shared_search_scores_each_setting_as_its_own_cross_validation_does() {
                 .unwrap()
                 .iter()
                 .for_each(|fold| report.absorb(fold));
-            let expected = if objective == Objective::MacroF { report.macro_f_score() } else { report.accuracy() };
-            assert!((score - expected).abs() < 1e-12, "{score} for {expected} under {options:?}");
+            let expected = if objective == Objective::MacroF {
+                report.macro_f_score()
+            } else {
+                report.accuracy()
+            };
+            assert!(
+                (score - expected).abs() < 1e-12,
+                "{score} for {expected} under {options:?}"
+            );
         }
     }
 }
@@ -72,14 +96,24 @@ fn noisy(len: usize) -> Vec<Instance> {
 fn rounds_grow_and_thin_out_and_end_on_a_setting_that_suits_the_data() {
     let data = dataset(&noisy(16_000));
     let tuner = Tuner {
-        grid: Grid { ks: vec![1, 3, 25], weightings: vec![Default::default()], ..Grid::default() },
+        grid: Grid {
+            ks: vec![1, 3, 25],
+            weightings: vec![Default::default()],
+            ..Grid::default()
+        },
         ..Tuner::default()
     };
     let rounds = tune(&data, &tuner);
-    assert_eq!(rounds.iter().map(|round| round.training_rows).collect::<Vec<_>>(), [3200, 12_800]);
+    assert_eq!(
+        rounds.iter().map(|round| round.training_rows).collect::<Vec<_>>(),
+        [3200, 12_800]
+    );
     assert!(rounds[1].scores.len() < rounds[0].scores.len());
     let (best, score) = rounds[1].best();
-    assert!(best.k == 25 && best.metric != Metric::Overlap && *score > 0.77, "{score} with {best:?}");
+    assert!(
+        best.k == 25 && best.metric != Metric::Overlap && *score > 0.77,
+        "{score} with {best:?}"
+    );
     let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     assert!(alone.install(|| tune(&data, &tuner)) == rounds);
     assert!(tune(&data, &Tuner { seed: 1, ..tuner }) != rounds);
@@ -88,14 +122,29 @@ fn rounds_grow_and_thin_out_and_end_on_a_setting_that_suits_the_data() {
 #[test]
 fn the_runner_holds_options_fixed_and_saves_the_winner() {
     let (folder, (training, test)) = (Folder::new(), words(300, 100));
-    folder.write("train", file_text(&training, " ")).write("test", file_text(&test, " "));
+    folder
+        .write("train", file_text(&training, " "))
+        .write("test", file_text(&test, " "));
     let (winner, log) = folder.run("tune train --ignore 2 --metric mvdm --min-frequency 2 --try-k 3,7 --try-decay inverse,linear -o model --scores scores.csv");
-    assert!(log.contains("round 1") && log.contains("12 settings in 3 searches"), "{log}");
-    assert_eq!(folder.read("scores.csv").lines().filter(|line| line.contains(",mvdm,2,")).count(), 12);
+    assert!(
+        log.contains("round 1") && log.contains("12 settings in 3 searches"),
+        "{log}"
+    );
+    assert_eq!(
+        folder
+            .read("scores.csv")
+            .lines()
+            .filter(|line| line.contains(",mvdm,2,"))
+            .count(),
+        12
+    );
     let [options, flags] =
         ["nimbl: ", "TiMBL: "].map(|prefix| winner.lines().find_map(|line| line.strip_prefix(prefix)).unwrap());
     let expected = folder.run("classify model test").0;
-    assert_eq!(folder.run(&format!("classify train test --ignore 2 {options}")).0, expected);
+    assert_eq!(
+        folder.run(&format!("classify train test --ignore 2 {options}")).0,
+        expected
+    );
     folder.run(&format!("timbl -f train -t test -o out {flags}"));
     assert_eq!(folder.read("out"), expected);
     folder.refuses("tune train --algorithm ib2", "IB2");

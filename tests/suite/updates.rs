@@ -16,11 +16,22 @@ use crate::support::{Folder, all_details, cases, train, words};
 use crate::vectors::data::{Truth, clouds, dense, map};
 
 fn answers(model: &Model, test: &[Instance]) -> Vec<Prediction> {
-    model.answer(&Queries { rows: rows(test), details: all_details(model.options()) }, &mut Scratch::default()).unwrap()
+    model
+        .answer(
+            &Queries {
+                rows: rows(test),
+                details: all_details(model.options()),
+            },
+            &mut Scratch::default(),
+        )
+        .unwrap()
 }
 
 fn changes(add: &[Instance], remove: &[Instance]) -> Changes {
-    Changes { add: vec![examples(add)], remove: vec![examples(remove)] }
+    Changes {
+        add: vec![examples(add)],
+        remove: vec![examples(remove)],
+    }
 }
 
 #[test]
@@ -77,11 +88,17 @@ fn after_any_updates_answers_equal_brute_force_on_the_remaining_data() {
             }
             let reloaded = Classifier::from_bytes(&classifier.to_bytes())
                 .unwrap()
-                .with_workers(Workers { count: 3, pattern: Pattern::Dimbl });
+                .with_workers(Workers {
+                    count: 3,
+                    pattern: Pattern::Dimbl,
+                });
             assert!(
                 reloaded
                     .unwrap()
-                    .answer(Queries { rows: rows(&test), details: all_details(&Options::default()) })
+                    .answer(Queries {
+                        rows: rows(&test),
+                        details: all_details(&Options::default())
+                    })
                     .unwrap()
                     == found,
                 "seed {seed}"
@@ -93,8 +110,14 @@ fn after_any_updates_answers_equal_brute_force_on_the_remaining_data() {
 #[test]
 fn rebuilding_after_additions_equals_training_on_everything() {
     let (training, test) = words(900, 100);
-    let options = Options { algorithm: Algorithm::Tribl2, k: 3, ..Options::default() };
-    let updated = train(&training[..4], &options).updated(&changes(&training[4..], &[])).unwrap();
+    let options = Options {
+        algorithm: Algorithm::Tribl2,
+        k: 3,
+        ..Options::default()
+    };
+    let updated = train(&training[..4], &options)
+        .updated(&changes(&training[4..], &[]))
+        .unwrap();
     assert_ne!(updated.features(), train(&training, &options).features());
     assert!(answers(&updated.rebuilt().unwrap(), &test) == answers(&train(&training, &options), &test));
 }
@@ -112,9 +135,17 @@ fn thousands_of_updates_leave_few_segments() {
 
 #[test]
 fn each_batch_sees_one_version_while_updates_go_on() {
-    let instance = |count| Instance { values: vec!["x".into()], class: "A".into(), count, weight: None };
+    let instance = |count| Instance {
+        values: vec!["x".into()],
+        class: "A".into(),
+        count,
+        weight: None,
+    };
     let classifier = Classifier::from(train(&[instance(1)], &Options::default()))
-        .with_workers(Workers { count: 3, pattern: Pattern::Mumbl })
+        .with_workers(Workers {
+            count: 3,
+            pattern: Pattern::Mumbl,
+        })
         .unwrap();
     let (done, queries) = (AtomicBool::new(false), rows(&vec![instance(1); 1000]));
     std::thread::scope(|scope| {
@@ -127,7 +158,9 @@ fn each_batch_sees_one_version_while_updates_go_on() {
             let (finished, predictions) = (done.load(Ordering::SeqCst), classifier.answer(queries.clone()).unwrap());
             assert!(
                 predictions[0].score >= last
-                    && predictions.iter().all(|prediction| prediction.score == predictions[0].score)
+                    && predictions
+                        .iter()
+                        .all(|prediction| prediction.score == predictions[0].score)
             );
             last = predictions[0].score;
             assert!(!finished || last == 301.0);
@@ -144,14 +177,22 @@ fn the_runner_updates_rebuilds_prunes_and_refuses() {
         .write("less", "secret y Q\n")
         .write("test", "c z\n");
     folder.run("train train --format columns -o model");
-    assert!(folder.run("update model --add more --remove less").1.contains("went from 3 to 3 instances"));
+    assert!(
+        folder
+            .run("update model --add more --remove less")
+            .1
+            .contains("went from 3 to 3 instances")
+    );
     assert_eq!(folder.run("classify model test").0, "c z R\n");
     let saved = std::fs::read(folder.path("model")).unwrap();
     assert!(!String::from_utf8_lossy(&saved).contains("secret"));
+    folder.write("twice", "a x P\n\na x P\n").refuses(
+        "update model --add more --remove twice",
+        "twice:3: the model holds no such instance",
+    );
     folder
-        .write("twice", "a x P\n\na x P\n")
-        .refuses("update model --add more --remove twice", "twice:3: the model holds no such instance");
-    folder.write("all", "a x P\nb y Q\nc z R\n").refuses("update model --remove all", "remove every instance");
+        .write("all", "a x P\nb y Q\nc z R\n")
+        .refuses("update model --remove all", "remove every instance");
     assert!(saved == std::fs::read(folder.path("model")).unwrap());
     folder.run("update model --prune -o tree");
     assert_eq!(folder.run("classify tree test").0, "c z R\n");
@@ -166,11 +207,16 @@ fn training_in_bounded_memory_answers_as_training_in_one_piece() {
     for seed in cases(60) {
         let random = &mut seeded(seed);
         let shape = Shape::random(random);
-        let options = Options { tie_seed: random.random_bool(0.3).then_some(seed), ..shape.any_options(random) };
+        let options = Options {
+            tie_seed: random.random_bool(0.3).then_some(seed),
+            ..shape.any_options(random)
+        };
         let (mut training, test) = (shape.instances(random, 700, 1.0), shape.instances(random, 40, 1.1));
         training.iter_mut().step_by(9).for_each(|instance| instance.count = 3);
-        let (mut spool, mut dataset) =
-            (Spool::new(DiskShelf::new(folder.path("")), pick(random, &[20_000, 90_000])), Dataset::default());
+        let (mut spool, mut dataset) = (
+            Spool::new(DiskShelf::new(folder.path("")), pick(random, &[20_000, 90_000])),
+            Dataset::default(),
+        );
         for batch in training.chunks(50) {
             dataset.add(&examples(batch)).unwrap();
             if spool.is_due(&dataset) {
@@ -181,7 +227,10 @@ fn training_in_bounded_memory_answers_as_training_in_one_piece() {
         let model = Classifier::from_bytes(&Classifier::from(spool.train(dataset, &options).unwrap()).to_bytes())
             .unwrap()
             .model();
-        assert!(answers(&model, &test) == answers(&train(&training, &options), &test), "seed {seed}: {options:?}");
+        assert!(
+            answers(&model, &test) == answers(&train(&training, &options), &test),
+            "seed {seed}: {options:?}"
+        );
     }
     assert_eq!(folder.names(), [""; 0]);
 }
@@ -224,7 +273,10 @@ fn training_that_is_killed_leaves_none_of_its_spool() {
     // A pipe holds far less than this, so most of it has been spooled when the write returns.
     std::io::Write::write_all(training.stdin.as_mut().unwrap(), "a b c X\n".repeat(300_000).as_bytes()).unwrap();
     let mapped = std::fs::read_to_string(format!("/proc/{}/maps", training.id())).unwrap();
-    assert!(mapped.contains(folder.path("").to_str().unwrap()), "nothing was spooled");
+    assert!(
+        mapped.contains(folder.path("").to_str().unwrap()),
+        "nothing was spooled"
+    );
     training.kill().and_then(|()| training.wait()).unwrap();
     assert_eq!(folder.names(), [""; 0]);
 }
@@ -233,26 +285,47 @@ fn training_that_is_killed_leaves_none_of_its_spool() {
 fn an_index_keeps_its_recall_through_additions_and_removals() {
     // The vectors that are added, and half of the queries, come from clusters that the index has not seen.
     let (old, new) = (
-        map(&clouds(1, 5100, 24, 12), |_, _, value| (value * 5.0 + 128.0).round().clamp(0.0, 255.0)),
+        map(&clouds(1, 5100, 24, 12), |_, _, value| {
+            (value * 5.0 + 128.0).round().clamp(0.0, 255.0)
+        }),
         map(&clouds(2, 2600, 24, 12), |_, _, value| value * 5.0 + 100.0),
     );
-    let (index, queries) =
-        (Index::build(&dense(&old[..5000]), &IndexOptions::default()).unwrap(), [&old[5000..], &new[2500..]].concat());
+    let (index, queries) = (
+        Index::build(&dense(&old[..5000]), &IndexOptions::default()).unwrap(),
+        [&old[5000..], &new[2500..]].concat(),
+    );
     let mut by_id = old[..5000].to_vec();
     for (added, removed) in [(&new[..700], 0..200), (&new[700..2500], 5100..5200)] {
-        let ids = index.update(Some(&dense(added)), &removed.clone().collect::<Vec<_>>()).unwrap();
+        let ids = index
+            .update(Some(&dense(added)), &removed.clone().collect::<Vec<_>>())
+            .unwrap();
         assert_eq!(ids, by_id.len() as u32..(by_id.len() + added.len()) as u32);
         by_id.extend_from_slice(added);
         removed.for_each(|id| by_id[id as usize] = vec![1e6; 24]);
-        let (truth, reloaded) =
-            (Truth::new(&by_id, &queries, Default::default()), Index::from_bytes(&index.to_bytes()).unwrap());
-        assert_eq!(truth.recall(&reloaded.search(&dense(&queries), Search::exact(10)).unwrap(), 10), 1.0);
+        let (truth, reloaded) = (
+            Truth::new(&by_id, &queries, Default::default()),
+            Index::from_bytes(&index.to_bytes()).unwrap(),
+        );
+        assert_eq!(
+            truth.recall(&reloaded.search(&dense(&queries), Search::exact(10)).unwrap(), 10),
+            1.0
+        );
         assert!(truth.recall(&reloaded.search(&dense(&queries), Search::nearest(10)).unwrap(), 10) >= 0.93);
     }
-    assert!(index.update(None, &[7]).unwrap_err().to_string().contains("no vector with id 7"));
+    assert!(
+        index
+            .update(None, &[7])
+            .unwrap_err()
+            .to_string()
+            .contains("no vector with id 7")
+    );
 
     let folder = Folder::new();
-    folder.write("base", "0,0\n5,5\n9,9\n").write("more", "1,1\n").write("ids", "0\n").run("index base -o index");
+    folder
+        .write("base", "0,0\n5,5\n9,9\n")
+        .write("more", "1,1\n")
+        .write("ids", "0\n")
+        .run("index base -o index");
     assert!(
         folder
             .run("update index --add more --remove ids")
@@ -267,9 +340,20 @@ fn an_index_takes_any_run_of_changes_in_few_segments() {
     for seed in cases(6) {
         let (random, points) = (&mut seeded(seed), clouds(seed, 5000, 12, 6));
         let distance = [Distance::Euclidean, Distance::Cosine, Distance::DotProduct][seed as usize % 3];
-        let embedding = Some(if seed % 6 == 4 { Embedding::Spectral } else { Embedding::Linear });
+        let embedding = Some(if seed % 6 == 4 {
+            Embedding::Spectral
+        } else {
+            Embedding::Linear
+        });
         let (queries, mut live) = (&points[4950..], Vec::from_iter(0..2500));
-        let index = Index::build(&dense(&points[..2500]), &IndexOptions { distance, embedding, ..Default::default() });
+        let index = Index::build(
+            &dense(&points[..2500]),
+            &IndexOptions {
+                distance,
+                embedding,
+                ..Default::default()
+            },
+        );
         let (index, mut most_segments) = (index.unwrap(), 0);
         for _ in 0..14 {
             let (next, added) = (index.model().next_id() as usize, pick(random, &[0, 1, 1, 3, 20, 60]));
@@ -283,31 +367,63 @@ fn an_index_takes_any_run_of_changes_in_few_segments() {
             assert!(sizes.iter().sum::<usize>() == live.len() && sizes.windows(2).all(|pair| pair[0] > 16 * pair[1]));
             most_segments = most_segments.max(sizes.len());
             let stored: Vec<_> = live.iter().map(|&id| points[id as usize].clone()).collect();
-            let (truth, reloaded) = (Truth::new(&stored, queries, distance), Index::from_bytes(&index.to_bytes()));
-            let split = reloaded.unwrap().with_workers(Workers { count: 3, pattern: Pattern::Dimbl }).unwrap();
+            let (truth, reloaded) = (
+                Truth::new(&stored, queries, distance),
+                Index::from_bytes(&index.to_bytes()),
+            );
+            let split = reloaded
+                .unwrap()
+                .with_workers(Workers {
+                    count: 3,
+                    pattern: Pattern::Dimbl,
+                })
+                .unwrap();
             for (search, least) in [(Search::exact(10), 1.0), (Search::nearest(10), 0.9)] {
                 let mut found = index.search(&dense(queries), search).unwrap();
-                assert_eq!(split.submit(VectorQueries { vectors: dense(queries), search }).wait().unwrap(), found);
-                found.iter_mut().flatten().for_each(|found| found.id = live.binary_search(&found.id).unwrap() as u32);
+                assert_eq!(
+                    split
+                        .submit(VectorQueries {
+                            vectors: dense(queries),
+                            search
+                        })
+                        .wait()
+                        .unwrap(),
+                    found
+                );
+                found
+                    .iter_mut()
+                    .flatten()
+                    .for_each(|found| found.id = live.binary_search(&found.id).unwrap() as u32);
                 assert!(truth.recall(&found, 10) >= least, "seed {seed}, {sizes:?}");
             }
         }
         assert!(most_segments > 1, "seed {seed}");
         let (rebuilt, exact) = (Index::from(index.model().rebuilt().unwrap()), Search::exact(10));
         assert_eq!(rebuilt.model().segment_sizes(), [live.len()]);
-        assert_eq!(rebuilt.search(&dense(queries), exact).unwrap(), index.search(&dense(queries), exact).unwrap());
+        assert_eq!(
+            rebuilt.search(&dense(queries), exact).unwrap(),
+            index.search(&dense(queries), exact).unwrap()
+        );
     }
 }
 
 #[test]
 fn a_removed_vector_cannot_be_worked_out_from_a_mean_in_the_file() {
     for offset in [0.0, 1e6] {
-        let points: Vec<f64> = clouds(0, 100, 4, 4).concat().iter().map(|value| value + offset + 1e-9).collect();
+        let points: Vec<f64> = clouds(0, 100, 4, 4)
+            .concat()
+            .iter()
+            .map(|value| value + offset + 1e-9)
+            .collect();
         let index = Index::build(&Vectors::from_f64(points.clone(), 4).unwrap(), &IndexOptions::default()).unwrap();
         let mean = points.iter().step_by(4).sum::<f64>() / 100.0;
         let holds_it = || {
             let bytes = index.to_bytes();
-            let singles = bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes).into());
+            let singles = bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&bytes| f32::from_le_bytes(bytes).into());
             let doubles = bytes.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes));
             singles.chain(doubles).any(|number: f64| (number - mean).abs() < 1e-5)
         };
@@ -322,14 +438,22 @@ fn an_index_is_calibrated_again_once_its_removals_add_up() {
     let index = Index::build(&dense(&clouds(0, 1000, 6, 6)), &IndexOptions::default()).unwrap();
     for (removed, rebuilt) in [(0..20, false), (20..40, true)] {
         index.update(None, &Vec::from_iter(removed)).unwrap();
-        assert_eq!(index.to_bytes() == Index::from(index.model().rebuilt().unwrap()).to_bytes(), rebuilt);
+        assert_eq!(
+            index.to_bytes() == Index::from(index.model().rebuilt().unwrap()).to_bytes(),
+            rebuilt
+        );
     }
 }
 
 #[test]
 fn an_empty_batch_of_any_width_adds_nothing() {
     let index = Index::build(&dense(&clouds(0, 20, 4, 4)), &IndexOptions::default()).unwrap();
-    assert!(index.update(Some(&Vectors::from_f32(Vec::new(), 9).unwrap()), &[1, 2]).unwrap().is_empty());
+    assert!(
+        index
+            .update(Some(&Vectors::from_f32(Vec::new(), 9).unwrap()), &[1, 2])
+            .unwrap()
+            .is_empty()
+    );
     assert_eq!(index.search_one(&[0.0; 4], Search::exact(20)).unwrap().len(), 18);
 }
 
@@ -338,9 +462,17 @@ fn a_removed_vector_is_not_left_in_the_file() {
     for embedding in [Embedding::Linear, Embedding::Spectral] {
         let mut points = clouds(0, 900, 6, 6);
         points[5] = vec![1234.5; 6];
-        let options = IndexOptions { embedding: Some(embedding), ..IndexOptions::default() };
+        let options = IndexOptions {
+            embedding: Some(embedding),
+            ..IndexOptions::default()
+        };
         let index = Index::build(&dense(&points), &options).unwrap();
-        let holds_it = || index.to_bytes().windows(4).any(|bytes| bytes == 1234.5f32.to_le_bytes());
+        let holds_it = || {
+            index
+                .to_bytes()
+                .windows(4)
+                .any(|bytes| bytes == 1234.5f32.to_le_bytes())
+        };
         assert!(holds_it());
         index.update(None, &[5]).unwrap();
         assert!(!holds_it(), "{embedding}");

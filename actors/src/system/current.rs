@@ -11,7 +11,10 @@ pub(crate) struct Current<W> {
 
 impl<W> Current<W> {
     pub fn new(version: Arc<W>) -> Arc<Self> {
-        Arc::new(Current { version: RwLock::new(version), updating: Mutex::new(()) })
+        Arc::new(Current {
+            version: RwLock::new(version),
+            updating: Mutex::new(()),
+        })
     }
 
     pub fn get(&self) -> Arc<W> {
@@ -22,6 +25,9 @@ impl<W> Current<W> {
     pub fn replace<E>(&self, next: impl FnOnce(&W) -> Result<W, E>) -> Result<Arc<W>, E> {
         let _turn = self.updating.lock().unwrap_or_else(PoisonError::into_inner);
         let next = Arc::new(next(&self.get())?);
-        Ok(std::mem::replace(&mut self.version.write().unwrap_or_else(PoisonError::into_inner), next))
+        Ok(std::mem::replace(
+            &mut self.version.write().unwrap_or_else(PoisonError::into_inner),
+            next,
+        ))
     }
 }

@@ -33,7 +33,9 @@ impl<A> Future for Pending<A> {
     type Output = Result<Vec<A>, Error>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.0).poll(context).map(|reply| reply.unwrap_or(Err(Error::Stopped)))
+        Pin::new(&mut self.0)
+            .poll(context)
+            .map(|reply| reply.unwrap_or(Err(Error::Stopped)))
     }
 }
 
@@ -54,7 +56,12 @@ pub(crate) struct Pool<W: Workload> {
 
 impl<W: Workload> Pool<W> {
     pub fn new(workload: Arc<Current<W>>, workers: Workers) -> Arc<Self> {
-        Arc::new(Pool { workload, workers, running: Mutex::new(None), scratches: Mutex::default() })
+        Arc::new(Pool {
+            workload,
+            workers,
+            running: Mutex::new(None),
+            scratches: Mutex::default(),
+        })
     }
 
     pub fn address(&self) -> Result<Addr<Supervisor<W>>, Error> {
@@ -65,7 +72,10 @@ impl<W: Workload> Pool<W> {
             idle => {
                 let supervisor = Supervisor::following(Arc::clone(&self.workload), self.workers)?;
                 let supervisor = ActorThread::start("nimbl supervisor", || supervisor)?;
-                idle.insert(Running { supervisor, process: std::process::id() })
+                idle.insert(Running {
+                    supervisor,
+                    process: std::process::id(),
+                })
             }
         };
         Ok(running.supervisor.address.clone())
@@ -110,7 +120,10 @@ impl<W: Workload> Pool<W> {
         let mut window = VecDeque::new();
         std::iter::from_fn(move || {
             window.extend(
-                batches.by_ref().take(self.workers.window() - window.len()).map(|queries| self.submit(queries)),
+                batches
+                    .by_ref()
+                    .take(self.workers.window() - window.len())
+                    .map(|queries| self.submit(queries)),
             );
             window.pop_front().map(Pending::wait)
         })
@@ -129,12 +142,21 @@ impl<W: Workload> Pool<W> {
         let draw = move || {
             for batch in batches {
                 let failed = batch.is_err();
-                if sender.send(batch.map(|(kept, queries)| (kept, pool.submit(Ok(queries))))).is_err() || failed {
+                if sender
+                    .send(batch.map(|(kept, queries)| (kept, pool.submit(Ok(queries)))))
+                    .is_err()
+                    || failed
+                {
                     break;
                 }
             }
         };
-        let mut thread = Some(thread::Builder::new().name("nimbl reader".into()).spawn(draw).map_err(Error::Thread)?);
+        let mut thread = Some(
+            thread::Builder::new()
+                .name("nimbl reader".into())
+                .spawn(draw)
+                .map_err(Error::Thread)?,
+        );
         // A source that panics must not look like one that has ended.
         let ending = std::iter::from_fn(move || thread.take()?.join().err().map(|_| Err(Error::Stopped)));
         Ok(receiver

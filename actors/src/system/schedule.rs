@@ -76,21 +76,42 @@ impl<W: Workload> Schedule<W> {
     }
 
     pub fn add(&mut self, workload: Arc<W>, queries: W::Queries, reply: oneshot::Sender<Outcome<W>>) {
-        self.arrivals.push_back(Arrival { workload, queries, reply });
+        self.arrivals.push_back(Arrival {
+            workload,
+            queries,
+            reply,
+        });
     }
 
     /// Large batches are searched faster, so a request is shared only among the workers that later ones leave idle.
-    fn cut(&mut self, Arrival { workload, queries, reply }: Arrival<W>) {
+    fn cut(
+        &mut self,
+        Arrival {
+            workload,
+            queries,
+            reply,
+        }: Arrival<W>,
+    ) {
         let (len, (fewest, most)) = (W::count(&queries), workload.batch_sizes());
-        let sharers = if self.divides(&workload) { 1 } else { self.workers.count.div_ceil(self.arrivals.len() + 1) };
+        let sharers = if self.divides(&workload) {
+            1
+        } else {
+            self.workers.count.div_ceil(self.arrivals.len() + 1)
+        };
         let count = len.div_ceil(most).next_multiple_of(sharers).min(len / fewest).max(1);
         let pieces = match count {
             1 => vec![queries],
-            _ => Part::split(count).map(|piece| W::slice(&queries, piece.of(len))).collect(),
+            _ => Part::split(count)
+                .map(|piece| W::slice(&queries, piece.of(len)))
+                .collect(),
         };
         self.requests.insert(
             self.received + 1,
-            Request { answers: (0..count).map(|_| Vec::new()).collect(), missing: count, reply },
+            Request {
+                answers: (0..count).map(|_| Vec::new()).collect(),
+                missing: count,
+                reply,
+            },
         );
         for queries in pieces {
             self.received += 1;
@@ -113,7 +134,11 @@ impl<W: Workload> Schedule<W> {
             self.admit();
         }
         let age = |queue: &VecDeque<Attempt<W>>| queue.front().map_or(u64::MAX, |attempt| attempt.step.batch.number);
-        if age(&self.shared) < age(&self.own[worker]) { self.shared.pop_front() } else { self.own[worker].pop_front() }
+        if age(&self.shared) < age(&self.own[worker]) {
+            self.shared.pop_front()
+        } else {
+            self.own[worker].pop_front()
+        }
     }
 
     fn admit(&mut self) {
@@ -140,31 +165,46 @@ impl<W: Workload> Schedule<W> {
     /// Books what a worker made of a step.
     pub fn settle(&mut self, worker: usize, attempt: Attempt<W>, receipt: Receipt<W>) {
         let (batch, failures) = (&attempt.step.batch, attempt.failures + 1);
-        let Some(found) = self.in_flight.get_mut(&batch.number) else { return };
+        let Some(found) = self.in_flight.get_mut(&batch.number) else {
+            return;
+        };
         match receipt {
             Receipt::Searched(part) => {
                 found.push(part);
                 if found.len() == self.workers.count {
-                    self.shared.push_back(first_attempt(batch, Action::Merge(std::mem::take(found))));
+                    self.shared
+                        .push_back(first_attempt(batch, Action::Merge(std::mem::take(found))));
                 }
             }
             Receipt::Answered(answers) => self.complete(attempt.end(), answers),
             Receipt::Refused(error) => self.fail(attempt.end(), error.into()),
             Receipt::Panicked(cause) if failures == ATTEMPTS => {
                 let batch = attempt.end();
-                self.fail(batch, Error::BatchFailed { batch, attempts: failures, cause });
+                self.fail(
+                    batch,
+                    Error::BatchFailed {
+                        batch,
+                        attempts: failures,
+                        cause,
+                    },
+                );
             }
             Receipt::Panicked(_) => self.own[worker].push_front(Attempt { failures, ..attempt }),
         }
     }
 
     fn request_of(&mut self, batch: u64) -> Option<(u64, &mut Request<W>)> {
-        self.requests.range_mut(..=batch).next_back().map(|(&first, request)| (first, request))
+        self.requests
+            .range_mut(..=batch)
+            .next_back()
+            .map(|(&first, request)| (first, request))
     }
 
     fn complete(&mut self, batch: u64, answers: Vec<W::Answer>) {
         self.in_flight.remove(&batch);
-        let Some((first, request)) = self.request_of(batch) else { return };
+        let Some((first, request)) = self.request_of(batch) else {
+            return;
+        };
         request.answers[(batch - first) as usize] = answers;
         request.missing -= 1;
         if request.missing == 0
@@ -180,7 +220,11 @@ impl<W: Workload> Schedule<W> {
     }
 
     fn fail(&mut self, batch: u64, error: Error) {
-        if let Some(request) = self.request_of(batch).map(|(first, _)| first).and_then(|first| self.abandon(first)) {
+        if let Some(request) = self
+            .request_of(batch)
+            .map(|(first, _)| first)
+            .and_then(|first| self.abandon(first))
+        {
             drop(request.reply.send(Err(error)));
         }
     }
@@ -203,10 +247,21 @@ impl<W: Workload> Schedule<W> {
 
     pub fn status(&self, restarts: u64) -> Status {
         let waiting = self.arrivals.len() + self.waiting.len();
-        Status { received: self.received, waiting, in_flight: self.in_flight.len(), restarts }
+        Status {
+            received: self.received,
+            waiting,
+            in_flight: self.in_flight.len(),
+            restarts,
+        }
     }
 }
 
 fn first_attempt<W: Workload>(batch: &Arc<Batch<W>>, action: Action<W>) -> Attempt<W> {
-    Attempt { step: Arc::new(Step { batch: Arc::clone(batch), action }), failures: 0 }
+    Attempt {
+        step: Arc::new(Step {
+            batch: Arc::clone(batch),
+            action,
+        }),
+        failures: 0,
+    }
 }

@@ -20,7 +20,10 @@ struct Seat<W: Workload> {
 
 impl<W: Workload> Seat<W> {
     fn new() -> Result<Self, Error> {
-        Ok(Seat { actor: ActorThread::start("nimbl worker", ClassifierActor::new)?, busy: false })
+        Ok(Seat {
+            actor: ActorThread::start("nimbl worker", ClassifierActor::new)?,
+            busy: false,
+        })
     }
 }
 
@@ -46,7 +49,13 @@ impl<W: Workload> Supervisor<W> {
     pub(super) fn following(workload: Arc<Current<W>>, workers: Workers) -> Result<Self, Error> {
         let schedule = Box::new(Schedule::new(workers.check()?));
         let seats = (0..workers.count).map(|_| Seat::new()).collect::<Result<_, _>>()?;
-        Ok(Supervisor { workload, seats, schedule, restarts: 0, closers: Vec::new() })
+        Ok(Supervisor {
+            workload,
+            seats,
+            schedule,
+            restarts: 0,
+            closers: Vec::new(),
+        })
     }
 
     fn accept(&mut self, queries: W::Queries, reply: oneshot::Sender<Outcome<W>>, context: &mut Context<Self>) {
@@ -60,23 +69,27 @@ impl<W: Workload> Supervisor<W> {
     /// Gives each free worker a step, and stops if that is all there is left to do.
     fn advance(&mut self, context: &mut Context<Self>) {
         for (worker, seat) in self.seats.iter_mut().enumerate().filter(|(_, seat)| !seat.busy) {
-            let Some(attempt) = self.schedule.next_for(worker) else { continue };
+            let Some(attempt) = self.schedule.next_for(worker) else {
+                continue;
+            };
             seat.busy = true;
             let sent = seat.actor.address.send(Perform(Arc::clone(&attempt.step)));
-            context.spawn(actix::fut::wrap_future(sent).map(move |receipt, supervisor: &mut Self, context| {
-                let receipt = receipt.unwrap_or_else(|error| Receipt::Panicked(error.to_string()));
-                let seat = &mut supervisor.seats[worker];
-                seat.busy = false;
-                // Without a new thread the next step fails too, and uses up one of its attempts.
-                if matches!(receipt, Receipt::Panicked(_))
-                    && let Ok(new) = Seat::new()
-                {
-                    std::mem::replace(seat, new).actor.join();
-                    supervisor.restarts += 1;
-                }
-                supervisor.schedule.settle(worker, attempt, receipt);
-                supervisor.advance(context);
-            }));
+            context.spawn(
+                actix::fut::wrap_future(sent).map(move |receipt, supervisor: &mut Self, context| {
+                    let receipt = receipt.unwrap_or_else(|error| Receipt::Panicked(error.to_string()));
+                    let seat = &mut supervisor.seats[worker];
+                    seat.busy = false;
+                    // Without a new thread the next step fails too, and uses up one of its attempts.
+                    if matches!(receipt, Receipt::Panicked(_))
+                        && let Ok(new) = Seat::new()
+                    {
+                        std::mem::replace(seat, new).actor.join();
+                        supervisor.restarts += 1;
+                    }
+                    supervisor.schedule.settle(worker, attempt, receipt);
+                    supervisor.advance(context);
+                }),
+            );
         }
         if !self.closers.is_empty() && self.schedule.is_idle() && self.seats.iter().all(|seat| !seat.busy) {
             context.stop();

@@ -27,7 +27,10 @@ impl<A: Actor<Context = Context<A>>> ActorThread<A> {
             pollster::block_on(tasks);
         };
         let thread = Builder::new().name(name.into()).spawn(run).map_err(Error::Thread)?;
-        Ok(ActorThread { address: Addr::new(sender), thread })
+        Ok(ActorThread {
+            address: Addr::new(sender),
+            thread,
+        })
     }
 
     /// Gives up the address, and waits for the thread to end.

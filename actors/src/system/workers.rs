@@ -29,16 +29,26 @@ pub struct Workers {
 impl Default for Workers {
     fn default() -> Workers {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Workers { count: cores.min(MAX_WORKERS), pattern: Pattern::Mumbl }
+        Workers {
+            count: cores.min(MAX_WORKERS),
+            pattern: Pattern::Mumbl,
+        }
     }
 }
 
 impl Workers {
     /// Checks that the number of actors is from 1 to 1,024.
     pub fn check(self) -> Result<Workers, Error> {
-        let refusal =
-            || Error::Options(format!("{} workers were asked for; choose from 1 to {MAX_WORKERS}", self.count));
-        (1..=MAX_WORKERS).contains(&self.count).then_some(self).ok_or_else(refusal)
+        let refusal = || {
+            Error::Options(format!(
+                "{} workers were asked for; choose from 1 to {MAX_WORKERS}",
+                self.count
+            ))
+        };
+        (1..=MAX_WORKERS)
+            .contains(&self.count)
+            .then_some(self)
+            .ok_or_else(refusal)
     }
 
     /// The number of batches that are worked on at once: enough that no actor waits for the next.

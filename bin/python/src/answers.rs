@@ -17,7 +17,10 @@ pub struct Wanted {
 
 impl Wanted {
     pub fn details(self) -> Details {
-        Details { distribution: distribution(self.top), neighbours: self.neighbours }
+        Details {
+            distribution: distribution(self.top),
+            neighbours: self.neighbours,
+        }
     }
 }
 
@@ -32,11 +35,18 @@ pub fn distribution(top: Option<usize>) -> Distribution {
 /// Each listed class with its share of the votes. The predicted one is the greatest, by one ulp if a tie rule chose.
 pub fn probabilities(prediction: &Prediction) -> impl Iterator<Item = (u32, f64)> {
     let (winner, total) = (prediction.class, prediction.total_score.max(f64::MIN_POSITIVE));
-    let others = prediction.distribution.iter().filter(move |own| own.class != winner && own.score > 0.0);
+    let others = prediction
+        .distribution
+        .iter()
+        .filter(move |own| own.class != winner && own.score > 0.0);
     let others = others.map(move |own| (own.class.index() as u32, own.score / total));
     let rival = others.clone().map(|(_, share)| share).fold(0.0, f64::max);
     // A tree that keeps no counts has only its answer.
-    let own = if prediction.distribution.is_empty() { 1.0 } else { prediction.confidence().max(rival.next_up()) };
+    let own = if prediction.distribution.is_empty() {
+        1.0
+    } else {
+        prediction.confidence().max(rival.next_up())
+    };
     [(winner.index() as u32, own)].into_iter().chain(others)
 }
 
@@ -62,7 +72,15 @@ impl<'py> Answers<'py> {
             fillers.truncate(top);
         }
         let (winners, sizes, classes, shares) = Default::default();
-        Answers { wanted, fillers, winners, sizes, classes, shares, slots: PyList::empty(py) }
+        Answers {
+            wanted,
+            fillers,
+            winners,
+            sizes,
+            classes,
+            shares,
+            slots: PyList::empty(py),
+        }
     }
 
     pub fn extend(&mut self, predictions: Vec<Prediction>) -> PyResult<()> {
@@ -89,7 +107,12 @@ impl<'py> Answers<'py> {
         if lacking > 0 {
             let mut voted = self.classes[start..].to_vec();
             voted.sort_unstable();
-            self.classes.extend(self.fillers.iter().filter(|class| voted.binary_search(class).is_err()).take(lacking));
+            self.classes.extend(
+                self.fillers
+                    .iter()
+                    .filter(|class| voted.binary_search(class).is_err())
+                    .take(lacking),
+            );
             self.shares.resize(self.classes.len(), 0.0);
         }
         self.sizes.push((self.classes.len() - start) as u32);
@@ -107,8 +130,14 @@ fn describe<'py>(py: Python<'py>, slot: &Slot) -> PyResult<Bound<'py, PyTuple>> 
         |counts: &[ClassScore]| -> Vec<_> { counts.iter().map(|own| (own.class.index(), own.score as u64)).collect() };
     let mut vectors = Vec::new();
     for vector in &slot.vectors {
-        let values = vector.values.iter().map(|value| value.as_ref().map(|text| decode(py, text.as_bytes(), "utf-8")));
-        vectors.push((values.map(Option::transpose).collect::<PyResult<Vec<_>>>()?, counts(&vector.counts)));
+        let values = vector
+            .values
+            .iter()
+            .map(|value| value.as_ref().map(|text| decode(py, text.as_bytes(), "utf-8")));
+        vectors.push((
+            values.map(Option::transpose).collect::<PyResult<Vec<_>>>()?,
+            counts(&vector.counts),
+        ));
     }
     (slot.distance, counts(&slot.counts), vectors).into_pyobject(py)
 }

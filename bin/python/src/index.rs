@@ -23,7 +23,10 @@ type Matches<'py> = (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray2<f32>>);
 pub struct Index(nimbl::vectors::Index);
 
 fn queries(matrix: &Matrix<'_>, search: &Parameters<'_>) -> PyResult<VectorQueries> {
-    Ok(VectorQueries { vectors: matrix.vectors()?.numbered_from(search.get("first")?), search: search.search()? })
+    Ok(VectorQueries {
+        vectors: matrix.vectors()?.numbered_from(search.get("first")?),
+        search: search.search()?,
+    })
 }
 
 impl Index {
@@ -39,7 +42,9 @@ impl Index {
 impl Index {
     #[new]
     fn from_bytes(py: Python<'_>, bytes: PyBackedBytes) -> PyResult<Index> {
-        waiting::run(py, Workers::default(), move |_| nimbl::vectors::Index::from_bytes(&bytes).map(Index))
+        waiting::run(py, Workers::default(), move |_| {
+            nimbl::vectors::Index::from_bytes(&bytes).map(Index)
+        })
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<u8>,)) {
@@ -49,7 +54,9 @@ impl Index {
     #[staticmethod]
     fn build(py: Python<'_>, matrix: Matrix<'_>, parameters: Parameters<'_>) -> PyResult<Index> {
         let (vectors, options) = (matrix.vectors()?, parameters.index_options()?);
-        waiting::run(py, parameters.workers()?, move |_| nimbl::vectors::Index::build(&vectors, &options).map(Index))
+        waiting::run(py, parameters.workers()?, move |_| {
+            nimbl::vectors::Index::build(&vectors, &options).map(Index)
+        })
     }
 
     #[staticmethod]
@@ -69,7 +76,11 @@ impl Index {
 
     /// The changed index, and the first of the new ids.
     fn updated(&self, py: Python<'_>, add: Option<Matrix<'_>>, remove: Vec<u32>) -> PyResult<(Index, u32)> {
-        let (model, workers, add) = (self.0.model(), self.0.workers(), add.map(|add| add.vectors()).transpose()?);
+        let (model, workers, add) = (
+            self.0.model(),
+            self.0.workers(),
+            add.map(|add| add.vectors()).transpose()?,
+        );
         waiting::run(py, workers, move |_| {
             let updated = nimbl::vectors::Index::from(model.updated(add.as_ref(), &remove)?);
             Ok((Index(updated.with_workers(workers)?), model.next_id()))
@@ -113,7 +124,11 @@ impl Index {
         found: Vec<PyBackedBytes>,
     ) -> PyResult<Matches<'py>> {
         let queries = queries(&matrix, &search)?;
-        Ok(self.arrays(py, &parts::finish(py, &*self.0.model(), &queries, &found)?, queries.search.k))
+        Ok(self.arrays(
+            py,
+            &parts::finish(py, &*self.0.model(), &queries, &found)?,
+            queries.search.k,
+        ))
     }
 }
 
@@ -125,6 +140,8 @@ pub fn cluster<'py>(
     parameters: Parameters<'_>,
 ) -> PyResult<[Bound<'py, PyArray1<u32>>; 2]> {
     let (vectors, options) = (matrix.vectors()?, parameters.index_options()?);
-    let clustering = waiting::run(py, parameters.workers()?, move |_| Ok(Clustering::new(&vectors, &options)?))?;
+    let clustering = waiting::run(py, parameters.workers()?, move |_| {
+        Ok(Clustering::new(&vectors, &options)?)
+    })?;
     Ok([clustering.labels, clustering.representatives].map(|rows| rows.into_pyarray(py)))
 }

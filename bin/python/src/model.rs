@@ -27,14 +27,22 @@ impl From<Classifier> for Model {
     fn from(classifier: Classifier) -> Model {
         let model = classifier.model();
         let numeric = (0..model.width()).map(|feature| model.options().metric_of(feature).is_numeric());
-        let numeric = numeric.map(|numeric| numeric && !model.options().lenient_numbers).collect();
-        Model { classifier: classifier.clone(), numeric }
+        let numeric = numeric
+            .map(|numeric| numeric && !model.options().lenient_numbers)
+            .collect();
+        Model {
+            classifier: classifier.clone(),
+            numeric,
+        }
     }
 }
 
 impl Model {
     fn queries(&self, table: &Table<'_>, rows: std::ops::Range<usize>, wanted: Wanted) -> PyResult<Queries> {
-        Ok(Queries { rows: table.convert(rows, &self.numeric)?, details: wanted.details() })
+        Ok(Queries {
+            rows: table.convert(rows, &self.numeric)?,
+            details: wanted.details(),
+        })
     }
 
     fn derive(
@@ -43,7 +51,9 @@ impl Model {
         derive: impl FnOnce(&nimbl::Model) -> Result<nimbl::Model, nimbl::EngineError> + Send + 'static,
     ) -> PyResult<Model> {
         let model = self.classifier.model();
-        waiting::run(py, self.classifier.workers(), move |_| Ok(Classifier::from(derive(&model)?).into()))
+        waiting::run(py, self.classifier.workers(), move |_| {
+            Ok(Classifier::from(derive(&model)?).into())
+        })
     }
 }
 
@@ -51,7 +61,9 @@ impl Model {
 impl Model {
     #[new]
     fn from_bytes(py: Python<'_>, bytes: PyBackedBytes) -> PyResult<Model> {
-        waiting::run(py, Workers::default(), move |_| Ok(Classifier::from_bytes(&bytes)?.into()))
+        waiting::run(py, Workers::default(), move |_| {
+            Ok(Classifier::from_bytes(&bytes)?.into())
+        })
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<u8>,)) {
@@ -99,11 +111,20 @@ impl Model {
     }
 
     fn labels<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        self.classifier.model().classes().map(|(label, _)| decode(py, label.as_bytes(), "utf-8")).collect()
+        self.classifier
+            .model()
+            .classes()
+            .map(|(label, _)| decode(py, label.as_bytes(), "utf-8"))
+            .collect()
     }
 
     fn weights(&self) -> Vec<f64> {
-        self.classifier.model().features().iter().map(|feature| feature.weight).collect()
+        self.classifier
+            .model()
+            .features()
+            .iter()
+            .map(|feature| feature.weight)
+            .collect()
     }
 
     fn is_divisible(&self) -> bool {
@@ -128,19 +149,32 @@ impl Model {
             }
             waiting::breathe(py)?;
         }
-        window.into_iter().try_for_each(|pending| answers.extend(waiting::wait(py, pending)?))?;
+        window
+            .into_iter()
+            .try_for_each(|pending| answers.extend(waiting::wait(py, pending)?))?;
         answers.finish()
     }
 
     fn answer_one(&self, row: &Bound<'_, PyAny>, top: usize) -> PyResult<Vec<(u32, f64)>> {
         let rows = convert_row(row, self.numeric.len(), &self.numeric)?;
-        let details = Details { distribution: distribution(Some(top)), neighbours: None };
-        let prediction = row.py().detach(|| self.classifier.explain(rows.row(0), details)).or_raise()?;
+        let details = Details {
+            distribution: distribution(Some(top)),
+            neighbours: None,
+        };
+        let prediction = row
+            .py()
+            .detach(|| self.classifier.explain(rows.row(0), details))
+            .or_raise()?;
         Ok(probabilities(&prediction).collect())
     }
 
     fn search_part(&self, py: Python<'_>, table: Table<'_>, wanted: Wanted, part: (usize, usize)) -> PyResult<Vec<u8>> {
-        parts::search(py, &*self.classifier.model(), &self.queries(&table, 0..table.len(), wanted)?, part)
+        parts::search(
+            py,
+            &*self.classifier.model(),
+            &self.queries(&table, 0..table.len(), wanted)?,
+            part,
+        )
     }
 
     fn finish<'py>(

@@ -42,12 +42,17 @@ impl<'py> Parameters<'py> {
         if !self.0.contains(name)? {
             return Ok(Vec::new());
         }
-        self.get::<Vec<Bound<'py, PyAny>>>(name)?.iter().map(|value| read(strictly(name, value)?)).collect()
+        self.get::<Vec<Bound<'py, PyAny>>>(name)?
+            .iter()
+            .map(|value| read(strictly(name, value)?))
+            .collect()
     }
 
     fn feature_metrics(&self) -> PyResult<BTreeMap<usize, Metric>> {
         let exceptions = self.get::<BTreeMap<usize, String>>("feature_metrics")?.into_iter();
-        exceptions.map(|(feature, metric)| Ok((feature, named("metric", &metric)?))).collect()
+        exceptions
+            .map(|(feature, metric)| Ok((feature, named("metric", &metric)?)))
+            .collect()
     }
 
     pub fn grid(&self) -> PyResult<Grid> {
@@ -76,7 +81,10 @@ impl<'py> Parameters<'py> {
 
     pub fn search(&self) -> PyResult<Search> {
         let effort = Effort::of(self.flag("exact")?, self.get("probes")?, self.get("recall")?);
-        let search = Search { k: self.get("k")?, effort };
+        let search = Search {
+            k: self.get("k")?,
+            effort,
+        };
         search.check().map(|()| search).or_raise()
     }
 
@@ -86,7 +94,12 @@ impl<'py> Parameters<'py> {
             jobs @ 0.. => jobs as usize,
             jobs => Workers::default().count.saturating_add_signed(jobs + 1).max(1),
         };
-        Workers { count, pattern: self.named("pattern")? }.check().or_raise()
+        Workers {
+            count,
+            pattern: self.named("pattern")?,
+        }
+        .check()
+        .or_raise()
     }
 }
 
@@ -124,10 +137,18 @@ fn weighting(value: Bound<'_, PyAny>) -> PyResult<Weighting> {
         return named("weighting", name.to_str()?);
     }
     if !lists_values(&value)? {
-        return Err(refusal("weighting", &value, "give its name, or a list with a weight for each column"));
+        return Err(refusal(
+            "weighting",
+            &value,
+            "give its name, or a list with a weight for each column",
+        ));
     }
     let weights: Vec<Bound<'_, PyAny>> = extract("weighting", &value)?;
-    weights.iter().map(|weight| extract("a weight", weight)).collect::<PyResult<_>>().map(Weighting::Given)
+    weights
+        .iter()
+        .map(|weight| extract("a weight", weight))
+        .collect::<PyResult<_>>()
+        .map(Weighting::Given)
 }
 
 /// Converts the learning options both ways, from one list. A parameter has the name of its field.

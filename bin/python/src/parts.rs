@@ -32,8 +32,16 @@ pub fn finish<W: Workload<Found: DeserializeOwned>>(
 ) -> PyResult<Vec<W::Answer>> {
     py.detach(|| {
         let scratch = &mut W::Scratch::default();
-        let parts = parts.iter().map(|bytes| decode_found(bytes)).collect::<Result<Vec<_>, _>>().or_raise()?;
-        if parts.is_empty() { workload.answer(queries, scratch) } else { workload.merge(queries, &parts, scratch) }
-            .or_raise()
+        let parts = parts
+            .iter()
+            .map(|bytes| decode_found(bytes))
+            .collect::<Result<Vec<_>, _>>()
+            .or_raise()?;
+        if parts.is_empty() {
+            workload.answer(queries, scratch)
+        } else {
+            workload.merge(queries, &parts, scratch)
+        }
+        .or_raise()
     })
 }

@@ -60,7 +60,10 @@ impl Table<'_> {
     }
 
     pub fn chunks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (len, size) = (self.len(), (CHUNK_CELLS / self.width.max(1)).clamp(CHUNK_ROWS.0, CHUNK_ROWS.1));
+        let (len, size) = (
+            self.len(),
+            (CHUNK_CELLS / self.width.max(1)).clamp(CHUNK_ROWS.0, CHUNK_ROWS.1),
+        );
         (0..len).step_by(size).map(move |start| start..len.min(start + size))
     }
 
@@ -68,7 +71,8 @@ impl Table<'_> {
     pub fn convert(&self, rows: Range<usize>, numeric: &[bool]) -> PyResult<Rows> {
         let mut cells = Cells::new(rows.len(), self.width, self.first + rows.start, numeric);
         if self.blocks.is_empty() {
-            rows.clone().try_for_each(|row| cells.put_row(row - rows.start, &self.rows.get_item(row)?))?;
+            rows.clone()
+                .try_for_each(|row| cells.put_row(row - rows.start, &self.rows.get_item(row)?))?;
         }
         for start in rows.clone().step_by(TILE_ROWS) {
             self.put_blocks(&mut cells, start..rows.end.min(start + TILE_ROWS), rows.start)?;
@@ -118,12 +122,20 @@ impl Table<'_> {
     /// All rows with their classes, which are a table of one column.
     pub fn examples(&self, classes: &Table<'_>) -> PyResult<Vec<Examples>> {
         if classes.len() != self.len() {
-            return Err(exception(EngineError::Length { what: "classes", rows: self.len(), found: classes.len() }));
+            return Err(exception(EngineError::Length {
+                what: "classes",
+                rows: self.len(),
+                found: classes.len(),
+            }));
         }
         let convert = |rows: Range<usize>| {
             breathe(self.rows.py())?;
             let (features, classes) = (self.convert(rows.clone(), &[])?, classes.convert(rows, &[])?);
-            Ok(Examples { features, classes, ..Examples::default() })
+            Ok(Examples {
+                features,
+                classes,
+                ..Examples::default()
+            })
         };
         self.chunks().map(convert).collect()
     }
@@ -153,8 +165,17 @@ struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     fn new(rows: usize, width: usize, first_row: usize, numeric: &'a [bool]) -> Self {
-        let (text, spans) = (Vec::with_capacity(8 * rows * width), vec![Span::default(); rows * width]);
-        Cells { text, spans, width, first_row, numeric }
+        let (text, spans) = (
+            Vec::with_capacity(8 * rows * width),
+            vec![Span::default(); rows * width],
+        );
+        Cells {
+            text,
+            spans,
+            width,
+            first_row,
+            numeric,
+        }
     }
 
     #[inline]
@@ -169,9 +190,16 @@ impl<'a> Cells<'a> {
             && Decimal::Point.respell(&self.text[start..]).is_none()
         {
             let (row, value) = (self.first_row + row, self.text[start..].into());
-            return Err(exception(EngineError::NotANumber { feature: column, row, value }));
+            return Err(exception(EngineError::NotANumber {
+                feature: column,
+                row,
+                value,
+            }));
         }
-        self.spans[row * self.width + column] = Span { start: start as u32, end: self.text.len() as u32 };
+        self.spans[row * self.width + column] = Span {
+            start: start as u32,
+            end: self.text.len() as u32,
+        };
         Ok(())
     }
 
@@ -183,7 +211,9 @@ impl<'a> Cells<'a> {
         } else if !lists_values(values)? {
             let number = self.first_row + row + 1;
             let kind = values.get_type().name()?;
-            Err(PyTypeError::new_err(format!("row {number} is a {kind}; give its values as a list, in column order")))
+            Err(PyTypeError::new_err(format!(
+                "row {number} is a {kind}; give its values as a list, in column order"
+            )))
         } else {
             self.put_values(row, values.try_iter()?.collect::<PyResult<Vec<_>>>()?.into_iter())
         }
@@ -195,15 +225,26 @@ impl<'a> Cells<'a> {
         values: impl ExactSizeIterator<Item = Bound<'py, PyAny>>,
     ) -> PyResult<()> {
         if values.len() != self.width {
-            let error = EngineError::Width { expected: self.width, found: values.len() };
-            return Err(PyValueError::new_err(format!("row {}: {error}", self.first_row + row + 1)));
+            let error = EngineError::Width {
+                expected: self.width,
+                found: values.len(),
+            };
+            return Err(PyValueError::new_err(format!(
+                "row {}: {error}",
+                self.first_row + row + 1
+            )));
         }
-        (0..self.width).zip(values).try_for_each(|(column, value)| self.put((row, column), |text| spell(text, &value)))
+        (0..self.width)
+            .zip(values)
+            .try_for_each(|(column, value)| self.put((row, column), |text| spell(text, &value)))
     }
 
     fn finish(self) -> PyResult<Rows> {
         if u32::try_from(self.text.len()).is_err() {
-            return Err(exception(EngineError::Limit { what: "bytes in one batch", limit: u32::MAX as usize }));
+            return Err(exception(EngineError::Limit {
+                what: "bytes in one batch",
+                limit: u32::MAX as usize,
+            }));
         }
         Ok(Rows::from_spans(Arc::new(self.text), self.spans, self.width))
     }
@@ -242,7 +283,9 @@ fn spell_other(text: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> PyResult<Spelled
         // The finest units would convert to numbers, while an array of them is read as text.
         spell(text, value.str()?.as_any())
     } else if value.hash().is_err() {
-        Err(PyTypeError::new_err(format!("each value of the argument must be a string or a number, not {kind}")))
+        Err(PyTypeError::new_err(format!(
+            "each value of the argument must be a string or a number, not {kind}"
+        )))
     } else if value.is_instance_of::<PyBool>() || kind == "bool" || kind == "bool_" {
         spell(text, value.str()?.as_any())
     } else if let Ok(integer) = value.call_method0("__index__") {
@@ -277,7 +320,11 @@ fn spell_float(text: &mut Vec<u8>, float: f64) -> PyResult<Spelled> {
         spell_number(float, |spelled| text.extend_from_slice(spelled));
     }
     // What is huge or infinite is left for the engine to judge.
-    Ok(if float.abs() >= 1e18 { Spelled::Text } else { Spelled::NumberOrMissing })
+    Ok(if float.abs() >= 1e18 {
+        Spelled::Text
+    } else {
+        Spelled::NumberOrMissing
+    })
 }
 
 #[inline]

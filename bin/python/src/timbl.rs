@@ -22,14 +22,19 @@ fn settings(flags: Vec<OsString>) -> PyResult<Settings> {
 }
 
 fn outcome(reports: &[Report], log: &[u8]) -> (f64, String) {
-    (reports.iter().sum::<Report>().accuracy(), String::from_utf8_lossy(log).into())
+    (
+        reports.iter().sum::<Report>().accuracy(),
+        String::from_utf8_lossy(log).into(),
+    )
 }
 
 /// Does what the flags say. Returns the accuracy over all rows tested, and the log.
 #[pyfunction]
 pub fn evaluate(py: Python<'_>, flags: Vec<OsString>) -> PyResult<(f64, String)> {
     let (settings, mut log) = (settings(flags)?, Vec::new());
-    waiting::run(py, Workers::default(), move |_| Ok(outcome(&nimbl_cli::timbl::run(&settings, &mut log)?, &log)))
+    waiting::run(py, Workers::default(), move |_| {
+        Ok(outcome(&nimbl_cli::timbl::run(&settings, &mut log)?, &log))
+    })
 }
 
 #[pyclass(frozen, module = "nimbl._native")]
@@ -42,8 +47,17 @@ pub struct Session {
 impl Session {
     /// Classifies a line as the reader of test files would cut it.
     fn classify_line(&self, line: &[u8], distribution: Distribution) -> Result<Prediction, Error> {
-        let (classifier, details) = (&self.session.classifier, Details { distribution, neighbours: None });
-        let layout = Layout { suffix: Suffix::None, ..self.session.layout };
+        let (classifier, details) = (
+            &self.session.classifier,
+            Details {
+                distribution,
+                neighbours: None,
+            },
+        );
+        let layout = Layout {
+            suffix: Suffix::None,
+            ..self.session.layout
+        };
         // A reader costs more than most searches, so the usual lines go without.
         if let (Some(format @ (DataFormat::Tabbed | DataFormat::Columns)), None) = (layout.format, layout.class_field) {
             let separator = if format == DataFormat::Tabbed { b'\t' } else { b' ' };
@@ -66,8 +80,14 @@ impl Session {
             Ok((nimbl_cli::timbl::Session::start(&settings)?, settings))
         })?;
         let model = session.classifier.model();
-        let labels = model.classes().map(|(label, _)| Ok(decode(py, label.as_bytes(), encoding)?.unbind()));
-        Ok(Session { labels: labels.collect::<PyResult<_>>()?, session, settings })
+        let labels = model
+            .classes()
+            .map(|(label, _)| Ok(decode(py, label.as_bytes(), encoding)?.unbind()));
+        Ok(Session {
+            labels: labels.collect::<PyResult<_>>()?,
+            session,
+            settings,
+        })
     }
 
     fn label(&self, py: Python<'_>, line: &[u8]) -> PyResult<Py<PyAny>> {
@@ -80,27 +100,43 @@ impl Session {
         let mut prediction = py.detach(|| self.classify_line(line, Distribution::All)).or_raise()?;
         let (fields, model) = (self.settings.fields(), self.session.classifier.model());
         prediction.rescale(fields.normalisation, fields.beam, &model);
-        let total = if normalise { prediction.distribution.iter().map(|own| own.score).sum() } else { 1.0 };
+        let total = if normalise {
+            prediction.distribution.iter().map(|own| own.score).sum()
+        } else {
+            1.0
+        };
         let scores = PyDict::new(py);
         for own in prediction.distribution.iter().filter(|own| own.score > 0.0) {
             scores.set_item(&self.labels[own.class.index()], own.score / total)?;
         }
         let from_root = prediction.depth == 0 && !matches!(model.options().algorithm, Algorithm::Ib1 | Algorithm::Ib2);
-        (&self.labels[prediction.class.index()], scores, prediction.distance, from_root).into_pyobject(py)
+        (
+            &self.labels[prediction.class.index()],
+            scores,
+            prediction.distance,
+            from_root,
+        )
+            .into_pyobject(py)
     }
 
     /// Writes TiMBL's output file. Returns the accuracy and the log.
     fn test(&self, py: Python<'_>, test: PathBuf, output: PathBuf) -> PyResult<(f64, String)> {
         let (session, mut settings, mut log) = (self.session.clone(), self.settings.clone(), Vec::new());
         settings.files.output = Some(output);
-        waiting::run(py, Workers::default(), move |_| Ok(outcome(&[session.test(&settings, &test, &mut log)?], &log)))
+        waiting::run(py, Workers::default(), move |_| {
+            Ok(outcome(&[session.test(&settings, &test, &mut log)?], &log))
+        })
     }
 
     fn save(&self, py: Python<'_>, base: PathBuf, weights: PathBuf) -> PyResult<()> {
         let (model, format) = (self.session.classifier.model(), self.session.layout.format);
         let node_counts = self.settings.fields().node_counts;
         waiting::run(py, Workers::default(), move |_| {
-            let style = BaseStyle { hashed: true, node_counts, format: format.unwrap_or(DataFormat::Tabbed) };
+            let style = BaseStyle {
+                hashed: true,
+                node_counts,
+                format: format.unwrap_or(DataFormat::Tabbed),
+            };
             nimbl::timbl::save(&model, base, style, &mut Outputs::default())?;
             Ok(Outputs::default().write(weights, |output| timbl::write_weights(output, &model))?)
         })

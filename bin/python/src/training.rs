@@ -37,7 +37,11 @@ impl Training {
             fold_case: parameters.flag("fold_case")?,
             ..Schema::default()
         };
-        let typing = Typing { numeric: parameters.get("types")?, decimal: Some(Decimal::Point), commas_likely: false };
+        let typing = Typing {
+            numeric: parameters.get("types")?,
+            decimal: Some(Decimal::Point),
+            commas_likely: false,
+        };
         let examples = table.examples(&classes)?;
         waiting::run(py, workers, move |interest| {
             for batch in examples {
@@ -45,7 +49,10 @@ impl Training {
                 dataset.add(&batch)?;
             }
             let doubts = dataset.recognise(&typing)?;
-            let options = Options { numeric_features: dataset.schema.numeric.clone(), ..options };
+            let options = Options {
+                numeric_features: dataset.schema.numeric.clone(),
+                ..options
+            };
             let warn = |(feature, doubt): (usize, Doubt)| {
                 let column = dataset.schema.describe(feature);
                 match doubt {
@@ -54,19 +61,29 @@ impl Training {
                         "{column} has another value in nearly every row; leave it out if it only names the rows"
                     )),
                     Doubt::MostlyNumbers { row, word } => (!typing.numeric.contains_key(&feature)).then(|| {
-                        format!("{column} holds mostly numbers, but is symbolic since row {} has {word:?}", row + 1)
+                        format!(
+                            "{column} holds mostly numbers, but is symbolic since row {} has {word:?}",
+                            row + 1
+                        )
                     }),
                 }
             };
             let warnings = doubts.into_iter().filter_map(warn).collect();
-            Ok(Training { dataset, options, workers, warnings })
+            Ok(Training {
+                dataset,
+                options,
+                workers,
+                warnings,
+            })
         })
     }
 
     /// Uses the data up.
     fn train(&mut self, py: Python<'_>) -> PyResult<Model> {
         let (dataset, options) = (std::mem::take(&mut self.dataset), self.options.clone());
-        waiting::run(py, self.workers, move |_| Ok(Classifier::train(dataset, &options)?.into()))
+        waiting::run(py, self.workers, move |_| {
+            Ok(Classifier::train(dataset, &options)?.into())
+        })
     }
 
     /// Takes on the best options, and returns each round's training rows, test rows and scores.
@@ -77,14 +94,23 @@ impl Training {
         aim: Parameters<'_>,
     ) -> PyResult<Vec<(usize, usize, Scores<'py>)>> {
         let (base, dataset) = (self.options.clone(), std::mem::take(&mut self.dataset));
-        let tuner = Tuner { base, grid: grid.grid()?, objective: aim.named("objective")?, seed: aim.get("seed")? };
-        let (rounds, dataset) =
-            waiting::run(py, self.workers, move |interest| Ok((tuner.run(&dataset, |_| interest.check())?, dataset)))?;
+        let tuner = Tuner {
+            base,
+            grid: grid.grid()?,
+            objective: aim.named("objective")?,
+            seed: aim.get("seed")?,
+        };
+        let (rounds, dataset) = waiting::run(py, self.workers, move |interest| {
+            Ok((tuner.run(&dataset, |_| interest.check())?, dataset))
+        })?;
         self.dataset = dataset;
         let mut described = Vec::new();
         for round in rounds {
             self.options = round.best().0.clone();
-            let scores = round.scores.iter().map(|(options, score)| Ok((describe(py, options)?, *score)));
+            let scores = round
+                .scores
+                .iter()
+                .map(|(options, score)| Ok((describe(py, options)?, *score)));
             described.push((round.training_rows, round.test_rows, scores.collect::<PyResult<_>>()?));
         }
         Ok(described)
@@ -102,6 +128,11 @@ impl Training {
             })?;
             Ok((Classifier::from(evaluation.model().clone()), winners, report))
         })?;
-        Ok((model.into(), winners.into_pyarray(py), report.accuracy(), report.macro_f_score()))
+        Ok((
+            model.into(),
+            winners.into_pyarray(py),
+            report.accuracy(),
+            report.macro_f_score(),
+        ))
     }
 }

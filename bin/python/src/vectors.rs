@@ -16,7 +16,12 @@ pub enum Matrix<'py> {
     Doubles(PyReadonlyArray2<'py, f64>),
     Bytes(PyReadonlyArray2<'py, u8>),
     /// The offsets, indices and values of compressed rows, and their width.
-    Sparse(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, f32>, usize),
+    Sparse(
+        PyReadonlyArray1<'py, i64>,
+        PyReadonlyArray1<'py, i64>,
+        PyReadonlyArray1<'py, f32>,
+        usize,
+    ),
 }
 
 impl Matrix<'_> {
@@ -52,7 +57,9 @@ struct Lent(Py<PyBytes>);
 impl Lent {
     fn new<T: Element>(array: &PyReadonlyArray2<'_, T>) -> PyResult<Lent> {
         if !array.is_c_contiguous() || !array.is_aligned() {
-            return Err(PyValueError::new_err("the rows of the array must be contiguous and aligned"));
+            return Err(PyValueError::new_err(
+                "the rows of the array must be contiguous and aligned",
+            ));
         }
         let bytes = array.call_method0("ravel")?.call_method1("view", ("uint8",))?;
         Py::new(array.py(), bytes.extract::<PyBytes>()?).map(Lent)

@@ -37,7 +37,9 @@ pub fn run<T: Send + 'static>(
     work: impl FnOnce(&Interest) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(workers.count).build();
-    let pool = pool.map_err(|error| Error::Thread(std::io::Error::other(error))).or_raise()?;
+    let pool = pool
+        .map_err(|error| Error::Thread(std::io::Error::other(error)))
+        .or_raise()?;
     let ((sender, receiver), interest) = (mpsc::channel(), Arc::new(Interest::default()));
     let (theirs, caller) = (Arc::clone(&interest), thread::current());
     pool.spawn(move || {
@@ -46,7 +48,9 @@ pub fn run<T: Send + 'static>(
     });
     let outcome = park_until(py, move || receiver.try_recv().ok());
     interest.0.store(true, Ordering::Relaxed);
-    outcome?.map_err(|_| PyRuntimeError::new_err("this is a fault in nimbl, so please report it"))?.or_raise()
+    outcome?
+        .map_err(|_| PyRuntimeError::new_err("this is a fault in nimbl, so please report it"))?
+        .or_raise()
 }
 
 /// Waits for the actors. An interruption drops the request, which cancels the batches that have not started.

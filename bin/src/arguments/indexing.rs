@@ -73,14 +73,22 @@ impl Indexing {
             seed: self.seed.unwrap_or(0),
         };
         options.check()?;
-        let (input, read) = (Input::open(path)?, VectorOptions { allow_missing: options.standardise, ..read });
+        let (input, read) = (
+            Input::open(path)?,
+            VectorOptions {
+                allow_missing: options.standardise,
+                ..read
+            },
+        );
         let data = if purpose == Purpose::Classifying {
             VectorData::read_labelled(input, &read)?
         } else {
             VectorData::read(input, &read)?
         };
         spinner.suspend(|| data.notes.iter().for_each(say));
-        let standardise = self.standardise.unwrap_or(options.standardise && data.columns.is_some());
+        let standardise = self
+            .standardise
+            .unwrap_or(options.standardise && data.columns.is_some());
         Ok((data, IndexOptions { standardise, ..options }))
     }
 }

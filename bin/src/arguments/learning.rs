@@ -46,7 +46,12 @@ pub struct Learning {
     #[arg(long, value_parser = named::<Weighting>(), ignore_case = true)]
     pub weighting: Option<Weighting>,
     /// Your own weight for each feature, as in `1,0.5,2`
-    #[arg(long, value_delimiter = ',', conflicts_with = "weighting", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        conflicts_with = "weighting",
+        allow_negative_numbers = true
+    )]
     weights: Option<Vec<f64>>,
     /// How a vote falls with distance: none, inverse, linear or exponential[:ALPHA[:BETA]] [default: none]
     #[arg(long)]
@@ -88,9 +93,12 @@ pub struct Learning {
 }
 
 fn parse_feature_metric(text: &str) -> Result<(String, Metric), String> {
-    let (features, metric) = text.rsplit_once('=').ok_or("write the columns, `=` and a metric, as in 3,5-7=numeric")?;
-    let metric =
-        metric.parse().map_err(|_| format!("{metric:?} is no metric; use one of {}", Metric::VARIANTS.join(", ")))?;
+    let (features, metric) = text
+        .rsplit_once('=')
+        .ok_or("write the columns, `=` and a metric, as in 3,5-7=numeric")?;
+    let metric = metric
+        .parse()
+        .map_err(|_| format!("{metric:?} is no metric; use one of {}", Metric::VARIANTS.join(", ")))?;
     Ok((features.to_string(), metric))
 }
 
@@ -119,12 +127,18 @@ impl Learning {
             };
         }
         let ignored = self.ignore.iter().map(|features| (features, Metric::Ignore));
-        for (features, metric) in
-            self.feature_metric.iter().map(|(features, metric)| (features, *metric)).chain(ignored)
+        for (features, metric) in self
+            .feature_metric
+            .iter()
+            .map(|(features, metric)| (features, *metric))
+            .chain(ignored)
         {
-            options
-                .feature_metrics
-                .extend(schema.select(features, width)?.into_iter().map(|feature| (feature, metric)));
+            options.feature_metrics.extend(
+                schema
+                    .select(features, width)?
+                    .into_iter()
+                    .map(|feature| (feature, metric)),
+            );
         }
         Ok(options)
     }
@@ -146,7 +160,10 @@ impl Learning {
     }
 
     fn weighting(&self) -> Option<Weighting> {
-        self.weights.clone().map(Weighting::Given).or_else(|| self.weighting.clone())
+        self.weights
+            .clone()
+            .map(Weighting::Given)
+            .or_else(|| self.weighting.clone())
     }
 
     pub fn wants_cnns(&self) -> bool {
@@ -154,13 +171,24 @@ impl Learning {
     }
 
     pub fn symbolic_algorithm(&self) -> Option<Algorithm> {
-        if let Some(Learner::Symbolic(algorithm)) = self.algorithm { Some(algorithm) } else { None }
+        if let Some(Learner::Symbolic(algorithm)) = self.algorithm {
+            Some(algorithm)
+        } else {
+            None
+        }
     }
 
     /// The two options that CNNS has too: k, and the columns to ignore.
     pub fn for_cnns(&self) -> Result<(Option<usize>, Vec<String>), EngineError> {
         let algorithm = self.algorithm.filter(|_| self.wants_cnns());
-        if *self != (Learning { k: self.k, algorithm, ignore: self.ignore.clone(), ..Learning::default() }) {
+        if *self
+            != (Learning {
+                k: self.k,
+                algorithm,
+                ignore: self.ignore.clone(),
+                ..Learning::default()
+            })
+        {
             return refuse("of the learning options, cnns takes only -k and --ignore; see those for vectors in --help");
         }
         Ok((self.k, self.ignore.clone()))

@@ -41,7 +41,11 @@ pub struct Parallel {
 impl Parallel {
     /// The workers asked for. Training gets as many threads.
     pub fn start(&self, pattern: Pattern) -> Result<Workers, EngineError> {
-        let workers = Workers { count: self.workers.unwrap_or_else(|| Workers::default().count), pattern }.check()?;
+        let workers = Workers {
+            count: self.workers.unwrap_or_else(|| Workers::default().count),
+            pattern,
+        }
+        .check()?;
         if self.workers.is_some() {
             limit_threads(workers.count);
         }
@@ -56,7 +60,11 @@ pub fn outputs_apart_from<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>) -> 
         return refuse("only one of the inputs can be standard input; name a file for the other");
     }
     // Any of them may be an instance base, with its weights beside it.
-    Ok(Outputs::apart_from(inputs.into_iter().flat_map(|input| [input.clone(), weights_path(input)])))
+    Ok(Outputs::apart_from(
+        inputs
+            .into_iter()
+            .flat_map(|input| [input.clone(), weights_path(input)]),
+    ))
 }
 
 /// Sets the number of threads that train and evaluate.

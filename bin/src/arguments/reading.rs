@@ -28,11 +28,21 @@ struct Form {
 
 impl Form {
     fn options(&self) -> VectorOptions {
-        let (format, header) =
-            (self.format.as_deref().unwrap_or_default(), (self.header || self.no_header).then_some(self.header));
-        let table =
-            ReadOptions { format: format.parse().ok(), header, decimal: self.decimal, ..ReadOptions::default() };
-        VectorOptions { format: format.parse().ok(), table, ..VectorOptions::default() }
+        let (format, header) = (
+            self.format.as_deref().unwrap_or_default(),
+            (self.header || self.no_header).then_some(self.header),
+        );
+        let table = ReadOptions {
+            format: format.parse().ok(),
+            header,
+            decimal: self.decimal,
+            ..ReadOptions::default()
+        };
+        VectorOptions {
+            format: format.parse().ok(),
+            table,
+            ..VectorOptions::default()
+        }
     }
 }
 
@@ -64,10 +74,16 @@ impl Reading {
     /// The options for a model that reads tables alone.
     pub fn options(&self) -> Result<ReadOptions, EngineError> {
         match self.for_vectors() {
-            VectorOptions { format: None | Some(VectorFormat::Table), table, .. } => Ok(table),
-            VectorOptions { format: Some(format), .. } => {
-                refuse(format!("{format} is a format of vectors; give a table, or use an index or --algorithm cnns"))
-            }
+            VectorOptions {
+                format: None | Some(VectorFormat::Table),
+                table,
+                ..
+            } => Ok(table),
+            VectorOptions {
+                format: Some(format), ..
+            } => refuse(format!(
+                "{format} is a format of vectors; give a table, or use an index or --algorithm cnns"
+            )),
         }
     }
 
@@ -97,6 +113,9 @@ pub struct VectorReading {
 
 impl VectorReading {
     pub fn options(&self) -> VectorOptions {
-        VectorOptions { ignore: self.ignore.clone(), ..self.form.options() }
+        VectorOptions {
+            ignore: self.ignore.clone(),
+            ..self.form.options()
+        }
     }
 }

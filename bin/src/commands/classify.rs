@@ -62,12 +62,16 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let (emit, details) = arguments.what_to_write()?;
     arguments.learner.learning.check()?;
-    let (test, mut outputs) =
-        (Input::open(&arguments.test)?, outputs_apart_from([&arguments.source, &arguments.test])?);
+    let (test, mut outputs) = (
+        Input::open(&arguments.test)?,
+        outputs_apart_from([&arguments.source, &arguments.test])?,
+    );
     let output = outputs.create(&arguments.output)?;
     let mut json = arguments.reporting.open(&mut outputs)?;
     let workers = arguments.sharing.start()?;
-    let learned = arguments.learner.learn(&arguments.source, Some(&arguments.test), &output, workers)?;
+    let learned = arguments
+        .learner
+        .learn(&arguments.source, Some(&arguments.test), &output, workers)?;
 
     let (started, name, size) = (Instant::now(), test.name().to_string(), test.size());
     let (mut report, batches) = arguments.start(learned, test, details)?;
@@ -77,7 +81,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         // If standard error is closed there is nobody to tell.
         _ = report::describe(&report, &[], &mut BufWriter::new(io::stderr()));
     } else if json.is_some() {
-        say(format_args!("warning: {name}: no row has a class, so the report is empty"));
+        say(format_args!(
+            "warning: {name}: no row has a class, so the report is empty"
+        ));
     }
     report::write_json(json.as_mut(), &report, &[])?;
     Output::commit_all([writer.into_output()].into_iter().chain(json))?;
@@ -124,13 +130,16 @@ impl Arguments {
             (None, false) => Distribution::None,
             _ => Distribution::All,
         };
-        let details = Details { distribution, neighbours: self.neighbours };
+        let details = Details {
+            distribution,
+            neighbours: self.neighbours,
+        };
         match (self.emit, details == Details::default()) {
             (emit, true) => Ok((emit.unwrap_or_default(), details)),
             (None | Some(Emit::Jsonl), false) => Ok((Emit::Jsonl, details)),
-            (Some(emit), false) => {
-                refuse(format!("`--emit {emit}` has no room for votes or neighbours; use `--emit jsonl`"))
-            }
+            (Some(emit), false) => refuse(format!(
+                "`--emit {emit}` has no room for votes or neighbours; use `--emit jsonl`"
+            )),
         }
     }
 
@@ -139,11 +148,16 @@ impl Arguments {
         match learned {
             Learned::Symbolic(classifier) => {
                 let model = classifier.model().with_search(self.method, self.sharing.instructions)?;
-                let (report, normalise, beam) =
-                    (Report::of(&model), self.normalise, self.beam.map(|width| width as usize));
+                let (report, normalise, beam) = (
+                    Report::of(&model),
+                    self.normalise,
+                    self.beam.map(|width| width as usize),
+                );
                 let classifier = Classifier::from(model.clone()).with_workers(classifier.workers())?;
                 let rescale = move |(records, mut predictions): (Records, Vec<Prediction>)| {
-                    predictions.iter_mut().for_each(|prediction| prediction.rescale(normalise, beam, &model));
+                    predictions
+                        .iter_mut()
+                        .for_each(|prediction| prediction.rescale(normalise, beam, &model));
                     (records, predictions)
                 };
                 let batches = classifier.classify_file(test, &self.learner.reading.options()?, details)?;
@@ -152,13 +166,16 @@ impl Arguments {
             Learned::Cnns(_) if details.neighbours.is_some() || self.rescales() => Ok(refuse(
                 "cnns gives its votes with --distribution only; `nimbl index` and `nimbl search` show neighbours",
             )?),
-            Learned::Cnns(_) if self.method != Method::Auto || self.sharing.instructions.is_some() => {
-                Ok(refuse("cnns has one way to search; leave out --method and --instructions")?)
-            }
+            Learned::Cnns(_) if self.method != Method::Auto || self.sharing.instructions.is_some() => Ok(refuse(
+                "cnns has one way to search; leave out --method and --instructions",
+            )?),
             Learned::Cnns(classifier) => {
                 let report = Report::new(classifier.model().classes().map(|(label, _)| label));
                 let read = self.learner.reading.for_vectors();
-                Ok((report, Box::new(classifier.classify_file(test, &read, details.distribution)?)))
+                Ok((
+                    report,
+                    Box::new(classifier.classify_file(test, &read, details.distribution)?),
+                ))
             }
         }
     }

@@ -38,8 +38,12 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let mut labels = ArrayWriter::create(&arguments.output, &mut outputs)?;
     let mut plot = arguments.plot.as_ref().map(|path| outputs.create(path)).transpose()?;
     let (started, spinner) = (Instant::now(), progress("clustering", None));
-    let (data, options) =
-        arguments.indexing.read(&arguments.data, arguments.reading.options(), Purpose::Clustering, &spinner)?;
+    let (data, options) = arguments.indexing.read(
+        &arguments.data,
+        arguments.reading.options(),
+        Purpose::Clustering,
+        &spinner,
+    )?;
     let clustering = Clustering::new(&data.vectors, &options).map_err(|error| data.locate(error))?;
     if let Some(plot) = &mut plot {
         plot_clusters(&clustering, plot)?;
@@ -53,9 +57,16 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let sizes: Vec<_> = sizes.iter().map(usize::to_string).collect();
     let (clusters, standardised) = (
         count(clustering.clusters, "cluster", "clusters"),
-        if options.standardise { " after standardising" } else { "" },
+        if options.standardise {
+            " after standardising"
+        } else {
+            ""
+        },
     );
     let rows = if clustering.labels.len() == 1 { "row" } else { "rows" };
-    say_done(format_args!("found {clusters} of {} {rows}{standardised}", sizes.join(", ")), started);
+    say_done(
+        format_args!("found {clusters} of {} {rows}{standardised}", sizes.join(", ")),
+        started,
+    );
     Ok(())
 }

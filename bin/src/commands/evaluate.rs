@@ -57,13 +57,20 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
 
     let (started, spinner) = (Instant::now(), progress("evaluating", None));
     let (dataset, origin, options) = read_whole(&arguments.data, &arguments.reading, &arguments.learning, &spinner)?;
-    let (whole, folds) =
-        arguments.evaluate(dataset, &origin.sizes(), &options).map_err(|error| origin.locate(error))?;
+    let (whole, folds) = arguments
+        .evaluate(dataset, &origin.sizes(), &options)
+        .map_err(|error| origin.locate(error))?;
     drop(spinner);
 
-    let method =
-        if folds.is_empty() { "leave-one-out".into() } else { format!("{}-fold cross-validation", folds.len()) };
-    say_done(format_args!("{method} of {}", count(whole.total as usize, "row", "rows")), started);
+    let method = if folds.is_empty() {
+        "leave-one-out".into()
+    } else {
+        format!("{}-fold cross-validation", folds.len())
+    };
+    say_done(
+        format_args!("{method} of {}", count(whole.total as usize, "row", "rows")),
+        started,
+    );
     if !arguments.reporting.takes_standard_output() {
         outputs.write("-", |output| report::describe(&whole, &folds, output))?;
     }
@@ -80,7 +87,10 @@ impl Arguments {
         options: &Options,
     ) -> Result<(Report, Vec<Report>), EngineError> {
         if self.leave_one_out {
-            return Ok((LeaveOneOut::new(dataset, options, self.sloppy)?.evaluate(|_| ())?, Vec::new()));
+            return Ok((
+                LeaveOneOut::new(dataset, options, self.sloppy)?.evaluate(|_| ())?,
+                Vec::new(),
+            ));
         }
         let folds = match sizes {
             [_] => Folds::stratified(

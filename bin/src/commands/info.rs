@@ -53,7 +53,12 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
 fn describe(model: &Model, bytes: Option<u64>, output: &mut impl Write) -> io::Result<()> {
     describe_options(model.options(), model.schema(), output)?;
     writeln!(output, "instances   {}", model.instances())?;
-    writeln!(output, "classes     {} (entropy {:.4} bits)", model.classes().len(), model.entropy())?;
+    writeln!(
+        output,
+        "classes     {} (entropy {:.4} bits)",
+        model.classes().len(),
+        model.entropy()
+    )?;
     let sizes = model.segment_sizes();
     match model.tree_size() {
         Some(nodes) => writeln!(output, "stored      {}", count(nodes, "node", "nodes"))?,
@@ -68,14 +73,33 @@ fn describe(model: &Model, bytes: Option<u64>, output: &mut impl Write) -> io::R
         writeln!(output, "file        {}", indicatif::HumanBytes(bytes))?;
     }
 
-    let names: Vec<_> = model.schema().feature_names.iter().map(|name| shortened(name, 40)).collect();
-    let width = names.iter().map(|name| name.chars().count().max(4) + 2).max().unwrap_or(0);
+    let names: Vec<_> = model
+        .schema()
+        .feature_names
+        .iter()
+        .map(|name| shortened(name, 40))
+        .collect();
+    let width = names
+        .iter()
+        .map(|name| name.chars().count().max(4) + 2)
+        .max()
+        .unwrap_or(0);
     let title = if names.is_empty() { "" } else { "name" };
-    writeln!(output, "\n column  {title:width$}type      metric            values      weight  level  holds")?;
+    writeln!(
+        output,
+        "\n column  {title:width$}type      metric            values      weight  level  holds"
+    )?;
     for (index, feature) in model.features().iter().enumerate() {
         let (kind, level) = match feature.level {
             None => ("ignored", "-".to_string()),
-            Some(level) => (if feature.metric.is_numeric() { "numeric" } else { "symbolic" }, (level + 1).to_string()),
+            Some(level) => (
+                if feature.metric.is_numeric() {
+                    "numeric"
+                } else {
+                    "symbolic"
+                },
+                (level + 1).to_string(),
+            ),
         };
         let line = format!(
             "{:>7}  {:width$}{kind:<9} {:<14} {:>9} {:>11.6} {level:>6}  {}",
@@ -96,36 +120,71 @@ fn holds(model: &Model, index: usize, feature: &FeatureInfo) -> String {
     if let Some((min, max)) = feature.range {
         return format!("{min} to {max}");
     }
-    let first = model.values(index).take(SHOWN_VALUES).map(|value| shortened(&String::from_utf8_lossy(value), 12));
-    first.chain((feature.statistics.values > SHOWN_VALUES).then(|| "…".into())).collect::<Vec<_>>().join(" ")
+    let first = model
+        .values(index)
+        .take(SHOWN_VALUES)
+        .map(|value| shortened(&String::from_utf8_lossy(value), 12));
+    first
+        .chain((feature.statistics.values > SHOWN_VALUES).then(|| "…".into()))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn describe_index(index: &IndexModel, bytes: Option<u64>, output: &mut impl Write) -> io::Result<()> {
     let options = index.options();
     let prepared = [(options.standardise, ", standardised"), (options.tf_idf, ", tf-idf")]
         .map(|(done, what)| if done { what } else { "" });
-    writeln!(output, "vectors     {} of {} dimensions{}", index.len(), index.dimensions(), prepared.concat())?;
+    writeln!(
+        output,
+        "vectors     {} of {} dimensions{}",
+        index.len(),
+        index.dimensions(),
+        prepared.concat()
+    )?;
     if let [first, later @ ..] = &index.segment_sizes()[..]
         && !later.is_empty()
     {
-        writeln!(output, "segments    {}; the first, of {first} vectors, is described here", later.len() + 1)?;
+        writeln!(
+            output,
+            "segments    {}; the first, of {first} vectors, is described here",
+            later.len() + 1
+        )?;
     }
     writeln!(output, "distance    {}", options.distance)?;
-    writeln!(output, "embedding   {}, {} dimensions", index.embedding(), index.embedded_dimensions())?;
+    writeln!(
+        output,
+        "embedding   {}, {} dimensions",
+        index.embedding(),
+        index.embedded_dimensions()
+    )?;
     writeln!(output, "clusters    {}", options.clusters.unwrap_or(1))?;
-    let largest = (0..index.buckets()).map(|bucket| index.bucket(bucket).len()).max().unwrap_or(0);
+    let largest = (0..index.buckets())
+        .map(|bucket| index.bucket(bucket).len())
+        .max()
+        .unwrap_or(0);
     writeln!(output, "buckets     {}, the largest of {largest}", index.buckets())?;
     writeln!(output, "seed        {}", options.seed)?;
-    bytes.map_or(Ok(()), |bytes| writeln!(output, "file        {}", indicatif::HumanBytes(bytes)))
+    bytes.map_or(Ok(()), |bytes| {
+        writeln!(output, "file        {}", indicatif::HumanBytes(bytes))
+    })
 }
 
 /// What the calibration would do for some usual requests.
 fn describe_recall(index: &IndexModel, output: &mut impl Write) -> io::Result<()> {
     writeln!(output, "\n     k  recall  probes  re-ranked")?;
-    for (k, recall) in [1, 10, 100].into_iter().flat_map(|k| [0.9, 0.95, 0.99].map(|recall| (k, recall))) {
-        let (probes, reranked) =
-            index.settings_for(Search { k, effort: Effort::Recall(recall) }).map_err(io::Error::other)?;
-        let reranked = reranked.map_or(if probes.is_some() { "all" } else { "-" }.into(), |rows| rows.to_string());
+    for (k, recall) in [1, 10, 100]
+        .into_iter()
+        .flat_map(|k| [0.9, 0.95, 0.99].map(|recall| (k, recall)))
+    {
+        let (probes, reranked) = index
+            .settings_for(Search {
+                k,
+                effort: Effort::Recall(recall),
+            })
+            .map_err(io::Error::other)?;
+        let reranked = reranked.map_or(if probes.is_some() { "all" } else { "-" }.into(), |rows| {
+            rows.to_string()
+        });
         writeln!(
             output,
             "{k:>6}  {recall:>6.2}  {:>6}  {reranked:>9}",

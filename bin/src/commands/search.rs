@@ -45,12 +45,21 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let search = Search { k: arguments.k, effort: Effort::of(arguments.exact, arguments.probes, arguments.recall) };
+    let search = Search {
+        k: arguments.k,
+        effort: Effort::of(arguments.exact, arguments.probes, arguments.recall),
+    };
     search.check()?;
-    let (queries, mut outputs) =
-        (Input::open(&arguments.queries)?, outputs_apart_from([&arguments.index, &arguments.queries])?);
+    let (queries, mut outputs) = (
+        Input::open(&arguments.queries)?,
+        outputs_apart_from([&arguments.index, &arguments.queries])?,
+    );
     let mut ids = ArrayWriter::create(&arguments.output, &mut outputs)?;
-    let mut distances = arguments.distances.as_ref().map(|path| ArrayWriter::create(path, &mut outputs)).transpose()?;
+    let mut distances = arguments
+        .distances
+        .as_ref()
+        .map(|path| ArrayWriter::create(path, &mut outputs))
+        .transpose()?;
     let (workers, mut index) = (arguments.sharing.start()?, Index::open(&arguments.index)?);
     if let Some(instructions) = arguments.sharing.instructions {
         index = index.model().with_instructions(instructions)?.into();
@@ -61,7 +70,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     for batch in index.search_file(queries, &arguments.reading.options(), search)? {
         let (warnings, answers) = batch?;
         warn(&warnings, &spinner);
-        spinner.suspend(|| ids.write(answers.iter().map(|answer| answer.iter().map(|found| i64::from(found.id)))))?;
+        spinner.suspend(|| {
+            ids.write(
+                answers
+                    .iter()
+                    .map(|answer| answer.iter().map(|found| i64::from(found.id))),
+            )
+        })?;
         if let Some(distances) = &mut distances {
             distances.write(answers.iter().map(|answer| answer.iter().map(|found| found.distance)))?;
         }
@@ -74,7 +89,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     Output::commit_all([ids].into_iter().chain(distances))?;
     drop(spinner);
     match index.model().settings_for(search)?.0 {
-        Some(probes) => say(format_args!("probed {probes} of {}", count(index.model().buckets(), "bucket", "buckets"))),
+        Some(probes) => say(format_args!(
+            "probed {probes} of {}",
+            count(index.model().buckets(), "bucket", "buckets")
+        )),
         None => say("the search was exact"),
     }
     say_speed("answered", rows, ("query", "queries"), started);

@@ -28,9 +28,14 @@ pub struct Source {
 }
 
 fn parse_bytes(text: &str) -> Result<usize, String> {
-    let bytes =
-        parse_size::Config::new().with_binary().parse_size(text).ok().and_then(|bytes| usize::try_from(bytes).ok());
-    bytes.filter(|&bytes| bytes >= 1 << 20).ok_or_else(|| "give a size of at least 1M, such as 500M or 2G".into())
+    let bytes = parse_size::Config::new()
+        .with_binary()
+        .parse_size(text)
+        .ok()
+        .and_then(|bytes| usize::try_from(bytes).ok());
+    bytes
+        .filter(|&bytes| bytes >= 1 << 20)
+        .ok_or_else(|| "give a size of at least 1M, such as 500M or 2G".into())
 }
 
 pub enum Learned {
@@ -49,13 +54,25 @@ impl Source {
             refuse("the options for vectors are for training with --algorithm cnns; add that, or leave them out")?;
         }
         if trains_cnns || kind == Some(Kind::Cnns) {
-            let model =
-                if trains_cnns { self.train_cnns(path, companion, &spinner)? } else { self.open_cnns(path, verify)? };
+            let model = if trains_cnns {
+                self.train_cnns(path, companion, &spinner)?
+            } else {
+                self.open_cnns(path, verify)?
+            };
             return CnnsClassifier::from(model).with_workers(workers).map(Learned::Cnns);
         }
         let scratch = output.folder().map(Path::to_path_buf);
-        let read = ReadOptions { companion, ..self.reading.options()? };
-        let loading = Loading { read, memory: self.memory, scratch, verify, workers };
+        let read = ReadOptions {
+            companion,
+            ..self.reading.options()?
+        };
+        let loading = Loading {
+            read,
+            memory: self.memory,
+            scratch,
+            verify,
+            workers,
+        };
         let adjust = |options, schema: &_, width| self.learning.apply(options, schema, width);
         Classifier::load(path, &loading, adjust, |note| spinner.suspend(|| say(note))).map(Learned::Symbolic)
     }
@@ -65,7 +82,14 @@ impl Source {
         if self.memory.is_some() {
             refuse("cnns holds all its vectors in memory; leave --memory out")?;
         }
-        let read = VectorOptions { table: ReadOptions { companion, ..read.table }, ignore, ..read };
+        let read = VectorOptions {
+            table: ReadOptions {
+                companion,
+                ..read.table
+            },
+            ignore,
+            ..read
+        };
         let (data, options) = self.indexing.read(path, read, Purpose::Classifying, spinner)?;
         let model = CnnsModel::train(&data.vectors, &data.classes, k, &options).map_err(|error| data.locate(error))?;
         Ok(model.with_columns(data.columns))

@@ -48,9 +48,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
                 )
             }
         };
-    let (features, classes) = (count(features, "feature", "features"), count(classes, "class", "classes"));
+    let (features, classes) = (
+        count(features, "feature", "features"),
+        count(classes, "class", "classes"),
+    );
     say_done(
-        format_args!("learned {} with {features} and {classes}{chosen}", count(instances, "instance", "instances")),
+        format_args!(
+            "learned {} with {features} and {classes}{chosen}",
+            count(instances, "instance", "instances")
+        ),
         started,
     );
     Ok(())

@@ -68,11 +68,22 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let mut score_file = create(&arguments.scores)?;
     let mut output = outputs.create("-")?;
     let (started, spinner) = (Instant::now(), progress("tuning", None));
-    let (dataset, origin, base) =
-        read_whole(std::slice::from_ref(&arguments.data), &arguments.reading, &arguments.learning, &spinner)?;
+    let (dataset, origin, base) = read_whole(
+        std::slice::from_ref(&arguments.data),
+        &arguments.reading,
+        &arguments.learning,
+        &spinner,
+    )?;
 
-    let (tuner, mut number) =
-        (Tuner { base, grid: arguments.grid(), objective: arguments.objective, seed: arguments.seed }, 0);
+    let (tuner, mut number) = (
+        Tuner {
+            base,
+            grid: arguments.grid(),
+            objective: arguments.objective,
+            seed: arguments.seed,
+        },
+        0,
+    );
     let show = |round: &Round| {
         number += 1;
         spinner.suspend(|| {
@@ -94,7 +105,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     }
     drop(spinner);
     output.write_with(|output| writeln!(output, "nimbl: {own}\nTiMBL: {theirs}"))?;
-    Ok(Output::commit_all([score_file, model_file, Some(output)].into_iter().flatten())?)
+    Ok(Output::commit_all(
+        [score_file, model_file, Some(output)].into_iter().flatten(),
+    )?)
 }
 
 impl Arguments {

@@ -71,7 +71,10 @@ impl Arguments {
     ) -> Result<String, Error> {
         let mut classifier = Classifier::open(&self.model)?;
         let before = indicatif::HumanCount(classifier.model().instances() as u64);
-        warn(&classifier.update_from_files(add, remove, &self.reading.options()?)?, spinner);
+        warn(
+            &classifier.update_from_files(add, remove, &self.reading.options()?)?,
+            spinner,
+        );
         if self.rebuild {
             classifier = classifier.model().rebuilt()?.into();
         }
@@ -79,7 +82,10 @@ impl Arguments {
             classifier = classifier.model().pruned()?.into();
         }
         classifier.save_to(output)?;
-        let (model, now) = (classifier.model(), count(classifier.model().instances(), "instance", "instances"));
+        let (model, now) = (
+            classifier.model(),
+            count(classifier.model().instances(), "instance", "instances"),
+        );
         Ok(match model.tree_size().filter(|_| self.prune) {
             Some(nodes) => format!("pruned {now} to {}", count(nodes, "node", "nodes")),
             None => format!("went from {before} to {now}"),
@@ -98,20 +104,29 @@ impl Arguments {
         }
         let (mut index, read) = (Index::open(&self.model)?, self.reading.for_vectors());
         let before = indicatif::HumanCount(index.model().len() as u64);
-        let added = add.map(|input| VectorData::read_for(input, &read, &index.model())).transpose()?;
-        added.iter().flat_map(|data| &data.notes).for_each(|note| spinner.suspend(|| say(note)));
+        let added = add
+            .map(|input| VectorData::read_for(input, &read, &index.model()))
+            .transpose()?;
+        added
+            .iter()
+            .flat_map(|data| &data.notes)
+            .for_each(|note| spinner.suspend(|| say(note)));
         let file = remove.as_ref().map_or("", Input::name).to_string();
         let removed = remove.map(read_ids).transpose()?.unwrap_or_default();
         let locate = |error| match (error, &added) {
             (Error::Engine(error @ (EngineError::Coordinate { .. } | EngineError::Dimensions { .. })), Some(data)) => {
                 data.locate(error).into()
             }
-            (Error::Engine(error @ EngineError::UnknownId(_)), _) => {
-                FileError::File { file, problem: error.to_string() }.into()
+            (Error::Engine(error @ EngineError::UnknownId(_)), _) => FileError::File {
+                file,
+                problem: error.to_string(),
             }
+            .into(),
             (other, _) => other,
         };
-        let ids = index.update(added.as_ref().map(|data| &data.vectors), &removed).map_err(locate)?;
+        let ids = index
+            .update(added.as_ref().map(|data| &data.vectors), &removed)
+            .map_err(locate)?;
         if self.rebuild {
             index = index.model().rebuilt()?.into();
         }
@@ -121,6 +136,9 @@ impl Arguments {
         } else {
             format!(", the new ones with ids {} to {},", ids.start, ids.end - 1)
         };
-        Ok(format!("went from {before} to {}{new}", count(index.model().len(), "vector", "vectors")))
+        Ok(format!(
+            "went from {before} to {}{new}",
+            count(index.model().len(), "vector", "vectors")
+        ))
     }
 }

@@ -33,9 +33,16 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let (input, started) = (Input::open(&arguments.data)?, Instant::now());
     let mut output = outputs_apart_from([&arguments.data])?.create(&arguments.output)?;
-    let window = Window { left: arguments.left, right: arguments.right, labelled: !arguments.unlabelled };
+    let window = Window {
+        left: arguments.left,
+        right: arguments.right,
+        labelled: !arguments.unlabelled,
+    };
     let instances = window.write(input, &mut output)?;
     output.commit()?;
-    say_done(format_args!("made {}", count(instances, "instance", "instances")), started);
+    say_done(
+        format_args!("made {}", count(instances, "instance", "instances")),
+        started,
+    );
     Ok(())
 }

@@ -36,20 +36,35 @@ pub fn leave_one_out(settings: &Settings, written: &mut Written, log: &mut Log<'
     let mut rows = 0..0;
     let answers = batches.into_iter().map(|batch| {
         rows = rows.end..rows.end + batch.examples.features.len();
-        Ok((batch, evaluation.predict(rows.clone(), settings.fields().details(&options))?))
+        Ok((
+            batch,
+            evaluation.predict(rows.clone(), settings.fields().details(&options))?,
+        ))
     });
     let path = settings.output_path(&data, &options, true);
-    Test { model, path, inputs: vec![data], percentage: settings.percentage, started: Instant::now() }
-        .write(answers, written, log)
+    Test {
+        model,
+        path,
+        inputs: vec![data],
+        percentage: settings.percentage,
+        started: Instant::now(),
+    }
+    .write(answers, written, log)
 }
 
 pub fn cross_validate(settings: &Settings, written: &mut Written, log: &mut Log<'_>) -> Result<Vec<Report>, Error> {
     let own = &settings.files;
-    if [&own.output, &own.saved_base, &own.saved_weights, &own.names].iter().any(|file| file.is_some()) {
+    if [&own.output, &own.saved_base, &own.saved_weights, &own.names]
+        .iter()
+        .any(|file| file.is_some())
+    {
         refuse("cross_validate has a model and an output for each fold; leave out -o, -I, -W and -n")?;
     }
     let list = timbl::read_list(Input::open(evaluated_data(settings)?)?)?;
-    let files: Vec<PathBuf> = list.iter().map(|(_, name)| settings.input_path(Path::new(name))).collect();
+    let files: Vec<PathBuf> = list
+        .iter()
+        .map(|(_, name)| settings.input_path(Path::new(name)))
+        .collect();
     let (mut dataset, mut layout, mut places) = (Dataset::default(), settings.layout, Places::default());
     let mut read = vec![Vec::new(); files.len()];
     for (file, batches) in files.iter().zip(&mut read) {
@@ -68,16 +83,28 @@ pub fn cross_validate(settings: &Settings, written: &mut Written, log: &mut Log<
     let mut reports = Vec::new();
     for (fold, (file, batches)) in files.iter().zip(read).enumerate() {
         let started = Instant::now();
-        let (model, _, predictions) =
-            folds.test(fold, &dataset, &options, settings.fields().details(&options)).map_err(locate)?;
+        let (model, _, predictions) = folds
+            .test(fold, &dataset, &options, settings.fields().details(&options))
+            .map_err(locate)?;
         let mut predictions = predictions.into_iter();
         let answers = batches.into_iter().map(|batch| {
             let own = predictions.by_ref().take(batch.examples.features.len()).collect();
             Ok((batch, own))
         });
-        let (path, inputs) =
-            (settings.in_output_folder(file.with_added_extension("cv")), [&files[fold..], &files[..fold]].concat());
-        reports.push(Test { model: &model, path, inputs, percentage: true, started }.write(answers, written, log)?);
+        let (path, inputs) = (
+            settings.in_output_folder(file.with_added_extension("cv")),
+            [&files[fold..], &files[..fold]].concat(),
+        );
+        reports.push(
+            Test {
+                model: &model,
+                path,
+                inputs,
+                percentage: true,
+                started,
+            }
+            .write(answers, written, log)?,
+        );
     }
     Ok(reports)
 }

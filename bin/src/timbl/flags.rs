@@ -28,8 +28,11 @@ impl Settings {
         let mut words = words.into_iter().peekable();
         while let Some(flag) = next_flag(&mut words) {
             let flag = flag.map_err(EngineError::Options)?;
-            self.set(&flag).map_err(|remedy| EngineError::Options(format!("{flag}: {remedy}")))?;
-            self.typed.entry(flag.name).or_insert_with(|| flag.value.to_string_lossy().into());
+            self.set(&flag)
+                .map_err(|remedy| EngineError::Options(format!("{flag}: {remedy}")))?;
+            self.typed
+                .entry(flag.name)
+                .or_insert_with(|| flag.value.to_string_lossy().into());
         }
         self.check()
     }
@@ -37,8 +40,14 @@ impl Settings {
     fn set(&mut self, flag: &Flag) -> Result<(), String> {
         let text = &*flag.value.to_string_lossy();
         let at_least = |least: usize| {
-            let number = text.parse::<u32>().ok().map(|number| number as usize).filter(|&number| number >= least);
-            number.map(Some).ok_or_else(|| format!("give a whole number of {least} or more"))
+            let number = text
+                .parse::<u32>()
+                .ok()
+                .map(|number| number as usize)
+                .filter(|&number| number >= least);
+            number
+                .map(Some)
+                .ok_or_else(|| format!("give a whole number of {least} or more"))
         };
         let switch = || values::switch(text).ok_or("use true or false");
         if let Some(file) = self.files.of_flag(&flag.name) {
@@ -74,7 +83,10 @@ impl Settings {
             "clones" => self.clones = at_least(1)?,
 
             "F" => {
-                self.layout.format = Some(text.parse().map_err(|_| format!("use {}", DataFormat::VARIANTS.join(", ")))?)
+                self.layout.format = Some(
+                    text.parse()
+                        .map_err(|_| format!("use {}", DataFormat::VARIANTS.join(", ")))?,
+                )
             }
             "l" => self.layout.field_length = at_least(1)?,
             "N" => self.layout.declared_features = at_least(1)?,
@@ -104,7 +116,9 @@ impl Settings {
         let text = flag.value.to_string_lossy();
         (self.files.weights, self.learning.weighting) = match (values::weighting(&text), text.rsplit_once(':')) {
             (Some(_), _) if text.len() > 1 && Path::new(&flag.value).is_file() => {
-                return Err(format!("that is a weighting and also a file; give the weighting's number, or ./{text}"));
+                return Err(format!(
+                    "that is a weighting and also a file; give the weighting's number, or ./{text}"
+                ));
             }
             (Some(weighting), _) => (None, Some(weighting)),
             (None, Some((file, name))) if values::weighting(name).is_some() => {

@@ -21,21 +21,31 @@ impl Log<'_> {
         let mut output = BufWriter::new(&mut *self.output);
         match write(&mut output).and_then(|()| output.flush()) {
             // A reader such as `head` that has seen enough is no reason to leave the files unwritten.
-            Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
-                Err(FileError::Io { file: "the log".into(), action: "write it", source }.into())
+            Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(FileError::Io {
+                file: "the log".into(),
+                action: "write it",
+                source,
             }
+            .into()),
             _ => Ok(()),
         }
     }
 
     pub fn say(&mut self, line: Arguments<'_>) -> Result<(), Error> {
-        if self.settings.silent { Ok(()) } else { self.write(|output| writeln!(output, "{line}")) }
+        if self.settings.silent {
+            Ok(())
+        } else {
+            self.write(|output| writeln!(output, "{line}"))
+        }
     }
 
     pub fn model(&mut self, model: &Model) -> Result<(), Error> {
         self.say(format_args!("Number of Features: {}", model.width()))?;
         self.say(format_args!("Lines of data     : {}", model.instances()))?;
-        self.say(format_args!("DB Entropy        : {}", General::padded(model.entropy(), 8)))?;
+        self.say(format_args!(
+            "DB Entropy        : {}",
+            General::padded(model.entropy(), 8)
+        ))?;
         self.say(format_args!("Number of Classes : {}\n", model.classes().len()))?;
         if self.settings.show_options {
             self.write(|mut output| crate::describe::describe_options(model.options(), model.schema(), &mut output))?;
@@ -48,7 +58,10 @@ impl Log<'_> {
     }
 
     pub fn summary(&mut self, report: &Report, model: &Model, format: DataFormat, seconds: f64) -> Result<(), Error> {
-        self.say(format_args!("Seconds taken: {seconds:.4} ({:.2} p/s)\n", report.total as f64 / seconds))?;
+        self.say(format_args!(
+            "Seconds taken: {seconds:.4} ({:.2} p/s)\n",
+            report.total as f64 / seconds
+        ))?;
         let parts = self.settings.summary;
         self.write(|output| write_summary(output, report, model, format, parts))
     }
@@ -57,7 +70,11 @@ impl Log<'_> {
 fn features(model: &Model, output: &mut dyn Write) -> io::Result<()> {
     let features = model.features();
     let all = features.iter().any(|feature| feature.statistics.chi_squared.is_some());
-    writeln!(output, "Feats\tVals\t{}InfoGain\tGainRatio", if all { "X-square\tVariance\t" } else { "" })?;
+    writeln!(
+        output,
+        "Feats\tVals\t{}InfoGain\tGainRatio",
+        if all { "X-square\tVariance\t" } else { "" }
+    )?;
     for (feature, number) in features.iter().zip(1..) {
         let own = feature.statistics;
         if feature.level.is_none() {
@@ -65,8 +82,14 @@ fn features(model: &Model, output: &mut dyn Write) -> io::Result<()> {
             continue;
         }
         write!(output, "{number:5}{:7}", own.values)?;
-        for figure in
-            [own.chi_squared, own.shared_variance, Some(own.info_gain), Some(own.gain_ratio)].into_iter().flatten()
+        for figure in [
+            own.chi_squared,
+            own.shared_variance,
+            Some(own.info_gain),
+            Some(own.gain_ratio),
+        ]
+        .into_iter()
+        .flatten()
         {
             write!(output, "\t{}", General::padded(figure, 8))?;
         }

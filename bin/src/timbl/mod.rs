@@ -59,5 +59,11 @@ fn allow_many_open_files() {
 
     let maximum = getrlimit(Resource::Nofile).maximum;
     // If this is refused, only a run that reaches the old limit fails, and it says why.
-    _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
+    _ = setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: maximum,
+            maximum,
+        },
+    );
 }

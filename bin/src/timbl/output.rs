@@ -36,8 +36,13 @@ impl Learned {
 /// The files that a run reads, but for those that are `renewed`: only a base may replace a base, and weights weights.
 fn inputs(settings: &Settings, renewed: &[Learned]) -> impl Iterator<Item = PathBuf> {
     let files = &settings.files;
-    let data = [&files.data, &files.test].into_iter().flatten().map(|file| settings.input_path(file));
-    let kept = Learned::files(&files.base, true, &files.weights).into_iter().filter(|file| !renewed.contains(file));
+    let data = [&files.data, &files.test]
+        .into_iter()
+        .flatten()
+        .map(|file| settings.input_path(file));
+    let kept = Learned::files(&files.base, true, &files.weights)
+        .into_iter()
+        .filter(|file| !renewed.contains(file));
     data.chain(kept.map(Learned::into_path))
 }
 
@@ -57,8 +62,15 @@ impl Written {
         if read.is_empty() {
             return Ok(Written::default());
         }
-        let saved = Vec::from_iter([files.saved_base.as_deref(), files.saved_weights.as_deref()].into_iter().flatten());
-        Ok(Written { outputs: Outputs::default().updating(&read, &saved)?, uncommitted: Vec::new() })
+        let saved = Vec::from_iter(
+            [files.saved_base.as_deref(), files.saved_weights.as_deref()]
+                .into_iter()
+                .flatten(),
+        );
+        Ok(Written {
+            outputs: Outputs::default().updating(&read, &saved)?,
+            uncommitted: Vec::new(),
+        })
     }
 
     /// Writes the files of `-W`, `-n` and `-I`.
@@ -73,23 +85,38 @@ impl Written {
         let along = files.saved_base.as_deref().filter(|_| tree).map(weights_path);
         if let Some(path) = files.saved_weights.as_ref().filter(|_| files.saved_weights != along) {
             log.say(format_args!("Saving Weights in {}", path.display()))?;
-            self.uncommitted.push(self.outputs.prepare(path, |output| timbl::write_weights(output, model))?);
+            self.uncommitted.push(
+                self.outputs
+                    .prepare(path, |output| timbl::write_weights(output, model))?,
+            );
         }
         if let Some(path) = &files.names {
             log.say(format_args!("Saving names in {}", path.display()))?;
-            self.uncommitted.push(self.outputs.prepare(path, |output| timbl::write_names(output, model, format))?);
+            self.uncommitted.push(
+                self.outputs
+                    .prepare(path, |output| timbl::write_names(output, model, format))?,
+            );
         }
         if let Some(path) = &files.saved_base {
             log.say(format_args!("Writing Instance-Base in: {}", path.display()))?;
-            let style = BaseStyle { hashed: !settings.unhashed, node_counts: settings.fields.node_counts, format };
-            self.uncommitted.extend(nimbl::timbl::prepare(model, path, style, &mut self.outputs)?);
+            let style = BaseStyle {
+                hashed: !settings.unhashed,
+                node_counts: settings.fields.node_counts,
+                format,
+            };
+            self.uncommitted
+                .extend(nimbl::timbl::prepare(model, path, style, &mut self.outputs)?);
         }
         Ok(())
     }
 
     /// Commits early if the run is about to read a file that it wrote itself.
     pub fn before_reading(&mut self, path: &Path) -> Result<(), Error> {
-        if self.uncommitted.iter().any(|output| output.will_replace(path)) { self.commit() } else { Ok(()) }
+        if self.uncommitted.iter().any(|output| output.will_replace(path)) {
+            self.commit()
+        } else {
+            Ok(())
+        }
     }
 
     /// Makes the files final.
@@ -116,7 +143,10 @@ impl Test<'_> {
         log: &mut Log<'_>,
     ) -> Result<Report, Error> {
         // Each test has its own copy, since a later line of a list may replace the output of an earlier one.
-        let mut outputs = written.outputs.clone().also_apart_from(inputs(log.settings, &[]).chain(self.inputs.clone()));
+        let mut outputs = written
+            .outputs
+            .clone()
+            .also_apart_from(inputs(log.settings, &[]).chain(self.inputs.clone()));
         let mut writer = LineWriter::new(outputs.create(&self.path)?, self.model, log.settings.fields());
         log.say(format_args!("Starting to test, Testfile: {}", self.inputs[0].display()))?;
         log.say(format_args!("Writing output in:          {}", self.path.display()))?;
@@ -125,7 +155,10 @@ impl Test<'_> {
         for answer in answers {
             let (batch, predictions) = answer?;
             let classes = batch.examples.classes.composed()?;
-            predictions.iter().enumerate().for_each(|(row, prediction)| report.add(classes.cell(row, 0), prediction));
+            predictions
+                .iter()
+                .enumerate()
+                .for_each(|(row, prediction)| report.add(classes.cell(row, 0), prediction));
             writer.write(&batch, predictions)?;
             format = Some(batch.format);
         }
@@ -137,8 +170,14 @@ impl Test<'_> {
         written.uncommitted.push(writer.into_output());
         if self.percentage {
             let kept = self.path.extension().is_some_and(|extension| extension == "cv");
-            let path = if kept { self.path.with_added_extension("%") } else { self.path.with_extension("%") };
-            written.uncommitted.push(outputs.prepare(path, |output| timbl::write_percentage(output, &report))?);
+            let path = if kept {
+                self.path.with_added_extension("%")
+            } else {
+                self.path.with_extension("%")
+            };
+            written
+                .uncommitted
+                .push(outputs.prepare(path, |output| timbl::write_percentage(output, &report))?);
         }
         log.summary(&report, self.model, format, self.started.elapsed().as_secs_f64())?;
         Ok(report)

@@ -11,12 +11,21 @@ impl Settings {
     /// Where a data file is: in the folder of `-P`, unless its name has a folder.
     pub(super) fn input_path(&self, file: &Path) -> PathBuf {
         let bare = file.parent() == Some(Path::new("")) && file != Path::new("-");
-        self.files.input_folder.as_ref().filter(|_| bare).map_or_else(|| file.into(), |folder| folder.join(file))
+        self.files
+            .input_folder
+            .as_ref()
+            .filter(|_| bare)
+            .map_or_else(|| file.into(), |folder| folder.join(file))
     }
 
     /// Where an output goes: in the folder of `-O`, if there is one.
     pub(super) fn in_output_folder(&self, file: PathBuf) -> PathBuf {
-        self.files.output_folder.as_ref().zip(file.file_name()).map(|(folder, name)| folder.join(name)).unwrap_or(file)
+        self.files
+            .output_folder
+            .as_ref()
+            .zip(file.file_name())
+            .map(|(folder, name)| folder.join(name))
+            .unwrap_or(file)
     }
 
     /// The output file for a test file: that of `-o`, or TiMBL's default name.

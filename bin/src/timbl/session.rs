@@ -24,7 +24,11 @@ pub fn run(settings: &Settings, log: &mut dyn Write) -> Result<Vec<Report>, Erro
 }
 
 fn write_files(settings: &Settings, written: &mut Written, log: &mut Log<'_>) -> Result<Vec<Report>, Error> {
-    let test = settings.files.test.as_deref().map(|test| (test, test.to_str().unwrap_or_default()));
+    let test = settings
+        .files
+        .test
+        .as_deref()
+        .map(|test| (test, test.to_str().unwrap_or_default()));
     match test {
         Some((_, "leave_one_out")) => return leave_one_out(settings, written, log).map(|report| vec![report]),
         Some((_, "cross_validate")) => return cross_validate(settings, written, log),
@@ -62,7 +66,11 @@ impl Session {
     /// Learns from the file of `-f`, loads that of `-i`, or adds the one to the other.
     pub fn start(settings: &Settings) -> Result<Session, Error> {
         let (files, mut layout) = (&settings.files, settings.layout);
-        let load = |base| nimbl::timbl::load(base, layout.format, |options, _, width| settings.options(options, width));
+        let load = |base| {
+            nimbl::timbl::load(base, layout.format, |options, _, width| {
+                settings.options(options, width)
+            })
+        };
         let mut classifier = files.base.as_ref().map(load).transpose()?.map(Classifier::from);
         layout.features = classifier.as_ref().map(|loaded| loaded.model().width());
         if let Some(data) = &files.data {
@@ -73,9 +81,12 @@ impl Session {
             }
             reader.read_into(&mut dataset, drop)?;
             let model = match &classifier {
-                Some(loaded) => dataset
-                    .examples()
-                    .and_then(|added| loaded.model().updated(&nimbl::Changes { add: vec![added], remove: Vec::new() })),
+                Some(loaded) => dataset.examples().and_then(|added| {
+                    loaded.model().updated(&nimbl::Changes {
+                        add: vec![added],
+                        remove: Vec::new(),
+                    })
+                }),
                 None => {
                     let options = settings.options(settings.defaults(), dataset.width())?;
                     Model::train(dataset, &options)
@@ -86,7 +97,10 @@ impl Session {
         }
         let classifier = classifier
             .ok_or_else(|| EngineError::options("name training data with -f, or an instance base with -i"))?;
-        Ok(Session { classifier: classifier.with_workers(settings.workers())?, layout })
+        Ok(Session {
+            classifier: classifier.with_workers(settings.workers())?,
+            layout,
+        })
     }
 
     /// Classifies a test file, writes TiMBL's output file, and writes the summary to `log`.
@@ -108,16 +122,31 @@ impl Session {
         written.before_reading(&test)?;
         let details = settings.fields().details(model.options());
         settings.check_fields(model.options())?;
-        let reader = DataReader::new(Input::open(&test)?, Layout { suffix: settings.test_suffix, ..self.layout });
+        let reader = DataReader::new(
+            Input::open(&test)?,
+            Layout {
+                suffix: settings.test_suffix,
+                ..self.layout
+            },
+        );
         let batches = reader.map(move |batch| {
             let batch = batch?;
             let rows = batch.examples.features.clone();
             Ok((batch, Queries { rows, details }))
         });
         let path = settings.output_path(&test, model.options(), false);
-        let test =
-            Test { model: &model, path, inputs: vec![test], percentage: settings.percentage, started: Instant::now() };
-        test.write(self.classifier.pipe(batches)?, written, &mut Log { settings, output: log })
+        let test = Test {
+            model: &model,
+            path,
+            inputs: vec![test],
+            percentage: settings.percentage,
+            started: Instant::now(),
+        };
+        test.write(
+            self.classifier.pipe(batches)?,
+            written,
+            &mut Log { settings, output: log },
+        )
     }
 
     /// Runs the test on each line of a file of flags. Options stay in force for the lines that follow.
@@ -137,15 +166,21 @@ impl Session {
             };
             (settings.files.test, settings.files.output) = (None, None);
             settings.typed.clear();
-            settings.amend(flags.split_whitespace().map(Into::into)).map_err(at_line)?;
-            let test =
-                settings.files.test.clone().ok_or_else(|| at_line(EngineError::options("name a test file with -t")))?;
+            settings
+                .amend(flags.split_whitespace().map(Into::into))
+                .map_err(at_line)?;
+            let test = settings
+                .files
+                .test
+                .clone()
+                .ok_or_else(|| at_line(EngineError::options("name a test file with -t")))?;
             if let Some(weights) = &settings.files.weights {
                 written.before_reading(weights)?;
             }
             let model = self.classifier.model();
-            self.classifier =
-                self.classifier.with_options(&settings.options(model.options().clone(), model.width())?)?;
+            self.classifier = self
+                .classifier
+                .with_options(&settings.options(model.options().clone(), model.width())?)?;
             self.layout.format = settings.layout.format.or(self.layout.format);
             reports.push(self.write_test(&settings, &test, written, log)?);
         }

@@ -85,7 +85,11 @@ impl Settings {
 
     /// The options from which training on a data file starts: TiMBL's defaults.
     pub fn defaults(&self) -> Options {
-        Options { lenient_numbers: true, node_counts: self.fields.node_counts, ..Options::default() }
+        Options {
+            lenient_numbers: true,
+            node_counts: self.fields.node_counts,
+            ..Options::default()
+        }
     }
 
     /// `base`, changed by whatever the flags say, for data with this many features. Reads the weights file, if any.
@@ -99,8 +103,9 @@ impl Settings {
             for (run, metric) in exceptions {
                 if *run.end() > features {
                     refuse(format!("-m names feature {}, but there are only {features}", run.end()))?;
-                } else if let Some(twice) =
-                    run.clone().find(|number| *named.entry(number - 1).or_insert(*metric) != *metric)
+                } else if let Some(twice) = run
+                    .clone()
+                    .find(|number| *named.entry(number - 1).or_insert(*metric) != *metric)
                 {
                     refuse(format!("-m gives feature {twice} two metrics; give it one"))?;
                 }
@@ -136,13 +141,18 @@ impl Settings {
     }
 
     pub(super) fn workers(&self) -> Workers {
-        Workers { count: self.clones.unwrap_or_else(|| Workers::default().count), pattern: Pattern::Mumbl }
+        Workers {
+            count: self.clones.unwrap_or_else(|| Workers::default().count),
+            pattern: Pattern::Mumbl,
+        }
     }
 
     /// Refuses flags that do not go together, before any data is read.
     pub(super) fn check(&self) -> Result<(), EngineError> {
-        let (is, loads) =
-            (|algorithm| self.learning.symbolic_algorithm() == Some(algorithm), self.files.base.is_some());
+        let (is, loads) = (
+            |algorithm| self.learning.symbolic_algorithm() == Some(algorithm),
+            self.files.base.is_some(),
+        );
         let faults = [
             (
                 is(Algorithm::Tribl) && self.learning.tribl_depth.is_none(),
@@ -160,15 +170,25 @@ impl Settings {
                 is(Algorithm::Ib2) && loads && self.files.data.is_some(),
                 "IB2 cannot add to a base; train it on all the data",
             ),
-            (self.fields.confidence && self.fields.normalisation.is_none(), "+v cf needs normalised scores; add -G"),
-            (self.prune && self.files.saved_base.is_none(), "--prune needs a file to write to; name it with -I"),
+            (
+                self.fields.confidence && self.fields.normalisation.is_none(),
+                "+v cf needs normalised scores; add -G",
+            ),
+            (
+                self.prune && self.files.saved_base.is_none(),
+                "--prune needs a file to write to; name it with -I",
+            ),
         ];
         if let Some((_, message)) = faults.iter().find(|(fault, _)| *fault) {
             return refuse(message);
         }
         self.workers().check()?;
         let options = self.plain_options(self.defaults());
-        if loads { options.check() } else { options.check().and(self.check_fields(&options)) }
+        if loads {
+            options.check()
+        } else {
+            options.check().and(self.check_fields(&options))
+        }
     }
 
     /// Refuses output that a model with these options cannot give.

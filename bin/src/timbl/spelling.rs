@@ -6,7 +6,12 @@ use super::values::{ALGORITHMS, METRICS, WEIGHTINGS};
 
 /// The flags for a model of `width` features. Given weights and a given order have none.
 pub fn spell(options: &Options, width: usize) -> String {
-    let letters = |metric| METRICS.iter().find(|(.., other)| *other == metric).map_or("", |(letters, ..)| letters);
+    let letters = |metric| {
+        METRICS
+            .iter()
+            .find(|(.., other)| *other == metric)
+            .map_or("", |(letters, ..)| letters)
+    };
     let mut metrics = letters(options.metric).to_string();
     for (letters, _, metric) in METRICS.iter().filter(|(.., metric)| *metric != options.metric) {
         let features = (0..width).filter(|&feature| options.metric_of(feature) == *metric);
@@ -15,7 +20,10 @@ pub fn spell(options: &Options, width: usize) -> String {
             metrics += &format!(":{letters}{}", numbers.join(","));
         }
     }
-    let algorithm = ALGORITHMS.iter().position(|&other| other == options.algorithm).unwrap_or(0);
+    let algorithm = ALGORITHMS
+        .iter()
+        .position(|&other| other == options.algorithm)
+        .unwrap_or(0);
     let number_of = |weighting: &Weighting| WEIGHTINGS.iter().position(|(.., other)| other == weighting);
     let weighting = number_of(&options.weighting).map_or(" WEIGHTS_FILE".into(), |number| number.to_string());
     let ordered = |by: &Weighting, suffix| {
@@ -33,8 +41,10 @@ pub fn spell(options: &Options, width: usize) -> String {
         Decay::Linear => "IL".to_string(),
         Decay::Exponential { alpha, beta } => format!("ED:{alpha}:{beta}"),
     };
-    let usual =
-        format!("-a{algorithm} -k{} -w{weighting} -m{metrics} -L{} -d{decay}", options.k, options.min_frequency);
+    let usual = format!(
+        "-a{algorithm} -k{} -w{weighting} -m{metrics} -L{} -d{decay}",
+        options.k, options.min_frequency
+    );
     let others = [
         (options.algorithm == Algorithm::Tribl).then(|| format!("-q{}", options.tribl_depth)),
         (options.algorithm == Algorithm::Ib2).then(|| format!("-b{}", options.bootstrap)),
@@ -52,5 +62,8 @@ pub fn spell(options: &Options, width: usize) -> String {
             FeatureOrder::Automatic | FeatureOrder::Given(_) => None,
         },
     ];
-    others.into_iter().flatten().fold(usual, |flags, flag| flags + " " + &flag)
+    others
+        .into_iter()
+        .flatten()
+        .fold(usual, |flags, flag| flags + " " + &flag)
 }

@@ -9,8 +9,13 @@ use nimbl_storage::timbl::General;
 pub type Metrics = (Metric, Vec<(RangeInclusive<usize>, Metric)>);
 
 /// TiMBL numbers these from 0.
-pub const ALGORITHMS: [Algorithm; 5] =
-    [Algorithm::Ib1, Algorithm::IgTree, Algorithm::Tribl, Algorithm::Ib2, Algorithm::Tribl2];
+pub const ALGORITHMS: [Algorithm; 5] = [
+    Algorithm::Ib1,
+    Algorithm::IgTree,
+    Algorithm::Tribl,
+    Algorithm::Ib2,
+    Algorithm::Tribl2,
+];
 /// And these, which also have a short name and a letter for the order.
 pub const WEIGHTINGS: [(&str, &str, Weighting); 6] = [
     ("nw", "d", Weighting::None),
@@ -22,8 +27,13 @@ pub const WEIGHTINGS: [(&str, &str, Weighting); 6] = [
 ];
 
 pub fn algorithm(text: &str) -> Option<Algorithm> {
-    let numbered = text.parse().ok().and_then(|number: usize| ALGORITHMS.get(number).copied());
-    numbered.or(text.eq_ignore_ascii_case("ig").then_some(Algorithm::IgTree)).or(text.parse().ok())
+    let numbered = text
+        .parse()
+        .ok()
+        .and_then(|number: usize| ALGORITHMS.get(number).copied());
+    numbered
+        .or(text.eq_ignore_ascii_case("ig").then_some(Algorithm::IgTree))
+        .or(text.parse().ok())
 }
 
 pub fn weighting(text: &str) -> Option<Weighting> {
@@ -63,7 +73,10 @@ pub fn metrics(text: &str) -> Option<Metrics> {
         for run in list.split(',') {
             let (first, last) = run.split_once('-').unwrap_or((run, run));
             let run = first.parse().ok()?..=last.parse().ok()?;
-            exceptions.push((Some(run).filter(|run| *run.start() >= 1 && !run.is_empty())?, metric(name)?));
+            exceptions.push((
+                Some(run).filter(|run| *run.start() >= 1 && !run.is_empty())?,
+                metric(name)?,
+            ));
         }
     }
     Some((global, exceptions))
@@ -75,21 +88,36 @@ pub fn decay(text: &str) -> Option<Decay> {
         "id" | "invdist" => Some(Decay::Inverse),
         "il" | "invlinear" => Some(Decay::Linear),
         other => {
-            let numbers = other.strip_prefix("expdecay").or(other.strip_prefix("ed"))?.trim_start_matches(':');
-            let (alpha, beta) =
-                if numbers.is_empty() { ("1", "1") } else { numbers.split_once(':').unwrap_or((numbers, "1")) };
+            let numbers = other
+                .strip_prefix("expdecay")
+                .or(other.strip_prefix("ed"))?
+                .trim_start_matches(':');
+            let (alpha, beta) = if numbers.is_empty() {
+                ("1", "1")
+            } else {
+                numbers.split_once(':').unwrap_or((numbers, "1"))
+            };
             // TiMBL keeps six digits of each.
             let rounded = |number: &str| General::short(number.parse().ok()?, 6).to_string().parse().ok();
-            Some(Decay::Exponential { alpha: rounded(alpha)?, beta: rounded(beta)? })
+            Some(Decay::Exponential {
+                alpha: rounded(alpha)?,
+                beta: rounded(beta)?,
+            })
         }
     }
 }
 
 pub fn order(text: &str) -> Option<FeatureOrder> {
     let by = |letters: &str| {
-        let lettered =
-            WEIGHTINGS.into_iter().find(|(_, letter, _)| *letter == letters).map(|(.., weighting)| weighting);
-        if letters == "1" { Some(Weighting::None) } else { lettered.or_else(|| weighting(letters)) }
+        let lettered = WEIGHTINGS
+            .into_iter()
+            .find(|(_, letter, _)| *letter == letters)
+            .map(|(.., weighting)| weighting);
+        if letters == "1" {
+            Some(Weighting::None)
+        } else {
+            lettered.or_else(|| weighting(letters))
+        }
     };
     let text = text.to_ascii_lowercase();
     match (text.strip_suffix('o'), text.strip_suffix("/v"), text.strip_suffix("xe")) {

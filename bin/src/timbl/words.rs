@@ -49,9 +49,17 @@ pub fn next_flag(words: &mut Peekable<impl Iterator<Item = OsString>>) -> Option
     let (name, attached) = match (word.strip_prefix("--"), shown.get(..2)) {
         (Some(long), _) => long.split_once("=").unwrap_or((long, "".as_ref())),
         (None, Some(start)) if start.starts_with(['+', '-']) => (start[1..].as_ref(), word.strip_prefix(start)?),
-        _ => return Some(Err(format!("{shown:?} is no flag and follows none that takes a value; -h lists the flags"))),
+        _ => {
+            return Some(Err(format!(
+                "{shown:?} is no flag and follows none that takes a value; -h lists the flags"
+            )));
+        }
     };
-    let mut flag = Flag { name: name.to_string_lossy().into(), plus: shown.starts_with('+'), value: attached.into() };
+    let mut flag = Flag {
+        name: name.to_string_lossy().into(),
+        plus: shown.starts_with('+'),
+        value: attached.into(),
+    };
     let name = flag.name.as_str();
     if let Some((_, what)) = REFUSED.iter().find(|(refused, _)| *refused == name) {
         return Some(Err(format!("{flag}: nimbl does not offer {what}; leave the flag out")));
@@ -59,10 +67,15 @@ pub fn next_flag(words: &mut Peekable<impl Iterator<Item = OsString>>) -> Option
     let optional = VALUE_IS_OPTIONAL.contains(&name);
     if optional || name.len() == 1 && LETTERS_WITH_VALUE.contains(name) || WORDS_WITH_VALUE.contains(&name) {
         if flag.value.is_empty() {
-            flag.value =
-                words.next_if(|next| !optional || !next.starts_with("-") && !next.starts_with("+")).unwrap_or_default();
+            flag.value = words
+                .next_if(|next| !optional || !next.starts_with("-") && !next.starts_with("+"))
+                .unwrap_or_default();
         }
-        Some(if optional || !flag.value.is_empty() { Ok(flag) } else { Err(format!("{flag} needs a value")) })
+        Some(if optional || !flag.value.is_empty() {
+            Ok(flag)
+        } else {
+            Err(format!("{flag} needs a value"))
+        })
     } else if SWITCHES.contains(&name) || WITHOUT_VALUE.contains(&name) && flag.value.is_empty() {
         Some(Ok(flag))
     } else {

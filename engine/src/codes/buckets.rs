@@ -24,7 +24,11 @@ pub(crate) struct Buckets {
     pub points: Codes,
     first_tiles: Array<u32>,
 }
-persist_fields!(Buckets { centres, points, first_tiles });
+persist_fields!(Buckets {
+    centres,
+    points,
+    first_tiles
+});
 
 /// Measures the points that the bytes cannot rule out.
 pub(crate) trait Judge {
@@ -54,9 +58,20 @@ impl Buckets {
             members.iter().map(|&row| reach(point(row))).fold(0.0, f32::max) * (1.0 + FLOAT_SLACK + QUERY_ROUNDING)
         };
         let radii: Vec<f32> = members.par_iter().enumerate().map(radius).collect();
-        let centre = |slot: usize| radii.get(slot).map(|&radius| Source { point: centre(slot), dropped: 0.0, radius });
-        let point =
-            |slot: usize| slots[slot].map(&point).map(|(point, dropped)| Source { point, dropped, radius: 0.0 });
+        let centre = |slot: usize| {
+            radii.get(slot).map(|&radius| Source {
+                point: centre(slot),
+                dropped: 0.0,
+                radius,
+            })
+        };
+        let point = |slot: usize| {
+            slots[slot].map(&point).map(|(point, dropped)| Source {
+                point,
+                dropped,
+                radius: 0.0,
+            })
+        };
         Buckets {
             centres: Codes::new(dimensions, members.len().next_multiple_of(TILE), dot_product, centre),
             points: Codes::new(dimensions, slots.len(), dot_product, point),
@@ -81,7 +96,10 @@ impl Buckets {
 
     /// For each bucket, the queries that it may hold something for.
     pub fn visitors(&self, cpu: Cpu, queries: &QueryCodes, gates: &[Gate]) -> Vec<Vec<u32>> {
-        let mut visitors = Visitors { gates, of_bucket: vec![Vec::new(); self.len()] };
+        let mut visitors = Visitors {
+            gates,
+            of_bucket: vec![Vec::new(); self.len()],
+        };
         dispatch!(cpu.0, simd => visit_centres(simd, self, queries, &mut visitors));
         visitors.of_bucket
     }
@@ -95,7 +113,12 @@ impl Buckets {
         gates: &mut [Gate],
         judge: &mut impl Judge,
     ) {
-        let mut sieve = Sieve { gates, judge, bucket: 0, passed: Vec::new() };
+        let mut sieve = Sieve {
+            gates,
+            judge,
+            bucket: 0,
+            passed: Vec::new(),
+        };
         dispatch!(cpu.0, simd => sift(simd, self, queries, visitors, &mut sieve));
     }
 }
@@ -103,7 +126,9 @@ impl Buckets {
 #[simd]
 fn visit_centres<S: Simd, V: Visit>(simd: S, buckets: &Buckets, queries: &QueryCodes, visit: &mut V) {
     let all: Vec<u32> = (0..queries.len() as u32).collect();
-    buckets.centres.multiply(simd, 0..buckets.centres.len(), queries, &all, visit);
+    buckets
+        .centres
+        .multiply(simd, 0..buckets.centres.len(), queries, &all, visit);
 }
 
 #[simd]
@@ -116,7 +141,9 @@ fn sift<S: Simd, J: Judge>(
 ) {
     for (bucket, visitors) in visitors.iter().enumerate().filter(|(_, visitors)| !visitors.is_empty()) {
         sieve.bucket = bucket;
-        buckets.points.multiply(simd, buckets.tiles(bucket), queries, visitors, sieve);
+        buckets
+            .points
+            .multiply(simd, buckets.tiles(bucket), queries, visitors, sieve);
     }
 }
 
@@ -148,7 +175,12 @@ impl Visit for Visitors<'_> {
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
         let gate = self.gates[query as usize];
         for tile in 0..products.tiles() {
-            for lane in set_bits(products.bounds(simd, tile, gate.slack).simd_le(gate.threshold).to_bitmask()) {
+            for lane in set_bits(
+                products
+                    .bounds(simd, tile, gate.slack)
+                    .simd_le(gate.threshold)
+                    .to_bitmask(),
+            ) {
                 self.of_bucket[products.offset + tile * TILE + lane].push(query);
             }
         }
@@ -188,7 +220,9 @@ impl<J: Judge> Visit for Sieve<'_, J> {
         self.passed[..first].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         for (_, place) in self.passed.drain(..) {
             if products.bounds(simd, place / TILE, gate.slack)[place % TILE] <= gate.threshold
-                && let Some(narrower) = self.judge.measure(simd, query as usize, self.bucket, products.offset + place)
+                && let Some(narrower) = self
+                    .judge
+                    .measure(simd, query as usize, self.bucket, products.offset + place)
             {
                 *gate = narrower;
             }

@@ -12,7 +12,10 @@ pub(crate) struct Gate {
 
 impl Gate {
     /// Everything passes but the padding of a tile.
-    pub const OPEN: Gate = Gate { slack: 0.0, threshold: f32::MAX };
+    pub const OPEN: Gate = Gate {
+        slack: 0.0,
+        threshold: f32::MAX,
+    };
 
     /// For the points within `distance` of the query.
     #[inline]
@@ -32,7 +35,10 @@ impl Gate {
     #[inline]
     fn new(slack: f64, threshold: f64) -> Gate {
         match slack < 1e18 && threshold < 1e36 {
-            true => Gate { slack: slack as f32, threshold: (threshold as f32).next_up() + f32::MIN_POSITIVE },
+            true => Gate {
+                slack: slack as f32,
+                threshold: (threshold as f32).next_up() + f32::MIN_POSITIVE,
+            },
             false => Gate::OPEN,
         }
     }

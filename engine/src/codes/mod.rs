@@ -53,7 +53,14 @@ pub(crate) struct Codes {
     /// The bias for estimates, which counts half of what was dropped. Empty if nothing was.
     biases: Array<TileFloats>,
 }
-persist_fields!(Codes { lines_per_tile, tiles, steps, errors, floors, biases });
+persist_fields!(Codes {
+    lines_per_tile,
+    tiles,
+    steps,
+    errors,
+    floors,
+    biases
+});
 
 impl Codes {
     /// Stores `len` slots, a multiple of 16. Under the `dot_product` there is no bias.
@@ -75,21 +82,43 @@ impl Codes {
                     line.0[4 * lane..][..4].copy_from_slice(&word.map(|byte| byte ^ 0x80));
                 }
                 let slack = FLOAT_SLACK * (rounding.norm + source.dropped.sqrt())
-                    + if dot_product { QUERY_ROUNDING * rounding.norm } else { 0.0 };
+                    + if dot_product {
+                        QUERY_ROUNDING * rounding.norm
+                    } else {
+                        0.0
+                    };
                 let (error, squares) = (source.radius + rounding.error + slack, rounding.norm * rounding.norm);
                 (steps.0[lane], errors.0[lane]) = (rounding.step, error);
-                (floors.0[lane], biases.0[lane]) =
-                    if dot_product { (0.0, 0.0) } else { (squares - error * error, squares + 0.5 * source.dropped) };
+                (floors.0[lane], biases.0[lane]) = if dot_product {
+                    (0.0, 0.0)
+                } else {
+                    (squares - error * error, squares + 0.5 * source.dropped)
+                };
             }
             [steps, errors, floors, biases]
         };
-        let numbers: Vec<_> = tiles.par_chunks_mut(lines_per_tile).enumerate().with_min_len(64).map(fill).collect();
+        let numbers: Vec<_> = tiles
+            .par_chunks_mut(lines_per_tile)
+            .enumerate()
+            .with_min_len(64)
+            .map(fill)
+            .collect();
         let [steps, errors, floors, mut biases] =
             [0, 1, 2, 3].map(|kind| numbers.iter().map(|tile| tile[kind]).collect::<Array<_>>());
-        if (0..len).filter_map(&source).all(|source| source.dropped == 0.0 && source.radius == 0.0) {
+        if (0..len)
+            .filter_map(&source)
+            .all(|source| source.dropped == 0.0 && source.radius == 0.0)
+        {
             biases = Array::default();
         }
-        Codes { lines_per_tile, tiles: tiles.into(), steps, errors, floors, biases }
+        Codes {
+            lines_per_tile,
+            tiles: tiles.into(),
+            steps,
+            errors,
+            floors,
+            biases,
+        }
     }
 
     /// The number of tiles.
@@ -99,7 +128,10 @@ impl Codes {
 
     /// The coordinates of one stored point.
     pub fn point(&self, slot: usize) -> impl Iterator<Item = f32> {
-        let (lines, lane) = (&self.tiles[slot / TILE * self.lines_per_tile..][..self.lines_per_tile], slot % TILE);
+        let (lines, lane) = (
+            &self.tiles[slot / TILE * self.lines_per_tile..][..self.lines_per_tile],
+            slot % TILE,
+        );
         let step = self.steps[slot / TILE].0[lane];
         lines
             .iter()
@@ -118,7 +150,11 @@ impl Codes {
         visit: &mut impl Visit,
     ) {
         let mut products = [PerPoint::default(); QUERIES * TILES_AT_ONCE];
-        let biases = if self.biases.is_empty() { &self.floors } else { &self.biases };
+        let biases = if self.biases.is_empty() {
+            &self.floors
+        } else {
+            &self.biases
+        };
         for first in tiles.clone().step_by(TILES_AT_ONCE) {
             let piece = first..tiles.end.min(first + TILES_AT_ONCE);
             let lines = &self.tiles[piece.start * self.lines_per_tile..piece.end * self.lines_per_tile];
@@ -126,10 +162,17 @@ impl Codes {
             let (floors, biases) = (&self.floors[piece.clone()], &biases[piece.clone()]);
             // When many queries come, the tiles that follow will be wanted next, and each query fetches some.
             let mut ahead = self.tiles[piece.end * self.lines_per_tile..].iter().take(lines.len());
-            let each = if chosen.len() < QUERIES { 0 } else { lines.len().div_ceil(chosen.len()).min(MOST_FETCHED) };
+            let each = if chosen.len() < QUERIES {
+                0
+            } else {
+                lines.len().div_ceil(chosen.len()).min(MOST_FETCHED)
+            };
             for (index, group) in chosen.chunks(QUERIES).enumerate() {
                 let mut codes = [Code::default(); QUERIES];
-                codes.iter_mut().zip(group).for_each(|(code, &query)| *code = queries.code(query, self.lines_per_tile));
+                codes
+                    .iter_mut()
+                    .zip(group)
+                    .for_each(|(code, &query)| *code = queries.code(query, self.lines_per_tile));
                 for &next in chosen.iter().skip((index + 1) * QUERIES).take(QUERIES) {
                     queries.prefetch(next);
                     visit.prefetch(next);
@@ -140,10 +183,24 @@ impl Codes {
                     let (len, products) = (piece.len(), &products[place * piece.len()..][..piece.len()]);
                     let (steps, errors, floors, biases) =
                         (&steps[..len], &errors[..len], &floors[..len], &biases[..len]);
-                    let (factor, offset) =
-                        (queries.roundings[query as usize].step * queries.factor, (first - tiles.start) * TILE);
+                    let (factor, offset) = (
+                        queries.roundings[query as usize].step * queries.factor,
+                        (first - tiles.start) * TILE,
+                    );
                     ahead.by_ref().take(each).for_each(prefetch);
-                    visit.visit(simd, query, Products { offset, factor, products, steps, errors, floors, biases });
+                    visit.visit(
+                        simd,
+                        query,
+                        Products {
+                            offset,
+                            factor,
+                            products,
+                            steps,
+                            errors,
+                            floors,
+                            biases,
+                        },
+                    );
                 }
             }
         }
@@ -232,7 +289,8 @@ impl QueryCodes {
             self.words.resize((query + 1) * width, 0);
         }
         let (words, first_spill) = (&mut self.words[query * width..][..width], self.spills.len());
-        self.roundings.push(quantise(simd, point, bytemuck::cast_slice_mut(words)));
+        self.roundings
+            .push(quantise(simd, point, bytemuck::cast_slice_mut(words)));
         fit(simd, words, &mut self.spills);
         self.spans.push(first_spill..self.spills.len());
         &mut self.roundings[query]
@@ -255,6 +313,10 @@ impl QueryCodes {
 
     #[inline(always)]
     fn prefetch(&self, query: u32) {
-        self.code(query, self.words_per_query).words.iter().step_by(16).for_each(prefetch);
+        self.code(query, self.words_per_query)
+            .words
+            .iter()
+            .step_by(16)
+            .for_each(prefetch);
     }
 }

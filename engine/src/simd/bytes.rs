@@ -58,7 +58,9 @@ pub(crate) fn block_bounds<S: Simd>(
         let cost = spread(simd, term.cost);
         for (bound, &present) in bounds.iter_mut().zip(&presence[term.presence + first_word..]) {
             let sum = u8x64::load_array_ref(simd, &bound.0);
-            mask8x64::from_bitmask(simd, present).select(sum, sum.saturating_add(cost)).store_array(&mut bound.0);
+            mask8x64::from_bitmask(simd, present)
+                .select(sum, sum.saturating_add(cost))
+                .store_array(&mut bound.0);
         }
     }
 }
@@ -78,7 +80,9 @@ pub(crate) fn at_most<S: Simd>(bytes: u8x64<S>, limit: u8) -> u64 {
 /// The least of the chosen bytes.
 #[inline(always)]
 pub(crate) fn least<S: Simd>(simd: S, bytes: u8x64<S>, chosen: u64) -> u8 {
-    mask8x64::from_bitmask(simd, chosen).select(bytes, u8x64::splat(simd, u8::MAX)).reduce_min()
+    mask8x64::from_bitmask(simd, chosen)
+        .select(bytes, u8x64::splat(simd, u8::MAX))
+        .reduce_min()
 }
 
 /// The exact distances of the rows of a block. Each lane makes the very sum that scalar code would.

@@ -76,7 +76,9 @@ pub(crate) fn measure<const PRODUCT: bool>(a: &[f32], b: &[f32]) -> f64 {
 #[cold]
 fn compare_precisely<A: Element, B: Element, const PRODUCT: bool>(a: &[A], b: &[B]) -> f64 {
     let pairs = a.iter().zip(b).map(|(&a, &b)| (a.into(), b.into()));
-    pairs.fold(0.0, |sum, (a, b): (f64, f64)| sum + if PRODUCT { a * b } else { (a - b) * (a - b) })
+    pairs.fold(0.0, |sum, (a, b): (f64, f64)| {
+        sum + if PRODUCT { a * b } else { (a - b) * (a - b) }
+    })
 }
 
 /// The longest vectors of bytes for which [`compare`] is exact, and so agrees with [`squared_distance_of_bytes`].
@@ -117,10 +119,12 @@ pub(crate) fn to_bytes<S: Simd>(simd: S, values: &[f32], bytes: &mut [u8]) -> bo
         whole &= integers.to_float::<f32x16<S>>().simd_eq(values);
         *bytes = low_bytes(integers);
     }
-    rest.iter().zip(byte_rest).fold(whole.all_true(), |whole, (&value, byte)| {
-        *byte = value as u8;
-        whole && f32::from(*byte) == value
-    })
+    rest.iter()
+        .zip(byte_rest)
+        .fold(whole.all_true(), |whole, (&value, byte)| {
+            *byte = value as u8;
+            whole && f32::from(*byte) == value
+        })
 }
 
 #[inline(always)]
@@ -168,8 +172,11 @@ pub(crate) fn quantise<S: Simd>(simd: S, values: &[f32], bytes: &mut [u8]) -> Ro
         largest = largest.max(f32x16::load_array_ref(simd, chunk).bitcast::<i32x16<S>>() & i32::MAX);
     }
     let step = f32::from_bits(largest.reduce_max().max(1e-30f32.to_bits() as i32) as u32) / 127.0;
-    let (mut sum, mut squares, mut errors) =
-        (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0));
+    let (mut sum, mut squares, mut errors) = (
+        f32x16::splat(simd, 0.0),
+        f32x16::splat(simd, 0.0),
+        f32x16::splat(simd, 0.0),
+    );
     for (chunk, bytes) in chunks.iter().zip(bytes.as_chunks_mut().0) {
         let exact = f32x16::load_array_ref(simd, chunk) * (1.0 / step);
         let shifted = exact + ROUNDER;

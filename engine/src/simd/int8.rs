@@ -25,7 +25,10 @@ pub(crate) struct TileFloats(pub [f32; TILE]);
 
 /// A query's coordinates, from −127 to 127, four to a word.
 #[derive(Clone, Copy, Default)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "other CPUs need only the words"))]
+#[cfg_attr(
+    not(target_arch = "x86_64"),
+    expect(dead_code, reason = "other CPUs need only the words")
+)]
 pub(crate) struct Code<'a> {
     pub words: &'a [i32],
     /// What [`fit`] took out of the words.
@@ -56,7 +59,10 @@ pub(crate) fn fit<S: Simd>(simd: S, words: &mut [i32], spills: &mut Vec<Spill>) 
         let [a, b, c, d] = bytes.map(i32::from);
         if (a + b).abs().max((c + d).abs()) > 128 {
             *word = bytemuck::cast(bytes.map(|byte| byte / 2));
-            spills.push(Spill { place, word: bytemuck::cast(bytes.map(|byte| byte - byte / 2)) });
+            spills.push(Spill {
+                place,
+                word: bytemuck::cast(bytes.map(|byte| byte - byte / 2)),
+            });
         }
     }
 }
@@ -87,7 +93,10 @@ fn portable<S: Simd>(simd: S, tiles: &[ByteLine], queries: &[Code<'_>], out: &mu
 }
 
 #[cfg(target_arch = "x86_64")]
-#[allow(clippy::needless_range_loop, reason = "the loops over registers are unrolled, and index several arrays")]
+#[allow(
+    clippy::needless_range_loop,
+    reason = "the loops over registers are unrolled, and index several arrays"
+)]
 mod x86 {
     use std::arch::x86_64::*;
 
@@ -223,30 +232,57 @@ mod tests {
     fn every_instruction_set_equals_plain_arithmetic() {
         let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
         for _ in 0..200 {
-            let (lines, tiles, count) =
-                (random.random_range(1..9), random.random_range(1..12), random.random_range(1..=QUERIES));
+            let (lines, tiles, count) = (
+                random.random_range(1..9),
+                random.random_range(1..12),
+                random.random_range(1..=QUERIES),
+            );
             let mut draw = |len: usize| -> Vec<i8> {
-                (0..len).map(|_| *[-127, -127, 127, 127, 0, 1, 2, -1, -2, -50].choose(random).unwrap()).collect()
+                (0..len)
+                    .map(|_| *[-127, -127, 127, 127, 0, 1, 2, -1, -2, -50].choose(random).unwrap())
+                    .collect()
             };
             let (points, coordinates) = (draw(tiles * lines * 64), draw(count * lines * 4));
-            let stored: Vec<_> =
-                points.as_chunks::<64>().0.iter().map(|line| ByteLine(line.map(|value| value as u8 ^ 0x80))).collect();
+            let stored: Vec<_> = points
+                .as_chunks::<64>()
+                .0
+                .iter()
+                .map(|line| ByteLine(line.map(|value| value as u8 ^ 0x80)))
+                .collect();
             let words: Vec<i32> = bytemuck::pod_collect_to_vec(&coordinates);
-            let sum = |words: &[i32]| bytemuck::cast_slice::<_, i8>(words).iter().map(|&value| i32::from(value)).sum();
+            let sum = |words: &[i32]| {
+                bytemuck::cast_slice::<_, i8>(words)
+                    .iter()
+                    .map(|&value| i32::from(value))
+                    .sum()
+            };
             for instructions in Instructions::available() {
-                let (cpu, mut out) = (Cpu::with(instructions).unwrap(), vec![PerPoint::default(); count * tiles]);
-                let mut fitted: Vec<_> =
-                    words.chunks(lines).map(|words| (words.to_vec(), vec![], sum(words))).collect();
-                fitted.iter_mut().for_each(|(words, spills, _)| dispatch!(cpu.0, simd => fit(simd, words, spills)));
-                let queries: Vec<_> =
-                    fitted.iter().map(|&(ref words, ref spills, sum)| Code { words, spills, sum }).collect();
+                let (cpu, mut out) = (
+                    Cpu::with(instructions).unwrap(),
+                    vec![PerPoint::default(); count * tiles],
+                );
+                let mut fitted: Vec<_> = words
+                    .chunks(lines)
+                    .map(|words| (words.to_vec(), vec![], sum(words)))
+                    .collect();
+                fitted
+                    .iter_mut()
+                    .for_each(|(words, spills, _)| dispatch!(cpu.0, simd => fit(simd, words, spills)));
+                let queries: Vec<_> = fitted
+                    .iter()
+                    .map(|&(ref words, ref spills, sum)| Code { words, spills, sum })
+                    .collect();
                 dots(cpu, &stored, &queries, &mut out);
                 for (index, point) in (0..out.len()).flat_map(|index| (0..TILE).map(move |point| (index, point))) {
                     let stored = |axis: usize| points[(index % tiles * lines + axis / 4) * 64 + point * 4 + axis % 4];
                     let product = |axis: usize| {
                         i32::from(stored(axis)) * i32::from(coordinates[index / tiles * lines * 4 + axis])
                     };
-                    assert_eq!(out[index].0[point], (0..lines * 4).map(product).sum::<i32>(), "{instructions}");
+                    assert_eq!(
+                        out[index].0[point],
+                        (0..lines * 4).map(product).sum::<i32>(),
+                        "{instructions}"
+                    );
                 }
             }
         }

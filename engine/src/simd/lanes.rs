@@ -29,7 +29,10 @@ pub(crate) struct Floats(pub [f32; LANES]);
 impl Floats {
     #[inline(always)]
     pub fn load<S: Simd>(&self, simd: S) -> [f32x16<S>; 2] {
-        [f32x16::from_slice(simd, &self.0[..16]), f32x16::from_slice(simd, &self.0[16..])]
+        [
+            f32x16::from_slice(simd, &self.0[..16]),
+            f32x16::from_slice(simd, &self.0[16..]),
+        ]
     }
 }
 
@@ -97,7 +100,10 @@ fn log2<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
     let mantissa: f32x16<S> = (bits - (exponent << 23)).bitcast();
     let t = (mantissa - 1.0) / (mantissa + 1.0);
     let square = t * t;
-    let series = f32x16::splat(simd, 1.0 / 7.0).mul_add(square, 0.2).mul_add(square, 1.0 / 3.0).mul_add(square, 1.0);
+    let series = f32x16::splat(simd, 1.0 / 7.0)
+        .mul_add(square, 0.2)
+        .mul_add(square, 1.0 / 3.0)
+        .mul_add(square, 1.0);
     (series * t).mul_add(2.0 * std::f32::consts::LOG2_E, exponent.to_float::<f32x16<S>>())
 }
 
@@ -126,7 +132,11 @@ pub(crate) fn profile_line<S: Simd, D: SharedClass>(
     }
     let margin = rounding_margin(profile.len());
     let (factor, one) = (D::FACTOR * (1.0 - margin), 1.0 - 2.0 * margin);
-    scaled_line(simd, [sums[0].mul_add(factor, one), sums[1].mul_add(factor, one)], scales)
+    scaled_line(
+        simd,
+        [sums[0].mul_add(factor, one), sums[1].mul_add(factor, one)],
+        scales,
+    )
 }
 
 /// Each query's gap to the interval `low..=high`, squared if asked, times its scale, rounded down.
@@ -145,7 +155,11 @@ pub(crate) fn interval_line<S: Simd>(
     for half in 0..2 {
         let gap = (at[half] - high).max(-at[half] + low);
         let gap = gap.mul_sub(1.0 - 16.0 * f32::EPSILON, 4.0 * f32::EPSILON).max(0.0);
-        costs[half] = if squared { gap * gap * scales[half] } else { gap * scales[half] };
+        costs[half] = if squared {
+            gap * gap * scales[half]
+        } else {
+            gap * scales[half]
+        };
     }
     round_down(costs[0], costs[1])
 }

@@ -50,5 +50,8 @@ pub(crate) fn dice_distances<S: Simd>(simd: S, sizes: &Floats, size: usize, shar
 #[inline(always)]
 pub(crate) fn to_floats<S: Simd>(counts: u16x32<S>) -> [f32x16<S>; 2] {
     let (low, high) = counts.widen();
-    [low.bitcast::<i32x16<S>>().to_float(), high.bitcast::<i32x16<S>>().to_float()]
+    [
+        low.bitcast::<i32x16<S>>().to_float(),
+        high.bitcast::<i32x16<S>>().to_float(),
+    ]
 }

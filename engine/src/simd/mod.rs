@@ -29,7 +29,9 @@ pub enum Instructions {
 impl Instructions {
     /// The families that this CPU can run, best first.
     pub fn available() -> impl Iterator<Item = Instructions> {
-        [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable].into_iter().filter(|set| set.level().is_some())
+        [Self::Avx512, Self::Avx2, Self::Neon, Self::Portable]
+            .into_iter()
+            .filter(|set| set.level().is_some())
     }
 
     fn level(self) -> Option<Level> {
@@ -53,7 +55,9 @@ pub(crate) struct Cpu(pub Level);
 impl Cpu {
     pub fn with(instructions: Instructions) -> Result<Cpu, crate::Error> {
         let lacking = || {
-            crate::Error::Options(format!("this CPU cannot run {instructions} instructions; leave the choice to nimbl"))
+            crate::Error::Options(format!(
+                "this CPU cannot run {instructions} instructions; leave the choice to nimbl"
+            ))
         };
         instructions.level().map(Cpu).ok_or_else(lacking)
     }

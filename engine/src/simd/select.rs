@@ -44,7 +44,10 @@ impl Scored<'_> {
             }
             let mut below = 0;
             for chunk in &self.scores.as_chunks().0[..chunks] {
-                below += f32x16::load_array_ref(simd, chunk).simd_le(middle).to_bitmask().count_ones() as usize;
+                below += f32x16::load_array_ref(simd, chunk)
+                    .simd_le(middle)
+                    .to_bitmask()
+                    .count_ones() as usize;
             }
             (low, high, count) =
                 std::hint::select_unpredictable(below < wanted, (middle, high, count), (low, middle, below));
@@ -65,7 +68,9 @@ impl Scored<'_> {
 #[cold]
 fn break_ties(scores: &mut [f32], rows: &mut [u32], wanted: usize) -> f32 {
     let mut pairs: Vec<_> = scores.iter().copied().zip(rows.iter().copied()).collect();
-    pairs.select_nth_unstable_by(wanted - 1, |a, b| (a.0 + 0.0).total_cmp(&(b.0 + 0.0)).then(a.1.cmp(&b.1)));
+    pairs.select_nth_unstable_by(wanted - 1, |a, b| {
+        (a.0 + 0.0).total_cmp(&(b.0 + 0.0)).then(a.1.cmp(&b.1))
+    });
     for (index, &pair) in pairs[..wanted].iter().enumerate() {
         (scores[index], rows[index]) = pair;
     }

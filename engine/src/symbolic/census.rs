@@ -25,7 +25,11 @@ impl Census {
     /// Counts a value that occurs `count` times, first in `row`.
     pub fn add(&mut self, value: &[u8], count: usize, row: usize) {
         let point = Decimal::Point.read(value);
-        let comma = if value.iter().any(|byte| b".,".contains(byte)) { Decimal::Comma.read(value) } else { point };
+        let comma = if value.iter().any(|byte| b".,".contains(byte)) {
+            Decimal::Comma.read(value)
+        } else {
+            point
+        };
         let note = |example: &mut Example| _ = example.get_or_insert_with(|| (row, value.into()));
         match (point, comma) {
             (None, None) if is_missing(value) => return,
@@ -59,16 +63,27 @@ impl Census {
     pub fn proven<'a>(columns: impl IntoIterator<Item = &'a Census>) -> Option<Decimal> {
         let add = |(points, commas), column: &Census| (points + column.points, commas + column.commas);
         let (points, commas) = columns.into_iter().fold((0, 0), add);
-        (points + commas > 0).then_some(if commas > points { Decimal::Comma } else { Decimal::Point })
+        (points + commas > 0).then_some(if commas > points {
+            Decimal::Comma
+        } else {
+            Decimal::Point
+        })
     }
 
     /// The decimal mark of this column, `feature`: the one it proves, or else the one that the others do.
     ///
     /// With neither, `1,234` is an error, and so is `1.234` if `commas_likely`.
     pub fn decimal(&self, feature: usize, others: Option<Decimal>, commas_likely: bool) -> Result<Decimal, Error> {
-        let doubtful = self.doubtful_comma.as_ref().or(self.doubtful_point.as_ref().filter(|_| commas_likely));
+        let doubtful = self
+            .doubtful_comma
+            .as_ref()
+            .or(self.doubtful_point.as_ref().filter(|_| commas_likely));
         match (Census::proven([self]).or(others), doubtful) {
-            (None, Some((row, value))) => Err(Error::AmbiguousNumber { feature, row: *row, value: value.clone() }),
+            (None, Some((row, value))) => Err(Error::AmbiguousNumber {
+                feature,
+                row: *row,
+                value: value.clone(),
+            }),
             (decimal, _) => Ok(decimal.unwrap_or(Decimal::Point)),
         }
     }

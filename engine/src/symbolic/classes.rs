@@ -19,10 +19,19 @@ impl Classes {
     /// The distinct labels, and the id of each one given.
     pub fn of<'a>(labels: impl Iterator<Item = &'a [u8]>) -> (Classes, Vec<u32>) {
         let mut interner = Interner::default();
-        let ids: Vec<u32> = labels.zip(0..).map(|(label, row)| interner.intern(label.into(), row)).collect();
+        let ids: Vec<u32> = labels
+            .zip(0..)
+            .map(|(label, row)| interner.intern(label.into(), row))
+            .collect();
         let mut counts = vec![0; interner.len()];
         ids.iter().for_each(|&id| counts[id as usize] += 1);
-        (Classes { labels: interner.freeze(), counts: counts.into() }, ids)
+        (
+            Classes {
+                labels: interner.freeze(),
+                counts: counts.into(),
+            },
+            ids,
+        )
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Text, u32)> {

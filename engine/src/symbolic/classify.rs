@@ -36,7 +36,10 @@ pub struct Queries {
 
 impl From<Rows> for Queries {
     fn from(rows: Rows) -> Queries {
-        Queries { rows, details: Details::default() }
+        Queries {
+            rows,
+            details: Details::default(),
+        }
     }
 }
 
@@ -69,12 +72,19 @@ impl Workload for Model {
     }
 
     fn slice(queries: &Queries, range: Range<usize>) -> Queries {
-        Queries { rows: queries.rows.slice(range), details: queries.details }
+        Queries {
+            rows: queries.rows.slice(range),
+            details: queries.details,
+        }
     }
 
     /// A tree has no scan to share, and is faster while a batch fits the cache.
     fn batch_sizes(&self) -> (usize, usize) {
-        if self.tree.is_some() { (BATCH_SIZES.0, BATCH_SIZES.1 / 4) } else { BATCH_SIZES }
+        if self.tree.is_some() {
+            (BATCH_SIZES.0, BATCH_SIZES.1 / 4)
+        } else {
+            BATCH_SIZES
+        }
     }
 
     fn is_divisible(&self) -> bool {
@@ -95,7 +105,12 @@ impl Workload for Model {
     fn search(&self, queries: &Queries, part: Part, board: &Board, scratch: &mut Scratch) -> Result<Found, Error> {
         let rows = self.spell(&queries.rows)?;
         let whole = Request::whole(self, &self.options, self.options.k + 1);
-        let request = Request { part, board: Some(board), neighbours: queries.details.neighbours, ..whole };
+        let request = Request {
+            part,
+            board: Some(board),
+            neighbours: queries.details.neighbours,
+            ..whole
+        };
         Ok(scratch.searcher.search(&Probes::new(self, &rows)?, &request))
     }
 
@@ -105,9 +120,16 @@ impl Workload for Model {
         if !self.is_divisible() {
             return self.answer(queries, scratch);
         }
-        require!(!parts.is_empty(), "there are no search results to merge; give those of every part");
+        require!(
+            !parts.is_empty(),
+            "there are no search results to merge; give those of every part"
+        );
         if let Some(part) = parts.iter().find(|part| part.findings.len() != queries.rows.len()) {
-            return Err(Error::Length { what: "search results", rows: queries.rows.len(), found: part.findings.len() });
+            return Err(Error::Length {
+                what: "search results",
+                rows: queries.rows.len(),
+                found: part.findings.len(),
+            });
         }
         let probes = Probes::new(self, &rows)?;
         let mut predictions = vote(&probes, &self.options, parts, queries.details, scratch);
@@ -115,7 +137,10 @@ impl Workload for Model {
         let postponed: Vec<usize> = (0..probes.len()).filter(is_postponed).collect();
         if !postponed.is_empty() {
             let answers = classify_probes(&probes.select(&postponed), queries.details, scratch);
-            postponed.into_iter().zip(answers).for_each(|(query, prediction)| predictions[query] = prediction);
+            postponed
+                .into_iter()
+                .zip(answers)
+                .for_each(|(query, prediction)| predictions[query] = prediction);
         }
         Ok(predictions)
     }
@@ -125,7 +150,14 @@ impl Model {
     /// Checks that the rows have the model's number of features.
     pub fn check(&self, rows: &Rows) -> Result<(), Error> {
         let fits = rows.is_empty() || rows.width() == self.width();
-        if fits { Ok(()) } else { Err(Error::Width { expected: self.width(), found: rows.width() }) }
+        if fits {
+            Ok(())
+        } else {
+            Err(Error::Width {
+                expected: self.width(),
+                found: rows.width(),
+            })
+        }
     }
 
     /// Queries of the right width, spelled as the training data is.
@@ -137,7 +169,10 @@ impl Model {
     /// Checks that the model can give these details.
     pub fn check_details(&self, details: Details) -> Result<(), Error> {
         let has_them = self.tree.is_none() || details.neighbours.is_none();
-        require!(has_them, "IGTree has no neighbours to show; ask for its votes, or use another algorithm");
+        require!(
+            has_them,
+            "IGTree has no neighbours to show; ask for its votes, or use another algorithm"
+        );
         Ok(())
     }
 
@@ -147,8 +182,13 @@ impl Model {
         rows: &[usize],
         classify: impl Fn(&[usize], &mut Scratch) -> Result<Vec<T>, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
-        let size = rows.len().div_ceil(rayon::current_num_threads()).clamp(BATCH_SIZES.0, BATCH_SIZES.1);
-        let batches = rows.par_chunks(size).map_init(Scratch::default, |scratch, rows| classify(rows, scratch));
+        let size = rows
+            .len()
+            .div_ceil(rayon::current_num_threads())
+            .clamp(BATCH_SIZES.0, BATCH_SIZES.1);
+        let batches = rows
+            .par_chunks(size)
+            .map_init(Scratch::default, |scratch, rows| classify(rows, scratch));
         Ok(batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
     }
 }
@@ -156,14 +196,20 @@ impl Model {
 pub(crate) fn classify_probes(probes: &Probes<'_>, details: Details, scratch: &mut Scratch) -> Vec<Prediction> {
     let options = &probes.model.options;
     let answer = |probes: &Probes<'_>, slots: usize, scratch: &mut Scratch| {
-        let request = Request { neighbours: details.neighbours, ..Request::whole(probes.model, options, slots) };
+        let request = Request {
+            neighbours: details.neighbours,
+            ..Request::whole(probes.model, options, slots)
+        };
         let mut predictions = Vec::new();
         search_in_turns(probes, &request, scratch, |probes, queries, found, scratch| {
             let voted = vote(probes, options, std::slice::from_ref(found), details, scratch);
             if predictions.is_empty() {
                 predictions = voted;
             } else {
-                queries.iter().zip(voted).for_each(|(&query, prediction)| predictions[query] = prediction);
+                queries
+                    .iter()
+                    .zip(voted)
+                    .for_each(|(&query, prediction)| predictions[query] = prediction);
             }
         });
         predictions
@@ -175,7 +221,9 @@ pub(crate) fn classify_probes(probes: &Probes<'_>, details: Details, scratch: &m
     scratch.often_tied = tied.len() * (options.k + 2) > predictions.len();
     if in_two_steps && !tied.is_empty() {
         let again = answer(&probes.select(&tied), options.k + 1, scratch);
-        tied.into_iter().zip(again).for_each(|(query, prediction)| predictions[query] = prediction);
+        tied.into_iter()
+            .zip(again)
+            .for_each(|(query, prediction)| predictions[query] = prediction);
     }
     predictions
 }
@@ -228,7 +276,9 @@ fn vote(
         }
         predictions.push(predictions.get(first).cloned().unwrap_or_else(|| {
             scratch.evidence.merge(parts.iter().map(|part| (part, query)));
-            scratch.ballot.decide(probe, options, Scale::of(probe), &mut scratch.evidence, details)
+            scratch
+                .ballot
+                .decide(probe, options, Scale::of(probe), &mut scratch.evidence, details)
         }));
     }
     predictions

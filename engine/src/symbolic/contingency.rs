@@ -15,7 +15,11 @@ pub(crate) fn lg(x: f64) -> f64 {
 #[inline]
 pub(crate) fn plogp(count: u32, total: u32) -> f64 {
     let share = f64::from(count) / f64::from(total);
-    if count == 0 || count >= total { 0.0 } else { share * lg(share) }
+    if count == 0 || count >= total {
+        0.0
+    } else {
+        share * lg(share)
+    }
 }
 
 /// Σ p·lg p over the counts' shares of `total`: minus their entropy.
@@ -34,7 +38,10 @@ pub(crate) fn negative_entropy(counts: impl Iterator<Item = u32>, total: u32) ->
 
 /// Class counts with changes applied. Both come in class order, and so does the result, without its zeros.
 pub(crate) fn merge_counts(mut counts: &[(u32, u32)], changes: impl Iterator<Item = (u32, i64)>) -> Vec<(u32, u32)> {
-    let (mut merged, mut changes) = (Vec::with_capacity(counts.len() + changes.size_hint().0), changes.peekable());
+    let (mut merged, mut changes) = (
+        Vec::with_capacity(counts.len() + changes.size_hint().0),
+        changes.peekable(),
+    );
     while let Some((class, mut sum)) = changes.next() {
         while let Some((_, change)) = changes.next_if(|next| next.0 == class) {
             sum += change;
@@ -72,7 +79,12 @@ impl<'a> ByClass<'a> {
             rows[next[class as usize] as usize] = row as u32;
             next[class as usize] += 1;
         }
-        ByClass { instances, rows, ends: next, class_counts }
+        ByClass {
+            instances,
+            rows,
+            ends: next,
+            class_counts,
+        }
     }
 
     /// Counts one column, in which ids are below `values`.
@@ -85,7 +97,10 @@ impl<'a> ByClass<'a> {
             for rows in rows.chunks(1024) {
                 // Fetched apart from the counting, the rows' cache misses overlap.
                 gathered.clear();
-                gathered.extend(rows.iter().map(|&row| (column[row as usize], self.instances.count(row as usize))));
+                gathered.extend(
+                    rows.iter()
+                        .map(|&row| (column[row as usize], self.instances.count(row as usize))),
+                );
                 for &(value, count) in &gathered {
                     touched[fresh] = value;
                     fresh += usize::from(pending[value as usize] == 0);
@@ -93,7 +108,9 @@ impl<'a> ByClass<'a> {
                 }
             }
             cells.extend(
-                touched[..fresh].iter().map(|&value| (value, class, std::mem::take(&mut pending[value as usize]))),
+                touched[..fresh]
+                    .iter()
+                    .map(|&value| (value, class, std::mem::take(&mut pending[value as usize]))),
             );
         }
         Contingency::from_cells(&cells, values)
@@ -130,16 +147,25 @@ impl Contingency {
             pairs[next[value as usize] as usize] = (class, count);
             next[value as usize] += 1;
         }
-        Contingency { starts, pairs, frequencies }
+        Contingency {
+            starts,
+            pairs,
+            frequencies,
+        }
     }
 
     /// From each value's class counts, in class order.
     pub fn of_values(values: impl Iterator<Item: IntoIterator<Item = (u32, u32)>>) -> Contingency {
-        let mut counts = Contingency { starts: vec![0], ..Contingency::default() };
+        let mut counts = Contingency {
+            starts: vec![0],
+            ..Contingency::default()
+        };
         for classes in values {
             let start = counts.pairs.len();
             classes.into_iter().for_each(|pair| counts.pairs.push(pair));
-            counts.frequencies.push(counts.pairs[start..].iter().map(|&(_, count)| count).sum());
+            counts
+                .frequencies
+                .push(counts.pairs[start..].iter().map(|&(_, count)| count).sum());
             counts.starts.push(counts.pairs.len() as u32);
         }
         counts
@@ -147,7 +173,12 @@ impl Contingency {
 
     /// These counts and another's over the same values.
     pub fn plus(&self, other: &Contingency) -> Contingency {
-        let added = |value| other.classes_of(value).iter().map(|&(class, count)| (class, count.into()));
+        let added = |value| {
+            other
+                .classes_of(value)
+                .iter()
+                .map(|&(class, count)| (class, count.into()))
+        };
         Contingency::of_values(
             (0..self.frequencies.len()).map(|value| merge_counts(self.classes_of(value), added(value))),
         )
@@ -157,12 +188,22 @@ impl Contingency {
     /// `sizes` cuts up the `sorted` values. Missing values make one more bin.
     pub fn binned(&self, sorted: &[u32], sizes: &[usize]) -> (Contingency, Vec<u32>) {
         let mut bin_of = vec![sizes.len() as u32; self.frequencies.len()];
-        let bins_in_order = sizes.iter().zip(0..).flat_map(|(&size, bin)| std::iter::repeat_n(bin, size));
-        sorted.iter().zip(bins_in_order).for_each(|(&id, bin)| bin_of[id as usize] = bin);
-        let missing: Vec<u32> =
-            (0..bin_of.len() as u32).filter(|&id| bin_of[id as usize] as usize == sizes.len()).collect();
+        let bins_in_order = sizes
+            .iter()
+            .zip(0..)
+            .flat_map(|(&size, bin)| std::iter::repeat_n(bin, size));
+        sorted
+            .iter()
+            .zip(bins_in_order)
+            .for_each(|(&id, bin)| bin_of[id as usize] = bin);
+        let missing: Vec<u32> = (0..bin_of.len() as u32)
+            .filter(|&id| bin_of[id as usize] as usize == sizes.len())
+            .collect();
         let (mut rest, mut counter) = (sorted, Counter::default());
-        let bins = sizes.iter().map(|&size| rest.split_off(..size).unwrap_or_default()).chain([&missing[..]]);
+        let bins = sizes
+            .iter()
+            .map(|&size| rest.split_off(..size).unwrap_or_default())
+            .chain([&missing[..]]);
         let count = |ids: &[u32]| {
             ids.iter()
                 .flat_map(|&id| self.classes_of(id as usize))
@@ -188,12 +229,18 @@ impl Contingency {
     /// The place of a pair among them.
     pub fn cell(&self, value: u32, class: u32) -> usize {
         self.starts[value as usize] as usize
-            + self.classes_of(value as usize).partition_point(|&(other, _)| other < class)
+            + self
+                .classes_of(value as usize)
+                .partition_point(|&(other, _)| other < class)
     }
 
     /// Each value that occurs, with its frequency and its class counts.
     fn present(&self) -> impl Iterator<Item = (u32, &[(u32, u32)])> {
-        let values = self.frequencies.iter().enumerate().filter(|(_, frequency)| **frequency > 0);
+        let values = self
+            .frequencies
+            .iter()
+            .enumerate()
+            .filter(|(_, frequency)| **frequency > 0);
         values.map(|(value, &frequency)| (frequency, self.classes_of(value)))
     }
 
@@ -205,7 +252,9 @@ impl Contingency {
     pub fn chi_squared(&self, class_counts: &[u32], total: u32) -> f64 {
         let mut sum = 0.0;
         for (frequency, classes) in self.present() {
-            chi_squared_terms(classes.iter().copied(), frequency, class_counts, total, |term| sum += term);
+            chi_squared_terms(classes.iter().copied(), frequency, class_counts, total, |term| {
+                sum += term
+            });
         }
         sum
     }
@@ -223,7 +272,9 @@ pub(crate) fn chi_squared_terms(
     let expected = |class_count: u32| f64::from(class_count) * f64::from(frequency) / f64::from(total);
     let mut next = 0;
     for (class, count) in classes.filter(|&(_, count)| count > 0) {
-        class_counts[next..class as usize].iter().for_each(|&absent| add(expected(absent)));
+        class_counts[next..class as usize]
+            .iter()
+            .for_each(|&absent| add(expected(absent)));
         let expected = expected(class_counts[class as usize]);
         if expected > f64::EPSILON {
             add((expected - f64::from(count)) * (expected - f64::from(count)) / expected);

@@ -34,7 +34,8 @@ impl<T: AddAssign + Copy + Default> Counter<T> {
     #[inline]
     pub fn drain(&mut self) -> impl Iterator<Item = (u32, T)> {
         let (met, sums) = (&self.met[..std::mem::take(&mut self.len)], &mut self.sums);
-        met.iter().map(|&class| (class, std::mem::take(&mut sums[class as usize]).1))
+        met.iter()
+            .map(|&class| (class, std::mem::take(&mut sums[class as usize]).1))
     }
 
     /// As [`Self::drain`], but in class order.

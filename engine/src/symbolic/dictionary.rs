@@ -117,7 +117,11 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
         for slot in (mix(key) as usize >> 1..).take(slots) {
             let id = self.slots.at(slot & (slots - 1)).wrapping_sub(1);
             if id == UNSEEN
-                || if cell.len <= INLINE { entries[id as usize] == key } else { self.get(id) == cell.bytes() }
+                || if cell.len <= INLINE {
+                    entries[id as usize] == key
+                } else {
+                    self.get(id) == cell.bytes()
+                }
             {
                 return id;
             }
@@ -131,7 +135,12 @@ impl Dictionary {
     #[inline(always)]
     pub fn borrowed(&self) -> Table<impl List, &[u64], &[u8]> {
         let [slots, first_rows] = [&self.slots, &self.first_rows].map(|list| (list.len(), list.column(0)));
-        Table { slots, entries: &self.entries[..], text: &self.text[..], first_rows }
+        Table {
+            slots,
+            entries: &self.entries[..],
+            text: &self.text[..],
+            first_rows,
+        }
     }
 
     /// A copy that can grow.
@@ -174,7 +183,10 @@ impl Dictionary {
 
     /// A row later than any in which one of its strings first appeared.
     pub fn next_row(&self) -> u32 {
-        (0..self.len()).map(|id| self.first_rows.at(id)).max().map_or(0, |last| last.saturating_add(1))
+        (0..self.len())
+            .map(|id| self.first_rows.at(id))
+            .max()
+            .map_or(0, |last| last.saturating_add(1))
     }
 
     fn is_sound(&self) -> bool {
@@ -214,7 +226,8 @@ impl Interner {
         if cell.len <= INLINE {
             self.entries.push(key_of(cell));
         } else {
-            self.entries.push(LONG | (cell.len as u64) << 32 | self.text.len() as u64);
+            self.entries
+                .push(LONG | (cell.len as u64) << 32 | self.text.len() as u64);
             self.text.extend_from_slice(cell.bytes());
         }
         self.first_rows.push(row);
@@ -236,7 +249,13 @@ impl Interner {
 
     fn place(&mut self, id: u32) {
         let (entry, mask) = (self.entries[id as usize], self.slots.len() - 1);
-        let mut slot = mix(if entry & LONG == 0 { entry } else { key_of(self.get(id).into()) }) as usize >> 1 & mask;
+        let mut slot = mix(if entry & LONG == 0 {
+            entry
+        } else {
+            key_of(self.get(id).into())
+        }) as usize
+            >> 1
+            & mask;
         while self.slots[slot] != 0 {
             slot = (slot + 1) & mask;
         }
@@ -260,7 +279,10 @@ fn key_of(cell: Cell<'_>) -> u64 {
     if cell.len > INLINE {
         return hash(cell.len as u64, cell.bytes());
     }
-    let word = cell.onward.first_chunk().map_or_else(|| short_word(cell.bytes()), |&word| u64::from_le_bytes(word));
+    let word = cell
+        .onward
+        .first_chunk()
+        .map_or_else(|| short_word(cell.bytes()), |&word| u64::from_le_bytes(word));
     word & ((1 << (8 * cell.len)) - 1) | (cell.len as u64) << 56
 }
 
@@ -271,7 +293,9 @@ fn short_word(bytes: &[u8]) -> u64 {
 /// A hash that is the same in every release and on every machine.
 #[inline]
 pub(crate) fn hash(seed: u64, bytes: &[u8]) -> u64 {
-    let last = bytes.last_chunk().map_or_else(|| short_word(bytes), |&word| u64::from_le_bytes(word));
+    let last = bytes
+        .last_chunk()
+        .map_or_else(|| short_word(bytes), |&word| u64::from_le_bytes(word));
     let words = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
     mix(words.fold(mix(seed), |state, word| mix(state ^ word)) ^ last)
 }

@@ -22,7 +22,11 @@ pub(crate) struct Sum {
 impl Sum {
     #[inline]
     pub fn total(self) -> f64 {
-        if self.squares > 0.0 { self.linear + self.squares.sqrt() } else { self.linear }
+        if self.squares > 0.0 {
+            self.linear + self.squares.sqrt()
+        } else {
+            self.linear
+        }
     }
 }
 
@@ -42,14 +46,20 @@ impl Probe<'_> {
                     (NO_PROFILE, _) | (_, NO_PROFILE) => 1.0,
                     (a, b) if a == b => 0.0,
                     (a, b) => self.model.memo().get(feature, a, b, || {
-                        let own = self.held_out.map_or_else(|| profiles.shares(a), |held| &held.levels[level].shares);
+                        let own = self
+                            .held_out
+                            .map_or_else(|| profiles.shares(a), |held| &held.levels[level].shares);
                         divergence(feature.metric, own, profiles.shares(b))
                     }),
                 }
             }
             Metric::Edit | Metric::Dice => {
                 let compute = || self.spelling_distance(level, value);
-                if own == UNSEEN { compute() } else { self.model.memo().get(feature, own, value, compute) }
+                if own == UNSEEN {
+                    compute()
+                } else {
+                    self.model.memo().get(feature, own, value, compute)
+                }
             }
             _ => 1.0,
         }
@@ -58,7 +68,10 @@ impl Probe<'_> {
     /// The number behind a stored value: from the `numbers` of its leaf if there are any, or else from its feature.
     #[inline(always)]
     fn stored(&self, level: usize, value: u32, numbers: &[f64]) -> f64 {
-        numbers.get(level).copied().unwrap_or_else(|| self.model.features[level].numbers.get(value))
+        numbers
+            .get(level)
+            .copied()
+            .unwrap_or_else(|| self.model.features[level].numbers.get(value))
     }
 
     #[inline(always)]
@@ -80,9 +93,18 @@ impl Probe<'_> {
     pub fn measure(&self, segment: &Segment, leaf: usize, limit: f64) -> Option<f64> {
         // Each number lies in another array, and summing would wait for them in turn.
         if segment.numbers_of(leaf).is_empty() {
-            for (value, feature) in segment.trie.leaves.row(leaf, 0).zip(&self.model.features).take(self.numbers.len())
+            for (value, feature) in segment
+                .trie
+                .leaves
+                .row(leaf, 0)
+                .zip(&self.model.features)
+                .take(self.numbers.len())
             {
-                feature.numbers.of_value.get(value as usize).inspect(|&number| prefetch(number));
+                feature
+                    .numbers
+                    .of_value
+                    .get(value as usize)
+                    .inspect(|&number| prefetch(number));
             }
         }
         self.finish(Sum::default(), segment, leaf, 0, limit)
@@ -91,7 +113,10 @@ impl Probe<'_> {
     /// The distance to a leaf, given the sum over the levels before `from`; `None` as soon as it passes `limit`.
     #[inline]
     pub fn finish(&self, mut sum: Sum, segment: &Segment, leaf: usize, from: usize, limit: f64) -> Option<f64> {
-        let (cells, numbers) = (segment.trie.leaves.row(leaf, from).zip(from..), segment.numbers_of(leaf));
+        let (cells, numbers) = (
+            segment.trie.leaves.row(leaf, from).zip(from..),
+            segment.numbers_of(leaf),
+        );
         if self.model.options.metric.spans_row() {
             return Some(self.whole_row(cells, numbers));
         }
@@ -108,7 +133,11 @@ impl Probe<'_> {
     fn whole_row(&self, cells: impl Iterator<Item = (u32, usize)>, numbers: &[f64]) -> f64 {
         let or_zero = |number: f64| if number.is_nan() { 0.0 } else { number };
         let pairs = cells.map(|(value, level)| {
-            (or_zero(self.numbers[level]), or_zero(self.stored(level, value, numbers)), self.weight(level))
+            (
+                or_zero(self.numbers[level]),
+                or_zero(self.stored(level, value, numbers)),
+                self.weight(level),
+            )
         });
         match self.model.options.metric {
             Metric::Cosine => self.cosine_distance(pairs),
@@ -126,11 +155,19 @@ impl Probe<'_> {
             stored_squares += y * y * weight;
         }
         let squares = own_squares * stored_squares;
-        let mut lengths = if squares.is_normal() { squares.sqrt() } else { own_squares.sqrt() * stored_squares.sqrt() };
+        let mut lengths = if squares.is_normal() {
+            squares.sqrt()
+        } else {
+            own_squares.sqrt() * stored_squares.sqrt()
+        };
         if self.model.options.lenient_numbers && self.numbers.iter().any(|x| x.abs() >= SMALLEST_FOR_TIMBL) {
             lengths += f64::EPSILON;
         }
-        if lengths > 0.0 { (1.0 - product / lengths).max(0.0) } else { 1.0 }
+        if lengths > 0.0 {
+            (1.0 - product / lengths).max(0.0)
+        } else {
+            1.0
+        }
     }
 
     /// Terms that cancel on paper give exactly 0, so that such rows tie in any unit.
@@ -140,7 +177,11 @@ impl Probe<'_> {
             product += x * y * weight;
             magnitude += (x * y * weight).abs();
         }
-        if product.abs() <= sum_rounding(self.values.len()) * magnitude { 0.0 } else { product }
+        if product.abs() <= sum_rounding(self.values.len()) * magnitude {
+            0.0
+        } else {
+            product
+        }
     }
 }
 

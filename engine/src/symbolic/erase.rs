@@ -24,10 +24,18 @@ pub(super) fn erase_unused(vocabulary: &Vocabulary, counts: &mut Counts, tries: 
     if !counts.classes.contains(&0) {
         return Vocabulary::new(features, vocabulary.classes.clone());
     }
-    let mut new_ids: Vec<u32> = counts.classes.iter().map(|&count| if count == 0 { UNSEEN } else { 0 }).collect();
+    let mut new_ids: Vec<u32> = counts
+        .classes
+        .iter()
+        .map(|&count| if count == 0 { UNSEEN } else { 0 })
+        .collect();
     let classes = vocabulary.classes.keeping(&mut new_ids);
     counts.classes.retain(|&count| count > 0);
-    counts.ledgers = counts.ledgers.par_iter().map(|ledger| ledger.with_class_ids(&new_ids)).collect();
+    counts.ledgers = counts
+        .ledgers
+        .par_iter()
+        .map(|ledger| ledger.with_class_ids(&new_ids))
+        .collect();
     for trie in tries {
         trie.renumber_classes(&new_ids);
     }
@@ -42,8 +50,17 @@ impl Model {
             frequencies.contains(&0) && values.live_ids().any(|id| frequencies[id as usize] == 0)
         };
         let has_leftovers = self.statistics.class_counts.contains(&0)
-            || self.vocabulary.features.iter().zip(&self.statistics.ledgers).any(has_unused_value);
-        if has_leftovers && self.options.algorithm.is_complete() { self.updated(&Changes::default()) } else { Ok(self) }
+            || self
+                .vocabulary
+                .features
+                .iter()
+                .zip(&self.statistics.ledgers)
+                .any(has_unused_value);
+        if has_leftovers && self.options.algorithm.is_complete() {
+            self.updated(&Changes::default())
+        } else {
+            Ok(self)
+        }
     }
 
     /// Builds the model again, in the same orders, once the ids of erased values outnumber its instances. So a model
@@ -55,6 +72,9 @@ impl Model {
             return Ok(self);
         }
         let rebuilt = self.relearned(&self.options_in_own_order())?;
-        Ok(Model { options: self.options, ..rebuilt })
+        Ok(Model {
+            options: self.options,
+            ..rebuilt
+        })
     }
 }

@@ -27,7 +27,16 @@ pub(crate) struct Feature {
     pub first_line: usize,
     pub lines: usize,
 }
-persist_fields!(Feature { column, metric, weight, values, numbers, profiles, first_line, lines });
+persist_fields!(Feature {
+    column,
+    metric,
+    weight,
+    values,
+    numbers,
+    profiles,
+    first_line,
+    lines
+});
 
 impl Feature {
     pub fn assign_lines(features: &mut [Feature]) -> Result<(), Error> {
@@ -57,9 +66,11 @@ impl Feature {
     pub fn line_of(&self, value: u32) -> usize {
         match self.metric {
             Metric::Edit | Metric::Dice => value as usize,
-            metric if metric.is_numeric() => {
-                self.numbers.interval_of.get(value as usize).map_or(self.lines, |&line| line.into())
-            }
+            metric if metric.is_numeric() => self
+                .numbers
+                .interval_of
+                .get(value as usize)
+                .map_or(self.lines, |&line| line.into()),
             _ => match self.profiles.of_value(value) {
                 NO_PROFILE if value as usize >= self.values => self.lines,
                 NO_PROFILE => self.profiles.len() + value as usize % OVERLAP_LINES,

@@ -52,7 +52,11 @@ impl Evidence {
     /// Their order makes no difference, since only counts at equal distances change places.
     pub fn merge<'a>(&mut self, parts: impl ExactSizeIterator<Item = (&'a Found, usize)> + Clone) {
         let several = parts.len() > 1;
-        self.depth = parts.clone().map(|(part, query)| part.findings[query].depth).max().unwrap_or(0);
+        self.depth = parts
+            .clone()
+            .map(|(part, query)| part.findings[query].depth)
+            .max()
+            .unwrap_or(0);
         self.identical.clear();
         self.tallies.clear();
         self.members.clear();

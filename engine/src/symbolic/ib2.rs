@@ -33,21 +33,42 @@ pub(crate) fn select(model: &Model, instances: &Instances) -> Instances {
         }
 
         let (rows, older) = (first..instances.len().min(first + ROUND), starts.len());
-        let request = Request { room: usize::MAX, ..Request::whole(&model, &options, options.k + 1) };
-        let among_older = scratch.searcher.search(&Probes::of_instances(&model, instances, rows.clone()), &request);
+        let request = Request {
+            room: usize::MAX,
+            ..Request::whole(&model, &options, options.k + 1)
+        };
+        let among_older = scratch
+            .searcher
+            .search(&Probes::of_instances(&model, instances, rows.clone()), &request);
         for row in rows {
             let probes = Probes::of_instances(&model, instances, row..row + 1);
-            let among_fresh =
-                scratch.searcher.search(&probes, &Request { segments: older..model.segments.len(), ..request });
-            scratch.evidence.merge([(&among_older, row - first), (&among_fresh, 0)].into_iter());
+            let among_fresh = scratch.searcher.search(
+                &probes,
+                &Request {
+                    segments: older..model.segments.len(),
+                    ..request
+                },
+            );
+            scratch
+                .evidence
+                .merge([(&among_older, row - first), (&among_fresh, 0)].into_iter());
             let probe = probes.get(0);
-            let prediction =
-                scratch.ballot.decide(probe, &options, Scale::of(probe), &mut scratch.evidence, Details::default());
+            let prediction = scratch.ballot.decide(
+                probe,
+                &options,
+                Scale::of(probe),
+                &mut scratch.evidence,
+                Details::default(),
+            );
             if prediction.class.0 != instances.classes[row] {
                 kept.push(instances, row);
                 model.segments.truncate(older);
-                let newest =
-                    Segment::new(Trie::build(&kept, fresh..kept.len(), &order), Method::Walk, model.outline(), None);
+                let newest = Segment::new(
+                    Trie::build(&kept, fresh..kept.len(), &order),
+                    Method::Walk,
+                    model.outline(),
+                    None,
+                );
                 model.segments.push(newest);
             }
         }

@@ -27,7 +27,10 @@ impl Instances {
     /// Appends one row of `other`.
     pub fn push(&mut self, other: &Instances, row: usize) {
         self.columns.resize_with(other.columns.len(), Vec::new);
-        self.columns.iter_mut().zip(&other.columns).for_each(|(column, other)| column.extend(other.get(row)));
+        self.columns
+            .iter_mut()
+            .zip(&other.columns)
+            .for_each(|(column, other)| column.extend(other.get(row)));
         self.classes.push(other.classes[row]);
         self.counts.extend(other.counts.get(row));
         self.weights.extend(other.weights.get(row));
@@ -36,7 +39,10 @@ impl Instances {
     /// Appends instances that have counts and weights if these do.
     pub fn append(&mut self, other: Instances) {
         self.columns.resize_with(other.columns.len(), Vec::new);
-        self.columns.iter_mut().zip(other.columns).for_each(|(column, other)| column.extend(other));
+        self.columns
+            .iter_mut()
+            .zip(other.columns)
+            .for_each(|(column, other)| column.extend(other));
         self.classes.extend(other.classes);
         self.counts.extend(other.counts);
         self.weights.extend(other.weights);
@@ -44,7 +50,11 @@ impl Instances {
 
     pub fn select(&self, rows: impl Iterator<Item = usize> + Clone) -> Instances {
         fn pick<T: Copy>(all: &[T], rows: impl Iterator<Item = usize>) -> Vec<T> {
-            if all.is_empty() { Vec::new() } else { rows.map(|row| all[row]).collect() }
+            if all.is_empty() {
+                Vec::new()
+            } else {
+                rows.map(|row| all[row]).collect()
+            }
         }
         Instances {
             columns: self.columns.iter().map(|column| pick(column, rows.clone())).collect(),

@@ -63,12 +63,26 @@ impl Ledger {
         let is_stored = changed.is_none() && value + 1 < self.starts.len();
         let start =
             |value| (u64::from(self.starts.get(value, 1)) << 32 | u64::from(self.starts.get(value, 0))) as usize;
-        let (mut bytes, mut class) =
-            (self.cells[if is_stored { start(value)..start(value + 1) } else { 0..0 }].iter(), 0);
+        let (mut bytes, mut class) = (
+            self.cells[if is_stored {
+                start(value)..start(value + 1)
+            } else {
+                0..0
+            }]
+            .iter(),
+            0,
+        );
         let stored = std::iter::from_fn(move || {
             let step = read_number(&mut bytes)?;
             class += (step >> 1) as u32;
-            Some((class, if step & 1 == 0 { 1 } else { read_number(&mut bytes)? as u32 }))
+            Some((
+                class,
+                if step & 1 == 0 {
+                    1
+                } else {
+                    read_number(&mut bytes)? as u32
+                },
+            ))
         });
         stored.chain(changed.into_iter().flat_map(|classes| classes.iter().copied()))
     }
@@ -80,7 +94,10 @@ impl Ledger {
 
     /// The same counts under new ids for the classes, which keep their order.
     pub fn with_class_ids(&self, new_ids: &[u32]) -> Ledger {
-        let renumbered = |value| self.classes_of(value).map(|(class, count)| (new_ids[class as usize], count));
+        let renumbered = |value| {
+            self.classes_of(value)
+                .map(|(class, count)| (new_ids[class as usize], count))
+        };
         Ledger::new(&Contingency::of_values((0..self.frequencies.len()).map(renumbered)))
     }
 
@@ -171,6 +188,12 @@ impl Persist for Ledger {
         let (frequencies, entropies) = (Array::<u32>::restore(source)?, Array::<f64>::restore(source)?);
         let fits = [starts.width(), starts.len(), entropies.len()] == [2, frequencies.len() + 1, frequencies.len()];
         Damage::unless(fits, "its class counts do not fit together")?;
-        Ok(Ledger { starts, cells, changed: FxHashMap::default(), frequencies, entropies })
+        Ok(Ledger {
+            starts,
+            cells,
+            changed: FxHashMap::default(),
+            frequencies,
+            entropies,
+        })
     }
 }

@@ -40,7 +40,10 @@ impl Persist for Model {
         if let Some(thinned) = self.thinned() {
             return thinned.store(sink);
         }
-        let sink = &mut Releasing { sink, release: self.runtime.release.as_deref() };
+        let sink = &mut Releasing {
+            sink,
+            release: self.runtime.release.as_deref(),
+        };
         self.options.store(sink);
         self.schema.store(sink);
         self.vocabulary.store(sink);
@@ -70,7 +73,9 @@ impl Persist for Model {
             runtime: Runtime::default(),
         };
         Damage::unless(model.is_sound(), "the parts of its model do not fit together")?;
-        model.without_leftovers().map_err(|_| Damage("its counts do not fit its values"))
+        model
+            .without_leftovers()
+            .map_err(|_| Damage("its counts do not fit its values"))
     }
 }
 
@@ -89,7 +94,9 @@ impl<S: Sink> Sink for Releasing<'_, S> {
 
     fn array(&mut self, bytes: &[u8]) {
         self.sink.array(bytes);
-        self.release.filter(|_| bytes.len() >= 1 << 20).inspect(|release| release());
+        self.release
+            .filter(|_| bytes.len() >= 1 << 20)
+            .inspect(|release| release());
     }
 }
 
@@ -138,8 +145,13 @@ impl Model {
 
     /// Every feature, in column order.
     pub fn features(&self) -> Vec<FeatureInfo> {
-        let ignored =
-            |&statistics| FeatureInfo { metric: Metric::Ignore, weight: 0.0, level: None, range: None, statistics };
+        let ignored = |&statistics| FeatureInfo {
+            metric: Metric::Ignore,
+            weight: 0.0,
+            level: None,
+            range: None,
+            statistics,
+        };
         let mut all: Vec<_> = self.statistics.features.iter().map(ignored).collect();
         for (level, feature) in self.features.iter().enumerate() {
             let info = &mut all[feature.column];
@@ -152,24 +164,35 @@ impl Model {
     /// Each class with its number of training instances, in order of first appearance. A [`ClassId`] counts along
     /// them, so removing the last instance of a class changes the ids of those after it.
     pub fn classes(&self) -> impl ExactSizeIterator<Item = (Text, u32)> {
-        self.vocabulary.classes.iter().map(Text::from).zip(self.statistics.class_counts.iter().copied())
+        self.vocabulary
+            .classes
+            .iter()
+            .map(Text::from)
+            .zip(self.statistics.class_counts.iter().copied())
     }
 
     /// The distinct values of a feature, as stored. An ignored feature has none, and a saved IGTree may lack the rare ones
     /// that it has no use for.
     pub fn values(&self, feature: usize) -> impl Iterator<Item = &[u8]> {
         let dictionary = self.vocabulary.features.get(feature);
-        dictionary.into_iter().flat_map(|values| values.live_ids().map(|id| values.get(id)))
+        dictionary
+            .into_iter()
+            .flat_map(|values| values.live_ids().map(|id| values.get(id)))
     }
 
     /// Whether training saw this value of a feature, which is spelled as by [`Schema::spell`].
     pub fn knows(&self, feature: usize, value: &[u8]) -> bool {
-        self.vocabulary.features.get(feature).is_some_and(|values| values.find(value.into()) != UNSEEN)
+        self.vocabulary
+            .features
+            .get(feature)
+            .is_some_and(|values| values.find(value.into()) != UNSEEN)
     }
 
     /// The class with this label, if training saw it.
     pub fn class_id(&self, label: impl AsRef<[u8]>) -> Option<ClassId> {
-        Some(self.vocabulary.classes.find(label.as_ref().into())).filter(|&id| id != UNSEEN).map(ClassId)
+        Some(self.vocabulary.classes.find(label.as_ref().into()))
+            .filter(|&id| id != UNSEEN)
+            .map(ClassId)
     }
 
     /// The number of training instances.
@@ -201,18 +224,28 @@ impl Model {
             Method::Table => !self.options.metric.spans_row(),
             Method::Tiles => Space::suits(self.options.metric, &self.features),
         };
-        require!(possible, "the {method} scan does not work with this model's metrics; leave the choice to nimbl");
+        require!(
+            possible,
+            "the {method} scan does not work with this model's metrics; leave the choice to nimbl"
+        );
         let mut model = self.clone();
         model.runtime.cpu = instructions.map_or(Ok(Cpu::default()), Cpu::with)?;
         model.runtime.method = method;
         if method != Method::Auto {
-            model.segments.par_iter_mut().for_each(|segment| segment.prepare(method, self.outline()));
+            model
+                .segments
+                .par_iter_mut()
+                .for_each(|segment| segment.prepare(method, self.outline()));
         }
         Ok(model)
     }
 
     pub(crate) fn outline(&self) -> Outline<'_> {
-        Outline { options: &self.options, features: &self.features, instances: self.instances() }
+        Outline {
+            options: &self.options,
+            features: &self.features,
+            instances: self.instances(),
+        }
     }
 
     /// The fastest method for many leaves under this model's metrics.
@@ -234,7 +267,11 @@ impl Model {
     }
 
     pub(crate) fn class_score(&self, class: u32, score: f64) -> ClassScore {
-        ClassScore { class: ClassId(class), label: self.vocabulary.classes.get(class).into(), score }
+        ClassScore {
+            class: ClassId(class),
+            label: self.vocabulary.classes.get(class).into(),
+            score,
+        }
     }
 
     pub(crate) fn has_exemplar_weights(&self) -> bool {
@@ -242,28 +279,42 @@ impl Model {
     }
 
     fn is_sound(&self) -> bool {
-        let values =
-            |feature: &Feature| self.vocabulary.features.get(feature.column).map(|dictionary| dictionary.len());
+        let values = |feature: &Feature| {
+            self.vocabulary
+                .features
+                .get(feature.column)
+                .map(|dictionary| dictionary.len())
+        };
         self.options.check_for(&self.schema, self.width()).is_ok()
             && self.statistics.features.len() == self.width()
             && self.statistics.class_counts.len() == self.vocabulary.classes.len()
             && [0, self.width()].contains(&self.schema.feature_names.len())
-            && self.features.iter().all(|feature| values(feature) == Some(feature.values))
-            && self.segments.iter().all(|segment| segment.trie.leaves.width() == self.features.len())
+            && self
+                .features
+                .iter()
+                .all(|feature| values(feature) == Some(feature.values))
+            && self
+                .segments
+                .iter()
+                .all(|segment| segment.trie.leaves.width() == self.features.len())
             && self.segments.is_empty() == self.tree.is_some()
             && self.tree.is_some() == (self.options.algorithm == Algorithm::IgTree)
             && (!self.options.algorithm.is_complete()
-                || self.statistics.ledgers.iter().map(|ledger| ledger.frequencies().len()).eq(self
-                    .vocabulary
-                    .features
+                || self
+                    .statistics
+                    .ledgers
                     .iter()
-                    .map(|dictionary| dictionary.len())))
+                    .map(|ledger| ledger.frequencies().len())
+                    .eq(self.vocabulary.features.iter().map(|dictionary| dictionary.len())))
     }
 }
 
 impl std::fmt::Debug for Model {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut model = formatter.debug_struct("Model");
-        model.field("options", &self.options).field("instances", &self.instances()).finish_non_exhaustive()
+        model
+            .field("options", &self.options)
+            .field("instances", &self.instances())
+            .finish_non_exhaustive()
     }
 }

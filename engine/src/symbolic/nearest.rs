@@ -23,16 +23,29 @@ pub(crate) struct Hit {
 
 impl Hit {
     pub fn whole_leaf(distance: f64, segment: usize, leaf: usize) -> Hit {
-        Hit { distance, segment: segment as u32, leaf: leaf as u32, class: ALL_CLASSES }
+        Hit {
+            distance,
+            segment: segment as u32,
+            leaf: leaf as u32,
+            class: ALL_CLASSES,
+        }
     }
 
     /// The instances here, less the query itself if it is held out.
     #[inline(always)]
     pub fn classes<'a>(self, probe: Probe<'a>) -> impl Iterator<Item = LeafClass> + use<'a> {
-        let all = probe.model.segments[self.segment as usize].trie.classes(self.leaf as usize..self.leaf as usize + 1);
-        let absent = probe.held_out.filter(|held| held.leaf == self.leaf as usize).map(|held| held.class);
-        all.map(move |stored| LeafClass { count: stored.count - u32::from(absent == Some(stored.class)), ..stored })
-            .filter(move |stored| stored.count > 0 && (self.class == ALL_CLASSES || self.class == stored.class))
+        let all = probe.model.segments[self.segment as usize]
+            .trie
+            .classes(self.leaf as usize..self.leaf as usize + 1);
+        let absent = probe
+            .held_out
+            .filter(|held| held.leaf == self.leaf as usize)
+            .map(|held| held.class);
+        all.map(move |stored| LeafClass {
+            count: stored.count - u32::from(absent == Some(stored.class)),
+            ..stored
+        })
+        .filter(move |stored| stored.count > 0 && (self.class == ALL_CLASSES || self.class == stored.class))
     }
 }
 
@@ -45,17 +58,29 @@ pub(crate) struct Ties {
 
 impl Ties {
     pub fn hits(self) -> impl Iterator<Item = Hit> {
-        set_bits(self.leaves).map(move |bit| Hit { leaf: self.first.leaf + bit as u32, ..self.first })
+        set_bits(self.leaves).map(move |bit| Hit {
+            leaf: self.first.leaf + bit as u32,
+            ..self.first
+        })
     }
 
     /// Adds up the [`Hit::classes`] of all hits.
     #[inline]
     pub fn count(self, probe: Probe<'_>, counter: &mut Counter<u32>) {
-        let (trie, first) = (&probe.model.segments[self.first.segment as usize].trie, self.first.leaf as usize);
-        if trie.is_plain() && probe.held_out.is_none_or(|held| !(first..first + 64).contains(&held.leaf)) {
+        let (trie, first) = (
+            &probe.model.segments[self.first.segment as usize].trie,
+            self.first.leaf as usize,
+        );
+        if trie.is_plain()
+            && probe
+                .held_out
+                .is_none_or(|held| !(first..first + 64).contains(&held.leaf))
+        {
             trie.count_classes(set_bits(self.leaves).map(|bit| first + bit), counter);
         } else {
-            self.hits().flat_map(|hit| hit.classes(probe)).for_each(|stored| counter.add(stored.class, stored.count));
+            self.hits()
+                .flat_map(|hit| hit.classes(probe))
+                .for_each(|stored| counter.add(stored.class, stored.count));
         }
     }
 }
@@ -71,8 +96,16 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub fn new(model: &Model, slots: usize) -> Rules {
-        let max_weight = model.segments.iter().map(|segment| segment.trie.max_weight).fold(0.0, f64::max);
-        let stretch = if max_weight > 0.0 { (max_weight + f64::EPSILON) * (1.0 + 1e-12) } else { 1.0 };
+        let max_weight = model
+            .segments
+            .iter()
+            .map(|segment| segment.trie.max_weight)
+            .fold(0.0, f64::max);
+        let stretch = if max_weight > 0.0 {
+            (max_weight + f64::EPSILON) * (1.0 + 1e-12)
+        } else {
+            1.0
+        };
         Rules { slots, stretch }
     }
 }
@@ -125,7 +158,8 @@ impl Nearest {
 
     /// Whether a leaf at this distance would count, if nothing were passed over.
     pub fn would_admit(&self, distance: f64) -> bool {
-        self.last_anchor().is_none_or(|anchor| distance <= self.scale.end_of(anchor))
+        self.last_anchor()
+            .is_none_or(|anchor| distance <= self.scale.end_of(anchor))
     }
 
     /// Forgets the hits but keeps the limit, for a search that will meet them again.
@@ -167,7 +201,14 @@ impl Nearest {
     fn offer_weighted(&mut self, hit: Hit, trie: &Trie) {
         for stored in trie.classes(hit.leaf as usize..hit.leaf as usize + 1) {
             let distance = hit.distance / (stored.weight.unwrap_or(1.0) + f64::EPSILON);
-            self.admit(Hit { distance, class: stored.class, ..hit }, 1);
+            self.admit(
+                Hit {
+                    distance,
+                    class: stored.class,
+                    ..hit
+                },
+                1,
+            );
         }
     }
 
@@ -177,7 +218,11 @@ impl Nearest {
             return;
         }
         // Ties come in runs.
-        if self.hits.last().is_none_or(|last| last.first.distance != first.distance) {
+        if self
+            .hits
+            .last()
+            .is_none_or(|last| last.first.distance != first.distance)
+        {
             self.note(first.distance);
         }
         self.hits.push(Ties { first, leaves });
@@ -203,9 +248,11 @@ impl Nearest {
     fn last_anchor(&self) -> Option<f64> {
         let last = self.rules.slots - 1;
         match self.distances.get(last) {
-            Some(_) if self.crowded => {
-                self.scale.slots(&self.distances, |&distance| distance).nth(last).map(|slot| slot[0])
-            }
+            Some(_) if self.crowded => self
+                .scale
+                .slots(&self.distances, |&distance| distance)
+                .nth(last)
+                .map(|slot| slot[0]),
             anchor => anchor.copied(),
         }
     }
@@ -227,7 +274,8 @@ impl Nearest {
     /// The hits within the limit, nearest first.
     pub fn sorted(&mut self) -> &[Ties] {
         self.sweep();
-        self.hits.sort_unstable_by(|a, b| a.first.distance.total_cmp(&b.first.distance));
+        self.hits
+            .sort_unstable_by(|a, b| a.first.distance.total_cmp(&b.first.distance));
         &self.hits
     }
 }

@@ -13,11 +13,21 @@ use super::probe::Probe;
 fn visiting_order(probe: Probe<'_>) -> impl Fn(&Hit, &Hit) -> Ordering + Copy {
     let (model, tokens) = (probe.model, probe.model.vocabulary.tokens());
     move |a, b| {
-        let row = |hit: &Hit| model.segments[hit.segment as usize].trie.leaves.row(hit.leaf as usize, 0);
+        let row = |hit: &Hit| {
+            model.segments[hit.segment as usize]
+                .trie
+                .leaves
+                .row(hit.leaf as usize, 0)
+        };
         let parting = row(a).zip(row(b)).enumerate().find(|(_, (a, b))| a != b);
         parting.map_or(a.class.cmp(&b.class), |(level, (a, b))| {
             let (column, own) = (model.features[level].column, probe.text(level));
-            let rank = |value| (model.vocabulary.features[column].get(value) != own, tokens[column][value as usize]);
+            let rank = |value| {
+                (
+                    model.vocabulary.features[column].get(value) != own,
+                    tokens[column][value as usize],
+                )
+            };
             rank(a).cmp(&rank(b))
         })
     }
@@ -43,7 +53,9 @@ pub(crate) fn describe(
     counter: &mut Counter<u32>,
 ) -> Vec<Slot> {
     let model = probe.model;
-    evidence.members.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
+    evidence
+        .members
+        .sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
     let (mut members, mut start) = (&mut evidence.members[..], 0);
     let mut described = Vec::with_capacity(slots.len());
     for &(distance, end) in slots {
@@ -64,14 +76,26 @@ pub(crate) fn describe(
 fn neighbour(probe: Probe<'_>, copies: &[Hit], counter: &mut Counter<u32>) -> Neighbour {
     let model = probe.model;
     let mut values = vec![None; model.width()];
-    let row = model.segments[copies[0].segment as usize].trie.leaves.row(copies[0].leaf as usize, 0);
+    let row = model.segments[copies[0].segment as usize]
+        .trie
+        .leaves
+        .row(copies[0].leaf as usize, 0);
     for (feature, value) in model.features.iter().zip(row) {
         values[feature.column] = Some(model.vocabulary.features[feature.column].get(value).into());
     }
-    copies.iter().flat_map(|hit| hit.classes(probe)).for_each(|stored| counter.add(stored.class, stored.count));
-    Neighbour { values, counts: drain_counts(model, counter) }
+    copies
+        .iter()
+        .flat_map(|hit| hit.classes(probe))
+        .for_each(|stored| counter.add(stored.class, stored.count));
+    Neighbour {
+        values,
+        counts: drain_counts(model, counter),
+    }
 }
 
 fn drain_counts(model: &Model, counter: &mut Counter<u32>) -> Vec<ClassScore> {
-    counter.drain_sorted().map(|(class, count)| model.class_score(class, count.into())).collect()
+    counter
+        .drain_sorted()
+        .map(|(class, count)| model.class_score(class, count.into()))
+        .collect()
 }

@@ -27,7 +27,14 @@ pub(crate) struct Numbers {
     /// The interval of each value; missing ones come after the last interval.
     pub interval_of: Array<u8>,
 }
-persist_fields!(Numbers { origin, of_value, min, max, intervals, interval_of });
+persist_fields!(Numbers {
+    origin,
+    of_value,
+    min,
+    max,
+    intervals,
+    interval_of
+});
 
 /// The zero of a feature. Numbers such as 1000000000.1 are rounded so coarsely that differences which are equal on paper
 /// would not tie, so they are measured from the least of them, in whole units of their last exact digit.
@@ -49,7 +56,10 @@ impl Zero {
         // The logarithm may be off by one at a power of ten, so the search starts just above it.
         let highest = (EXACT_DIGITS as i32 - largest.log10().floor() as i32).min(f64::MAX_10_EXP);
         let powers = (0..3).map(|below| decimal(1.0, highest - below));
-        Zero { at: min, units: powers.into_iter().find(|power| largest * power < limit).unwrap_or(1.0) }
+        Zero {
+            at: min,
+            units: powers.into_iter().find(|power| largest * power < limit).unwrap_or(1.0),
+        }
     }
 
     /// How far a number lies from here.
@@ -63,7 +73,9 @@ impl Zero {
             };
         }
         let whole = |number: f64| Some((number * self.units).round()).filter(|&whole| self.number_of(whole) == number);
-        whole(number).zip(whole(self.at)).map_or(number - self.at, |(number, at)| (number - at) / self.units)
+        whole(number)
+            .zip(whole(self.at))
+            .map_or(number - self.at, |(number, at)| (number - at) / self.units)
     }
 
     /// The number that so many units make, rounded as if it had been read from text.
@@ -78,7 +90,11 @@ impl Zero {
 
     /// What the numbers were multiplied by.
     pub fn factor(self) -> f64 {
-        if self.at == 0.0 && self.units != 0.0 { self.units } else { 1.0 }
+        if self.at == 0.0 && self.units != 0.0 {
+            self.units
+        } else {
+            1.0
+        }
     }
 }
 
@@ -92,7 +108,13 @@ impl Numbers {
     /// Parses every value, or returns the id of the first that is no number.
     pub fn parse(dictionary: &Dictionary, allow_missing: bool) -> Result<Vec<f64>, u32> {
         let number = |text| parse_number(text).or_else(|| (allow_missing && is_missing(text)).then_some(f64::NAN));
-        let of_id = |id| if dictionary.is_erased(id) { Ok(f64::NAN) } else { number(dictionary.get(id)).ok_or(id) };
+        let of_id = |id| {
+            if dictionary.is_erased(id) {
+                Ok(f64::NAN)
+            } else {
+                number(dictionary.get(id)).ok_or(id)
+            }
+        };
         (0..dictionary.len() as u32).map(of_id).collect()
     }
 
@@ -113,7 +135,13 @@ impl Numbers {
         of_value.iter_mut().for_each(|number| *number = origin.to(*number));
         let number = |id: Option<&u32>| id.map_or(0.0, |&id| of_value[id as usize]);
         let (min, max) = (number(sorted.first()), number(sorted.last()));
-        let share = |id: Option<&u32>| if max > min { ((number(id) - min) / (max - min)) as f32 } else { 0.0 };
+        let share = |id: Option<&u32>| {
+            if max > min {
+                ((number(id) - min) / (max - min)) as f32
+            } else {
+                0.0
+            }
+        };
         // An interval is kept both narrow and sparsely filled, so that neither outliers nor clumps blunt the bounds.
         let (most_values, widest) = (sorted.len().div_ceil(INTERVALS / 2), 1.0 / (INTERVALS / 2) as f32);
         let (mut intervals, mut runs, mut rest) = (Vec::new(), Vec::new(), sorted);
@@ -150,7 +178,11 @@ impl Numbers {
         }
         let given = |number: f64| {
             let rounded = self.origin.number_of(((number + at) * units).round());
-            if self.origin.to(rounded) == number { rounded } else { number + at }
+            if self.origin.to(rounded) == number {
+                rounded
+            } else {
+                number + at
+            }
         };
         (given(self.min), given(self.max))
     }
@@ -197,7 +229,10 @@ pub(crate) fn bin_sizes(values: usize, options: &Options, feature: usize) -> Vec
     let (size, larger) = (values / bins, values % bins);
     let mut sizes: Vec<usize> = if options.numeric_features.contains(&feature) {
         let half = (0..bins / 2).map(|bin| size + usize::from(bin < larger / 2));
-        half.clone().chain([bins % 2 * size + larger % 2]).chain(half.rev()).collect()
+        half.clone()
+            .chain([bins % 2 * size + larger % 2])
+            .chain(half.rev())
+            .collect()
     } else {
         (0..bins).map(|bin| size + usize::from(bin < larger)).collect()
     };

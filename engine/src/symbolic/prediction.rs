@@ -38,7 +38,10 @@ pub struct Details {
 
 impl Details {
     /// The whole distribution, and up to 500 vectors in each slot.
-    pub const ALL: Details = Details { distribution: Distribution::All, neighbours: Some(500) };
+    pub const ALL: Details = Details {
+        distribution: Distribution::All,
+        neighbours: Some(500),
+    };
 }
 
 /// The answer to one query.
@@ -74,7 +77,11 @@ pub struct Prediction {
 impl Prediction {
     /// The predicted class's share of the votes.
     pub fn confidence(&self) -> f64 {
-        if self.total_score > 0.0 { self.score / self.total_score } else { 0.0 }
+        if self.total_score > 0.0 {
+            self.score / self.total_score
+        } else {
+            0.0
+        }
     }
 }
 

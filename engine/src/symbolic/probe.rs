@@ -46,20 +46,33 @@ impl<'a> Probes<'a> {
         for first in (0..text.len()).step_by(ROWS_AT_ONCE) {
             let rows = first..text.len().min(first + ROWS_AT_ONCE);
             for (level, feature) in model.features.iter().enumerate() {
-                let (dictionary, cells) =
-                    (model.vocabulary.features[feature.column].borrowed(), text.column(feature.column, rows.clone()));
+                let (dictionary, cells) = (
+                    model.vocabulary.features[feature.column].borrowed(),
+                    text.column(feature.column, rows.clone()),
+                );
                 let ids = values[first * width..].chunks_exact_mut(width);
                 if feature.metric == Metric::Edit {
-                    let longest = text.column(feature.column, rows.clone()).map(|cell| cell.len).max().unwrap_or(0);
+                    let longest = text
+                        .column(feature.column, rows.clone())
+                        .map(|cell| cell.len)
+                        .max()
+                        .unwrap_or(0);
                     Error::check_limit("bytes in a value under the edit metric", longest, MAX_EDITED)?;
                 }
                 if !feature.metric.is_numeric() {
-                    ids.zip(cells).for_each(|(ids, cell)| ids[level] = dictionary.find(cell));
+                    ids.zip(cells)
+                        .for_each(|(ids, cell)| ids[level] = dictionary.find(cell));
                     continue;
                 }
                 for ((ids, cell), row) in ids.zip(cells).zip(first..) {
-                    let wrong = || Error::NotANumber { feature: feature.column, row, value: cell.bytes().into() };
-                    let number = feature.number(cell.bytes(), model.options.lenient_numbers).ok_or_else(wrong)?;
+                    let wrong = || Error::NotANumber {
+                        feature: feature.column,
+                        row,
+                        value: cell.bytes().into(),
+                    };
+                    let number = feature
+                        .number(cell.bytes(), model.options.lenient_numbers)
+                        .ok_or_else(wrong)?;
                     numbers[row * width + level] = number;
                     if level == 0 || ids[level - 1] != UNSEEN || number.is_nan() {
                         ids[level] = dictionary.find(cell);
@@ -68,7 +81,15 @@ impl<'a> Probes<'a> {
             }
         }
         let rows = (0..text.len()).collect();
-        Ok(Probes { model, text: Some(text), rows, held_out: &[], values, numbers, long_texts: LongTexts::default() })
+        Ok(Probes {
+            model,
+            text: Some(text),
+            rows,
+            held_out: &[],
+            values,
+            numbers,
+            long_texts: LongTexts::default(),
+        })
     }
 
     /// Rows whose ids are already those of the model.
@@ -79,7 +100,12 @@ impl<'a> Probes<'a> {
     ) -> Probes<'a> {
         let len = rows.len();
         let values: Vec<u32> = rows
-            .flat_map(|row| model.features.iter().map(move |feature| instances.columns[feature.column][row]))
+            .flat_map(|row| {
+                model
+                    .features
+                    .iter()
+                    .map(move |feature| instances.columns[feature.column][row])
+            })
             .collect();
         let mut numbers = Vec::new();
         if model.features.iter().any(|feature| feature.metric.is_numeric()) {
@@ -87,7 +113,15 @@ impl<'a> Probes<'a> {
             numbers.extend(values.iter().zip(model.features.iter().cycle()).map(number));
         }
         let rows = (0..len).collect();
-        Probes { model, text: None, rows, held_out: &[], values, numbers, long_texts: LongTexts::default() }
+        Probes {
+            model,
+            text: None,
+            rows,
+            held_out: &[],
+            values,
+            numbers,
+            long_texts: LongTexts::default(),
+        }
     }
 
     pub fn holding_out(self, held_out: &'a [HeldOut]) -> Probes<'a> {
@@ -101,8 +135,16 @@ impl<'a> Probes<'a> {
             text: self.text,
             held_out: self.held_out,
             rows: queries.iter().map(|&query| self.rows[query]).collect(),
-            values: queries.iter().flat_map(|&query| self.get(query).values).copied().collect(),
-            numbers: queries.iter().flat_map(|&query| self.get(query).numbers).copied().collect(),
+            values: queries
+                .iter()
+                .flat_map(|&query| self.get(query).values)
+                .copied()
+                .collect(),
+            numbers: queries
+                .iter()
+                .flat_map(|&query| self.get(query).numbers)
+                .copied()
+                .collect(),
             long_texts: LongTexts::default(),
         }
     }
@@ -142,13 +184,17 @@ pub(crate) struct Probe<'a> {
 impl<'a> Probe<'a> {
     #[inline]
     pub fn weight(&self, level: usize) -> f64 {
-        self.held_out.map_or_else(|| self.model.features[level].weight, |held| held.weights[level])
+        self.held_out
+            .map_or_else(|| self.model.features[level].weight, |held| held.weights[level])
     }
 
     /// The range by which differences of a numeric feature are divided.
     #[inline]
     pub fn range(&self, level: usize) -> f64 {
-        self.held_out.map_or_else(|| self.model.features[level].numbers.range(), |held| held.levels[level].range)
+        self.held_out.map_or_else(
+            || self.model.features[level].numbers.range(),
+            |held| held.levels[level].range,
+        )
     }
 
     /// The id of the class distribution of the query's value.
@@ -201,7 +247,9 @@ impl<'a> Probe<'a> {
         let own = self.text(level);
         if own.len() > LONG_TEXT {
             let mut long_texts = self.long_texts.borrow_mut();
-            let prepared = long_texts.entry((self.row, level)).or_insert_with(|| LongText::new(feature.metric, own));
+            let prepared = long_texts
+                .entry((self.row, level))
+                .or_insert_with(|| LongText::new(feature.metric, own));
             prepared.distance(value, dictionary)
         } else if feature.metric == Metric::Edit {
             edit_distance(own, dictionary.get(value))
@@ -259,21 +307,23 @@ impl<'a> Likeness<'a> {
         let probe = self.probe;
         let is_searched = !probe.model.options.stops_at(self.depth, probe.values.len());
         let levels = probe.model.features.iter().zip(probe.values).enumerate();
-        levels.take(if is_searched { usize::MAX } else { self.depth }).map(move |(level, (feature, &value))| {
-            let weight = probe.weight(level);
-            let own = match feature.metric {
-                _ if level < self.depth => Trait::Id(value),
-                metric if weight == 0.0 && !metric.spans_row() => Trait::Alien,
-                Metric::Edit | Metric::Dice => Trait::Spelling(probe.text(level)),
-                metric if metric.compares_classes() && probe.profile(level) != NO_PROFILE => {
-                    Trait::Profile(probe.profile(level))
-                }
-                _ if probe.is_stored(level) => Trait::Id(value),
-                metric if metric.is_numeric() => Trait::Number(probe.numbers[level].to_bits()),
-                _ => Trait::Alien,
-            };
-            (own, weight.to_bits())
-        })
+        levels
+            .take(if is_searched { usize::MAX } else { self.depth })
+            .map(move |(level, (feature, &value))| {
+                let weight = probe.weight(level);
+                let own = match feature.metric {
+                    _ if level < self.depth => Trait::Id(value),
+                    metric if weight == 0.0 && !metric.spans_row() => Trait::Alien,
+                    Metric::Edit | Metric::Dice => Trait::Spelling(probe.text(level)),
+                    metric if metric.compares_classes() && probe.profile(level) != NO_PROFILE => {
+                        Trait::Profile(probe.profile(level))
+                    }
+                    _ if probe.is_stored(level) => Trait::Id(value),
+                    metric if metric.is_numeric() => Trait::Number(probe.numbers[level].to_bits()),
+                    _ => Trait::Alien,
+                };
+                (own, weight.to_bits())
+            })
     }
 
     fn context(self) -> (usize, Option<u32>) {

@@ -66,12 +66,19 @@ pub(crate) struct Profiles {
     /// The same in single precision, for the table scan.
     rough: Array<RoughShare>,
 }
-persist_fields!(Profiles { of_value, starts, shares, rough });
+persist_fields!(Profiles {
+    of_value,
+    starts,
+    shares,
+    rough
+});
 
 impl Profiles {
     pub fn new(counts: &Contingency, min_frequency: u32) -> Profiles {
         let frequencies = counts.frequencies();
-        let mut values: Vec<_> = (0..frequencies.len()).filter(|&value| frequencies[value] >= min_frequency).collect();
+        let mut values: Vec<_> = (0..frequencies.len())
+            .filter(|&value| frequencies[value] >= min_frequency)
+            .collect();
         // Profiles of one length stand together, which makes the loops over them predictable.
         values.sort_by_key(|&value| counts.classes_of(value).len());
         let mut of_value = vec![NO_PROFILE; frequencies.len()];
@@ -79,7 +86,10 @@ impl Profiles {
         let mut shares = Vec::with_capacity(counts.cells());
         let mut known = FxHashMap::default();
         for value in values {
-            let distribution = Distribution { counts: counts.classes_of(value), frequency: frequencies[value] };
+            let distribution = Distribution {
+                counts: counts.classes_of(value),
+                frequency: frequencies[value],
+            };
             of_value[value] = *known.entry(distribution).or_insert_with(|| {
                 shares.extend(distribution.shares());
                 starts.push(shares.len() as u32);
@@ -87,7 +97,12 @@ impl Profiles {
             });
         }
         let rough = shares.iter().map(|share| share.rough()).collect();
-        Profiles { of_value: of_value.into(), starts: starts.into(), shares: shares.into(), rough }
+        Profiles {
+            of_value: of_value.into(),
+            starts: starts.into(),
+            shares: shares.into(),
+            rough,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -129,19 +144,29 @@ impl Profiles {
     #[inline(always)]
     pub fn all_rough(&self) -> impl DoubleEndedIterator<Item = &[RoughShare]> {
         let rough = &self.rough[..];
-        self.starts.windows(2).map(move |ends| &rough[ends[0] as usize..ends[1] as usize])
+        self.starts
+            .windows(2)
+            .map(move |ends| &rough[ends[0] as usize..ends[1] as usize])
     }
 }
 
 impl Share {
     pub fn rough(self) -> RoughShare {
-        RoughShare { class: self.class, probability: self.probability as f32, log: self.probability.log2() as f32 }
+        RoughShare {
+            class: self.class,
+            probability: self.probability as f32,
+            log: self.probability.log2() as f32,
+        }
     }
 }
 
 /// The profile of a value with these class counts.
 pub(crate) fn shares_of(counts: impl Iterator<Item = (u32, u32)>, frequency: u32) -> impl Iterator<Item = Share> {
-    let share = move |(class, count)| Share { probability: f64::from(count) / f64::from(frequency), class, unused: 0 };
+    let share = move |(class, count)| Share {
+        probability: f64::from(count) / f64::from(frequency),
+        class,
+        unused: 0,
+    };
     counts.filter(|&(_, count)| count > 0).map(share)
 }
 
@@ -158,10 +183,13 @@ pub(crate) fn divergence(metric: Metric, a: &[Share], b: &[Share]) -> f64 {
             long = rest;
         }
         let p = share.probability;
-        let q = long.split_first().filter(|(first, _)| first.class == share.class).map(|(first, rest)| {
-            long = rest;
-            first.probability
-        });
+        let q = long
+            .split_first()
+            .filter(|(first, _)| first.class == share.class)
+            .map(|(first, rest)| {
+                long = rest;
+                first.probability
+            });
         match (metric, q) {
             (Metric::Jeffrey, Some(q)) => {
                 short_sum += p * lg(p / q);

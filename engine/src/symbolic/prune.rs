@@ -56,7 +56,10 @@ impl Model {
         let kept = |feature: &Feature| {
             let mut ids: Vec<u32> = (0..SAMPLE_VALUES.min(feature.values) as u32).collect();
             ids.resize(feature.values, UNSEEN);
-            levels.next().unwrap_or_default().for_each(|node| ids[tree.value(node) as usize] = tree.value(node));
+            levels
+                .next()
+                .unwrap_or_default()
+                .for_each(|node| ids[tree.value(node) as usize] = tree.value(node));
             ids
         };
         let mut new_ids: Vec<_> = self.features.iter().map(kept).collect();
@@ -76,6 +79,9 @@ impl Model {
     }
 
     pub(crate) fn options_in_own_order(&self) -> Options {
-        Options { feature_order: FeatureOrder::Given(self.order()), ..self.options.clone() }
+        Options {
+            feature_order: FeatureOrder::Given(self.order()),
+            ..self.options.clone()
+        }
     }
 }

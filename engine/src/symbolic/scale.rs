@@ -91,14 +91,18 @@ impl Scale {
 
     /// The distance as it is reported.
     pub fn shown(self, distance: f64) -> f64 {
-        self.product_factor.map_or(distance, |factor| as_distance(-distance, factor))
+        self.product_factor
+            .map_or(distance, |factor| as_distance(-distance, factor))
     }
 
     /// Cuts things sorted by distance into slots.
     pub fn slots<T>(self, mut sorted: &[T], distance: impl Fn(&T) -> f64) -> impl Iterator<Item = &[T]> {
         std::iter::from_fn(move || {
             let anchor = distance(sorted.first()?);
-            let len = 1 + sorted[1..].iter().take_while(|item| self.joins(anchor, distance(item))).count();
+            let len = 1 + sorted[1..]
+                .iter()
+                .take_while(|item| self.joins(anchor, distance(item)))
+                .count();
             sorted.split_off(..len)
         })
     }
@@ -137,7 +141,11 @@ impl Scale {
 /// `value`, scaled so that `magnitude` becomes a usual one.
 fn into_usual(value: f64, magnitude: f64) -> f64 {
     let usual = magnitude.clamp(USUAL_MAGNITUDES.0, USUAL_MAGNITUDES.1);
-    if usual == magnitude || magnitude == 0.0 { value } else { value / magnitude * usual }
+    if usual == magnitude || magnitude == 0.0 {
+        value
+    } else {
+        value / magnitude * usual
+    }
 }
 
 #[inline]
@@ -146,10 +154,15 @@ fn unit(probe: Probe<'_>) -> f64 {
     if !matches!(options.weighting, Weighting::StandardDeviation) || options.metric.spans_row() {
         return 1.0;
     }
-    let at_full_difference = probe.model.features.iter().enumerate().map(|(level, feature)| match feature.metric {
-        Metric::Euclidean => probe.weight(level).sqrt(),
-        _ => probe.weight(level),
-    });
+    let at_full_difference = probe
+        .model
+        .features
+        .iter()
+        .enumerate()
+        .map(|(level, feature)| match feature.metric {
+            Metric::Euclidean => probe.weight(level).sqrt(),
+            _ => probe.weight(level),
+        });
     options.weighting.unit(at_full_difference)
 }
 
@@ -162,7 +175,11 @@ fn difference_rounding(probe: Probe<'_>) -> f64 {
     let mut squares = 0.0;
     for (level, feature) in probe.model.features.iter().enumerate() {
         let ranges = (probe.numbers[level] / probe.range(level)).abs();
-        let ranges = if ranges.is_nan() { 0.0 } else { ranges.min(FARTHEST_ROUNDED) };
+        let ranges = if ranges.is_nan() {
+            0.0
+        } else {
+            ranges.min(FARTHEST_ROUNDED)
+        };
         match feature.metric {
             Metric::Euclidean => squares += probe.weight(level) * (ranges * ranges),
             _ => linear += ranges * probe.weight(level),

@@ -30,7 +30,10 @@ crate::persist::persist_values!(Schema);
 impl Schema {
     /// The default options, with the numeric features known.
     pub fn options(&self) -> Options {
-        Options { numeric_features: self.numeric.clone(), ..Options::default() }
+        Options {
+            numeric_features: self.numeric.clone(),
+            ..Options::default()
+        }
     }
 
     /// The features, counted from 0, that a list of columns such as `1,4-6,age` names among `width` features.
@@ -43,7 +46,11 @@ impl Schema {
         let columns = width + usize::from(class < width);
         for item in list.split(',').map(str::trim) {
             let (first, last) = item.split_once('-').unwrap_or((item, item));
-            match (find_name(&self.feature_names, item), first.parse::<usize>(), last.parse::<usize>()) {
+            match (
+                find_name(&self.feature_names, item),
+                first.parse::<usize>(),
+                last.parse::<usize>(),
+            ) {
                 (Some(feature), ..) => features.push(feature),
                 (None, Ok(first @ 1..), Ok(last))
                     if first <= last && last <= columns && (first, last) != (class + 1, class + 1) =>
@@ -70,7 +77,10 @@ impl Schema {
 
     /// A feature as messages call it: `column 3`, or `column 3 ("age")`.
     pub fn describe(&self, feature: usize) -> String {
-        let name = self.feature_names.get(feature).map_or(String::new(), |name| format!(" ({name:?})"));
+        let name = self
+            .feature_names
+            .get(feature)
+            .map_or(String::new(), |name| format!(" ({name:?})"));
         format!("column {}{name}", self.column_number(feature))
     }
 
@@ -79,9 +89,15 @@ impl Schema {
         if self.numeric.is_empty() && !self.fold_case {
             return rows.composed();
         }
-        let numeric: Vec<bool> = (0..rows.width()).map(|feature| self.numeric.contains(&feature)).collect();
+        let numeric: Vec<bool> = (0..rows.width())
+            .map(|feature| self.numeric.contains(&feature))
+            .collect();
         rows.rewrite(|feature, cell| {
-            let number = if numeric[feature] { Decimal::Point.respell(cell) } else { None };
+            let number = if numeric[feature] {
+                Decimal::Point.respell(cell)
+            } else {
+                None
+            };
             number.unwrap_or_else(|| if self.fold_case { fold_case(cell) } else { compose(cell) })
         })
     }

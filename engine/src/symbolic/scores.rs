@@ -20,7 +20,10 @@ impl std::str::FromStr for Normalisation {
 
     fn from_str(text: &str) -> Result<Normalisation, Error> {
         let lower = text.to_ascii_lowercase();
-        match (lower.as_str(), lower.strip_prefix("smoothed:").and_then(|added| added.parse().ok())) {
+        match (
+            lower.as_str(),
+            lower.strip_prefix("smoothed:").and_then(|added| added.parse().ok()),
+        ) {
             ("probability", _) => Ok(Normalisation::Probability),
             ("logarithmic", _) => Ok(Normalisation::Logarithmic),
             ("smoothed", _) => Ok(Normalisation::Smoothed(1.0)),
@@ -49,12 +52,17 @@ impl Prediction {
         }
         match normalisation {
             Normalisation::Probability => {}
-            Normalisation::Logarithmic => self.distribution.iter_mut().for_each(|own| own.score = own.score.ln_1p()),
+            Normalisation::Logarithmic => self
+                .distribution
+                .iter_mut()
+                .for_each(|own| own.score = own.score.ln_1p()),
             Normalisation::Smoothed(added) => {
                 let classes = 0..model.classes().len() as u32;
                 let mut all: Vec<_> = classes.map(|class| model.class_score(class, added)).collect();
                 for own in &self.distribution {
-                    all.get_mut(own.class.index()).into_iter().for_each(|class| class.score += own.score);
+                    all.get_mut(own.class.index())
+                        .into_iter()
+                        .for_each(|class| class.score += own.score);
                 }
                 self.distribution = all;
             }
@@ -62,7 +70,11 @@ impl Prediction {
         let sum = self.distribution.iter().fold(0.0, |sum, own| sum + own.score);
         if sum > 0.0 {
             self.distribution.iter_mut().for_each(|own| own.score /= sum);
-            self.score = self.distribution.iter().find(|own| own.class == self.class).map_or(0.0, |own| own.score);
+            self.score = self
+                .distribution
+                .iter()
+                .find(|own| own.class == self.class)
+                .map_or(0.0, |own| own.score);
             self.total_score = 1.0;
         }
     }

@@ -9,8 +9,10 @@ pub(super) const PARALLEL_ROWS: usize = 10_000;
 ///
 /// As many columns as fit in 64 bits are sorted at once; only rows that still tie go on to the next columns.
 pub(super) fn sort_rows(columns: &[&[u32]]) -> Vec<u32> {
-    let bits: Vec<u32> =
-        columns.iter().map(|column| u32::BITS - column.iter().fold(0, |all, id| all | id).leading_zeros()).collect();
+    let bits: Vec<u32> = columns
+        .iter()
+        .map(|column| u32::BITS - column.iter().fold(0, |all, id| all | id).leading_zeros())
+        .collect();
     let mut entries: Vec<(u64, u32)> = (0..columns[0].len() as u32).map(|row| (0, row)).collect();
     let parallel = entries.len() >= PARALLEL_ROWS;
     let (mut ties, mut next) = (vec![&mut entries[..]], 0);
@@ -21,7 +23,9 @@ pub(super) fn sort_rows(columns: &[&[u32]]) -> Vec<u32> {
             next += 1;
         }
         let key = |row: u32| {
-            (first..next).fold(0u64, |key, index| key << bits[index] | u64::from(columns[index][row as usize]))
+            (first..next).fold(0u64, |key, index| {
+                key << bits[index] | u64::from(columns[index][row as usize])
+            })
         };
         let sort = |run: &mut [(u64, u32)]| {
             run.iter_mut().for_each(|entry| entry.0 = key(entry.1));
@@ -37,8 +41,10 @@ pub(super) fn sort_rows(columns: &[&[u32]]) -> Vec<u32> {
         } else {
             ties.iter_mut().for_each(|run| sort(run));
         }
-        ties =
-            ties.into_iter().flat_map(|run| run.chunk_by_mut(|a, b| a.0 == b.0).filter(|tie| tie.len() > 1)).collect();
+        ties = ties
+            .into_iter()
+            .flat_map(|run| run.chunk_by_mut(|a, b| a.0 == b.0).filter(|tie| tie.len() > 1))
+            .collect();
     }
     entries.into_iter().map(|(_, row)| row).collect()
 }

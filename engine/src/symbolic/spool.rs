@@ -41,7 +41,12 @@ pub struct Spool<S> {
 impl<S: Shelf> Spool<S> {
     /// A spool that keeps training within about this many bytes, apart from the dictionaries and two features' counts.
     pub fn new(shelf: S, memory: usize) -> Spool<S> {
-        Spool { shelf: Arc::new(shelf), memory, chunks: Vec::new(), repeats: false }
+        Spool {
+            shelf: Arc::new(shelf),
+            memory,
+            chunks: Vec::new(),
+            repeats: false,
+        }
     }
 
     fn rows_at_once(&self, width: usize) -> usize {
@@ -75,12 +80,20 @@ impl<S: Shelf> Spool<S> {
     /// Takes over the data set's instances. It keeps its dictionaries, and can be given more.
     pub fn take(&mut self, dataset: &mut Dataset) -> Result<(), Error> {
         let instances = dataset.hand_over();
-        require!(instances.weights.is_empty(), "exemplar weights need all instances in memory; allow more memory");
+        require!(
+            instances.weights.is_empty(),
+            "exemplar weights need all instances in memory; allow more memory"
+        );
         self.repeats |= !instances.counts.is_empty();
         let counts: Vec<u32> = (0..instances.len()).map(|row| instances.count(row) - 1).collect();
-        let columns: Vec<&[u32]> =
-            instances.columns.iter().chain([&instances.classes, &counts]).map(Vec::as_slice).collect();
-        self.chunks.push(self.shelf.put(Packed::new(instances.len(), &columns))?);
+        let columns: Vec<&[u32]> = instances
+            .columns
+            .iter()
+            .chain([&instances.classes, &counts])
+            .map(Vec::as_slice)
+            .collect();
+        self.chunks
+            .push(self.shelf.put(Packed::new(instances.len(), &columns))?);
         Ok(())
     }
 
@@ -108,7 +121,11 @@ impl<S: Shelf> Spool<S> {
         });
         let ledger = |&column: &usize| match options.metric_of(column) {
             Metric::Ignore => Ok(Ledger::default()),
-            _ => self.shelf.put(Ledger::new(&self.count(column, vocabulary.features[column].len(), classes.len()))),
+            _ => self.shelf.put(Ledger::new(&self.count(
+                column,
+                vocabulary.features[column].len(),
+                classes.len(),
+            ))),
         };
         let ledgers = self.in_turns(&Vec::from_iter(0..width), self.memory / 2, ledger)?;
         let counts = Counts { classes, ledgers };
@@ -152,7 +169,10 @@ impl<S: Shelf> Spool<S> {
 
     fn fill(&self, model: &mut Model) -> Result<(), Error> {
         let (order, most) = (model.order(), self.rows_at_once(model.width()));
-        let (frequencies, cells) = (model.statistics.ledgers[order[0]].frequencies(), BYTES_PER_CELL * model.width());
+        let (frequencies, cells) = (
+            model.statistics.ledgers[order[0]].frequencies(),
+            BYTES_PER_CELL * model.width(),
+        );
         let trie = |piece: &Piece| {
             let mut turns = (0..piece.of).cycle();
             let wanted = |chunk: &Packed| {
@@ -167,8 +187,13 @@ impl<S: Shelf> Spool<S> {
             // A tree needs all rows of a value together, to know its label. Its pieces are joined, so they may be small.
             let runs = runs(frequencies, most.div_ceil(2));
             let largest = runs.iter().map(|(_, size)| size).max().unwrap_or(&0) * (BYTES_PER_TREE_ROW + cells);
-            let pieces: Vec<_> = runs.into_iter().map(|(values, _)| Piece { values, turn: 0, of: 1 }).collect();
-            let trees = self.in_turns(&pieces, largest, |piece| self.shelf.put(IgTree::build(model, &trie(piece))))?;
+            let pieces: Vec<_> = runs
+                .into_iter()
+                .map(|(values, _)| Piece { values, turn: 0, of: 1 })
+                .collect();
+            let trees = self.in_turns(&pieces, largest, |piece| {
+                self.shelf.put(IgTree::build(model, &trie(piece)))
+            })?;
             model.tree = Some(IgTree::join(&trees, &*self.shelf)?);
             model.statistics.ledgers.clear();
         } else {
@@ -196,9 +221,16 @@ impl<S: Shelf> Spool<S> {
         columns: impl IntoIterator<Item = usize>,
         rows: impl Iterator<Item = usize> + Clone,
     ) -> Instances {
-        let (width, cells) = (chunk.width() - 2, |column| rows.clone().map(move |row| chunk.get(row, column)));
-        let mut instances = Instances { columns: vec![Vec::new(); width], ..Instances::default() };
-        columns.into_iter().for_each(|column| instances.columns[column] = cells(column).collect());
+        let (width, cells) = (chunk.width() - 2, |column| {
+            rows.clone().map(move |row| chunk.get(row, column))
+        });
+        let mut instances = Instances {
+            columns: vec![Vec::new(); width],
+            ..Instances::default()
+        };
+        columns
+            .into_iter()
+            .for_each(|column| instances.columns[column] = cells(column).collect());
         instances.classes = cells(width).collect();
         if self.repeats {
             instances.counts = cells(width + 1).map(|repeats| repeats + 1).collect();

@@ -46,15 +46,32 @@ impl FeatureStatistics {
     /// The gains, from the entropy of the classes before and after the value is known.
     pub(crate) fn with_gains(self, entropy: f64, remaining: f64, split_info: f64, numeric: bool) -> Self {
         let uninformative = split_info.abs() < f64::EPSILON;
-        let info_gain = if uninformative && numeric { 0.0 } else { (entropy - remaining).max(0.0) };
-        Self { info_gain, split_info, gain_ratio: if uninformative { 0.0 } else { info_gain / split_info }, ..self }
+        let info_gain = if uninformative && numeric {
+            0.0
+        } else {
+            (entropy - remaining).max(0.0)
+        };
+        Self {
+            info_gain,
+            split_info,
+            gain_ratio: if uninformative { 0.0 } else { info_gain / split_info },
+            ..self
+        }
     }
 
     /// Chi-squared and shared variance, for a table of values against classes whose `shorter_side` has this length.
     pub(crate) fn with_chi_squared(self, chi_squared: f64, shorter_side: usize, total: u32) -> Self {
         let freedom = shorter_side.saturating_sub(1);
-        let shared_variance = if freedom == 0 { 0.0 } else { chi_squared / (f64::from(total) * freedom as f64) };
-        Self { chi_squared: Some(chi_squared), shared_variance: Some(shared_variance), ..self }
+        let shared_variance = if freedom == 0 {
+            0.0
+        } else {
+            chi_squared / (f64::from(total) * freedom as f64)
+        };
+        Self {
+            chi_squared: Some(chi_squared),
+            shared_variance: Some(shared_variance),
+            ..self
+        }
     }
 
     pub(crate) fn weight(&self, weighting: &Weighting, feature: usize) -> f64 {
@@ -81,7 +98,13 @@ pub(crate) struct Statistics {
     /// Likewise. Empty if the model cannot learn on.
     pub ledgers: Vec<Ledger>,
 }
-persist_fields!(Statistics { class_counts, total, entropy, features, ledgers });
+persist_fields!(Statistics {
+    class_counts,
+    total,
+    entropy,
+    features,
+    ledgers
+});
 
 /// How often each class occurs, and each value of each column with each class.
 #[derive(Clone)]
@@ -98,9 +121,17 @@ impl Counts {
             Metric::Ignore => Ledger::default(),
             _ => Ledger::new(&by_class.count(ids, vocabulary.features[column].len())),
         };
-        let ledgers =
-            instances.columns.par_iter().enumerate().with_min_len(instances.columns_per_task()).map(ledger).collect();
-        Counts { classes: by_class.class_counts, ledgers }
+        let ledgers = instances
+            .columns
+            .par_iter()
+            .enumerate()
+            .with_min_len(instances.columns_per_task())
+            .map(ledger)
+            .collect();
+        Counts {
+            classes: by_class.class_counts,
+            ledgers,
+        }
     }
 }
 
@@ -117,8 +148,19 @@ pub(crate) fn measure(
 ) -> Result<(Statistics, Vec<Feature>), Error> {
     let total = counts.classes.iter().sum();
     let entropy = negative_entropy(counts.classes.iter().copied(), total).abs();
-    let survey = Survey { vocabulary, counts: &counts, options, total, entropy };
-    let most_values = vocabulary.features.iter().map(|dictionary| dictionary.len()).max().unwrap_or(0);
+    let survey = Survey {
+        vocabulary,
+        counts: &counts,
+        options,
+        total,
+        entropy,
+    };
+    let most_values = vocabulary
+        .features
+        .iter()
+        .map(|dictionary| dictionary.len())
+        .max()
+        .unwrap_or(0);
     let columns = 0..counts.ledgers.len();
     // Collected in order first, so that the error reported is that of the first column.
     let measured: Vec<_> = match shelve {
@@ -128,7 +170,11 @@ pub(crate) fn measure(
         }
         None => {
             let per_task = PARALLEL_CELLS / 4 / (most_values + 1) + 1;
-            columns.into_par_iter().with_min_len(per_task).map(|column| survey.column(column)).collect()
+            columns
+                .into_par_iter()
+                .with_min_len(per_task)
+                .map(|column| survey.column(column))
+                .collect()
         }
     };
     let (statistics, mut features): (Vec<_>, Vec<_>) = measured.into_iter().collect::<Result<_, _>>()?;
@@ -138,12 +184,17 @@ pub(crate) fn measure(
         bring_within_range(&mut features);
     }
     sort(&mut features, &statistics, options);
-    let mut weights: Vec<_> =
-        features.iter().map(|feature| statistics[feature.column].weight(&options.weighting, feature.column)).collect();
+    let mut weights: Vec<_> = features
+        .iter()
+        .map(|feature| statistics[feature.column].weight(&options.weighting, feature.column))
+        .collect();
     if options.diversify {
         diversify(&mut weights, &options.weighting);
     }
-    features.iter_mut().zip(weights).for_each(|(feature, weight)| feature.weight = weight);
+    features
+        .iter_mut()
+        .zip(weights)
+        .for_each(|(feature, weight)| feature.weight = weight);
     Feature::assign_lines(&mut features)?;
     Ok((
         Statistics {
@@ -159,7 +210,10 @@ pub(crate) fn measure(
 
 /// Scales all numbers alike if they are so large or small that their products would overflow or vanish.
 fn bring_within_range(features: &mut [Feature]) {
-    let largest = features.iter().map(|feature| feature.numbers.largest()).fold(0.0, f64::max);
+    let largest = features
+        .iter()
+        .map(|feature| feature.numbers.largest())
+        .fold(0.0, f64::max);
     if largest > 0.0 && !SAFE_MAGNITUDES.contains(&largest) {
         for feature in features {
             feature.numbers = feature.numbers.scaled(1.0 / power_of_two_below(largest));
@@ -171,7 +225,9 @@ fn bring_within_range(features: &mut [Feature]) {
 pub(crate) fn diversify(weights: &mut [f64], weighting: &Weighting) {
     let least = weights.iter().copied().fold(f64::MAX, f64::min);
     let trace = f64::EPSILON * weighting.unit(weights.iter().copied());
-    weights.iter_mut().for_each(|weight| *weight = (*weight - least) + trace);
+    weights
+        .iter_mut()
+        .for_each(|weight| *weight = (*weight - least) + trace);
 }
 
 struct Survey<'a> {
@@ -185,7 +241,12 @@ struct Survey<'a> {
 impl Survey<'_> {
     fn column(&self, column: usize) -> Result<(FeatureStatistics, Feature), Error> {
         let (options, values) = (self.options, self.vocabulary.features[column].len());
-        let mut feature = Feature { column, metric: options.metric_of(column), values, ..Feature::default() };
+        let mut feature = Feature {
+            column,
+            metric: options.metric_of(column),
+            values,
+            ..Feature::default()
+        };
         if feature.metric == Metric::Ignore {
             return Ok((FeatureStatistics::default(), feature));
         }
@@ -193,7 +254,10 @@ impl Survey<'_> {
         let (ledger, mut bins) = (&self.counts.ledgers[column], None);
         let counts = LazyCell::new(|| ledger.contingency());
         let present = ledger.frequencies().iter().filter(|&&frequency| frequency > 0).count();
-        let mut statistics = FeatureStatistics { values: present, ..FeatureStatistics::default() };
+        let mut statistics = FeatureStatistics {
+            values: present,
+            ..FeatureStatistics::default()
+        };
 
         let needs_deviation = options.uses(&Weighting::StandardDeviation);
         if feature.metric.is_numeric() || needs_deviation {
@@ -255,7 +319,10 @@ fn sort(features: &mut [Feature], statistics: &[FeatureStatistics], options: &Op
     };
     let mut keys = vec![0.0; statistics.len()];
     if let FeatureOrder::Given(columns) = &order {
-        columns.iter().zip(0..).for_each(|(&column, place)| keys[column] = -f64::from(place));
+        columns
+            .iter()
+            .zip(0..)
+            .for_each(|(&column, place)| keys[column] = -f64::from(place));
     }
     for &Feature { column, .. } in features.iter() {
         let own = &statistics[column];

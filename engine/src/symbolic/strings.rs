@@ -24,7 +24,12 @@ pub(crate) fn letters(text: &[u8]) -> Letters {
     let mut letters = Letters::new();
     for chunk in text.utf8_chunks() {
         letters.extend(chunk.valid().chars().map(u32::from));
-        letters.extend(chunk.invalid().iter().map(|&byte| u32::from(char::MAX) + u32::from(byte)));
+        letters.extend(
+            chunk
+                .invalid()
+                .iter()
+                .map(|&byte| u32::from(char::MAX) + u32::from(byte)),
+        );
     }
     letters
 }
@@ -41,7 +46,9 @@ pub(crate) fn edit_distance(a: &[u8], b: &[u8]) -> f64 {
     for (i, &letter) in a.iter().enumerate() {
         row[0] = i as u32 + 1;
         for (j, &other) in b.iter().enumerate() {
-            let mut cost = (above[j] + u32::from(letter != other)).min(above[j + 1] + 1).min(row[j] + 1);
+            let mut cost = (above[j] + u32::from(letter != other))
+                .min(above[j + 1] + 1)
+                .min(row[j] + 1);
             if i > 0 && j > 0 && letter == b[j - 1] && a[i - 1] == other {
                 cost = cost.min(two_above[j - 1] + 1);
             }
@@ -89,7 +96,10 @@ impl LongText {
             Metric::Edit => Form::Edit(Places::of(&letters)),
             _ => Form::Dice(Box::new([grams(&letters, 1), grams(&letters, 2)])),
         };
-        LongText { form, known: FxHashMap::default() }
+        LongText {
+            form,
+            known: FxHashMap::default(),
+        }
     }
 
     pub fn distance(&mut self, value: u32, dictionary: &Dictionary) -> f64 {
@@ -136,12 +146,21 @@ impl Places {
                 _ => own.push((place / 64, 1 << (place % 64))),
             }
         }
-        Places { len: letters.len(), words }
+        Places {
+            len: letters.len(),
+            words,
+        }
     }
 
     /// Hyyrö's bit-parallel method with swaps, as in [`crate::simd::letters`], over as many words as the text needs.
     fn edit_distance(&self, other: &[u32]) -> f64 {
-        let first = Rows64 { rises: u64::MAX, falls: 0, level: 0, matches: 0, previous: 0 };
+        let first = Rows64 {
+            rises: u64::MAX,
+            falls: 0,
+            level: 0,
+            matches: 0,
+            previous: 0,
+        };
         let mut column = vec![first; self.len.div_ceil(64)];
         for letter in other {
             for &(word, bits) in self.words.get(letter).into_iter().flatten() {
@@ -150,7 +169,13 @@ impl Places {
             // What the top row of each word hands on to the next word.
             let (mut rise_in, mut fall_in, mut swap_in) = (1, 0, 0);
             for rows in &mut column {
-                let Rows64 { rises, falls, level, matches, previous } = *rows;
+                let Rows64 {
+                    rises,
+                    falls,
+                    level,
+                    matches,
+                    previous,
+                } = *rows;
                 let could_swap = !level & matches;
                 let swaps = (could_swap << 1 | swap_in) & previous;
                 let starts = matches | fall_in;
@@ -161,7 +186,13 @@ impl Places {
                 let falls_above = falls_across << 1 | fall_in;
                 (rise_in, fall_in, swap_in) = (rises_across >> 63, falls_across >> 63, could_swap >> 63);
                 let rises = falls_above | !(level | rises_above);
-                *rows = Rows64 { rises, falls: level & rises_above, level, matches: 0, previous: matches };
+                *rows = Rows64 {
+                    rises,
+                    falls: level & rises_above,
+                    level,
+                    matches: 0,
+                    previous: matches,
+                };
             }
         }
         let mut distance = other.len() as i64;
@@ -177,8 +208,10 @@ impl Places {
 /// The distinct runs of one or two letters, sorted.
 #[inline]
 pub(crate) fn grams(letters: &[u32], size: usize) -> SmallVec<[Gram; 32]> {
-    let mut grams: SmallVec<_> =
-        letters.windows(size).map(|run| Gram::from(run[0]) << 32 | Gram::from(run[size - 1])).collect();
+    let mut grams: SmallVec<_> = letters
+        .windows(size)
+        .map(|run| Gram::from(run[0]) << 32 | Gram::from(run[size - 1]))
+        .collect();
     grams.sort_unstable();
     grams.dedup();
     grams

@@ -46,23 +46,45 @@ impl Model {
     /// instances, which an IGTree or IB2 model no longer has.
     pub fn with_options(&self, options: &Options) -> Result<Model, Error> {
         options.check_for(&self.schema, self.width())?;
-        let Options { k, decay, exact_match, tribl_depth, .. } = *options;
-        let mut cheap = Options { k, decay, exact_match, tribl_depth, ..self.options.clone() };
+        let Options {
+            k,
+            decay,
+            exact_match,
+            tribl_depth,
+            ..
+        } = *options;
+        let mut cheap = Options {
+            k,
+            decay,
+            exact_match,
+            tribl_depth,
+            ..self.options.clone()
+        };
         if self.tree.is_none() {
             cheap.tie_seed = options.tie_seed;
         }
         if cheap == *options {
-            return Ok(Model { options: cheap, ..self.clone() });
+            return Ok(Model {
+                options: cheap,
+                ..self.clone()
+            });
         }
         self.check_complete("take these options")?;
         options.check_after(&self.options, &self.schema, self.width())?;
         if !options.algorithm.is_complete() {
             return self.relearned(options);
         }
-        let counts =
-            Counts { classes: self.statistics.class_counts.to_vec(), ledgers: self.statistics.ledgers.clone() };
-        let mut model =
-            Model::of_counts(self.schema.clone(), Arc::clone(&self.vocabulary), counts, options.clone(), None)?;
+        let counts = Counts {
+            classes: self.statistics.class_counts.to_vec(),
+            ledgers: self.statistics.ledgers.clone(),
+        };
+        let mut model = Model::of_counts(
+            self.schema.clone(),
+            Arc::clone(&self.vocabulary),
+            counts,
+            options.clone(),
+            None,
+        )?;
         let same_tries = model.order() == self.order() && options.segments == self.options.segments;
         if same_tries {
             model.segments = self
@@ -99,12 +121,17 @@ impl Model {
         shelve: Option<Shelve<'_>>,
     ) -> Result<Model, Error> {
         let (width, names) = (vocabulary.features.len(), schema.feature_names.len());
-        require!([0, width].contains(&names), "{names} names are given for {width} features");
+        require!(
+            [0, width].contains(&names),
+            "{names} names are given for {width} features"
+        );
         let (mut statistics, mut features) = measure(&vocabulary, counts.clone(), &options, shelve)?;
         // A limit that cuts nothing is forgotten, so that it does not stand in the way of other options later.
         options.feature_limit.take_if(|limit| *limit > features.len());
         if let Some(limit) = options.feature_limit.filter(|&limit| limit < features.len()) {
-            options.feature_metrics.extend(features[limit..].iter().map(|feature| (feature.column, Metric::Ignore)));
+            options
+                .feature_metrics
+                .extend(features[limit..].iter().map(|feature| (feature.column, Metric::Ignore)));
             (statistics, features) = measure(&vocabulary, counts, &options, shelve)?;
         }
         // An ignored column often holds names or other things that should not travel with the model.
@@ -143,7 +170,10 @@ impl Model {
 
     fn build_segments(&self, instances: &Instances) -> Vec<Segment> {
         let pieces: Vec<_> = Part::split(self.options.segments.min(instances.len())).collect();
-        pieces.into_par_iter().map(|piece| self.build_segment(instances, piece.of(instances.len()))).collect()
+        pieces
+            .into_par_iter()
+            .map(|piece| self.build_segment(instances, piece.of(instances.len())))
+            .collect()
     }
 
     pub(crate) fn build_segment(&self, instances: &Instances, rows: std::ops::Range<usize>) -> Segment {
@@ -168,7 +198,10 @@ impl Model {
 
     /// The instances in the segments. The columns of ignored features are empty.
     pub(crate) fn stored_instances(&self, segments: &[Segment]) -> Instances {
-        let mut instances = Instances { columns: vec![Vec::new(); self.width()], ..Instances::default() };
+        let mut instances = Instances {
+            columns: vec![Vec::new(); self.width()],
+            ..Instances::default()
+        };
         for Segment { trie, .. } in segments {
             for leaf in 0..trie.len() {
                 for stored in trie.classes(leaf..leaf + 1) {
@@ -188,7 +221,11 @@ impl Model {
     pub(crate) fn settle_exemplar_weights(&self, instances: &mut Instances) {
         let mut first = FxHashMap::default();
         for (row, weight) in instances.weights.iter_mut().enumerate() {
-            let values: Vec<u32> = self.features.iter().map(|feature| instances.columns[feature.column][row]).collect();
+            let values: Vec<u32> = self
+                .features
+                .iter()
+                .map(|feature| instances.columns[feature.column][row])
+                .collect();
             *weight = *first.entry((values, instances.classes[row])).or_insert(*weight);
         }
     }

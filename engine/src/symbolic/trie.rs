@@ -74,7 +74,10 @@ pub(crate) struct LeafClass {
 impl Trie {
     /// Builds a trie over the given rows, with a level for each feature of `order`.
     pub fn build(instances: &Instances, rows: Range<usize>, order: &[usize]) -> Trie {
-        let mut columns: Vec<&[u32]> = order.iter().map(|&feature| &instances.columns[feature][rows.clone()]).collect();
+        let mut columns: Vec<&[u32]> = order
+            .iter()
+            .map(|&feature| &instances.columns[feature][rows.clone()])
+            .collect();
         let classes = &instances.classes[rows.clone()];
         columns.push(classes);
         let pack = || Packed::new(rows.len(), &columns[..order.len()]);
@@ -87,8 +90,10 @@ impl Trie {
         let (mut leaf_rows, mut tally_starts) = (Vec::<u32>::new(), Vec::new());
         let (mut tally_classes, mut tally_counts, mut weights) = (Vec::new(), Vec::new(), Vec::new());
         // Copying the rows first lets their cache misses overlap.
-        let (rows_in_order, classes): (_, Vec<_>) =
-            (unsorted.select(&sorted), sorted.iter().map(|&row| classes[row as usize]).collect());
+        let (rows_in_order, classes): (_, Vec<_>) = (
+            unsorted.select(&sorted),
+            sorted.iter().map(|&row| classes[row as usize]).collect(),
+        );
         drop(unsorted);
         for (place, (row, class)) in sorted.into_iter().zip(classes).enumerate() {
             let instance = rows.start + row as usize;
@@ -106,7 +111,11 @@ impl Trie {
             tally_counts[last] += instances.count(instance);
         }
         tally_starts.push(tally_classes.len() as u32);
-        let leaves = if leaf_rows.len() == rows.len() { rows_in_order } else { rows_in_order.select(&leaf_rows) };
+        let leaves = if leaf_rows.len() == rows.len() {
+            rows_in_order
+        } else {
+            rows_in_order.select(&leaf_rows)
+        };
         Trie {
             levels: build_levels(&leaves),
             leaves,
@@ -124,7 +133,11 @@ impl Trie {
     }
 
     pub fn root(&self) -> Node {
-        Node { depth: 0, leaves: 0..self.len(), children: 0..self.levels.first().map_or(0, |level| level.len() - 1) }
+        Node {
+            depth: 0,
+            leaves: 0..self.len(),
+            children: 0..self.levels.first().map_or(0, |level| level.len() - 1),
+        }
     }
 
     /// The classes of the given leaves, leaf by leaf.
@@ -147,7 +160,11 @@ impl Trie {
     /// Adds up the classes of many leaves of a plain trie.
     #[inline]
     pub fn count_classes(&self, leaves: impl Iterator<Item = usize>, counter: &mut Counter<u32>) {
-        let (start, class, count) = (self.tally_starts.column(0), self.tallies.column(0), self.tallies.column(1));
+        let (start, class, count) = (
+            self.tally_starts.column(0),
+            self.tallies.column(0),
+            self.tallies.column(1),
+        );
         for leaf in leaves {
             for tally in leaf + start(leaf) as usize..leaf + 1 + start(leaf + 1) as usize {
                 counter.add(class(tally), count(tally));
@@ -164,7 +181,9 @@ impl Trie {
     #[inline(always)]
     fn tally(&self, tally: usize) -> LeafClass {
         let removed = &self.removed.tallies;
-        let gone = removed.binary_search_by_key(&tally, |&(tally, _)| tally).map_or(0, |place| removed[place].1);
+        let gone = removed
+            .binary_search_by_key(&tally, |&(tally, _)| tally)
+            .map_or(0, |place| removed[place].1);
         LeafClass {
             class: self.tallies.get(tally, 0),
             count: self.tallies.get(tally, 1) - gone,
@@ -174,8 +193,9 @@ impl Trie {
 
     /// The leaf of a vector, and its instances of one class, if there are any.
     pub fn find(&self, vector: &[u32], class: u32) -> Option<(usize, LeafClass)> {
-        let leaves =
-            Some(self.descend(self.root(), vector, vector.len()).0).filter(|node| node.depth == vector.len())?.leaves;
+        let leaves = Some(self.descend(self.root(), vector, vector.len()).0)
+            .filter(|node| node.depth == vector.len())?
+            .leaves;
         Some((leaves.start, self.classes(leaves).find(|stored| stored.class == class)?))
     }
 
@@ -184,12 +204,19 @@ impl Trie {
         let mut gone: BTreeMap<usize, u32> = self.removed.tallies.iter().copied().collect();
         for (&(leaf, class), count) in taken {
             let holds_class = |stored: LeafClass| stored.class == class && stored.count > 0;
-            let tally = self.tallies_of(leaf..leaf + 1).find(|&tally| holds_class(self.tally(tally)));
-            tally.into_iter().for_each(|tally| *gone.entry(tally).or_default() += count);
+            let tally = self
+                .tallies_of(leaf..leaf + 1)
+                .find(|&tally| holds_class(self.tally(tally)));
+            tally
+                .into_iter()
+                .for_each(|tally| *gone.entry(tally).or_default() += count);
         }
         self.removed.tallies = gone.into_iter().collect();
-        let emptied: Vec<_> =
-            taken.keys().map(|&(leaf, _)| leaf).filter(|&leaf| self.classes(leaf..leaf + 1).next().is_none()).collect();
+        let emptied: Vec<_> = taken
+            .keys()
+            .map(|&(leaf, _)| leaf)
+            .filter(|&leaf| self.classes(leaf..leaf + 1).next().is_none())
+            .collect();
         self.removed.leaves.extend(emptied);
         self.removed.leaves.sort();
         self.removed.leaves.dedup();
@@ -240,16 +267,31 @@ impl Trie {
             };
         }
         // Deep in the trie, a node seldom branches.
-        let ends = [self.leaves.get(node.leaves.start, node.depth), self.leaves.get(node.leaves.end - 1, node.depth)];
+        let ends = [
+            self.leaves.get(node.leaves.start, node.depth),
+            self.leaves.get(node.leaves.end - 1, node.depth),
+        ];
         if ends[0] == ends[1] {
             return match value.cmp(&ends[0]) {
-                Ordering::Equal => Ok(Node { depth: node.depth + 1, leaves: node.leaves.clone(), children: 0..0 }),
+                Ordering::Equal => Ok(Node {
+                    depth: node.depth + 1,
+                    leaves: node.leaves.clone(),
+                    children: 0..0,
+                }),
                 Ordering::Less => Err(node.leaves.start),
                 Ordering::Greater => Err(node.leaves.end),
             };
         }
         let leaves = self.leaves.equal_range(node.leaves.clone(), node.depth, value);
-        if leaves.is_empty() { Err(leaves.start) } else { Ok(Node { depth: node.depth + 1, leaves, children: 0..0 }) }
+        if leaves.is_empty() {
+            Err(leaves.start)
+        } else {
+            Ok(Node {
+                depth: node.depth + 1,
+                leaves,
+                children: 0..0,
+            })
+        }
     }
 
     /// Follows `values` from `node` as far as they match, to `max_depth` at most.
@@ -270,7 +312,10 @@ impl Trie {
     /// The children of a node, by rising value.
     #[inline]
     pub fn children(&self, node: &Node) -> Children<'_> {
-        Children { trie: self, rest: node.clone() }
+        Children {
+            trie: self,
+            rest: node.clone(),
+        }
     }
 
     /// Whether the children of this node are listed in a table.
@@ -305,14 +350,21 @@ impl Trie {
         self.levels.iter().all(|level| level.len() > 0 && level.width() == 3)
             && (self.tally_starts.len().checked_sub(1), self.tally_starts.width()) == (Some(self.len()), 1)
             && (self.tallies.len(), self.tallies.width())
-                == (self.len().saturating_add(self.tally_starts.get(self.len(), 0) as usize), 2)
+                == (
+                    self.len().saturating_add(self.tally_starts.get(self.len(), 0) as usize),
+                    2,
+                )
     }
 }
 
 #[inline]
 fn listed_node(level: &Packed, depth: usize, row: usize) -> Node {
     let span = |column| level.get(row, column) as usize..level.get(row + 1, column) as usize;
-    Node { depth: depth + 1, leaves: span(FIRST_LEAF), children: span(FIRST_CHILD) }
+    Node {
+        depth: depth + 1,
+        leaves: span(FIRST_LEAF),
+        children: span(FIRST_CHILD),
+    }
 }
 
 #[derive(Clone)]
@@ -340,12 +392,26 @@ impl Iterator for Children<'_> {
 fn build_levels(leaves: &Packed) -> Vec<Packed> {
     let most = leaves.width().min(MAX_LEVELS);
     // The first level at which each leaf parts from the one before it.
-    let parting =
-        |leaf: usize| leaves.row(leaf, 0).zip(leaves.row(leaf - 1, 0)).take(most).take_while(|(a, b)| a == b).count();
-    let partings: Vec<u8> = (0..leaves.len()).map(|leaf| if leaf == 0 { 0 } else { parting(leaf) as u8 }).collect();
+    let parting = |leaf: usize| {
+        leaves
+            .row(leaf, 0)
+            .zip(leaves.row(leaf - 1, 0))
+            .take(most)
+            .take_while(|(a, b)| a == b)
+            .count()
+    };
+    let partings: Vec<u8> = (0..leaves.len())
+        .map(|leaf| if leaf == 0 { 0 } else { parting(leaf) as u8 })
+        .collect();
     let mut levels = Vec::new();
     for depth in 0..most {
-        if partings.iter().filter(|&&parting| usize::from(parting) <= depth).count() * LEAVES_PER_NODE > leaves.len() {
+        if partings
+            .iter()
+            .filter(|&&parting| usize::from(parting) <= depth)
+            .count()
+            * LEAVES_PER_NODE
+            > leaves.len()
+        {
             break;
         }
         let (mut values, mut first_leaves, mut first_children, mut children) = (Vec::new(), Vec::new(), Vec::new(), 0);

@@ -63,9 +63,11 @@ impl Model {
         let options = self.options_in_own_order();
         (model.statistics, model.features) =
             measure(&model.vocabulary, counts, &options, None).map_err(|error| match error {
-                Error::NotANumber { feature, row, value } => {
-                    Error::NotANumber { feature, row: row.saturating_sub(first_row), value }
-                }
+                Error::NotANumber { feature, row, value } => Error::NotANumber {
+                    feature,
+                    row: row.saturating_sub(first_row),
+                    value,
+                },
                 other => other,
             })?;
         let mut old = std::mem::take(&mut model.segments).into_iter();
@@ -101,7 +103,10 @@ impl Model {
 
     /// The values of one row, in feature order.
     fn vector_of(&self, instances: &Instances, row: usize) -> Vec<u32> {
-        self.features.iter().map(|feature| instances.columns[feature.column][row]).collect()
+        self.features
+            .iter()
+            .map(|feature| instances.columns[feature.column][row])
+            .collect()
     }
 
     /// An instance that is stored already keeps its exemplar weight.
@@ -117,8 +122,13 @@ impl Model {
         self.settle_exemplar_weights(added);
         for row in 0..added.len() {
             let vector = self.vector_of(added, row);
-            let stored = self.segments.iter().find_map(|segment| segment.trie.find(&vector, added.classes[row]));
-            added.weights[row] = stored.and_then(|(_, stored)| stored.weight).unwrap_or(added.weights[row]);
+            let stored = self
+                .segments
+                .iter()
+                .find_map(|segment| segment.trie.find(&vector, added.classes[row]));
+            added.weights[row] = stored
+                .and_then(|(_, stored)| stored.weight)
+                .unwrap_or(added.weights[row]);
         }
         Ok(())
     }
@@ -139,7 +149,10 @@ impl Model {
                 return Err(Error::NotStored { row });
             }
         }
-        tries.iter_mut().zip(taken).for_each(|(trie, taken)| trie.take_out(&taken));
+        tries
+            .iter_mut()
+            .zip(taken)
+            .for_each(|(trie, taken)| trie.take_out(&taken));
         Ok(())
     }
 
@@ -164,7 +177,10 @@ impl Model {
                 values,
             ),
         };
-        Counts { classes, ledgers: self.statistics.ledgers.par_iter().enumerate().map(ledger).collect() }
+        Counts {
+            classes,
+            ledgers: self.statistics.ledgers.par_iter().enumerate().map(ledger).collect(),
+        }
     }
 
     /// Keeps many updates from slowing the search: worn segments are rebuilt, and small ones merged.
@@ -183,7 +199,10 @@ impl Model {
             let merged = self.merged(&segments.split_off(first));
             segments.push(merged);
         }
-        for segment in segments.iter_mut().filter(|segment| segment.trie.worn() * WORN_SHARE > segment.trie.len()) {
+        for segment in segments
+            .iter_mut()
+            .filter(|segment| segment.trie.worn() * WORN_SHARE > segment.trie.len())
+        {
             *segment = self.merged(std::slice::from_ref(segment));
         }
         self.segments = segments;

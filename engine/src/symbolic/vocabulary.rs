@@ -17,13 +17,19 @@ persist_fields!(Vocabulary { features, classes; tokens });
 
 impl Vocabulary {
     pub fn new(features: Vec<Dictionary>, classes: Dictionary) -> Vocabulary {
-        Vocabulary { features, classes, tokens: OnceLock::new() }
+        Vocabulary {
+            features,
+            classes,
+            tokens: OnceLock::new(),
+        }
     }
 
     /// The same, with only the dictionaries of these columns.
     pub fn keeping(&self, columns: &[usize]) -> Vocabulary {
         let mut kept = vec![Dictionary::default(); self.features.len()];
-        columns.iter().for_each(|&column| kept[column] = self.features[column].clone());
+        columns
+            .iter()
+            .for_each(|&column| kept[column] = self.features[column].clone());
         Vocabulary::new(kept, self.classes.clone())
     }
 
@@ -52,7 +58,11 @@ impl Vocabulary {
             }
             appearances.sort_unstable();
             let mut strings = Interner::default();
-            let mut tokens: Vec<_> = self.features.iter().map(|dictionary| vec![0; dictionary.len()]).collect();
+            let mut tokens: Vec<_> = self
+                .features
+                .iter()
+                .map(|dictionary| vec![0; dictionary.len()])
+                .collect();
             for (row, feature, id) in appearances {
                 tokens[feature][id as usize] = strings.intern(self.features[feature].get(id).into(), row);
             }

@@ -29,9 +29,17 @@ pub(crate) fn winner(
     frequency: impl Fn(u32) -> u32,
     draw: impl FnOnce() -> Option<u64>,
 ) -> Winner {
-    let best = |best: (u32, f64), &next: &(u32, f64)| if (next.1, best.0) > (best.1, next.0) { next } else { best };
+    let best = |best: (u32, f64), &next: &(u32, f64)| {
+        if (next.1, best.0) > (best.1, next.0) {
+            next
+        } else {
+            best
+        }
+    };
     let (first, top) = scores.iter().fold((0, f64::NEG_INFINITY), best);
-    let tied = scores.iter().filter(|&&(class, score)| class >= first && (top - score).abs() < f64::EPSILON);
+    let tied = scores
+        .iter()
+        .filter(|&&(class, score)| class >= first && (top - score).abs() < f64::EPSILON);
     let tie = tied.clone().nth(1).is_some();
     let chosen = match tie.then(draw).flatten() {
         Some(draw) => {
@@ -69,7 +77,10 @@ pub(crate) fn predict_among(
     let total_score = total(scores);
     if let Distribution::Top(1..) = distribution {
         let rank = |a: &(u32, f64), b: &(u32, f64)| {
-            (a.0 != winner.class).cmp(&(b.0 != winner.class)).then(b.1.total_cmp(&a.1)).then(a.0.cmp(&b.0))
+            (a.0 != winner.class)
+                .cmp(&(b.0 != winner.class))
+                .then(b.1.total_cmp(&a.1))
+                .then(a.0.cmp(&b.0))
         };
         if listed < scores.len() {
             scores.select_nth_unstable_by(listed, rank);
@@ -86,7 +97,11 @@ pub(crate) fn predict_among(
         tie: winner.tie,
         distribution: scores[..listed]
             .iter()
-            .map(|&(class, score)| ClassScore { class: ClassId(class), label: labels.get(class).into(), score })
+            .map(|&(class, score)| ClassScore {
+                class: ClassId(class),
+                label: labels.get(class).into(),
+                score,
+            })
             .collect(),
         ..Prediction::default()
     }
@@ -97,7 +112,11 @@ fn total(scores: &[(u32, f64)]) -> f64 {
     const STEPS: f64 = (1u64 << 60) as f64;
     let top = scores.iter().fold(f64::MIN_POSITIVE, |top, &(_, score)| top.max(score));
     let power_of_two = power_of_two_below(top);
-    scores.iter().map(|&(_, score)| (score / power_of_two * STEPS) as i64 as i128).sum::<i128>() as f64 / STEPS
+    scores
+        .iter()
+        .map(|&(_, score)| (score / power_of_two * STEPS) as i64 as i128)
+        .sum::<i128>() as f64
+        / STEPS
         * power_of_two
 }
 
@@ -106,7 +125,10 @@ fn total(scores: &[(u32, f64)]) -> f64 {
 fn level_top(scores: &mut Scores, tolerance: f64) {
     if tolerance > 0.0 {
         let top = scores.iter().fold(0.0, |top, &(_, score)| score.max(top));
-        scores.iter_mut().filter(|(_, score)| top - *score <= tolerance).for_each(|(_, score)| *score = top);
+        scores
+            .iter_mut()
+            .filter(|(_, score)| top - *score <= tolerance)
+            .for_each(|(_, score)| *score = top);
     }
 }
 
@@ -133,7 +155,11 @@ impl Ballot {
     ) -> Prediction {
         let model = probe.model;
         let pick = |scores: &Scores| {
-            winner(scores, |class| probe.class_count(class), || options.tie_seed.map(|seed| probe.draw(seed)))
+            winner(
+                scores,
+                |class| probe.class_count(class),
+                || options.tie_seed.map(|seed| probe.draw(seed)),
+            )
         };
         let shortcut = !evidence.identical.is_empty() && options.takes_shortcut();
         let from_node = !shortcut && options.stops_at(evidence.depth, probe.values.len());
@@ -141,7 +167,12 @@ impl Ballot {
         if shortcut {
             self.score_identical(probe, evidence);
         } else {
-            self.score(&evidence.tallies, scale, if from_node { Decay::None } else { options.decay }, options.k);
+            self.score(
+                &evidence.tallies,
+                scale,
+                if from_node { Decay::None } else { options.decay },
+                options.k,
+            );
         }
         let mut chosen = pick(&self.scores);
         chosen.tie &= !from_node;
@@ -155,9 +186,17 @@ impl Ballot {
         }
 
         let mut prediction = predict(model, chosen, &mut self.scores, details.distribution);
-        prediction.distance = if shortcut { 0.0 } else { self.slots.first().map_or(0.0, |slot| slot.0) };
+        prediction.distance = if shortcut {
+            0.0
+        } else {
+            self.slots.first().map_or(0.0, |slot| slot.0)
+        };
         let tree = matches!(options.algorithm, Algorithm::Tribl | Algorithm::Tribl2);
-        prediction.depth = if shortcut && tree { probe.values.len() } else { evidence.depth };
+        prediction.depth = if shortcut && tree {
+            probe.values.len()
+        } else {
+            evidence.depth
+        };
         prediction.from_inner_node = from_node && evidence.depth < probe.values.len();
         if let Some(most) = details.neighbours.filter(|_| !from_node) {
             if shortcut && !retry {
@@ -192,7 +231,14 @@ impl Ballot {
         let mut end = 0;
         for slot in scale.slots(tallies, |tally| tally.distance).take(most) {
             end += slot.len();
-            self.slots.push((if from_node { slot[0].distance } else { scale.shown(slot[0].distance) }, end));
+            self.slots.push((
+                if from_node {
+                    slot[0].distance
+                } else {
+                    scale.shown(slot[0].distance)
+                },
+                end,
+            ));
         }
     }
 
@@ -200,7 +246,10 @@ impl Ballot {
     fn score(&mut self, tallies: &[Tally], scale: Scale, decay: Decay, k: usize) {
         let voting = &self.slots[..k.min(self.slots.len())];
         let nearest = tallies.first().map_or(0.0, |tally| tally.distance);
-        let last_start = voting.len().checked_sub(2).map_or(0, |before_last| voting[before_last].1);
+        let last_start = voting
+            .len()
+            .checked_sub(2)
+            .map_or(0, |before_last| voting[before_last].1);
         let farthest = tallies.get(last_start).map_or(0.0, |tally| tally.distance);
         let decayed = |distance| scale.for_decay(decay, distance, nearest, farthest);
         let (near, far) = (decayed(nearest), decayed(farthest));
@@ -215,8 +264,14 @@ impl Ballot {
                 Decay::Linear if start > 0 && voting.len() == k && far > near => (far - distance) / (far - near),
                 Decay::None | Decay::Linear => 1.0,
                 Decay::Exponential { alpha, beta } => {
-                    let power = if beta == 1.0 { distance } else { distance.max(0.0).powf(beta) };
-                    Some((-alpha * power).exp()).filter(|vote| *vote > 0.0 && vote.is_finite()).unwrap_or(f64::EPSILON)
+                    let power = if beta == 1.0 {
+                        distance
+                    } else {
+                        distance.max(0.0).powf(beta)
+                    };
+                    Some((-alpha * power).exp())
+                        .filter(|vote| *vote > 0.0 && vote.is_finite())
+                        .unwrap_or(f64::EPSILON)
                 }
             };
             if distance != 0.0 {
@@ -226,7 +281,9 @@ impl Ballot {
                 self.sums.add(only.class, f64::from(only.count) * vote);
             } else {
                 slot.iter().for_each(|tally| self.counts.add(tally.class, tally.count));
-                self.counts.drain().for_each(|(class, count)| self.sums.add(class, f64::from(count) * vote));
+                self.counts
+                    .drain()
+                    .for_each(|(class, count)| self.sums.add(class, f64::from(count) * vote));
             }
             start = end;
         }
@@ -253,13 +310,20 @@ impl Ballot {
         let replaced = self.slots.first().map_or(0, |slot| slot.1);
         let last = evidence.tallies[..replaced].last().map_or(0.0, |tally| tally.distance);
         let stored = evidence.identical.iter().flat_map(|hit| hit.classes(probe));
-        let tallies: Vec<_> =
-            stored.map(|stored| Tally { distance: 0.0, class: stored.class, count: stored.count }).collect();
+        let tallies: Vec<_> = stored
+            .map(|stored| Tally {
+                distance: 0.0,
+                class: stored.class,
+                count: stored.count,
+            })
+            .collect();
         let added = tallies.len();
         evidence.tallies.splice(..replaced, tallies);
         evidence.members.retain(|hit| hit.distance > last);
         evidence.members.extend_from_slice(&evidence.identical);
-        self.slots.iter_mut().for_each(|slot| slot.1 = slot.1 - replaced + added);
+        self.slots
+            .iter_mut()
+            .for_each(|slot| slot.1 = slot.1 - replaced + added);
         if self.slots.is_empty() {
             self.slots.push((0.0, added));
         }

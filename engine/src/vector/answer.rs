@@ -33,7 +33,10 @@ impl Workload for IndexModel {
     }
 
     fn slice(queries: &Queries, range: Range<usize>) -> Queries {
-        Queries { vectors: queries.vectors.slice(range), search: queries.search }
+        Queries {
+            vectors: queries.vectors.slice(range),
+            search: queries.search,
+        }
     }
 
     /// The scan over bytes gains from batches in which each bucket has many visitors. The other scan gains nothing.
@@ -59,9 +62,16 @@ impl Workload for IndexModel {
     /// Merges what every part found, and re-ranks it.
     fn merge(&self, queries: &Queries, parts: &[Vec<Found>], scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
         let vectors = self.prepare(&queries.vectors)?;
-        require!(parts.iter().all(|part| part.len() == self.segments.len()), "the search results are of another index");
+        require!(
+            parts.iter().all(|part| part.len() == self.segments.len()),
+            "the search results are of another index"
+        );
         let merged = self.segments.iter().enumerate().map(|(place, segment)| {
-            Found::merge(parts.iter().map(|part| &part[place]), vectors.len(), segment.plan(queries.search)?.kept())
+            Found::merge(
+                parts.iter().map(|part| &part[place]),
+                vectors.len(),
+                segment.plan(queries.search)?.kept(),
+            )
         });
         self.finish(&vectors, queries.search, merged.collect::<Result<_, _>>()?, scratch)
     }
@@ -83,7 +93,10 @@ impl IndexModel {
     }
 
     fn find(&self, queries: &Vectors, search: Search, part: Part, scratch: &mut Scratch) -> Result<Vec<Found>, Error> {
-        self.segments.iter().map(|segment| segment.find(queries, segment.plan(search)?, part, scratch)).collect()
+        self.segments
+            .iter()
+            .map(|segment| segment.find(queries, segment.plan(search)?, part, scratch))
+            .collect()
     }
 
     fn finish(

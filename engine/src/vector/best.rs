@@ -13,7 +13,9 @@ pub(crate) struct Entry {
 impl Entry {
     #[inline]
     pub fn order(&self, other: &Entry) -> std::cmp::Ordering {
-        (self.score + 0.0).total_cmp(&(other.score + 0.0)).then(self.key.cmp(&other.key))
+        (self.score + 0.0)
+            .total_cmp(&(other.score + 0.0))
+            .then(self.key.cmp(&other.key))
     }
 }
 
@@ -54,7 +56,10 @@ impl Best {
     pub fn tighten(&mut self) {
         keep_lowest(&mut self.entries, self.k);
         if self.entries.len() == self.k {
-            self.limit = self.entries.iter().fold(f64::NEG_INFINITY, |limit, entry| limit.max(entry.score));
+            self.limit = self
+                .entries
+                .iter()
+                .fold(f64::NEG_INFINITY, |limit, entry| limit.max(entry.score));
         }
     }
 

@@ -15,7 +15,9 @@ const MAX_DEPTH: usize = 64;
 /// Splits each cluster by 2-means until no bucket has more than `limit` members. Empty clusters are dropped.
 pub(crate) fn cut(points: &Points, clusters: Vec<Vec<u32>>, limit: usize, seed: u64) -> Vec<Vec<u32>> {
     let clusters = clusters.into_par_iter().filter(|members| !members.is_empty());
-    clusters.flat_map_iter(|members| split(points, members, limit, seed, 0)).collect()
+    clusters
+        .flat_map_iter(|members| split(points, members, limit, seed, 0))
+        .collect()
 }
 
 fn split(points: &Points, members: Vec<u32>, limit: usize, seed: u64, depth: usize) -> Vec<Vec<u32>> {
@@ -25,20 +27,36 @@ fn split(points: &Points, members: Vec<u32>, limit: usize, seed: u64, depth: usi
     // A stream for each bucket makes the result independent of which thread gets to it first.
     let mut random = Random::seed_from_u64(seed);
     random.set_stream(u64::from(members[0]) << 32 | members.len() as u64);
-    let (mean, member) = (points.mean(&members), points.get(members.choose(&mut random).copied().unwrap_or_default()));
-    let nudged = |by: f32| mean.iter().zip(member).map(move |(mean, member)| mean + by * (member - mean));
-    let mut centres = Points { dimensions: points.dimensions, values: nudged(NUDGE).chain(nudged(-NUDGE)).collect() };
+    let (mean, member) = (
+        points.mean(&members),
+        points.get(members.choose(&mut random).copied().unwrap_or_default()),
+    );
+    let nudged = |by: f32| {
+        mean.iter()
+            .zip(member)
+            .map(move |(mean, member)| mean + by * (member - mean))
+    };
+    let mut centres = Points {
+        dimensions: points.dimensions,
+        values: nudged(NUDGE).chain(nudged(-NUDGE)).collect(),
+    };
     let mut sides = groups(&members, &plain_lloyd(points, &members, &mut centres, ROUNDS), 2);
     if sides.iter().any(Vec::is_empty) || depth >= MAX_DEPTH {
         sides = members.chunks(members.len().div_ceil(2)).map(<[u32]>::to_vec).collect();
     }
-    sides.into_par_iter().flat_map_iter(|side| split(points, side, limit, seed, depth + 1)).collect()
+    sides
+        .into_par_iter()
+        .flat_map_iter(|side| split(points, side, limit, seed, depth + 1))
+        .collect()
 }
 
 /// The mean of each bucket.
 pub(crate) fn centres(points: &Points, buckets: &[Vec<u32>]) -> Points {
     Points {
         dimensions: points.dimensions,
-        values: buckets.par_iter().flat_map_iter(|members| points.mean(members)).collect(),
+        values: buckets
+            .par_iter()
+            .flat_map_iter(|members| points.mean(members))
+            .collect(),
     }
 }

@@ -42,7 +42,10 @@ impl Embedded {
     fn assign(&self, rows: &[u32], centres: &Points) -> Vec<u32> {
         match self.map {
             Map::Linear(..) => linear::assign(&self.points, rows, centres),
-            Map::Spectral(_) => rows.par_iter().map(|&row| centres.nearest(self.points.get(row)).0).collect(),
+            Map::Spectral(_) => rows
+                .par_iter()
+                .map(|&row| centres.nearest(self.points.get(row)).0)
+                .collect(),
         }
     }
 }
@@ -51,7 +54,11 @@ impl Segment {
     /// Indexes prepared vectors under the given ids.
     pub fn train(asked: &IndexOptions, vectors: &Vectors, ids: &[u32], held_out: usize) -> Result<Segment, Error> {
         let (mut options, random) = (asked.clone(), &mut Random::seed_from_u64(asked.seed));
-        let Sample { training, held_out, queries } = Sample::draw(vectors, held_out, options.seed);
+        let Sample {
+            training,
+            held_out,
+            queries,
+        } = Sample::draw(vectors, held_out, options.seed);
         let (training, held_out) = (&training, &held_out);
 
         let (embedded, clusters, limit) = match options.embedding {
@@ -63,24 +70,47 @@ impl Segment {
         let mut centres = centres(&embedded.points, &buckets);
         admit(&embedded, held_out, &mut buckets, &mut centres, &options);
         let segment = Segment::lay_out(options, embedded, &buckets, centres, vectors, ids);
-        let postings = if held_out.is_empty() { None } else { Postings::of(&segment.vectors) };
+        let postings = if held_out.is_empty() {
+            None
+        } else {
+            Postings::of(&segment.vectors)
+        };
         Segment { postings, ..segment }.calibrated(&vectors.copy_rows(&queries))
     }
 
     /// The segment with only the ids that `stay`, of which there must be some, in the same buckets. All means are
     /// taken again, so that none gives a removed vector away. A spectral embedding would, and so cannot be thinned.
     pub fn thinned(&self, linear: &Linear, stay: impl Fn(u32) -> bool) -> Segment {
-        let members = |bucket| self.rows_of(bucket).filter(|&row| stay(self.ids[row])).map(|row| row as u32).collect();
+        let members = |bucket| {
+            self.rows_of(bucket)
+                .filter(|&row| stay(self.ids[row]))
+                .map(|row| row as u32)
+                .collect()
+        };
         let mut buckets: Vec<Vec<u32>> = (0..self.buckets() as u32).map(members).collect();
         buckets.retain(|members| !members.is_empty());
         let random = &mut Random::seed_from_u64(self.options.seed);
         let projection = linear.projection.recentred(&self.vectors, &buckets.concat(), random);
         let (points, dropped) = projection.embed_all(&self.vectors);
         let centres = centres(&points, &buckets);
-        let embedded = Embedded { points, map: Map::Linear(projection, dropped) };
-        let thinned = Segment::lay_out(self.options.clone(), embedded, &buckets, centres, &self.vectors, &self.ids);
+        let embedded = Embedded {
+            points,
+            map: Map::Linear(projection, dropped),
+        };
+        let thinned = Segment::lay_out(
+            self.options.clone(),
+            embedded,
+            &buckets,
+            centres,
+            &self.vectors,
+            &self.ids,
+        );
         let removed = self.removed + self.len() - thinned.len();
-        Segment { calibration: self.calibration.clone(), removed, ..thinned }
+        Segment {
+            calibration: self.calibration.clone(),
+            removed,
+            ..thinned
+        }
     }
 
     /// A segment of the rows in the buckets, with no calibration yet.
@@ -96,13 +126,16 @@ impl Segment {
             Map::Linear(projection, dropped) => {
                 Space::Linear(Box::new(Linear::new(projection, &points, &dropped, buckets, &centres)))
             }
-            Map::Spectral(embedding) => {
-                Space::Spectral { embedding: Box::new(embedding), centres: centres.values.into() }
-            }
+            Map::Spectral(embedding) => Space::Spectral {
+                embedding: Box::new(embedding),
+                centres: centres.values.into(),
+            },
         };
         drop(points);
         let (order, mut starts) = (buckets.concat(), vec![0]);
-        buckets.iter().for_each(|members| starts.push(starts[starts.len() - 1] + members.len() as u32));
+        buckets
+            .iter()
+            .for_each(|members| starts.push(starts[starts.len() - 1] + members.len() as u32));
         Segment {
             options,
             vectors: vectors.copy_rows(&order),
@@ -125,11 +158,20 @@ fn admit(
     all_centres: &mut Points,
     options: &IndexOptions,
 ) {
-    rows.iter().zip(embedded.assign(rows, all_centres)).for_each(|(&row, bucket)| buckets[bucket as usize].push(row));
+    rows.iter()
+        .zip(embedded.assign(rows, all_centres))
+        .for_each(|(&row, bucket)| buckets[bucket as usize].push(row));
     let limit = options.bucket_limit.unwrap_or(usize::MAX);
     let fits = |members: &Vec<u32>| (1..=limit).contains(&members.len());
-    let kept: Vec<u32> = (0..buckets.len() as u32).filter(|&bucket| fits(&buckets[bucket as usize])).collect();
-    let pieces = cut(&embedded.points, buckets.extract_if(.., |members| !fits(members)).collect(), limit, options.seed);
+    let kept: Vec<u32> = (0..buckets.len() as u32)
+        .filter(|&bucket| fits(&buckets[bucket as usize]))
+        .collect();
+    let pieces = cut(
+        &embedded.points,
+        buckets.extract_if(.., |members| !fits(members)).collect(),
+        limit,
+        options.seed,
+    );
     *all_centres = all_centres.select(&kept);
     all_centres.values.extend(centres(&embedded.points, &pieces).values);
     buckets.extend(pieces);
@@ -152,9 +194,19 @@ fn embed_spectrally(
     } else {
         let (count, labels) = analysis.cluster(&points, options.clusters, random);
         let labels: Vec<u32> = training.iter().map(|&row| labels[row as usize]).collect();
-        (groups(training, &labels, count), options.bucket_limit.unwrap_or_else(|| analysis.bucket_limit(&points)))
+        (
+            groups(training, &labels, count),
+            options.bucket_limit.unwrap_or_else(|| analysis.bucket_limit(&points)),
+        )
     };
-    Ok((Embedded { points, map: Map::Spectral(analysis.embedding) }, clusters, options.bucket_limit.unwrap_or(limit)))
+    Ok((
+        Embedded {
+            points,
+            map: Map::Spectral(analysis.embedding),
+        },
+        clusters,
+        options.bucket_limit.unwrap_or(limit),
+    ))
 }
 
 fn embed_linearly(
@@ -165,8 +217,18 @@ fn embed_linearly(
 ) -> Result<Clustered, Error> {
     let projection = Projection::fit(vectors, training, options.distance == Distance::DotProduct, random)?;
     let (points, dropped) = projection.embed_all(vectors);
-    let count = options.clusters.unwrap_or_else(|| linear::cluster_count(vectors.len())).min(training.len());
+    let count = options
+        .clusters
+        .unwrap_or_else(|| linear::cluster_count(vectors.len()))
+        .min(training.len());
     let clusters = groups(training, &linear::cluster(&points, training, count, random), count);
     let limit = options.bucket_limit.unwrap_or((2 * vectors.len() / count).max(256));
-    Ok((Embedded { points, map: Map::Linear(projection, dropped) }, clusters, limit))
+    Ok((
+        Embedded {
+            points,
+            map: Map::Linear(projection, dropped),
+        },
+        clusters,
+        limit,
+    ))
 }

@@ -17,8 +17,10 @@ use super::vectors::{Data, Vectors};
 use crate::{Error, Part};
 
 /// The values of k that are calibrated, and how many queries each group gets. One in between takes the next higher.
-const TIERS: [(&[usize], usize); 2] =
-    [(&[1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100], 2000), (&[150, 200, 300, 500, 700, 1000], 256)];
+const TIERS: [(&[usize], usize); 2] = [
+    (&[1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100], 2000),
+    (&[150, 200, 300, 500, 700, 1000], 256),
+];
 /// Room among the true neighbours for the query itself and its copies, which do not count.
 const COPIES: usize = 32;
 /// Short lists are tried up to this many times k, plus a constant. Past that, all rows probed are measured.
@@ -41,16 +43,27 @@ pub(crate) struct Sample {
 
 impl Sample {
     pub fn draw(vectors: &Vectors, most: usize, seed: u64) -> Sample {
-        let mut rows: Vec<_> =
-            (0..vectors.len()).into_par_iter().map(|row| (vectors.row(row).hash(seed), row as u32)).collect();
+        let mut rows: Vec<_> = (0..vectors.len())
+            .into_par_iter()
+            .map(|row| (vectors.row(row).hash(seed), row as u32))
+            .collect();
         rows.par_sort_unstable();
-        let mut drawn = Sample { training: Vec::new(), held_out: Vec::new(), queries: Vec::new() };
+        let mut drawn = Sample {
+            training: Vec::new(),
+            held_out: Vec::new(),
+            queries: Vec::new(),
+        };
         for copies in rows.chunk_by(|a, b| a.0 == b.0) {
             let taken = copies.len() <= COPIES
                 && drawn.queries.len() < most
                 && drawn.held_out.len() + copies.len() <= vectors.len() / 10;
             drawn.queries.extend(taken.then_some(copies[0].1));
-            (if taken { &mut drawn.held_out } else { &mut drawn.training }).extend(copies.iter().map(|&(_, row)| row));
+            (if taken {
+                &mut drawn.held_out
+            } else {
+                &mut drawn.training
+            })
+            .extend(copies.iter().map(|&(_, row)| row));
         }
         drawn.training.sort_unstable();
         drawn
@@ -89,14 +102,20 @@ impl Segment {
         self.embed(queries, scratch)?;
         let (mut neighbours, mut copies, mut ranks) = (Vec::new(), Vec::new(), vec![0; self.buckets()]);
         for query in 0..queries.len() {
-            self.ranking(query, scratch).iter().zip(1..).for_each(|(&bucket, rank)| ranks[bucket as usize] = rank);
+            self.ranking(query, scratch)
+                .iter()
+                .zip(1..)
+                .for_each(|(&bucket, rank)| ranks[bucket as usize] = rank);
             let own = Ruler::new(queries.row(query), self.options.distance, &mut Spread::default())
                 .scores(self.cpu, &queries.slice(query..query + 1))[0];
             let mut entries = truth.of(query).to_vec();
             entries.sort_unstable_by(Entry::order);
             let (same, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.score == own);
             let place = |entry: &Entry| {
-                (rows[&entry.key], ranks[self.starts.partition_point(|&start| start <= rows[&entry.key]) - 1])
+                (
+                    rows[&entry.key],
+                    ranks[self.starts.partition_point(|&start| start <= rows[&entry.key]) - 1],
+                )
             };
             neighbours.push(others.iter().take(k).map(place).collect::<Vec<_>>());
             copies.push(same.iter().map(|entry| rows[&entry.key]).collect::<Vec<_>>());
@@ -104,12 +123,19 @@ impl Segment {
 
         // Ranks are taken among all rows. In fewer buckets they can only be lower, so nothing is overclaimed.
         let plan = self.probing(k, self.buckets(), LONGEST_LIST.0 * k + LONGEST_LIST.1 + COPIES);
-        let estimates = plan.shortlist.map(|_| self.find(queries, plan, Part::WHOLE, scratch)).transpose()?;
+        let estimates = plan
+            .shortlist
+            .map(|_| self.find(queries, plan, Part::WHOLE, scratch))
+            .transpose()?;
         let needs = |query: usize| {
             let mut entries = estimates.as_ref().map_or(Vec::new(), |found| found.of(query).to_vec());
             entries.sort_unstable_by(Entry::order);
-            let places: FxHashMap<u32, u32> =
-                entries.iter().map(|entry| entry.key).filter(|row| !copies[query].contains(row)).zip(1..).collect();
+            let places: FxHashMap<u32, u32> = entries
+                .iter()
+                .map(|entry| entry.key)
+                .filter(|row| !copies[query].contains(row))
+                .zip(1..)
+                .collect();
             neighbours[query]
                 .iter()
                 .map(|(row, probes)| (*probes, places.get(row).copied().unwrap_or(u32::MAX)))
@@ -120,8 +146,11 @@ impl Segment {
 
     /// The settings for one k that are worth having.
     fn frontier(&self, needs: &[Needs], k: usize) -> Vec<Setting> {
-        let needs: Vec<_> =
-            needs.iter().filter(|needs| !needs.is_empty()).map(|needs| &needs[..k.min(needs.len())]).collect();
+        let needs: Vec<_> = needs
+            .iter()
+            .filter(|needs| !needs.is_empty())
+            .map(|needs| &needs[..k.min(needs.len())])
+            .collect();
         let mut finds: Vec<_> = needs
             .iter()
             .enumerate()
@@ -131,18 +160,31 @@ impl Segment {
         let lists = std::iter::successors(Some(k), |list| Some(list + 1 + list / 12))
             .take_while(|&list| list <= LONGEST_LIST.0 * k + LONGEST_LIST.1);
         let (count, mut settings) = (needs.len() as f64, Vec::new());
-        for shortlist in lists.filter(|_| matches!(self.space, Space::Linear(_))).chain([0]).map(|list| list as u32) {
+        for shortlist in lists
+            .filter(|_| matches!(self.space, Space::Linear(_)))
+            .chain([0])
+            .map(|list| list as u32)
+        {
             let (mut recalls, mut sum, mut squares) = (vec![0.0; needs.len()], 0.0, 0.0);
             for group in finds.chunk_by(|a, b| a.0 == b.0) {
-                for &(.., query) in group.iter().filter(|&&(_, list, _)| shortlist == 0 || list <= shortlist) {
+                for &(.., query) in group
+                    .iter()
+                    .filter(|&&(_, list, _)| shortlist == 0 || list <= shortlist)
+                {
                     let (before, gain) = (recalls[query], 1.0 / needs[query].len() as f64);
                     recalls[query] += gain;
                     (sum, squares) = (sum + gain, squares + gain * (2.0 * before + gain));
                 }
                 let mean = sum / count;
                 // Where the sample shows no miss, one query in every so many may still fail whole.
-                let error = ((squares / count - mean * mean).max(0.0) / count).sqrt().max(1.0 / count);
-                settings.push(Setting { probes: group[0].0, shortlist, recall: (mean - MARGIN * error) as f32 });
+                let error = ((squares / count - mean * mean).max(0.0) / count)
+                    .sqrt()
+                    .max(1.0 / count);
+                settings.push(Setting {
+                    probes: group[0].0,
+                    shortlist,
+                    recall: (mean - MARGIN * error) as f32,
+                });
             }
         }
         // Beyond this many probes, the exact search is the faster.
@@ -161,7 +203,12 @@ impl Segment {
 
     /// Roughly the cycles that a query takes.
     fn cost(&self, setting: &Setting) -> f64 {
-        let row_bytes = self.vectors.dimensions() * if matches!(self.vectors.data, Data::Bytes(_)) { 1 } else { 4 };
+        let row_bytes = self.vectors.dimensions()
+            * if matches!(self.vectors.data, Data::Bytes(_)) {
+                1
+            } else {
+                4
+            };
         let (probes, measuring) = (f64::from(setting.probes), 60.0 + row_bytes as f64 / 6.0);
         let rows = probes * self.len() as f64 / self.buckets() as f64;
         match setting.shortlist {

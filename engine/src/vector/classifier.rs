@@ -43,10 +43,18 @@ impl CnnsModel {
         options: &IndexOptions,
     ) -> Result<CnnsModel, Error> {
         classes.check_classes(vectors.len())?;
-        require!(options.distance != Distance::DotProduct, "CNNSk weighs votes by distance; use euclidean or cosine");
+        require!(
+            options.distance != Distance::DotProduct,
+            "CNNSk weighs votes by distance; use euclidean or cosine"
+        );
         let index = IndexModel::build_with(vectors, options, options.embedding.unwrap_or(Embedding::Spectral), 0)?;
         let (classes, labels) = Classes::of((0..classes.len()).map(|row| classes.cell(row, 0)));
-        let model = CnnsModel { index, classes, labels: labels.into(), k: 1 };
+        let model = CnnsModel {
+            index,
+            classes,
+            labels: labels.into(),
+            k: 1,
+        };
         model.with_k(k.map_or_else(|| model.choose_k(), Ok)?)
     }
 
@@ -58,7 +66,10 @@ impl CnnsModel {
 
     /// The same model, remembering the columns of its table.
     pub fn with_columns(self, columns: Option<Columns>) -> CnnsModel {
-        CnnsModel { index: self.index.with_columns(columns), ..self }
+        CnnsModel {
+            index: self.index.with_columns(columns),
+            ..self
+        }
     }
 
     /// The number of neighbours that vote.
@@ -78,7 +89,12 @@ impl CnnsModel {
 
     /// Unlike a search, a vote makes do with fewer than k if that is all the buckets hold.
     fn plan(&self, k: usize) -> Plan {
-        Plan { k, probes: Some(self.index.usual_probes()), fewest_rows: 1, shortlist: None }
+        Plan {
+            k,
+            probes: Some(self.index.usual_probes()),
+            fewest_rows: 1,
+            shortlist: None,
+        }
     }
 
     /// The k with the best leave-one-out accuracy through the index; of equals, the largest.
@@ -91,26 +107,37 @@ impl CnnsModel {
         );
         let try_row = |scratch: &mut Scratch, row: usize| {
             let (query, id) = (index.vectors.slice(row..row + 1), index.ids[row]);
-            let mut others =
-                index.find(&query, plan, Part::WHOLE, scratch)?.matches(plan.k, index.options.distance).concat();
+            let mut others = index
+                .find(&query, plan, Part::WHOLE, scratch)?
+                .matches(plan.k, index.options.distance)
+                .concat();
             others.retain(|other| other.id != id);
             let right = |k: usize| {
                 !others.is_empty()
-                    && self.vote(&others[..k.min(others.len())], Distribution::None).class.index()
+                    && self
+                        .vote(&others[..k.min(others.len())], Distribution::None)
+                        .class
+                        .index()
                         == self.labels[id as usize] as usize
             };
             Ok(CHOICES.map(right))
         };
-        let outcomes =
-            rows.into_vec().into_par_iter().map_init(Scratch::default, try_row).collect::<Result<Vec<_>, Error>>()?;
+        let outcomes = rows
+            .into_vec()
+            .into_par_iter()
+            .map_init(Scratch::default, try_row)
+            .collect::<Result<Vec<_>, Error>>()?;
         let best = (0..CHOICES.len()).max_by_key(|&choice| outcomes.iter().filter(|right| right[choice]).count());
         Ok(CHOICES[best.unwrap_or(0)])
     }
 
     fn vote(&self, neighbours: &[Match], distribution: Distribution) -> Prediction {
-        let votes = neighbours
-            .iter()
-            .map(|neighbour| (self.labels[neighbour.id as usize], 1.0 / (f64::from(neighbour.distance) + 1e-9)));
+        let votes = neighbours.iter().map(|neighbour| {
+            (
+                self.labels[neighbour.id as usize],
+                1.0 / (f64::from(neighbour.distance) + 1e-9),
+            )
+        });
         let mut prediction = self.classes.decide(votes, distribution);
         prediction.distance = neighbours.first().map_or(0.0, |nearest| nearest.distance.into());
         prediction
@@ -146,19 +173,28 @@ impl Workload for CnnsModel {
 
     /// Finds the k nearest in the probed buckets that one part owns.
     fn search(&self, (vectors, _): &Self::Queries, part: Part, (): &(), scratch: &mut Scratch) -> Result<Found, Error> {
-        self.index.first().find(&self.index.prepare(vectors)?, self.plan(self.k), part, scratch)
+        self.index
+            .first()
+            .find(&self.index.prepare(vectors)?, self.plan(self.k), part, scratch)
     }
 
     /// Merges what every part found, and votes.
     fn merge(&self, queries: &Self::Queries, parts: &[Found], _: &mut Scratch) -> Result<Vec<Prediction>, Error> {
         let (vectors, distribution) = queries;
         let neighbours = Found::merge(parts.iter(), vectors.len(), self.k)?.matches(self.k, self.index.asked.distance);
-        Ok(neighbours.iter().map(|neighbours| self.vote(neighbours, *distribution)).collect())
+        Ok(neighbours
+            .iter()
+            .map(|neighbours| self.vote(neighbours, *distribution))
+            .collect())
     }
 }
 
 impl std::fmt::Debug for CnnsModel {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("CnnsModel").field("k", &self.k).field("index", &self.index).finish_non_exhaustive()
+        formatter
+            .debug_struct("CnnsModel")
+            .field("k", &self.k)
+            .field("index", &self.index)
+            .finish_non_exhaustive()
     }
 }

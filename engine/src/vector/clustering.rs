@@ -35,10 +35,17 @@ impl Clustering {
             options.embedding != Some(Embedding::Linear),
             "clustering uses the spectral embedding; leave the embedding out"
         );
-        IndexOptions { embedding: Some(Embedding::Spectral), ..options.clone() }.check()?;
+        IndexOptions {
+            embedding: Some(Embedding::Spectral),
+            ..options.clone()
+        }
+        .check()?;
         super::build::check_size(vectors.len())?;
         let prepared = Preparation::fit(vectors, options, false)?.apply(vectors, false, Cpu::default())?;
-        let (random, rows) = (&mut Random::seed_from_u64(options.seed), (0..vectors.len() as u32).collect::<Vec<_>>());
+        let (random, rows) = (
+            &mut Random::seed_from_u64(options.seed),
+            (0..vectors.len() as u32).collect::<Vec<_>>(),
+        );
         let analysis = Spectral::fit(&prepared, &rows, options, random)?;
         let (distinct, asked) = (analysis.representatives.rows.len(), options.clusters.unwrap_or(1));
         require!(
@@ -55,7 +62,10 @@ impl Clustering {
                 clusters as u32 - 1
             });
         }
-        let embedded = points.iter().map(|point| [1, 2].map(|axis| point.get(axis).copied().unwrap_or(0.0))).collect();
+        let embedded = points
+            .iter()
+            .map(|point| [1, 2].map(|axis| point.get(axis).copied().unwrap_or(0.0)))
+            .collect();
         let choice = analysis.representatives;
         Ok(Clustering {
             labels,
@@ -72,7 +82,9 @@ impl Clustering {
     pub fn layout(&self) -> Result<(Vec<[f32; 2]>, &'static str), Error> {
         let own = |row| {
             let mut place = [0.0; 2];
-            self.prepared.row(row).for_each(|axis, value| place[axis] = value as f32);
+            self.prepared
+                .row(row)
+                .for_each(|axis, value| place[axis] = value as f32);
             place
         };
         Ok(match self.prepared.dimensions() {

@@ -82,8 +82,18 @@ impl Segment {
     ) {
         let (projection, codes) = (&linear.projection, &scratch.linear.queries);
         let with_offsets = if projection.dot_product { queries.len() } else { 0 };
-        let offsets = (0..with_offsets).map(|query| projection.product_with_mean(queries.row(query))).collect();
-        let mut refiner = Refiner { segment: self, projection, queries, codes, offsets, best, measured: 0 };
+        let offsets = (0..with_offsets)
+            .map(|query| projection.product_with_mean(queries.row(query)))
+            .collect();
+        let mut refiner = Refiner {
+            segment: self,
+            projection,
+            queries,
+            codes,
+            offsets,
+            best,
+            measured: 0,
+        };
         let mut gates: Vec<_> = (0..queries.len()).map(|query| refiner.gate(query)).collect();
         let mut visitors = linear.buckets.visitors(self.cpu, codes, &gates);
         for (bucket, visitors) in visitors.iter_mut().enumerate() {
@@ -92,7 +102,9 @@ impl Segment {
             }
             scratch.counters.scanned += (visitors.len() * self.rows_of(bucket as u32).len()) as u64;
         }
-        linear.buckets.sift(self.cpu, codes, &visitors, &mut gates, &mut refiner);
+        linear
+            .buckets
+            .sift(self.cpu, codes, &visitors, &mut gates, &mut refiner);
         scratch.counters.measured += refiner.measured;
     }
 }

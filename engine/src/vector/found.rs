@@ -65,9 +65,16 @@ impl Found {
         queries: usize,
         kept: usize,
     ) -> Result<Found, Error> {
-        require!(parts.clone().next().is_some(), "there are no search results to merge; give those of every part");
+        require!(
+            parts.clone().next().is_some(),
+            "there are no search results to merge; give those of every part"
+        );
         if let Some(part) = parts.clone().find(|part| part.ends.len() != queries) {
-            return Err(Error::Length { what: "search results", rows: queries, found: part.ends.len() });
+            return Err(Error::Length {
+                what: "search results",
+                rows: queries,
+                found: part.ends.len(),
+            });
         }
         let (mut merged, mut entries) = (Found::default(), Vec::new());
         for query in 0..queries {
@@ -84,7 +91,14 @@ impl Found {
         let (mut keys, mut sorted) = (Vec::new(), Vec::new());
         let answer = |query| {
             sort_entries(self.of(query), &mut keys, &mut sorted);
-            sorted.iter().take(k).map(|entry| Match { id: entry.key, distance: distance.shown(entry.score) }).collect()
+            sorted
+                .iter()
+                .take(k)
+                .map(|entry| Match {
+                    id: entry.key,
+                    distance: distance.shown(entry.score),
+                })
+                .collect()
         };
         (0..self.ends.len()).map(answer).collect()
     }
@@ -100,7 +114,12 @@ fn sort_entries(entries: &[Entry], keys: &mut Vec<u64>, sorted: &mut Vec<Entry>)
     let places = entries.len().next_power_of_two() as u64 - 1;
     let rising = |bits: u64| bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
     keys.clear();
-    keys.extend(entries.iter().zip(0..).map(|(entry, place)| rising(entry.score.to_bits()) & !places | place));
+    keys.extend(
+        entries
+            .iter()
+            .zip(0..)
+            .map(|(entry, place)| rising(entry.score.to_bits()) & !places | place),
+    );
     keys.sort_unstable();
     sorted.clear();
     sorted.extend(keys.iter().map(|key| entries[(key & places) as usize]));

@@ -26,7 +26,9 @@ impl Vectors {
     /// Several batches as one. They must all be sparse, or all be dense and of one dimension and number type.
     pub fn concat(batches: &[Vectors]) -> Result<Vectors, Error> {
         let batches: Vec<_> = batches.iter().filter(|batch| !batch.is_empty()).collect();
-        let Some(&first) = batches.first() else { return Vectors::from_f32([], 1) };
+        let Some(&first) = batches.first() else {
+            return Vectors::from_f32([], 1);
+        };
         if batches.len() == 1 {
             return Ok(first.clone());
         }
@@ -65,41 +67,53 @@ impl Vectors {
             all.into()
         }
         let data = match sources[0].data {
-            Data::Bytes(_) => {
-                Data::Bytes(dense(sources, &rows, |row| if let Row::Bytes(values) = row { Some(values) } else { None }))
-            }
-            Data::Floats(_) => {
-                Data::Floats(dense(
-                    sources,
-                    &rows,
-                    |row| if let Row::Floats(values) = row { Some(values) } else { None },
-                ))
-            }
-            Data::Doubles(_) => {
-                Data::Doubles(dense(
-                    sources,
-                    &rows,
-                    |row| if let Row::Doubles(values) = row { Some(values) } else { None },
-                ))
-            }
+            Data::Bytes(_) => Data::Bytes(dense(sources, &rows, |row| {
+                if let Row::Bytes(values) = row {
+                    Some(values)
+                } else {
+                    None
+                }
+            })),
+            Data::Floats(_) => Data::Floats(dense(sources, &rows, |row| {
+                if let Row::Floats(values) = row {
+                    Some(values)
+                } else {
+                    None
+                }
+            })),
+            Data::Doubles(_) => Data::Doubles(dense(sources, &rows, |row| {
+                if let Row::Doubles(values) = row {
+                    Some(values)
+                } else {
+                    None
+                }
+            })),
             Data::Sparse { .. } => {
                 let mut sparse = SparseRows::default();
                 for &(source, row) in &rows {
-                    sources[source].row(row).for_each(|index, value| sparse.add(index, value as f32));
+                    sources[source]
+                        .row(row)
+                        .for_each(|index, value| sparse.add(index, value as f32));
                     sparse.end_row();
                 }
                 sparse.finish().data
             }
         };
-        Vectors::of(data, sources.iter().map(|source| source.dimensions()).max().unwrap_or(1), rows.len())
+        Vectors::of(
+            data,
+            sources.iter().map(|source| source.dimensions()).max().unwrap_or(1),
+            rows.len(),
+        )
     }
 
     /// Batches of prepared vectors, with bytes made floats unless all have them.
     pub(crate) fn stored_alike<'a>(batches: impl Iterator<Item = &'a Vectors> + Clone) -> Vec<Vectors> {
         let mixed = batches.clone().any(|vectors| !matches!(vectors.data, Data::Bytes(_)));
         let alike = |vectors: &Vectors| match &vectors.data {
-            Data::Bytes(values) if mixed => vectors
-                .with_data(Data::Floats(values.iter().map(|&value| f32::from(value)).collect()), vectors.dimensions()),
+            Data::Bytes(values) if mixed => vectors.with_data(
+                Data::Floats(values.iter().map(|&value| f32::from(value)).collect()),
+                vectors.dimensions(),
+            ),
             _ => vectors.clone(),
         };
         batches.map(alike).collect()

@@ -30,7 +30,11 @@ impl IndexModel {
     /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
     pub fn build(vectors: &Vectors, options: &IndexOptions) -> Result<IndexModel, Error> {
         let spectral = vectors.is_sparse() && options.distance != Distance::DotProduct;
-        let embedding = options.embedding.unwrap_or(if spectral { Embedding::Spectral } else { Embedding::Linear });
+        let embedding = options.embedding.unwrap_or(if spectral {
+            Embedding::Spectral
+        } else {
+            Embedding::Linear
+        });
         IndexModel::build_with(vectors, options, embedding, held_out_count(vectors.len()))
     }
 
@@ -41,14 +45,23 @@ impl IndexModel {
         embedding: Embedding,
         held_out: usize,
     ) -> Result<IndexModel, Error> {
-        let options = IndexOptions { embedding: Some(embedding), ..options.clone() };
+        let options = IndexOptions {
+            embedding: Some(embedding),
+            ..options.clone()
+        };
         options.check()?;
         check_size(vectors.len())?;
         let preparation = Preparation::fit(vectors, &options, embedding == Embedding::Linear)?;
         let vectors = preparation.apply(vectors, true, Cpu::default())?;
         let ids: Vec<u32> = (0..vectors.len() as u32).collect();
         let segments = vec![Segment::train(&options, &vectors, &ids, held_out)?];
-        Ok(IndexModel { asked: options, next_id: ids.len() as u32, columns: None, preparation, segments })
+        Ok(IndexModel {
+            asked: options,
+            next_id: ids.len() as u32,
+            columns: None,
+            preparation,
+            segments,
+        })
     }
 
     /// The options that it was built with, with the embedding, the clusters and the bucket limit filled in.
@@ -106,7 +119,11 @@ impl IndexModel {
 
     /// The ids in one bucket. A bucket past the last has none.
     pub fn bucket(&self, bucket: usize) -> &[u32] {
-        if bucket < self.buckets() { &self.first().ids[self.first().rows_of(bucket as u32)] } else { &[] }
+        if bucket < self.buckets() {
+            &self.first().ids[self.first().rows_of(bucket as u32)]
+        } else {
+            &[]
+        }
     }
 
     /// The probes of the paper's experiments, and of CNNSk: a tenth of the buckets, and at least 8.
@@ -118,8 +135,15 @@ impl IndexModel {
     #[doc(hidden)]
     pub fn with_instructions(&self, instructions: Instructions) -> Result<IndexModel, Error> {
         let cpu = Cpu::with(instructions)?;
-        let segments = self.segments.iter().map(|segment| Segment { cpu, ..segment.clone() }).collect();
-        Ok(IndexModel { segments, ..self.clone() })
+        let segments = self
+            .segments
+            .iter()
+            .map(|segment| Segment { cpu, ..segment.clone() })
+            .collect();
+        Ok(IndexModel {
+            segments,
+            ..self.clone()
+        })
     }
 
     /// The probes and the rows re-ranked that a search would use. The first is None for an exact search, and the second
@@ -133,7 +157,11 @@ impl IndexModel {
     }
 
     pub(crate) fn prepare(&self, vectors: &Vectors) -> Result<Vectors, Error> {
-        self.preparation.apply(vectors, matches!(self.first().vectors.data, Data::Bytes(_)), self.first().cpu)
+        self.preparation.apply(
+            vectors,
+            matches!(self.first().vectors.data, Data::Bytes(_)),
+            self.first().cpu,
+        )
     }
 }
 

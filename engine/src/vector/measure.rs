@@ -33,7 +33,11 @@ impl Spread {
 
     #[inline]
     fn get(&self, index: u32) -> f32 {
-        self.low.get(index as usize).or_else(|| self.high.get(&index)).copied().unwrap_or(0.0)
+        self.low
+            .get(index as usize)
+            .or_else(|| self.high.get(&index))
+            .copied()
+            .unwrap_or(0.0)
     }
 
     /// Forgets the row, which has these rising indices.
@@ -66,7 +70,12 @@ impl<'a> Ruler<'a> {
                 squares += value * value;
             });
         }
-        Ruler { from, distance, spread, squares }
+        Ruler {
+            from,
+            distance,
+            spread,
+            squares,
+        }
     }
 
     #[inline(always)]
@@ -83,7 +92,11 @@ impl<'a> Ruler<'a> {
         };
         // Between unit vectors the score is twice the cosine distance. A vector of zeros gives 1 or 0 instead of 2.
         let suspect = self.distance == Distance::Cosine && (score == 0.0 || (score - 1.0).abs() < 1e-4);
-        if suspect && (self.from.is_zero() || to.is_zero()) { 2.0 } else { score }
+        if suspect && (self.from.is_zero() || to.is_zero()) {
+            2.0
+        } else {
+            score
+        }
     }
 
     #[inline(always)]
@@ -104,7 +117,11 @@ impl<'a> Ruler<'a> {
             met += own * own;
         }
         let score = gaps + (self.squares - met);
-        if score >= 1e-6 * self.squares { score } else { gaps + self.squares_outside(indices) }
+        if score >= 1e-6 * self.squares {
+            score
+        } else {
+            gaps + self.squares_outside(indices)
+        }
     }
 
     /// What `from` has outside these indices, for when a subtraction would lose it beside a huge coordinate.
@@ -112,7 +129,11 @@ impl<'a> Ruler<'a> {
     fn squares_outside(&self, indices: &[u32]) -> f64 {
         let mut squares = 0.0;
         self.from.for_each(|index, value| {
-            squares += if indices.binary_search(&(index as u32)).is_ok() { 0.0 } else { value * value };
+            squares += if indices.binary_search(&(index as u32)).is_ok() {
+                0.0
+            } else {
+                value * value
+            };
         });
         squares
     }

@@ -101,25 +101,38 @@ impl Effort {
 
     /// The effort that three settings ask for, of which an earlier one overrules the later.
     pub fn of(exact: bool, probes: Option<usize>, recall: f64) -> Effort {
-        if exact { Effort::Exact } else { probes.map_or(Effort::Recall(recall), Effort::Probes) }
+        if exact {
+            Effort::Exact
+        } else {
+            probes.map_or(Effort::Recall(recall), Effort::Probes)
+        }
     }
 }
 
 impl Search {
     /// The `k` nearest, at a recall of 0.95.
     pub fn nearest(k: usize) -> Search {
-        Search { k, effort: Effort::Recall(Effort::RECALL) }
+        Search {
+            k,
+            effort: Effort::Recall(Effort::RECALL),
+        }
     }
 
     /// The `k` nearest, exactly.
     pub fn exact(k: usize) -> Search {
-        Search { k, effort: Effort::Exact }
+        Search {
+            k,
+            effort: Effort::Exact,
+        }
     }
 
     /// Checks that the numbers are in range.
     pub fn check(self) -> Result<(), Error> {
         require!(self.k >= 1, "k is 0; ask for at least 1 neighbour");
-        require!(self.effort != Effort::Probes(0), "the number of probes must be at least 1");
+        require!(
+            self.effort != Effort::Probes(0),
+            "the number of probes must be at least 1"
+        );
         if let Effort::Recall(recall) = self.effort {
             require!(
                 recall > 0.0 && recall <= 1.0,

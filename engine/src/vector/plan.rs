@@ -18,7 +18,12 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn exact(k: usize) -> Plan {
-        Plan { k, probes: None, fewest_rows: k, shortlist: None }
+        Plan {
+            k,
+            probes: None,
+            fewest_rows: k,
+            shortlist: None,
+        }
     }
 
     /// The entries that a scan keeps for each query.
@@ -31,7 +36,12 @@ impl Segment {
     pub fn probing(&self, k: usize, probes: usize, shortlist: usize) -> Plan {
         let shortlist =
             (shortlist > 0 && matches!(self.space, Space::Linear(_))).then(|| shortlist.max(k).min(self.len()));
-        Plan { k, probes: Some(probes.clamp(1, self.buckets())), fewest_rows: k, shortlist }
+        Plan {
+            k,
+            probes: Some(probes.clamp(1, self.buckets())),
+            fewest_rows: k,
+            shortlist,
+        }
     }
 
     pub fn plan(&self, search: Search) -> Result<Plan, Error> {
@@ -54,6 +64,10 @@ impl Segment {
 
     /// A cheap search that comes near the truth.
     pub fn quick_plan(&self, k: usize) -> Plan {
-        self.probing(k, self.buckets() / 50 + 2 + 4 * k * self.buckets() / self.len(), k + k / 2 + 4)
+        self.probing(
+            k,
+            self.buckets() / 50 + 2 + 4 * k * self.buckets() / self.len(),
+            k + k / 2 + 4,
+        )
     }
 }

@@ -15,7 +15,10 @@ pub(crate) struct Points {
 
 impl Points {
     pub fn collect<'a>(dimensions: usize, points: impl IntoIterator<Item = &'a [f32]>) -> Points {
-        Points { dimensions, values: points.into_iter().flatten().copied().collect() }
+        Points {
+            dimensions,
+            values: points.into_iter().flatten().copied().collect(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -39,15 +42,24 @@ impl Points {
     pub fn mean(&self, members: &[u32]) -> Vec<f32> {
         let mut sums = vec![0.0; self.dimensions];
         for &member in members {
-            sums.iter_mut().zip(self.get(member)).for_each(|(sum, &value)| *sum += f64::from(value));
+            sums.iter_mut()
+                .zip(self.get(member))
+                .for_each(|(sum, &value)| *sum += f64::from(value));
         }
-        sums.into_iter().map(|sum| (sum / members.len() as f64) as f32).collect()
+        sums.into_iter()
+            .map(|sum| (sum / members.len() as f64) as f32)
+            .collect()
     }
 
     /// The first of the points that are nearest to `other`, and its squared distance.
     pub fn nearest(&self, other: &[f32]) -> (u32, f32) {
-        let distances = (0..).zip(self.iter()).map(|(index, point)| (index, squared_distance(point, other)));
-        distances.fold((0, f32::INFINITY), |best, next| if next.1 < best.1 { next } else { best })
+        let distances = (0..)
+            .zip(self.iter())
+            .map(|(index, point)| (index, squared_distance(point, other)));
+        distances.fold(
+            (0, f32::INFINITY),
+            |best, next| if next.1 < best.1 { next } else { best },
+        )
     }
 }
 
@@ -58,13 +70,19 @@ pub(crate) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
     let lanes = a.iter().zip(b).fold([0.0; 8], |sums, (a, b)| {
         std::array::from_fn(|lane| sums[lane] + (a[lane] - b[lane]) * (a[lane] - b[lane]))
     });
-    lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| (a - b) * (a - b))).sum()
+    lanes
+        .into_iter()
+        .chain(a_rest.iter().zip(b_rest).map(|(a, b)| (a - b) * (a - b)))
+        .sum()
 }
 
 /// The members of each of `count` groups, given a label for each member.
 pub(crate) fn groups(members: &[u32], labels: &[u32], count: usize) -> Vec<Vec<u32>> {
     let mut groups = vec![Vec::new(); count];
-    members.iter().zip(labels).for_each(|(&member, &label)| groups[label as usize].push(member));
+    members
+        .iter()
+        .zip(labels)
+        .for_each(|(&member, &label)| groups[label as usize].push(member));
     groups
 }
 
@@ -80,8 +98,11 @@ pub(crate) fn lloyd(
     let mut labels = assign(centres);
     for _ in 1..rounds {
         let groups = groups(members, &labels, centres.len());
-        for (centre, group) in
-            centres.values.chunks_exact_mut(points.dimensions).zip(groups).filter(|(_, group)| !group.is_empty())
+        for (centre, group) in centres
+            .values
+            .chunks_exact_mut(points.dimensions)
+            .zip(groups)
+            .filter(|(_, group)| !group.is_empty())
         {
             centre.copy_from_slice(&points.mean(&group));
         }
@@ -95,7 +116,10 @@ pub(crate) fn lloyd(
 /// [`lloyd`] with exact distances.
 pub(crate) fn plain_lloyd(points: &Points, members: &[u32], centres: &mut Points, rounds: usize) -> Vec<u32> {
     lloyd(points, members, centres, rounds, |centres| {
-        members.iter().map(|&member| centres.nearest(points.get(member)).0).collect()
+        members
+            .iter()
+            .map(|&member| centres.nearest(points.get(member)).0)
+            .collect()
     })
 }
 
@@ -116,13 +140,19 @@ pub(crate) fn k_means(points: &Points, count: usize, random: &mut Random) -> Vec
             labels,
         )
     };
-    (0..STARTS).map(run).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, labels)| labels).unwrap_or_default()
+    (0..STARTS)
+        .map(run)
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, labels)| labels)
+        .unwrap_or_default()
 }
 
 /// k-means++: each seed is drawn in proportion to its squared distance from those before it.
 fn spread_seeds(points: &Points, count: usize, random: &mut Random) -> Points {
-    let (mut seeds, mut distances) =
-        (vec![random.random_range(0..points.len() as u32)], vec![f64::INFINITY; points.len()]);
+    let (mut seeds, mut distances) = (
+        vec![random.random_range(0..points.len() as u32)],
+        vec![f64::INFINITY; points.len()],
+    );
     while seeds.len() < count {
         let last = points.get(seeds[seeds.len() - 1]);
         distances

@@ -22,7 +22,13 @@ pub(crate) struct Postings {
     /// Each row's squared length.
     squares: Array<f64>,
 }
-persist_fields!(Postings { columns, starts, rows, values, squares });
+persist_fields!(Postings {
+    columns,
+    starts,
+    rows,
+    values,
+    squares
+});
 
 impl Postings {
     /// None for dense vectors.
@@ -59,18 +65,28 @@ impl Postings {
         let (sums, all, mut own_squares) = (&mut floors[..], rows.len() == self.squares.len(), 0.0);
         from.for_each(|column, own| {
             own_squares += own * own;
-            let Ok(place) = self.columns.binary_search(&(column as u32)) else { return };
+            let Ok(place) = self.columns.binary_search(&(column as u32)) else {
+                return;
+            };
             let entries = self.starts[place] as usize..self.starts[place + 1] as usize;
             let (holders, values) = (&self.rows[entries.clone()], &self.values[entries]);
             let before = |row: usize| holders.partition_point(|&holder| (holder as usize) < row);
-            let within = if all { 0..holders.len() } else { before(rows.start)..before(rows.end) };
+            let within = if all {
+                0..holders.len()
+            } else {
+                before(rows.start)..before(rows.end)
+            };
             for (&row, &value) in holders[within.clone()].iter().zip(&values[within]) {
                 sums[row as usize - rows.start] += own * f64::from(value);
             }
         });
         for (sum, squares) in sums.iter_mut().zip(&self.squares[rows]) {
             let (size, distance) = (own_squares + squares, own_squares + squares - 2.0 * *sum);
-            *sum = if distance > TRUSTED * size { distance * (1.0 - MARGIN) } else { 0.0 };
+            *sum = if distance > TRUSTED * size {
+                distance * (1.0 - MARGIN)
+            } else {
+                0.0
+            };
         }
     }
 
@@ -78,7 +94,11 @@ impl Postings {
     /// query resembles them.
     pub fn worth(&self) -> f64 {
         let (rows, entries) = (self.squares.len() as f64, self.rows.len() as f64);
-        let met: f64 = self.starts.windows(2).map(|ends| (ends[1] - ends[0]).pow(2) as f64 / rows).sum();
+        let met: f64 = self
+            .starts
+            .windows(2)
+            .map(|ends| (ends[1] - ends[0]).pow(2) as f64 / rows)
+            .sum();
         // In cycles.
         (2.0 * met + 3.0 * rows) / (3.0 * entries + 30.0 * rows)
     }

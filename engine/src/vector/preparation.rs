@@ -28,7 +28,14 @@ pub(crate) struct Preparation {
     fills_missing: bool,
     unit_length: bool,
 }
-persist_fields!(Preparation { dimensions, sparse, origin, factors, fills_missing, unit_length });
+persist_fields!(Preparation {
+    dimensions,
+    sparse,
+    origin,
+    factors,
+    fills_missing,
+    unit_length
+});
 
 impl Preparation {
     /// Learns from the vectors. Sparse ones are written out if they are needed `dense`.
@@ -52,12 +59,26 @@ impl Preparation {
         if options.tf_idf {
             let mut rows_with = vec![0u32; dimensions];
             (0..vectors.len()).for_each(|row| vectors.row(row).for_each(|index, _| rows_with[index] += 1));
-            let rarity =
-                |&rows: &u32| if rows == 0 { 0.0 } else { libm::log(vectors.len() as f64 / f64::from(rows)) as f32 };
+            let rarity = |&rows: &u32| {
+                if rows == 0 {
+                    0.0
+                } else {
+                    libm::log(vectors.len() as f64 / f64::from(rows)) as f32
+                }
+            };
             factors = rows_with.iter().map(rarity).collect();
         } else if options.standardise {
-            let scale = |deviation: f64| if deviation > 1e-30 { (1.0 / deviation) as f32 } else { 0.0 };
-            (origin, factors) = moments(vectors).into_iter().map(|(mean, deviation)| (mean, scale(deviation))).unzip();
+            let scale = |deviation: f64| {
+                if deviation > 1e-30 {
+                    (1.0 / deviation) as f32
+                } else {
+                    0.0
+                }
+            };
+            (origin, factors) = moments(vectors)
+                .into_iter()
+                .map(|(mean, deviation)| (mean, scale(deviation)))
+                .unzip();
         } else if options.distance == Distance::Euclidean && matches!(vectors.data, Data::Doubles(_)) {
             // It is rounded to about the deviation, since the exact mean would give a removed vector away.
             let offset = |(mean, deviation): (f64, f64)| match f64::from_bits(deviation.to_bits() >> 52 << 52) {
@@ -92,9 +113,15 @@ impl Preparation {
         if found != dimensions && !open_ended && !vectors.is_empty() {
             let too_long =
                 |row: &usize| matches!(vectors.row(*row), Row::Sparse([.., last], _) if *last as usize >= dimensions);
-            let row = (0..vectors.len()).find(too_long).or((!vectors.is_sparse()).then_some(0));
+            let row = (0..vectors.len())
+                .find(too_long)
+                .or((!vectors.is_sparse()).then_some(0));
             row.map_or(Ok(()), |row| {
-                Err(Error::Dimensions { row: vectors.first_row() + row, expected: dimensions, found })
+                Err(Error::Dimensions {
+                    row: vectors.first_row() + row,
+                    expected: dimensions,
+                    found,
+                })
             })?;
         }
         let plain = self.origin.is_empty() && self.factors.is_empty() && !self.unit_length && !self.sparse;
@@ -106,8 +133,10 @@ impl Preparation {
             }
         };
         Ok(match &prepared.data {
-            Data::Floats(values) if try_bytes && dimensions <= MAX_EXACT_BYTES => whole_bytes(values, cpu)
-                .map_or_else(|| prepared.clone(), |bytes| prepared.with_data(Data::Bytes(bytes.into()), dimensions)),
+            Data::Floats(values) if try_bytes && dimensions <= MAX_EXACT_BYTES => whole_bytes(values, cpu).map_or_else(
+                || prepared.clone(),
+                |bytes| prepared.with_data(Data::Bytes(bytes.into()), dimensions),
+            ),
             _ => prepared,
         })
     }
@@ -115,11 +144,22 @@ impl Preparation {
     fn transform(&self, vectors: &Vectors) -> Vectors {
         let (origin, factors) = (&self.origin[..], &self.factors[..]);
         let (mut sparse, mut entries) = (SparseRows::default(), Vec::new());
-        let mut dense = vec![0.0; if self.sparse { 0 } else { vectors.len() * self.dimensions }];
+        let mut dense = vec![
+            0.0;
+            if self.sparse {
+                0
+            } else {
+                vectors.len() * self.dimensions
+            }
+        ];
         for row in 0..vectors.len() {
             entries.clear();
             vectors.row(row).for_each(|index, value| {
-                let factor = if factors.is_empty() { 1.0 } else { factors.get(index).copied().unwrap_or(0.0) };
+                let factor = if factors.is_empty() {
+                    1.0
+                } else {
+                    factors.get(index).copied().unwrap_or(0.0)
+                };
                 let value = (value - origin.get(index).unwrap_or(&0.0)) * f64::from(factor);
                 entries.push((index, if value.is_nan() { 0.0 } else { value }));
             });
@@ -130,14 +170,19 @@ impl Preparation {
             };
             let scale = if length > 0.0 { 1.0 / length } else { 0.0 };
             let scaled = entries.iter().map(|&(index, value)| {
-                (index, ((value * scale) as f32).clamp(-LARGEST_COORDINATE, LARGEST_COORDINATE))
+                (
+                    index,
+                    ((value * scale) as f32).clamp(-LARGEST_COORDINATE, LARGEST_COORDINATE),
+                )
             });
             if self.sparse {
                 scaled.for_each(|(index, value)| sparse.add(index, value));
                 sparse.end_row();
             } else {
                 let out = &mut dense[row * self.dimensions..][..self.dimensions];
-                scaled.filter(|&(index, _)| index < self.dimensions).for_each(|(index, value)| out[index] = value);
+                scaled
+                    .filter(|&(index, _)| index < self.dimensions)
+                    .for_each(|(index, value)| out[index] = value);
             }
         }
         match self.sparse {

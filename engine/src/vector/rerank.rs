@@ -33,7 +33,12 @@ fn rerank<S: Simd>(simd: S, segment: &Segment, queries: &Vectors, found: &mut Fo
         prefetch_row(segment.vectors.row(entry.key as usize));
         prefetch(&segment.ids[entry.key as usize]);
     }
-    order.first().inspect(|&&first| found.of(first as u32 as usize).iter().for_each(|entry| fetch(segment, entry)));
+    order.first().inspect(|&&first| {
+        found
+            .of(first as u32 as usize)
+            .iter()
+            .for_each(|entry| fetch(segment, entry))
+    });
     for (turn, query) in order.iter().map(|&key| key as u32 as usize).enumerate() {
         let mut ahead = order.get(turn + 1).map_or(0..0, |&next| {
             prefetch_row(queries.row(next as u32 as usize));
@@ -43,7 +48,10 @@ fn rerank<S: Simd>(simd: S, segment: &Segment, queries: &Vectors, found: &mut Fo
         for place in found.span(query) {
             ahead.next().inspect(|&next| fetch(segment, &found.entries[next]));
             let row = found.entries[place].key as usize;
-            found.entries[place] = Entry { score: ruler.score(simd, segment.vectors.row(row)), key: segment.ids[row] };
+            found.entries[place] = Entry {
+                score: ruler.score(simd, segment.vectors.row(row)),
+                key: segment.ids[row],
+            };
         }
     }
     scratch.counters.measured += found.entries.len() as u64;

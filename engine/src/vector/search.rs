@@ -82,9 +82,14 @@ impl Segment {
             Space::Linear(linear) => linear.route(0..queries, probes, self.cpu, &mut scratch.linear, &mut nearest),
             Space::Spectral { .. } => nearest.ends.resize(queries, 0),
         }
-        let mut routes =
-            Routes { buckets: Vec::with_capacity(nearest.buckets.len()), ends: Vec::with_capacity(queries) };
-        let (size, owned) = (|&bucket: &u32| self.rows_of(bucket).len(), |bucket: &&u32| part.owns(**bucket as usize));
+        let mut routes = Routes {
+            buckets: Vec::with_capacity(nearest.buckets.len()),
+            ends: Vec::with_capacity(queries),
+        };
+        let (size, owned) = (
+            |&bucket: &u32| self.rows_of(bucket).len(),
+            |bucket: &&u32| part.owns(**bucket as usize),
+        );
         for query in 0..queries {
             let mut held: usize = nearest.of(query).iter().map(size).sum();
             if held >= rows {
@@ -108,8 +113,11 @@ impl Segment {
     fn scan(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch, found: &mut Found) {
         let routes = self.route(queries.len(), plan.probes.unwrap_or(1), plan.fewest_rows, part, scratch);
         if let (Space::Linear(linear), Some(length)) = (&self.space, plan.shortlist) {
-            scratch.counters.scanned +=
-                routes.buckets.iter().map(|&bucket| self.rows_of(bucket).len() as u64).sum::<u64>();
+            scratch.counters.scanned += routes
+                .buckets
+                .iter()
+                .map(|&bucket| self.rows_of(bucket).len() as u64)
+                .sum::<u64>();
             linear.scan(&routes, &self.starts, length, self.cpu, &mut scratch.linear, found);
         } else {
             (0..queries.len())
@@ -121,10 +129,15 @@ impl Segment {
     fn search_all(&self, queries: &Vectors, k: usize, part: Part, scratch: &mut Scratch, found: &mut Found) {
         if let Some(postings) = &self.postings {
             for query in 0..queries.len() {
-                found.push(self.search_postings(postings, queries.row(query), k, part, scratch).finish());
+                found.push(
+                    self.search_postings(postings, queries.row(query), k, part, scratch)
+                        .finish(),
+                );
             }
         } else {
-            let all: Vec<u32> = (0..self.buckets() as u32).filter(|&bucket| part.owns(bucket as usize)).collect();
+            let all: Vec<u32> = (0..self.buckets() as u32)
+                .filter(|&bucket| part.owns(bucket as usize))
+                .collect();
             (0..queries.len()).for_each(|query| self.measure_buckets(queries, query, &all, k, scratch, found));
         }
     }
@@ -139,8 +152,10 @@ impl Segment {
         scratch: &mut Scratch,
         found: &mut Found,
     ) {
-        let (ruler, mut best) =
-            (Ruler::new(queries.row(query), self.options.distance, &mut scratch.spread), Best::default());
+        let (ruler, mut best) = (
+            Ruler::new(queries.row(query), self.options.distance, &mut scratch.spread),
+            Best::default(),
+        );
         best.reset(k, f64::INFINITY);
         for rows in buckets.iter().map(|&bucket| self.rows_of(bucket)) {
             scratch.counters.scanned += rows.len() as u64;
@@ -160,7 +175,10 @@ impl Segment {
         let limited = |query| {
             let mut best = Best::default();
             best.reset(k, f64::INFINITY);
-            found.of(query).iter().for_each(|entry| best.offer(entry.score, || entry.key));
+            found
+                .of(query)
+                .iter()
+                .for_each(|entry| best.offer(entry.score, || entry.key));
             best.tighten();
             best.reset(k, best.limit);
             best

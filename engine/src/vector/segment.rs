@@ -18,7 +18,10 @@ pub(crate) enum Space {
     /// Buckets are scanned as bytes, and a short list is then measured.
     Linear(Box<Linear>),
     /// Every row of a bucket is measured.
-    Spectral { embedding: Box<Spectral>, centres: Array<f32> },
+    Spectral {
+        embedding: Box<Spectral>,
+        centres: Array<f32>,
+    },
 }
 
 impl Space {
@@ -89,9 +92,10 @@ impl Persist for Space {
     fn restore(source: &mut impl Source) -> Result<Self, Damage> {
         Ok(match bool::restore(source)? {
             true => Space::Linear(Box::new(Linear::restore(source)?)),
-            false => {
-                Space::Spectral { embedding: Box::new(Spectral::restore(source)?), centres: Array::restore(source)? }
-            }
+            false => Space::Spectral {
+                embedding: Box::new(Spectral::restore(source)?),
+                centres: Array::restore(source)?,
+            },
         })
     }
 }

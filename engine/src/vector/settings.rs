@@ -23,6 +23,9 @@ impl Calibration {
 
     /// The settings for this k, or for the next higher that was calibrated.
     pub fn settings(&self, k: usize) -> &[Setting] {
-        self.0.iter().find(|(calibrated, _)| *calibrated >= k).map_or(&[], |(_, settings)| settings)
+        self.0
+            .iter()
+            .find(|(calibrated, _)| *calibrated >= k)
+            .map_or(&[], |(_, settings)| settings)
     }
 }

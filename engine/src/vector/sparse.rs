@@ -17,7 +17,10 @@ impl SparseRows {
     /// Rows of at least this many dimensions, whichever of them they use. By default the highest index decides.
     pub fn with_dimensions(dimensions: usize) -> Result<SparseRows, Error> {
         Error::check_limit("dimensions", dimensions, MAX_SPARSE_DIMENSIONS)?;
-        Ok(SparseRows { dimensions, ..SparseRows::default() })
+        Ok(SparseRows {
+            dimensions,
+            ..SparseRows::default()
+        })
     }
 
     /// Adds a row of (index, value) pairs, in any order. A refused row changes nothing.
@@ -28,8 +31,15 @@ impl SparseRows {
             entries.last().map_or(0, |last| last.0.saturating_add(1)),
             MAX_SPARSE_DIMENSIONS,
         )?;
-        let repeated = entries.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| pair[0].0);
-        require!(repeated.is_none(), "index {} stands twice in one row; give each once", repeated.unwrap_or(0));
+        let repeated = entries
+            .windows(2)
+            .find(|pair| pair[0].0 == pair[1].0)
+            .map(|pair| pair[0].0);
+        require!(
+            repeated.is_none(),
+            "index {} stands twice in one row; give each once",
+            repeated.unwrap_or(0)
+        );
         entries.iter().for_each(|&(index, value)| self.add(index, value));
         self.end_row();
         Ok(())
@@ -51,6 +61,14 @@ impl SparseRows {
         let used = self.indices.iter().max().map_or(1, |&last| last as usize + 1);
         let (len, dimensions) = (self.ends.len(), used.max(self.dimensions));
         let starts = std::iter::once(0).chain(self.ends).collect();
-        Vectors::of(Data::Sparse { starts, indices: self.indices.into(), values: self.values.into() }, dimensions, len)
+        Vectors::of(
+            Data::Sparse {
+                starts,
+                indices: self.indices.into(),
+                values: self.values.into(),
+            },
+            dimensions,
+            len,
+        )
     }
 }

@@ -52,13 +52,20 @@ impl IndexModel {
         };
         let mut segments: Vec<_> = self.segments[..kept].iter().zip(&losses).map(thin).collect();
         segments.extend(self.merged_from(kept, &gone, &added)?);
-        Ok(IndexModel { segments, next_id: self.next_id + added.len() as u32, ..self.clone() })
+        Ok(IndexModel {
+            segments,
+            next_id: self.next_id + added.len() as u32,
+            ..self.clone()
+        })
     }
 
     /// The same vectors in one new segment, which is the fastest to search.
     pub fn rebuilt(&self) -> Result<IndexModel, Error> {
         let merged = self.merged_from(0, &FxHashSet::default(), &self.first().vectors.slice(0..0))?;
-        Ok(IndexModel { segments: merged.into_iter().collect(), ..self.clone() })
+        Ok(IndexModel {
+            segments: merged.into_iter().collect(),
+            ..self.clone()
+        })
     }
 
     /// How many of these ids each segment holds. Each must be in one.
@@ -69,13 +76,22 @@ impl IndexModel {
             false => segment.ids.iter().filter(|id| absent.remove(id)).count(),
         };
         let losses = self.segments.iter().map(lost).collect();
-        ids.iter().find(|id| absent.contains(id)).map_or(Ok(losses), |&id| Err(Error::UnknownId(id)))
+        ids.iter()
+            .find(|id| absent.contains(id))
+            .map_or(Ok(losses), |&id| Err(Error::UnknownId(id)))
     }
 
     /// One segment of what stays of those from the `first` on, and of the `added` vectors. None if that is nothing.
     fn merged_from(&self, first: usize, gone: &FxHashSet<u32>, added: &Vectors) -> Result<Option<Segment>, Error> {
-        let (old, new_ids) = (&self.segments[first..], Vec::from_iter((self.next_id..).take(added.len())));
-        let all_ids = old.iter().map(|segment| &segment.ids[..]).chain([&new_ids[..]]).enumerate();
+        let (old, new_ids) = (
+            &self.segments[first..],
+            Vec::from_iter((self.next_id..).take(added.len())),
+        );
+        let all_ids = old
+            .iter()
+            .map(|segment| &segment.ids[..])
+            .chain([&new_ids[..]])
+            .enumerate();
         let mut rows: Vec<_> = all_ids
             .flat_map(|(source, ids)| ids.iter().enumerate().map(move |(row, &id)| (id, (source, row))))
             .filter(|(id, _)| !gone.contains(id))
@@ -88,7 +104,10 @@ impl IndexModel {
         let sources = Vectors::stored_alike(old.iter().map(|segment| &segment.vectors).chain([added]));
         let vectors = Vectors::gather(&Vec::from_iter(&sources), rows);
         // A number of clusters was asked of the whole, not of a later segment.
-        let options = IndexOptions { clusters: self.asked.clusters.filter(|_| first == 0), ..self.asked.clone() };
+        let options = IndexOptions {
+            clusters: self.asked.clusters.filter(|_| first == 0),
+            ..self.asked.clone()
+        };
         Segment::train(&options, &vectors, &ids, held_out_count(ids.len())).map(Some)
     }
 }

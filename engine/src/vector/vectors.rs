@@ -63,7 +63,11 @@ impl<'a> Row<'a> {
 
     /// Equal for equal rows.
     pub fn hash(self, seed: u64) -> u64 {
-        let indices = if let Row::Sparse(indices, _) = self { indices } else { &[] };
+        let indices = if let Row::Sparse(indices, _) = self {
+            indices
+        } else {
+            &[]
+        };
         hash(hash(seed, bytemuck::cast_slice(indices)), self.bytes())
     }
 
@@ -71,12 +75,22 @@ impl<'a> Row<'a> {
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(usize, f64)) {
         match self {
-            Row::Bytes(values) => values.iter().enumerate().for_each(|(index, &value)| visit(index, value.into())),
-            Row::Floats(values) => values.iter().enumerate().for_each(|(index, &value)| visit(index, value.into())),
-            Row::Doubles(values) => values.iter().enumerate().for_each(|(index, &value)| visit(index, value)),
-            Row::Sparse(indices, values) => {
-                indices.iter().zip(values).for_each(|(&index, &value)| visit(index as usize, value.into()))
-            }
+            Row::Bytes(values) => values
+                .iter()
+                .enumerate()
+                .for_each(|(index, &value)| visit(index, value.into())),
+            Row::Floats(values) => values
+                .iter()
+                .enumerate()
+                .for_each(|(index, &value)| visit(index, value.into())),
+            Row::Doubles(values) => values
+                .iter()
+                .enumerate()
+                .for_each(|(index, &value)| visit(index, value)),
+            Row::Sparse(indices, values) => indices
+                .iter()
+                .zip(values)
+                .for_each(|(&index, &value)| visit(index as usize, value.into())),
         }
     }
 
@@ -89,7 +103,12 @@ impl<'a> Row<'a> {
 
 impl Vectors {
     pub(super) fn of(data: Data, dimensions: usize, len: usize) -> Vectors {
-        Vectors { data, dimensions, len, first: 0 }
+        Vectors {
+            data,
+            dimensions,
+            len,
+            first: 0,
+        }
     }
 
     /// Dense vectors, one after the other. `values` may be a `Vec`, or anything else that owns a slice.
@@ -128,7 +147,12 @@ impl Vectors {
             "{} numbers do not make whole vectors of {dimensions} dimensions",
             values.len()
         );
-        Ok(Vectors { len: values.len() / dimensions, data: wrap(values), dimensions, first: 0 })
+        Ok(Vectors {
+            len: values.len() / dimensions,
+            data: wrap(values),
+            dimensions,
+            first: 0,
+        })
     }
 
     /// The number of vectors.
@@ -169,13 +193,22 @@ impl Vectors {
             Data::Bytes(values) => Data::Bytes(values.slice(cells)),
             Data::Floats(values) => Data::Floats(values.slice(cells)),
             Data::Doubles(values) => Data::Doubles(values.slice(cells)),
-            Data::Sparse { starts, indices, values } => Data::Sparse {
+            Data::Sparse {
+                starts,
+                indices,
+                values,
+            } => Data::Sparse {
                 starts: starts.slice(rows.start..rows.end + 1),
                 indices: indices.clone(),
                 values: values.clone(),
             },
         };
-        Vectors { data, dimensions: self.dimensions, len: rows.len(), first: self.first + rows.start }
+        Vectors {
+            data,
+            dimensions: self.dimensions,
+            len: rows.len(),
+            first: self.first + rows.start,
+        }
     }
 
     /// The same vectors, which messages will count from `first`, as when they continue an earlier batch.
@@ -195,7 +228,11 @@ impl Vectors {
             Data::Bytes(values) => Row::Bytes(&values[cells]),
             Data::Floats(values) => Row::Floats(&values[cells]),
             Data::Doubles(values) => Row::Doubles(&values[cells]),
-            Data::Sparse { starts, indices, values } => {
+            Data::Sparse {
+                starts,
+                indices,
+                values,
+            } => {
                 let entries = starts[row] as usize..starts[row + 1] as usize;
                 Row::Sparse(&indices[entries.clone()], &values[entries])
             }
@@ -204,7 +241,12 @@ impl Vectors {
 
     /// The same rows with other contents.
     pub(crate) fn with_data(&self, data: Data, dimensions: usize) -> Vectors {
-        Vectors { data, dimensions, len: self.len, first: self.first }
+        Vectors {
+            data,
+            dimensions,
+            len: self.len,
+            first: self.first,
+        }
     }
 
     /// Refuses infinities, huge numbers and, unless they stand for missing values, NaN.
@@ -215,11 +257,18 @@ impl Vectors {
             Row::Floats(values) | Row::Sparse(_, values) => values.iter().fold(true, |all, &value| all & sound(value)),
             Row::Doubles(values) => values.iter().fold(true, |all, &value| all & sound(value as f32)),
         };
-        let Some(row) = (0..self.len).find(|row| !all_sound(row)) else { return Ok(()) };
+        let Some(row) = (0..self.len).find(|row| !all_sound(row)) else {
+            return Ok(());
+        };
         let mut culprit = None;
-        self.row(row).for_each(|index, value| culprit = culprit.or((!sound(value as f32)).then_some((index, value))));
+        self.row(row)
+            .for_each(|index, value| culprit = culprit.or((!sound(value as f32)).then_some((index, value))));
         let (dimension, value) = culprit.unwrap_or_default();
-        Err(Error::Coordinate { row: self.first + row, dimension, value })
+        Err(Error::Coordinate {
+            row: self.first + row,
+            dimension,
+            value,
+        })
     }
 }
 
@@ -246,7 +295,11 @@ impl Persist for Vectors {
             Data::Bytes(values) => values.store(sink),
             Data::Floats(values) => values.store(sink),
             Data::Doubles(values) => values.store(sink),
-            Data::Sparse { starts, indices, values } => {
+            Data::Sparse {
+                starts,
+                indices,
+                values,
+            } => {
                 starts.store(sink);
                 indices.store(sink);
                 values.store(sink);
@@ -271,13 +324,22 @@ impl Persist for Vectors {
             Data::Bytes(values) => dense(values.len()),
             Data::Floats(values) => dense(values.len()),
             Data::Doubles(values) => dense(values.len()),
-            Data::Sparse { starts, indices, values } => {
+            Data::Sparse {
+                starts,
+                indices,
+                values,
+            } => {
                 starts.len().checked_sub(1) == Some(len)
                     && indices.len() == values.len()
                     && dimensions <= MAX_SPARSE_DIMENSIONS
             }
         };
         Damage::unless(fits && dimensions > 0, "its vectors do not have their stated size")?;
-        Ok(Vectors { data, dimensions, len, first: 0 })
+        Ok(Vectors {
+            data,
+            dimensions,
+            len,
+            first: 0,
+        })
     }
 }

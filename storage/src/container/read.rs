@@ -62,10 +62,14 @@ pub fn open_with_checksum<T: Stored>(path: impl AsRef<Path>, verify: Verify) -> 
 /// Checks every byte of a file through a small buffer, so that none of its pages count as this process's memory.
 pub fn verify(path: impl AsRef<Path>) -> Result<(), Error> {
     let name = path.as_ref().display();
-    let damaged = |Damage(cause)| Error::Damaged { file: name.to_string(), cause };
+    let damaged = |Damage(cause)| Error::Damaged {
+        file: name.to_string(),
+        cause,
+    };
     let (mut file, bytes) = map(path.as_ref())?;
     let mut contents = Contents::of(&bytes, Verify::Manifest).map_err(damaged)?;
-    file.seek(SeekFrom::Start(HEADER_LEN as u64)).map_err(Error::io(&name, "read it"))?;
+    file.seek(SeekFrom::Start(HEADER_LEN as u64))
+        .map_err(Error::io(&name, "read it"))?;
     let mut buffer = vec![0; READ_PIECE];
     while !contents.manifest.entries.is_empty() {
         let (section, expected) = contents.next_section().map_err(damaged)?;
@@ -93,7 +97,10 @@ fn map(path: &Path) -> Result<(File, Bytes), Error> {
 pub(crate) fn reopen<T: Persist>(name: &str, mapping: Arc<Mapping>) -> Result<T, Error> {
     let file = mapping.into_bytes();
     let restored = Contents::of(&file, Verify::Manifest).and_then(|mut source| T::restore(&mut source));
-    restored.map_err(|Damage(cause)| Error::Damaged { file: name.to_string(), cause })
+    restored.map_err(|Damage(cause)| Error::Damaged {
+        file: name.to_string(),
+        cause,
+    })
 }
 
 /// Reads a copy of the bytes of a file.
@@ -106,21 +113,34 @@ pub fn from_bytes<T: Stored>(name: &str, bytes: &[u8]) -> Result<T, Error> {
 }
 
 fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<(T, u32), Error> {
-    let damaged = |Damage(cause)| Error::Damaged { file: name.to_string(), cause };
+    let damaged = |Damage(cause)| Error::Damaged {
+        file: name.to_string(),
+        cause,
+    };
     if file.is_empty() || !MAGIC.starts_with(&file[..file.len().min(MAGIC.len())]) {
         return Err(Error::file(
             name,
-            format!("this is not {} saved by nimbl; check the name, or build one first", T::KIND),
+            format!(
+                "this is not {} saved by nimbl; check the name, or build one first",
+                T::KIND
+            ),
         ));
     }
     let header: Header = decode(&file).map_err(|_| damaged(CUT_SHORT))?.0;
     if header.version > VERSION {
-        return Err(Error::Newer { file: name.to_string(), found: header.version, supported: VERSION });
+        return Err(Error::Newer {
+            file: name.to_string(),
+            found: header.version,
+            supported: VERSION,
+        });
     }
     let mut source = Contents::of(&file, verify).map_err(damaged)?;
     if header.kind != T::KIND as u32 {
         let found = Kind::from_repr(header.kind).map_or("something else".to_string(), |kind| kind.to_string());
-        return Err(Error::file(name, format!("this is {found}, but {} is needed here", T::KIND)));
+        return Err(Error::file(
+            name,
+            format!("this is {found}, but {} is needed here", T::KIND),
+        ));
     }
     Ok((T::restore(&mut source).map_err(damaged)?, source.checksum))
 }
@@ -140,21 +160,31 @@ impl<'a> Contents<'a> {
         let (header, rest) = file.split_at_checked(HEADER_LEN).ok_or(CUT_SHORT)?;
         let (rest, footer) = rest.split_last_chunk::<FOOTER_LEN>().ok_or(CUT_SHORT)?;
         let footer: Footer = decode(footer)?.0;
-        let start = usize::try_from(footer.manifest_len).ok().and_then(|len| rest.len().checked_sub(len));
+        let start = usize::try_from(footer.manifest_len)
+            .ok()
+            .and_then(|len| rest.len().checked_sub(len));
         let (sections, manifest) = rest.split_at(start.filter(|_| footer.magic == MAGIC).ok_or(CUT_SHORT)?);
         let mut checksum = hasher(header);
         checksum.update(manifest);
         if checksum.finalize() != footer.checksum {
             return Err(MISMATCH);
         }
-        Ok(Contents { file, sections, manifest: borrow(manifest)?, checksum: footer.checksum, verify })
+        Ok(Contents {
+            file,
+            sections,
+            manifest: borrow(manifest)?,
+            checksum: footer.checksum,
+            verify,
+        })
     }
 
     /// The bytes of the next section, unread, and the checksum that they should have.
     fn next_section(&mut self) -> Result<(&'a [u8], u32), Damage> {
         let (entry, len): (Entry, _) = decode(self.manifest.entries)?;
         self.manifest.entries = &self.manifest.entries[len..];
-        let section = usize::try_from(entry.len).ok().and_then(|len| self.sections.split_off(..len));
+        let section = usize::try_from(entry.len)
+            .ok()
+            .and_then(|len| self.sections.split_off(..len));
         Ok((section.ok_or(CUT_SHORT)?, entry.checksum))
     }
 }
@@ -184,7 +214,11 @@ fn checksum(bytes: &[u8]) -> u32 {
         left.combine(&right);
         left
     };
-    bytes.par_chunks(CHECKSUM_PIECE).map(hasher).reduce(crc32fast::Hasher::new, join).finalize()
+    bytes
+        .par_chunks(CHECKSUM_PIECE)
+        .map(hasher)
+        .reduce(crc32fast::Hasher::new, join)
+        .finalize()
 }
 
 fn hasher(bytes: &[u8]) -> crc32fast::Hasher {
@@ -199,5 +233,7 @@ fn decode<T: Decode<()>>(bytes: &[u8]) -> Result<(T, usize), Damage> {
 
 /// Borrowing allocates nothing, so it needs no limit.
 fn borrow<'a, T: BorrowDecode<'a, ()>>(bytes: &'a [u8]) -> Result<T, Damage> {
-    bincode::borrow_decode_from_slice(bytes, CONFIG).map(|(value, _)| value).map_err(|_| UNREADABLE)
+    bincode::borrow_decode_from_slice(bytes, CONFIG)
+        .map(|(value, _)| value)
+        .map_err(|_| UNREADABLE)
 }

@@ -15,19 +15,44 @@ pub fn write<T: Stored>(stored: &T, writer: impl Write) -> io::Result<()> {
 }
 
 pub(crate) fn write_as(kind: u32, stored: &impl Persist, writer: impl Write) -> io::Result<()> {
-    let mut file = Tracked { writer, position: 0, checksum: crc32fast::Hasher::new() };
-    file.encode(Header { magic: MAGIC, version: VERSION, kind })?;
+    let mut file = Tracked {
+        writer,
+        position: 0,
+        checksum: crc32fast::Hasher::new(),
+    };
+    file.encode(Header {
+        magic: MAGIC,
+        version: VERSION,
+        kind,
+    })?;
     let header_checksum = std::mem::take(&mut file.checksum);
 
-    let mut sink = Sections { file, values: Vec::new(), entries: Vec::new(), outcome: Ok(()) };
+    let mut sink = Sections {
+        file,
+        values: Vec::new(),
+        entries: Vec::new(),
+        outcome: Ok(()),
+    };
     stored.store(&mut sink);
-    let Sections { mut file, values, entries, outcome } = sink;
+    let Sections {
+        mut file,
+        values,
+        entries,
+        outcome,
+    } = sink;
     outcome?;
 
     file.checksum = header_checksum;
-    let manifest_len = file.encode(Manifest { values: &values, entries: &entries })?;
+    let manifest_len = file.encode(Manifest {
+        values: &values,
+        entries: &entries,
+    })?;
     let checksum = file.checksum.clone().finalize();
-    file.encode(Footer { manifest_len, checksum, magic: MAGIC })?;
+    file.encode(Footer {
+        manifest_len,
+        checksum,
+        magic: MAGIC,
+    })?;
     Ok(())
 }
 
@@ -39,7 +64,9 @@ struct Tracked<W> {
 
 impl<W: Write> Tracked<W> {
     fn encode(&mut self, value: impl Encode) -> io::Result<u64> {
-        bincode::encode_into_std_write(value, self, CONFIG).map(|len| len as u64).map_err(into_io)
+        bincode::encode_into_std_write(value, self, CONFIG)
+            .map(|len| len as u64)
+            .map_err(into_io)
     }
 }
 
@@ -66,18 +93,31 @@ struct Sections<W> {
 impl<W: Write> Sections<W> {
     fn section(&mut self, array: &[u8]) -> io::Result<()> {
         let unpadded = self.file.position + 2 * LENGTH_LEN;
-        let padding = if array.is_empty() { 0 } else { unpadded.next_multiple_of(ALIGNMENT) - unpadded };
-        let len = self.file.encode(Section { padding: &[0; ALIGNMENT][..padding], array })?;
-        let entry = Entry { len, checksum: std::mem::take(&mut self.file.checksum).finalize() };
-        bincode::encode_into_std_write(entry, &mut self.entries, CONFIG).map(drop).map_err(into_io)
+        let padding = if array.is_empty() {
+            0
+        } else {
+            unpadded.next_multiple_of(ALIGNMENT) - unpadded
+        };
+        let len = self.file.encode(Section {
+            padding: &[0; ALIGNMENT][..padding],
+            array,
+        })?;
+        let entry = Entry {
+            len,
+            checksum: std::mem::take(&mut self.file.checksum).finalize(),
+        };
+        bincode::encode_into_std_write(entry, &mut self.entries, CONFIG)
+            .map(drop)
+            .map_err(into_io)
     }
 }
 
 impl<W: Write> Sink for Sections<W> {
     fn value<T: Serialize>(&mut self, value: &T) {
         if self.outcome.is_ok() {
-            self.outcome =
-                bincode::serde::encode_into_std_write(value, &mut self.values, CONFIG).map(drop).map_err(into_io);
+            self.outcome = bincode::serde::encode_into_std_write(value, &mut self.values, CONFIG)
+                .map(drop)
+                .map_err(into_io);
         }
     }
 

@@ -21,9 +21,15 @@ pub(super) fn copy(old: &File, new: &File) -> io::Result<()> {
     // Only root may give a file away. Anyone else who may write the old file becomes the owner of the new one.
     let owner_kept = fchown(new, Some(wanted.uid()), None).is_ok();
     copy_attributes(old, new)?;
-    let mode = wanted.mode() & if owner_kept { MODE_BITS } else { MODE_BITS & !SET_USER_ID };
+    let mode = wanted.mode()
+        & if owner_kept {
+            MODE_BITS
+        } else {
+            MODE_BITS & !SET_USER_ID
+        };
     if new.metadata()?.mode() & MODE_BITS != mode {
-        new.set_permissions(Permissions::from_mode(mode)).map_err(cannot_keep("mode"))?;
+        new.set_permissions(Permissions::from_mode(mode))
+            .map_err(cannot_keep("mode"))?;
     }
     Ok(())
 }
@@ -31,11 +37,19 @@ pub(super) fn copy(old: &File, new: &File) -> io::Result<()> {
 fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
     let names = attribute_names(old)?;
     // A new file inherits the default ACL of its folder, which the old one may never have had.
-    for inherited in attribute_names(new)?.iter().filter(|name| is_acl(name) && !names.contains(name)) {
+    for inherited in attribute_names(new)?
+        .iter()
+        .filter(|name| is_acl(name) && !names.contains(name))
+    {
         new.remove_xattr(inherited).map_err(cannot_keep("ACL"))?;
     }
-    for name in names.iter().filter(|name| !BOUND_TO_CONTENTS.iter().any(|bound| name == bound)) {
-        let copied = old.get_xattr(name).and_then(|value| new.set_xattr(name, &value.unwrap_or_default()));
+    for name in names
+        .iter()
+        .filter(|name| !BOUND_TO_CONTENTS.iter().any(|bound| name == bound))
+    {
+        let copied = old
+            .get_xattr(name)
+            .and_then(|value| new.set_xattr(name, &value.unwrap_or_default()));
         // Other attributes may need rights that we lack, and are no reason to refuse.
         if is_acl(name) {
             copied.map_err(cannot_keep("ACL"))?;

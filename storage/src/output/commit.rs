@@ -17,7 +17,10 @@ pub(super) fn commit(drafts: &[(String, Draft)]) -> Result<(), Error> {
     for (name, draft) in drafts {
         draft.file.sync_data().map_err(Error::io(name, "write it"))?;
     }
-    let places: Vec<_> = drafts.iter().map(|(name, draft)| (name.as_str(), draft.place.as_path())).collect();
+    let places: Vec<_> = drafts
+        .iter()
+        .map(|(name, draft)| (name.as_str(), draft.place.as_path()))
+        .collect();
     let held: Vec<_> = drafts.iter().map(|(_, draft)| &*draft.held).collect();
     let _locks = Locks::take(&places, &held, Purpose::Replace)?;
     uninterrupted(|| replace_all(drafts))?;
@@ -31,12 +34,21 @@ pub(super) fn commit(drafts: &[(String, Draft)]) -> Result<(), Error> {
 }
 
 fn replace_all(drafts: &[(String, Draft)]) -> Result<(), Error> {
-    let named = drafts.iter().map(|(name, draft)| draft.name().map_err(Error::io(name, "write it")));
+    let named = drafts
+        .iter()
+        .map(|(name, draft)| draft.name().map_err(Error::io(name, "write it")));
     let temporaries = named.collect::<Result<Vec<_>, _>>()?;
     for (name, draft) in drafts {
         // `mv` takes no lock.
-        if draft.held.was_replaced(&draft.place).map_err(Error::io(name, "replace it"))? {
-            return Err(Error::file(name, "another program replaced it during this update; run the update again"));
+        if draft
+            .held
+            .was_replaced(&draft.place)
+            .map_err(Error::io(name, "replace it"))?
+        {
+            return Err(Error::file(
+                name,
+                "another program replaced it during this update; run the update again",
+            ));
         }
     }
     let mut replaced = Vec::new();
@@ -87,7 +99,11 @@ fn replace(temporary: TempPath, place: &Path, is_last: bool) -> io::Result<Forme
             return Ok(Former::Kept(temporary));
         }
     }
-    let former = if is_last || place.exists() { Former::Gone } else { Former::Nothing };
+    let former = if is_last || place.exists() {
+        Former::Gone
+    } else {
+        Former::Nothing
+    };
     temporary.persist(place)?;
     Ok(former)
 }

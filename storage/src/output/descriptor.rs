@@ -31,7 +31,11 @@ impl Descriptor {
             }
             _ => return None,
         };
-        Some(Descriptor { path: path.into(), number: number.parse().ok()?, other_process })
+        Some(Descriptor {
+            path: path.into(),
+            number: number.parse().ok()?,
+            other_process,
+        })
     }
 
     /// A file that writes where the descriptor would.
@@ -48,7 +52,9 @@ impl Descriptor {
             #[cfg(target_os = "linux")]
             Some(process) => self.open_in(process),
             #[cfg(not(target_os = "linux"))]
-            Some(_) => Err(io::Error::other("it is a descriptor of another process; redirect standard output instead")),
+            Some(_) => Err(io::Error::other(
+                "it is a descriptor of another process; redirect standard output instead",
+            )),
         }
     }
 
@@ -58,7 +64,10 @@ impl Descriptor {
         use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
         let details = fs::read_to_string(format!("/proc/{process}/fdinfo/{}", self.number))?;
-        let octal = details.lines().find_map(|line| line.strip_prefix("flags:")).unwrap_or_default();
+        let octal = details
+            .lines()
+            .find_map(|line| line.strip_prefix("flags:"))
+            .unwrap_or_default();
         let flags = OFlags::from_bits_retain(u32::from_str_radix(octal.trim(), 8).map_err(io::Error::other)?);
         check_writable(flags)?;
         if flags.contains(OFlags::APPEND) || !self.path.is_file() {
@@ -78,5 +87,8 @@ fn check_writable(flags: OFlags) -> io::Result<()> {
     if flags.intersects(OFlags::WRONLY | OFlags::RDWR) {
         return Ok(());
     }
-    Err(io::Error::new(ErrorKind::PermissionDenied, "the descriptor is not open for writing; open it with > or >>"))
+    Err(io::Error::new(
+        ErrorKind::PermissionDenied,
+        "the descriptor is not open for writing; open it with > or >>",
+    ))
 }

@@ -37,7 +37,11 @@ impl Destination {
                 return Ok(Destination::Descriptor(descriptor));
             }
             if !place.is_symlink() {
-                return Ok(if is_device { Destination::Device(place) } else { Destination::File(place) });
+                return Ok(if is_device {
+                    Destination::Device(place)
+                } else {
+                    Destination::File(place)
+                });
             }
             next = folder.join(fs::read_link(&place)?);
         }
@@ -48,10 +52,15 @@ impl Destination {
 /// The canonical folder of a path, and the name in it.
 fn split(path: &Path) -> io::Result<(PathBuf, &Path)> {
     // `file_name` overlooks a final `/` or `/.`, which only a folder may have.
-    let name = path.file_name().filter(|name| path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes()));
+    let name = path
+        .file_name()
+        .filter(|name| path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes()));
     match (path.parent(), name) {
         (Some(folder), Some(name)) => Ok((fs::canonicalize(Path::new(".").join(folder))?, Path::new(name))),
-        _ => Err(io::Error::new(ErrorKind::IsADirectory, "it names a folder; name a file")),
+        _ => Err(io::Error::new(
+            ErrorKind::IsADirectory,
+            "it names a folder; name a file",
+        )),
     }
 }
 

@@ -31,7 +31,11 @@ pub(super) struct Draft {
 impl Draft {
     pub fn new(place: PathBuf, held: Arc<Locks>) -> io::Result<Draft> {
         let old = open_old(&place)?;
-        let draft = Draft { file: unnamed_file(folder_of(&place))?, place, held };
+        let draft = Draft {
+            file: unnamed_file(folder_of(&place))?,
+            place,
+            held,
+        };
         // The commit does this again. Doing it now brings a refusal before the work rather than after it.
         inherit(old.as_ref(), &draft.file)?;
         Ok(draft)
@@ -65,7 +69,10 @@ impl Draft {
 
         let own = format!("/proc/self/fd/{}", self.file.as_raw_fd());
         let link = |name: &Path| Ok(linkat(CWD, &own, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
-        Ok(Builder::new().prefix(PREFIX).make_in(self.folder(), link)?.into_temp_path())
+        Ok(Builder::new()
+            .prefix(PREFIX)
+            .make_in(self.folder(), link)?
+            .into_temp_path())
     }
 
     fn copy(&self, old: Option<&File>) -> io::Result<TempPath> {
@@ -113,13 +120,22 @@ mod tests {
         let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
         let old = folder.path().join("old");
         let usual = folder.path().join("usual");
-        File::create(&old).unwrap().set_permissions(Permissions::from_mode(0o604)).unwrap();
+        File::create(&old)
+            .unwrap()
+            .set_permissions(Permissions::from_mode(0o604))
+            .unwrap();
         File::create(&usual).unwrap();
         for (place, expected) in [(old, 0o604), (folder.path().join("new"), mode(&usual))] {
             // This is what `unnamed_file` gives without `O_TMPFILE`: a private file whose name was removed.
             let mut file = Builder::new().tempfile_in(&folder).unwrap().into_file();
             file.write_all(b"contents").unwrap();
-            let name = Draft { file, place, held: Arc::default() }.name().unwrap();
+            let name = Draft {
+                file,
+                place,
+                held: Arc::default(),
+            }
+            .name()
+            .unwrap();
             assert_eq!(fs::read(&name).unwrap(), b"contents");
             assert_eq!(mode(&name), expected);
         }

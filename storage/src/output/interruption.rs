@@ -62,7 +62,9 @@ impl DeferredSignals {
             // A new thread blocks all signals until it runs.
             _ = has_started.recv();
             *REQUESTS.write().unwrap_or_else(PoisonError::into_inner) = Some(sender);
-            Ok(DeferredSignals { former_mask: signals.thread_swap_mask(SigmaskHow::SIG_BLOCK)? })
+            Ok(DeferredSignals {
+                former_mask: signals.thread_swap_mask(SigmaskHow::SIG_BLOCK)?,
+            })
         }
         #[cfg(not(unix))]
         Ok(DeferredSignals {})

@@ -30,7 +30,11 @@ impl Outputs {
 
     /// Adds files that the job reads.
     pub fn also_apart_from(mut self, inputs: impl IntoIterator<Item: AsRef<Path>>) -> Outputs {
-        self.inputs.extend(inputs.into_iter().filter_map(|input| regular_file(input.as_ref(), Handle::stdin)));
+        self.inputs.extend(
+            inputs
+                .into_iter()
+                .filter_map(|input| regular_file(input.as_ref(), Handle::stdin)),
+        );
         self
     }
 
@@ -46,11 +50,17 @@ impl Outputs {
                 files.push((name, place));
             }
         }
-        let places: Vec<_> = files.iter().map(|(name, place)| (name.as_str(), place.as_path())).collect();
+        let places: Vec<_> = files
+            .iter()
+            .map(|(name, place)| (name.as_str(), place.as_path()))
+            .collect();
         // A second call replaces the locks of the first, rather than waiting for them.
         self.locks = Arc::default();
         self.locks = Arc::new(Locks::take(&places, &[], Purpose::Update)?);
-        self.updated = saved.iter().filter_map(|path| regular_file(path, Handle::stdin)).collect();
+        self.updated = saved
+            .iter()
+            .filter_map(|path| regular_file(path, Handle::stdin))
+            .collect();
         Ok(self)
     }
 
@@ -68,7 +78,12 @@ impl Outputs {
         };
         let file = regular_file(path, Handle::stdout);
         let is_among = |files: &[Arc<Handle>]| file.as_ref().is_some_and(|file| files.contains(file));
-        let refuse = |problem: &str| Err(Error::Options { file: name.clone(), problem: problem.into() });
+        let refuse = |problem: &str| {
+            Err(Error::Options {
+                file: name.clone(),
+                problem: problem.into(),
+            })
+        };
         if is_among(&self.inputs) {
             return refuse("the output would replace an input; give it another name");
         } else if is_among(&self.updated) && !matches!(destination, Destination::File(_)) {
@@ -79,7 +94,9 @@ impl Outputs {
         let output = Output::open(&name, destination, Arc::clone(&self.locks)).map_err(failure)?;
         if let Some(draft) = output.draft() {
             // A later output could name the draft's own descriptor.
-            self.taken.push(Arc::new(draft.file.try_clone().and_then(Handle::from_file).map_err(failure)?));
+            self.taken.push(Arc::new(
+                draft.file.try_clone().and_then(Handle::from_file).map_err(failure)?,
+            ));
         }
         self.taken.extend(file);
         self.places.extend(place);
@@ -109,12 +126,22 @@ impl Outputs {
 }
 
 fn name_of(path: &Path) -> String {
-    if path == Path::new("-") { "standard output".into() } else { path.display().to_string() }
+    if path == Path::new("-") {
+        "standard output".into()
+    } else {
+        path.display().to_string()
+    }
 }
 
 /// The identity of the file at a path, or of the `standard` stream for `-`, unless it is a pipe or a device.
 fn regular_file(path: &Path, standard: fn() -> io::Result<Handle>) -> Option<Arc<Handle>> {
-    let handle =
-        if path == Path::new("-") { standard() } else { Handle::from_path(Some(path).filter(|path| path.is_file())?) };
-    handle.ok().filter(|handle| handle.as_file().metadata().is_ok_and(|metadata| metadata.is_file())).map(Arc::new)
+    let handle = if path == Path::new("-") {
+        standard()
+    } else {
+        Handle::from_path(Some(path).filter(|path| path.is_file())?)
+    };
+    handle
+        .ok()
+        .filter(|handle| handle.as_file().metadata().is_ok_and(|metadata| metadata.is_file()))
+        .map(Arc::new)
 }

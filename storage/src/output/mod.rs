@@ -55,7 +55,10 @@ impl Output {
 
     /// Wraps any writer.
     pub fn new(name: impl ToString, writer: impl Write + Send + 'static) -> Output {
-        Output { name: name.to_string(), writer: BufWriter::with_capacity(BUFFER, Target::Stream(Box::new(writer))) }
+        Output {
+            name: name.to_string(),
+            writer: BufWriter::with_capacity(BUFFER, Target::Stream(Box::new(writer))),
+        }
     }
 
     /// Starts an output of a job that already holds these locks.
@@ -67,7 +70,10 @@ impl Output {
             Destination::Device(path) => Target::Stream(Box::new(OpenOptions::new().write(true).open(path)?)),
             Destination::File(place) => Target::File(Draft::new(place, held)?),
         };
-        Ok(Output { name: name.into(), writer: BufWriter::with_capacity(BUFFER, target) })
+        Ok(Output {
+            name: name.into(),
+            writer: BufWriter::with_capacity(BUFFER, target),
+        })
     }
 
     fn draft(&self) -> Option<&Draft> {

@@ -32,7 +32,9 @@ pub(super) struct Declarations {
 /// Whether a file that starts so is ARFF; unknown while it has only comments.
 pub(super) fn is_arff(start: &[u8]) -> Option<bool> {
     let mut lines = start.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-    lines.find(|line| !is_remark(line)).map(|line| after_keyword(line, "@relation").is_some())
+    lines
+        .find(|line| !is_remark(line))
+        .map(|line| after_keyword(line, "@relation").is_some())
 }
 
 fn is_remark(line: &[u8]) -> bool {
@@ -59,13 +61,15 @@ impl Declarations {
             self.attributes.push(Attribute::parse(declaration)?);
         } else if !is_remark(line) && after_keyword(line, "@relation").is_none() {
             return Err(
-                "expected @relation, @attribute or @data; start a comment with %, or name another format".into()
+                "expected @relation, @attribute or @data; start a comment with %, or name another format".into(),
             );
         }
         self.text.extend_from_slice(whole_line);
         if self.attributes.len() > MAX_FEATURES + 1 || self.text.len() > 4 * MAX_LINE {
             let size = (4 * MAX_LINE) >> 20;
-            return Err(format!("too many declarations: the limit is {MAX_FEATURES} features and {size} MiB"));
+            return Err(format!(
+                "too many declarations: the limit is {MAX_FEATURES} features and {size} MiB"
+            ));
         }
         Ok(false)
     }
@@ -73,18 +77,35 @@ impl Declarations {
 
 impl Attribute {
     fn parse(declaration: &[u8]) -> Result<Attribute, String> {
-        let mut words = Words { text: declaration, at: 0 };
+        let mut words = Words {
+            text: declaration,
+            at: 0,
+        };
         let name = String::from_utf8_lossy(&words.value(b" \t{")?.1).into_owned();
         if words.eat(b'{') {
-            return Ok(Attribute { name, numeric: false, default: words.value(b",}")?.1.into() });
+            return Ok(Attribute {
+                name,
+                numeric: false,
+                default: words.value(b",}")?.1.into(),
+            });
         }
         match &words.value(b" \t[")?.1.to_ascii_lowercase()[..] {
-            b"numeric" | b"real" | b"integer" => Ok(Attribute { name, numeric: true, default: b"0".into() }),
-            b"string" | b"date" => Ok(Attribute { name, numeric: false, default: Vec::new() }),
-            b"relational" => {
-                Err(format!("attribute {name:?} is relational; flatten it, so that each cell is one value"))
-            }
-            _ => Err(format!("attribute {name:?} has no known type; use numeric, string, date or a list in braces")),
+            b"numeric" | b"real" | b"integer" => Ok(Attribute {
+                name,
+                numeric: true,
+                default: b"0".into(),
+            }),
+            b"string" | b"date" => Ok(Attribute {
+                name,
+                numeric: false,
+                default: Vec::new(),
+            }),
+            b"relational" => Err(format!(
+                "attribute {name:?} is relational; flatten it, so that each cell is one value"
+            )),
+            _ => Err(format!(
+                "attribute {name:?} has no known type; use numeric, string, date or a list in braces"
+            )),
         }
     }
 }
@@ -113,7 +134,10 @@ impl<'a> Words<'a> {
     fn value(&mut self, ends: &[u8]) -> Result<(Option<usize>, Cow<'a, [u8]>), &'static str> {
         let Some(quote @ (b'\'' | b'"')) = self.peek() else {
             let (start, rest) = (self.at, &self.text[self.at..]);
-            self.at += rest.iter().position(|byte| *byte == b'%' || ends.contains(byte)).unwrap_or(rest.len());
+            self.at += rest
+                .iter()
+                .position(|byte| *byte == b'%' || ends.contains(byte))
+                .unwrap_or(rest.len());
             return Ok((Some(start), self.text[start..self.at].trim_ascii_end().into()));
         };
         let (start, mut unescaped) = (self.at + 1, Vec::new());
@@ -145,7 +169,9 @@ impl<'a> Words<'a> {
         if self.eat(b'{') && (parse_number(&self.value(b"}")?.1) != Some(1.0) || !self.eat(b'}')) {
             return Err("the row has a weight, which nimbl does not read from ARFF; remove it, or repeat the row");
         }
-        self.peek().map_or(Ok(()), |_| Err("text follows a quoted value or a brace; separate the values by commas"))
+        self.peek().map_or(Ok(()), |_| {
+            Err("text follows a quoted value or a brace; separate the values by commas")
+        })
     }
 }
 
@@ -168,7 +194,13 @@ pub(super) fn end_of_values(row: &[u8]) -> (usize, bool) {
 impl Split {
     /// Adds the cells of a line of the data section.
     pub(super) fn add_arff_row(&mut self, line: Range<usize>, attributes: &[Attribute]) -> Result<(), &'static str> {
-        let (mut words, mut added) = (Words { text: &self.text[..line.end], at: line.start }, Vec::new());
+        let (mut words, mut added) = (
+            Words {
+                text: &self.text[..line.end],
+                at: line.start,
+            },
+            Vec::new(),
+        );
         let mut place = |(start, value): (Option<usize>, Cow<'_, [u8]>)| -> Span {
             let start = start.unwrap_or_else(|| {
                 added.extend_from_slice(&value);
@@ -185,10 +217,13 @@ impl Split {
                 let index = if closed {
                     Some(attributes.len())
                 } else {
-                    str::from_utf8(&words.value(b" \t")?.1).ok().and_then(|index| index.parse().ok())
+                    str::from_utf8(&words.value(b" \t")?.1)
+                        .ok()
+                        .and_then(|index| index.parse().ok())
                 };
-                let index =
-                    index.filter(|index| closed || (next..attributes.len()).contains(index)).ok_or(NOT_SPARSE)?;
+                let index = index
+                    .filter(|index| closed || (next..attributes.len()).contains(index))
+                    .ok_or(NOT_SPARSE)?;
                 for (cell, attribute) in self.cells[first + next..].iter_mut().zip(&attributes[next..index]) {
                     *cell = place((None, attribute.default[..].into()));
                 }
@@ -212,7 +247,11 @@ impl Split {
 
 /// A value as ARFF writes it.
 pub(super) fn quote(value: &[u8]) -> Cow<'_, [u8]> {
-    if !value.is_empty() && !value.iter().any(|byte| byte.is_ascii_whitespace() || b",'\"%{}\\".contains(byte)) {
+    if !value.is_empty()
+        && !value
+            .iter()
+            .any(|byte| byte.is_ascii_whitespace() || b",'\"%{}\\".contains(byte))
+    {
         return value.into();
     }
     let mut quoted = vec![b'\''];

@@ -33,7 +33,11 @@ impl Known {
 
     /// Whether the model has seen this value of a feature.
     pub fn has_value(&self, feature: usize, cell: &[u8]) -> bool {
-        let value = if self.schema.fold_case { fold_case(cell) } else { compose(cell) };
+        let value = if self.schema.fold_case {
+            fold_case(cell)
+        } else {
+            compose(cell)
+        };
         self.model.as_ref().is_some_and(|model| model.knows(feature, &value))
     }
 }
@@ -55,7 +59,11 @@ impl Expected {
     /// How many rows the model that will answer them likes to get at once, if it is known.
     pub fn batch_size(&self) -> Option<usize> {
         let Expected::Like(known) = self else { return None };
-        known.model.as_ref().filter(|_| self.is_queries()).map(|model| model.batch_sizes().1)
+        known
+            .model
+            .as_ref()
+            .filter(|_| self.is_queries())
+            .map(|model| model.batch_sizes().1)
     }
 
     /// Whether a row can be left out without changing what the others are called.

@@ -49,7 +49,10 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
-    pub const LITERAL: Dialect = Dialect { format: Format::Columns, quotes: false };
+    pub const LITERAL: Dialect = Dialect {
+        format: Format::Columns,
+        quotes: false,
+    };
 
     pub fn is_spaced(self) -> bool {
         self.format.separator() == b' '

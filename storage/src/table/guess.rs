@@ -29,9 +29,21 @@ impl Sample {
         let rows = || split.rows.iter().filter(|row| row.fault.is_none());
         // Remarks count only where there is nothing else.
         rows().for_each(|row| *counts.entry(row.fields).or_insert(0) += if split.is_remark(row) { 1 } else { LINES });
-        let fields = counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(fields, _)| fields);
-        let filled = rows().filter(|row| row.fields == fields).map(|row| row.filled).max().unwrap_or(0);
-        Sample { dialect, split, fields, filled }
+        let fields = counts
+            .into_iter()
+            .max_by_key(|&(_, count)| count)
+            .map_or(0, |(fields, _)| fields);
+        let filled = rows()
+            .filter(|row| row.fields == fields)
+            .map(|row| row.filled)
+            .max()
+            .unwrap_or(0);
+        Sample {
+            dialect,
+            split,
+            fields,
+            filled,
+        }
     }
 
     /// Whether the rows could be those of the table that is expected.
@@ -46,16 +58,25 @@ impl Sample {
 
     /// The lines that hold rows of the commonest width, as a share of all that are not empty.
     fn agreement(&self) -> usize {
-        let rows = self.split.rows.iter().filter(|row| !self.split.is_remark(row) || row.fields == self.fields);
-        let (agreeing, all) =
-            rows.fold((0, 0), |(agreeing, all), row| (agreeing + usize::from(row.fits(self.filled)), all + 1));
+        let rows = self
+            .split
+            .rows
+            .iter()
+            .filter(|row| !self.split.is_remark(row) || row.fields == self.fields);
+        let (agreeing, all) = rows.fold((0, 0), |(agreeing, all), row| {
+            (agreeing + usize::from(row.fits(self.filled)), all + 1)
+        });
         agreeing * 1000 / all.max(1)
     }
 
     /// How many cells of the first rows are values that training saw in their place.
     fn familiarity(&self, known: &Known) -> usize {
-        let cells =
-            self.split.rows.iter().take(10).flat_map(|row| self.split.cells_of(row).take(known.width).enumerate());
+        let cells = self
+            .split
+            .rows
+            .iter()
+            .take(10)
+            .flat_map(|row| self.split.cells_of(row).take(known.width).enumerate());
         cells.filter(|&(feature, cell)| known.has_value(feature, cell)).count()
     }
 
@@ -65,8 +86,12 @@ impl Sample {
         let is_quoted = |cell: &nimbl_engine::Span| {
             cell.end as usize > self.split.len || cell.start > 0 && text[cell.start as usize - 1] == b'"'
         };
-        let quoted =
-            rows.iter().map(|row| cells[row.first_cell..][..row.fields].iter().filter(|cell| is_quoted(cell)).count());
+        let quoted = rows.iter().map(|row| {
+            cells[row.first_cell..][..row.fields]
+                .iter()
+                .filter(|cell| is_quoted(cell))
+                .count()
+        });
         let mut counts = quoted.clone().zip(rows);
         quoted.clone().all(|count| count > 0) || counts.any(|(count, row)| count > 1 && count == row.fields)
     }
@@ -96,7 +121,9 @@ impl Sample {
 
 /// The first line, and at most `more` after it.
 fn first_lines(text: &[u8], more: usize) -> &[u8] {
-    &text[..memchr::memchr_iter(b'\n', text).nth(more).map_or(text.len(), |end| end + 1)]
+    &text[..memchr::memchr_iter(b'\n', text)
+        .nth(more)
+        .map_or(text.len(), |end| end + 1)]
 }
 
 /// The dialect under which most of the first rows have one number of fields, and a usable one.
@@ -107,7 +134,9 @@ pub(super) fn guess(text: &[u8], format: Option<Format>, expected: &Expected, la
     let start = first_lines(text, LINES);
     let present = |format: &Format| *format == Format::Spaces || start.contains(&format.separator());
     // Of equals the last wins.
-    let recognisable = [Format::Spaces, Format::Csv, Format::Semicolons, Format::Tsv].into_iter().filter(present);
+    let recognisable = [Format::Spaces, Format::Csv, Format::Semicolons, Format::Tsv]
+        .into_iter()
+        .filter(present);
     let formats: Vec<Format> = format.map_or_else(|| recognisable.collect(), |format| vec![format]);
     let read = |format| {
         let sample = |quotes| Sample::new(text, LINES, Dialect { format, quotes }, last);
@@ -118,7 +147,11 @@ pub(super) fn guess(text: &[u8], format: Option<Format>, expected: &Expected, la
                 let sound = quoted.split.rows.iter().all(|row| row.fault.is_none()) && !quoted.split.unfinished;
                 let evident = quoted.quotes_throughout()
                     || format == Format::Tsv && sound && quoted.split.rows.len() == bare.split.rows.len();
-                if (quoted.agreement(), evident) > (bare.agreement(), false) { quoted } else { bare }
+                if (quoted.agreement(), evident) > (bare.agreement(), false) {
+                    quoted
+                } else {
+                    bare
+                }
             }
             _ => sample(format != Format::Spaces),
         }
@@ -128,7 +161,18 @@ pub(super) fn guess(text: &[u8], format: Option<Format>, expected: &Expected, la
             Expected::Like(known) => (sample.named_header(known).is_some(), sample.familiarity(known)),
             _ => (false, 0),
         };
-        (named, sample.is_usable(expected), sample.fields > 1, sample.agreement(), familiar, sample.precedence())
+        (
+            named,
+            sample.is_usable(expected),
+            sample.fields > 1,
+            sample.agreement(),
+            familiar,
+            sample.precedence(),
+        )
     };
-    formats.into_iter().map(read).max_by_key(rank).map_or(Dialect::LITERAL, |sample| sample.dialect)
+    formats
+        .into_iter()
+        .map(read)
+        .max_by_key(rank)
+        .map_or(Dialect::LITERAL, |sample| sample.dialect)
 }

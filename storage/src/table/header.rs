@@ -25,7 +25,10 @@ pub(super) struct Start {
 }
 
 fn is_number(cell: &[u8]) -> bool {
-    Decimal::Point.read(cell).or_else(|| Decimal::Comma.read(cell)).is_some()
+    Decimal::Point
+        .read(cell)
+        .or_else(|| Decimal::Comma.read(cell))
+        .is_some()
 }
 
 impl Sample {
@@ -43,16 +46,27 @@ impl Sample {
         let header = match (options.header, expected) {
             (Some(false), _) => None,
             (None, _) if options.is_literal() => None,
-            (_, Expected::Like(known)) => {
-                self.named_header(known).or_else(|| self.search(|row| self.is_foreign(row, known)))
-            }
+            (_, Expected::Like(known)) => self
+                .named_header(known)
+                .or_else(|| self.search(|row| self.is_foreign(row, known))),
             _ => self.search(|row| self.heads_columns(row) || self.is_repeated(row, options)),
         };
         // Where a model has names, a test file that lacks them is taken as it is.
         let named = matches!(expected, Expected::Like(known) if !known.schema.feature_names.is_empty());
-        let forced = || self.search(|_| true).or(Some(below_titles)).filter(|&row| row < rows.len());
-        let header = if options.header == Some(true) && !named { forced() } else { header };
-        Start { row: header.unwrap_or(below_titles), header: header.is_some() }
+        let forced = || {
+            self.search(|_| true)
+                .or(Some(below_titles))
+                .filter(|&row| row < rows.len())
+        };
+        let header = if options.header == Some(true) && !named {
+            forced()
+        } else {
+            header
+        };
+        Start {
+            row: header.unwrap_or(below_titles),
+            header: header.is_some(),
+        }
     }
 
     /// The first row that has the shape of a header, and is one.
@@ -93,7 +107,11 @@ impl Sample {
     /// The rows of the table below a row.
     fn below(&self, row: &Row) -> impl Iterator<Item = &Row> + Clone {
         let line = row.line;
-        self.split.rows.iter().skip_while(move |other| other.line <= line).filter(|other| other.fits(self.filled))
+        self.split
+            .rows
+            .iter()
+            .skip_while(move |other| other.line <= line)
+            .filter(|other| other.fits(self.filled))
     }
 
     /// R leaves out the name of the index column, and its separator too. The index is of whole numbers, or quoted.
@@ -113,15 +131,23 @@ impl Sample {
 
     /// Each cell of a row with the cells below it.
     fn columns(&self, row: &Row) -> impl Iterator<Item = (&[u8], impl Iterator<Item = &[u8]> + Clone)> {
-        let (shift, below) = (usize::from(row.fields < self.filled), self.below(row).collect::<std::rc::Rc<[_]>>());
+        let (shift, below) = (
+            usize::from(row.fields < self.filled),
+            self.below(row).collect::<std::rc::Rc<[_]>>(),
+        );
         self.split.cells_of(row).zip(shift..).map(move |(cell, column)| {
             let below = below.clone();
-            (cell, (0..below.len()).map(move |row| self.split.cell(below[row], column)))
+            (
+                cell,
+                (0..below.len()).map(move |row| self.split.cell(below[row], column)),
+            )
         })
     }
 
     fn last_recurs(&self, row: &Row) -> bool {
-        self.columns(row).last().is_some_and(|(cell, mut below)| below.any(|other| other.eq_ignore_ascii_case(cell)))
+        self.columns(row)
+            .last()
+            .is_some_and(|(cell, mut below)| below.any(|other| other.eq_ignore_ascii_case(cell)))
     }
 
     /// Whether a row has text above a numeric column, or none of its cells recurs in columns whose values repeat.
@@ -146,7 +172,10 @@ impl Sample {
         }
         let counting = self.split.cells_of(row).filter(|cell| !cell.is_empty()).zip(0..);
         // pandas numbers the columns that have no name.
-        let numbered = row.filled > 2 && counting.clone().all(|(cell, number)| cell == number.to_string().as_bytes());
+        let numbered = row.filled > 2
+            && counting
+                .clone()
+                .all(|(cell, number)| cell == number.to_string().as_bytes());
         let distinct = counting.clone().map(|(cell, _)| cell).collect::<FxHashSet<_>>().len() == counting.count();
         let among_data = (number_above > 0 || recurring)
             && (self.last_recurs(row)
@@ -159,14 +188,25 @@ impl Sample {
     /// Whether the test file starts with this row too, other than by being a copy of the data.
     fn is_repeated(&self, index: usize, options: &ReadOptions) -> bool {
         let row = &self.split.rows[index];
-        let other =
-            options.companion.as_ref().filter(|path| path.is_file() && !self.last_recurs(row)).and_then(|path| {
+        let other = options
+            .companion
+            .as_ref()
+            .filter(|path| path.is_file() && !self.last_recurs(row))
+            .and_then(|path| {
                 let text = Blocks::new(Input::open(path).ok()?).next(1).ok()??;
-                Some(Sample::new(&text, LINES, guess(&text, options.format, &Expected::Labelled, true), true))
+                Some(Sample::new(
+                    &text,
+                    LINES,
+                    guess(&text, options.format, &Expected::Labelled, true),
+                    true,
+                ))
             });
         let Some(other) = other else { return false };
         let keys = |split: &Split, row: &Row| {
-            split.cells_of(row).map(|cell| fold_case(cell).into_owned()).collect::<FxHashSet<_>>()
+            split
+                .cells_of(row)
+                .map(|cell| fold_case(cell).into_owned())
+                .collect::<FxHashSet<_>>()
         };
         let names = keys(&self.split, row);
         let Some(repeat) = other.search(|row| keys(&other.split, &other.split.rows[row]) == names) else {
@@ -174,7 +214,10 @@ impl Sample {
         };
         let mut pairs = self.below(row).zip(other.below(&other.split.rows[repeat]));
         let copied = pairs.all(|(ours, theirs)| self.split.cells_of(ours).eq(other.split.cells_of(theirs)));
-        let fresh = || self.columns(row).all(|(cell, mut below)| !is_number(cell) && below.all(|other| other != cell));
+        let fresh = || {
+            self.columns(row)
+                .all(|(cell, mut below)| !is_number(cell) && below.all(|other| other != cell))
+        };
         names.len() == row.filled && (!copied || self.split.rows.len() != other.split.rows.len() && fresh())
     }
 
@@ -185,18 +228,31 @@ impl Sample {
             !is_number(name.as_bytes()) && !known.has_value(feature, name.as_bytes())
         };
         let keys: Vec<_> = names.iter().map(|name| fold_case(name.as_bytes())).collect();
-        let telling: Vec<_> = names.iter().enumerate().filter(telling).map(|(feature, _)| &keys[feature]).collect();
+        let telling: Vec<_> = names
+            .iter()
+            .enumerate()
+            .filter(telling)
+            .map(|(feature, _)| &keys[feature])
+            .collect();
         let class = fold_case(known.schema.class_name.as_bytes());
         let holds_names = |index: usize| {
             let row = &self.split.rows[index];
-            let cells: Vec<_> = self.split.cells_of(row).map(|cell| fold_case(without_remark(cell))).collect();
+            let cells: Vec<_> = self
+                .split
+                .cells_of(row)
+                .map(|cell| fold_case(without_remark(cell)))
+                .collect();
             let present: FxHashSet<_> = cells.iter().collect();
             let has_class = !class.is_empty() && !is_number(&class) && present.contains(&class);
             let matches = telling.iter().filter(|&&name| present.contains(name)).count() + usize::from(has_class);
             let features = cells.iter().filter(|cell| !cell.is_empty() && **cell != class);
             matches * 2 > names.len() && (!self.split.is_remark(row) || row.fits(self.filled)) || features.eq(&keys)
         };
-        if names.is_empty() { None } else { self.first_below_decoration(holds_names) }
+        if names.is_empty() {
+            None
+        } else {
+            self.first_below_decoration(holds_names)
+        }
     }
 
     /// Whether a row is a header with other names than the known ones, or above columns that had none.
@@ -205,8 +261,11 @@ impl Sample {
         let skipped = usize::from(self.split.cell(row, 0).is_empty() && row.filled > known.width);
         let mut cells: Vec<_> = self.split.cells_of(row).skip(skipped).collect();
         let class = (cells.len() > known.width).then(|| cells.remove(known.schema.class_column.unwrap_or(known.width)));
-        let is_class =
-            known.model.as_ref().zip(class).is_some_and(|(model, class)| model.class_id(compose(class)).is_some());
+        let is_class = known
+            .model
+            .as_ref()
+            .zip(class)
+            .is_some_and(|(model, class)| model.class_id(compose(class)).is_some());
         let is_value = |(feature, cell): (usize, &&[u8])| {
             known.has_value(feature, cell)
                 || known.schema.numeric.contains(&feature) && (is_number(cell) || is_missing(cell))

@@ -33,12 +33,19 @@ pub(super) struct Layout {
 impl Layout {
     /// The error is a cause and a remedy.
     pub fn new(columns: &Columns, expected: &Expected, options: &ReadOptions) -> Result<Layout, String> {
-        let Columns { format, names, filled, .. } = columns;
+        let Columns {
+            format, names, filled, ..
+        } = columns;
         if *filled > MAX_FEATURES + 2 {
             return Err(format!("too many features: the limit is {MAX_FEATURES}"));
         }
-        let indexed = names.first().is_some_and(|name| name.is_empty() || name == "Unnamed: 0");
-        let (first, names) = (usize::from(indexed), names.get(usize::from(indexed)..).unwrap_or_default());
+        let indexed = names
+            .first()
+            .is_some_and(|name| name.is_empty() || name == "Unnamed: 0");
+        let (first, names) = (
+            usize::from(indexed),
+            names.get(usize::from(indexed)..).unwrap_or_default(),
+        );
         let (count, class, schema) = match expected {
             Expected::Numbers => (filled - first, None, None),
             Expected::Labelled if filled - first < 2 => {
@@ -50,9 +57,17 @@ impl Layout {
             Expected::Labelled => (filled - first, Some(options.class_column(names, filled - first)?), None),
             Expected::Like(known) if !names.is_empty() && !known.schema.feature_names.is_empty() => {
                 let (features, class) = match_names(names, known)?;
-                let (features, class) =
-                    (features.iter().map(|field| field + first).collect(), class.map(|field| field + first));
-                return Ok(Layout { width: *filled, features, class, indexed, schema: known.schema.clone() });
+                let (features, class) = (
+                    features.iter().map(|field| field + first).collect(),
+                    class.map(|field| field + first),
+                );
+                return Ok(Layout {
+                    width: *filled,
+                    features,
+                    class,
+                    indexed,
+                    schema: known.schema.clone(),
+                });
             }
             Expected::Like(known) => {
                 let (count, class) = match_places(columns, first, known)?;
@@ -66,10 +81,20 @@ impl Layout {
             class_type: String::new(),
             class_column: class.filter(|class| class + 1 < count),
             fold_case: options.fold_case,
-            numeric: if class.is_none() { (0..count).collect() } else { [].into() },
+            numeric: if class.is_none() {
+                (0..count).collect()
+            } else {
+                [].into()
+            },
         });
         let features = others.map(|column| column + first).collect();
-        Ok(Layout { width: count + first, features, class: class.map(|class| class + first), indexed, schema })
+        Ok(Layout {
+            width: count + first,
+            features,
+            class: class.map(|class| class + first),
+            indexed,
+            schema,
+        })
     }
 }
 
@@ -106,25 +131,39 @@ fn match_names(names: &[String], known: &Known) -> Result<(Vec<usize>, Option<us
         .for_each(|(column, name)| places.entry(fold_case(name.as_bytes())).or_default().push_back(column));
     let mut take = |name: &String| {
         let candidates = places.get_mut(&fold_case(name.as_bytes())[..])?;
-        candidates.remove(candidates.iter().position(|&column| names[column] == *name).unwrap_or(0))
+        candidates.remove(
+            candidates
+                .iter()
+                .position(|&column| names[column] == *name)
+                .unwrap_or(0),
+        )
     };
-    let Schema { feature_names, class_name, .. } = &known.schema;
+    let Schema {
+        feature_names,
+        class_name,
+        ..
+    } = &known.schema;
     let features: Vec<_> = feature_names.iter().map(&mut take).collect();
     let class = (known.class != ClassColumn::Absent).then(|| take(class_name)).flatten();
-    let absent = feature_names.iter().zip(&features).filter(|(_, column)| column.is_none()).map(|(name, _)| name);
-    let missing: Vec<_> =
-        absent.chain((known.class == ClassColumn::Needed && class.is_none()).then_some(class_name)).collect();
+    let absent = feature_names
+        .iter()
+        .zip(&features)
+        .filter(|(_, column)| column.is_none())
+        .map(|(name, _)| name);
+    let missing: Vec<_> = absent
+        .chain((known.class == ClassColumn::Needed && class.is_none()).then_some(class_name))
+        .collect();
     let mut extra: Vec<_> = places.into_values().flatten().collect();
     extra.sort_unstable();
     let extra: Vec<_> = extra.into_iter().map(|column| &names[column]).collect();
     match (list(&missing), list(&extra)) {
         (None, None) => Ok((features.into_iter().flatten().collect(), class)),
-        (Some(missing), None) => {
-            Err(format!("the header lacks {missing} of the training data; add it, or train without it"))
-        }
-        (None, Some(extra)) => {
-            Err(format!("the header has the extra {extra}, unknown to the training data; remove it"))
-        }
+        (Some(missing), None) => Err(format!(
+            "the header lacks {missing} of the training data; add it, or train without it"
+        )),
+        (None, Some(extra)) => Err(format!(
+            "the header has the extra {extra}, unknown to the training data; remove it"
+        )),
         (Some(missing), Some(extra)) => Err(format!(
             "the header lacks {missing} of the training data, and has the extra {extra}; use the same names in both"
         )),
@@ -133,7 +172,12 @@ fn match_names(names: &[String], known: &Known) -> Result<(Vec<usize>, Option<us
 
 fn list(names: &[&String]) -> Option<String> {
     const SHOWN: usize = 5;
-    let shown = names.iter().take(SHOWN).map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
+    let shown = names
+        .iter()
+        .take(SHOWN)
+        .map(|name| format!("{name:?}"))
+        .collect::<Vec<_>>()
+        .join(", ");
     match names.len() {
         0 => None,
         1 => Some(format!("column {shown}")),

@@ -31,10 +31,19 @@ impl Numbers {
     /// `tolerances` has an entry for each feature, which is `None` unless it is numeric.
     pub fn new(tolerances: Vec<Option<Tolerance>>, decimal: Option<Decimal>, commas_likely: bool) -> Numbers {
         let column = |(feature, &tolerance): (usize, &Option<_>)| {
-            Some(Column { feature, tolerance: tolerance?, census: Census::default() })
+            Some(Column {
+                feature,
+                tolerance: tolerance?,
+                census: Census::default(),
+            })
         };
         let columns = tolerances.iter().enumerate().filter_map(column).collect();
-        Numbers { columns, width: tolerances.len(), decimal, commas_likely }
+        Numbers {
+            columns,
+            width: tolerances.len(),
+            decimal,
+            commas_likely,
+        }
     }
 
     /// Rewrites the numbers that are not plain, such as `1.234,5`. An error counts its row within the batch.
@@ -52,8 +61,16 @@ impl Numbers {
         }
         let proven = Census::proven(self.columns.iter().map(|column| &column.census));
         let mut marks = vec![None; self.width];
-        for &Column { feature, tolerance, ref census } in &self.columns {
-            let decimal = match self.decimal.map_or_else(|| census.decimal(feature, proven, self.commas_likely), Ok) {
+        for &Column {
+            feature,
+            tolerance,
+            ref census,
+        } in &self.columns
+        {
+            let decimal = match self
+                .decimal
+                .map_or_else(|| census.decimal(feature, proven, self.commas_likely), Ok)
+            {
                 Err(_) if tolerance == Tolerance::Anything => Decimal::Point,
                 decimal => decimal?,
             };
@@ -64,13 +81,20 @@ impl Numbers {
                 }
                 marks[feature] = Some(decimal);
                 if decimal.respell(cell).is_none() && tolerance != Tolerance::Anything {
-                    return Err(Error::NotANumber { feature, row, value: cell.into() });
+                    return Err(Error::NotANumber {
+                        feature,
+                        row,
+                        value: cell.into(),
+                    });
                 }
             }
         }
         if marks.iter().any(Option::is_some) {
-            let plain = rows
-                .rewrite(|feature, cell| marks[feature].and_then(|mark| mark.respell(cell)).unwrap_or(cell.into()))?;
+            let plain = rows.rewrite(|feature, cell| {
+                marks[feature]
+                    .and_then(|mark| mark.respell(cell))
+                    .unwrap_or(cell.into())
+            })?;
             if let Cow::Owned(plain) = plain {
                 *rows = plain;
             }
@@ -90,19 +114,33 @@ pub(crate) fn locate_in_batch(error: Error, schema: &Schema, file: &str, lines: 
 /// The row of an error about one cell, and its cause and remedy. `retypable` says that --symbolic would help.
 pub(super) fn explain(error: &Error, schema: &Schema, retypable: bool) -> Option<(usize, String)> {
     match *error {
-        Error::NotANumber { feature, row, ref value } => {
+        Error::NotANumber {
+            feature,
+            row,
+            ref value,
+        } => {
             let (column, number) = (schema.describe(feature), schema.column_number(feature));
             let other = if retypable {
                 format!(", or give --symbolic {number} or --ignore {number}")
             } else {
                 format!(", or leave the column out from the start with --ignore {number}")
             };
-            Some((row, format!("{column} is numeric, but holds {value:?}; correct the cell{other}")))
+            Some((
+                row,
+                format!("{column} is numeric, but holds {value:?}; correct the cell{other}"),
+            ))
         }
-        Error::AmbiguousNumber { feature, row, ref value } => {
+        Error::AmbiguousNumber {
+            feature,
+            row,
+            ref value,
+        } => {
             let column = schema.describe(feature);
             let remedy = "give --decimal point or --decimal comma";
-            Some((row, format!("{column} holds {value:?}, whose mark may separate decimals or thousands; {remedy}")))
+            Some((
+                row,
+                format!("{column} holds {value:?}, whose mark may separate decimals or thousands; {remedy}"),
+            ))
         }
         _ => None,
     }

@@ -60,7 +60,13 @@ impl ReadOptions {
     /// The class column, counted from 0, among `width` columns with these names.
     pub(super) fn class_column(&self, names: &[String], width: usize) -> Result<usize, String> {
         let Some(class) = &self.class else { return Ok(width - 1) };
-        let numbered = || class.parse::<usize>().ok()?.checked_sub(1).filter(|&column| column < width);
+        let numbered = || {
+            class
+                .parse::<usize>()
+                .ok()?
+                .checked_sub(1)
+                .filter(|&column| column < width)
+        };
         find_name(names, class.trim()).or_else(numbered).ok_or_else(|| {
             format!("there is no column {class:?}; give --class a name from the header, or a number from 1 to {width}")
         })
@@ -77,11 +83,17 @@ impl ReadOptions {
             "--fold-case"
         } else if self.class.is_some() && self.class_column(&names, width + 1) != Ok(class) {
             "this --class"
-        } else if self.types(schema, width)?.into_iter().any(|(feature, numeric)| numeric != is_numeric(feature)) {
+        } else if self
+            .types(schema, width)?
+            .into_iter()
+            .any(|(feature, numeric)| numeric != is_numeric(feature))
+        {
             "this --numeric or --symbolic"
         } else {
             return Ok(());
         };
-        Err(Error::Options(format!("the model was trained without {option}; train it again with the option")))
+        Err(Error::Options(format!(
+            "the model was trained without {option}; train it again with the option"
+        )))
     }
 }

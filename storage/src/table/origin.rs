@@ -56,7 +56,10 @@ impl Origin {
         let numeric = (0..self.width).filter(|&feature| options.metric_of(feature).is_numeric());
         let numeric = ranges(&numeric.map(|feature| schema.column_number(feature)).collect::<Vec<_>>());
         let recognised = format!("{file}: {}; class in {class}; numeric columns: {numeric}", self.form);
-        let doubts = self.doubts.iter().filter(|(feature, _)| options.metric_of(*feature) != Metric::Ignore);
+        let doubts = self
+            .doubts
+            .iter()
+            .filter(|(feature, _)| options.metric_of(*feature) != Metric::Ignore);
         let doubts = doubts.map(|&(feature, ref doubt)| {
             let (column, number) = (schema.describe(feature), schema.column_number(feature));
             match doubt {
@@ -73,7 +76,12 @@ impl Origin {
                 }
             }
         });
-        let warnings = self.warnings.iter().cloned().chain(doubts).map(|warning| format!("warning: {warning}"));
+        let warnings = self
+            .warnings
+            .iter()
+            .cloned()
+            .chain(doubts)
+            .map(|warning| format!("warning: {warning}"));
         [recognised].into_iter().chain(warnings).collect()
     }
 }
@@ -84,5 +92,9 @@ fn ranges(numbers: &[usize]) -> String {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),
     });
-    if numbers.is_empty() { "none".into() } else { runs.collect::<Vec<_>>().join(",") }
+    if numbers.is_empty() {
+        "none".into()
+    } else {
+        runs.collect::<Vec<_>>().join(",")
+    }
 }

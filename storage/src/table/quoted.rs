@@ -33,7 +33,10 @@ pub(super) struct Quoted {
 
 impl Quoted {
     pub fn new(dialect: Dialect) -> Quoted {
-        Quoted { dialect, unescaper: None }
+        Quoted {
+            dialect,
+            unescaper: None,
+        }
     }
 
     /// Adds the cells of the next row, and returns the place of its line feed.
@@ -51,7 +54,11 @@ impl Quoted {
             if split.text[at] == b'"' {
                 at = self.add_value(split, start)?;
                 while !ends_value(split.text[at]) {
-                    at += if is_padding(split.text[at]) { 1 } else { return Err(Fault::Misplaced) };
+                    at += if is_padding(split.text[at]) {
+                        1
+                    } else {
+                        return Err(Fault::Misplaced);
+                    };
                 }
             } else {
                 while !ends_value(split.text[at]) {
@@ -73,7 +80,10 @@ impl Quoted {
     fn add_value(&mut self, split: &mut Split, start: usize) -> Result<usize, Fault> {
         let (mut end, mut quotes) = (start, 0);
         while split.text[end] == b'"' {
-            end += 2 + split.text[end + 1..split.len].iter().position(|&byte| byte == b'"').ok_or(Fault::Open)?;
+            end += 2 + split.text[end + 1..split.len]
+                .iter()
+                .position(|&byte| byte == b'"')
+                .ok_or(Fault::Open)?;
             quotes += 2;
         }
         let inner = &split.text[start + 1..end - 1];
@@ -81,8 +91,9 @@ impl Quoted {
             split.cells.push(trimmed(inner, start + 1));
             return Ok(end);
         }
-        let unescaper =
-            self.unescaper.get_or_insert_with(|| ReaderBuilder::new().terminator(Terminator::Any(b'\n')).build());
+        let unescaper = self
+            .unescaper
+            .get_or_insert_with(|| ReaderBuilder::new().terminator(Terminator::Any(b'\n')).build());
         let mut value = vec![0; end - start];
         let (result, _, len) = unescaper.read_field(&split.text[start..end], &mut value);
         debug_assert_eq!(result, ReadFieldResult::InputEmpty);

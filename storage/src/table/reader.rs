@@ -39,7 +39,11 @@ impl Reader {
         // Until the lines show their length, a usual one is assumed.
         let blocks = Blocks::of_size(input, expected.batch_size().map_or(BLOCK, |rows| rows * 64));
         Reader {
-            lines: Lines { blocks, pending: Vec::new(), line: 1 },
+            lines: Lines {
+                blocks,
+                pending: Vec::new(),
+                line: 1,
+            },
             options: options.clone(),
             expected,
             ignored: Vec::new(),
@@ -62,7 +66,10 @@ impl Reader {
 
     /// Starts on a table of numbers, with no class. Only the columns in the `ignored` lists may hold words.
     pub(crate) fn numbers(input: Input, options: &ReadOptions, ignored: &[String]) -> Reader {
-        Reader { ignored: ignored.to_vec(), ..Reader::new(input, options, Expected::Numbers) }
+        Reader {
+            ignored: ignored.to_vec(),
+            ..Reader::new(input, options, Expected::Numbers)
+        }
     }
 
     /// Starts on a file with the columns of earlier data.
@@ -73,7 +80,16 @@ impl Reader {
         width: usize,
         class: ClassColumn,
     ) -> Reader {
-        Reader::new(input, options, Expected::Like(Box::new(Known { schema, width, model: None, class })))
+        Reader::new(
+            input,
+            options,
+            Expected::Like(Box::new(Known {
+                schema,
+                width,
+                model: None,
+                class,
+            })),
+        )
     }
 
     /// Starts on a file whose rows have this many features, and either all or none a class.
@@ -95,10 +111,21 @@ impl Reader {
     fn against(input: Input, options: &ReadOptions, model: &Model, class: ClassColumn) -> Reader {
         let schema = model.schema().clone();
         let labels = model.classes().filter(|_| schema.fold_case);
-        let class_spellings = labels.map(|(label, _)| (fold_case(label.as_bytes()).into_owned(), label)).collect();
-        let known = Known { schema, width: model.width(), model: Some(model.clone()), class };
+        let class_spellings = labels
+            .map(|(label, _)| (fold_case(label.as_bytes()).into_owned(), label))
+            .collect();
+        let known = Known {
+            schema,
+            width: model.width(),
+            model: Some(model.clone()),
+            class,
+        };
         let watch = (!options.is_literal()).then(|| Watch::new(model));
-        Reader { watch, class_spellings, ..Reader::new(input, options, Expected::Like(Box::new(known))) }
+        Reader {
+            watch,
+            class_spellings,
+            ..Reader::new(input, options, Expected::Like(Box::new(known)))
+        }
     }
 
     /// What the columns are called, once the first batch is read.
@@ -129,10 +156,10 @@ impl Reader {
 
     fn read(&mut self) -> Result<Option<Records>, Error> {
         let first = self.table.is_none();
-        let found = self
-            .table
-            .take()
-            .map_or_else(|| Table::find(&mut self.lines, &self.expected, &self.options), |table| Ok(Some(table)))?;
+        let found = self.table.take().map_or_else(
+            || Table::find(&mut self.lines, &self.expected, &self.options),
+            |table| Ok(Some(table)),
+        )?;
         let Some(mut table) = found else { return Ok(None) };
         if first {
             self.numbers = Some(self.numbers_of(&table));
@@ -144,12 +171,21 @@ impl Reader {
 
     fn numbers_of(&self, table: &Table) -> Numbers {
         let width = table.layout.features.len();
-        let ignored: Vec<_> =
-            self.ignored.iter().flat_map(|list| table.layout.schema.select(list, width)).flatten().collect();
+        let ignored: Vec<_> = self
+            .ignored
+            .iter()
+            .flat_map(|list| table.layout.schema.select(list, width))
+            .flatten()
+            .collect();
         let tolerance = |feature| match &self.expected {
             Expected::Like(known) if known.needs_numbers(feature) => Some(Tolerance::Missing),
             Expected::Numbers if !ignored.contains(&feature) => Some(Tolerance::Missing),
-            _ => table.layout.schema.numeric.contains(&feature).then_some(Tolerance::Anything),
+            _ => table
+                .layout
+                .schema
+                .numeric
+                .contains(&feature)
+                .then_some(Tolerance::Anything),
         };
         let tolerances = (0..width).map(tolerance).collect();
         Numbers::new(tolerances, self.options.decimal, table.commas_likely())
@@ -183,9 +219,16 @@ impl Reader {
         if let Some(fault) = row.fault {
             Some(fault.into())
         } else if !row.fits(width) {
-            Some(format!("expected {width} fields, found {}; {}", row.fields, format.remedy()))
+            Some(format!(
+                "expected {width} fields, found {}; {}",
+                row.fields,
+                format.remedy()
+            ))
         } else if !self.expected.is_queries()
-            && table.layout.class.is_some_and(|class| split.cell(row, class).is_empty())
+            && table
+                .layout
+                .class
+                .is_some_and(|class| split.cell(row, class).is_empty())
         {
             Some("the row has no class; give it one, or name the class column with --class".into())
         } else {
@@ -201,17 +244,26 @@ impl Reader {
             let line = first_line + row.line;
             match self.problem_of(&split, row, table) {
                 None => rows.push(row),
-                Some(problem) if self.options.skip_bad_rows => {
-                    skipped.push(Skipped { line, problem, source: split.text_of(row.source).into() })
-                }
+                Some(problem) if self.options.skip_bad_rows => skipped.push(Skipped {
+                    line,
+                    problem,
+                    source: split.text_of(row.source).into(),
+                }),
                 Some(problem) if self.expected.may_skip_rows() => {
-                    return Err(self.lines.error(line, format!("{problem} (--skip-bad-rows goes on without it)")));
+                    return Err(self
+                        .lines
+                        .error(line, format!("{problem} (--skip-bad-rows goes on without it)")));
                 }
                 Some(problem) => return Err(self.lines.error(line, problem)),
             }
         }
-        let classes = layout.class.map(|class| rows.iter().map(|row| split.cells[row.first_cell + class]).collect());
-        let source = rows.iter().map(|row| split.without_trailing(row, layout.width, format)).collect();
+        let classes = layout
+            .class
+            .map(|class| rows.iter().map(|row| split.cells[row.first_cell + class]).collect());
+        let source = rows
+            .iter()
+            .map(|row| split.without_trailing(row, layout.width, format))
+            .collect();
         let lines = rows.iter().map(|row| first_line + row.line).collect();
         // The features take the place of the cells, since fresh memory for them would cost as much as splitting.
         let (width, mut own) = (layout.features.len(), Vec::new());
@@ -241,12 +293,19 @@ impl Reader {
     fn inspect(&mut self, records: &mut Records, schema: &Schema) -> Result<(), Error> {
         let name = &self.lines.blocks.input.name;
         let locate = |error| locate_in_batch(error, schema, name, &records.lines);
-        self.numbers.as_mut().map_or(Ok(()), |numbers| numbers.make_plain(&mut records.features)).map_err(locate)?;
+        self.numbers
+            .as_mut()
+            .map_or(Ok(()), |numbers| numbers.make_plain(&mut records.features))
+            .map_err(locate)?;
         if let Some(classes) = &mut records.classes {
             let spellings = &mut self.class_spellings;
             let mut first_spelling = |class: &[u8]| {
                 let usual = || nimbl_engine::compose(class)[..].into();
-                spellings.entry(fold_case(class).into_owned()).or_insert_with(usual).as_bytes().to_vec()
+                spellings
+                    .entry(fold_case(class).into_owned())
+                    .or_insert_with(usual)
+                    .as_bytes()
+                    .to_vec()
             };
             let spelled = if schema.fold_case {
                 classes.rewrite(|_, class| first_spelling(class).into())
@@ -261,7 +320,10 @@ impl Reader {
         if watch.observe(&records.features).map_err(locate)? || self.finished {
             for finding in watch.findings() {
                 if finding.certain && !self.options.allow_unseen {
-                    return Err(Error::file(name, format!("{}; --allow-unseen goes on regardless", finding.problem)));
+                    return Err(Error::file(
+                        name,
+                        format!("{}; --allow-unseen goes on regardless", finding.problem),
+                    ));
                 }
                 records.warnings.push(format!("{name}: {}", finding.problem));
             }

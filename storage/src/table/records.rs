@@ -58,7 +58,9 @@ impl Skips {
     pub fn warning(self, file: &str) -> Option<String> {
         let (Skipped { line, problem, .. }, count) = (self.first?, self.count);
         let rows = if count == 1 { "row" } else { "rows" };
-        Some(format!("{file}: skipped {count} bad {rows}, the first on line {line}: {problem}"))
+        Some(format!(
+            "{file}: skipped {count} bad {rows}, the first on line {line}: {problem}"
+        ))
     }
 }
 
@@ -74,13 +76,21 @@ pub(super) struct Style {
 impl Records {
     /// The rows as training instances.
     pub fn into_examples(self) -> Examples {
-        Examples { features: self.features, classes: self.classes.unwrap_or_default(), ..Examples::default() }
+        Examples {
+            features: self.features,
+            classes: self.classes.unwrap_or_default(),
+            ..Examples::default()
+        }
     }
 
     /// Lines whose values are kept elsewhere. A prediction is added to each after a space.
     pub(crate) fn of_lines(classes: Rows, source: Rows, lines: Vec<u64>, bytes: u64) -> Records {
         let (skipped, warnings, heading) = Default::default();
-        let style = Style { dialect: Dialect::LITERAL, ending: b"\n", width: 0 };
+        let style = Style {
+            dialect: Dialect::LITERAL,
+            ending: b"\n",
+            width: 0,
+        };
         Records {
             features: Rows::default(),
             classes: Some(classes),

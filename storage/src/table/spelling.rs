@@ -31,8 +31,15 @@ impl Watch {
             let metric = model.options().metric_of(feature);
             !metric.is_numeric() && !matches!(metric, Metric::Ignore | Metric::Edit | Metric::Dice)
         };
-        let unseen = (0..model.width()).filter(by_identity).map(|feature| (feature, Vec::new())).collect();
-        Watch { model: model.clone(), unseen, rows: 0 }
+        let unseen = (0..model.width())
+            .filter(by_identity)
+            .map(|feature| (feature, Vec::new()))
+            .collect();
+        Watch {
+            model: model.clone(),
+            unseen,
+            rows: 0,
+        }
     }
 
     /// Takes a batch, and says whether it has now seen enough.
@@ -48,11 +55,16 @@ impl Watch {
     }
 
     pub fn findings(&self) -> impl Iterator<Item = Finding> {
-        self.unseen.iter().filter(|(_, unseen)| !unseen.is_empty()).filter_map(|(feature, unseen)| {
-            let mostly = unseen.len() * 10 >= self.rows * 7;
-            let judged = || mostly.then(|| self.judge(*feature, unseen)).flatten();
-            self.other_encoding(*feature, unseen).or_else(judged).or_else(|| self.slip(*feature, unseen))
-        })
+        self.unseen
+            .iter()
+            .filter(|(_, unseen)| !unseen.is_empty())
+            .filter_map(|(feature, unseen)| {
+                let mostly = unseen.len() * 10 >= self.rows * 7;
+                let judged = || mostly.then(|| self.judge(*feature, unseen)).flatten();
+                self.other_encoding(*feature, unseen)
+                    .or_else(judged)
+                    .or_else(|| self.slip(*feature, unseen))
+            })
     }
 
     /// A word with accents that is UTF-8 in one file and not in the other.
@@ -63,7 +75,11 @@ impl Watch {
         };
         let accented = unseen.iter().filter(|value| !value.as_bytes().is_ascii());
         let wanted: FxHashMap<_, _> = accented.map(|value| (key(value.as_bytes(), true), value)).collect();
-        let mut known = self.model.values(feature).take_while(|_| !wanted.is_empty()).filter(|value| !value.is_ascii());
+        let mut known = self
+            .model
+            .values(feature)
+            .take_while(|_| !wanted.is_empty())
+            .filter(|value| !value.is_ascii());
         let (theirs, ours) = known.find_map(|value| Some((wanted.get(&key(value, false))?, Text::from(value))))?;
         let column = self.model.schema().describe(feature);
         let problem =
@@ -78,22 +94,35 @@ impl Watch {
             return None;
         }
         let loose = |value: &[u8]| fold_case(value.strip_suffix(b".").unwrap_or(value)).into_owned();
-        let twins: FxHashMap<_, _> =
-            known().filter(|value| value.len() > 1).map(|value| (loose(value), value)).collect();
-        let (theirs, ours) = unseen.iter().find_map(|value| Some((value, *twins.get(&loose(value.as_bytes()))?)))?;
+        let twins: FxHashMap<_, _> = known()
+            .filter(|value| value.len() > 1)
+            .map(|value| (loose(value), value))
+            .collect();
+        let (theirs, ours) = unseen
+            .iter()
+            .find_map(|value| Some((value, *twins.get(&loose(value.as_bytes()))?)))?;
         let (column, ours) = (self.model.schema().describe(feature), Text::from(ours));
         let problem = format!(
             "in {column}, {theirs:?} is not the {ours:?} of the training data; if it should be, spell them alike"
         );
-        Some(Finding { problem, certain: false })
+        Some(Finding {
+            problem,
+            certain: false,
+        })
     }
 
     fn judge(&self, feature: usize, unseen: &[Text]) -> Option<Finding> {
         let known = || self.model.values(feature);
         let wanted: FxHashSet<_> = unseen.iter().map(|value| fold_case(value.as_bytes())).collect();
-        let by_case: FxHashMap<_, _> =
-            known().map(|value| (fold_case(value), value)).filter(|(key, _)| wanted.contains(key)).collect();
-        let twin = |value: &'_ Text| by_case.get(&fold_case(value.as_bytes())[..]).map(|&twin| (value.clone(), twin));
+        let by_case: FxHashMap<_, _> = known()
+            .map(|value| (fold_case(value), value))
+            .filter(|(key, _)| wanted.contains(key))
+            .collect();
+        let twin = |value: &'_ Text| {
+            by_case
+                .get(&fold_case(value.as_bytes())[..])
+                .map(|&twin| (value.clone(), twin))
+        };
         let twins: Vec<_> = unseen.iter().filter_map(twin).collect();
         // Only if the model has all values does an unknown one show that training never saw it.
         let complete = self.model.features()[feature].statistics.values <= known().count();
@@ -116,13 +145,20 @@ impl Watch {
         } else {
             return None;
         };
-        let (column, count, rows, ours) =
-            (self.model.schema().describe(feature), unseen.len(), self.rows, Text::from(ours));
+        let (column, count, rows, ours) = (
+            self.model.schema().describe(feature),
+            unseen.len(),
+            self.rows,
+            Text::from(ours),
+        );
         let problem = format!(
             "in {column}, {count} of the first {rows} values were never seen in training: \
              this file has {theirs:?} and the training data {ours:?}; {remedy}"
         );
-        Some(Finding { problem, certain: certain && rows >= FEWEST_ROWS })
+        Some(Finding {
+            problem,
+            certain: certain && rows >= FEWEST_ROWS,
+        })
     }
 }
 
@@ -135,5 +171,7 @@ fn shape(value: &[u8]) -> Vec<u8> {
     };
     let runs: Vec<_> = value.chunk_by(|&a, &b| kind(a) == kind(b)).collect();
     let year = |run: &[u8]| runs.len() > 4 && run.len() == 4 && kind(run[0]) == b'9';
-    runs.iter().flat_map(|run| std::iter::repeat_n(kind(run[0]), 1 + usize::from(year(run)))).collect()
+    runs.iter()
+        .flat_map(|run| std::iter::repeat_n(kind(run[0]), 1 + usize::from(year(run))))
+        .collect()
 }

@@ -46,14 +46,23 @@ impl Split {
     #[inline]
     pub fn without_trailing(&self, row: &Row, width: usize, format: Format) -> Span {
         let separators = memchr::memrchr_iter(format.separator(), self.text_of(row.source));
-        let last = if row.fields > width { separators.take(row.fields - width).last() } else { None };
-        last.map_or(row.source, |len| Span { end: row.source.start + len as u32, ..row.source })
+        let last = if row.fields > width {
+            separators.take(row.fields - width).last()
+        } else {
+            None
+        };
+        last.map_or(row.source, |len| Span {
+            end: row.source.start + len as u32,
+            ..row.source
+        })
     }
 
     /// Whether a row starts as a comment does. It may still be data, since `#` is also a word.
     pub fn is_remark(&self, row: &Row) -> bool {
         let text = self.text_of(row.source);
-        ["#", "%", "//", "```", "sep="].iter().any(|mark| text.starts_with(mark.as_bytes()))
+        ["#", "%", "//", "```", "sep="]
+            .iter()
+            .any(|mark| text.starts_with(mark.as_bytes()))
     }
 
     pub fn text_of(&self, span: Span) -> &[u8] {
@@ -66,6 +75,8 @@ impl Split {
 
     /// The cells of a row, up to the last that is not empty.
     pub fn cells_of(&self, row: &Row) -> impl ExactSizeIterator<Item = &[u8]> + Clone {
-        self.cells[row.first_cell..][..row.filled].iter().map(|&span| self.text_of(span))
+        self.cells[row.first_cell..][..row.filled]
+            .iter()
+            .map(|&span| self.text_of(span))
     }
 }

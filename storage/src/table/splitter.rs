@@ -15,7 +15,15 @@ const MOST_CELLS: usize = 1 << 20;
 /// Splits whole lines. `last` says that no more will follow. ARFF needs its `attributes`.
 pub(super) fn split_block(block: Vec<u8>, dialect: Dialect, attributes: &[Attribute], last: bool) -> Split {
     let (len, cells) = (block.len(), Vec::with_capacity(block.len().min(MOST_CELLS) / 4));
-    let mut split = Split { text: block, rows: Vec::new(), cells, lines: 0, used: 0, unfinished: false, len };
+    let mut split = Split {
+        text: block,
+        rows: Vec::new(),
+        cells,
+        lines: 0,
+        used: 0,
+        unfinished: false,
+        len,
+    };
     let (mut edges, mut quoted, separator) = (Vec::new(), None, dialect.format.separator());
     let any_quotes = dialect.format != Format::Columns && split.text.contains(&b'"');
     while let Some(line_len) = memchr::memchr(b'\n', &split.text[split.used..len])
@@ -56,9 +64,20 @@ fn close_row(split: &mut Split, end: usize, first_cell: usize, fault: Option<&'s
     }
     if last_filled.is_some() || fault.is_some() {
         let (fields, line) = (split.cells.len() - first_cell, split.lines);
-        let padding = split.text[split.used..end].iter().rev().take_while(|byte| b" \r".contains(byte)).count();
+        let padding = split.text[split.used..end]
+            .iter()
+            .rev()
+            .take_while(|byte| b" \r".contains(byte))
+            .count();
         let filled = last_filled.map_or(0, |last| last + 1).min(fields);
-        split.rows.push(Row { source: span(split.used, end - padding), line, first_cell, fields, filled, fault });
+        split.rows.push(Row {
+            source: span(split.used, end - padding),
+            line,
+            first_cell,
+            fields,
+            filled,
+            fault,
+        });
     }
 }
 
@@ -73,10 +92,16 @@ fn split_at(separator: u8, line: &[u8], offset: usize, ends: &mut Vec<u32>, cell
     }
     ends[count] = (offset + line.len()) as u32;
     let (first, mut next) = (cells.len(), offset as u32);
-    cells.extend(ends[..=count].iter().map(|&end| Span { start: std::mem::replace(&mut next, end + 1), end }));
+    cells.extend(ends[..=count].iter().map(|&end| Span {
+        start: std::mem::replace(&mut next, end + 1),
+        end,
+    }));
     if memchr::memchr2(b' ', if separator == b'\t' { b' ' } else { b'\t' }, line).is_some() {
         for cell in &mut cells[first..] {
-            *cell = trimmed(&line[cell.start as usize - offset..cell.end as usize - offset], cell.start as usize);
+            *cell = trimmed(
+                &line[cell.start as usize - offset..cell.end as usize - offset],
+                cell.start as usize,
+            );
         }
     }
 }

@@ -30,7 +30,9 @@ pub(super) struct Lines {
 impl Lines {
     /// Adds to the pending lines, unless the file has ended.
     pub fn read(&mut self) -> Result<bool, Error> {
-        let Some(block) = self.blocks.next(self.line + self.count())? else { return Ok(false) };
+        let Some(block) = self.blocks.next(self.line + self.count())? else {
+            return Ok(false);
+        };
         if self.pending.is_empty() {
             self.pending = block;
         } else {
@@ -50,7 +52,13 @@ impl Lines {
     /// Drops the first lines for as long as they hold nothing but `separators`.
     fn discard_empty(&mut self, separators: &[u8]) {
         let is_empty = |line: &&[u8]| line.trim_ascii().iter().all(|byte| separators.contains(byte));
-        self.discard(self.pending.split_inclusive(|&byte| byte == b'\n').take_while(is_empty).map(<[u8]>::len).sum());
+        self.discard(
+            self.pending
+                .split_inclusive(|&byte| byte == b'\n')
+                .take_while(is_empty)
+                .map(<[u8]>::len)
+                .sum(),
+        );
     }
 
     pub fn error(&self, line: u64, problem: impl ToString) -> Error {
@@ -93,10 +101,18 @@ impl Table {
             refuse_other_files(lines, options)?;
             lines.discard_empty(if options.is_literal() { b"" } else { b",;" });
             let (text, enough) = (&lines.pending, !more || lines.pending.len() > MAX_LINE);
-            if options.format.map_or(is_arff(text) == Some(true), |format| format == Format::Arff) {
+            if options
+                .format
+                .map_or(is_arff(text) == Some(true), |format| format == Format::Arff)
+            {
                 return Table::of_arff(lines, expected, options).map(Some);
             }
-            let sample = Sample::new(text, header::LINES, guess(text, options.format, expected, enough), enough);
+            let sample = Sample::new(
+                text,
+                header::LINES,
+                guess(text, options.format, expected, enough),
+                enough,
+            );
             let start = sample.start(expected, options);
             let interactive = lines.blocks.input.interactive && text.len() < BLOCK;
             let only_remarks = sample.split.rows.iter().all(|row| sample.split.is_remark(row));
@@ -113,9 +129,10 @@ impl Table {
             } else if !more && sample.split.used == text.len() {
                 return Ok(None);
             } else if enough {
-                return Err(
-                    lines.error(lines.line, "no table starts in the lines from here; remove what stands above it")
-                );
+                return Err(lines.error(
+                    lines.line,
+                    "no table starts in the lines from here; remove what stands above it",
+                ));
             }
         }
     }
@@ -143,17 +160,32 @@ impl Table {
         let end = first.source.end as usize;
         let next = memchr::memchr(b'\n', &split.text[end..]).map_or(split.len, |len| end + len + 1);
         let crlf = split.text[..next].ends_with(b"\r\n") && !options.is_literal();
-        let style = Style { dialect: sample.dialect, ending: if crlf { b"\r\n" } else { b"\n" }, width: layout.width };
-        let mut heading =
-            if lines.blocks.marked && !options.is_literal() { BYTE_ORDER_MARK.to_vec() } else { Vec::new() };
+        let style = Style {
+            dialect: sample.dialect,
+            ending: if crlf { b"\r\n" } else { b"\n" },
+            width: layout.width,
+        };
+        let mut heading = if lines.blocks.marked && !options.is_literal() {
+            BYTE_ORDER_MARK.to_vec()
+        } else {
+            Vec::new()
+        };
         if start.header {
             let source = split.text_of(split.without_trailing(first, layout.width, format));
             heading.extend([source, &[format.separator()], PREDICTED.as_bytes(), style.ending].concat());
         }
         let named = start.header && !layout.schema.feature_names.is_empty();
         // A row that gets no answer is worth a word, unless the model's own names show where the table starts.
-        let warnings = if named { Vec::new() } else { left_out(lines, sample, start).into_iter().collect() };
-        lines.discard(if start.header { next } else { first.source.start as usize });
+        let warnings = if named {
+            Vec::new()
+        } else {
+            left_out(lines, sample, start).into_iter().collect()
+        };
+        lines.discard(if start.header {
+            next
+        } else {
+            first.source.start as usize
+        });
         Ok(Table {
             style,
             layout,
@@ -166,22 +198,62 @@ impl Table {
     }
 
     fn of_arff(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Table, Error> {
-        let Declarations { attributes, text: mut heading } = read_declarations(lines)?;
-        let names = attributes.iter().map(|attribute| column_name(attribute.name.as_bytes())).collect();
-        let columns = Columns { format: Format::Arff, names, fields: attributes.len(), filled: attributes.len() };
+        let Declarations {
+            attributes,
+            text: mut heading,
+        } = read_declarations(lines)?;
+        let names = attributes
+            .iter()
+            .map(|attribute| column_name(attribute.name.as_bytes()))
+            .collect();
+        let columns = Columns {
+            format: Format::Arff,
+            names,
+            fields: attributes.len(),
+            filled: attributes.len(),
+        };
         let layout =
             Layout::new(&columns, expected, options).map_err(|problem| lines.error(lines.line - 1, problem))?;
         let ending: &[u8] = if heading.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
         let kind = match expected {
             Expected::Like(known) if let Some(model) = &known.model => {
-                let labels: Vec<_> = model.classes().map(|(label, _)| quote(label.as_bytes()).into_owned()).collect();
+                let labels: Vec<_> = model
+                    .classes()
+                    .map(|(label, _)| quote(label.as_bytes()).into_owned())
+                    .collect();
                 [b"{", &labels.join(&b',')[..], b"}"].concat()
             }
             _ => b"string".to_vec(),
         };
-        heading.extend([b"@attribute ", PREDICTED.as_bytes(), b" ", &kind, ending, b"@data", ending].concat());
-        let style = Style { dialect: Dialect { format: Format::Arff, quotes: true }, ending, width: layout.width };
-        Ok(Table { style, layout, attributes, heading, has_header: true, titles: 0, warnings: Vec::new() })
+        heading.extend(
+            [
+                b"@attribute ",
+                PREDICTED.as_bytes(),
+                b" ",
+                &kind,
+                ending,
+                b"@data",
+                ending,
+            ]
+            .concat(),
+        );
+        let style = Style {
+            dialect: Dialect {
+                format: Format::Arff,
+                quotes: true,
+            },
+            ending,
+            width: layout.width,
+        };
+        Ok(Table {
+            style,
+            layout,
+            attributes,
+            heading,
+            has_header: true,
+            titles: 0,
+            warnings: Vec::new(),
+        })
     }
 }
 
@@ -194,24 +266,50 @@ fn columns_of(sample: &Sample, start: header::Start, options: &ReadOptions) -> C
     let (format, first) = (sample.dialect.format, &sample.split.rows[start.row]);
     if !start.header {
         let by_first = options.is_literal() && !options.skip_bad_rows;
-        let (fields, filled) = if by_first { (first.fields, first.fields) } else { (sample.fields, sample.filled) };
-        return Columns { format, names: Vec::new(), fields, filled };
+        let (fields, filled) = if by_first {
+            (first.fields, first.fields)
+        } else {
+            (sample.fields, sample.filled)
+        };
+        return Columns {
+            format,
+            names: Vec::new(),
+            fields,
+            filled,
+        };
     }
-    let cells = sample.split.cells_of(first).map(|cell| column_name(without_remark(cell)));
-    let mut names: Vec<_> = sample.omits_index(first).then(String::new).into_iter().chain(cells).collect();
+    let cells = sample
+        .split
+        .cells_of(first)
+        .map(|cell| column_name(without_remark(cell)));
+    let mut names: Vec<_> = sample
+        .omits_index(first)
+        .then(String::new)
+        .into_iter()
+        .chain(cells)
+        .collect();
     // The rows decide only whether columns without a name follow.
     if first.fits(sample.filled) {
         names.resize(sample.filled, String::new());
     }
-    Columns { format, fields: names.len(), filled: names.len(), names }
+    Columns {
+        format,
+        fields: names.len(),
+        filled: names.len(),
+        names,
+    }
 }
 
 /// A warning about the rows above the data, unless all are remarks.
 fn left_out(lines: &Lines, sample: &Sample, start: header::Start) -> Option<String> {
     let above = &sample.split.rows[..start.row + usize::from(start.header)];
-    let (name, line) =
-        (lines.blocks.input.name(), lines.line + above.iter().rfind(|row| !sample.split.is_remark(row))?.line);
-    Some(format!("{name}: the text up to line {line} is taken for a title or a header, not for data"))
+    let (name, line) = (
+        lines.blocks.input.name(),
+        lines.line + above.iter().rfind(|row| !sample.split.is_remark(row))?.line,
+    );
+    Some(format!(
+        "{name}: the text up to line {line} is taken for a title or a header, not for data"
+    ))
 }
 
 /// Reads an ARFF file up to its first row.

@@ -24,8 +24,13 @@ impl Reader {
     /// As [`Reader::training`], but instances past the memory allowed go to the spool, which then does the training.
     /// The types of the columns are recognised from the rows that fit.
     pub fn spooling(input: Input, options: &ReadOptions, spool: &mut Spool<impl Shelf>) -> Result<Training, Error> {
-        let (mut training, mut reader) =
-            (Training { dataset: Dataset::default(), origin: Origin::default() }, Reader::labelled(input, options));
+        let (mut training, mut reader) = (
+            Training {
+                dataset: Dataset::default(),
+                origin: Origin::default(),
+            },
+            Reader::labelled(input, options),
+        );
         training.add(&mut reader, |training, reader| {
             if !spool.is_due(&training.dataset) {
                 return Ok(());
@@ -34,7 +39,9 @@ impl Reader {
                 training.recognise(&reader.typing()?, options)?;
                 reader.expect_numbers(&training.dataset.schema);
             }
-            spool.take(&mut training.dataset).map_err(|error| training.origin.locate(error))
+            spool
+                .take(&mut training.dataset)
+                .map_err(|error| training.origin.locate(error))
         })?;
         training.origin.form = reader.form();
         if spool.is_empty() {
@@ -45,12 +52,24 @@ impl Reader {
 
     /// Reads several such files as one data set. The columns of the others are matched to those of the first.
     pub fn training_from(inputs: impl IntoIterator<Item = Input>, options: &ReadOptions) -> Result<Training, Error> {
-        let mut training = Training { dataset: Dataset::default(), origin: Origin::default() };
+        let mut training = Training {
+            dataset: Dataset::default(),
+            origin: Origin::default(),
+        };
         let (mut typing, mut class_spellings) = (None, Default::default());
         for input in inputs {
             let (schema, width) = (training.dataset.schema.clone(), training.dataset.width());
-            let known = Known { schema, width, model: None, class: ClassColumn::Needed };
-            let expected = if typing.is_none() { Expected::Labelled } else { Expected::Like(Box::new(known)) };
+            let known = Known {
+                schema,
+                width,
+                model: None,
+                class: ClassColumn::Needed,
+            };
+            let expected = if typing.is_none() {
+                Expected::Labelled
+            } else {
+                Expected::Like(Box::new(known))
+            };
             let mut reader = Reader::new(input, options, expected);
             reader.class_spellings = class_spellings;
             training.add(&mut reader, |_, _| Ok(()))?;
@@ -66,7 +85,11 @@ impl Reader {
     /// Reads all rows of a file of instances to add to a model or to remove from it.
     pub fn changes_for(input: Input, options: &ReadOptions, model: &Model) -> Result<(Vec<Examples>, Origin), Error> {
         let (places, schema) = (Places::of_file(input.name()), model.schema().clone());
-        let mut origin = Origin { places, schema, ..Origin::default() };
+        let mut origin = Origin {
+            places,
+            schema,
+            ..Origin::default()
+        };
         let (mut batches, mut skips) = (Vec::new(), Skips::default());
         for records in Reader::examples_for(input, options, model) {
             let records = records?;
@@ -81,13 +104,24 @@ impl Reader {
 
     /// What the options and the file's own declarations say about the types, once the first batch is read.
     fn typing(&self) -> Result<Typing, Error> {
-        let (Some(table), options) = (&self.table, self.options()) else { return Ok(Typing::default()) };
+        let (Some(table), options) = (&self.table, self.options()) else {
+            return Ok(Typing::default());
+        };
         let (layout, commas_likely) = (&table.layout, table.commas_likely());
         let declared = layout.features.iter().filter_map(|&field| table.attributes.get(field));
-        let given =
-            options.types(&layout.schema, layout.features.len()).map_err(|error| Error::about(self.name(), error))?;
-        let numeric = declared.map(|attribute| attribute.numeric).enumerate().chain(given).collect();
-        Ok(Typing { numeric, decimal: options.decimal, commas_likely })
+        let given = options
+            .types(&layout.schema, layout.features.len())
+            .map_err(|error| Error::about(self.name(), error))?;
+        let numeric = declared
+            .map(|attribute| attribute.numeric)
+            .enumerate()
+            .chain(given)
+            .collect();
+        Ok(Typing {
+            numeric,
+            decimal: options.decimal,
+            commas_likely,
+        })
     }
 
     fn form(&self) -> String {
@@ -101,7 +135,11 @@ impl Reader {
                 if table.titles == 1 { "" } else { "s" }
             );
         }
-        form + if table.layout.indexed { ", an index column left out" } else { "" }
+        form + if table.layout.indexed {
+            ", an index column left out"
+        } else {
+            ""
+        }
     }
 }
 
@@ -125,12 +163,18 @@ impl Training {
             }
             self.origin.places.extend(&records.lines);
             skips.add(&records);
-            self.dataset.add(&records.into_examples()).map_err(|error| Error::file(reader.name(), error))?;
+            self.dataset
+                .add(&records.into_examples())
+                .map_err(|error| Error::file(reader.name(), error))?;
             after_batch(self, reader)?;
         }
         self.origin.warnings.extend(skips.warning(reader.name()));
         let is_empty = self.origin.sizes().last() == Some(&0);
-        if is_empty { Err(Error::file(reader.name(), nimbl_engine::Error::NoInstances)) } else { Ok(()) }
+        if is_empty {
+            Err(Error::file(reader.name(), nimbl_engine::Error::NoInstances))
+        } else {
+            Ok(())
+        }
     }
 
     fn recognise(&mut self, typing: &Typing, options: &ReadOptions) -> Result<(), Error> {
@@ -141,14 +185,20 @@ impl Training {
             (rows @ 50.., classes) if classes * 10 >= rows * 9 => Some("nearly every row has a class of its own"),
             _ => None,
         };
-        let warning =
-            odd_classes.map(|odd| format!("{}: {odd}; name another class column with --class", origin.places.name()));
+        let warning = odd_classes.map(|odd| {
+            format!(
+                "{}: {odd}; name another class column with --class",
+                origin.places.name()
+            )
+        });
         origin.warnings.extend(warning);
         if options.is_literal() {
             let numeric = typing.numeric.iter().filter(|(_, numeric)| **numeric);
             origin.options.feature_metrics = numeric.map(|(&feature, _)| (feature, Metric::Numeric)).collect();
         } else {
-            origin.doubts = dataset.recognise(typing).map_err(|error| origin.locate_with(error, true))?;
+            origin.doubts = dataset
+                .recognise(typing)
+                .map_err(|error| origin.locate_with(error, true))?;
             origin
                 .doubts
                 .retain(|(feature, doubt)| *doubt == Doubt::Identifier || !typing.numeric.contains_key(feature));

@@ -36,7 +36,11 @@ pub struct Writer {
 impl Writer {
     /// Starts writing.
     pub fn new(output: Output, emit: Emit) -> Writer {
-        Writer { output, emit, next_line: None }
+        Writer {
+            output,
+            emit,
+            next_line: None,
+        }
     }
 
     /// Writes a batch and passes it on, so that the other end of a pipe is not kept waiting.
@@ -44,7 +48,8 @@ impl Writer {
     /// A skipped row keeps its place: as it was, as an empty line, or as an object that says why. Among rows of words,
     /// an empty line is kept too, since it ends a sentence.
     pub fn write(&mut self, records: &Records, predictions: &[Prediction]) -> Result<(), Error> {
-        self.write_batch(records, predictions).map_err(|source| self.output.failure(source))
+        self.write_batch(records, predictions)
+            .map_err(|source| self.output.failure(source))
     }
 
     /// Makes the output final.
@@ -63,7 +68,11 @@ impl Writer {
             self.output.write_all(&records.heading)?;
         }
         for (row, prediction) in predictions.iter().enumerate() {
-            let (line, source, label) = (records.lines[row], records.source.cell(row, 0), prediction.label.as_bytes());
+            let (line, source, label) = (
+                records.lines[row],
+                records.source.cell(row, 0),
+                prediction.label.as_bytes(),
+            );
             while let Some(earlier) = skipped.next_if(|skipped| skipped.line < line) {
                 self.write_skipped(earlier, style)?;
             }
@@ -96,7 +105,9 @@ impl Writer {
     /// Writes the empty lines that stood between the last row and this line, if they are kept.
     #[inline]
     fn write_breaks(&mut self, line: u64, style: Style) -> io::Result<()> {
-        let Some(next_line) = &mut self.next_line else { return Ok(()) };
+        let Some(next_line) = &mut self.next_line else {
+            return Ok(());
+        };
         (std::mem::replace(next_line, line)..line).try_for_each(|_| self.output.write_all(style.ending))
     }
 
@@ -117,23 +128,44 @@ fn write_row(output: &mut Output, row: &[u8], label: &[u8], style: Style) -> io:
     let (format, separator) = (style.dialect.format, style.dialect.format.separator());
     if format == Format::Arff {
         let (end, sparse) = arff::end_of_values(row);
-        let comma = if row[..end].trim_ascii_end().ends_with(b"{") { "" } else { "," };
-        let index = if sparse { format!("{} ", style.width) } else { String::new() };
-        return output
-            .write_all(&[&row[..end], comma.as_bytes(), index.as_bytes(), &arff::quote(label), &row[end..]].concat());
+        let comma = if row[..end].trim_ascii_end().ends_with(b"{") {
+            ""
+        } else {
+            ","
+        };
+        let index = if sparse {
+            format!("{} ", style.width)
+        } else {
+            String::new()
+        };
+        return output.write_all(
+            &[
+                &row[..end],
+                comma.as_bytes(),
+                index.as_bytes(),
+                &arff::quote(label),
+                &row[end..],
+            ]
+            .concat(),
+        );
     }
     output.write_all(row)?;
     output.write_all(&[separator])?;
     match format {
         Format::Columns => output.write_all(label),
-        _ => write_label(output, label, |byte| byte == separator || byte == b'"' && style.dialect.quotes),
+        _ => write_label(output, label, |byte| {
+            byte == separator || byte == b'"' && style.dialect.quotes
+        }),
     }
 }
 
 /// Writes a label, in quotes if it holds a line break or a `special` byte.
 #[inline]
 fn write_label(output: &mut Output, label: &[u8], special: impl Fn(u8) -> bool) -> io::Result<()> {
-    if !label.iter().any(|&byte| byte == b'\r' || byte == b'\n' || special(byte)) {
+    if !label
+        .iter()
+        .any(|&byte| byte == b'\r' || byte == b'\n' || special(byte))
+    {
         return output.write_all(label);
     }
     let pieces: Vec<_> = label.split(|&byte| byte == b'"').collect();
@@ -156,7 +188,14 @@ struct JsonLine<'a> {
 
 impl<'a> JsonLine<'a> {
     fn new(prediction: &'a Prediction, expected: Option<Text>) -> Self {
-        let Prediction { label, distance, tie, distribution, neighbours, .. } = prediction;
+        let Prediction {
+            label,
+            distance,
+            tie,
+            distribution,
+            neighbours,
+            ..
+        } = prediction;
         JsonLine {
             label,
             expected,

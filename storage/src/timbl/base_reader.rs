@@ -31,7 +31,10 @@ pub(crate) fn starts_as_base(text: &[u8]) -> bool {
 /// Reads an instance base: hashed or not, complete or pruned. `format` is that of the data behind it, if known.
 pub fn read_instance_base(input: Input, format: Option<DataFormat>) -> Result<InstanceTree, Error> {
     let (name, mut blocks, mut line) = (input.name.clone(), Blocks::new(input), 1);
-    let mut parser = Parser { escaped: format.is_none_or(DataFormat::escapes), ..Parser::default() };
+    let mut parser = Parser {
+        escaped: format.is_none_or(DataFormat::escapes),
+        ..Parser::default()
+    };
     parser.tree.bins = Options::default().bins;
     let fail = |line, problem| Error::line(&name, line, format!("{problem}; is this a whole TiMBL instance base?"));
     while let Some(block) = blocks.next(line)? {
@@ -40,7 +43,11 @@ pub fn read_instance_base(input: Input, format: Option<DataFormat>) -> Result<In
         line += memchr::memchr_iter(b'\n', &block[..block.len() - rest.len()]).count() as u64;
         outcome.map_err(|problem| fail(line, problem))?;
     }
-    if parser.stage == Stage::Done { Ok(parser.tree) } else { Err(fail(line, "the file ends before its tree does")) }
+    if parser.stage == Stage::Done {
+        Ok(parser.tree)
+    } else {
+        Err(fail(line, "the file ends before its tree does"))
+    }
 }
 
 /// What the parser expects next.
@@ -75,8 +82,13 @@ struct Parser {
 impl Parser {
     /// Reads whole lines. After a problem, `rest` starts where it lies.
     fn read(&mut self, rest: &mut &[u8]) -> Result<(), Problem> {
-        while matches!(self.stage, Stage::Status | Stage::Header | Stage::Classes | Stage::Tokens) {
-            let Some(len) = memchr::memchr(b'\n', rest) else { return Ok(()) };
+        while matches!(
+            self.stage,
+            Stage::Status | Stage::Header | Stage::Classes | Stage::Tokens
+        ) {
+            let Some(len) = memchr::memchr(b'\n', rest) else {
+                return Ok(());
+            };
             if self.stage != Stage::Status && rest.starts_with(b"(") {
                 self.stage = Stage::Root;
                 break;
@@ -125,7 +137,11 @@ impl Parser {
             (stage, _) => {
                 let tab = memchr::memchr(b'\t', line).ok_or("expected a number, a tab and a name")?;
                 let name = self.name(&line[tab + 1..]);
-                let names = if stage == Stage::Classes { &mut self.tree.classes } else { &mut self.tree.tokens };
+                let names = if stage == Stage::Classes {
+                    &mut self.tree.classes
+                } else {
+                    &mut self.tree.tokens
+                };
                 names.push(name);
                 parse(&line[..tab])
                     .filter(|&number: &usize| number == names.len())
@@ -137,9 +153,20 @@ impl Parser {
 
     fn read_header(&mut self, line: &str) -> Result<(), Problem> {
         let features = |list: &str| {
-            let numbers = list.split(|letter| ",<>. ".contains(letter)).filter(|number| !number.is_empty());
-            let feature = |number: &str| number.parse::<usize>().ok()?.checked_sub(1).filter(|&own| own < MAX_FEATURES);
-            numbers.map(feature).collect::<Option<Vec<_>>>().ok_or("expected feature numbers")
+            let numbers = list
+                .split(|letter| ",<>. ".contains(letter))
+                .filter(|number| !number.is_empty());
+            let feature = |number: &str| {
+                number
+                    .parse::<usize>()
+                    .ok()?
+                    .checked_sub(1)
+                    .filter(|&own| own < MAX_FEATURES)
+            };
+            numbers
+                .map(feature)
+                .collect::<Option<Vec<_>>>()
+                .ok_or("expected feature numbers")
         };
         match line.split_once([':', ' ']).map(|(key, value)| (key, value.trim())) {
             Some(("Permutation", list)) => {
@@ -164,7 +191,11 @@ impl Parser {
         }
         // The root's counts list the classes in class order, so its own label must not be numbered before them.
         let root_label = (self.depth == 0 && self.hashed != Some(true)).then(|| word(rest));
-        let mut label = if root_label.is_none() { self.read_name(rest, true)? } else { 0 };
+        let mut label = if root_label.is_none() {
+            self.read_name(rest, true)?
+        } else {
+            0
+        };
         let first_tally = self.tree.tallies.len();
         if take(rest, b'{') {
             self.read_tallies(rest)?;
@@ -173,7 +204,12 @@ impl Parser {
             label = self.read_name(&mut name, true)?;
         }
         let tallies = (self.tree.tallies.len() - first_tally) as u32;
-        self.tree.nodes.push(TreeNode { depth: self.depth, token, label, tallies });
+        self.tree.nodes.push(TreeNode {
+            depth: self.depth,
+            token,
+            label,
+            tallies,
+        });
         self.stage = Stage::InNode;
         Ok(())
     }
@@ -191,10 +227,15 @@ impl Parser {
             skip_spaces(rest);
             if !matches!(rest.first(), Some(b',' | b'}')) {
                 let len = rest.iter().take_while(|byte| !b" ,}\n".contains(byte)).count();
-                let number = rest.split_off(..len).and_then(parse_number).ok_or("expected `,`, `}` or a weight")?;
+                let number = rest
+                    .split_off(..len)
+                    .and_then(parse_number)
+                    .ok_or("expected `,`, `}` or a weight")?;
                 weight = Some(if number > 0.0 { number } else { 1.0 });
             }
-            self.tree.tallies.extend((count > 0).then_some(TreeTally { class, count, weight }));
+            self.tree
+                .tallies
+                .extend((count > 0).then_some(TreeTally { class, count, weight }));
             if !take(rest, b',') {
                 return if take(rest, b'}') { Ok(()) } else { Err("expected `}`") };
             }
@@ -205,15 +246,23 @@ impl Parser {
     #[inline(always)]
     fn read_name(&mut self, rest: &mut &[u8], is_class: bool) -> Result<u32, Problem> {
         if self.hashed == Some(true) {
-            let listed = if is_class { self.tree.classes.len() } else { self.tree.tokens.len() };
+            let listed = if is_class {
+                self.tree.classes.len()
+            } else {
+                self.tree.tokens.len()
+            };
             let place = integer(rest).and_then(|number| number.checked_sub(1));
-            return place.filter(|&place| (place as usize) < listed).ok_or("expected the number of a listed name");
+            return place
+                .filter(|&place| (place as usize) < listed)
+                .ok_or("expected the number of a listed name");
         }
         self.read_spelled_name(rest, is_class)
     }
 
     fn read_spelled_name(&mut self, rest: &mut &[u8], is_class: bool) -> Result<u32, Problem> {
-        let stored = Some(word(rest)).filter(|word| !word.is_empty()).ok_or("expected a name")?;
+        let stored = Some(word(rest))
+            .filter(|word| !word.is_empty())
+            .ok_or("expected a name")?;
         if let Some(&place) = if is_class { &self.classes } else { &self.tokens }.get(stored) {
             return Ok(place);
         }
@@ -228,7 +277,11 @@ impl Parser {
     }
 
     fn name(&self, stored: &[u8]) -> Text {
-        if self.escaped { unstored(stored)[..].into() } else { stored.into() }
+        if self.escaped {
+            unstored(stored)[..].into()
+        } else {
+            stored.into()
+        }
     }
 }
 

@@ -80,20 +80,43 @@ fn spell(names: &[Text], style: BaseStyle) -> io::Result<Vec<Vec<u8>>> {
 }
 
 fn write_header(output: &mut impl Write, model: &Model, tree: &InstanceTree, hashed: bool) -> io::Result<()> {
-    let list =
-        |features: &[usize]| features.iter().map(|feature| (feature + 1).to_string()).collect::<Vec<_>>().join(", ");
+    let list = |features: &[usize]| {
+        features
+            .iter()
+            .map(|feature| (feature + 1).to_string())
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     let features = model.features();
-    let ignored: Vec<_> = (0..tree.width).filter(|&feature| features[feature].level.is_none()).collect();
-    let ignored = if ignored.is_empty() { String::new() } else { format!("! {}", list(&ignored)) };
+    let ignored: Vec<_> = (0..tree.width)
+        .filter(|&feature| features[feature].level.is_none())
+        .collect();
+    let ignored = if ignored.is_empty() {
+        String::new()
+    } else {
+        format!("! {}", list(&ignored))
+    };
     writeln!(output, "# Status: {}", if tree.pruned { "pruned" } else { "complete" })?;
-    writeln!(output, "# Permutation: < {}{ignored} >\n# Numeric: {}.", list(&tree.order), list(&tree.numeric))?;
+    writeln!(
+        output,
+        "# Permutation: < {}{ignored} >\n# Numeric: {}.",
+        list(&tree.order),
+        list(&tree.numeric)
+    )?;
     if !tree.numeric.is_empty() {
         let ranges = features.iter().zip(1..).filter_map(|(feature, number): (_, usize)| {
-            feature.range.map(|(min, max)| format!("{number} [{}-{}] ", General::short(min, 6), General::short(max, 6)))
+            feature
+                .range
+                .map(|(min, max)| format!("{number} [{}-{}] ", General::short(min, 6), General::short(max, 6)))
         });
         writeln!(output, "# Ranges: {}.", ranges.collect::<Vec<_>>().join(", "))?;
     }
-    writeln!(output, "# Bin_Size: {}\n# Version 4{}\n#", tree.bins, if hashed { " (Hashed)" } else { "" })
+    writeln!(
+        output,
+        "# Bin_Size: {}\n# Version 4{}\n#",
+        tree.bins,
+        if hashed { " (Hashed)" } else { "" }
+    )
 }
 
 /// Ends the last node, and this many above it.
@@ -104,7 +127,11 @@ fn close(text: &mut Vec<u8>, ancestors: u32) {
 
 #[inline]
 fn push_name(text: &mut Vec<u8>, names: &[Vec<u8>], place: u32, style: BaseStyle) {
-    if style.hashed { push_integer(text, place + 1) } else { text.extend_from_slice(&names[place as usize]) }
+    if style.hashed {
+        push_integer(text, place + 1)
+    } else {
+        text.extend_from_slice(&names[place as usize])
+    }
 }
 
 fn push_tallies(text: &mut Vec<u8>, tallies: &[TreeTally], classes: &[Vec<u8>], style: BaseStyle) {
@@ -115,7 +142,12 @@ fn push_tallies(text: &mut Vec<u8>, tallies: &[TreeTally], classes: &[Vec<u8>], 
         push_integer(text, tally.count);
         if let Some(weight) = tally.weight {
             text.push(b' ');
-            if style.hashed { General::short(weight, 6) } else { General::padded(weight, 6) }.push(text);
+            if style.hashed {
+                General::short(weight, 6)
+            } else {
+                General::padded(weight, 6)
+            }
+            .push(text);
         }
     }
     text.extend_from_slice(if tallies.is_empty() { b"" } else { b" }" });

@@ -42,7 +42,16 @@ impl DataReader {
     /// Starts on a file.
     pub fn new(input: Input, layout: Layout) -> DataReader {
         let (places, blocks, text) = (Places::of_file(input.name()), Blocks::new(input), Arc::default());
-        DataReader { blocks, layout, text, unread: 0..0, line: 0, places, in_data: false, failed: false }
+        DataReader {
+            blocks,
+            layout,
+            text,
+            unread: 0..0,
+            line: 0,
+            places,
+            in_data: false,
+            failed: false,
+        }
     }
 
     /// The layout, with the format and the number of features once a row has been read.
@@ -53,10 +62,16 @@ impl DataReader {
     /// Adds all rows to a data set, and hands each batch to `keep`. A file without rows is an error.
     pub fn read_into(&mut self, dataset: &mut Dataset, mut keep: impl FnMut(Batch)) -> Result<(), Error> {
         while let Some(batch) = self.next().transpose()? {
-            dataset.add(&batch.examples).map_err(|error| self.places.locate(error))?;
+            dataset
+                .add(&batch.examples)
+                .map_err(|error| self.places.locate(error))?;
             keep(batch);
         }
-        if self.places.is_empty() { Err(self.places.locate(EngineError::NoInstances)) } else { Ok(()) }
+        if self.places.is_empty() {
+            Err(self.places.locate(EngineError::NoInstances))
+        } else {
+            Ok(())
+        }
     }
 
     /// Where the rows that were read stood.
@@ -68,13 +83,18 @@ impl DataReader {
         let ([mut cells, mut classes, mut echoes], mut examples) = ([const { Vec::new() }; 3], Examples::default());
         while classes.is_empty() {
             if self.unread.is_empty() {
-                let Some(mut block) = self.blocks.next(self.line + 1)? else { return Ok(None) };
+                let Some(mut block) = self.blocks.next(self.line + 1)? else {
+                    return Ok(None);
+                };
                 self.unread = 0..block.len();
                 block.extend_from_slice(IMPLIED);
                 self.text = Arc::new(block);
             }
             let text = Arc::clone(&self.text);
-            self.layout.format = self.layout.format.or_else(|| self.layout.recognise(&text, self.unread.clone()));
+            self.layout.format = self
+                .layout
+                .format
+                .or_else(|| self.layout.recognise(&text, self.unread.clone()));
             cells.reserve(self.unread.len() / 3);
             while cells.len() < BATCH_CELLS
                 && let Some(line) = next_line(&text, &mut self.unread)
@@ -83,7 +103,11 @@ impl DataReader {
                 if self.holds_row(slice(&text, line)) {
                     let (first, class) = (cells.len(), self.read_row(&text, line, &mut cells, &mut examples));
                     let class = class.map_err(|problem| Error::line(self.places.name(), self.line, problem))?;
-                    echoes.extend(self.layout.format.map(|format| format.echo(&text, &cells[first..], class)));
+                    echoes.extend(
+                        self.layout
+                            .format
+                            .map(|format| format.echo(&text, &cells[first..], class)),
+                    );
                     classes.push(class);
                     self.places.push(self.line);
                 }
@@ -92,7 +116,11 @@ impl DataReader {
         examples.features = Rows::from_spans(Arc::clone(&self.text), cells, self.layout.features.unwrap_or(0));
         examples.classes = examples.features.with_spans(classes, 1);
         let echoes = examples.features.with_spans(echoes, 1);
-        Ok(self.layout.format.map(|format| Batch { examples, format, echoes }))
+        Ok(self.layout.format.map(|format| Batch {
+            examples,
+            format,
+            echoes,
+        }))
     }
 
     #[inline]
@@ -118,7 +146,9 @@ impl DataReader {
         split(text, line, format, self.layout.size(format)?, cells)?;
         let found = cells.len() - first;
         if found < 2 {
-            return Err(format!("read as {format}, the line has no feature beside its class; check it, or give -F"));
+            return Err(format!(
+                "read as {format}, the line has no feature beside its class; check it, or give -F"
+            ));
         }
         let expected = *self.layout.features.get_or_insert(found - 1) + 1;
         if found != expected {
@@ -128,9 +158,18 @@ impl DataReader {
         }
         let class = match self.layout.class_field.unwrap_or(found - 1) {
             field if field < found => cells.remove(first + field),
-            field => return Err(format!("-T asks for field {}, but the line has {found}", field.saturating_add(1))),
+            field => {
+                return Err(format!(
+                    "-T asks for field {}, but the line has {found}",
+                    field.saturating_add(1)
+                ));
+            }
         };
-        if class.start == class.end { Err("the class is empty; give every line one".into()) } else { Ok(class) }
+        if class.start == class.end {
+            Err("the class is empty; give every line one".into())
+        } else {
+            Ok(class)
+        }
     }
 }
 

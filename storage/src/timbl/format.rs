@@ -40,7 +40,11 @@ impl DataFormat {
 
     #[inline]
     pub(super) fn push_name(self, text: &mut Vec<u8>, name: &[u8]) {
-        if self.escapes() { push_stored(text, name) } else { text.extend_from_slice(name) }
+        if self.escapes() {
+            push_stored(text, name)
+        } else {
+            text.extend_from_slice(name)
+        }
     }
 
     #[inline]
@@ -56,9 +60,15 @@ impl DataFormat {
     /// The text from a row's first feature to its class, if spelling the fields one by one would give just that.
     #[inline]
     pub(super) fn echo(self, text: &[u8], features: &[Span], class: Span) -> Span {
-        let whole = Span { start: features[0].start, end: class.end };
-        let filled =
-            || features.iter().fold(class.end - class.start, |filled, cell| filled + cell.end - cell.start + 1);
+        let whole = Span {
+            start: features[0].start,
+            end: class.end,
+        };
+        let filled = || {
+            features.iter().fold(class.end - class.start, |filled, cell| {
+                filled + cell.end - cell.start + 1
+            })
+        };
         let is_escaped = |any: bool, &byte: &u8| any | (byte < b' ') | (byte == b'\\');
         let fits = || features[features.len() - 1].end < class.start && whole.end - whole.start == filled();
         match self {

@@ -83,9 +83,15 @@ impl Layout {
     pub(super) fn recognise(&self, text: &[u8], mut unread: Range<usize>) -> Option<DataFormat> {
         let lines = std::iter::from_fn(|| next_line(text, &mut unread)).filter(|line| line.start < line.end);
         let mut lines: Vec<Span> = lines.collect();
-        let uncommented = lines.iter().map(|&line| slice(text, line)).find(|line| !line.starts_with(b"%"));
-        if uncommented.is_some_and(|line| [&b"@relation"[..], b"@attribute"].iter().any(|word| starts_with(line, word)))
-        {
+        let uncommented = lines
+            .iter()
+            .map(|&line| slice(text, line))
+            .find(|line| !line.starts_with(b"%"));
+        if uncommented.is_some_and(|line| {
+            [&b"@relation"[..], b"@attribute"]
+                .iter()
+                .any(|word| starts_with(line, word))
+        }) {
             return Some(DataFormat::Arff);
         }
         lines.truncate(SAMPLE_LINES);
@@ -94,7 +100,9 @@ impl Layout {
         }
         let first = slice(text, *lines.first()?);
         let opens_group = |line: &Span| {
-            let group = slice(text, *line).strip_prefix(b"(").and_then(|rest| rest.split(|&byte| byte == b',').next());
+            let group = slice(text, *line)
+                .strip_prefix(b"(")
+                .and_then(|rest| rest.split(|&byte| byte == b',').next());
             group.and_then(parse::<usize>).is_some() && slice(text, *line).contains(&b')')
         };
         if lines.iter().all(opens_group) {
@@ -115,6 +123,9 @@ impl Layout {
             let expected = self.features.map_or_else(|| fields(&lines[0]), |features| features + 1);
             expected > 1 && lines.iter().all(|line| fields(line) == expected)
         };
-        [guess, DataFormat::Columns, DataFormat::Tabbed, DataFormat::C45].into_iter().find(fits).or(Some(guess))
+        [guess, DataFormat::Columns, DataFormat::Tabbed, DataFormat::C45]
+            .into_iter()
+            .find(fits)
+            .or(Some(guess))
     }
 }

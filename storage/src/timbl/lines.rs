@@ -77,7 +77,11 @@ pub struct LineWriter<'a> {
 impl<'a> LineWriter<'a> {
     /// Starts writing.
     pub fn new(output: Output, model: &'a Model, fields: Fields) -> Self {
-        let levels = model.features().iter().filter(|feature| feature.level.is_some()).count();
+        let levels = model
+            .features()
+            .iter()
+            .filter(|feature| feature.level.is_some())
+            .count();
         LineWriter {
             output,
             model,
@@ -107,7 +111,8 @@ impl<'a> LineWriter<'a> {
     }
 
     fn flush(&mut self) -> Result<(), Error> {
-        self.output.write_with(|output| output.write_all(&self.text).and_then(|()| output.flush()))?;
+        self.output
+            .write_with(|output| output.write_all(&self.text).and_then(|()| output.flush()))?;
         self.text.clear();
         Ok(())
     }
@@ -129,7 +134,10 @@ impl<'a> LineWriter<'a> {
             return self.text.extend_from_slice(&self.answer_text[known.clone()]);
         }
         let (start, kept) = (self.text.len(), self.answer_text.len());
-        self.push_answer(&mut self.model.node_prediction(&answer, Distribution::All).unwrap_or(answer), format);
+        self.push_answer(
+            &mut self.model.node_prediction(&answer, Distribution::All).unwrap_or(answer),
+            format,
+        );
         if kept < KEPT_ANSWERS {
             self.answer_text.extend_from_slice(&self.text[start..]);
             self.answers.insert(node, kept..self.answer_text.len());
@@ -145,7 +153,11 @@ impl<'a> LineWriter<'a> {
         prediction.rescale(fields.normalisation, fields.beam, self.model);
         self.text.extend_from_slice(prediction.label.as_bytes());
         if fields.confidence {
-            let spell = if fields.distance || fields.neighbours.is_some() { General::padded } else { General::short };
+            let spell = if fields.distance || fields.neighbours.is_some() {
+                General::padded
+            } else {
+                General::short
+            };
             self.text.extend_from_slice(b" [");
             spell(prediction.score, 6).push(&mut self.text);
             self.text.push(b']');
@@ -165,8 +177,12 @@ impl<'a> LineWriter<'a> {
         if fields.depth {
             let partial = matches!(algorithm, Algorithm::IgTree | Algorithm::Tribl2) || prediction.from_inner_node;
             self.text.push(b' ');
-            push_integer(&mut self.text, if partial { prediction.depth } else { self.model.width() });
-            self.text.extend_from_slice(if prediction.from_inner_node { b":N" } else { b":L" });
+            push_integer(
+                &mut self.text,
+                if partial { prediction.depth } else { self.model.width() },
+            );
+            self.text
+                .extend_from_slice(if prediction.from_inner_node { b":N" } else { b":L" });
         }
         self.text.push(b'\n');
     }
@@ -179,12 +195,16 @@ impl<'a> LineWriter<'a> {
         for (feature, value) in batch.examples.features.row(row).enumerate() {
             batch.format.push_value(&mut self.text, feature, value, false);
         }
-        batch.format.push_field(&mut self.text, batch.examples.classes.cell(row, 0), false);
+        batch
+            .format
+            .push_field(&mut self.text, batch.examples.classes.cell(row, 0), false);
     }
 
     /// Whether an identical vector decided without a search. TiMBL then lists the test line as the neighbour.
     fn matched_whole(&self, batch: &Batch, row: usize, prediction: &Prediction) -> bool {
-        let ([slot], options) = (&prediction.neighbours[..], self.model.options()) else { return false };
+        let ([slot], options) = (&prediction.neighbours[..], self.model.options()) else {
+            return false;
+        };
         let equal = |vector: &Neighbour| {
             let mut pairs = vector.values.iter().zip(batch.examples.features.row(row));
             pairs.all(|(stored, value)| stored.as_ref().is_none_or(|stored| stored.as_bytes() == value))
@@ -205,7 +225,10 @@ impl<'a> LineWriter<'a> {
             return self.text.push(b'\n');
         };
         self.text.extend_from_slice(b", ");
-        push_integer(&mut self.text, slot.counts.iter().map(|class| class.score as u64).sum::<u64>());
+        push_integer(
+            &mut self.text,
+            slot.counts.iter().map(|class| class.score as u64).sum::<u64>(),
+        );
         self.text.extend_from_slice(b" Neighbor(s) at distance: \t");
         self.push_distance(slot.distance);
         if slot.vectors.len() >= most {

@@ -14,12 +14,19 @@ pub struct General {
 impl General {
     /// `%.{digits}g`, for 1 to 17 digits.
     pub fn short(number: f64, digits: usize) -> General {
-        General { number, digits: digits.clamp(1, 17), padded: false }
+        General {
+            number,
+            digits: digits.clamp(1, 17),
+            padded: false,
+        }
     }
 
     /// `%#.{digits}g`, which keeps the point and trailing zeros.
     pub fn padded(number: f64, digits: usize) -> General {
-        General { padded: true, ..General::short(number, digits) }
+        General {
+            padded: true,
+            ..General::short(number, digits)
+        }
     }
 
     pub(super) fn push(self, text: &mut Vec<u8>) {
@@ -71,7 +78,11 @@ fn significant_digits(number: f64, digits: &mut [u8]) -> i32 {
     // 17 digits, a point and an exponent always fit.
     _ = write!(buffer, "{number:.*e}", digits.len() - 1);
     let mut pieces = buffer.get_ref()[..buffer.position() as usize].split(|&byte| byte == b'e');
-    let mantissa = pieces.next().unwrap_or_default().iter().filter(|byte| byte.is_ascii_digit());
+    let mantissa = pieces
+        .next()
+        .unwrap_or_default()
+        .iter()
+        .filter(|byte| byte.is_ascii_digit());
     digits.iter_mut().zip(mantissa).for_each(|(digit, &byte)| *digit = byte);
     pieces.next().and_then(parse).unwrap_or(0)
 }

@@ -21,7 +21,8 @@ pub(super) fn next_line(text: &[u8], unread: &mut Range<usize>) -> Option<Span> 
 }
 
 pub(super) fn starts_with(line: &[u8], word: &[u8]) -> bool {
-    line.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+    line.get(..word.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(word))
 }
 
 /// Takes the last word off a line. Dots after it do not count.
@@ -29,7 +30,16 @@ pub(super) fn split_suffix(text: &[u8], line: Span) -> Option<(Span, &[u8])> {
     let bytes = slice(text, line);
     let bytes = bytes[..=bytes.iter().rposition(|&byte| byte != b'.')?].trim_ascii_end();
     let space = bytes.iter().rposition(u8::is_ascii_whitespace)?;
-    Some((trim_end(text, Span { end: line.start + space as u32, ..line }), &bytes[space + 1..]))
+    Some((
+        trim_end(
+            text,
+            Span {
+                end: line.start + space as u32,
+                ..line
+            },
+        ),
+        &bytes[space + 1..],
+    ))
 }
 
 /// Appends the fields of a line that ends in no white space. `size` is the length of a Compact field, and the number
@@ -51,7 +61,10 @@ pub(super) fn split(
             split_at(text, start, undotted, b',', |cell| cells.push(trim(text, cell)))
         }
         DataFormat::Compact if !(end - start).is_multiple_of(size) => {
-            return Err(format!("{} bytes do not make fields of {size}; check the line and -l", end - start));
+            return Err(format!(
+                "{} bytes do not make fields of {size}; check the line and -l",
+                end - start
+            ));
         }
         DataFormat::Compact => cells.extend((start..end).step_by(size).map(|start| span(start, start + size))),
         DataFormat::Sparse => return split_sparse(text, start, undotted, size, cells),
@@ -69,9 +82,15 @@ fn split_at(text: &[u8], mut start: usize, end: usize, separator: u8, mut take: 
 }
 
 fn feature_index(text: &[u8], features: usize) -> Result<usize, String> {
-    parse::<usize>(text).filter(|index| (1..=features).contains(index)).map(|index| index - 1).ok_or_else(|| {
-        format!("{:?} is no feature number from 1 to {features}; check the line and -N", String::from_utf8_lossy(text))
-    })
+    parse::<usize>(text)
+        .filter(|index| (1..=features).contains(index))
+        .map(|index| index - 1)
+        .ok_or_else(|| {
+            format!(
+                "{:?} is no feature number from 1 to {features}; check the line and -N",
+                String::from_utf8_lossy(text)
+            )
+        })
 }
 
 fn split_sparse(

@@ -23,7 +23,13 @@ fn figures(class: &ClassReport, total: u64) -> [f64; 5] {
     let recall = class.correct as f64 / class.support as f64;
     let fallout = (class.predicted - class.correct) as f64 / (total - class.support) as f64;
     let area = 0.5 * recall * fallout + recall * (1.0 - fallout) + 0.5 * ((1.0 - recall) * (1.0 - fallout));
-    [precision, recall, fallout, (2.0 * precision * recall) / (precision + recall), area]
+    [
+        precision,
+        recall,
+        fallout,
+        (2.0 * precision * recall) / (precision + recall),
+        area,
+    ]
 }
 
 /// Writes the summary of a report that was begun with the classes of this model.
@@ -34,7 +40,11 @@ pub fn write_summary(
     format: DataFormat,
     parts: SummaryParts,
 ) -> io::Result<()> {
-    let mut classes = if parts == SummaryParts::default() { Vec::new() } else { report.classes() };
+    let mut classes = if parts == SummaryParts::default() {
+        Vec::new()
+    } else {
+        report.classes()
+    };
     classes.truncate(model.classes().len());
     let name = |class: &ClassReport| {
         let mut name = Vec::new();
@@ -48,18 +58,36 @@ pub fn write_summary(
     if !classes.is_empty() {
         write_averages(output, &classes, report.total)?;
     }
-    write!(output, "overall accuracy:        {:.6}  ({}/{})", report.accuracy(), report.correct, report.total)?;
+    write!(
+        output,
+        "overall accuracy:        {:.6}  ({}/{})",
+        report.accuracy(),
+        report.correct,
+        report.total
+    )?;
     // An IGTree has no instances to match.
     if report.exact_matches > 0 && model.tree_size().is_none() {
         write!(output, ", of which {} exact matches ", report.exact_matches)?;
     }
     writeln!(output)?;
-    if let Report { ties: ties @ 1.., ties_resolved: resolved, .. } = *report {
+    if let Report {
+        ties: ties @ 1..,
+        ties_resolved: resolved,
+        ..
+    } = *report
+    {
         let (verb, noun) = if ties == 1 { ("was", "tie") } else { ("were", "ties") };
         let share = 100.0 * (resolved as f64 / ties as f64);
-        writeln!(output, "There {verb} {ties} {noun} of which {resolved} ({share:.2}%) {verb} correctly resolved")?;
+        writeln!(
+            output,
+            "There {verb} {ties} {noun} of which {resolved} ({share:.2}%) {verb} correctly resolved"
+        )?;
     }
-    if parts.confusion { write_confusion(output, report, &names) } else { Ok(()) }
+    if parts.confusion {
+        write_confusion(output, report, &names)
+    } else {
+        Ok(())
+    }
 }
 
 fn write_classes(output: &mut dyn Write, classes: &[ClassReport], names: &[Vec<u8>], total: u64) -> io::Result<()> {
@@ -71,11 +99,20 @@ fn write_classes(output: &mut dyn Write, classes: &[ClassReport], names: &[Vec<u
         output.write_all(name)?;
         write!(output, " | ")?;
         let (false_alarms, misses) = (class.predicted - class.correct, class.support - class.correct);
-        for count in [class.correct, false_alarms, total - class.support - false_alarms, misses] {
+        for count in [
+            class.correct,
+            false_alarms,
+            total - class.support - false_alarms,
+            misses,
+        ] {
             write!(output, "   \t{count}")?;
         }
         for figure in figures(class, total) {
-            if figure.is_nan() { write!(output, " \t (nan)\t") } else { write!(output, " \t{figure:.5}") }?;
+            if figure.is_nan() {
+                write!(output, " \t (nan)\t")
+            } else {
+                write!(output, " \t{figure:.5}")
+            }?;
         }
         writeln!(output)?;
     }
@@ -85,17 +122,27 @@ fn write_classes(output: &mut dyn Write, classes: &[ClassReport], names: &[Vec<u
 fn write_averages(output: &mut dyn Write, classes: &[ClassReport], total: u64) -> io::Result<()> {
     let support = classes.iter().map(|class| class.support).sum::<u64>().max(1) as f64;
     let averages = |figure: &dyn Fn(&ClassReport) -> Option<f64>| {
-        let defined = classes.iter().filter_map(|class| Some((figure(class)?, class.support as f64)));
-        let weighted = defined.clone().fold(0.0, |sum, (figure, support)| sum + figure * support);
+        let defined = classes
+            .iter()
+            .filter_map(|class| Some((figure(class)?, class.support as f64)));
+        let weighted = defined
+            .clone()
+            .fold(0.0, |sum, (figure, support)| sum + figure * support);
         let sum = defined.clone().fold(0.0, |sum, (figure, _)| sum + figure);
         (weighted / support, sum / defined.count().max(1) as f64)
     };
     // A class that occurs or is predicted, but never rightly, scores 0 rather than being left out.
     let (micro, macro_) =
         averages(&|class| (class.support + class.predicted > 0).then(|| figures(class, total)[3].max(0.0)));
-    writeln!(output, "F-Score beta=1, microav: {micro:.6}\nF-Score beta=1, macroav: {macro_:.6}")?;
+    writeln!(
+        output,
+        "F-Score beta=1, microav: {micro:.6}\nF-Score beta=1, macroav: {macro_:.6}"
+    )?;
     let (micro, macro_) = averages(&|class| Some(figures(class, total)[4]).filter(|area| !area.is_nan()));
-    writeln!(output, "AUC, microav:            {micro:.6}\nAUC, macroav:            {macro_:.6}")
+    writeln!(
+        output,
+        "AUC, microav:            {micro:.6}\nAUC, macroav:            {macro_:.6}"
+    )
 }
 
 fn write_confusion(output: &mut dyn Write, report: &Report, names: &[Vec<u8>]) -> io::Result<()> {
@@ -119,5 +166,9 @@ fn write_confusion(output: &mut dyn Write, report: &Report, names: &[Vec<u8>]) -
 /// Writes the file that `+%` asks for.
 pub fn write_percentage(output: &mut impl Write, report: &Report) -> io::Result<()> {
     let percentage = General::short(f64::from(report.correct as f32 / report.total as f32) * 100.0, 6);
-    writeln!(output, "{percentage}\ntested {} lines \ncorrect {} lines ", report.total, report.correct)
+    writeln!(
+        output,
+        "{percentage}\ntested {} lines \ncorrect {} lines ",
+        report.total, report.correct
+    )
 }

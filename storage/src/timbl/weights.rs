@@ -31,10 +31,17 @@ pub fn write_weights(output: &mut impl Write, model: &Model) -> io::Result<()> {
     writeln!(output, "# Lines of data: {}", model.instances())?;
     let section = |output: &mut dyn Write, title: &str, weight: &dyn Fn(&FeatureStatistics) -> Option<f64>| {
         writeln!(output, "{title}\n# Fea.\tWeight")?;
-        features.iter().zip(1..).try_for_each(|(feature, number): (&FeatureInfo, usize)| match feature.level {
-            Some(_) => writeln!(output, "{number}\t{}", General::short(weight(&feature.statistics).unwrap_or(0.0), 15)),
-            None => writeln!(output, "{number}\tIgnore"),
-        })
+        features
+            .iter()
+            .zip(1..)
+            .try_for_each(|(feature, number): (&FeatureInfo, usize)| match feature.level {
+                Some(_) => writeln!(
+                    output,
+                    "{number}\t{}",
+                    General::short(weight(&feature.statistics).unwrap_or(0.0), 15)
+                ),
+                None => writeln!(output, "{number}\tIgnore"),
+            })
     };
     if model.options().weighting == Weighting::StandardDeviation {
         section(output, "#\n# sd", &|own| own.standard_deviation)?;
@@ -62,14 +69,20 @@ pub struct WeightsFile {
 impl WeightsFile {
     /// Reads all sections.
     pub fn read(input: Input) -> Result<WeightsFile, Error> {
-        let mut file = WeightsFile { name: input.name.clone(), sections: BTreeMap::new() };
+        let mut file = WeightsFile {
+            name: input.name.clone(),
+            sections: BTreeMap::new(),
+        };
         let mut section = "";
         for (number, line) in read_list(input)? {
             if let Some(comment) = line.strip_prefix('#') {
-                section =
-                    SECTIONS.into_iter().find(|title| comment.trim().eq_ignore_ascii_case(title)).unwrap_or(section);
+                section = SECTIONS
+                    .into_iter()
+                    .find(|title| comment.trim().eq_ignore_ascii_case(title))
+                    .unwrap_or(section);
             } else {
-                file.add(section, &line).map_err(|problem| Error::line(&file.name, number, problem))?;
+                file.add(section, &line)
+                    .map_err(|problem| Error::line(&file.name, number, problem))?;
             }
         }
         Ok(file)
@@ -77,7 +90,11 @@ impl WeightsFile {
 
     fn add(&mut self, section: &'static str, line: &str) -> Result<(), &'static str> {
         let entry = line.split_once(char::is_whitespace).and_then(|(feature, weight)| {
-            let weight = if weight.trim() == "Ignore" { 0.0 } else { parse_number(weight.trim().as_bytes())? };
+            let weight = if weight.trim() == "Ignore" {
+                0.0
+            } else {
+                parse_number(weight.trim().as_bytes())?
+            };
             Some((feature.parse().ok()?, weight))
         });
         let (feature, weight) = entry.ok_or("expected a feature number and a weight, as in `3 0.25`")?;
@@ -92,17 +109,29 @@ impl WeightsFile {
         let title = weighting_name(weighting);
         let section = self.sections.get(title).or_else(|| self.sections.get(""));
         let section = section.ok_or_else(|| {
-            Error::file(&self.name, format!("it has no `{title}` weights; choose a section that it has"))
+            Error::file(
+                &self.name,
+                format!("it has no `{title}` weights; choose a section that it has"),
+            )
         })?;
         if !section.keys().copied().eq(1..=features) {
-            return Err(Error::file(&self.name, format!("it must give a weight to each feature from 1 to {features}")));
+            return Err(Error::file(
+                &self.name,
+                format!("it must give a weight to each feature from 1 to {features}"),
+            ));
         }
         Ok(section.values().copied().collect())
     }
 
     /// What the file says about each feature. Sections that it lacks leave their figure 0 or unknown.
     pub fn statistics(&self, features: usize) -> Vec<FeatureStatistics> {
-        let weight = |title, feature| self.sections.get(title).or(self.sections.get(""))?.get(&feature).copied();
+        let weight = |title, feature| {
+            self.sections
+                .get(title)
+                .or(self.sections.get(""))?
+                .get(&feature)
+                .copied()
+        };
         let statistics = |feature| FeatureStatistics {
             gain_ratio: weight("gr", feature).unwrap_or(0.0),
             info_gain: weight("ig", feature).unwrap_or(0.0),

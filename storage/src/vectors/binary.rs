@@ -46,21 +46,37 @@ impl Npy {
     pub fn open(mut input: Input) -> Result<Npy, Error> {
         let name = input.name().to_string();
         let refuse = |problem: String| {
-            Error::file(&name, format!("{problem}; save a plain array with numpy.save, a vector in each row"))
+            Error::file(
+                &name,
+                format!("{problem}; save a plain array with numpy.save, a vector in each row"),
+            )
         };
         // The parser trusts the stated length and recurses on brackets, so both are bounded first.
         let start = input.peek(MAX_HEADER as usize)?;
-        let end = start.iter().skip(10).position(|&byte| byte == b'\n').map(|end| end + 11);
+        let end = start
+            .iter()
+            .skip(10)
+            .position(|&byte| byte == b'\n')
+            .map(|end| end + 11);
         let stated = start.get(6..12).map(|bytes| match bytes[0] {
             1 => 10 + usize::from(u16::from_le_bytes([bytes[2], bytes[3]])),
             _ => 12 + u32::from_le_bytes([bytes[2], bytes[3], bytes[4], bytes[5]]) as usize,
         });
-        if end != stated || start[..end.unwrap_or(0)].iter().skip(10).filter(|byte| b"([{".contains(byte)).count() > 4 {
+        if end != stated
+            || start[..end.unwrap_or(0)]
+                .iter()
+                .skip(10)
+                .filter(|byte| b"([{".contains(byte))
+                .count()
+                > 4
+        {
             return Err(refuse("its header is not that of an array of numbers".into()));
         }
         let header = NpyHeader::from_reader(&mut input.reader)
             .map_err(|error| refuse(format!("its header cannot be read: {error}")))?;
-        let DType::Plain(kind) = header.dtype() else { return Err(refuse("it holds records".into())) };
+        let DType::Plain(kind) = header.dtype() else {
+            return Err(refuse("it holds records".into()));
+        };
         let (rows, dimensions) = match *header.shape() {
             [dimensions] => (1, dimensions),
             [rows, dimensions] => (rows, dimensions),
@@ -83,16 +99,23 @@ impl Npy {
 
     /// The next rows. An array that is stored by column comes whole.
     pub fn read(&mut self, most_rows: usize) -> Result<Option<Vectors>, Error> {
-        let (rows, dimensions) =
-            (if self.by_column { self.rows_left } else { self.rows_left.min(most_rows) }, self.dimensions);
+        let (rows, dimensions) = (
+            if self.by_column {
+                self.rows_left
+            } else {
+                self.rows_left.min(most_rows)
+            },
+            self.dimensions,
+        );
         if rows == 0 {
             return Ok(None);
         }
         self.rows_left -= rows;
         let vectors = match self.kind {
-            (TypeChar::Float, 2) => {
-                Vectors::from_f32(self.converted(rows, |bits: u16| half::f16::from_bits(bits).to_f32())?, dimensions)
-            }
+            (TypeChar::Float, 2) => Vectors::from_f32(
+                self.converted(rows, |bits: u16| half::f16::from_bits(bits).to_f32())?,
+                dimensions,
+            ),
             (TypeChar::Float, 4) => Vectors::from_f32(self.values::<f32>(rows)?, dimensions),
             (TypeChar::Float, 8) => Vectors::from_f64(self.values::<f64>(rows)?, dimensions),
             (TypeChar::Uint | TypeChar::Bool, 1) => Vectors::from_u8(self.values::<u8>(rows)?, dimensions),
@@ -102,8 +125,10 @@ impl Npy {
             (TypeChar::Int, 4) => Vectors::from_f64(self.converted::<i32, _>(rows, f64::from)?, dimensions),
             (TypeChar::Int, 8) => Vectors::from_f64(self.converted(rows, |value: i64| value as f64)?, dimensions),
             (kind, size) => {
-                let problem =
-                    format!("its numbers are of type {}{size}; convert them with astype(\"float32\")", kind.to_str());
+                let problem = format!(
+                    "its numbers are of type {}{size}; convert them with astype(\"float32\")",
+                    kind.to_str()
+                );
                 return Err(Error::file(self.input.name(), problem));
             }
         };
@@ -124,10 +149,14 @@ impl Npy {
             ));
         }
         if self.swapped {
-            values.iter_mut().for_each(|value| bytemuck::bytes_of_mut(value).reverse());
+            values
+                .iter_mut()
+                .for_each(|value| bytemuck::bytes_of_mut(value).reverse());
         }
         if self.by_column {
-            values = (0..count).map(|cell| values[cell % self.dimensions * rows + cell / self.dimensions]).collect();
+            values = (0..count)
+                .map(|cell| values[cell % self.dimensions * rows + cell / self.dimensions])
+                .collect();
         }
         Ok(values)
     }
@@ -152,15 +181,24 @@ impl Fvecs {
             "an fvecs file starts with its number of dimensions, from 1 to {MAX_DENSE_DIMENSIONS}, and this does not; check its format"
         );
         let dimensions = Fvecs::dimensions(&input.peek(4)?).ok_or_else(|| Error::file(input.name(), problem))?;
-        Ok(Fvecs { input, dimensions, rows: 0 })
+        Ok(Fvecs {
+            input,
+            dimensions,
+            rows: 0,
+        })
     }
 
     pub fn read(&mut self, most_rows: usize) -> Result<Option<Vectors>, Error> {
         let (expected, width) = (self.dimensions, self.dimensions + 1);
         let (mut values, torn) = read_values::<f32>(&mut self.input, most_rows.saturating_mul(width))?;
-        let (rows, refuse) =
-            (values.len() / width, |problem: &dyn ToString| Error::file(self.input.name(), problem.to_string()));
-        if let Some(row) = values.iter().step_by(width).position(|found| found.to_bits() as usize != expected) {
+        let (rows, refuse) = (values.len() / width, |problem: &dyn ToString| {
+            Error::file(self.input.name(), problem.to_string())
+        });
+        if let Some(row) = values
+            .iter()
+            .step_by(width)
+            .position(|found| found.to_bits() as usize != expected)
+        {
             return Err(refuse(&nimbl_engine::Error::Dimensions {
                 row: self.rows + row,
                 expected,
@@ -168,12 +206,17 @@ impl Fvecs {
             }));
         }
         if torn || values.len() % width != 0 {
-            return Err(refuse(&format!("row {} is cut short; copy or save the file again", self.rows + rows + 1)));
+            return Err(refuse(&format!(
+                "row {} is cut short; copy or save the file again",
+                self.rows + rows + 1
+            )));
         }
         (0..rows).for_each(|row| values.copy_within(row * width + 1..(row + 1) * width, row * expected));
         values.truncate(rows * expected);
-        let vectors =
-            (rows > 0).then(|| Vectors::from_f32(values, expected)).transpose().map_err(|error| refuse(&error));
+        let vectors = (rows > 0)
+            .then(|| Vectors::from_f32(values, expected))
+            .transpose()
+            .map_err(|error| refuse(&error));
         self.rows += rows;
         vectors
     }

@@ -40,8 +40,13 @@ impl VectorData {
         while let Some(VectorBatch { vectors, records }) = reader.next().transpose()? {
             batches.push(vectors);
             let Some(records) = records else { continue };
-            let mut labels = records.classes.iter().flat_map(|labels| (0..labels.len()).map(|row| labels.row(row)));
-            labels.try_for_each(|label| classes.push(label)).map_err(|error| Error::file(&reader.name, error))?;
+            let mut labels = records
+                .classes
+                .iter()
+                .flat_map(|labels| (0..labels.len()).map(|row| labels.row(row)));
+            labels
+                .try_for_each(|label| classes.push(label))
+                .map_err(|error| Error::file(&reader.name, error))?;
             places.extend(&records.lines);
             skips.add(&records);
             warnings.extend(records.warnings);
@@ -51,15 +56,30 @@ impl VectorData {
         if vectors.is_empty() {
             return Err(Error::file(&name, "there are no vectors in it; check the file"));
         }
-        let header = columns
-            .as_ref()
-            .map_or("", |columns| if columns.schema.feature_names.is_empty() { ", no header" } else { ", a header" });
+        let header = columns.as_ref().map_or("", |columns| {
+            if columns.schema.feature_names.is_empty() {
+                ", no header"
+            } else {
+                ", a header"
+            }
+        });
         let kind = if vectors.is_sparse() { "sparse" } else { "dense" };
-        let mut notes = vec![format!("{name}: {kind} vectors, {} by {}{header}", vectors.len(), vectors.dimensions())];
+        let mut notes = vec![format!(
+            "{name}: {kind} vectors, {} by {}{header}",
+            vectors.len(),
+            vectors.dimensions()
+        )];
         notes.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
         let renumbered = |skipped| format!("warning: {skipped}; the other rows are numbered without them");
         notes.extend(skips.warning(&name).map(renumbered));
-        Ok(VectorData { vectors, classes, columns, notes, warned: !warnings.is_empty(), places })
+        Ok(VectorData {
+            vectors,
+            classes,
+            columns,
+            notes,
+            warned: !warnings.is_empty(),
+            places,
+        })
     }
 
     /// Reads a table with a class column, or svmlight rows with labels.
@@ -68,9 +88,18 @@ impl VectorData {
         if format == VectorFormat::Table {
             return VectorData::of_training(Reader::training(input, &options.table)?, options);
         }
-        let data = VectorData::read(input, &VectorOptions { format: Some(format), ..options.clone() })?;
+        let data = VectorData::read(
+            input,
+            &VectorOptions {
+                format: Some(format),
+                ..options.clone()
+            },
+        )?;
         if data.classes.is_empty() {
-            return Err(Error::file(name, format!("{format} holds no classes; give a table or svmlight rows")));
+            return Err(Error::file(
+                name,
+                format!("{format} holds no classes; give a table or svmlight rows"),
+            ));
         }
         match (0..data.classes.len()).find(|&row| data.classes.cell(row, 0).is_empty()) {
             Some(row) => Err(data.places.error_at(row, "the row has no class; start it with one")),
@@ -86,12 +115,19 @@ impl VectorData {
             }
             let columns = Columns::new(dataset.schema.clone(), dataset.width(), &options.ignore)?;
             let vectors = columns.vectors(&dataset.features_of(&rows)?, options.allow_missing)?;
-            Ok((columns, vectors, Rows::collect(rows.iter().map(|&row| [dataset.class_of(row)]))?))
+            Ok((
+                columns,
+                vectors,
+                Rows::collect(rows.iter().map(|&row| [dataset.class_of(row)]))?,
+            ))
         };
         let (columns, vectors, classes) = convert().map_err(|error| training.origin.locate(error))?;
         let metric = |&used: &bool| if used { Metric::Numeric } else { Metric::Ignore };
         let feature_metrics = columns.used.iter().map(metric).enumerate().collect();
-        let notes = training.origin.notes(&Options { feature_metrics, ..training.options() });
+        let notes = training.origin.notes(&Options {
+            feature_metrics,
+            ..training.options()
+        });
         Ok(VectorData {
             vectors,
             classes,
@@ -113,12 +149,25 @@ pub fn read_ids(input: Input) -> Result<Vec<u32>, Error> {
     let data = VectorData::read(input, &VectorOptions::default())?;
     let names = data.columns.iter().flat_map(|columns| &columns.schema.feature_names);
     if data.warned || names.flat_map(|name| name.bytes()).any(|byte| byte.is_ascii_digit()) {
-        return Err(Error::file(data.places.name(), "its first lines are unlike the others; put one id on each line"));
+        return Err(Error::file(
+            data.places.name(),
+            "its first lines are unlike the others; put one id on each line",
+        ));
     }
     let id = |row: usize, number: f64| {
-        let refusal = || data.places.error_at(row, format!("{number} is no id; ids are whole numbers from 0"));
-        Some(number as u32).filter(|&id| f64::from(id) == number).ok_or_else(refusal)
+        let refusal = || {
+            data.places
+                .error_at(row, format!("{number} is no id; ids are whole numbers from 0"))
+        };
+        Some(number as u32)
+            .filter(|&id| f64::from(id) == number)
+            .ok_or_else(refusal)
     };
-    let ids = |row| data.vectors.coordinates(row).into_iter().map(move |number| id(row, number));
+    let ids = |row| {
+        data.vectors
+            .coordinates(row)
+            .into_iter()
+            .map(move |number| id(row, number))
+    };
     (0..data.vectors.len()).flat_map(ids).collect()
 }

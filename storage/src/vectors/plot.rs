@@ -23,8 +23,14 @@ pub fn plot_clusters(clustering: &Clustering, output: &mut Output) -> Result<(),
 }
 
 fn extent(values: impl Iterator<Item = f64>) -> Range<f64> {
-    let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-    let margin = if high > low { 0.05 * (high - low) } else { low.abs().max(1.0) };
+    let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| {
+        (low.min(value), high.max(value))
+    });
+    let margin = if high > low {
+        0.05 * (high - low)
+    } else {
+        low.abs().max(1.0)
+    };
     low - margin..high + margin
 }
 
@@ -43,8 +49,10 @@ fn draw(
         places.len(),
         clustering.representatives.len()
     );
-    let (across, up) =
-        (extent((0..places.len()).map(|row| place(row).0)), extent((0..places.len()).map(|row| place(row).1)));
+    let (across, up) = (
+        extent((0..places.len()).map(|row| place(row).0)),
+        extent((0..places.len()).map(|row| place(row).1)),
+    );
     let mut chart = ChartBuilder::on(&area)
         .caption(title, ("sans-serif", 22))
         .margin(16)
@@ -59,15 +67,24 @@ fn draw(
         .y_desc(format!("{axis} 2"))
         .draw()?;
     // Steps of the golden angle keep any number of hues apart.
-    let colour =
-        |row: usize| HSLColor((0.6 + 0.381_966 * f64::from(clustering.labels[row])).fract(), 0.75, 0.45).mix(0.8);
+    let colour = |row: usize| {
+        HSLColor(
+            (0.6 + 0.381_966 * f64::from(clustering.labels[row])).fract(),
+            0.75,
+            0.45,
+        )
+        .mix(0.8)
+    };
     chart.draw_series(
         (0..places.len())
             .step_by(places.len().div_ceil(MOST_POINTS))
             .map(|row| Circle::new(place(row), 3, colour(row).filled())),
     )?;
     chart.draw_series(
-        clustering.representatives.iter().map(|&row| Circle::new(place(row as usize), 5, BLACK.mix(0.6))),
+        clustering
+            .representatives
+            .iter()
+            .map(|&row| Circle::new(place(row as usize), 5, BLACK.mix(0.6))),
     )?;
     area.present()
 }

@@ -90,7 +90,9 @@ impl VectorReader {
         let (name, format) = (input.name().to_string(), options.format_of(&mut input)?);
         let refuse = |problem| Err(Error::file(&name, problem));
         if format != VectorFormat::Table && !options.ignore.is_empty() {
-            return refuse(format!("only a table has columns to ignore, and this is {format}; leave --ignore out"));
+            return refuse(format!(
+                "only a table has columns to ignore, and this is {format}; leave --ignore out"
+            ));
         }
         let source = match (format, &like) {
             (VectorFormat::Npy, _) => Source::Npy(Npy::open(input)?),
@@ -104,13 +106,22 @@ impl VectorReader {
                 let asked = Columns::new(schema.clone(), width, &options.ignore);
                 if !options.ignore.is_empty() && !asked.is_ok_and(|asked| asked.used == known.used) {
                     let remedy = "remove any others, and leave --ignore out";
-                    return refuse(format!("the columns must be those that the index was built from; {remedy}"));
+                    return refuse(format!(
+                        "the columns must be those that the index was built from; {remedy}"
+                    ));
                 }
                 Source::Table(Box::new(Reader::like(input, &options.table, schema, width, *class)))
             }
         };
         let columns = like.map(|(columns, _)| columns);
-        Ok(VectorReader { source: Some(source), name, options: options.clone(), columns, rows_at_once, rows: 0 })
+        Ok(VectorReader {
+            source: Some(source),
+            name,
+            options: options.clone(),
+            columns,
+            rows_at_once,
+            rows: 0,
+        })
     }
 
     /// Starts on queries for an index. The columns of a table are matched to those that it was built from.
@@ -129,8 +140,16 @@ impl VectorReader {
         index: &IndexModel,
         class: ClassColumn,
     ) -> Result<VectorReader, Error> {
-        let options = VectorOptions { allow_missing: index.options().standardise, ..options.clone() };
-        VectorReader::new(input, &options, index.columns().map(|columns| (columns.clone(), class)), QUERY_ROWS)
+        let options = VectorOptions {
+            allow_missing: index.options().standardise,
+            ..options.clone()
+        };
+        VectorReader::new(
+            input,
+            &options,
+            index.columns().map(|columns| (columns.clone(), class)),
+            QUERY_ROWS,
+        )
     }
 
     fn read(&mut self) -> Result<Option<VectorBatch>, Error> {
@@ -140,18 +159,33 @@ impl VectorReader {
             Some(Source::Fvecs(fvecs)) => (fvecs.read(self.rows_at_once)?, None),
             Some(Source::Svmlight(rows)) => rows.read()?.unzip(),
             Some(Source::Table(reader)) => {
-                let Some(records) = reader.next().transpose()? else { return Ok(None) };
-                let found =
-                    || Columns::new(reader.schema().cloned().unwrap_or_default(), reader.width(), &self.options.ignore);
-                let columns =
-                    self.columns.take().map_or_else(found, Ok).map_err(|error| Error::about(&self.name, error))?;
+                let Some(records) = reader.next().transpose()? else {
+                    return Ok(None);
+                };
+                let found = || {
+                    Columns::new(
+                        reader.schema().cloned().unwrap_or_default(),
+                        reader.width(),
+                        &self.options.ignore,
+                    )
+                };
+                let columns = self
+                    .columns
+                    .take()
+                    .map_or_else(found, Ok)
+                    .map_err(|error| Error::about(&self.name, error))?;
                 let columns = self.columns.insert(columns);
                 let locate = |error| locate_in_batch(error, &columns.schema, &self.name, &records.lines);
-                let vectors = columns.vectors(&records.features, self.options.allow_missing).map_err(locate)?;
+                let vectors = columns
+                    .vectors(&records.features, self.options.allow_missing)
+                    .map_err(locate)?;
                 (Some(vectors), Some(records))
             }
         };
-        let batch = vectors.map(|vectors| VectorBatch { vectors: vectors.numbered_from(self.rows), records });
+        let batch = vectors.map(|vectors| VectorBatch {
+            vectors: vectors.numbered_from(self.rows),
+            records,
+        });
         self.rows += batch.as_ref().map_or(0, |batch| batch.vectors.len());
         Ok(batch)
     }

@@ -19,8 +19,15 @@ pub struct ArrayWriter<T> {
 impl<T: AutoSerialize + Display + Copy> ArrayWriter<T> {
     /// Starts one of the `outputs`.
     pub fn create(path: &Path, outputs: &mut Outputs) -> Result<Self, Error> {
-        let held = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")).then(Vec::new);
-        Ok(ArrayWriter { output: outputs.create(path)?, held, rows: 0 })
+        let held = path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+            .then(Vec::new);
+        Ok(ArrayWriter {
+            output: outputs.create(path)?,
+            held,
+            rows: 0,
+        })
     }
 
     /// Adds rows, all of one length.
@@ -46,7 +53,11 @@ impl<T: AutoSerialize + Display + Copy> ArrayWriter<T> {
         if let Some(held) = self.held {
             let shape: Vec<u64> = [self.rows].into_iter().chain(width.map(|width| width as u64)).collect();
             self.output.write_with(|output| {
-                let mut array = npyz::WriteOptions::new().default_dtype().shape(&shape).writer(output).begin_nd()?;
+                let mut array = npyz::WriteOptions::new()
+                    .default_dtype()
+                    .shape(&shape)
+                    .writer(output)
+                    .begin_nd()?;
                 array.extend(held)?;
                 array.finish()
             })?;

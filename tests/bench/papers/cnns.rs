@@ -26,13 +26,31 @@ pub fn cluster(vectors: &str, options: &IndexOptions) -> Outcome {
 
 /// Each query's first bucket, and its `k` nearest within the usual probes.
 pub fn buckets(vectors: &str, queries: &str, k: usize, options: IndexOptions) -> Outcome {
-    let index = IndexModel::build(&read(vectors)?, &IndexOptions { embedding: Some(Embedding::Spectral), ..options })?;
-    let search = Search { k, effort: Effort::Probes(index.usual_probes()) };
-    let (queries, scratch) = (Queries { vectors: read(queries)?, search }, &mut Scratch::default());
+    let index = IndexModel::build(
+        &read(vectors)?,
+        &IndexOptions {
+            embedding: Some(Embedding::Spectral),
+            ..options
+        },
+    )?;
+    let search = Search {
+        k,
+        effort: Effort::Probes(index.usual_probes()),
+    };
+    let (queries, scratch) = (
+        Queries {
+            vectors: read(queries)?,
+            search,
+        },
+        &mut Scratch::default(),
+    );
     let routes = index.nearest_buckets(&queries.vectors, 1, scratch)?;
     let first: Vec<_> = routes.iter().map(|route| index.bucket(route[0] as usize)).collect();
     let answers = index.answer(&queries, scratch)?;
-    let nearest: Vec<Vec<u32>> = answers.iter().map(|answer| answer.iter().map(|found| found.id).collect()).collect();
+    let nearest: Vec<Vec<u32>> = answers
+        .iter()
+        .map(|answer| answer.iter().map(|found| found.id).collect())
+        .collect();
     Ok(json!({ "first": first, "nearest": nearest, "scanned": scanned_share(scratch, &queries.vectors, &index) }))
 }
 

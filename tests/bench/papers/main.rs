@@ -16,18 +16,39 @@ const USAGE: &str = "usage: nimbl-papers cluster SEED VECTORS [CLUSTERS] | bucke
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let seeded = |seed: &str| seed.parse().map(|seed| IndexOptions { seed, ..IndexOptions::default() });
+    let seeded = |seed: &str| {
+        seed.parse().map(|seed| IndexOptions {
+            seed,
+            ..IndexOptions::default()
+        })
+    };
     let result = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["cluster", seed, vectors] => cnns::cluster(vectors, &seeded(seed)?),
-        ["cluster", seed, vectors, clusters] => {
-            cnns::cluster(vectors, &IndexOptions { clusters: Some(clusters.parse()?), ..seeded(seed)? })
-        }
+        ["cluster", seed, vectors, clusters] => cnns::cluster(
+            vectors,
+            &IndexOptions {
+                clusters: Some(clusters.parse()?),
+                ..seeded(seed)?
+            },
+        ),
         ["buckets", seed, vectors, queries, k] => cnns::buckets(vectors, queries, k.parse()?, seeded(seed)?),
         ["cnnsk", seed, vectors, classes, queries] => cnns::classify(vectors, classes, queries, &seeded(seed)?),
         ["statistics", model] => statistics(model),
-        ["shares", model, test, method, pattern, workers, board @ ("own" | "shared"), fewest] => {
+        [
+            "shares",
+            model,
+            test,
+            method,
+            pattern,
+            workers,
+            board @ ("own" | "shared"),
+            fewest,
+        ] => {
             let model = Classifier::open(model)?.model().with_search(method.parse()?, None)?;
-            let workers = Workers { count: workers.parse()?, pattern: pattern.parse()? };
+            let workers = Workers {
+                count: workers.parse()?,
+                pattern: pattern.parse()?,
+            };
             shares::measure(model, test, workers, board == "shared", fewest.parse()?)
         }
         _ => Err(USAGE.into()),

@@ -50,7 +50,11 @@ impl Workload for Timed {
     }
 
     fn slice(batch: &Batch, range: Range<usize>) -> Batch {
-        Batch { block: batch.block, first: batch.first + range.start, queries: Model::slice(&batch.queries, range) }
+        Batch {
+            block: batch.block,
+            first: batch.first + range.start,
+            queries: Model::slice(&batch.queries, range),
+        }
     }
 
     fn batch_sizes(&self) -> (usize, usize) {
@@ -65,7 +69,9 @@ impl Workload for Timed {
     fn search(&self, batch: &Batch, part: Part, board: &Board, scratch: &mut Scratch) -> Result<Found, EngineError> {
         let own = Board::default();
         let board = if self.shares_board { board } else { &own };
-        self.time(batch, "search", || self.model.search(&batch.queries, part, board, scratch))
+        self.time(batch, "search", || {
+            self.model.search(&batch.queries, part, board, scratch)
+        })
     }
 
     fn merge(&self, batch: &Batch, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {
@@ -75,23 +81,41 @@ impl Workload for Timed {
 
 /// The seconds of reading and of writing each block, of each step, and of the whole process while the steps ran.
 pub fn measure(model: Model, test: &str, workers: Workers, shares_board: bool, fewest_queries: usize) -> Outcome {
-    let options = ReadOptions { format: Some(Format::Columns), ..ReadOptions::default() };
+    let options = ReadOptions {
+        format: Some(Format::Columns),
+        ..ReadOptions::default()
+    };
     let (mut blocks, mut reading, mut start) = (Vec::new(), Vec::new(), ThreadTime::now());
     for records in Reader::queries_for(Input::open(test)?, &options, &model) {
         blocks.push(records?);
         reading.push(std::mem::replace(&mut start, ThreadTime::now()).elapsed().as_secs_f64());
     }
 
-    let timed = Timed { model, shares_board, fewest_queries, steps: Mutex::default() };
+    let timed = Timed {
+        model,
+        shares_board,
+        fewest_queries,
+        steps: Mutex::default(),
+    };
     let (handle, start) = (Handle::from(timed).with_workers(workers)?, ProcessTime::now());
     let batches = blocks.into_iter().enumerate().map(|(block, records)| {
         let queries = records.features.clone().into();
-        Ok((records, Batch { block, first: 0, queries }))
+        Ok((
+            records,
+            Batch {
+                block,
+                first: 0,
+                queries,
+            },
+        ))
     });
     let answered = handle.pipe(batches)?.collect::<Result<Vec<_>, _>>()?;
     let process = start.elapsed().as_secs_f64();
 
-    let (mut writer, mut writing) = (Writer::new(Output::create(format!("{test}.out"))?, Emit::Rows), Vec::new());
+    let (mut writer, mut writing) = (
+        Writer::new(Output::create(format!("{test}.out"))?, Emit::Rows),
+        Vec::new(),
+    );
     for (records, predictions) in &answered {
         let start = ThreadTime::now();
         writer.write(records, predictions)?;

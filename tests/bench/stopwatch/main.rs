@@ -26,7 +26,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["model", operation, model, data] => symbolic::operate(operation, model, data),
         ["vectors", operation, index, data] => vectors::operate(operation, index, data),
         ["search", index, queries, k, effort, batch, ids, ref instructions @ ..] => {
-            let effort = if effort == "exact" { Effort::Exact } else { Effort::Recall(effort.parse()?) };
+            let effort = if effort == "exact" {
+                Effort::Exact
+            } else {
+                Effort::Recall(effort.parse()?)
+            };
             let index = vectors::open_index(index, instructions.first().copied())?;
             vectors::search(index, queries, Search { k: k.parse()?, effort }, batch.parse()?, ids)
         }

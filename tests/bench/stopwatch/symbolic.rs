@@ -11,7 +11,10 @@ use nimbl::{Changes, Classifier, Details, Distribution, Queries, Workers};
 use crate::{Outcome, USAGE, timed};
 
 fn columns() -> ReadOptions {
-    ReadOptions { format: Some(Format::Columns), ..ReadOptions::default() }
+    ReadOptions {
+        format: Some(Format::Columns),
+        ..ReadOptions::default()
+    }
 }
 
 fn read(classifier: &Classifier, test: &str) -> Result<Vec<Records>, Box<dyn Error>> {
@@ -45,7 +48,10 @@ pub fn latency(model: &str, test: &str) -> Outcome {
 
 /// The rows per second that one worker classifies, from rows in memory.
 pub fn batch(model: &str, test: &str) -> Outcome {
-    let classifier = Classifier::open(model)?.with_workers(Workers { count: 1, ..Workers::default() })?;
+    let classifier = Classifier::open(model)?.with_workers(Workers {
+        count: 1,
+        ..Workers::default()
+    })?;
     let batches = read(&classifier, test)?;
     let (start, mut rows) = (Instant::now(), 0);
     for records in batches {
@@ -57,10 +63,19 @@ pub fn batch(model: &str, test: &str) -> Outcome {
 /// Times an operation on an open model, or with its options on data that has been read.
 pub fn operate(operation: &str, model: &str, data: &str) -> Outcome {
     let classifier = Classifier::open(model)?;
-    let (model, dataset) = (classifier.model(), Reader::training(Input::open(data)?, &columns())?.dataset);
+    let (model, dataset) = (
+        classifier.model(),
+        Reader::training(Input::open(data)?, &columns())?.dataset,
+    );
     let options = model.options();
     let ask = |distribution, neighbours| {
-        let queries = Queries { rows: dataset.examples()?.features, details: Details { distribution, neighbours } };
+        let queries = Queries {
+            rows: dataset.examples()?.features,
+            details: Details {
+                distribution,
+                neighbours,
+            },
+        };
         timed(|| classifier.answer(queries))
     };
     match operation {
@@ -69,10 +84,19 @@ pub fn operate(operation: &str, model: &str, data: &str) -> Outcome {
         "train" => timed(|| Classifier::train(dataset, options)),
         "leave-one-out" => timed(|| LeaveOneOut::new(dataset, options, false)?.evaluate(|_| ())),
         "folds" => timed(|| Folds::stratified(&dataset, 10, 0)?.evaluate(&dataset, options)),
-        "tune" => timed(|| Tuner { base: options.clone(), ..Tuner::default() }.run(&dataset, |_| ())),
+        "tune" => timed(|| {
+            Tuner {
+                base: options.clone(),
+                ..Tuner::default()
+            }
+            .run(&dataset, |_| ())
+        }),
         "prune" => timed(|| model.pruned()),
         "add" => {
-            let changes = Changes { add: vec![dataset.examples()?], remove: Vec::new() };
+            let changes = Changes {
+                add: vec![dataset.examples()?],
+                remove: Vec::new(),
+            };
             timed(|| classifier.update(&changes))
         }
         _ => Err(USAGE.into()),

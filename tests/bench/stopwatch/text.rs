@@ -8,10 +8,16 @@ use rand::RngExt;
 /// Prints rows of four tokens and the next, from a vocabulary of 50,000 with Zipf's frequencies.
 /// A token is usually one of those that the last one, or the last two, favour.
 pub fn write_text(rows: usize, seed: u64) -> Result<(), Box<dyn Error>> {
-    let (random, mut output) = (&mut nimbl_tests::generate::seeded(seed), BufWriter::new(std::io::stdout().lock()));
+    let (random, mut output) = (
+        &mut nimbl_tests::generate::seeded(seed),
+        BufWriter::new(std::io::stdout().lock()),
+    );
     let zipf = |share: f64, size: f64| ((size + 1.0).powf(share) - 1.0) as u64;
     let scatter = |key: u64| {
-        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(31).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 11) as f64
+        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            .rotate_left(31)
+            .wrapping_mul(0xbf58_476d_1ce4_e5b9)
+            >> 11) as f64
             / (1u64 << 53) as f64
     };
     let mut window = [0; 5];

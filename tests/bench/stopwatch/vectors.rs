@@ -17,23 +17,34 @@ pub fn open_index(path: &str, instructions: Option<&str>) -> Result<Index, Box<d
     if let Some(instructions) = instructions {
         index = index.model().with_instructions(instructions.parse()?)?.into();
     }
-    Ok(index.with_workers(Workers { count: 1, ..Workers::default() })?)
+    Ok(index.with_workers(Workers {
+        count: 1,
+        ..Workers::default()
+    })?)
 }
 
 /// Queries per CPU second, of all threads together, in batches of the given size. A first pass warms the caches.
 pub fn search(index: Index, queries: &str, search: Search, batch: usize, ids: &str) -> Outcome {
     let queries = VectorData::read(Input::open(queries)?, &Default::default())?.vectors;
-    let batches: Vec<_> =
-        (0..queries.len()).step_by(batch).map(|first| queries.slice(first..queries.len().min(first + batch))).collect();
+    let batches: Vec<_> = (0..queries.len())
+        .step_by(batch)
+        .map(|first| queries.slice(first..queries.len().min(first + batch)))
+        .collect();
     let mut output = ArrayWriter::create(ids.as_ref(), &mut Outputs::default())?;
     for batch in &batches {
-        output
-            .write(index.search(batch, search)?.iter().map(|answer| answer.iter().map(|found| i64::from(found.id))))?;
+        output.write(
+            index
+                .search(batch, search)?
+                .iter()
+                .map(|answer| answer.iter().map(|found| i64::from(found.id))),
+        )?;
     }
     output.finish(Some(search.k))?.commit()?;
     let (start, mut passes) = (ProcessTime::now(), 0);
     while start.elapsed().as_secs_f64() < 0.2 {
-        batches.iter().try_for_each(|batch| index.search(batch, search).map(|answers| drop(black_box(answers))))?;
+        batches
+            .iter()
+            .try_for_each(|batch| index.search(batch, search).map(|answers| drop(black_box(answers))))?;
         passes += 1;
     }
     Ok(serde_json::json!({ "speed": (passes * queries.len()) as f64 / start.elapsed().as_secs_f64() }))
@@ -42,12 +53,25 @@ pub fn search(index: Index, queries: &str, search: Search, batch: usize, ids: &s
 /// Times an operation on an open index, or with its distance on vectors that have been read.
 /// As many ids are removed as there are vectors.
 pub fn operate(operation: &str, index: &str, data: &str) -> Outcome {
-    let (index, vectors) =
-        (open_index(index, None)?, VectorData::read(Input::open(data)?, &Default::default())?.vectors);
-    let options = IndexOptions { distance: index.model().options().distance, ..IndexOptions::default() };
+    let (index, vectors) = (
+        open_index(index, None)?,
+        VectorData::read(Input::open(data)?, &Default::default())?.vectors,
+    );
+    let options = IndexOptions {
+        distance: index.model().options().distance,
+        ..IndexOptions::default()
+    };
     match operation {
         "build" => timed(|| Index::build(&vectors, &options)),
-        "cluster" => timed(|| Clustering::new(&vectors, &IndexOptions { clusters: Some(10), ..options })),
+        "cluster" => timed(|| {
+            Clustering::new(
+                &vectors,
+                &IndexOptions {
+                    clusters: Some(10),
+                    ..options
+                },
+            )
+        }),
         "add" => timed(|| index.update(Some(&vectors), &[])),
         "remove" => timed(|| index.update(None, &Vec::from_iter(0..vectors.len() as u32))),
         "search" => timed(|| index.search(&vectors, Search::nearest(10))),

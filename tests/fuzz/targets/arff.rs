@@ -4,6 +4,10 @@
 use nimbl_storage::table::{Format, ReadOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let options = ReadOptions { format: Some(Format::Arff), skip_bad_rows: true, ..ReadOptions::default() };
+    let options = ReadOptions {
+        format: Some(Format::Arff),
+        skip_bad_rows: true,
+        ..ReadOptions::default()
+    };
     nimbl_fuzz::train_and_classify(bytes, &options, u64::MAX);
 });

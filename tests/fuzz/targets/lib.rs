@@ -33,11 +33,18 @@ pub fn train_and_classify(bytes: &[u8], options: &ReadOptions, piece: u64) -> Op
     let training = Reader::training(input(train), options).ok()?;
     let recognised = training.options();
     training.origin.notes(&recognised);
-    let model = Model::train(training.dataset, &recognised).map_err(|error| training.origin.locate(error)).ok()?;
+    let model = Model::train(training.dataset, &recognised)
+        .map_err(|error| training.origin.locate(error))
+        .ok()?;
     let mut writer = Writer::new(Output::new("nowhere", io::sink()), Emit::Rows);
     for records in Reader::queries_for(input(test), options, &model).flatten() {
         let predictions = model.answer(&records.features.clone().into(), &mut Scratch::default());
-        writer.write(&records, &predictions.expect("the reader gives rows that fit the model")).ok()?;
+        writer
+            .write(
+                &records,
+                &predictions.expect("the reader gives rows that fit the model"),
+            )
+            .ok()?;
     }
     Some(())
 }

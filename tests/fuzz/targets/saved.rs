@@ -11,7 +11,10 @@ pub fn file_of(model: &impl Stored) -> Vec<u8> {
     let mut bytes = Vec::new();
     container::write(model, &mut bytes).unwrap();
     let mut repaired = bytes.clone();
-    assert!(repair(&mut repaired).is_some() && repaired == bytes, "`repair` no longer follows the format");
+    assert!(
+        repair(&mut repaired).is_some() && repaired == bytes,
+        "`repair` no longer follows the format"
+    );
     bytes
 }
 
@@ -19,7 +22,9 @@ pub fn file_of(model: &impl Stored) -> Vec<u8> {
 pub fn open_changed<M: Stored>(bytes: &[u8], sound: &[Vec<u8>]) {
     let open = |bytes: &[u8]| _ = container::from_bytes::<M>("fuzz", bytes);
     open(bytes);
-    let Some((&choice, changes)) = bytes.split_first() else { return };
+    let Some((&choice, changes)) = bytes.split_first() else {
+        return;
+    };
     let mut file = sound[usize::from(choice) % sound.len()].clone();
     for &[low, high, byte] in changes.as_chunks().0 {
         let at = usize::from(u16::from_le_bytes([low, high])) % file.len();

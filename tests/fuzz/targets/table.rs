@@ -4,7 +4,9 @@
 use nimbl_storage::table::{Format, ReadOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some((&choice, bytes)) = bytes.split_first() else { return };
+    let Some((&choice, bytes)) = bytes.split_first() else {
+        return;
+    };
     let chosen = |bit: u8| choice >> bit & 1 == 1;
     let options = ReadOptions {
         format: [None, None, Some(Format::Columns), Some(Format::Csv)][usize::from(choice & 3)],

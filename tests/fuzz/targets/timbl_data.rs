@@ -6,10 +6,14 @@ use nimbl_storage::timbl::DataFormat::{Arff, Binary, C45, Columns, Compact, Spar
 use nimbl_storage::timbl::{DataReader, Layout, Suffix};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some((&choice, bytes)) = bytes.split_first() else { return };
+    let Some((&choice, bytes)) = bytes.split_first() else {
+        return;
+    };
     let choice = usize::from(choice);
     let layout = Layout {
-        format: [C45, Arff, Columns, Tabbed, Compact, Sparse, Binary].get(choice & 7).copied(),
+        format: [C45, Arff, Columns, Tabbed, Compact, Sparse, Binary]
+            .get(choice & 7)
+            .copied(),
         suffix: [Suffix::None, Suffix::Weight, Suffix::Occurrences, Suffix::Discarded][choice >> 3 & 3],
         features: (choice & 32 != 0).then_some(3),
         field_length: (choice & 64 != 0).then_some(2),

@@ -27,9 +27,17 @@ pub fn distance(features: &[Feature], query: &[String], stored: &[String], optio
             let guard = if options.lenient_numbers { EPSILON } else { 0.0 };
             let (own, other) = (product(query, query), product(stored, stored));
             // Huge rows are first divided by a power of two, which changes no digit.
-            let unit = if own * other == f64::INFINITY { 2f64.powi(400) } else { 1.0 };
+            let unit = if own * other == f64::INFINITY {
+                2f64.powi(400)
+            } else {
+                1.0
+            };
             let lengths = ((own / unit) * (other / unit)).sqrt() * unit + guard;
-            return if lengths == 0.0 { 1.0 } else { (1.0 - product(query, stored) / lengths).max(0.0) };
+            return if lengths == 0.0 {
+                1.0
+            } else {
+                (1.0 - product(query, stored) / lengths).max(0.0)
+            };
         }
         _ => {}
     }
@@ -45,8 +53,12 @@ pub fn distance(features: &[Feature], query: &[String], stored: &[String], optio
 }
 
 fn delta(feature: &Feature, a: &str, b: &str, options: &Options) -> f64 {
-    let profile =
-        |value| feature.profiles.get(value).filter(|(frequency, _)| *frequency >= f64::from(options.min_frequency));
+    let profile = |value| {
+        feature
+            .profiles
+            .get(value)
+            .filter(|(frequency, _)| *frequency >= f64::from(options.min_frequency))
+    };
     match feature.metric {
         _ if a == b => 0.0,
         Metric::Numeric | Metric::Euclidean => match (a.parse::<f64>(), b.parse::<f64>()) {
@@ -61,9 +73,17 @@ fn delta(feature: &Feature, a: &str, b: &str, options: &Options) -> f64 {
         },
         Metric::Edit => edits(&a.chars().collect::<Vec<_>>(), &b.chars().collect::<Vec<_>>()),
         Metric::Dice => {
-            let size = if a.chars().count() < 2 || b.chars().count() < 2 { 1 } else { 2 };
+            let size = if a.chars().count() < 2 || b.chars().count() < 2 {
+                1
+            } else {
+                2
+            };
             let grams = |text: &str| {
-                text.chars().collect::<Vec<_>>().windows(size).map(<[char]>::to_vec).collect::<BTreeSet<_>>()
+                text.chars()
+                    .collect::<Vec<_>>()
+                    .windows(size)
+                    .map(<[char]>::to_vec)
+                    .collect::<BTreeSet<_>>()
             };
             let (a, b) = (grams(a), grams(b));
             1.0 - (2 * a.intersection(&b).count()) as f64 / (a.len() + b.len()) as f64

@@ -27,8 +27,17 @@ pub struct Answer {
 
 impl From<&Prediction> for Answer {
     fn from(prediction: &Prediction) -> Answer {
-        let scores = prediction.distribution.iter().map(|class| (class.label.to_string(), class.score)).collect();
-        Answer { label: prediction.label.to_string(), distance: prediction.distance, scores, tie: prediction.tie }
+        let scores = prediction
+            .distribution
+            .iter()
+            .map(|class| (class.label.to_string(), class.score))
+            .collect();
+        Answer {
+            label: prediction.label.to_string(),
+            distance: prediction.distance,
+            scores,
+            tie: prediction.tie,
+        }
     }
 }
 
@@ -61,11 +70,21 @@ impl Reference {
     ) -> Reference {
         let classes = statistics::distinct(history.iter().map(|instance| &instance.class));
         let count = |class: &String| {
-            instances.iter().filter(|instance| instance.class == *class).map(|instance| f64::from(instance.count)).sum()
+            instances
+                .iter()
+                .filter(|instance| instance.class == *class)
+                .map(|instance| f64::from(instance.count))
+                .sum()
         };
         let class_counts: Vec<f64> = classes.iter().map(count).collect();
         let features = statistics::features(instances, history, &classes, &class_counts, options, order);
-        let mut reference = Reference { options: options.clone(), classes, class_counts, features, stored: Vec::new() };
+        let mut reference = Reference {
+            options: options.clone(),
+            classes,
+            class_counts,
+            features,
+            stored: Vec::new(),
+        };
         for (index, instance) in instances.iter().enumerate() {
             let tested = options.algorithm == Algorithm::Ib2 && index >= options.bootstrap;
             if !tested || reference.classify(&instance.values).label != instance.class {
@@ -88,7 +107,9 @@ impl Reference {
         self.stored.remove(place.expect("the instance is stored"));
         let class = self.class_of(instance);
         self.class_counts[class] -= 1.0;
-        self.features.iter_mut().for_each(|feature| feature.forget(&instance.values[feature.column]));
+        self.features
+            .iter_mut()
+            .for_each(|feature| feature.forget(&instance.values[feature.column]));
     }
 
     /// Equal instances have the exemplar weight of the first.
@@ -97,20 +118,31 @@ impl Reference {
             other.class == instance.class && self.shared(other, &instance.values) == self.features.len()
         };
         let weight = instance.weight.and_then(|_| all.iter().find(twin)?.weight);
-        self.stored.push(Instance { weight, ..instance.clone() });
+        self.stored.push(Instance {
+            weight,
+            ..instance.clone()
+        });
     }
 
     /// Classifies one query.
     pub fn classify(&self, query: &[String]) -> Answer {
         let (options, all) = (&self.options, self.features.len());
-        let deepest = self.stored.iter().map(|stored| self.shared(stored, query)).max().unwrap_or(0);
+        let deepest = self
+            .stored
+            .iter()
+            .map(|stored| self.shared(stored, query))
+            .max()
+            .unwrap_or(0);
         let whole_row = matches!(options.metric, Metric::Cosine | Metric::DotProduct);
         let shortcut = deepest == all
             && (options.algorithm == Algorithm::Tribl2 || !whole_row && (options.exact_match || options.k == 1));
         let depth = match options.algorithm {
             Algorithm::IgTree => return self.decision_tree(query, deepest),
             Algorithm::Tribl if !shortcut && (deepest < options.tribl_depth || options.tribl_depth >= all) => {
-                return Answer { tie: false, ..self.node_answer(query, deepest.min(options.tribl_depth)) };
+                return Answer {
+                    tie: false,
+                    ..self.node_answer(query, deepest.min(options.tribl_depth))
+                };
             }
             Algorithm::Tribl => options.tribl_depth.min(all),
             Algorithm::Tribl2 => deepest,
@@ -133,20 +165,32 @@ impl Reference {
             return first;
         }
         let second = self.vote(query, &slots, options.k + 1);
-        if second.tie { first } else { Answer { tie: true, ..second } }
+        if second.tie {
+            first
+        } else {
+            Answer { tie: true, ..second }
+        }
     }
 
     /// The number of leading features on which an instance and a query agree.
     fn shared(&self, instance: &Instance, query: &[String]) -> usize {
-        self.features.iter().take_while(|feature| instance.values[feature.column] == query[feature.column]).count()
+        self.features
+            .iter()
+            .take_while(|feature| instance.values[feature.column] == query[feature.column])
+            .count()
     }
 
     fn below<'a>(&'a self, query: &'a [String], depth: usize) -> impl Iterator<Item = &'a Instance> {
-        self.stored.iter().filter(move |stored| self.shared(stored, query) >= depth)
+        self.stored
+            .iter()
+            .filter(move |stored| self.shared(stored, query) >= depth)
     }
 
     fn class_of(&self, instance: &Instance) -> usize {
-        self.classes.iter().position(|class| *class == instance.class).expect("a known class")
+        self.classes
+            .iter()
+            .position(|class| *class == instance.class)
+            .expect("a known class")
     }
 
     fn count<'a>(&self, instances: impl Iterator<Item = &'a Instance>) -> Counts {
@@ -156,7 +200,9 @@ impl Reference {
     }
 
     fn node_answer(&self, query: &[String], depth: usize) -> Answer {
-        let rest = self.features[depth..].iter().fold(0.0, |sum, feature| sum + feature.weight);
+        let rest = self.features[depth..]
+            .iter()
+            .fold(0.0, |sum, feature| sum + feature.weight);
         self.answer(&self.count(self.below(query, depth)), rest)
     }
 
@@ -172,7 +218,10 @@ impl Reference {
         };
         let depth = (1..=deepest).take_while(kept).count();
         let answer = self.node_answer(query, depth);
-        Answer { tie: answer.tie && depth == 0, ..answer }
+        Answer {
+            tie: answer.tie && depth == 0,
+            ..answer
+        }
     }
 
     /// Whether an instance equal to the query is stored.
@@ -182,18 +231,36 @@ impl Reference {
 
     /// Whether two unequal distances in or beside the k + 1 nearest slots lie so close that rounding decides on them.
     pub fn is_fragile(&self, query: &[String]) -> bool {
-        let deepest = self.stored.iter().map(|stored| self.shared(stored, query)).max().unwrap_or(0);
+        let deepest = self
+            .stored
+            .iter()
+            .map(|stored| self.shared(stored, query))
+            .max()
+            .unwrap_or(0);
         let depth = match self.options.algorithm {
             Algorithm::IgTree => return false,
             Algorithm::Tribl => self.options.tribl_depth.min(deepest),
             Algorithm::Tribl2 => deepest,
             Algorithm::Ib1 | Algorithm::Ib2 => 0,
         };
-        let mut distances: Vec<f64> = self.by_distance(query, depth).iter().map(|&(distance, _)| distance).collect();
+        let mut distances: Vec<f64> = self
+            .by_distance(query, depth)
+            .iter()
+            .map(|&(distance, _)| distance)
+            .collect();
         distances.dedup();
         // TiMBL compares dot products only after dividing them by `BASE`.
-        let grain = 2.0 * EPSILON * if self.options.metric == Metric::DotProduct { BASE } else { 1.0 };
-        distances.windows(2).take(self.options.k + 1).any(|pair| pair[1] - pair[0] <= grain.max(1e-12 * pair[0].abs()))
+        let grain = 2.0
+            * EPSILON
+            * if self.options.metric == Metric::DotProduct {
+                BASE
+            } else {
+                1.0
+            };
+        distances
+            .windows(2)
+            .take(self.options.k + 1)
+            .any(|pair| pair[1] - pair[0] <= grain.max(1e-12 * pair[0].abs()))
     }
 
     /// The instances below the query's node at `depth`, nearest first.
@@ -201,11 +268,14 @@ impl Reference {
         let by_product = self.options.metric == Metric::DotProduct;
         let distance = |stored: &Instance| {
             let plain = metrics::distance(&self.features[depth..], query, &stored.values, &self.options);
-            stored
-                .weight
-                .map_or(plain, |weight| (if by_product { (BASE + plain) / BASE } else { plain }) / (weight + EPSILON))
+            stored.weight.map_or(plain, |weight| {
+                (if by_product { (BASE + plain) / BASE } else { plain }) / (weight + EPSILON)
+            })
         };
-        let mut all: Vec<_> = self.below(query, depth).map(|stored| (distance(stored), stored)).collect();
+        let mut all: Vec<_> = self
+            .below(query, depth)
+            .map(|stored| (distance(stored), stored))
+            .collect();
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
         all
     }
@@ -238,7 +308,9 @@ impl Reference {
     fn least_tolerance(&self, query: &[String]) -> f64 {
         let (mut linear, mut squares) = (0.0, 0.0f64);
         for feature in self.features.iter().filter(|feature| feature.metric.is_numeric()) {
-            let ranges = query[feature.column].parse().map_or(0.0, |x: f64| (x / feature.range).abs().min(1e3));
+            let ranges = query[feature.column]
+                .parse()
+                .map_or(0.0, |x: f64| (x / feature.range).abs().min(1e3));
             match feature.metric {
                 Metric::Euclidean => squares += feature.weight * (ranges * ranges),
                 _ => linear += ranges * feature.weight,
@@ -260,7 +332,10 @@ impl Reference {
         let (mut slots, mut rest) = (Vec::new(), &all[..]);
         while let Some(&(anchor, _)) = rest.first().filter(|_| slots.len() <= self.options.k) {
             let tolerance = self.least_tolerance(query).max(relative * anchor.abs());
-            let len = rest.iter().take_while(|(distance, _)| distance - anchor < tolerance).count();
+            let len = rest
+                .iter()
+                .take_while(|(distance, _)| distance - anchor < tolerance)
+                .count();
             slots.push((anchor, self.count(rest[..len].iter().map(|&(_, stored)| stored))));
             rest = &rest[len..];
         }
@@ -268,7 +343,11 @@ impl Reference {
     }
 
     fn shown(&self, distance: f64) -> f64 {
-        if self.ranks_products() { (BASE + distance) / BASE } else { distance }
+        if self.ranks_products() {
+            (BASE + distance) / BASE
+        } else {
+            distance
+        }
     }
 
     /// The distances of the voting slots, as the decay takes them.
@@ -296,9 +375,9 @@ impl Reference {
                 (Decay::Inverse, _) => 1.0 / (distance + EPSILON * self.unit().clamp(1.0 / 16.0, 1e6)),
                 (Decay::Linear, Some(&far)) if index > 0 && far > near => (far - distance) / (far - near),
                 (Decay::None | Decay::Linear, _) => 1.0,
-                (Decay::Exponential { alpha, beta }, _) => {
-                    Some((-alpha * distance.powf(beta)).exp()).filter(|&vote| vote != 0.0).unwrap_or(EPSILON)
-                }
+                (Decay::Exponential { alpha, beta }, _) => Some((-alpha * distance.powf(beta)).exp())
+                    .filter(|&vote| vote != 0.0)
+                    .unwrap_or(EPSILON),
             };
             rounded += if distance == 0.0 { 0.0 } else { vote };
             for (score, count) in scores.iter_mut().zip(counts) {
@@ -308,23 +387,41 @@ impl Reference {
         let decay = self.options.decay;
         if self.is_on_paper() && (decay == Decay::Linear || decay == Decay::Inverse && !self.ranks_products()) {
             let top = scores.iter().flatten().copied().fold(0.0, f64::max);
-            scores.iter_mut().flatten().filter(|score| top - **score <= 1e-10 * rounded).for_each(|score| *score = top);
+            scores
+                .iter_mut()
+                .flatten()
+                .filter(|score| top - **score <= 1e-10 * rounded)
+                .for_each(|score| *score = top);
         }
         self.answer(&scores, self.shown(slots[0].0))
     }
 
     fn answer(&self, scores: &Counts, distance: f64) -> Answer {
-        let present = scores.iter().enumerate().filter_map(|(class, score)| Some((class, (*score)?)));
+        let present = scores
+            .iter()
+            .enumerate()
+            .filter_map(|(class, score)| Some((class, (*score)?)));
         let (mut leader, mut top, mut tie) = (0, f64::NEG_INFINITY, false);
         for (class, score) in present.clone() {
             if score > top {
                 (leader, top, tie) = (class, score, false);
             } else if top - score < EPSILON {
                 tie = true;
-                leader = if self.class_counts[class] > self.class_counts[leader] { class } else { leader };
+                leader = if self.class_counts[class] > self.class_counts[leader] {
+                    class
+                } else {
+                    leader
+                };
             }
         }
-        let scores = present.map(|(class, score)| (self.classes[class].clone(), score)).collect();
-        Answer { label: self.classes[leader].clone(), distance, scores, tie }
+        let scores = present
+            .map(|(class, score)| (self.classes[class].clone(), score))
+            .collect();
+        Answer {
+            label: self.classes[leader].clone(),
+            distance,
+            scores,
+            tie,
+        }
     }
 }

@@ -54,12 +54,19 @@ pub fn features(
     let measure = |column: usize| {
         let mut counts: HashMap<&String, Vec<f64>> = HashMap::new();
         for instance in instances {
-            let class = classes.iter().position(|class| *class == instance.class).expect("a known class");
-            counts.entry(&instance.values[column]).or_insert_with(|| vec![0.0; classes.len()])[class] +=
-                f64::from(instance.count);
+            let class = classes
+                .iter()
+                .position(|class| *class == instance.class)
+                .expect("a known class");
+            counts
+                .entry(&instance.values[column])
+                .or_insert_with(|| vec![0.0; classes.len()])[class] += f64::from(instance.count);
         }
         let values = distinct(history.iter().map(|instance| &instance.values[column]));
-        let table: Vec<_> = values.into_iter().filter_map(|value| Some((counts.remove(&value)?, value))).collect();
+        let table: Vec<_> = values
+            .into_iter()
+            .filter_map(|value| Some((counts.remove(&value)?, value)))
+            .collect();
         feature(column, &table, class_counts, options)
     };
     let mut features: Vec<_> = used.map(measure).collect();
@@ -70,7 +77,9 @@ pub fn features(
     if options.diversify {
         let least = features.iter().map(|feature| feature.weight).fold(f64::MAX, f64::min);
         let trace = EPSILON * unit(options, features.iter().map(|feature| feature.weight));
-        features.iter_mut().for_each(|feature| feature.weight = (feature.weight - least) + trace);
+        features
+            .iter_mut()
+            .for_each(|feature| feature.weight = (feature.weight - least) + trace);
     }
     features
 }
@@ -78,12 +87,18 @@ pub fn features(
 /// The greatest of the weights, if they are in the unit of the data.
 pub fn unit(options: &Options, weights: impl Iterator<Item = f64>) -> f64 {
     let greatest = weights.fold(0.0, f64::max);
-    if options.weighting == Weighting::StandardDeviation && greatest > 0.0 { greatest } else { 1.0 }
+    if options.weighting == Weighting::StandardDeviation && greatest > 0.0 {
+        greatest
+    } else {
+        1.0
+    }
 }
 
 fn feature(column: usize, table: &[(Vec<f64>, String)], class_counts: &[f64], options: &Options) -> Feature {
-    let mut numbers: Vec<(f64, &Vec<f64>)> =
-        table.iter().filter_map(|(counts, value)| Some((value.parse().ok()?, counts))).collect();
+    let mut numbers: Vec<(f64, &Vec<f64>)> = table
+        .iter()
+        .filter_map(|(counts, value)| Some((value.parse().ok()?, counts)))
+        .collect();
     numbers.sort_by(|a, b| a.0.partial_cmp(&b.0).expect("numbers"));
     let range = numbers.last().map_or(0.0, |last| last.0 - numbers[0].0);
     let metric = match options.metric_of(column) {
@@ -95,11 +110,15 @@ fn feature(column: usize, table: &[(Vec<f64>, String)], class_counts: &[f64], op
     let mut rows: Vec<Vec<f64>> = table.iter().map(|(counts, _)| counts.clone()).collect();
     if metric.is_numeric() {
         let add = |rows: Vec<&Vec<f64>>| {
-            (0..class_counts.len()).map(|class| sum(rows.iter().map(|row| row[class]))).collect()
+            (0..class_counts.len())
+                .map(|class| sum(rows.iter().map(|row| row[class])))
+                .collect()
         };
         let mut sorted = numbers.iter().map(|&(_, counts)| counts);
         let size = |bin| numbers.len() / options.bins + usize::from(bin < numbers.len() % options.bins);
-        rows = (0..options.bins).map(|bin| add(sorted.by_ref().take(size(bin)).collect())).collect();
+        rows = (0..options.bins)
+            .map(|bin| add(sorted.by_ref().take(size(bin)).collect()))
+            .collect();
         rows.push(add(table
             .iter()
             .filter(|(_, value)| value.parse::<f64>().is_err())
@@ -107,11 +126,15 @@ fn feature(column: usize, table: &[(Vec<f64>, String)], class_counts: &[f64], op
             .collect()));
         rows.retain(|row| row.iter().any(|&count| count > 0.0));
     }
-    let (total, frequencies) =
-        (sum(class_counts.iter().copied()), rows.iter().map(|row| sum(row.iter().copied())).collect::<Vec<_>>());
+    let (total, frequencies) = (
+        sum(class_counts.iter().copied()),
+        rows.iter().map(|row| sum(row.iter().copied())).collect::<Vec<_>>(),
+    );
     let split_info = 0.0 - negative_entropy(&frequencies);
-    let remaining =
-        sum(rows.iter().zip(&frequencies).map(|(row, frequency)| -negative_entropy(row) * frequency / total));
+    let remaining = sum(rows
+        .iter()
+        .zip(&frequencies)
+        .map(|(row, frequency)| -negative_entropy(row) * frequency / total));
     let flat = split_info.abs() < EPSILON;
     let info_gain = if flat && metric.is_numeric() {
         0.0
@@ -122,10 +145,19 @@ fn feature(column: usize, table: &[(Vec<f64>, String)], class_counts: &[f64], op
     let chi_squared = sum(rows.iter().zip(&frequencies).flat_map(|(row, frequency)| {
         row.iter().zip(class_counts).map(move |(&count, class_count)| {
             let expected = class_count * frequency / total;
-            if count == 0.0 { expected } else { (expected - count) * (expected - count) / expected }
+            if count == 0.0 {
+                expected
+            } else {
+                (expected - count) * (expected - count) / expected
+            }
         })
     }));
-    let freedom = (class_counts.iter().filter(|&&count| count > 0.0).count().min(rows.len()) - 1) as f64;
+    let freedom = (class_counts
+        .iter()
+        .filter(|&&count| count > 0.0)
+        .count()
+        .min(rows.len())
+        - 1) as f64;
     let size = numbers.len().max(1) as f64;
     let mean = sum(numbers.iter().map(|number| number.0)) / size;
 
@@ -148,7 +180,17 @@ fn feature(column: usize, table: &[(Vec<f64>, String)], class_counts: &[f64], op
     };
     let profile = |(counts, value): &(Vec<f64>, String)| {
         let frequency = sum(counts.iter().copied());
-        (value.clone(), (frequency, counts.iter().map(|count| count / frequency).collect()))
+        (
+            value.clone(),
+            (frequency, counts.iter().map(|count| count / frequency).collect()),
+        )
     };
-    Feature { column, metric, weight, range, profiles: table.iter().map(profile).collect(), key }
+    Feature {
+        column,
+        metric,
+        weight,
+        range,
+        profiles: table.iter().map(profile).collect(),
+        key,
+    }
 }

@@ -24,8 +24,13 @@ fn owners(folder: &Folder, name: &str) -> (u32, u32) {
 
 /// An ACL as Linux stores it, by which the owner and one other user may read and write, and the group may do nothing.
 fn acl_for(user: u32) -> Vec<u8> {
-    let entries =
-        [(0x01u16, 6u16, u32::MAX), (0x02, 6, user), (0x04, 0, u32::MAX), (0x10, 6, u32::MAX), (0x20, 0, u32::MAX)];
+    let entries = [
+        (0x01u16, 6u16, u32::MAX),
+        (0x02, 6, user),
+        (0x04, 0, u32::MAX),
+        (0x10, 6, u32::MAX),
+        (0x20, 0, u32::MAX),
+    ];
     let entries =
         entries.map(|(tag, rights, id)| [&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat());
     [2u32.to_le_bytes().to_vec(), entries.concat()].concat()
@@ -36,7 +41,13 @@ fn run_in_group(folder: &Folder, group: u32, arguments: &str) -> Output {
     // `cp` keeps the open file out of this process, whose other children would make it busy.
     super::succeeds(folder, "cp $0 nimbl; chmod a+rX *");
     let mut command = Command::new(folder.path("nimbl"));
-    command.args(arguments.split(' ')).current_dir(folder.path("")).uid(1234).gid(group).output().unwrap()
+    command
+        .args(arguments.split(' '))
+        .current_dir(folder.path(""))
+        .uid(1234)
+        .gid(group)
+        .output()
+        .unwrap()
 }
 
 #[test]
@@ -46,12 +57,19 @@ fn every_command_keeps_the_owner_the_group_and_the_mode() {
         0 => (999, 500),
         user => (user, getgroups().unwrap().pop().unwrap_or(getegid()).as_raw()),
     };
-    for (command, bits) in WRITERS.into_iter().zip([0o660, 0o600, 0o666, 0o2750].into_iter().cycle()) {
+    for (command, bits) in WRITERS
+        .into_iter()
+        .zip([0o660, 0o600, 0o666, 0o2750].into_iter().cycle())
+    {
         folder.write("out", "");
         chown(folder.path("out"), Some(wanted.0), Some(wanted.1)).unwrap();
         set_mode(&folder, "out", bits);
         folder.run(&command.replace("OUT", "out"));
-        assert_eq!((owners(&folder, "out"), mode(&folder, "out")), (wanted, bits), "{command}");
+        assert_eq!(
+            (owners(&folder, "out"), mode(&folder, "out")),
+            (wanted, bits),
+            "{command}"
+        );
         assert!(folder.path("out").metadata().unwrap().len() > 0);
     }
 }
@@ -63,7 +81,11 @@ fn an_acl_is_kept_and_that_of_the_folder_is_only_for_new_files() {
     xattr::set(folder.path("model"), "user.origin", b"corpus").unwrap();
     set_mode(&folder, "index", 0o640);
     xattr::set(folder.path(""), DEFAULT_ACL, &acl_for(4321)).unwrap();
-    for command in ["update model --add train", "update index --add points", "train train -o new"] {
+    for command in [
+        "update model --add train",
+        "update index --add points",
+        "train train -o new",
+    ] {
         folder.run(command);
     }
     let attribute = |file, name| xattr::get(folder.path(file), name).unwrap();
@@ -105,12 +127,19 @@ fn other_users_keep_the_group_or_are_refused() {
     // New files in this folder get group 600.
     chown(folder.path(""), None, Some(600)).unwrap();
     set_mode(&folder, "", 0o2777);
-    for (bits, group, refusal) in [(0o664, 500, None), (0o644, 500, Some("denied")), (0o666, 700, Some("group 500"))] {
+    for (bits, group, refusal) in [
+        (0o664, 500, None),
+        (0o644, 500, Some("denied")),
+        (0o666, 700, Some("group 500")),
+    ] {
         chown(folder.path("model"), Some(999), Some(500)).unwrap();
         set_mode(&folder, "model", bits);
         let output = run_in_group(&folder, group, "update model --add train");
         assert_eq!(output.status.success(), refusal.is_none(), "{output:?}");
-        assert!(String::from_utf8_lossy(&output.stderr).contains(refusal.unwrap_or("went from")), "{output:?}");
+        assert!(
+            String::from_utf8_lossy(&output.stderr).contains(refusal.unwrap_or("went from")),
+            "{output:?}"
+        );
         let owner = if refusal.is_none() { 1234 } else { 999 };
         assert_eq!((owners(&folder, "model"), mode(&folder, "model")), ((owner, 500), bits));
     }
@@ -130,8 +159,14 @@ fn a_refused_rename_undoes_the_earlier_ones() {
     }
     for first in ["ours", "new"] {
         let output = run_in_group(&folder, 500, &format!("classify train test -o {first} --report theirs"));
-        assert!(String::from_utf8_lossy(&output.stderr).contains("theirs: cannot replace it"), "{output:?}");
+        assert!(
+            String::from_utf8_lossy(&output.stderr).contains("theirs: cannot replace it"),
+            "{output:?}"
+        );
     }
     assert_eq!([folder.read("ours"), folder.read("theirs")], ["kept"; 2]);
-    assert_eq!(folder.names(), ["index", "model", "nimbl", "ours", "points", "test", "theirs", "train"]);
+    assert_eq!(
+        folder.names(),
+        ["index", "model", "nimbl", "ours", "points", "test", "theirs", "train"]
+    );
 }

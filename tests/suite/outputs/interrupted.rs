@@ -14,7 +14,9 @@ fn no_output_is_replaced_if_another_cannot_be_written() {
     for name in ["full", "old.%", "tree.wgt", "train.cv.%"] {
         link(&folder, name, "/dev/full");
     }
-    folder.write("tests", "-t test -o old\n-t test -o full\n").write("folds", "test\ntrain\n");
+    folder
+        .write("tests", "-t test -o old\n-t test -o full\n")
+        .write("folds", "test\ntrain\n");
     let olds = ["old", "tree", "test.cv"];
     for name in olds {
         folder.write(name, "kept");
@@ -49,7 +51,10 @@ fn a_list_of_tests_may_be_long_and_read_or_replace_its_own_outputs() {
     let many: String = (0..100).map(|number| format!("-t test -o out{number}\n")).collect();
     folder.write("tests", many + "-t train -o out0\n-t test -o last -w weights\n");
     succeeds(&folder, "ulimit -Sn 64; $0 timbl -f train -W weights -t @tests");
-    assert_eq!(["out0", "out99", "last"].map(|name| folder.read(name).lines().count()), [4, 2, 2]);
+    assert_eq!(
+        ["out0", "out99", "last"].map(|name| folder.read(name).lines().count()),
+        [4, 2, 2]
+    );
 }
 
 #[test]
@@ -57,7 +62,11 @@ fn a_signal_leaves_no_file_even_if_it_also_ends_the_input() {
     let folder = folder();
     let before = folder.names();
     for signal in [Signal::TERM, Signal::KILL] {
-        let mut child = folder.process("classify model - -o new --report json").stdin(Stdio::piped()).spawn().unwrap();
+        let mut child = folder
+            .process("classify model - -o new --report json")
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut input = child.stdin.take().unwrap();
         // More than a pipe holds, so the runner is at work when this returns.
         input.write_all("a p x\n".repeat(50_000).as_bytes()).unwrap();
@@ -73,9 +82,16 @@ fn a_signal_leaves_no_file_even_if_it_also_ends_the_input() {
 fn a_signal_waits_while_a_temporary_file_has_a_name() {
     let folder = folder();
     // The more files there are, the longer the first has its temporary name.
-    folder.write("tests", String::from_iter((0..200).map(|number| format!("-t test -o out{number}\n"))));
+    folder.write(
+        "tests",
+        String::from_iter((0..200).map(|number| format!("-t test -o out{number}\n"))),
+    );
     let count = |prefix| folder.names().iter().filter(|name| name.starts_with(prefix)).count();
-    let mut child = folder.process("timbl -f train -t @tests").stdout(Stdio::null()).spawn().unwrap();
+    let mut child = folder
+        .process("timbl -f train -t @tests")
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     wait_until(|| count(".nimbl-") > 0 || child.try_wait().unwrap().is_some());
     if child.try_wait().unwrap().is_none() {
         kill_process(Pid::from_child(&child), Signal::TERM).unwrap();

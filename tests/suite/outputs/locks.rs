@@ -10,7 +10,12 @@ use super::{folder, link, wait_until};
 use crate::support::Folder;
 
 fn start(folder: &Folder, arguments: &str) -> Child {
-    folder.process(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    folder
+        .process(arguments)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap()
 }
 
 /// Starts a command, and returns when it waits for a lock. It must not end instead.
@@ -19,17 +24,25 @@ fn start_waiting(folder: &Folder, arguments: &str) -> Child {
     let id = format!(" {} ", child.id());
     wait_until(|| {
         assert_eq!(child.try_wait().unwrap(), None, "`{arguments}` did not wait");
-        fs::read_to_string("/proc/locks").unwrap().lines().any(|line| line.contains("->") && line.contains(&id))
+        fs::read_to_string("/proc/locks")
+            .unwrap()
+            .lines()
+            .any(|line| line.contains("->") && line.contains(&id))
     });
     child
 }
 
 fn add_one(classifier: &mut Classifier) -> Result<(), Error> {
-    classifier.update(&Changes { add: vec![Dataset::collect([(["c", "r"], "z")])?.examples()?], remove: Vec::new() })
+    classifier.update(&Changes {
+        add: vec![Dataset::collect([(["c", "r"], "z")])?.examples()?],
+        remove: Vec::new(),
+    })
 }
 
 fn instances(folder: &Folder, name: &str) -> usize {
-    nimbl::timbl::load(folder.path(name), None, |options, _, _| Ok(options)).unwrap().instances() as usize
+    nimbl::timbl::load(folder.path(name), None, |options, _, _| Ok(options))
+        .unwrap()
+        .instances() as usize
 }
 
 #[test]
@@ -88,7 +101,13 @@ fn a_run_that_waits_for_one_file_holds_no_other() {
         folder.run("window train -o out");
         Ok(waiting)
     };
-    assert!(Classifier::update_saved(folder.path("model"), change).unwrap().wait().unwrap().success());
+    assert!(
+        Classifier::update_saved(folder.path("model"), change)
+            .unwrap()
+            .wait()
+            .unwrap()
+            .success()
+    );
     assert_eq!(folder.read("out"), "a p x x\nb q y y\n");
 }
 

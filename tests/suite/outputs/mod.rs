@@ -31,7 +31,9 @@ const LABELS: &str = "x\ny\n";
 /// A folder with data, a model of four instances and an index of four vectors.
 fn folder() -> Folder {
     let folder = Folder::new();
-    folder.write("train", "a p x\na q x\nb p y\nb q y\n").write("test", "a p x\nb q y\n");
+    folder
+        .write("train", "a p x\na q x\nb p y\nb q y\n")
+        .write("test", "a p x\nb q y\n");
     folder.write("points", "0 0\n0 1\n5 5\n5 6\n");
     folder.run("train train -o model");
     folder.run("index points -o index");
@@ -49,13 +51,22 @@ fn mode(folder: &Folder, name: &str) -> u32 {
 /// Runs a script in the folder, in which `$0` is the runner.
 fn shell(folder: &Folder, script: &str) -> Output {
     let mut shell = Command::new("sh");
-    shell.args(["-ec", script]).arg(folder.process("").get_program()).current_dir(folder.path("")).output().unwrap()
+    shell
+        .args(["-ec", script])
+        .arg(folder.process("").get_program())
+        .current_dir(folder.path(""))
+        .output()
+        .unwrap()
 }
 
 #[track_caller]
 fn succeeds(folder: &Folder, script: &str) {
     let output = shell(folder, script);
-    assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{script}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 /// Waits for another thread or process to get somewhere.

@@ -43,15 +43,30 @@ fn the_descriptor_of_another_process_is_never_replaced() {
     let folder = folder();
     for append in [true, false] {
         let name = format!("log-{append}");
-        let mut log = File::options().create(true).write(true).append(append).open(folder.path(&name)).unwrap();
+        let mut log = File::options()
+            .create(true)
+            .write(true)
+            .append(append)
+            .open(folder.path(&name))
+            .unwrap();
         log.write_all(b"before\n").unwrap();
-        link(&folder, "out", &format!("/proc/{}/fd/{}", std::process::id(), log.as_raw_fd()));
-        let outcome = folder.process("classify train test --emit labels -o out").output().unwrap();
+        link(
+            &folder,
+            "out",
+            &format!("/proc/{}/fd/{}", std::process::id(), log.as_raw_fd()),
+        );
+        let outcome = folder
+            .process("classify train test --emit labels -o out")
+            .output()
+            .unwrap();
         log.write_all(b"after\n").unwrap();
         // The system may forbid sharing an offset with the parent.
         let refused = !append && String::from_utf8_lossy(&outcome.stderr).contains("offset cannot be shared");
         assert_eq!(outcome.status.success(), !refused);
-        assert_eq!(folder.read(&name), format!("before\n{}after\n", if refused { "" } else { LABELS }));
+        assert_eq!(
+            folder.read(&name),
+            format!("before\n{}after\n", if refused { "" } else { LABELS })
+        );
         fs::remove_file(folder.path("out")).unwrap();
     }
 }
@@ -66,10 +81,16 @@ fn a_descriptor_that_is_closed_or_on_an_input_is_refused() {
         ("$0 window train -o out 7< log", "not open for writing"),
         ("$0 window train -o out 7>> train", "would replace an input"),
         ("$0 update out --add train 7<> model", "the file that is being updated"),
-        ("$0 update model --add train -o - >> model", "the file that is being updated"),
+        (
+            "$0 update model --add train -o - >> model",
+            "the file that is being updated",
+        ),
     ] {
         let output = shell(&folder, script);
-        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(message), "{output:?}");
+        assert!(
+            !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(message),
+            "{output:?}"
+        );
     }
     // Among these are the runner's own descriptors, such as that of its first output.
     for number in 3..10 {
@@ -77,7 +98,10 @@ fn a_descriptor_that_is_closed_or_on_an_input_is_refused() {
         let script = format!("$0 classify train test -o log --report fd{number} {number}>&-");
         assert!(!shell(&folder, &script).status.success(), "{script}");
     }
-    assert_eq!((fs::read(folder.path("model")).unwrap(), folder.read("log")), (model, "kept".into()));
+    assert_eq!(
+        (fs::read(folder.path("model")).unwrap(), folder.read("log")),
+        (model, "kept".into())
+    );
 }
 
 #[test]
@@ -102,7 +126,10 @@ fn a_path_that_leads_nowhere_is_refused() {
     link(&folder, "pong", "ping");
     link(&folder, "lost", "missing/file");
     let before = folder.names();
-    folder.refuses("train train -o ping", "ping: cannot create it: Too many levels of symbolic links");
+    folder.refuses(
+        "train train -o ping",
+        "ping: cannot create it: Too many levels of symbolic links",
+    );
     folder.refuses("train train -o lost", "lost: cannot create it: No such file");
     folder.refuses("train train -o new/", "it names a folder");
     assert_eq!(folder.names(), before);
@@ -111,11 +138,21 @@ fn a_path_that_leads_nowhere_is_refused() {
 #[test]
 fn any_name_that_the_file_system_allows_works() {
     let folder = folder();
-    for name in [&[b'n'; 255][..], &[0xff; 255], b"caf\xe9", b"..x", b".nimbl-", b"two\nlines", b" "] {
+    for name in [
+        &[b'n'; 255][..],
+        &[0xff; 255],
+        b"caf\xe9",
+        b"..x",
+        b".nimbl-",
+        b"two\nlines",
+        b" ",
+    ] {
         let name = OsStr::from_bytes(name);
         let path = folder.path("").join(name);
         for command in WRITERS {
-            let words = command.split(' ').map(|word| if word == "OUT" { name } else { word.as_ref() });
+            let words = command
+                .split(' ')
+                .map(|word| if word == "OUT" { name } else { word.as_ref() });
             folder.command("").args(words).assert().success();
             assert!(path.metadata().unwrap().len() > 0);
             fs::remove_file(&path).unwrap();

@@ -27,7 +27,10 @@ fn the_class_may_be_any_column_and_numbers_count_it() {
     }
     assert_eq!(labels(first(TRAIN), "bee,red,10\n", "--class 1"), "bee\n");
     assert_eq!(labels(first(TRAIN), "red,10\n", "--class 1"), "bee\n");
-    assert_eq!(answers(first(TRAIN), first(TEST), "--class 1 --ignore 2"), answers(TRAIN, TEST, "--ignore colour"));
+    assert_eq!(
+        answers(first(TRAIN), first(TEST), "--class 1 --ignore 2"),
+        answers(TRAIN, TEST, "--ignore colour")
+    );
     let folder = files(TRAIN, TEST);
     folder.refuses("classify train test --class weight", "there is no column \"weight\"");
     folder.run("train train -o model");
@@ -39,7 +42,10 @@ fn the_class_may_be_any_column_and_numbers_count_it() {
 #[test]
 fn a_header_is_recognised_by_its_three_rules_and_otherwise_is_data() {
     let has_header = |train: &str, test: &str, options: &str| {
-        files(train, test).run(&format!("classify train test {options}")).1.contains(", a header")
+        files(train, test)
+            .run(&format!("classify train test {options}"))
+            .1
+            .contains(", a header")
     };
     assert!(has_header("a,b\n1,x\n2,y\n", "1\n", ""));
     assert!(has_header("p,q,r\na,x,M\na,y,N\nb,x,M\nb,y,N\n", "a,x\n", ""));
@@ -51,13 +57,19 @@ fn a_header_is_recognised_by_its_three_rules_and_otherwise_is_data() {
     assert!(has_header(few, "b,y,M\n", "--header"));
     assert!(!has_header("c,z,M\na,x,M\na,y,N\na,x,N\n", "c,z,M\na,y,N\n", ""));
     assert!(!has_header("0.5,rare\n1.5,a\n2.5,a\n3.5,a\n", "1\n", ""));
-    assert!(!has_header("p,q,r\na,x,M\na,y,N\nb,x,M\nb,y,N\n", "a,x\n", "--no-header"));
+    assert!(!has_header(
+        "p,q,r\na,x,M\na,y,N\nb,x,M\nb,y,N\n",
+        "a,x\n",
+        "--no-header"
+    ));
     assert!(!has_header("a b\n1 x\n2 y\n", "1\n", "--format columns"));
 }
 
 #[test]
 fn a_row_identifier_gets_a_warning_until_it_is_ignored() {
-    let train: String = (0..30).map(|row| format!("{},r{row},{}.5,{}\n", row + 100, row * 7, row % 2)).collect();
+    let train: String = (0..30)
+        .map(|row| format!("{},r{row},{}.5,{}\n", row + 100, row * 7, row % 2))
+        .collect();
     let warned = |options: &str| {
         let summary = files(&train, "").run(&format!("train train -o model {options}")).1;
         [1, 2, 3].map(|column| summary.contains(&format!("column {column} looks like a row identifier")))
@@ -83,17 +95,32 @@ fn a_bad_row_is_an_error_with_file_line_and_remedy() {
 
 #[test]
 fn skipped_rows_are_counted_and_keep_their_place() {
-    let folder = files(format!("{TRAIN}red\n"), "red,10\nblue\n\"red,1\nblue,101\nred,1100\nx,1,2,3\n");
+    let folder = files(
+        format!("{TRAIN}red\n"),
+        "red,10\nblue\n\"red,1\nblue,101\nred,1100\nx,1,2,3\n",
+    );
     let (output, summary) = folder.run("classify train test --skip-bad-rows");
-    assert_eq!(output, "red,10,bee\nblue\n\"red,1\nblue,101,cow\nred,1100,cow\nx,1,2,3\n");
+    assert_eq!(
+        output,
+        "red,10,bee\nblue\n\"red,1\nblue,101,cow\nred,1100,cow\nx,1,2,3\n"
+    );
     assert!(
         summary.contains("train: skipped 1 bad row, the first on line 10")
             && summary.contains("test: skipped 3 bad rows"),
         "{summary}"
     );
-    assert_eq!(folder.run("classify train test --skip-bad-rows --emit labels").0, "bee\n\n\ncow\ncow\n\n");
-    let lines = super::field(&folder.run("classify train test --skip-bad-rows --emit jsonl").0, "line");
-    assert_eq!(lines.iter().map(|line| line.as_u64().unwrap_or(0)).collect::<Vec<_>>(), [0, 2, 3, 0, 0, 6]);
+    assert_eq!(
+        folder.run("classify train test --skip-bad-rows --emit labels").0,
+        "bee\n\n\ncow\ncow\n\n"
+    );
+    let lines = super::field(
+        &folder.run("classify train test --skip-bad-rows --emit jsonl").0,
+        "line",
+    );
+    assert_eq!(
+        lines.iter().map(|line| line.as_u64().unwrap_or(0)).collect::<Vec<_>>(),
+        [0, 2, 3, 0, 0, 6]
+    );
 }
 
 #[test]
@@ -113,21 +140,39 @@ fn several_files_make_one_data_set() {
     assert_eq!(classifier.classify(["green", "480"]).unwrap().label, "dog");
     let stray = both("colour,size,kind\n\nred,big,cow\n");
     let error = nimbl::Model::train(stray.dataset.clone(), &stray.options()).unwrap_err();
-    assert!(stray.origin.locate(error).to_string().starts_with("second:3: column 2 (\"size\")"));
+    assert!(
+        stray
+            .origin
+            .locate(error)
+            .to_string()
+            .starts_with("second:3: column 2 (\"size\")")
+    );
 }
 
 #[test]
 fn more_examples_are_read_against_a_model() {
     let folder = files(TRAIN, "");
     let classifier = Classifier::train_file(folder.path("train"), &Options::default()).unwrap();
-    let read =
-        |text| Reader::examples_for(input("more", text), &ReadOptions::default(), &classifier.model()).next().unwrap();
+    let read = |text| {
+        Reader::examples_for(input("more", text), &ReadOptions::default(), &classifier.model())
+            .next()
+            .unwrap()
+    };
     let examples = read("kind;size;colour\ndog;1.500,5;red\n").unwrap().into_examples();
     assert_eq!(
-        examples.features.row(0).chain(examples.classes.row(0)).collect::<Vec<_>>(),
+        examples
+            .features
+            .row(0)
+            .chain(examples.classes.row(0))
+            .collect::<Vec<_>>(),
         [&b"red"[..], b"1500.5", b"dog"]
     );
-    assert!(read("colour,size\nred,1\n").unwrap_err().to_string().contains("lacks column \"kind\""));
+    assert!(
+        read("colour,size\nred,1\n")
+            .unwrap_err()
+            .to_string()
+            .contains("lacks column \"kind\"")
+    );
 }
 
 #[test]
@@ -135,10 +180,17 @@ fn a_header_is_found_above_rows_that_are_longer_than_a_block() {
     let row = |cell: &dyn Fn(usize) -> String, class| {
         (0..40_000).map(|column| cell(column) + ",").collect::<String>() + class
     };
-    let (low, high) = (row(&|_| "1.000001".into(), "low\n"), row(&|_| "9.000001".into(), "high\n"));
+    let (low, high) = (
+        row(&|_| "1.000001".into(), "low\n"),
+        row(&|_| "9.000001".into(), "high\n"),
+    );
     let train = row(&|column| format!("gene{column}"), "level\n") + &low + &high;
     let (output, summary) = files(train, row(&|_| "8".into(), "high\n")).run("classify train test --emit labels");
-    assert_eq!((&output[..], summary.contains("a header; class in column 40001")), ("high\n", true), "{summary}");
+    assert_eq!(
+        (&output[..], summary.contains("a header; class in column 40001")),
+        ("high\n", true),
+        "{summary}"
+    );
 }
 
 #[test]

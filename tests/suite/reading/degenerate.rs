@@ -15,7 +15,10 @@ fn nothing_to_learn_from_is_an_error_and_nothing_to_label_is_not() {
 #[test]
 fn one_row_one_class_constant_columns_zero_weights_and_a_large_k_all_give_an_answer() {
     assert_eq!(labels("a,1,X\n", "b,2\n", ""), "X\n");
-    assert_eq!(labels("a,1,X\nb,2,X\n", "c,3\n", "-k 3 --metric mvdm --decay inverse"), "X\n");
+    assert_eq!(
+        labels("a,1,X\nb,2,X\n", "c,3\n", "-k 3 --metric mvdm --decay inverse"),
+        "X\n"
+    );
     assert_eq!(labels("a,5,X\na,5,Y\na,5.0,Y\n", "a,6\n", "--decay linear -k 2"), "Y\n");
     assert_eq!(labels("a,NA,X\nb,NA,Y\n", "b,3\n", "--numeric 2"), "Y\n");
     assert_eq!(labels("a,1,X\nb,2,Y\nc,3,Y\n", "a,0\n", "--weights 0,0"), "Y\n");

@@ -17,7 +17,10 @@ fn in_shell(folder: &Folder, setup: &str, arguments: &str) -> (Option<i32>, Stri
         .current_dir(folder.path(""))
         .output()
         .unwrap();
-    (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned())
+    (
+        output.status.code(),
+        String::from_utf8_lossy(&output.stderr).into_owned(),
+    )
 }
 
 #[test]
@@ -28,7 +31,11 @@ fn a_full_disk_is_an_error_and_leaves_the_old_file() {
     for command in ["classify train test", "train train"] {
         folder.refuses(&format!("{command} -o full"), "No space left on device");
         let (status, message) = in_shell(&folder, "trap '' XFSZ; ulimit -f 1", &format!("{command} -o old"));
-        assert_eq!((status, message.contains("old: cannot write it")), (Some(1), true), "{message}");
+        assert_eq!(
+            (status, message.contains("old: cannot write it")),
+            (Some(1), true),
+            "{message}"
+        );
         assert_eq!(folder.read("old"), "old");
     }
     assert_eq!(folder.names(), ["full", "old", "test", "train"]);
@@ -50,12 +57,21 @@ fn a_signal_in_the_middle_of_the_work_leaves_the_old_file() {
     folder.write("old", "old");
     for signal in ["TERM", "KILL"] {
         for command in ["classify train - -o old", "train - -o old"] {
-            let mut child = folder.process(command).stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+            let mut child = folder
+                .process(command)
+                .stdin(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
             // More than any buffer holds, so the runner is at work when this returns.
             let mut input = child.stdin.take().unwrap();
             input.write_all("red,10,bee\n".repeat(200_000).as_bytes()).unwrap();
             assert!(
-                Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success()
+                Command::new("sh")
+                    .args(["-c", &format!("kill -{signal} {}", child.id())])
+                    .status()
+                    .unwrap()
+                    .success()
             );
             assert!(!child.wait().unwrap().success());
             assert_eq!(folder.read("old"), "old");
@@ -71,12 +87,18 @@ fn an_output_that_is_an_input_is_refused_under_any_name() {
     for output in ["./train", "soft", "hard"] {
         folder.refuses(&format!("train train -o {output}"), "would replace an input");
     }
-    let redirected = folder.process("train - -o train").stdin(File::open(folder.path("train")).unwrap()).output();
+    let redirected = folder
+        .process("train - -o train")
+        .stdin(File::open(folder.path("train")).unwrap())
+        .output();
     let appended = folder
         .process("classify train test")
         .stdout(File::options().append(true).open(folder.path("test")).unwrap())
         .output();
-    assert_eq!([redirected, appended].map(|output| output.unwrap().status.code()), [Some(2); 2]);
+    assert_eq!(
+        [redirected, appended].map(|output| output.unwrap().status.code()),
+        [Some(2); 2]
+    );
     assert_eq!((folder.read("train"), folder.read("test")), (TRAIN.into(), TEST.into()));
 }
 
@@ -120,7 +142,10 @@ fn a_base_or_weights_give_way_only_to_their_own_kind() {
 #[test]
 fn two_outputs_never_share_a_file() {
     let folder = files(TRAIN, TEST);
-    folder.write("points", "0 0\n0 1\n5 5\n5 6\n").write("old", "kept").run("index points -o index");
+    folder
+        .write("points", "0 0\n0 1\n5 5\n5 6\n")
+        .write("old", "kept")
+        .run("index points -o index");
     for arguments in [
         "classify train test -o x --report ./x",
         "classify train test -o old --report old",
@@ -136,7 +161,10 @@ fn two_outputs_never_share_a_file() {
     ] {
         folder.refuses(arguments, "two outputs would go to the same place");
     }
-    assert_eq!((folder.path("x").exists(), folder.read("old").as_str()), (false, "kept"));
+    assert_eq!(
+        (folder.path("x").exists(), folder.read("old").as_str()),
+        (false, "kept")
+    );
     std::os::unix::fs::symlink("/dev/null", folder.path("null")).unwrap();
     folder.run("classify train test -o null --report null");
 }
@@ -147,7 +175,10 @@ fn what_is_past_a_limit_is_refused_within_a_cap_on_memory_and_time() {
     folder
         .write("wide", "a,".repeat(200_000) + "X\n")
         .write("open", format!("a,X\nb,X\n\"{}", "a,X\n".repeat(5_000_000)));
-    folder.write("declared", format!("@relation r\n{}", "@attribute a real\n".repeat(200_000)));
+    folder.write(
+        "declared",
+        format!("@relation r\n{}", "@attribute a real\n".repeat(200_000)),
+    );
     for (arguments, expected) in [
         ("train /dev/zero -o model", "/dev/zero:1: the row is longer than 16 MiB"),
         ("classify train /dev/zero", "/dev/zero:1: the row is longer than 16 MiB"),
@@ -155,9 +186,16 @@ fn what_is_past_a_limit_is_refused_within_a_cap_on_memory_and_time() {
         ("train declared -o model", "too many declarations"),
         ("train open -o model", "open:3: a quote is opened and never closed"),
     ] {
-        let (status, message) =
-            in_shell(&folder, "ulimit -d 500000; ulimit -t 30", &format!("{arguments} --workers 2"));
-        assert_eq!((status, message.contains(expected)), (Some(1), true), "{arguments}: {message}");
+        let (status, message) = in_shell(
+            &folder,
+            "ulimit -d 500000; ulimit -t 30",
+            &format!("{arguments} --workers 2"),
+        );
+        assert_eq!(
+            (status, message.contains(expected)),
+            (Some(1), true),
+            "{arguments}: {message}"
+        );
     }
 }
 
@@ -166,7 +204,12 @@ fn a_million_identical_or_sorted_rows_fit_the_same_cap() {
     let folder = files("", "7 a\n");
     for (train, label) in [
         ("7 a same\n".repeat(1_000_000), "7 a same\n"),
-        ((0..1_000_000).map(|row| format!("{row} a c{}\n", row / 250_000)).collect(), "7 a c0\n"),
+        (
+            (0..1_000_000)
+                .map(|row| format!("{row} a c{}\n", row / 250_000))
+                .collect(),
+            "7 a c0\n",
+        ),
     ] {
         let (status, message) = in_shell(
             folder.write("train", train),
@@ -180,8 +223,11 @@ fn a_million_identical_or_sorted_rows_fit_the_same_cap() {
 #[test]
 fn a_million_queries_need_less_memory_than_their_text() {
     let folder = files(TRAIN, format!("{},10\n", "long".repeat(25)).repeat(1_000_000));
-    let (status, message) =
-        in_shell(&folder, "ulimit -d 80000", "classify train test --emit labels -o out --workers 2");
+    let (status, message) = in_shell(
+        &folder,
+        "ulimit -d 80000",
+        "classify train test --emit labels -o out --workers 2",
+    );
     assert_eq!(status, Some(0), "{message}");
     assert!(folder.read("out") == "bee\n".repeat(1_000_000));
 }

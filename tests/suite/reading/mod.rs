@@ -27,12 +27,18 @@ fn answers(train: impl AsRef<[u8]>, test: impl AsRef<[u8]>, options: &str) -> St
     let folder = files(train, test);
     let direct = folder.run(&format!("classify train test --emit jsonl {options}")).0;
     folder.run(&format!("train train -o model {options}"));
-    assert_eq!(folder.run(&format!("classify model test --emit jsonl {options}")).0, direct);
+    assert_eq!(
+        folder.run(&format!("classify model test --emit jsonl {options}")).0,
+        direct
+    );
     direct
 }
 
 fn field(answers: &str, name: &str) -> Vec<serde_json::Value> {
-    answers.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()[name].clone()).collect()
+    answers
+        .lines()
+        .map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap()[name].clone())
+        .collect()
 }
 
 #[track_caller]
@@ -45,7 +51,10 @@ fn labels(train: impl AsRef<[u8]>, test: impl AsRef<[u8]>, options: &str) -> Str
 
 /// Rewrites each line, given its number from 0 and its cells.
 fn each_line(text: &str, rewrite: impl Fn(usize, Vec<&str>) -> String) -> String {
-    text.lines().enumerate().map(|(number, line)| rewrite(number, line.split(',').collect()) + "\n").collect()
+    text.lines()
+        .enumerate()
+        .map(|(number, line)| rewrite(number, line.split(',').collect()) + "\n")
+        .collect()
 }
 
 #[test]

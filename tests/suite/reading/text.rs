@@ -6,16 +6,29 @@ use super::{files, labels};
 
 #[test]
 fn composed_and_decomposed_text_is_equal_in_files_and_in_the_library() {
-    let (composed, decomposed) = ("café 한 été\n", "cafe\u{301} \u{1112}\u{1161}\u{11ab} e\u{301}te\u{301}\n");
+    let (composed, decomposed) = (
+        "café 한 été\n",
+        "cafe\u{301} \u{1112}\u{1161}\u{11ab} e\u{301}te\u{301}\n",
+    );
     for (train, test) in [(composed, decomposed), (decomposed, composed)] {
         let train = format!("thé 글 other\nthé 日本 other\n{train}");
         for format in ["--no-header", "--format columns"] {
             let (output, summary) = files(&train, test).run(&format!("classify train test {format}"));
-            assert_eq!((output, summary.contains("(1 of 1)")), (format!("{} été\n", test.trim_end()), true));
+            assert_eq!(
+                (output, summary.contains("(1 of 1)")),
+                (format!("{} été\n", test.trim_end()), true)
+            );
         }
     }
     let dataset = Dataset::collect([(["x"], "b"), (["x"], "b"), (["é"], "a")]).unwrap();
-    assert_eq!(Classifier::train(dataset, &Options::default()).unwrap().classify(["e\u{301}"]).unwrap().label, "a");
+    assert_eq!(
+        Classifier::train(dataset, &Options::default())
+            .unwrap()
+            .classify(["e\u{301}"])
+            .unwrap()
+            .label,
+        "a"
+    );
 }
 
 #[test]
@@ -26,7 +39,11 @@ fn odd_words_and_classes_are_kept() {
     }
     assert_eq!(labels("a,b x P\nc,d y Q\na,b y P\n", "c,d x\n", ""), "Q\n");
     let latin1 = files(b"caf\xe9 \xe9t\xe9\ncaf\xe8 b\n", b"caf\xe9\n");
-    latin1.command("classify train test --format columns").assert().success().stdout(&b"caf\xe9 \xe9t\xe9\n"[..]);
+    latin1
+        .command("classify train test --format columns")
+        .assert()
+        .success()
+        .stdout(&b"caf\xe9 \xe9t\xe9\n"[..]);
 }
 
 #[test]
@@ -39,18 +56,31 @@ fn two_encodings_of_one_word_are_an_error() {
 
 #[test]
 fn letter_case_is_data_unless_it_is_folded() {
-    let (train, test) = ("Straße,Road\nx,Other\nx,Other\nStraße,ROAD\nx,Other\n", "STRASSE,road\nx,other\n");
+    let (train, test) = (
+        "Straße,Road\nx,Other\nx,Other\nStraße,ROAD\nx,Other\n",
+        "STRASSE,road\nx,other\n",
+    );
     assert_eq!(labels(train, test, ""), "Other\nOther\n");
     assert_eq!(labels(train, test, "--fold-case"), "Road\nOther\n");
     let folder = files(train, test);
     folder.run("train train -o model --fold-case");
     assert!(folder.run("classify model test").1.contains("(2 of 2)"));
-    assert_eq!(Classifier::open(folder.path("model")).unwrap().classify(["sTRASSE"]).unwrap().label, "Road");
+    assert_eq!(
+        Classifier::open(folder.path("model"))
+            .unwrap()
+            .classify(["sTRASSE"])
+            .unwrap()
+            .label,
+        "Road"
+    );
 }
 
 #[test]
 fn a_column_spelled_otherwise_is_named_with_an_example_from_each_file() {
-    let train = format!("town,day,kind\n{}", "Breda,2024-01-31,a\nGent,2024-02-15,b\n".repeat(10));
+    let train = format!(
+        "town,day,kind\n{}",
+        "Breda,2024-01-31,a\nGent,2024-02-15,b\n".repeat(10)
+    );
     for (from, to, expected) in [
         (
             ["Breda", "Gent"],
@@ -72,9 +102,16 @@ fn a_column_spelled_otherwise_is_named_with_an_example_from_each_file() {
         folder.refuses("classify train test", expected);
         assert!(folder.run("classify train test --allow-unseen").1.contains(expected));
     }
-    let later = files(&train, train.replace("2024", "2025")).run("classify train test").1;
+    let later = files(&train, train.replace("2024", "2025"))
+        .run("classify train test")
+        .1;
     assert!(later.contains("warning: test: in column 2"), "{later}");
-    let once = files(&train, train.replacen("Gent", "gent.", 1)).run("classify train test").1;
-    assert!(once.contains("\"gent.\" is not the \"Gent\" of the training data"), "{once}");
+    let once = files(&train, train.replacen("Gent", "gent.", 1))
+        .run("classify train test")
+        .1;
+    assert!(
+        once.contains("\"gent.\" is not the \"Gent\" of the training data"),
+        "{once}"
+    );
     assert!(!files(&train, &train).run("classify train test").1.contains("warning"));
 }

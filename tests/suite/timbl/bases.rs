@@ -13,7 +13,16 @@ use crate::support::{cases, train, words};
 
 fn written(model: &Model, hashed: bool) -> Vec<u8> {
     let mut text = Vec::new();
-    write_instance_base(&mut text, model, BaseStyle { hashed, node_counts: true, format: DataFormat::C45 }).unwrap();
+    write_instance_base(
+        &mut text,
+        model,
+        BaseStyle {
+            hashed,
+            node_counts: true,
+            format: DataFormat::C45,
+        },
+    )
+    .unwrap();
     text
 }
 
@@ -37,20 +46,40 @@ fn a_model_read_back_gives_the_same_answers_and_the_same_file() {
         // Names that need the stored form, or look like the tree's own punctuation.
         instances[0].class = pick(random, &["}", "a b", "(,[", "\\_"]).into();
         if random.random_bool(0.2) {
-            instances.iter_mut().for_each(|instance| instance.weight = Some(pick(random, &[0.5, 1.0, 3.0])));
+            instances
+                .iter_mut()
+                .for_each(|instance| instance.weight = Some(pick(random, &[0.5, 1.0, 3.0])));
         }
         // Measured weights may move in their last bit, since a base lists values in another order.
         let weights = shape.columns.iter().map(|_| pick(random, &[0.25, 1.0, 3.0])).collect();
-        let mut options = Options { weighting: Weighting::Given(weights), ..shape.any_options(random) };
-        options.algorithm = if options.algorithm == Algorithm::Ib2 { Algorithm::Ib1 } else { options.algorithm };
+        let mut options = Options {
+            weighting: Weighting::Given(weights),
+            ..shape.any_options(random)
+        };
+        options.algorithm = if options.algorithm == Algorithm::Ib2 {
+            Algorithm::Ib1
+        } else {
+            options.algorithm
+        };
         let (model, hashed) = (train(&instances, &options), random.random_bool(0.5));
 
         let text = written(&model, hashed);
         let tree = read_instance_base(Input::new("base", Cursor::new(text.clone())), None).unwrap();
-        let loaded =
-            Model::from_tree(&tree, &Options { feature_order: tree.options().feature_order, ..options }).unwrap();
-        let queries =
-            Queries { rows: rows(&test), details: Details { distribution: Distribution::All, neighbours: None } };
+        let loaded = Model::from_tree(
+            &tree,
+            &Options {
+                feature_order: tree.options().feature_order,
+                ..options
+            },
+        )
+        .unwrap();
+        let queries = Queries {
+            rows: rows(&test),
+            details: Details {
+                distribution: Distribution::All,
+                neighbours: None,
+            },
+        };
         let answers = |model: &Model| {
             let mut answers = Classifier::from(model.clone()).submit(queries.clone()).wait().unwrap();
             // Nodes are numbered in value order.
@@ -69,8 +98,16 @@ fn a_damaged_base_is_refused_or_works() {
     for seed in cases(3000) {
         let random = &mut seeded(seed);
         let algorithm = pick(random, &[Algorithm::Ib1, Algorithm::IgTree]);
-        let mut text =
-            written(&train(&instances, &Options { algorithm, ..Options::default() }), random.random_bool(0.5));
+        let mut text = written(
+            &train(
+                &instances,
+                &Options {
+                    algorithm,
+                    ..Options::default()
+                },
+            ),
+            random.random_bool(0.5),
+        );
         let place = random.random_range(0..text.len() - 1);
         let cut = random.random_bool(0.1);
         match random.random_bool(0.5) {
@@ -81,7 +118,12 @@ fn a_damaged_base_is_refused_or_works() {
         let tree = read_instance_base(Input::new("base", Cursor::new(text)), None);
         assert!(!cut || tree.is_err(), "seed {seed}");
         match tree.ok().and_then(|tree| Model::from_tree(&tree, &tree.options()).ok()) {
-            Some(model) => _ = (Classifier::from(model.clone()).classify(&test[0].values), written(&model, true)),
+            Some(model) => {
+                _ = (
+                    Classifier::from(model.clone()).classify(&test[0].values),
+                    written(&model, true),
+                )
+            }
             None => refused += 1,
         }
     }
@@ -92,7 +134,9 @@ fn a_damaged_base_is_refused_or_works() {
 fn instances_added_to_a_base_or_a_model_count_as_if_trained_on() {
     let folder = generated();
     let lines: Vec<_> = folder.read("train").split_inclusive('\n').map(String::from).collect();
-    folder.write("first", lines[..100].concat()).write("rest", lines[100..].concat());
+    folder
+        .write("first", lines[..100].concat())
+        .write("rest", lines[100..].concat());
     folder.run("timbl -f first --Treeorder=DO -I base");
     folder.run("train first -o model --format columns --feature-order columns");
     let flags = "-t test -mM -w0 -k3 +vdb+di+n";
@@ -109,17 +153,29 @@ fn pruning_a_base_gives_the_igtree_of_its_order() {
     folder.run("timbl -f train -a4 -I complete");
     folder.run("timbl -i complete --prune +D -I pruned");
     assert_eq!(folder.read("pruned"), folder.read("direct"));
-    assert_eq!(output(&folder, "-a1 -i pruned -t test +vdb+md"), tested(&folder, "-a1 +D +vdb+md"));
+    assert_eq!(
+        output(&folder, "-a1 -i pruned -t test +vdb+md"),
+        tested(&folder, "-a1 +D +vdb+md")
+    );
     // An IB1 base has another order, which it keeps.
     folder.run("timbl -f train -I complete");
     folder.run("timbl -f train --prune -I pruned");
-    assert_eq!(folder.read("pruned").lines().nth(1), folder.read("complete").lines().nth(1));
-    assert_ne!(folder.read("pruned").lines().nth(1), folder.read("direct").lines().nth(1));
+    assert_eq!(
+        folder.read("pruned").lines().nth(1),
+        folder.read("complete").lines().nth(1)
+    );
+    assert_ne!(
+        folder.read("pruned").lines().nth(1),
+        folder.read("direct").lines().nth(1)
+    );
 
     folder.refuses("timbl -i pruned -a0 -t test", "IGTree only");
     folder.refuses("timbl -i pruned -t test -w3", "pruned.wgt: it has no `x2` weights");
     std::fs::remove_file(folder.path("pruned.wgt")).unwrap();
-    folder.refuses("timbl -i pruned -t test", "pruned.wgt: cannot open it: it is missing, and a pruned base needs it");
+    folder.refuses(
+        "timbl -i pruned -t test",
+        "pruned.wgt: cannot open it: it is missing, and a pruned base needs it",
+    );
     folder.refuses("evaluate pruned", "pruned: this is an instance base of TiMBL");
 }
 
@@ -145,6 +201,10 @@ fn saved_weights_are_read_by_section() {
             tested(&folder, &format!("{flags} -w{number}"))
         );
     }
-    folder.write("weights", "1 1\n2 1\n").refuses("timbl -f train -w weights", "from 1 to 5");
-    folder.write("weights", "1 1\n1 1\n").refuses("timbl -f train -w weights", "weights:2:");
+    folder
+        .write("weights", "1 1\n2 1\n")
+        .refuses("timbl -f train -w weights", "from 1 to 5");
+    folder
+        .write("weights", "1 1\n1 1\n")
+        .refuses("timbl -f train -w weights", "weights:2:");
 }

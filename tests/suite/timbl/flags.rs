@@ -15,21 +15,39 @@ fn every_spelling_gives_the_same_settings() {
         let settings: Settings = flags.parse().unwrap();
         let (options, fields) = (settings.options(settings.defaults(), 4).unwrap(), settings.fields());
         let metrics: Vec<_> = (0..4).map(|feature| options.metric_of(feature)).collect();
-        assert_eq!(metrics, [Metric::Numeric, Metric::Mvdm, Metric::Numeric, Metric::Numeric], "{flags}");
-        assert_eq!((options.algorithm, options.k, options.weighting), (Algorithm::Tribl2, 5, Weighting::InfoGain));
+        assert_eq!(
+            metrics,
+            [Metric::Numeric, Metric::Mvdm, Metric::Numeric, Metric::Numeric],
+            "{flags}"
+        );
+        assert_eq!(
+            (options.algorithm, options.k, options.weighting),
+            (Algorithm::Tribl2, 5, Weighting::InfoGain)
+        );
         assert_eq!(options.decay, Decay::Exponential { alpha: 2.0, beta: 0.5 });
-        assert_eq!((fields.distribution, fields.distance, fields.neighbours), (true, true, None));
+        assert_eq!(
+            (fields.distribution, fields.distance, fields.neighbours),
+            (true, true, None)
+        );
     }
 }
 
 #[test]
 fn each_format_is_read_and_echoed() {
     for (flags, data, expected) in [
-        ("", "\u{feff}a b , c,A B.\r\n\r\nd,e,C.\r\n", "a b,c,A B,A B { A\\_B 1.00000 }\n"),
+        (
+            "",
+            "\u{feff}a b , c,A B.\r\n\r\nd,e,C.\r\n",
+            "a b,c,A B,A B { A\\_B 1.00000 }\n",
+        ),
         ("", "a\\ \t c  A.\nd e C", "a\\\\ c A. A. { A. 1.00000 }\n"),
         ("-FTabbed", "a b\tc\tA\nd\te\tC\n", "a b\tc\tA\tA { A 1.00000 }\n"),
         ("-l2", "aabbAA\nccddCC\n", "aabbAAAA { AA 1.00000 }\n"),
-        ("-FSparse -N3", "(3,x)(1,y) A.\n(2,z)C\n", "(1,y)(3,x)A,A { A 1.00000 }\n"),
+        (
+            "-FSparse -N3",
+            "(3,x)(1,y) A.\n(2,z)C\n",
+            "(1,y)(3,x)A,A { A 1.00000 }\n",
+        ),
         ("-FSparse -N3", "(3,x) A\n(3,y) C\n", "(3,x)A,A { A 1.00000 }\n"),
         ("-FBinary -N3", "3,1,A.\nC\n", "1,3,A,A { A 1.00000 }\n"),
         ("-T1", "A a b\nC d e\n", "a b A A { A 1.00000 }\n"),
@@ -38,15 +56,19 @@ fn each_format_is_read_and_echoed() {
         ("--occurrences=both", "a b A 3\nd e C 1\n", "a b A A { A 3.00000 }\n"),
     ] {
         let lines = tested(&folder(data, data), &format!("{flags} +vdb"));
-        assert!(lines.starts_with(expected) && lines.lines().count() == 2, "{flags}: {lines}");
+        assert!(
+            lines.starts_with(expected) && lines.lines().count() == 2,
+            "{flags}: {lines}"
+        );
     }
 }
 
 #[test]
 fn columns_of_any_length_are_cut_at_their_gaps() {
     let line = |len: usize| format!("{} {} C{len}", "a".repeat(len), "b".repeat(len * 7 % 131 + 1));
-    let data: String =
-        (1..200).map(|len| format!("{}{}\n", " ".repeat(len % 3), line(len).replace(' ', " \t"))).collect();
+    let data: String = (1..200)
+        .map(|len| format!("{}{}\n", " ".repeat(len % 3), line(len).replace(' ', " \t")))
+        .collect();
     let expected: String = (1..200).map(|len| format!("{} C{len}\n", line(len))).collect();
     assert_eq!(tested(&folder(&data, &data), ""), expected);
 }
@@ -61,7 +83,10 @@ fn scores_are_normalised_and_cut_to_a_beam() {
         ("-G2", "A 0.666667, B 0.333333"),
         ("--Beam=1 -G0", "A 3.00000"),
     ] {
-        assert_eq!(tested(&folder, &format!("+vdb {flags}")), format!("a A A {{ {scores} }}\n"));
+        assert_eq!(
+            tested(&folder, &format!("+vdb {flags}")),
+            format!("a A A {{ {scores} }}\n")
+        );
     }
 }
 
@@ -84,7 +109,9 @@ fn outputs_get_timbl_s_names() {
 #[test]
 fn a_file_of_tests_runs_each_with_its_flags() {
     let folder = generated();
-    folder.write("tests", "-t test -k3 -o first +vdb\n\n-t test -mM -o second\n").run("timbl -f train -t @tests");
+    folder
+        .write("tests", "-t test -k3 -o first +vdb\n\n-t test -mM -o second\n")
+        .run("timbl -f train -t @tests");
     assert_eq!(folder.read("first"), tested(&folder, "-k3 +vdb"));
     assert_eq!(folder.read("second"), tested(&folder, "-k3 +vdb -mM"));
 }
@@ -95,7 +122,11 @@ fn a_link_named_timbl_takes_timbl_s_flags() {
     let folder = generated();
     std::os::unix::fs::symlink(folder.process("").get_program(), folder.path("timbl")).unwrap();
     let mut link = std::process::Command::new(folder.path("timbl"));
-    let run = link.current_dir(folder.path("")).args("-f train -t test -k3 -o linked".split(' ')).output().unwrap();
+    let run = link
+        .current_dir(folder.path(""))
+        .args("-f train -t test -k3 -o linked".split(' '))
+        .output()
+        .unwrap();
     assert!(run.status.success() && String::from_utf8_lossy(&run.stdout).contains("overall accuracy:"));
     assert_eq!(folder.read("linked"), tested(&folder, "-k3"));
 }
@@ -107,7 +138,10 @@ fn a_program_can_run_the_flags_itself() {
     (settings.files.data, settings.files.output) = (Some(folder.path("train")), Some(folder.path("out")));
     let (session, mut log) = (Session::start(&settings).unwrap(), Vec::new());
     assert_eq!(session.classifier.classify(["a", "x"]).unwrap().label, "A");
-    assert_eq!(session.test(&settings, &folder.path("test"), &mut log).unwrap().total, 2);
+    assert_eq!(
+        session.test(&settings, &folder.path("test"), &mut log).unwrap().total,
+        2
+    );
     assert!(log.starts_with(b"overall accuracy:"));
 }
 
@@ -115,7 +149,9 @@ fn a_program_can_run_the_flags_itself() {
 fn what_cannot_be_done_is_refused_by_name_and_loses_nothing() {
     let folder = generated();
     let before = output(&folder, "-f train -t test");
-    folder.write("short", folder.read("test") + "a b C0\n").write("empty", "");
+    folder
+        .write("short", folder.read("test") + "a b C0\n")
+        .write("empty", "");
     for (flags, message) in [
         ("-t test -X tree.xml", "-X"),
         ("-t test -u p", "-u"),

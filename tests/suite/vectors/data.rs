@@ -14,7 +14,9 @@ pub fn normal(random: &mut Random) -> f64 {
 pub fn clouds(seed: u64, len: usize, dimensions: usize, rank: usize) -> Points {
     let random = &mut seeded(seed);
     let draw = |random: &mut Random, rows: usize, columns: usize| -> Points {
-        (0..rows).map(|_| (0..columns).map(|_| normal(random)).collect()).collect()
+        (0..rows)
+            .map(|_| (0..columns).map(|_| normal(random)).collect())
+            .collect()
     };
     let (centres, basis) = (draw(random, 12, rank), draw(random, dimensions, rank));
     let point = |_| {
@@ -31,7 +33,11 @@ pub fn clouds(seed: u64, len: usize, dimensions: usize, rank: usize) -> Points {
 /// Changes each coordinate, given its row and its axis, and rounds it to single precision.
 pub fn map(points: &Points, change: impl Fn(usize, usize, f64) -> f64) -> Points {
     let row = |(row, point): (usize, &Vec<f64>)| {
-        point.iter().enumerate().map(|(axis, &value)| f64::from(change(row, axis, value) as f32)).collect()
+        point
+            .iter()
+            .enumerate()
+            .map(|(axis, &value)| f64::from(change(row, axis, value) as f32))
+            .collect()
     };
     points.iter().enumerate().map(row).collect()
 }
@@ -43,7 +49,11 @@ pub fn documents(seed: u64, len: usize) -> (Points, Vec<usize>) {
         let mut counts = vec![0.0; 500];
         for _ in 0..random.random_range(20..60) {
             let word = (random.random::<f64>().powi(2) * 100.0) as usize;
-            counts[if random.random_bool(0.5) { word } else { word + 100 * (1 + row % 4) }] += 1.0;
+            counts[if random.random_bool(0.5) {
+                word
+            } else {
+                word + 100 * (1 + row % 4)
+            }] += 1.0;
         }
         (counts, row % 4)
     };
@@ -51,13 +61,18 @@ pub fn documents(seed: u64, len: usize) -> (Points, Vec<usize>) {
 }
 
 pub fn dense(points: &[Vec<f64>]) -> Vectors {
-    Vectors::from_f32(points.iter().flatten().map(|&value| value as f32).collect::<Vec<_>>(), points[0].len()).unwrap()
+    Vectors::from_f32(
+        points.iter().flatten().map(|&value| value as f32).collect::<Vec<_>>(),
+        points[0].len(),
+    )
+    .unwrap()
 }
 
 pub fn sparse(points: &[Vec<f64>]) -> Vectors {
     let mut rows = SparseRows::default();
     points.iter().for_each(|point| {
-        rows.push(&mut point.iter().map(|&value| value as f32).enumerate().collect::<Vec<_>>()).unwrap()
+        rows.push(&mut point.iter().map(|&value| value as f32).enumerate().collect::<Vec<_>>())
+            .unwrap()
     });
     rows.finish()
 }
@@ -86,16 +101,28 @@ impl Truth {
     pub fn new(points: &[Vec<f64>], queries: &[Vec<f64>], distance: Distance) -> Truth {
         let by_id: Points = queries
             .iter()
-            .map(|query| points.iter().map(|point| true_distance(query, point, distance)).collect())
+            .map(|query| {
+                points
+                    .iter()
+                    .map(|point| true_distance(query, point, distance))
+                    .collect()
+            })
             .collect();
         let mut sorted = by_id.clone();
-        sorted.iter_mut().for_each(|distances| distances.sort_unstable_by(f64::total_cmp));
+        sorted
+            .iter_mut()
+            .for_each(|distances| distances.sort_unstable_by(f64::total_cmp));
         let noise = |sorted: &Vec<f64>| match distance {
             Distance::Euclidean => 0.0,
             Distance::Cosine => 1e-7,
             Distance::DotProduct => 1e-5 * sorted[sorted.len() / 10].abs().max(sorted[sorted.len() * 9 / 10].abs()),
         };
-        Truth { distance, by_id, noise: sorted.iter().map(noise).collect(), sorted }
+        Truth {
+            distance,
+            by_id,
+            noise: sorted.iter().map(noise).collect(),
+            sorted,
+        }
     }
 
     /// Checks that each answer is min(k, n) distinct ids in order, with their true distances. Returns the recall.
@@ -104,12 +131,21 @@ impl Truth {
         assert_eq!(answers.len(), self.by_id.len());
         let (k, mut found) = (k.min(self.by_id[0].len()), 0);
         let signed = |neighbour: &Match| {
-            f64::from(neighbour.distance) * if self.distance == Distance::DotProduct { -1.0 } else { 1.0 }
+            f64::from(neighbour.distance)
+                * if self.distance == Distance::DotProduct {
+                    -1.0
+                } else {
+                    1.0
+                }
         };
         for (query, answer) in answers.iter().enumerate() {
             let tolerance = |distance: f64| 2e-5 * distance.abs() + self.noise[query];
             assert_eq!(
-                answer.iter().map(|neighbour| neighbour.id).collect::<std::collections::HashSet<_>>().len(),
+                answer
+                    .iter()
+                    .map(|neighbour| neighbour.id)
+                    .collect::<std::collections::HashSet<_>>()
+                    .len(),
                 k,
                 "{answer:?}"
             );

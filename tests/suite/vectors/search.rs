@@ -13,7 +13,11 @@ use crate::support::cases;
 const DISTANCES: [Distance; 3] = [Distance::Euclidean, Distance::Cosine, Distance::DotProduct];
 
 fn options(distance: Distance, embedding: Embedding) -> IndexOptions {
-    IndexOptions { distance, embedding: Some(embedding), ..IndexOptions::default() }
+    IndexOptions {
+        distance,
+        embedding: Some(embedding),
+        ..IndexOptions::default()
+    }
 }
 
 /// Builds an index of all but the last 200 points, and checks exact and approximate search for those.
@@ -26,8 +30,10 @@ fn check(
     ks: &[usize],
 ) -> Index {
     let (stored, queries) = points.split_at(points.len() - 200);
-    let (index, truth) =
-        (Index::build(&vectors(stored), options).unwrap(), Truth::new(stored, queries, options.distance));
+    let (index, truth) = (
+        Index::build(&vectors(stored), options).unwrap(),
+        Truth::new(stored, queries, options.distance),
+    );
     for &k in ks {
         assert_eq!(
             truth.recall(&index.search(&vectors(queries), Search::exact(k)).unwrap(), k),
@@ -35,11 +41,24 @@ fn check(
             "{name}, k = {k}, {options:?}"
         );
         for wanted in [0.9, 0.99] {
-            let recall = truth
-                .recall(&index.search(&vectors(queries), Search { k, effort: Effort::Recall(wanted) }).unwrap(), k);
+            let recall = truth.recall(
+                &index
+                    .search(
+                        &vectors(queries),
+                        Search {
+                            k,
+                            effort: Effort::Recall(wanted),
+                        },
+                    )
+                    .unwrap(),
+                k,
+            );
             // Two standard errors of so few queries.
             let allowance = 2.0 * (wanted * (1.0 - wanted) / 200.0).sqrt();
-            assert!(recall >= wanted - allowance, "{name}: recall {recall} for {wanted} at k = {k}, {options:?}");
+            assert!(
+                recall >= wanted - allowance,
+                "{name}: recall {recall} for {wanted} at k = {k}, {options:?}"
+            );
         }
     }
     index
@@ -50,23 +69,47 @@ fn every_distance_is_exact_when_asked_and_otherwise_reaches_the_recall() {
     for seed in cases(9) {
         let (dimensions, rank) = pick(&mut seeded(seed), &[(3, 3), (17, 17), (64, 40), (100, 8), (131, 20)]);
         let options = options(DISTANCES[seed as usize % 3], Embedding::Linear);
-        check(&format!("seed {seed}"), &clouds(seed, 4200, dimensions, rank), &options, dense, &[1, 10, 130]);
+        check(
+            &format!("seed {seed}"),
+            &clouds(seed, 4200, dimensions, rank),
+            &options,
+            dense,
+            &[1, 10, 130],
+        );
     }
 }
 
 #[test]
 fn the_spectral_embedding_takes_dense_and_sparse_rows() {
     for distance in [Distance::Euclidean, Distance::Cosine] {
-        check("dense", &clouds(1, 1100, 20, 6), &options(distance, Embedding::Spectral), dense, &[1, 10]);
+        check(
+            "dense",
+            &clouds(1, 1100, 20, 6),
+            &options(distance, Embedding::Spectral),
+            dense,
+            &[1, 10],
+        );
         let mut points = documents(1, 900).0;
         (points[5], points[880]) = (vec![0.0; 500], vec![0.0; 500]);
-        let index = check("sparse", &points, &IndexOptions { distance, ..IndexOptions::default() }, sparse, &[10]);
+        let index = check(
+            "sparse",
+            &points,
+            &IndexOptions {
+                distance,
+                ..IndexOptions::default()
+            },
+            sparse,
+            &[10],
+        );
         assert_eq!(index.model().embedding(), Embedding::Spectral);
     }
     check(
         "written out",
         &documents(2, 900).0,
-        &IndexOptions { distance: Distance::DotProduct, ..IndexOptions::default() },
+        &IndexOptions {
+            distance: Distance::DotProduct,
+            ..IndexOptions::default()
+        },
         sparse,
         &[5],
     );
@@ -77,17 +120,42 @@ fn sparse_rows_are_found_through_their_columns_whatever_they_hold() {
     let plain = documents(3, 1000).0;
     let sets = [
         ("plain", plain.clone(), 60),
-        ("a huge column", map(&plain, |_, axis, value| if axis == 7 { 1e9 } else { value }), 800),
+        (
+            "a huge column",
+            map(&plain, |_, axis, value| if axis == 7 { 1e9 } else { value }),
+            800,
+        ),
         ("copies", (0..1000).map(|row| plain[row % 150].clone()).collect(), 120),
-        ("nothing shared", map(&plain, |row, axis, value| if (row < 800) == (axis < 250) { value } else { 0.0 }), 800),
+        (
+            "nothing shared",
+            map(
+                &plain,
+                |row, axis, value| if (row < 800) == (axis < 250) { value } else { 0.0 },
+            ),
+            800,
+        ),
     ];
     for (name, points, most) in &sets {
         let index = check(name, points, &IndexOptions::default(), sparse, &[1, 10]);
-        let (queries, scratch) =
-            (VectorQueries { vectors: sparse(&points[800..]), search: Search::exact(5) }, &mut Scratch::default());
+        let (queries, scratch) = (
+            VectorQueries {
+                vectors: sparse(&points[800..]),
+                search: Search::exact(5),
+            },
+            &mut Scratch::default(),
+        );
         let whole = index.model().answer(&queries, scratch).unwrap();
-        assert!(scratch.counters.measured <= 200 * most, "{name}: {:?}", scratch.counters);
-        let split = index.with_workers(Workers { count: 3, pattern: Pattern::Dimbl }).unwrap();
+        assert!(
+            scratch.counters.measured <= 200 * most,
+            "{name}: {:?}",
+            scratch.counters
+        );
+        let split = index
+            .with_workers(Workers {
+                count: 3,
+                pattern: Pattern::Dimbl,
+            })
+            .unwrap();
         assert_eq!(split.submit(queries).wait().unwrap(), whole, "{name}");
     }
 }
@@ -96,7 +164,10 @@ fn sparse_rows_are_found_through_their_columns_whatever_they_hold() {
 fn sparse_rows_are_probed_only_where_that_is_the_faster() {
     for (points, probed) in [(documents(4, 1200).0, false), (clouds(4, 1200, 20, 4), true)] {
         let index = check("sparse", &points, &IndexOptions::default(), sparse, &[10]);
-        assert_eq!(index.model().settings_for(Search::nearest(10)).unwrap().0.is_some(), probed);
+        assert_eq!(
+            index.model().settings_for(Search::nearest(10)).unwrap().0.is_some(),
+            probed
+        );
     }
 }
 
@@ -106,43 +177,95 @@ fn awkward_vectors_work() {
     let sets = [
         ("three vectors", plain[..203].to_vec()),
         ("all equal", map(&plain, |_, _, _| 2.5)),
-        ("all zero", map(&plain, |row, _, value| if row < 2000 { 0.0 } else { value })),
-        ("duplicates", (0..2200).map(|row| plain[if row < 2000 { row % 300 } else { row }].clone()).collect()),
+        (
+            "all zero",
+            map(&plain, |row, _, value| if row < 2000 { 0.0 } else { value }),
+        ),
+        (
+            "duplicates",
+            (0..2200)
+                .map(|row| plain[if row < 2000 { row % 300 } else { row }].clone())
+                .collect(),
+        ),
         ("one dimension", plain.iter().map(|point| vec![point[0]]).collect()),
-        ("huge outliers", map(&plain, |row, _, value| if row % 1050 == 7 { value * 1e12 } else { value })),
+        (
+            "huge outliers",
+            map(
+                &plain,
+                |row, _, value| if row % 1050 == 7 { value * 1e12 } else { value },
+            ),
+        ),
         ("a large offset", map(&plain, |_, _, value| value + 1e5)),
         (
             "unequal columns",
-            map(&plain, |_, axis, value| value * if axis == 3 { 1e4 } else { 0.1f64.powi(axis as i32 % 4) }),
+            map(&plain, |_, axis, value| {
+                value * if axis == 3 { 1e4 } else { 0.1f64.powi(axis as i32 % 4) }
+            }),
         ),
         ("tiny numbers", map(&plain, |_, _, value| value * 1e-28)),
-        ("queries far outside", map(&plain, |row, _, value| value * if row < 2190 { 1e-9 } else { 1e13 })),
-        ("bytes", map(&plain, |_, _, value| (value * 9.0 + 128.0).round().clamp(0.0, 255.0))),
+        (
+            "queries far outside",
+            map(&plain, |row, _, value| value * if row < 2190 { 1e-9 } else { 1e13 }),
+        ),
+        (
+            "bytes",
+            map(&plain, |_, _, value| (value * 9.0 + 128.0).round().clamp(0.0, 255.0)),
+        ),
         (
             "bytes and other queries",
-            map(&plain, |row, _, value| (value + 20.0).round().max(0.0) + if row < 2000 { 0.0 } else { 0.25 }),
+            map(&plain, |row, _, value| {
+                (value + 20.0).round().max(0.0) + if row < 2000 { 0.0 } else { 0.25 }
+            }),
         ),
     ];
     for (name, points) in &sets {
-        check(name, points, &options(Distance::Euclidean, Embedding::Linear), dense, &[1, 10]);
+        check(
+            name,
+            points,
+            &options(Distance::Euclidean, Embedding::Linear),
+            dense,
+            &[1, 10],
+        );
         let fewer = points[points.len().saturating_sub(750)..].to_vec();
-        check(name, &fewer, &options(Distance::Euclidean, Embedding::Spectral), dense, &[5]);
+        check(
+            name,
+            &fewer,
+            &options(Distance::Euclidean, Embedding::Spectral),
+            dense,
+            &[5],
+        );
         if *name != "tiny numbers" {
-            check(name, &fewer, &options(Distance::DotProduct, Embedding::Linear), dense, &[5]);
+            check(
+                name,
+                &fewer,
+                &options(Distance::DotProduct, Embedding::Linear),
+                dense,
+                &[5],
+            );
         }
     }
 }
 
 #[test]
 fn doubles_keep_their_precision_under_a_large_offset() {
-    let points: Points =
-        clouds(4, 1200, 8, 8).iter().map(|point| point.iter().map(|value| value + 1e9).collect()).collect();
-    check("doubles", &points, &IndexOptions::default(), |points| Vectors::from_f64(points.concat(), 8).unwrap(), &[10]);
+    let points: Points = clouds(4, 1200, 8, 8)
+        .iter()
+        .map(|point| point.iter().map(|value| value + 1e9).collect())
+        .collect();
+    check(
+        "doubles",
+        &points,
+        &IndexOptions::default(),
+        |points| Vectors::from_f64(points.concat(), 8).unwrap(),
+        &[10],
+    );
 }
 
 #[test]
 fn ties_are_broken_by_id() {
-    let grid: Points = (0..3000).map(|row| vec![f64::from(row % 7), f64::from(row % 11)]).collect();
+    let grid: Points = (0..3000)
+        .map(|row| vec![f64::from(row % 7), f64::from(row % 11)])
+        .collect();
     for embedding in [Embedding::Linear, Embedding::Spectral] {
         let index = Index::build(&dense(&grid), &options(Distance::Euclidean, embedding)).unwrap();
         let mut expected: Vec<_> = grid
@@ -154,7 +277,10 @@ fn ties_are_broken_by_id() {
             })
             .collect();
         expected.sort_by(|a, b| a.distance.total_cmp(&b.distance));
-        assert_eq!(index.search_one(&[3.0, 4.0], Search::exact(100)).unwrap(), expected[..100]);
+        assert_eq!(
+            index.search_one(&[3.0, 4.0], Search::exact(100)).unwrap(),
+            expected[..100]
+        );
         assert_eq!(index.search_one(&[3.0, 4.0], Search::nearest(9999)).unwrap(), expected);
     }
 }
@@ -178,11 +304,21 @@ fn answers_do_not_depend_on_batch_workers_pattern_instructions_or_a_reload() {
         let (stored, queries) = points.split_at(points.len() - 300);
         let (index, queries) = (Index::build(&dense(stored), options).unwrap(), dense(queries));
         let reloaded = Index::from_bytes(&index.to_bytes()).unwrap();
-        for search in [Search::nearest(10), Search::exact(3), Search { k: 400, effort: Effort::Probes(1) }] {
+        for search in [
+            Search::nearest(10),
+            Search::exact(3),
+            Search {
+                k: 400,
+                effort: Effort::Probes(1),
+            },
+        ] {
             let expected = index.search(&queries, search).unwrap();
             for instructions in Instructions::available() {
                 let index = Index::from(reloaded.model().with_instructions(instructions).unwrap());
-                assert!(index.search(&queries, search).unwrap() == expected, "{instructions}, {search:?}, {options:?}");
+                assert!(
+                    index.search(&queries, search).unwrap() == expected,
+                    "{instructions}, {search:?}, {options:?}"
+                );
             }
             for (pattern, count) in [(Pattern::Mumbl, 3), (Pattern::Dimbl, 2), (Pattern::Dimbl, 5)] {
                 let index = reloaded.with_workers(Workers { count, pattern }).unwrap();
@@ -192,7 +328,10 @@ fn answers_do_not_depend_on_batch_workers_pattern_instructions_or_a_reload() {
                 );
             }
             for query in (0..300).step_by(13) {
-                assert_eq!(reloaded.search(&queries.slice(query..query + 1), search).unwrap(), expected[query..=query]);
+                assert_eq!(
+                    reloaded.search(&queries.slice(query..query + 1), search).unwrap(),
+                    expected[query..=query]
+                );
             }
         }
     }
@@ -205,9 +344,15 @@ fn a_seed_gives_the_same_bytes_on_any_number_of_threads() {
         let build = |threads, seed| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| {
-                Index::build(&vectors, &IndexOptions { seed, ..options(Distance::Euclidean, embedding) })
-                    .unwrap()
-                    .to_bytes()
+                Index::build(
+                    &vectors,
+                    &IndexOptions {
+                        seed,
+                        ..options(Distance::Euclidean, embedding)
+                    },
+                )
+                .unwrap()
+                .to_bytes()
             })
         };
         assert!(build(1, 1) == build(3, 1) && build(2, 1) != build(2, 2));
@@ -217,11 +362,19 @@ fn a_seed_gives_the_same_bytes_on_any_number_of_threads() {
 #[test]
 fn buckets_are_bounded_and_most_rows_are_never_looked_at() {
     let points = clouds(7, 20_200, 96, 8);
-    let index =
-        Index::build(&dense(&points[..20_000]), &IndexOptions { bucket_limit: Some(150), ..IndexOptions::default() })
-            .unwrap();
+    let index = Index::build(
+        &dense(&points[..20_000]),
+        &IndexOptions {
+            bucket_limit: Some(150),
+            ..IndexOptions::default()
+        },
+    )
+    .unwrap();
     let index = index.model();
-    let mut ids: Vec<u32> = (0..index.buckets()).flat_map(|bucket| index.bucket(bucket)).copied().collect();
+    let mut ids: Vec<u32> = (0..index.buckets())
+        .flat_map(|bucket| index.bucket(bucket))
+        .copied()
+        .collect();
     ids.sort_unstable();
     assert!(
         ids == (0..20_000).collect::<Vec<_>>()
@@ -230,7 +383,15 @@ fn buckets_are_bounded_and_most_rows_are_never_looked_at() {
     assert_eq!(index.embedded_dimensions(), 32);
     for (search, most_scanned, most_measured) in [(Search::nearest(10), 2000, 30), (Search::exact(10), 10_000, 150)] {
         let mut scratch = Scratch::default();
-        index.answer(&VectorQueries { vectors: dense(&points[20_000..]), search }, &mut scratch).unwrap();
+        index
+            .answer(
+                &VectorQueries {
+                    vectors: dense(&points[20_000..]),
+                    search,
+                },
+                &mut scratch,
+            )
+            .unwrap();
         assert!(
             scratch.counters.scanned / 200 < most_scanned && scratch.counters.measured / 200 < most_measured,
             "{:?}",
@@ -244,11 +405,17 @@ fn a_stored_row_is_embedded_where_it_was_when_it_is_queried() {
     let vectors = dense(&clouds(8, 400, 10, 5));
     let index = Index::build(
         &vectors,
-        &IndexOptions { bucket_limit: Some(1), ..options(Distance::Euclidean, Embedding::Spectral) },
+        &IndexOptions {
+            bucket_limit: Some(1),
+            ..options(Distance::Euclidean, Embedding::Spectral)
+        },
     )
     .unwrap();
     // Each bucket's centre is then its one row's own coordinates.
-    let buckets = index.model().nearest_buckets(&vectors, 1, &mut Scratch::default()).unwrap();
+    let buckets = index
+        .model()
+        .nearest_buckets(&vectors, 1, &mut Scratch::default())
+        .unwrap();
     assert!((0..400).all(|row| index.model().bucket(buckets[row][0] as usize) == [row as u32]));
 }
 
@@ -259,7 +426,10 @@ fn bad_vectors_are_named() {
         let options = options(Distance::Euclidean, embedding);
         let index = Index::build(&dense(&points), &options).unwrap();
         for bad in [f64::NAN, f64::NEG_INFINITY, 1e17] {
-            let spoilt = dense(&map(&points, |row, axis, value| if (row, axis) == (555, 2) { bad } else { value }));
+            let spoilt = dense(&map(
+                &points,
+                |row, axis, value| if (row, axis) == (555, 2) { bad } else { value },
+            ));
             let searches =
                 [Search::nearest(1), Search::exact(1)].map(|search| index.search(&spoilt, search).unwrap_err());
             for error in searches.into_iter().chain(Index::build(&spoilt, &options).err()) {
@@ -277,10 +447,23 @@ fn bad_vectors_are_named() {
                 .contains("has 5 dimensions, but 4 are needed")
         );
         assert!(index.search_one(&[1.0; 4], Search::nearest(0)).is_err());
-        assert!(index.search_one(&[1.0; 4], Search { k: 1, effort: Effort::Recall(95.0) }).is_err());
+        assert!(
+            index
+                .search_one(
+                    &[1.0; 4],
+                    Search {
+                        k: 1,
+                        effort: Effort::Recall(95.0)
+                    }
+                )
+                .is_err()
+        );
     }
     assert!(
-        Vectors::collect([vec![1.0], vec![1.0, 2.0]]).unwrap_err().to_string().starts_with("row 2 has 2 dimensions")
+        Vectors::collect([vec![1.0], vec![1.0, 2.0]])
+            .unwrap_err()
+            .to_string()
+            .starts_with("row 2 has 2 dimensions")
     );
     assert!(Index::build(&Vectors::from_f32(vec![], 3).unwrap(), &IndexOptions::default()).is_err());
 }
@@ -294,12 +477,22 @@ fn borrowed_queries_are_let_go_before_the_answer_comes() {
         }
     }
     let values: std::sync::Arc<[f32]> = (0..400).map(|value| value as f32).collect();
-    let index = Index::build(&Vectors::from_f32(values.to_vec(), 2).unwrap(), &IndexOptions::default()).unwrap();
+    let index = Index::build(
+        &Vectors::from_f32(values.to_vec(), 2).unwrap(),
+        &IndexOptions::default(),
+    )
+    .unwrap();
     for pattern in [Pattern::Mumbl, Pattern::Dimbl] {
         let index = index.with_workers(Workers { count: 2, pattern }).unwrap();
         for _ in 0..200 {
             let vectors = Vectors::from_f32(Borrowed(values.clone()), 2).unwrap();
-            index.submit(VectorQueries { vectors, search: Search::nearest(1) }).wait().unwrap();
+            index
+                .submit(VectorQueries {
+                    vectors,
+                    search: Search::nearest(1),
+                })
+                .wait()
+                .unwrap();
             assert_eq!(std::sync::Arc::strong_count(&values), 1);
         }
     }

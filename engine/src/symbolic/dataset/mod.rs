@@ -34,8 +34,10 @@ impl Examples {
     fn check_shape(&self) -> Result<(), Error> {
         let rows = self.features.len();
         self.classes.check_classes(rows)?;
-        let optional =
-            [("occurrence counts", self.occurrences.len()), ("exemplar weights", self.exemplar_weights.len())];
+        let optional = [
+            ("occurrence counts", self.occurrences.len()),
+            ("exemplar weights", self.exemplar_weights.len()),
+        ];
         for (what, found) in optional {
             if found != rows && found != 0 {
                 return Err(Error::Length { what, rows, found });
@@ -93,13 +95,16 @@ impl Dataset {
         let features = self.features.iter_mut().zip(&mut self.instances.columns).enumerate();
         let mut columns: Vec<_> = features.map(|(index, column)| (&*values, index, column)).collect();
         columns.push((&*classes, 0, (&mut self.classes, &mut self.instances.classes)));
-        columns.into_par_iter().with_min_len(PARALLEL_CELLS / len + 1).for_each(|(rows, index, (interner, ids))| {
-            ids.extend(
-                rows.column(index, 0..rows.len())
-                    .zip(self.first_row + first..)
-                    .map(|(cell, row)| interner.intern(cell, row.min(u32::MAX as usize) as u32)),
-            );
-        });
+        columns
+            .into_par_iter()
+            .with_min_len(PARALLEL_CELLS / len + 1)
+            .for_each(|(rows, index, (interner, ids))| {
+                ids.extend(
+                    rows.column(index, 0..rows.len())
+                        .zip(self.first_row + first..)
+                        .map(|(cell, row)| interner.intern(cell, row.min(u32::MAX as usize) as u32)),
+                );
+            });
 
         extend_optional(&mut self.instances.counts, first, &batch.occurrences, len, 1);
         extend_optional(&mut self.instances.weights, first, &batch.exemplar_weights, len, 1.0);
@@ -112,14 +117,26 @@ impl Dataset {
         Error::check_limit("features", width, MAX_FEATURES)?;
         let has_width = self.width() > 0 || self.first_row + self.len() > 0;
         if has_width && width != self.width() {
-            return Err(Error::Width { expected: self.width(), found: width });
+            return Err(Error::Width {
+                expected: self.width(),
+                found: width,
+            });
         }
         require!(!batch.occurrences.contains(&0), "an instance must occur at least once");
         require!(
-            batch.exemplar_weights.iter().all(|weight| (1e-30..=1e30).contains(weight)),
+            batch
+                .exemplar_weights
+                .iter()
+                .all(|weight| (1e-30..=1e30).contains(weight)),
             "an exemplar weight must lie from 1e-30 to 1e30"
         );
-        let longest = self.features.iter().chain([&self.classes]).map(Interner::text_len).max().unwrap_or(0);
+        let longest = self
+            .features
+            .iter()
+            .chain([&self.classes])
+            .map(Interner::text_len)
+            .max()
+            .unwrap_or(0);
         Error::check_limit(
             "bytes of distinct values in one column",
             longest + incoming,
@@ -161,18 +178,33 @@ impl Dataset {
             new
         };
         let per_task = instances.columns_per_task();
-        let features =
-            self.features.par_iter().zip(&mut instances.columns).with_min_len(per_task).map(renumber).collect();
+        let features = self
+            .features
+            .par_iter()
+            .zip(&mut instances.columns)
+            .with_min_len(per_task)
+            .map(renumber)
+            .collect();
         let classes = renumber((&self.classes, &mut instances.classes));
         let occurrences = (0..instances.len()).map(|row| instances.count(row) as usize).sum();
-        Ok(Dataset { schema: self.schema.clone(), features, classes, instances, occurrences, first_row: 0 })
+        Ok(Dataset {
+            schema: self.schema.clone(),
+            features,
+            classes,
+            instances,
+            occurrences,
+            first_row: 0,
+        })
     }
 
     /// The feature values of some rows.
     pub fn features_of(&self, rows: &[usize]) -> Result<Rows, Error> {
         Error::check_rows(rows.iter().copied(), self.len())?;
         Rows::collect(rows.iter().map(|&row| {
-            self.features.iter().zip(&self.instances.columns).map(move |(values, ids)| values.get(ids[row]))
+            self.features
+                .iter()
+                .zip(&self.instances.columns)
+                .map(move |(values, ids)| values.get(ids[row]))
         }))
     }
 
@@ -188,7 +220,10 @@ impl Dataset {
 
     /// The class of a row; empty for a row past the last.
     pub fn class_of(&self, row: usize) -> &[u8] {
-        self.instances.classes.get(row).map_or(&[], |&class| self.classes.get(class))
+        self.instances
+            .classes
+            .get(row)
+            .map_or(&[], |&class| self.classes.get(class))
     }
 
     /// The classes, in order of first appearance.
@@ -218,9 +253,17 @@ impl Dataset {
             schema: schema.clone(),
             features: features.iter().map(Dictionary::thaw).collect(),
             classes: classes.thaw(),
-            instances: Instances { columns: vec![Vec::new(); features.len()], ..Instances::default() },
+            instances: Instances {
+                columns: vec![Vec::new(); features.len()],
+                ..Instances::default()
+            },
             occurrences,
-            first_row: features.iter().chain([classes]).map(Dictionary::next_row).max().unwrap_or(0) as usize,
+            first_row: features
+                .iter()
+                .chain([classes])
+                .map(Dictionary::next_row)
+                .max()
+                .unwrap_or(0) as usize,
         }
     }
 
@@ -232,7 +275,10 @@ impl Dataset {
     /// Gives up the instances, and keeps the strings.
     pub(crate) fn hand_over(&mut self) -> Instances {
         self.first_row += self.len();
-        let empty = Instances { columns: vec![Vec::new(); self.width()], ..Instances::default() };
+        let empty = Instances {
+            columns: vec![Vec::new(); self.width()],
+            ..Instances::default()
+        };
         std::mem::replace(&mut self.instances, empty)
     }
 
@@ -242,7 +288,11 @@ impl Dataset {
 
     pub(crate) fn into_parts(self) -> (Schema, Vocabulary, Instances) {
         let features = self.features.into_iter().map(Interner::freeze).collect();
-        (self.schema, Vocabulary::new(features, self.classes.freeze()), self.instances)
+        (
+            self.schema,
+            Vocabulary::new(features, self.classes.freeze()),
+            self.instances,
+        )
     }
 }
 

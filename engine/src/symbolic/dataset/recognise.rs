@@ -44,7 +44,9 @@ impl Dataset {
     /// A few words leave a column numeric, so that training names the first unless the feature gets another metric.
     #[doc(hidden)]
     pub fn recognise(&mut self, typing: &Typing) -> Result<Vec<(usize, Doubt)>, Error> {
-        let features = (0..self.width()).into_par_iter().with_min_len(self.instances.columns_per_task());
+        let features = (0..self.width())
+            .into_par_iter()
+            .with_min_len(self.instances.columns_per_task());
         let censuses: Vec<Census> = features.map(|feature| self.census(feature, typing)).collect();
         let is_numeric = |&feature: &usize| *typing.numeric.get(&feature).unwrap_or(&censuses[feature].is_numeric());
         let numeric: Vec<usize> = (0..self.width()).filter(is_numeric).collect();
@@ -54,7 +56,11 @@ impl Dataset {
             let recognised = || censuses[feature].decimal(feature, proven, typing.commas_likely);
             decimals[feature] = Some(typing.decimal.map_or_else(recognised, Ok)?);
         }
-        let columns = self.features.par_iter_mut().zip(&mut self.instances.columns).zip(decimals);
+        let columns = self
+            .features
+            .par_iter_mut()
+            .zip(&mut self.instances.columns)
+            .zip(decimals);
         columns.try_for_each(|((values, ids), decimal)| decimal.map_or(Ok(()), |mark| respell(values, ids, mark)))?;
         self.schema.numeric = numeric.into_iter().collect();
 
@@ -73,7 +79,11 @@ impl Dataset {
         const GLANCES: usize = 200;
         let (values, ids) = (&self.features[feature], &self.instances.columns[feature]);
         let is_word = |value: &[u8]| !is_missing(value) && value.first().is_some_and(u8::is_ascii_alphabetic);
-        let words = ids.iter().step_by(ids.len() / GLANCES + 1).filter(|&&id| is_word(values.get(id))).count();
+        let words = ids
+            .iter()
+            .step_by(ids.len() / GLANCES + 1)
+            .filter(|&&id| is_word(values.get(id)))
+            .count();
         let mut census = Census::default();
         if typing.numeric.get(&feature).copied().unwrap_or(words * 3 < GLANCES * 2) {
             let mut counts = vec![0; values.len()];
@@ -92,7 +102,9 @@ impl Dataset {
             return false;
         }
         let widen = |(low, high): (f64, f64), value| {
-            parse_number(value).filter(|number| number.fract() == 0.0).map(|number| (low.min(number), high.max(number)))
+            parse_number(value)
+                .filter(|number| number.fract() == 0.0)
+                .map(|number| (low.min(number), high.max(number)))
         };
         !self.schema.numeric.contains(&feature)
             || values
@@ -103,7 +115,10 @@ impl Dataset {
 }
 
 fn respell(values: &mut Interner, ids: &mut [u32], decimal: Decimal) -> Result<(), Error> {
-    if values.iter().all(|value| decimal.respell(value).is_none_or(|respelled| respelled == value)) {
+    if values
+        .iter()
+        .all(|value| decimal.respell(value).is_none_or(|respelled| respelled == value))
+    {
         return Ok(());
     }
     let (mut respelled, mut new_ids) = (Interner::default(), Vec::with_capacity(values.len()));

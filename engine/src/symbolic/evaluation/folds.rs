@@ -30,16 +30,32 @@ impl Folds {
         rows.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
         rows.sort_by_key(|&row| dataset.instances().classes[row]);
         let mut of_row = vec![0; len];
-        rows.iter().enumerate().for_each(|(place, &row)| of_row[row] = (place % count) as u32);
+        rows.iter()
+            .enumerate()
+            .for_each(|(place, &row)| of_row[row] = (place % count) as u32);
         Ok(Folds { of_row, count })
     }
 
     /// Consecutive runs of rows of these sizes, as when each fold came from a file of its own.
     pub fn consecutive(sizes: &[usize]) -> Result<Folds, Error> {
-        require!(sizes.len() >= 2 && !sizes.contains(&0), "cross-validation needs at least 2 folds, and rows in each");
-        Error::check_limit("instances", sizes.iter().copied().fold(0, usize::saturating_add), MAX_INSTANCES)?;
-        let of_row = sizes.iter().zip(0..).flat_map(|(&size, fold)| std::iter::repeat_n(fold, size)).collect();
-        Ok(Folds { of_row, count: sizes.len() })
+        require!(
+            sizes.len() >= 2 && !sizes.contains(&0),
+            "cross-validation needs at least 2 folds, and rows in each"
+        );
+        Error::check_limit(
+            "instances",
+            sizes.iter().copied().fold(0, usize::saturating_add),
+            MAX_INSTANCES,
+        )?;
+        let of_row = sizes
+            .iter()
+            .zip(0..)
+            .flat_map(|(&size, fold)| std::iter::repeat_n(fold, size))
+            .collect();
+        Ok(Folds {
+            of_row,
+            count: sizes.len(),
+        })
     }
 
     /// The number of folds.
@@ -61,14 +77,28 @@ impl Folds {
         details: Details,
     ) -> Result<(Model, Vec<usize>, Vec<Prediction>), Error> {
         if self.of_row.len() != dataset.len() {
-            return Err(Error::Length { what: "fold numbers", rows: dataset.len(), found: self.of_row.len() });
+            return Err(Error::Length {
+                what: "fold numbers",
+                rows: dataset.len(),
+                found: self.of_row.len(),
+            });
         }
-        require!(fold < self.count, "there is no fold {fold} among {}; count the folds from 0", self.count);
+        require!(
+            fold < self.count,
+            "there is no fold {fold} among {}; count the folds from 0",
+            self.count
+        );
         let (training, test) = self.split(fold);
         let model = Model::train(dataset.select(&training)?, options).map_err(|error| error.among(&training))?;
         let predictions = model.classify_in_parallel(&test, |rows, scratch| {
             model
-                .answer(&Queries { rows: dataset.features_of(rows)?, details }, scratch)
+                .answer(
+                    &Queries {
+                        rows: dataset.features_of(rows)?,
+                        details,
+                    },
+                    scratch,
+                )
                 .map_err(|error| error.among(rows))
         })?;
         Ok((model, test, predictions))
@@ -79,10 +109,18 @@ impl Folds {
         let report = |fold| {
             let (_, rows, predictions) = self.test(fold, dataset, options, Details::default())?;
             let mut report = Report::new(dataset.class_labels());
-            rows.iter().zip(&predictions).for_each(|(&row, prediction)| report.add(dataset.class_of(row), prediction));
+            rows.iter()
+                .zip(&predictions)
+                .for_each(|(&row, prediction)| report.add(dataset.class_of(row), prediction));
             Ok(report)
         };
         let together = if dataset.is_small() { 1 } else { self.count };
-        (0..self.count).into_par_iter().with_min_len(together).map(report).collect::<Vec<_>>().into_iter().collect()
+        (0..self.count)
+            .into_par_iter()
+            .with_min_len(together)
+            .map(report)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect()
     }
 }

@@ -33,34 +33,53 @@ impl Removals {
     pub fn new(model: &Model, sloppy: bool) -> Removals {
         let class_counts = &model.statistics.class_counts;
         let entropies = entropies_less_one(class_counts.iter().copied(), model.statistics.total - 1);
-        let survey = Survey { model, entropies: &entropies };
+        let survey = Survey {
+            model,
+            entropies: &entropies,
+        };
         let level = |feature: &Feature| {
             let counts = model.statistics.ledgers[feature.column].contingency();
             if sloppy {
-                Level { counts, weights: Vec::new(), narrowed: Vec::new() }
+                Level {
+                    counts,
+                    weights: Vec::new(),
+                    narrowed: Vec::new(),
+                }
             } else {
                 survey.level(feature, counts)
             }
         };
-        Removals { levels: model.features.par_iter().map(level).collect(), sloppy }
+        Removals {
+            levels: model.features.par_iter().map(level).collect(),
+            sloppy,
+        }
     }
 
     pub fn of(&self, probe: Probe<'_>, class: u32) -> HeldOut {
         let (model, trie) = (probe.model, &probe.model.segments[0].trie);
         let leaf = trie.descend(trie.root(), probe.values, probe.values.len()).1;
         let emptied = trie.classes(leaf..leaf + 1).map(|stored| stored.count).eq([1]);
-        let (mut weights, mut levels) =
-            (Vec::with_capacity(probe.values.len()), Vec::with_capacity(probe.values.len()));
+        let (mut weights, mut levels) = (
+            Vec::with_capacity(probe.values.len()),
+            Vec::with_capacity(probe.values.len()),
+        );
         for ((level, feature), &value) in self.levels.iter().zip(&model.features).zip(probe.values) {
-            let (cell, frequency) = (level.counts.cell(value, class), level.counts.frequencies()[value as usize] - 1);
+            let (cell, frequency) = (
+                level.counts.cell(value, class),
+                level.counts.frequencies()[value as usize] - 1,
+            );
             weights.push(level.weights.get(cell).copied().unwrap_or(feature.weight));
             let range = level
                 .narrowed
                 .iter()
                 .find(|&&(extreme, _)| extreme == value)
                 .map_or(feature.numbers.range(), |&(_, range)| range);
-            let mut own =
-                HeldOutValue { remains: frequency > 0, range, profile: NO_PROFILE, ..HeldOutValue::default() };
+            let mut own = HeldOutValue {
+                remains: frequency > 0,
+                range,
+                profile: NO_PROFILE,
+                ..HeldOutValue::default()
+            };
             if feature.metric.compares_classes() && frequency >= model.options.min_frequency {
                 let counts = level.counts.classes_of(value as usize);
                 if self.sloppy || counts.len() == 1 {
@@ -69,7 +88,9 @@ impl Removals {
                 } else {
                     own.profile = (feature.lines + cell) as u32;
                     own.shares.extend(shares_of(
-                        counts.iter().map(|&(other, count)| (other, count - u32::from(other == class))),
+                        counts
+                            .iter()
+                            .map(|&(other, count)| (other, count - u32::from(other == class))),
                         frequency,
                     ));
                 }
@@ -80,7 +101,13 @@ impl Removals {
         if model.options.diversify && !self.sloppy {
             diversify(&mut weights, &model.options.weighting);
         }
-        HeldOut { class, leaf, emptied, weights, levels }
+        HeldOut {
+            class,
+            leaf,
+            emptied,
+            weights,
+            levels,
+        }
     }
 }
 
@@ -96,21 +123,36 @@ impl Survey<'_> {
         let numbers = match (feature.metric.is_numeric(), deviation) {
             (true, _) => feature.numbers.of_value.to_vec(),
             (false, true) => Numbers::parse(&self.model.vocabulary.features[feature.column], true).unwrap_or_default(),
-            (false, false) => return Level { weights: self.weights(feature, &counts), counts, narrowed: Vec::new() },
+            (false, false) => {
+                return Level {
+                    weights: self.weights(feature, &counts),
+                    counts,
+                    narrowed: Vec::new(),
+                };
+            }
         };
         let sorted = Numbers::sort(&numbers, counts.frequencies());
         let alone = |value: u32| counts.frequencies()[value as usize] == 1;
         let span = |ids: &[u32]| {
-            ids.first().zip(ids.last()).map_or(0.0, |(&low, &high)| numbers[high as usize] - numbers[low as usize])
+            ids.first()
+                .zip(ids.last())
+                .map_or(0.0, |(&low, &high)| numbers[high as usize] - numbers[low as usize])
         };
         let extremes = [sorted.split_first(), sorted.split_last()].into_iter().flatten();
-        let narrowed = extremes.filter(|&(&value, _)| alone(value)).map(|(&value, rest)| (value, span(rest))).collect();
+        let narrowed = extremes
+            .filter(|&(&value, _)| alone(value))
+            .map(|(&value, rest)| (value, span(rest)))
+            .collect();
         let weights = if deviation {
             deviations(&counts, &numbers, &sorted)
         } else {
             self.binned_weights(feature, &counts, &sorted)
         };
-        Level { counts, weights, narrowed }
+        Level {
+            counts,
+            weights,
+            narrowed,
+        }
     }
 
     /// A value that occurs once takes its place in the sorted list with it, which moves the edges of the bins.
@@ -134,8 +176,9 @@ impl Survey<'_> {
         let (mut sizes, mut start) = (sizes_for(sorted.len().saturating_sub(1)), 0);
         for bin in 0..sizes.len() {
             sizes[bin] += 1;
-            let alone =
-                sorted[start..start + sizes[bin]].iter().filter(|&&value| counts.frequencies()[value as usize] == 1);
+            let alone = sorted[start..start + sizes[bin]]
+                .iter()
+                .filter(|&&value| counts.frequencies()[value as usize] == 1);
             assign(&sizes, &mut alone.copied());
             sizes[bin] -= 1;
             start += sizes[bin];
@@ -178,7 +221,10 @@ impl Survey<'_> {
                         total,
                     ))
                 };
-                cells.zip(remaining_chi_squared(counts, class_counts, total)).map(without).collect()
+                cells
+                    .zip(remaining_chi_squared(counts, class_counts, total))
+                    .map(without)
+                    .collect()
             }
             _ => vec![weight(FeatureStatistics::default()); counts.cells()],
         }
@@ -191,9 +237,16 @@ fn remaining_entropies(counts: &Contingency, total: u32) -> Vec<f64> {
     let (mut terms, mut changes) = (Vec::new(), Vec::new());
     for (value, &frequency) in counts.frequencies().iter().enumerate() {
         let classes = counts.classes_of(value).iter().map(|&(_, count)| count);
-        terms.push(term(classes.clone().fold(0.0, |sum, count| sum + plogp(count, frequency)), frequency));
+        terms.push(term(
+            classes.clone().fold(0.0, |sum, count| sum + plogp(count, frequency)),
+            frequency,
+        ));
         let rest = frequency.saturating_sub(1);
-        changes.extend(entropies_less_one(classes, rest).into_iter().map(|entropy| (value, term(entropy, rest))));
+        changes.extend(
+            entropies_less_one(classes, rest)
+                .into_iter()
+                .map(|entropy| (value, term(entropy, rest))),
+        );
     }
     with_one_changed(&terms, &changes)
 }
@@ -201,7 +254,10 @@ fn remaining_entropies(counts: &Contingency, total: u32) -> Vec<f64> {
 /// Σ p·lg p over the counts' shares of `total`, with each count in turn one less.
 fn entropies_less_one(counts: impl Iterator<Item = u32> + Clone, total: u32) -> Vec<f64> {
     let terms: Vec<_> = counts.clone().map(|count| plogp(count, total)).collect();
-    let changes: Vec<_> = counts.map(|count| plogp(count.saturating_sub(1), total)).enumerate().collect();
+    let changes: Vec<_> = counts
+        .map(|count| plogp(count.saturating_sub(1), total))
+        .enumerate()
+        .collect();
     with_one_changed(&terms, &changes)
 }
 
@@ -226,7 +282,9 @@ fn remaining_chi_squared(counts: &Contingency, class_counts: &[u32], total: u32)
     };
     let mut by_class: Vec<_> = (0..class_counts.len() as u32).into_par_iter().map(of_class).collect();
     let cells = (0..counts.frequencies().len()).flat_map(|value| counts.classes_of(value));
-    cells.filter_map(|&(class, _)| by_class[class as usize].next()).collect()
+    cells
+        .filter_map(|&(class, _)| by_class[class as usize].next())
+        .collect()
 }
 
 /// The standard deviation of the distinct numbers after one instance leaves each cell.
@@ -235,7 +293,11 @@ fn deviations(counts: &Contingency, numbers: &[f64], sorted: &[u32]) -> Vec<f64>
     let (whole, size) = (of(sorted), sorted.len() as f64);
     let mean = sorted.iter().map(|&id| numbers[id as usize]).sum::<f64>() / size;
     let mut weights = vec![whole; counts.cells()];
-    for (place, &value) in sorted.iter().enumerate().filter(|&(_, &value)| counts.frequencies()[value as usize] == 1) {
+    for (place, &value) in sorted
+        .iter()
+        .enumerate()
+        .filter(|&(_, &value)| counts.frequencies()[value as usize] == 1)
+    {
         let offset = numbers[value as usize] - mean;
         weights[counts.cell(value, 0)] = match place {
             // An extreme may hold nearly all of the variance, and then subtracting its share would leave only noise.

@@ -41,11 +41,18 @@ impl LeaveOneOut {
             schema,
             Arc::new(vocabulary),
             &instances,
-            Options { segments: 1, ..options.clone() },
+            Options {
+                segments: 1,
+                ..options.clone()
+            },
         )?;
 
         let model = model.holding(&instances);
-        Ok(LeaveOneOut { removals: Removals::new(&model, sloppy), model, instances })
+        Ok(LeaveOneOut {
+            removals: Removals::new(&model, sloppy),
+            model,
+            instances,
+        })
     }
 
     /// The model of the whole data set.

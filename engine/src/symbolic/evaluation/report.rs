@@ -59,7 +59,10 @@ impl Report {
 
     /// An empty report that lists the classes of a model first.
     pub fn of(model: &Model) -> Report {
-        Report { known: model.vocabulary.classes.clone(), ..Report::default() }
+        Report {
+            known: model.vocabulary.classes.clone(),
+            ..Report::default()
+        }
     }
 
     #[inline]
@@ -71,7 +74,8 @@ impl Report {
     }
 
     fn label(&self, id: u32) -> &[u8] {
-        id.checked_sub(self.known.len() as u32).map_or_else(|| self.known.get(id), |id| self.others.get(id))
+        id.checked_sub(self.known.len() as u32)
+            .map_or_else(|| self.known.get(id), |id| self.others.get(id))
     }
 
     fn labels(&self) -> impl Iterator<Item = &[u8]> {
@@ -108,7 +112,10 @@ impl Report {
     pub fn absorb(&mut self, other: &Report) {
         let ids: Vec<_> = other.labels().map(|label| self.id_of(label)).collect();
         for (&(expected, predicted), count) in &other.cells {
-            *self.cells.entry((ids[expected as usize], ids[predicted as usize])).or_default() += count;
+            *self
+                .cells
+                .entry((ids[expected as usize], ids[predicted as usize]))
+                .or_default() += count;
         }
         self.total += other.total;
         self.correct += other.correct;
@@ -124,8 +131,13 @@ impl Report {
 
     /// Every class, in the report's order.
     pub fn classes(&self) -> Vec<ClassReport> {
-        let mut classes: Vec<_> =
-            self.labels().map(|label| ClassReport { label: label.into(), ..ClassReport::default() }).collect();
+        let mut classes: Vec<_> = self
+            .labels()
+            .map(|label| ClassReport {
+                label: label.into(),
+                ..ClassReport::default()
+            })
+            .collect();
         for (&(expected, predicted), &count) in &self.cells {
             classes[expected as usize].support += count;
             classes[predicted as usize].predicted += count;
@@ -141,14 +153,25 @@ impl Report {
 
     /// The same report without the classes that neither occur nor were predicted.
     pub fn without_unmet(&self) -> Report {
-        let mut ids: Vec<u32> = self.cells.keys().flat_map(|&(expected, predicted)| [expected, predicted]).collect();
+        let mut ids: Vec<u32> = self
+            .cells
+            .keys()
+            .flat_map(|&(expected, predicted)| [expected, predicted])
+            .collect();
         ids.sort_unstable();
         ids.dedup();
         let place = |id: u32| ids.partition_point(|&other| other < id) as u32;
-        let cells =
-            self.cells.iter().map(|(&(expected, predicted), &count)| ((place(expected), place(predicted)), count));
+        let cells = self
+            .cells
+            .iter()
+            .map(|(&(expected, predicted), &count)| ((place(expected), place(predicted)), count));
         let Report { known, others, .. } = Report::new(ids.iter().map(|&id| self.label(id)));
-        Report { known, others, cells: cells.collect(), ..*self }
+        Report {
+            known,
+            others,
+            cells: cells.collect(),
+            ..*self
+        }
     }
 
     /// The mean F-score of the classes that occur or were predicted.

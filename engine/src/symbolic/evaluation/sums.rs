@@ -45,7 +45,12 @@ impl Sums {
     }
 
     fn merge_equals(&mut self) {
-        let mut variants: Vec<_> = self.running.drain(..).map(f64::to_bits).zip(self.numbers.drain(..)).collect();
+        let mut variants: Vec<_> = self
+            .running
+            .drain(..)
+            .map(f64::to_bits)
+            .zip(self.numbers.drain(..))
+            .collect();
         variants.sort_unstable();
         for equal in variants.chunk_by(|a, b| a.0 == b.0) {
             let (bits, first) = equal[0];
@@ -90,11 +95,18 @@ mod tests {
     #[test]
     fn each_sum_has_the_bits_of_adding_its_terms_in_order() {
         let terms: Vec<f64> = (0..3000).map(|place| f64::from(place * 7 % 5) / 3001.0).collect();
-        let changes: Vec<_> = (0..terms.len()).flat_map(|place| [(place, 0.0), (place, terms[place] / 3.0)]).collect();
+        let changes: Vec<_> = (0..terms.len())
+            .flat_map(|place| [(place, 0.0), (place, terms[place] / 3.0)])
+            .collect();
         let plainly = |&(changed, new): &(usize, f64)| {
-            terms.iter().enumerate().fold(0.0, |sum, (place, &term)| sum + if place == changed { new } else { term })
+            terms.iter().enumerate().fold(0.0, |sum, (place, &term)| {
+                sum + if place == changed { new } else { term }
+            })
         };
-        assert_eq!(with_one_changed(&terms, &changes), changes.iter().map(plainly).collect::<Vec<_>>());
+        assert_eq!(
+            with_one_changed(&terms, &changes),
+            changes.iter().map(plainly).collect::<Vec<_>>()
+        );
     }
 
     #[test]

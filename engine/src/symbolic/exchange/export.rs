@@ -27,14 +27,20 @@ impl Model {
             pruned: self.tree.is_some(),
             width: self.width(),
             order: self.order(),
-            numeric: (0..features.len()).filter(|&feature| features[feature].metric.is_numeric()).collect(),
+            numeric: (0..features.len())
+                .filter(|&feature| features[feature].metric.is_numeric())
+                .collect(),
             bins: self.options.bins,
             statistics: self.statistics.features.clone(),
             classes: self.classes().map(|(label, _)| label).collect(),
             tokens,
             ..InstanceTree::default()
         };
-        let levels: Vec<&[u32]> = self.features.iter().map(|feature| &numbers[feature.column][..]).collect();
+        let levels: Vec<&[u32]> = self
+            .features
+            .iter()
+            .map(|feature| &numbers[feature.column][..])
+            .collect();
         match &self.tree {
             Some(pruned) => spell_pruned(pruned, &levels, node_counts, &mut tree),
             None => self.spell_complete(&levels, node_counts, &mut tree),
@@ -64,15 +70,22 @@ impl Model {
             } else {
                 if node_counts || node.depth == 0 {
                     scores.sort_unstable_by_key(|&(class, _)| class);
-                    tree.tallies.extend(scores.iter().map(|&(class, count)| plain(class, count as u32)));
+                    tree.tallies
+                        .extend(scores.iter().map(|&(class, count)| plain(class, count as u32)));
                 }
                 waiting.extend(
-                    trie.children(&node).map(|child| (tokens[node.depth][trie.value_of(&child) as usize], child)),
+                    trie.children(&node)
+                        .map(|child| (tokens[node.depth][trie.value_of(&child) as usize], child)),
                 );
                 waiting[first_child..].sort_unstable_by_key(|&(token, _)| Reverse(token));
             }
             let tallies = (tree.tallies.len() - first_tally) as u32;
-            tree.nodes.push(TreeNode { depth: node.depth as u32, token, label, tallies });
+            tree.nodes.push(TreeNode {
+                depth: node.depth as u32,
+                token,
+                label,
+                tallies,
+            });
         }
     }
 }
@@ -82,16 +95,30 @@ fn spell_pruned(pruned: &IgTree, tokens: &[&[u32]], node_counts: bool, tree: &mu
     while let Some((token, node, depth)) = waiting.pop() {
         let (first_tally, first_child) = (tree.tallies.len(), waiting.len());
         if node_counts || depth == 0 {
-            tree.tallies.extend(pruned.counts(node).map(|(class, count)| plain(class, count)));
+            tree.tallies
+                .extend(pruned.counts(node).map(|(class, count)| plain(class, count)));
             tree.tallies[first_tally..].sort_unstable_by_key(|tally| tally.class);
         }
-        waiting.extend(pruned.children(node).map(|(child, value)| (tokens[depth][value as usize], child, depth + 1)));
+        waiting.extend(
+            pruned
+                .children(node)
+                .map(|(child, value)| (tokens[depth][value as usize], child, depth + 1)),
+        );
         waiting[first_child..].sort_unstable_by_key(|&(token, ..)| Reverse(token));
         let tallies = (tree.tallies.len() - first_tally) as u32;
-        tree.nodes.push(TreeNode { depth: depth as u32, token, label: pruned.label(node), tallies });
+        tree.nodes.push(TreeNode {
+            depth: depth as u32,
+            token,
+            label: pruned.label(node),
+            tallies,
+        });
     }
 }
 
 fn plain(class: u32, count: u32) -> TreeTally {
-    TreeTally { class, count, weight: None }
+    TreeTally {
+        class,
+        count,
+        weight: None,
+    }
 }

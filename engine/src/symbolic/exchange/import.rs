@@ -30,8 +30,20 @@ impl Model {
             return tree.pruned_model(vocabulary, &values, options);
         }
         // The instances that IB2 saved are those that it chose.
-        let algorithm = if options.algorithm == Algorithm::Ib2 { Algorithm::Ib1 } else { options.algorithm };
-        Model::learn(Schema::default(), vocabulary, tree.instances(&values), &Options { algorithm, ..options.clone() })
+        let algorithm = if options.algorithm == Algorithm::Ib2 {
+            Algorithm::Ib1
+        } else {
+            options.algorithm
+        };
+        Model::learn(
+            Schema::default(),
+            vocabulary,
+            tree.instances(&values),
+            &Options {
+                algorithm,
+                ..options.clone()
+            },
+        )
     }
 }
 
@@ -39,13 +51,25 @@ impl InstanceTree {
     fn check(&self) -> Result<(), Error> {
         let mut used = vec![false; self.width];
         let mut fresh = |&feature: &usize| used.get_mut(feature).is_some_and(|used| !std::mem::replace(used, true));
-        require!(self.order.iter().all(&mut fresh), "the tree's feature order names a feature twice, or one too high");
-        require!(self.nodes.first().is_some_and(|root| root.depth == 0), "the tree has no root");
+        require!(
+            self.order.iter().all(&mut fresh),
+            "the tree's feature order names a feature twice, or one too high"
+        );
+        require!(
+            self.nodes.first().is_some_and(|root| root.depth == 0),
+            "the tree has no root"
+        );
         let (levels, classes) = (self.order.len() as u32, self.classes.len() as u32);
         for pair in self.nodes.windows(2) {
             let (before, node) = (pair[0], pair[1]);
-            require!((1..=levels.min(before.depth + 1)).contains(&node.depth), "the tree is deeper than its features");
-            require!((node.token as usize) < self.tokens.len(), "the tree uses a value that it does not list");
+            require!(
+                (1..=levels.min(before.depth + 1)).contains(&node.depth),
+                "the tree is deeper than its features"
+            );
+            require!(
+                (node.token as usize) < self.tokens.len(),
+                "the tree uses a value that it does not list"
+            );
         }
         require!(
             self.nodes.iter().all(|node| node.label < classes) && self.tallies.iter().all(|own| own.class < classes),
@@ -53,7 +77,9 @@ impl InstanceTree {
         );
         let sound = |weight: f64| (1e-30..=1e30).contains(&weight);
         require!(
-            self.tallies.iter().all(|tally| tally.count > 0 && tally.weight.is_none_or(sound)),
+            self.tallies
+                .iter()
+                .all(|tally| tally.count > 0 && tally.weight.is_none_or(sound)),
             "the tree holds a count of 0, or an exemplar weight outside 1e-30 to 1e30"
         );
         // A pruned tree counts its instances at the root, and a complete one at the vectors.
@@ -74,27 +100,49 @@ impl InstanceTree {
 
     /// The dictionaries, with values in the order in which the tree has them, and the id of each node's value.
     fn vocabulary(&self) -> Result<(Vocabulary, Vec<u32>), Error> {
-        let text = self.tokens.iter().chain(&self.classes).map(|text| text.as_bytes().len()).sum();
+        let text = self
+            .tokens
+            .iter()
+            .chain(&self.classes)
+            .map(|text| text.as_bytes().len())
+            .sum();
         Error::check_limit("bytes of distinct values", text, crate::symbolic::dictionary::MAX_TEXT)?;
         let (mut features, mut classes) = (vec![Interner::default(); self.width], Interner::default());
-        self.classes.iter().for_each(|class| _ = classes.intern(compose(class.as_bytes())[..].into(), 0));
-        require!(classes.len() == self.classes.len(), "the tree lists a class twice, perhaps in two Unicode spellings");
+        self.classes
+            .iter()
+            .for_each(|class| _ = classes.intern(compose(class.as_bytes())[..].into(), 0));
+        require!(
+            classes.len() == self.classes.len(),
+            "the tree lists a class twice, perhaps in two Unicode spellings"
+        );
         let tokens = Rows::collect(self.tokens.iter().map(|token| [compose(token.as_bytes())]))?;
         // With its token standing in for its first row, a value keeps its place among the tokens.
         let values = self.nodes[1..].iter().map(|node| {
             features[self.order[node.depth as usize - 1]].intern(tokens.cell_onward(node.token as usize, 0), node.token)
         });
         let values = std::iter::once(0).chain(values).collect();
-        Ok((Vocabulary::new(features.into_iter().map(Interner::freeze).collect(), classes.freeze()), values))
+        Ok((
+            Vocabulary::new(features.into_iter().map(Interner::freeze).collect(), classes.freeze()),
+            values,
+        ))
     }
 
     fn instances(&self, values: &[u32]) -> Instances {
-        let mut instances = Instances { columns: vec![Vec::new(); self.width], ..Instances::default() };
-        let (mut path, weighted) = (vec![0; self.order.len()], self.tallies.iter().any(|own| own.weight.is_some()));
+        let mut instances = Instances {
+            columns: vec![Vec::new(); self.width],
+            ..Instances::default()
+        };
+        let (mut path, weighted) = (
+            vec![0; self.order.len()],
+            self.tallies.iter().any(|own| own.weight.is_some()),
+        );
         for ((node, tallies), &value) in self.walk().zip(values).skip(1) {
             path[node.depth as usize - 1] = value;
             for tally in tallies.iter().filter(|_| node.depth as usize == self.order.len()) {
-                self.order.iter().zip(&path).for_each(|(&column, &value)| instances.columns[column].push(value));
+                self.order
+                    .iter()
+                    .zip(&path)
+                    .for_each(|(&column, &value)| instances.columns[column].push(value));
                 instances.classes.push(tally.class);
                 instances.counts.push(tally.count);
                 instances.weights.extend(weighted.then(|| tally.weight.unwrap_or(1.0)));
@@ -110,30 +158,46 @@ impl InstanceTree {
             options.algorithm
         );
         require!(
-            self.order.iter().all(|&column| options.metric_of(column) != Metric::Ignore),
+            self.order
+                .iter()
+                .all(|&column| options.metric_of(column) != Metric::Ignore),
             "a pruned tree cannot leave out a feature; train it again without that feature"
         );
         let mut measured = self.statistics.clone();
         measured.resize(self.width, Default::default());
-        let mut weights: Vec<f64> =
-            self.order.iter().map(|&column| measured[column].weight(&options.weighting, column)).collect();
+        let mut weights: Vec<f64> = self
+            .order
+            .iter()
+            .map(|&column| measured[column].weight(&options.weighting, column))
+            .collect();
         if options.diversify {
             diversify(&mut weights, &options.weighting);
         }
         let mut features = Vec::new();
         for (&column, weight) in self.order.iter().zip(weights) {
             measured[column].values = vocabulary.features[column].len();
-            features.push(Feature { column, weight, values: measured[column].values, ..Feature::default() });
+            features.push(Feature {
+                column,
+                weight,
+                values: measured[column].values,
+                ..Feature::default()
+            });
         }
         Feature::assign_lines(&mut features)?;
 
         let mut class_counts = vec![0; self.classes.len()];
-        self.walk().take(1).flat_map(|(_, own)| own).for_each(|own| class_counts[own.class as usize] += own.count);
+        self.walk()
+            .take(1)
+            .flat_map(|(_, own)| own)
+            .for_each(|own| class_counts[own.class as usize] += own.count);
         let total = class_counts.iter().sum();
         let entropy = negative_entropy(class_counts.iter().copied(), total).abs();
         let mut tallies: Vec<_> = self.tallies.iter().map(|tally| (tally.class, tally.count)).collect();
         Ok(Model {
-            options: Options { node_counts: self.options().node_counts, ..options.clone() },
+            options: Options {
+                node_counts: self.options().node_counts,
+                ..options.clone()
+            },
             schema: Schema::default(),
             vocabulary: Arc::new(vocabulary),
             statistics: Statistics {
@@ -158,14 +222,21 @@ impl InstanceTree {
         for (index, ((node, own), &value)) in self.walk().zip(values).enumerate() {
             path.truncate(node.depth as usize);
             let parent = path.last().copied().unwrap_or(0);
-            let draft = Draft { parent, value, label: node.label, tallies: start..start + own.len() };
+            let draft = Draft {
+                parent,
+                value,
+                label: node.label,
+                tallies: start..start + own.len(),
+            };
             levels[node.depth as usize].push((index, draft));
             path.push(index);
             start += own.len();
         }
         let (mut drafts, mut places) = (Vec::new(), vec![0; self.nodes.len()]);
         for mut level in levels {
-            level.iter_mut().for_each(|(_, draft)| draft.parent = places[draft.parent]);
+            level
+                .iter_mut()
+                .for_each(|(_, draft)| draft.parent = places[draft.parent]);
             level.sort_unstable_by_key(|(index, draft)| (draft.parent, draft.value, *index));
             for (index, draft) in level {
                 places[index] = drafts.len();

@@ -60,7 +60,9 @@ impl InstanceTree {
     /// Each node with its own tallies.
     pub fn walk(&self) -> impl Iterator<Item = (TreeNode, &[TreeTally])> {
         let mut rest = &self.tallies[..];
-        self.nodes.iter().map(move |&node| (node, rest.split_off(..node.tallies as usize).unwrap_or_default()))
+        self.nodes
+            .iter()
+            .map(move |&node| (node, rest.split_off(..node.tallies as usize).unwrap_or_default()))
     }
 
     /// The default options, with what the tree itself says.

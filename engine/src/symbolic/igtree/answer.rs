@@ -29,11 +29,15 @@ impl IgTree {
             let dictionary = model.vocabulary.features[feature.column].borrowed();
             searches.clear();
             searches.extend(going.iter().map(|&row| {
-                let (children, value) =
-                    (self.span(reached[row].0, FIRST_CHILD), dictionary.find(rows.cell_onward(row, feature.column)));
+                let (children, value) = (
+                    self.span(reached[row].0, FIRST_CHILD),
+                    dictionary.find(rows.cell_onward(row, feature.column)),
+                );
                 match depth {
                     1 => Bisection {
-                        first: self.first_level.get(value.min(self.first_level.len() as u32 - 1) as usize, 0),
+                        first: self
+                            .first_level
+                            .get(value.min(self.first_level.len() as u32 - 1) as usize, 0),
                         size: 1,
                         value,
                     },
@@ -56,7 +60,10 @@ impl IgTree {
             }
             going.truncate(kept);
         }
-        reached.into_iter().map(|(node, depth)| self.answer(model, node, depth, distribution)).collect()
+        reached
+            .into_iter()
+            .map(|(node, depth)| self.answer(model, node, depth, distribution))
+            .collect()
     }
 
     pub fn answer(&self, model: &Model, node: usize, depth: usize, distribution: Distribution) -> Prediction {
@@ -65,16 +72,31 @@ impl IgTree {
             Distribution::All => usize::MAX,
             Distribution::Top(count) => count,
         };
-        let mut scores: Scores = self.counts(node).take(listed).map(|(class, count)| (class, count.into())).collect();
+        let mut scores: Scores = self
+            .counts(node)
+            .take(listed)
+            .map(|(class, count)| (class, count.into()))
+            .collect();
         let (score, total, _) = self.vote(node).unwrap_or_default();
         let (class, score) = (self.label(node), score.into());
         Prediction {
             total_score: total.into(),
-            distance: model.features[depth..].iter().fold(0.0, |sum, feature| sum + feature.weight),
+            distance: model.features[depth..]
+                .iter()
+                .fold(0.0, |sum, feature| sum + feature.weight),
             depth,
             node: Some(node as u32),
             from_inner_node: depth == 0 || !self.span(node, FIRST_CHILD).is_empty(),
-            ..predict(model, Winner { class, score, tie: depth == 0 && self.root_is_tied }, &mut scores, distribution)
+            ..predict(
+                model,
+                Winner {
+                    class,
+                    score,
+                    tie: depth == 0 && self.root_is_tied,
+                },
+                &mut scores,
+                distribution,
+            )
         }
     }
 }

@@ -21,12 +21,16 @@ impl Model {
                     .filter(|&(_, count)| count > 0.0),
             );
         } else {
-            trie.classes(node.leaves.clone()).for_each(|stored| counter.add(stored.class, f64::from(stored.count)));
+            trie.classes(node.leaves.clone())
+                .for_each(|stored| counter.add(stored.class, f64::from(stored.count)));
             scores.extend(counter.drain());
         }
         let prefix = || trie.leaves.row(node.leaves.start, 0).take(node.depth);
-        let draw =
-            || self.options.tie_seed.map(|seed| prefix().fold(seed, |state, value| hash(state, &value.to_le_bytes())));
+        let draw = || {
+            self.options
+                .tie_seed
+                .map(|seed| prefix().fold(seed, |state, value| hash(state, &value.to_le_bytes())))
+        };
         winner(scores, |class| self.statistics.class_counts[class as usize], draw).class
     }
 }
@@ -49,7 +53,12 @@ impl IgTree {
                 tallies.extend(scores.iter().map(|&(class, count)| (class, count as u32)));
             }
             let value = if node.depth == 0 { 0 } else { trie.value_of(&node) };
-            drafts.push(Draft { parent, value, label, tallies: start..tallies.len() });
+            drafts.push(Draft {
+                parent,
+                value,
+                label,
+                tallies: start..tallies.len(),
+            });
         }
         IgTree::prune(&drafts, &mut tallies)
     }

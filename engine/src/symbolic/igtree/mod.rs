@@ -63,14 +63,21 @@ impl IgTree {
         }
         values.push(0);
         labels.push(0);
-        let counted = if first_tallies[1] as usize == classes.len() { 1 } else { scores.len() };
+        let counted = if first_tallies[1] as usize == classes.len() {
+            1
+        } else {
+            scores.len()
+        };
         scores.push(0);
         totals.push(0);
         let nodes = Packed::new(values.len(), &[&values, &labels, &first_children]);
         IgTree {
             first_level: index_first_level(&nodes),
             nodes,
-            votes: Packed::new(counted + 1, &[&scores[..=counted], &totals[..=counted], &first_tallies[..=counted]]),
+            votes: Packed::new(
+                counted + 1,
+                &[&scores[..=counted], &totals[..=counted], &first_tallies[..=counted]],
+            ),
             root_is_tied: first_tallies[1] > 1 && counts[0] == counts[1],
             tallies: Packed::new(classes.len(), &[&classes, &counts]),
         }
@@ -80,8 +87,9 @@ impl IgTree {
     pub fn join(pieces: &[IgTree], shelf: &impl Shelf) -> Result<IgTree, Error> {
         // Each level of the result is that level of every piece in turn.
         let root_children = pieces.iter().map(|piece| piece.span(0, FIRST_CHILD).len() as u32).sum();
-        let levels =
-            pieces.iter().flat_map(|piece| piece.levels().zip(1..).map(move |(nodes, depth)| (depth, piece, nodes)));
+        let levels = pieces
+            .iter()
+            .flat_map(|piece| piece.levels().zip(1..).map(move |(nodes, depth)| (depth, piece, nodes)));
         let mut runs: Vec<_> = levels.chain([(0, &pieces[0], 0..1)]).collect();
         runs.sort_by_key(|&(depth, ..)| depth);
         let nodes = runs.iter().flat_map(|(_, piece, nodes)| {
@@ -93,7 +101,11 @@ impl IgTree {
             move |next: &mut u32, [a, b, size]: [u32; 3]| Some([a, b, first + std::mem::replace(next, *next + size)])
         };
         let rows = nodes.clone().map(|(piece, node)| {
-            let children = if node == 0 { root_children } else { piece.span(node, FIRST_CHILD).len() as u32 };
+            let children = if node == 0 {
+                root_children
+            } else {
+                piece.span(node, FIRST_CHILD).len() as u32
+            };
             [piece.value(node), piece.label(node), children]
         });
         let rows = rows.chain([[0; 3]]).scan(0, starting(1));
@@ -103,7 +115,9 @@ impl IgTree {
             .filter_map(|(piece, node)| piece.vote(node))
             .map(|(score, total, tallies)| [score, total, tallies.len() as u32]);
         let votes = votes.chain([[0; 3]]).scan(0, starting(0));
-        let tallies = counted.flat_map(|(piece, node)| piece.counts(node)).map(<[u32; 2]>::from);
+        let tallies = counted
+            .flat_map(|(piece, node)| piece.counts(node))
+            .map(<[u32; 2]>::from);
         let nodes = shelf.put(Packed::of_rows(rows))?;
         Ok(IgTree {
             first_level: index_first_level(&nodes),
@@ -141,7 +155,10 @@ impl IgTree {
 
     /// Each class with its count, the node's label first and then the most frequent.
     pub fn counts(&self, node: usize) -> impl Iterator<Item = (u32, u32)> + Clone {
-        self.vote(node).unwrap_or_default().2.map(|tally| (self.tallies.get(tally, 0), self.tallies.get(tally, 1)))
+        self.vote(node)
+            .unwrap_or_default()
+            .2
+            .map(|tally| (self.tallies.get(tally, 0), self.tallies.get(tally, 1)))
     }
 
     #[inline]
@@ -157,14 +174,20 @@ impl IgTree {
         }
         let row = |(node, &value)| [value, self.label(node), self.nodes.get(node, FIRST_CHILD)];
         let nodes = Packed::of_rows(values.iter().enumerate().map(row));
-        IgTree { first_level: index_first_level(&nodes), nodes, ..self.clone() }
+        IgTree {
+            first_level: index_first_level(&nodes),
+            nodes,
+            ..self.clone()
+        }
     }
 
     /// The nodes of each level below the root.
     pub fn levels(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
         let first_child = |node| self.nodes.get(node, FIRST_CHILD) as usize;
         let below = move |nodes: &std::ops::Range<usize>| Some(first_child(nodes.start)..first_child(nodes.end));
-        std::iter::successors(Some(0..1), below).skip(1).take_while(|nodes| !nodes.is_empty())
+        std::iter::successors(Some(0..1), below)
+            .skip(1)
+            .take_while(|nodes| !nodes.is_empty())
     }
 
     #[inline]

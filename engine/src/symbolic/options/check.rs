@@ -35,11 +35,18 @@ impl Options {
         require!(self.bootstrap >= 1, "IB2 must start from at least 1 instance");
         if let Decay::Exponential { alpha, beta } = self.decay {
             let sound = |number: f64| number.is_finite() && number >= 0.0;
-            require!(sound(alpha) && sound(beta), "exponential decay needs an alpha and a beta of 0 or more");
+            require!(
+                sound(alpha) && sound(beta),
+                "exponential decay needs an alpha and a beta of 0 or more"
+            );
         }
         if let Weighting::Given(weights) = &self.weighting {
             let wrong = weights.iter().position(|weight| !(0.0..=MAX_WEIGHT).contains(weight));
-            require!(wrong.is_none(), "weight number {} must lie from 0 to {MAX_WEIGHT:e}", wrong.unwrap_or(0) + 1);
+            require!(
+                wrong.is_none(),
+                "weight number {} must lie from 0 to {MAX_WEIGHT:e}",
+                wrong.unwrap_or(0) + 1
+            );
         }
         if self.algorithm == Algorithm::IgTree {
             require!(
@@ -84,7 +91,10 @@ impl Options {
         self.check()?;
         Error::check_limit("features", features, MAX_FEATURES)?;
         let names = schema.feature_names.len();
-        require!([0, features].contains(&names), "{names} names are given for {features} features; give one for each");
+        require!(
+            [0, features].contains(&names),
+            "{names} names are given for {features} features; give one for each"
+        );
         if let Some((last, _)) = self.feature_metrics.last_key_value() {
             require!(
                 *last < features,
@@ -94,7 +104,11 @@ impl Options {
         }
         for (&feature, &metric) in &self.feature_metrics {
             let column = || schema.describe(feature);
-            require!(!metric.spans_row(), "{metric} compares whole rows, so {} cannot have it alone", column());
+            require!(
+                !metric.spans_row(),
+                "{metric} compares whole rows, so {} cannot have it alone",
+                column()
+            );
             require!(
                 !self.metric.spans_row() || metric == Metric::Ignore,
                 "{} compares whole rows, so {} can be ignored but cannot use {metric}",
@@ -125,7 +139,10 @@ impl Options {
     pub(crate) fn check_numeric_features(&self, features: usize) -> Result<(), Error> {
         if let Some(last) = self.numeric_features.last() {
             let number = last.saturating_add(1);
-            require!(*last < features, "feature {number} is said to be numeric, but there are only {features}");
+            require!(
+                *last < features,
+                "feature {number} is said to be numeric, but there are only {features}"
+            );
         }
         Ok(())
     }
@@ -133,9 +150,16 @@ impl Options {
     fn check_order(&self, order: &[usize], schema: &Schema, features: usize) -> Result<(), Error> {
         let mut named = vec![false; features];
         for &feature in order {
-            require!(feature < features, "the feature order names a feature past the last, which is number {features}");
+            require!(
+                feature < features,
+                "the feature order names a feature past the last, which is number {features}"
+            );
             let twice = std::mem::replace(&mut named[feature], true);
-            require!(!twice, "the feature order names {} twice; name it once", schema.describe(feature));
+            require!(
+                !twice,
+                "the feature order names {} twice; name it once",
+                schema.describe(feature)
+            );
         }
         for feature in (0..features).filter(|&feature| self.metric_of(feature) != Metric::Ignore) {
             require!(

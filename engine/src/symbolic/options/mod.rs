@@ -104,7 +104,9 @@ impl Weighting {
     /// The size of a usual weight: 1, unless the weights are in the unit of the data.
     pub(crate) fn unit(&self, weights: impl Iterator<Item = f64>) -> f64 {
         match self {
-            Weighting::StandardDeviation => Some(weights.fold(0.0, f64::max)).filter(|&most| most > 0.0).unwrap_or(1.0),
+            Weighting::StandardDeviation => Some(weights.fold(0.0, f64::max))
+                .filter(|&most| most > 0.0)
+                .unwrap_or(1.0),
             _ => 1.0,
         }
     }
@@ -226,7 +228,11 @@ impl Options {
     /// The metric asked for one feature, counted from 0.
     pub fn metric_of(&self, feature: usize) -> Metric {
         let for_symbols = !self.metric.is_numeric() && self.metric != Metric::Ignore;
-        let usual = if for_symbols && self.numeric_features.contains(&feature) { Metric::Numeric } else { self.metric };
+        let usual = if for_symbols && self.numeric_features.contains(&feature) {
+            Metric::Numeric
+        } else {
+            self.metric
+        };
         self.feature_metrics.get(&feature).copied().unwrap_or(usual)
     }
 

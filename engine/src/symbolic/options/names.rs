@@ -44,15 +44,24 @@ impl std::str::FromStr for FeatureOrder {
         let lower = text.to_ascii_lowercase();
         let by = |name: &str| name.parse().ok().filter(|by| !matches!(by, Weighting::Given(_)));
         let feature = |number: &str| number.trim().parse::<usize>().ok()?.checked_sub(1);
-        let order = match (lower.as_str(), lower.strip_suffix("/values"), lower.strip_suffix("*split-info")) {
+        let order = match (
+            lower.as_str(),
+            lower.strip_suffix("/values"),
+            lower.strip_suffix("*split-info"),
+        ) {
             ("automatic", ..) => Some(FeatureOrder::Automatic),
             ("columns", ..) => Some(FeatureOrder::By(Weighting::None)),
             ("1/values", ..) => Some(FeatureOrder::PerValue(Weighting::None)),
             ("1/split-info", ..) => Some(FeatureOrder::InverseSplitInfo),
             (_, Some(name), _) => by(name).map(FeatureOrder::PerValue),
             (.., Some(name)) => by(name).map(FeatureOrder::TimesSplitInfo),
-            (other, ..) => (by(other).map(FeatureOrder::By))
-                .or_else(|| other.split(',').map(feature).collect::<Option<_>>().map(FeatureOrder::Given)),
+            (other, ..) => (by(other).map(FeatureOrder::By)).or_else(|| {
+                other
+                    .split(',')
+                    .map(feature)
+                    .collect::<Option<_>>()
+                    .map(FeatureOrder::Given)
+            }),
         };
         order.ok_or_else(|| {
             Error::Options(format!(
@@ -74,7 +83,10 @@ impl std::fmt::Display for FeatureOrder {
             FeatureOrder::TimesSplitInfo(by) => write!(formatter, "{by}*split-info"),
             FeatureOrder::InverseSplitInfo => formatter.write_str("1/split-info"),
             FeatureOrder::Given(features) => {
-                let numbers: Vec<_> = features.iter().map(|feature| feature.saturating_add(1).to_string()).collect();
+                let numbers: Vec<_> = features
+                    .iter()
+                    .map(|feature| feature.saturating_add(1).to_string())
+                    .collect();
                 formatter.write_str(&numbers.join(","))
             }
         }

@@ -49,7 +49,12 @@ impl Scanner {
                 seen += probe.weight(level);
                 let line = level - blocks.first_level;
                 let presence = blocks.presence_of(line, value, trie);
-                self.terms.push(Term { code: (value & 0xff) * 0x0101_0101, cost: 0, line: line as u32, presence });
+                self.terms.push(Term {
+                    code: (value & 0xff) * 0x0101_0101,
+                    cost: 0,
+                    line: line as u32,
+                    presence,
+                });
             }
         }
         let mut scan = Scan {
@@ -88,8 +93,10 @@ struct Scan<'a> {
 
 #[simd]
 fn run<S: Simd>(simd: S, scan: &mut Scan<'_>, presence: &[u64], bounds: &mut Vec<ByteLine>) {
-    let (seed, blocks) =
-        (scan.scope.seed / BLOCK, scan.scope.leaves.start / BLOCK..scan.scope.leaves.end.div_ceil(BLOCK));
+    let (seed, blocks) = (
+        scan.scope.seed / BLOCK,
+        scan.scope.leaves.start / BLOCK..scan.scope.leaves.end.div_ceil(BLOCK),
+    );
     scan.rescale();
     scan.open(simd, seed);
     if blocks.len() == 1 {
@@ -153,8 +160,11 @@ impl Scan<'_> {
             if waiting == 0 {
                 break;
             }
-            let chosen =
-                if round < ORDERED_ROUNDS { waiting & at_most(bounds, least(simd, bounds, waiting)) } else { waiting };
+            let chosen = if round < ORDERED_ROUNDS {
+                waiting & at_most(bounds, least(simd, bounds, waiting))
+            } else {
+                waiting
+            };
             if chosen.count_ones() < RowSums::<S>::WORTHWHILE {
                 self.measure_each(first, chosen);
                 waiting &= !chosen;
@@ -172,7 +182,11 @@ impl Scan<'_> {
         let (mut sums, mut terms) = (RowSums::of(simd, leaves), self.terms.iter().peekable());
         for (level, &value) in self.probe.values.iter().enumerate().skip(self.scope.node.depth) {
             let term = terms.next_if(|term| self.first_level + term.line as usize == level);
-            let mut same = if let Some(term) = term { matches(simd, term, codes).to_bitmask() } else { 0 };
+            let mut same = if let Some(term) = term {
+                matches(simd, term, codes).to_bitmask()
+            } else {
+                0
+            };
             // Beyond 256 values, equal low bytes do not prove a match.
             if self.probe.model.features[level].values > 256 {
                 let stored = self.trie.leaves.column(level);
@@ -186,7 +200,8 @@ impl Scan<'_> {
                 break;
             }
             let ties = sums.take(simd, distance) & leaves;
-            self.nearest.offer_all(distance, self.scope.segment, self.trie, first, ties);
+            self.nearest
+                .offer_all(distance, self.scope.segment, self.trie, first, ties);
             leaves &= !ties;
         }
         self.nearest.offered += u64::from(leaves.count_ones());
@@ -199,7 +214,8 @@ impl Scan<'_> {
             self.distances[bit] = overlap_distance(&self.probe, self.trie, first + bit);
         }
         for bit in set_bits(leaves) {
-            self.nearest.offer(self.distances[bit], self.scope.segment, self.trie, first + bit);
+            self.nearest
+                .offer(self.distances[bit], self.scope.segment, self.trie, first + bit);
         }
     }
 }

@@ -58,7 +58,11 @@ impl Costs {
 
     /// A `zoom` above 1 tells near leaves apart more finely, and lets far ones saturate.
     pub fn fill(&mut self, model: &Model, probes: &[Probe<'_>], zoom: f64) {
-        let euclidean = model.features.iter().filter(|feature| feature.metric == Metric::Euclidean).count();
+        let euclidean = model
+            .features
+            .iter()
+            .filter(|feature| feature.metric == Metric::Euclidean)
+            .count();
         let squared = euclidean == model.features.len();
         // Among other features, the root of n squares is bounded by the sum of their roots over the root of n.
         let weight = |probe: &Probe<'_>, level: usize| match model.features[level].metric {
@@ -66,12 +70,24 @@ impl Costs {
             _ => probe.weight(level),
         };
         for (scale, probe) in self.scales.iter_mut().zip(probes) {
-            let usual = |level: usize| if model.features[level].metric == Metric::Edit { USUAL_EDITS } else { 1.0 };
+            let usual = |level: usize| {
+                if model.features[level].metric == Metric::Edit {
+                    USUAL_EDITS
+                } else {
+                    1.0
+                }
+            };
             *scale = zoom * FULL_COST
-                / (0..model.features.len()).map(|level| weight(probe, level) * usual(level)).sum::<f64>().max(1e-100);
+                / (0..model.features.len())
+                    .map(|level| weight(probe, level) * usual(level))
+                    .sum::<f64>()
+                    .max(1e-100);
         }
         (self.squared, self.zoom) = (squared, zoom);
-        self.table.resize(model.features.last().map_or(0, |last| last.first_line + last.lines), Line::MAX);
+        self.table.resize(
+            model.features.last().map_or(0, |last| last.first_line + last.lines),
+            Line::MAX,
+        );
 
         let mut slack = [0.0; LANES];
         for (level, feature) in model.features.iter().enumerate() {
@@ -79,8 +95,10 @@ impl Costs {
             for (lane, probe) in probes.iter().enumerate() {
                 units.0[lane] = (weight(probe, level) * self.scales[lane] * (1.0 - 1e-6)) as f32;
                 // A feature this coarse is matched by the near leaves, and a match is exact.
-                slack[lane] +=
-                    1.0 + Some(units.0[lane] * looseness).filter(|&loss| zoom == 1.0 || loss < COARSE).unwrap_or(0.0);
+                slack[lane] += 1.0
+                    + Some(units.0[lane] * looseness)
+                        .filter(|&loss| zoom == 1.0 || loss < COARSE)
+                        .unwrap_or(0.0);
             }
             self.fill_feature(level, probes, &units);
         }
@@ -147,10 +165,21 @@ struct Spread {
 
 impl Spread {
     fn lay_out(&mut self, level: usize, probes: &[Probe<'_>]) {
-        self.classes.iter().skip(1).take(self.used).for_each(|&class| self.places[class as usize] = 0);
-        self.lanes.get_mut(1..=self.used).into_iter().for_each(bytemuck::fill_zeroes);
+        self.classes
+            .iter()
+            .skip(1)
+            .take(self.used)
+            .for_each(|&class| self.places[class as usize] = 0);
+        self.lanes
+            .get_mut(1..=self.used)
+            .into_iter()
+            .for_each(bytemuck::fill_zeroes);
         let classes = probes[0].model.vocabulary.classes.len();
-        let most = probes.iter().map(|probe| probe.rough_shares(level).len()).sum::<usize>().min(classes);
+        let most = probes
+            .iter()
+            .map(|probe| probe.rough_shares(level).len())
+            .sum::<usize>()
+            .min(classes);
         self.places.resize(classes, 0);
         self.classes.resize(self.classes.len().max(most + 1), 0);
         self.lanes.resize(self.classes.len(), ClassLanes::default());

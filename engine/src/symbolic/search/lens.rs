@@ -32,14 +32,28 @@ impl Lens {
             // A query that is held out has weights of its own, which it can carry alone.
             Metric::DotProduct => {
                 for (level, (x, factor)) in buffer.iter_mut().zip(space.factors()).enumerate() {
-                    *x *= if factor > 0.0 { probe.weight(level) / (factor * factor) } else { 0.0 };
+                    *x *= if factor > 0.0 {
+                        probe.weight(level) / (factor * factor)
+                    } else {
+                        0.0
+                    };
                 }
-                (1.0, if greatest.is_finite() { space.scale * shrink(buffer) } else { f64::NAN })
+                (
+                    1.0,
+                    if greatest.is_finite() {
+                        space.scale * shrink(buffer)
+                    } else {
+                        f64::NAN
+                    },
+                )
             }
             _ => (space.scale, space.scale / least),
         };
         space.round(buffer, own_scale, out);
-        Lens { rounding: encode(out), scale }
+        Lens {
+            rounding: encode(out),
+            scale,
+        }
     }
 
     /// The gate for the leaves within `limit`. A scale that is not finite opens it.
@@ -59,7 +73,13 @@ impl Lens {
 /// The least and the greatest factor by which holding a query out stretches an axis. A narrower range only adds distance.
 fn reweighting(probe: Probe<'_>) -> (f64, f64) {
     let Some(held) = probe.held_out else { return (1.0, 1.0) };
-    let changed = held.weights.iter().zip(&probe.model.features).filter(|(own, feature)| **own != feature.weight);
+    let changed = held
+        .weights
+        .iter()
+        .zip(&probe.model.features)
+        .filter(|(own, feature)| **own != feature.weight);
     let factors = changed.map(|(own, feature)| (own / feature.weight).sqrt());
-    factors.fold((1.0, 1.0), |(least, greatest), factor| (factor.min(least), factor.max(greatest)))
+    factors.fold((1.0, 1.0), |(least, greatest), factor| {
+        (factor.min(least), factor.max(greatest))
+    })
 }

@@ -66,7 +66,15 @@ pub(crate) struct Request<'a> {
 impl<'a> Request<'a> {
     pub fn whole(model: &Model, options: &'a Options, slots: usize) -> Self {
         let segments = 0..model.segments.len();
-        Request { segments, part: Part::WHOLE, board: None, slots, neighbours: None, options, room: MOST_TALLIES }
+        Request {
+            segments,
+            part: Part::WHOLE,
+            board: None,
+            slots,
+            neighbours: None,
+            options,
+            room: MOST_TALLIES,
+        }
     }
 
     /// Whether the leaves themselves are wanted, and not only their classes.
@@ -139,7 +147,10 @@ pub(crate) struct Searcher {
 impl Searcher {
     pub fn search(&mut self, probes: &Probes<'_>, request: &Request<'_>) -> Found {
         self.adopt(probes.model, request.slots);
-        let mut found = Found { findings: vec![Finding::default(); probes.len()], ..Found::default() };
+        let mut found = Found {
+            findings: vec![Finding::default(); probes.len()],
+            ..Found::default()
+        };
         let mut repeats = Repeats::default();
         let mut jobs = self.search_small(probes, request, &mut repeats, &mut found);
         if jobs.len() >= MANY_QUERIES {
@@ -147,10 +158,18 @@ impl Searcher {
         }
         // Queries that are alike open the same subtrees.
         jobs.sort_unstable_by_key(|job| probes.get(job.query).values);
-        let groups: Vec<_> = jobs.chunks(if self.scan == Method::Tiles { tiles::QUERIES } else { LANES }).collect();
+        let groups: Vec<_> = jobs
+            .chunks(if self.scan == Method::Tiles {
+                tiles::QUERIES
+            } else {
+                LANES
+            })
+            .collect();
         for group in request.part.rotation(groups.len()) {
             if found.tallies.len() > request.room {
-                groups[group].iter().for_each(|job| found.findings[job.query].postponed = true);
+                groups[group]
+                    .iter()
+                    .for_each(|job| found.findings[job.query].postponed = true);
             } else {
                 self.search_together(groups[group], probes, request, &mut found);
             }
@@ -165,7 +184,11 @@ impl Searcher {
             self.model = model.runtime.identity;
             self.node_counts.clear();
         }
-        self.scan = if model.runtime.method == Method::Auto { model.best_scan() } else { model.runtime.method };
+        self.scan = if model.runtime.method == Method::Auto {
+            model.best_scan()
+        } else {
+            model.runtime.method
+        };
         self.rules = Rules::new(model, slots);
     }
 
@@ -179,7 +202,9 @@ impl Searcher {
     ) -> Vec<Job> {
         let model = probes.model;
         let mut windows = request.part.of_segments(request.segments.len());
-        windows.iter_mut().for_each(|(segment, _)| *segment += request.segments.start);
+        windows
+            .iter_mut()
+            .for_each(|(segment, _)| *segment += request.segments.start);
         let sharing_pays_from = match (model.runtime.method, self.scan) {
             (Method::Auto, Method::Table) => costs::steps(model, probes.len()) / TABLE_STEPS_PER_LEAF,
             _ => 0,
@@ -199,8 +224,16 @@ impl Searcher {
             let scopes = &self.scopes[first..];
             let leaves: usize = scopes.iter().map(|scope| scope.leaves.len()).sum();
             let counts_remainder = leaves > MANY_LEAVES && !request.lists_leaves() && !model.has_exemplar_weights();
-            let remainder = if counts_remainder { Remainder::of(probe, depth) } else { None };
-            let job = Job { query, scopes: first..self.scopes.len(), remainder };
+            let remainder = if counts_remainder {
+                Remainder::of(probe, depth)
+            } else {
+                None
+            };
+            let job = Job {
+                query,
+                scopes: first..self.scopes.len(),
+                remainder,
+            };
             let needs_search = remainder.is_none_or(|remainder| remainder.others_within.is_some());
 
             if found.tallies.len() > request.room {
@@ -247,17 +280,27 @@ impl Searcher {
 
     fn search_together(&mut self, jobs: &[Job], probes: &Probes<'_>, request: &Request<'_>, found: &mut Found) {
         let model = probes.model;
-        jobs.iter().enumerate().for_each(|(lane, job)| self.begin(probes.get(job.query), job, lane, request, found));
-        let lanes = jobs.iter().map(|job| (probes.get(job.query), &self.scopes[job.scopes.clone()]));
+        jobs.iter()
+            .enumerate()
+            .for_each(|(lane, job)| self.begin(probes.get(job.query), job, lane, request, found));
+        let lanes = jobs
+            .iter()
+            .map(|job| (probes.get(job.query), &self.scopes[job.scopes.clone()]));
         if self.scan == Method::Table {
-            self.table.search(model, &lanes.collect::<Vec<_>>(), request.slots, &mut self.nearest);
+            self.table
+                .search(model, &lanes.collect::<Vec<_>>(), request.slots, &mut self.nearest);
         } else {
-            for (segment, tiles) in
-                model.segments.iter().enumerate().filter_map(|(at, segment)| Some((at, segment.tiles.as_ref()?)))
+            for (segment, tiles) in model
+                .segments
+                .iter()
+                .enumerate()
+                .filter_map(|(at, segment)| Some((at, segment.tiles.as_ref()?)))
             {
                 let at_root = |scope: &&Scope| scope.segment == segment && scope.node.depth == 0;
-                let queries: Vec<_> =
-                    lanes.clone().map(|(probe, scopes)| (probe, scopes.iter().find(at_root))).collect();
+                let queries: Vec<_> = lanes
+                    .clone()
+                    .map(|(probe, scopes)| (probe, scopes.iter().find(at_root)))
+                    .collect();
                 if queries.iter().any(|(_, scope)| scope.is_some()) {
                     tiles::search(tiles, segment, &queries, &mut self.nearest);
                 }
@@ -275,11 +318,17 @@ impl Searcher {
 
     /// Readies a lane for a query, with what other parts have found for it.
     fn begin(&mut self, probe: Probe<'_>, job: &Job, lane: usize, request: &Request<'_>, found: &Found) {
-        self.nearest.resize_with(self.nearest.len().max(lane + 1), Nearest::default);
+        self.nearest
+            .resize_with(self.nearest.len().max(lane + 1), Nearest::default);
         let nearest = &mut self.nearest[lane];
         nearest.reset(self.rules, probe);
         if let Some(board) = request.board {
-            board.read(job.query, found.findings.len(), found.findings[job.query].depth, nearest);
+            board.read(
+                job.query,
+                found.findings.len(),
+                found.findings[job.query].depth,
+                nearest,
+            );
         }
         if let Some(distance) = job.remainder.and_then(|remainder| remainder.others_within) {
             nearest.ignore_beyond(distance);
@@ -314,7 +363,11 @@ impl Searcher {
             };
             if deepest.depth == features && options.takes_shortcut() && probe.emptied_leaf().is_none() {
                 identical = true;
-                found.hits.extend(window.contains(&position).then(|| Hit::whole_leaf(0.0, segment, position)));
+                found.hits.extend(
+                    window
+                        .contains(&position)
+                        .then(|| Hit::whole_leaf(0.0, segment, position)),
+                );
             }
             if node.depth > depth {
                 depth = node.depth;
@@ -322,10 +375,19 @@ impl Searcher {
             }
             let leaves = node.leaves.start.max(window.start)..node.leaves.end.min(window.end);
             if node.depth == depth && !leaves.is_empty() {
-                self.scopes.push(Scope { segment, node, seed: position.clamp(leaves.start, leaves.end - 1), leaves });
+                self.scopes.push(Scope {
+                    segment,
+                    node,
+                    seed: position.clamp(leaves.start, leaves.end - 1),
+                    leaves,
+                });
             }
         }
-        found.findings[query] = Finding { depth, identical: first_hit..found.hits.len(), ..Finding::default() };
+        found.findings[query] = Finding {
+            depth,
+            identical: first_hit..found.hits.len(),
+            ..Finding::default()
+        };
         identical && (options.shortcut_is_final() || request.slots == 1)
     }
 
@@ -349,16 +411,26 @@ impl Searcher {
     fn record(&mut self, probe: Probe<'_>, job: &Job, lane: usize, request: &Request<'_>, found: &mut Found) {
         let (first_tally, first_hit) = (found.tallies.len(), found.hits.len());
         self.measured += std::mem::take(&mut self.nearest[lane].offered);
-        for ties in self.nearest[lane].sorted().chunk_by(|a, b| a.first.distance == b.first.distance) {
+        for ties in self.nearest[lane]
+            .sorted()
+            .chunk_by(|a, b| a.first.distance == b.first.distance)
+        {
             let distance = ties[0].first.distance;
             ties.iter().for_each(|ties| ties.count(probe, &mut self.counter));
-            found.tallies.extend(self.counter.drain().map(|(class, count)| Tally { distance, class, count }));
+            found.tallies.extend(
+                self.counter
+                    .drain()
+                    .map(|(class, count)| Tally { distance, class, count }),
+            );
             if let Some(most @ 1..) = request.neighbours {
                 let mut hits: Vec<_> = ties.iter().flat_map(|ties| ties.hits()).collect();
                 found.hits.extend(first_vectors(probe, &mut hits, most).flatten());
             }
         }
-        if let Some(remainder) = job.remainder.filter(|remainder| self.nearest[lane].would_admit(remainder.distance)) {
+        if let Some(remainder) = job
+            .remainder
+            .filter(|remainder| self.nearest[lane].would_admit(remainder.distance))
+        {
             self.tally_remainder(probe, job, remainder.distance, first_tally, &mut found.tallies);
         }
         probe.release();
@@ -401,7 +473,11 @@ impl Searcher {
             self.differences.add(held_out.class, -1);
         }
         let remaining = self.differences.drain().filter(|&(_, count)| count > 0);
-        tallies.extend(remaining.map(|(class, count)| Tally { distance, class, count: count as u32 }));
+        tallies.extend(remaining.map(|(class, count)| Tally {
+            distance,
+            class,
+            count: count as u32,
+        }));
     }
 }
 
@@ -414,7 +490,8 @@ fn class_counts<'a>(
 ) -> Cow<'a, [(u32, u32)]> {
     let trie = &model.segments[scope.segment].trie;
     let mut count = || {
-        trie.classes(scope.leaves.clone()).for_each(|stored| counter.add(stored.class, stored.count));
+        trie.classes(scope.leaves.clone())
+            .for_each(|stored| counter.add(stored.class, stored.count));
         counter.drain().collect::<Vec<_>>()
     };
     if scope.leaves.len() > LARGE_NODE {

@@ -43,6 +43,9 @@ impl Remainder {
         }
         // The hundredth that is held back covers the rounding of the sums.
         let others_within = least_saving.is_finite().then_some(distance - 0.99 * least_saving);
-        (least_saving > LEAST_SHARE * distance).then_some(Remainder { distance, others_within })
+        (least_saving > LEAST_SHARE * distance).then_some(Remainder {
+            distance,
+            others_within,
+        })
     }
 }

@@ -33,8 +33,10 @@ impl Spellings {
     /// `units` is each query's cost of a difference of 1.
     pub fn fill(&mut self, level: usize, probes: &[Probe<'_>], units: &Floats, lines: &mut [Line]) {
         let (model, feature) = (probes[0].model, &probes[0].model.features[level]);
-        let (values, queries) =
-            (&model.vocabulary.features[feature.column], probes.iter().map(|probe| probe.text(level)));
+        let (values, queries) = (
+            &model.vocabulary.features[feature.column],
+            probes.iter().map(|probe| probe.text(level)),
+        );
         self.slots.clear();
         self.slots.resize(2 << SLOT_BITS, Line::zeroed());
         let (queries, slots): (Vec<_>, _) = (queries.collect(), &mut self.slots[..]);
@@ -63,7 +65,11 @@ fn fill_edits<S: Simd>(
         beyond.0[lane] = query.len().saturating_sub(LETTERS).try_into().unwrap_or(u16::MAX);
     }
     for (line, value) in lines.iter_mut().zip(values.iter()) {
-        let distances = edit_distances(simd, &places, letters(value).iter().map(|&letter| &slots[slot(letter.into())]));
+        let distances = edit_distances(
+            simd,
+            &places,
+            letters(value).iter().map(|&letter| &slots[slot(letter.into())]),
+        );
         *line = scaled_line(simd, to_floats(distances.saturating_sub(beyond.load(simd))), units);
     }
 }
@@ -83,9 +89,15 @@ fn fill_dice<S: Simd>(
         short |= u64::from(query.len() < 2) << lane;
         for (half, sizes) in sizes.iter_mut().enumerate() {
             let grams = grams(&query, half + 1);
-            grams.iter().for_each(|&gram| slots[half << SLOT_BITS | slot(gram)].0[lane] = 1);
+            grams
+                .iter()
+                .for_each(|&gram| slots[half << SLOT_BITS | slot(gram)].0[lane] = 1);
             // Counts saturate, so a huge query claims no distance at all.
-            sizes.0[lane] = if grams.len() < usize::from(u16::MAX) { grams.len() as f32 } else { f32::MIN };
+            sizes.0[lane] = if grams.len() < usize::from(u16::MAX) {
+                grams.len() as f32
+            } else {
+                f32::MIN
+            };
         }
     }
     for (line, value) in lines.iter_mut().zip(values.iter().map(letters)) {
@@ -96,6 +108,8 @@ fn fill_dice<S: Simd>(
             let shared = count_shared(simd, grams.iter().map(|&gram| &slots[half << SLOT_BITS | slot(gram)]));
             costs[half] = scaled_line(simd, dice_distances(simd, &sizes[half], grams.len(), shared), units).load(simd);
         }
-        mask16x32::from_bitmask(simd, by_letters).select(costs[0], costs[1]).store_array(&mut line.0);
+        mask16x32::from_bitmask(simd, by_letters)
+            .select(costs[0], costs[1])
+            .store_array(&mut line.0);
     }
 }

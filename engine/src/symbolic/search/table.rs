@@ -64,8 +64,13 @@ impl Scanner {
             self.costs.fill(model, &probes, 1.0);
             self.settle(lanes, &probes, slots, pending, u16::MAX, nearest);
         }
-        let mut shares: Vec<_> = (0..lanes.len()).map(|lane| self.costs.share(lane, nearest[lane].limit())).collect();
-        self.usual_share = shares.select_nth_unstable_by(lanes.len() * 3 / 4, f64::total_cmp).1.max(FINEST);
+        let mut shares: Vec<_> = (0..lanes.len())
+            .map(|lane| self.costs.share(lane, nearest[lane].limit()))
+            .collect();
+        self.usual_share = shares
+            .select_nth_unstable_by(lanes.len() * 3 / 4, f64::total_cmp)
+            .1
+            .max(FINEST);
     }
 
     /// Searches the `pending` lanes, and returns those whose limits lie above the `ceiling`.
@@ -80,7 +85,8 @@ impl Scanner {
     ) -> u32 {
         self.lowest.clear();
         // A query that is held out meets its own leaf, which may count for nothing.
-        self.lowest.resize(slots + usize::from(probes[0].held_out.is_some()), Line::MAX);
+        self.lowest
+            .resize(slots + usize::from(probes[0].held_out.is_some()), Line::MAX);
         let (mut limits, mut beyond) = (Line::MAX, 0);
         for (lane, nearest) in nearest[..lanes.len()].iter().enumerate() {
             limits.0[lane] = self.costs.units(lane, nearest.limit()).min(ceiling);
@@ -171,7 +177,12 @@ impl Scanner {
 /// Starts to fetch what the memo knows about the values of these candidates.
 fn prefetch_pairs(probe: Probe<'_>, candidates: &[(u16, u32, u32)]) {
     let (model, memo) = (probe.model, probe.model.memo());
-    for (level, feature) in model.features.iter().enumerate().filter(|(_, feature)| feature.metric.compares_classes()) {
+    for (level, feature) in model
+        .features
+        .iter()
+        .enumerate()
+        .filter(|(_, feature)| feature.metric.compares_classes())
+    {
         let own = (feature.first_line as u32).wrapping_add(probe.profile(level));
         for &(_, segment, leaf) in candidates {
             let lines = model.segments[segment as usize].lines.as_deref().unwrap_or_default();
@@ -270,7 +281,9 @@ fn enter<S: Simd>(simd: S, scan: &mut Scan<'_>, node: &Node, above: u16x32<S>) {
 #[inline(always)]
 fn visit_leaves<S: Simd>(simd: S, scan: &mut Scan<'_>, leaves: Range<usize>, depth: usize, sum: u16x32<S>) {
     let leaves = leaves.start.max(scan.scope.leaves.start)..leaves.end.min(scan.scope.leaves.end);
-    let Some(rows) = scan.lines.get(leaves.start * scan.width..leaves.end * scan.width) else { return };
+    let Some(rows) = scan.lines.get(leaves.start * scan.width..leaves.end * scan.width) else {
+        return;
+    };
     let (table, active, mut limits) = (scan.table, scan.active, scan.limits.load(simd));
     for (row, leaf) in rows.chunks_exact(scan.width).zip(leaves) {
         let bounds = add_lines(simd, sum, table, &row[depth..]);
@@ -279,7 +292,12 @@ fn visit_leaves<S: Simd>(simd: S, scan: &mut Scan<'_>, leaves: Range<usize>, dep
             admit(
                 simd,
                 scan,
-                Candidate { bounds: bounds.to_array(), lanes, segment: scan.scope.segment as u32, leaf: leaf as u32 },
+                Candidate {
+                    bounds: bounds.to_array(),
+                    lanes,
+                    segment: scan.scope.segment as u32,
+                    leaf: leaf as u32,
+                },
             );
             limits = scan.limits.load(simd);
         }
@@ -291,7 +309,9 @@ fn admit<S: Simd>(simd: S, scan: &mut Scan<'_>, candidate: Candidate) {
     scan.candidates.push(candidate);
     if !scan.lowest.is_empty() {
         let last = insert_distinct(simd, scan.lowest, u16x32::load_array(simd, candidate.bounds), scan.gap);
-        last.saturating_add(scan.slack.load(simd)).min(scan.limits.load(simd)).store_array(&mut scan.limits.0);
+        last.saturating_add(scan.slack.load(simd))
+            .min(scan.limits.load(simd))
+            .store_array(&mut scan.limits.0);
     }
     if scan.candidates.len() >= scan.sweep_at {
         sweep(simd, scan.candidates, scan.limits);

@@ -16,20 +16,41 @@ pub(super) const QUERIES: usize = 512;
 /// Searches each query that has a scope, which must be at the root. A scope owns the buckets whose first slot has
 /// the number of one of its leaves, so the parts of a segment divide its buckets as they do its leaves.
 pub(super) fn search(tiles: &Tiles, segment: usize, queries: &[(Probe<'_>, Option<&Scope>)], nearest: &mut [Nearest]) {
-    let Some(&(Probe { model, .. }, _)) = queries.first() else { return };
+    let Some(&(Probe { model, .. }, _)) = queries.first() else {
+        return;
+    };
     let (cpu, mut codes, mut buffer) = (model.runtime.cpu, QueryCodes::default(), Vec::new());
     let mut point = vec![0.0; model.features.len().next_multiple_of(16)];
-    codes.reset(model.features.len(), if model.options.metric == Metric::DotProduct { 1.0 } else { 2.0 });
+    codes.reset(
+        model.features.len(),
+        if model.options.metric == Metric::DotProduct {
+            1.0
+        } else {
+            2.0
+        },
+    );
     let place = |&(probe, _): &(Probe<'_>, _)| {
         let encode = |point: &[f32]| dispatch!(cpu.0, simd => *codes.push(simd, point));
         Lens::of(&tiles.space, probe, &mut buffer, &mut point, encode)
     };
     let lenses: Vec<_> = queries.iter().map(place).collect();
-    let mut gates: Vec<_> =
-        lenses.iter().zip(&*nearest).map(|(lens, nearest)| lens.gate(model, nearest.limit())).collect();
-    let mut judge = Measurer { leaves: &tiles.leaves, segment, queries, lenses: &lenses, nearest };
-    let owns =
-        |query: usize, bucket: usize| queries[query].1.is_some_and(|scope| scope.leaves.contains(&(bucket * BUCKET)));
+    let mut gates: Vec<_> = lenses
+        .iter()
+        .zip(&*nearest)
+        .map(|(lens, nearest)| lens.gate(model, nearest.limit()))
+        .collect();
+    let mut judge = Measurer {
+        leaves: &tiles.leaves,
+        segment,
+        queries,
+        lenses: &lenses,
+        nearest,
+    };
+    let owns = |query: usize, bucket: usize| {
+        queries[query]
+            .1
+            .is_some_and(|scope| scope.leaves.contains(&(bucket * BUCKET)))
+    };
 
     // Each query's nearest bucket comes first, and gives it a limit by which to pass over most others.
     let (homes, mut visitors) = (tiles.buckets.homes(cpu, &codes), vec![Vec::new(); tiles.buckets.len()]);
@@ -55,10 +76,18 @@ struct Measurer<'a> {
 impl Judge for Measurer<'_> {
     #[inline]
     fn measure<S: Simd>(&mut self, _: S, query: usize, bucket: usize, member: usize) -> Option<Gate> {
-        let (probe, nearest, leaf) =
-            (self.queries[query].0, &mut self.nearest[query], self.leaves[bucket * BUCKET + member]);
+        let (probe, nearest, leaf) = (
+            self.queries[query].0,
+            &mut self.nearest[query],
+            self.leaves[bucket * BUCKET + member],
+        );
         let (segment, limit) = (&probe.model.segments[self.segment], nearest.limit());
-        nearest.offer(probe.measure(segment, leaf as usize, limit)?, self.segment, &segment.trie, leaf as usize);
+        nearest.offer(
+            probe.measure(segment, leaf as usize, limit)?,
+            self.segment,
+            &segment.trie,
+            leaf as usize,
+        );
         (nearest.limit() < limit).then(|| self.lenses[query].gate(probe.model, nearest.limit()))
     }
 }

@@ -35,7 +35,11 @@ pub(super) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
                 }
             } else {
                 next = trie.child(&node, values[node.depth]).ok().map(|own| (own, sum));
-                stack.push(Frame { children: trie.children(&node), level: node.depth, sum });
+                stack.push(Frame {
+                    children: trie.children(&node),
+                    level: node.depth,
+                    sum,
+                });
             }
         }
         let Some(frame) = stack.last_mut() else { return };

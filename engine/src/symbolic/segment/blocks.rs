@@ -24,7 +24,12 @@ pub(crate) struct Blocks {
     /// The first row of `presence` of each level, and the end of the last.
     first_rows: Array<u32>,
 }
-persist_fields!(Blocks { first_level, codes, presence, first_rows });
+persist_fields!(Blocks {
+    first_level,
+    codes,
+    presence,
+    first_rows
+});
 
 impl Blocks {
     pub fn build(trie: &Trie, features: &[Feature], first_level: usize) -> Blocks {
@@ -51,8 +56,15 @@ impl Blocks {
             bits
         };
         let by_word: Vec<Vec<u64>> = codes.par_chunks_mut(64 * width).enumerate().map(fill).collect();
-        let presence = (0..rows * words).map(|index| by_word[index % words][index / words]).collect();
-        Blocks { first_level, codes: codes.into(), presence, first_rows: first_rows.into() }
+        let presence = (0..rows * words)
+            .map(|index| by_word[index % words][index / words])
+            .collect();
+        Blocks {
+            first_level,
+            codes: codes.into(),
+            presence,
+            first_rows: first_rows.into(),
+        }
     }
 
     /// Where the presence bits of a value start, for the level that has this line.

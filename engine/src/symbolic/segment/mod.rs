@@ -36,7 +36,13 @@ pub(crate) struct Segment {
     /// the features' own arrays outgrow the cache, and only then is a copy small beside the dictionaries.
     numbers: Array<f64>,
 }
-persist_fields!(Segment { trie, blocks, lines, tiles, numbers });
+persist_fields!(Segment {
+    trie,
+    blocks,
+    lines,
+    tiles,
+    numbers
+});
 
 /// What a segment depends on, of the model that it belongs to.
 #[derive(Clone, Copy)]
@@ -52,7 +58,13 @@ impl Segment {
         // Blocks depend on the leaves alone, and the others on the statistics too.
         let suits = |blocks: &Blocks| method == Method::Blocks && blocks.first_level == first_scanned_level(model);
         let (blocks, numbers) = (old.and_then(|old| old.blocks).filter(suits), copy_numbers(&trie, model));
-        let mut segment = Segment { trie, blocks, lines: None, tiles: None, numbers };
+        let mut segment = Segment {
+            trie,
+            blocks,
+            lines: None,
+            tiles: None,
+            numbers,
+        };
         if segment.trie.len() >= FEWEST_LEAVES_TO_SCAN {
             segment.prepare(method, model);
         }
@@ -90,7 +102,11 @@ fn first_scanned_level(model: Outline<'_>) -> usize {
 }
 
 fn copy_numbers(trie: &Trie, model: Outline<'_>) -> Array<f64> {
-    let distinct: usize = model.features.iter().map(|feature| feature.numbers.of_value.len()).sum();
+    let distinct: usize = model
+        .features
+        .iter()
+        .map(|feature| feature.numbers.of_value.len())
+        .sum();
     if model.instances * model.features.len() > CELLS_PER_COPIED_NUMBER * distinct {
         return Array::default();
     }
@@ -100,7 +116,9 @@ fn copy_numbers(trie: &Trie, model: Outline<'_>) -> Array<f64> {
 /// Something for each value of each leaf, leaf after leaf.
 fn for_each_cell<T: Pod + Send>(trie: &Trie, features: &[Feature], of: impl Fn(&Feature, u32) -> T + Sync) -> Array<T> {
     let mut cells = bytemuck::zeroed_vec(trie.len() * features.len());
-    let rows = cells.par_chunks_mut(features.len()).with_min_len(PARALLEL_CELLS / features.len() + 1);
+    let rows = cells
+        .par_chunks_mut(features.len())
+        .with_min_len(PARALLEL_CELLS / features.len() + 1);
     rows.enumerate().for_each(|(leaf, row)| {
         for ((cell, feature), value) in row.iter_mut().zip(features).zip(trie.leaves.row(leaf, 0)) {
             *cell = of(feature, value);

@@ -30,13 +30,26 @@ struct Axis {
 impl Axis {
     fn new(feature: &Feature) -> Axis {
         let (numbers, root) = (&feature.numbers, feature.weight.sqrt());
-        let plain = Axis { factor: root, reach: f64::MAX, ..Axis::zeroed() };
+        let plain = Axis {
+            factor: root,
+            reach: f64::MAX,
+            ..Axis::zeroed()
+        };
         if feature.metric.spans_row() {
             plain
         } else if feature.metric == Metric::Euclidean {
             let (middle, range) = (0.5 * (numbers.min + numbers.max), numbers.range());
-            let reach = if numbers.of_value.iter().any(|number| number.is_nan()) { range } else { FARTHEST * range };
-            Axis { factor: root / range, origin: middle, reach, ..plain }
+            let reach = if numbers.of_value.iter().any(|number| number.is_nan()) {
+                range
+            } else {
+                FARTHEST * range
+            };
+            Axis {
+                factor: root / range,
+                origin: middle,
+                reach,
+                ..plain
+            }
         } else {
             Axis::zeroed()
         }
@@ -60,7 +73,9 @@ impl Space {
             |feature: &Feature| feature.metric == Metric::Euclidean && feature.numbers.range() >= NARROWEST_RANGE;
         metric.spans_row()
             || features.iter().any(is_euclidean)
-                && features.iter().all(|feature| is_euclidean(feature) || feature.values == 1)
+                && features
+                    .iter()
+                    .all(|feature| is_euclidean(feature) || feature.values == 1)
     }
 
     pub(super) fn new(metric: Metric, features: &[Feature], trie: &Trie) -> Space {
@@ -72,20 +87,36 @@ impl Space {
         };
         let scale = 1.0 / axes.iter().zip(features).map(extent).fold(1e-150, f64::max);
         if metric != Metric::DotProduct {
-            let (uncentred, mut point) = (Space { axes: axes.clone().into(), scale }, Vec::new());
+            let (uncentred, mut point) = (
+                Space {
+                    axes: axes.clone().into(),
+                    scale,
+                },
+                Vec::new(),
+            );
             let sample = (0..trie.len()).step_by(trie.len().div_ceil(SAMPLE).max(1));
             for leaf in sample.clone() {
                 uncentred.weigh(metric, numbers_of(features, trie, leaf), &mut point);
-                axes.iter_mut().zip(&point).for_each(|(axis, x)| axis.mean += x / sample.len() as f64);
+                axes.iter_mut()
+                    .zip(&point)
+                    .for_each(|(axis, x)| axis.mean += x / sample.len() as f64);
             }
         }
-        Space { axes: axes.into(), scale }
+        Space {
+            axes: axes.into(),
+            scale,
+        }
     }
 
     /// Writes the point of a row, before it is centred and scaled.
     pub fn weigh(&self, metric: Metric, numbers: impl Iterator<Item = f64>, point: &mut Vec<f64>) {
         let coordinate = |(number, axis): (f64, &Axis)| {
-            axis.factor * if number.is_nan() { 0.0 } else { (number - axis.origin).max(-axis.reach).min(axis.reach) }
+            axis.factor
+                * if number.is_nan() {
+                    0.0
+                } else {
+                    (number - axis.origin).max(-axis.reach).min(axis.reach)
+                }
         };
         point.clear();
         point.extend(numbers.zip(self.axes.iter()).map(coordinate));
@@ -110,7 +141,10 @@ impl Space {
 }
 
 pub(super) fn numbers_of(features: &[Feature], trie: &Trie, leaf: usize) -> impl Iterator<Item = f64> {
-    trie.leaves.row(leaf, 0).zip(features).map(|(value, feature)| feature.numbers.get(value))
+    trie.leaves
+        .row(leaf, 0)
+        .zip(features)
+        .map(|(value, feature)| feature.numbers.get(value))
 }
 
 /// Scales a point so that its largest coordinate is 1, and returns the factor.

@@ -34,7 +34,11 @@ impl Tiles {
             space.weigh(metric, numbers_of(features, trie, leaf), buffer);
             space.round(buffer, space.scale, out);
         };
-        points.par_chunks_mut(width).enumerate().with_min_len(BUCKET).for_each_init(Vec::new, place);
+        points
+            .par_chunks_mut(width)
+            .enumerate()
+            .with_min_len(BUCKET)
+            .for_each_init(Vec::new, place);
         let point = |leaf: u32| &points[leaf as usize * width..][..width];
 
         let mut leaves: Vec<_> = (0..trie.len() as u32).map(|leaf| (0.0, leaf)).collect();
@@ -44,14 +48,25 @@ impl Tiles {
         let mean = |members: &Vec<u32>| {
             let mut mean = vec![0.0; width];
             for &leaf in members {
-                mean.iter_mut().zip(point(leaf)).for_each(|(mean, x)| *mean += x / members.len() as f32);
+                mean.iter_mut()
+                    .zip(point(leaf))
+                    .for_each(|(mean, x)| *mean += x / members.len() as f32);
             }
             mean
         };
         let (centres, is_product): (Vec<_>, _) = (members.par_iter().map(mean).collect(), metric == Metric::DotProduct);
-        let buckets =
-            Buckets::new(features.len(), is_product, &members, |leaf| (point(leaf), 0.0), |bucket| &centres[bucket]);
-        Tiles { space, buckets, leaves: leaves.into() }
+        let buckets = Buckets::new(
+            features.len(),
+            is_product,
+            &members,
+            |leaf| (point(leaf), 0.0),
+            |bucket| &centres[bucket],
+        );
+        Tiles {
+            space,
+            buckets,
+            leaves: leaves.into(),
+        }
     }
 }
 
@@ -62,13 +77,20 @@ fn halve<'a>(leaves: &mut [(f32, u32)], point: &(impl Fn(u32) -> &'a [f32] + Syn
         return;
     }
     let farthest_from = |from: &[f32]| {
-        let sample = leaves.iter().step_by(leaves.len() / SAMPLE).map(|&(_, leaf)| point(leaf));
-        let far = sample.map(|other| (measure::<false>(from, other), other)).max_by(|a, b| a.0.total_cmp(&b.0));
+        let sample = leaves
+            .iter()
+            .step_by(leaves.len() / SAMPLE)
+            .map(|&(_, leaf)| point(leaf));
+        let far = sample
+            .map(|other| (measure::<false>(from, other), other))
+            .max_by(|a, b| a.0.total_cmp(&b.0));
         far.map_or(point(leaves[0].1), |(_, other)| other)
     };
     let one_end = farthest_from(point(leaves[0].1));
     let line: Vec<f32> = one_end.iter().zip(farthest_from(one_end)).map(|(a, b)| a - b).collect();
-    leaves.iter_mut().for_each(|(place, leaf)| *place = measure::<true>(point(*leaf), &line) as f32);
+    leaves
+        .iter_mut()
+        .for_each(|(place, leaf)| *place = measure::<true>(point(*leaf), &line) as f32);
     let middle = leaves.len().div_ceil(2 * BUCKET) * BUCKET;
     leaves.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
     let (low, high) = leaves.split_at_mut(middle);

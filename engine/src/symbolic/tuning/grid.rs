@@ -40,8 +40,10 @@ impl Grid {
             "IB2 stores other instances for each setting, so it cannot be tuned; tune IB1, and train IB2 with the winner"
         );
         let used = || (0..dataset.width()).filter(|&feature| base.metric_of(feature) != Metric::Ignore);
-        let (numeric, tree) =
-            (used().all(|feature| base.metric_of(feature).is_numeric()), base.algorithm == Algorithm::IgTree);
+        let (numeric, tree) = (
+            used().all(|feature| base.metric_of(feature).is_numeric()),
+            base.algorithm == Algorithm::IgTree,
+        );
         let usual_metrics: &[Metric] = match numeric {
             _ if tree => &[Metric::Overlap],
             // A feature with a metric of its own keeps it, whatever the others have.
@@ -59,11 +61,27 @@ impl Grid {
             Weighting::ChiSquared,
             Weighting::SharedVariance,
         ];
-        let frequencies = if used().any(|feature| dataset.has_unique_value(feature)) { &[1, 2][..] } else { &[1] };
-        let ks = or_usual(&self.ks, if tree { &[1] } else { &[1, 3, 5, 7, 9, 11, 15, 19, 25, 35] });
+        let frequencies = if used().any(|feature| dataset.has_unique_value(feature)) {
+            &[1, 2][..]
+        } else {
+            &[1]
+        };
+        let ks = or_usual(
+            &self.ks,
+            if tree {
+                &[1]
+            } else {
+                &[1, 3, 5, 7, 9, 11, 15, 19, 25, 35]
+            },
+        );
         let decays = or_usual(
             &self.decays,
-            &[Decay::None, Decay::Linear, Decay::Inverse, Decay::Exponential { alpha: 1.0, beta: 1.0 }],
+            &[
+                Decay::None,
+                Decay::Linear,
+                Decay::Inverse,
+                Decay::Exponential { alpha: 1.0, beta: 1.0 },
+            ],
         );
 
         let mut searches = Vec::new();
@@ -73,12 +91,27 @@ impl Grid {
                 metric.compares_classes() || base.feature_metrics.values().any(|metric| metric.compares_classes());
             for &min_frequency in &frequencies[..if matters { frequencies.len() } else { 1 }] {
                 for weighting in or_usual(&self.weightings, &weightings[..if numeric { 5 } else { 3 }]) {
-                    let search = Options { metric, min_frequency, weighting, ..base.clone() };
+                    let search = Options {
+                        metric,
+                        min_frequency,
+                        weighting,
+                        ..base.clone()
+                    };
                     let votes = ks.iter().flat_map(|&k| {
-                        decays[..if k == 1 { 1 } else { decays.len() }].iter().map(move |&decay| (k, decay))
+                        decays[..if k == 1 { 1 } else { decays.len() }]
+                            .iter()
+                            .map(move |&decay| (k, decay))
                     });
-                    let settings: Vec<_> = votes.map(|(k, decay)| Options { k, decay, ..search.clone() }).collect();
-                    settings.iter().try_for_each(|setting| setting.check_for(&dataset.schema, dataset.width()))?;
+                    let settings: Vec<_> = votes
+                        .map(|(k, decay)| Options {
+                            k,
+                            decay,
+                            ..search.clone()
+                        })
+                        .collect();
+                    settings
+                        .iter()
+                        .try_for_each(|setting| setting.check_for(&dataset.schema, dataset.width()))?;
                     searches.push(settings);
                 }
             }

@@ -76,7 +76,11 @@ impl Round {
     fn survives(&self, setting: &Options) -> bool {
         let best = self.best().1;
         let near = best - STANDARD_ERRORS * (best * (1.0 - best) / self.test_rows as f64).sqrt();
-        let peers: Vec<_> = self.scores.iter().filter(|(other, _)| other.metric == setting.metric).collect();
+        let peers: Vec<_> = self
+            .scores
+            .iter()
+            .filter(|(other, _)| other.metric == setting.metric)
+            .collect();
         let place = peers.iter().position(|(other, _)| other == setting);
         place.is_some_and(|place| place < peers.len().div_ceil(BEST_SHARE) || peers[place].1 >= near)
     }
@@ -87,15 +91,18 @@ impl Tuner {
     pub fn run(&self, dataset: &Dataset, mut observe: impl FnMut(&Round)) -> Result<Vec<Round>, Error> {
         require!(dataset.len() >= 2, "tuning needs at least 2 rows");
         let (mut searches, order) = (self.grid.settings(&self.base, dataset)?, self.shuffled(dataset.len()));
-        let mut sizes: Vec<_> =
-            std::iter::successors(Some(dataset.len()), |size| Some(size / GROWTH).filter(|&size| size >= FIRST_SAMPLE))
-                .collect();
+        let mut sizes: Vec<_> = std::iter::successors(Some(dataset.len()), |size| {
+            Some(size / GROWTH).filter(|&size| size >= FIRST_SAMPLE)
+        })
+        .collect();
         let mut rounds = Vec::new();
         while let Some(size) = sizes.pop() {
             let test_rows = TEST_ROWS.0 * if sizes.is_empty() { TEST_ROWS.1 } else { 1 };
             let round = self.round(dataset, &order[..size], test_rows, &searches)?;
             observe(&round);
-            searches.iter_mut().for_each(|settings| settings.retain(|setting| round.survives(setting)));
+            searches
+                .iter_mut()
+                .for_each(|settings| settings.retain(|setting| round.survives(setting)));
             searches.retain(|settings| !settings.is_empty());
             rounds.push(round);
         }
@@ -119,7 +126,10 @@ impl Tuner {
         }
         let size = (sample.len() / 5).min(test_rows);
         let split = |fold: usize| {
-            ([&sample[..fold * size], &sample[(fold + 1) * size..]].concat(), sample[fold * size..][..size].to_vec())
+            (
+                [&sample[..fold * size], &sample[(fold + 1) * size..]].concat(),
+                sample[fold * size..][..size].to_vec(),
+            )
         };
         Ok((0..(test_rows / size).min(5)).map(split).collect())
     }
@@ -131,8 +141,10 @@ impl Tuner {
         test_rows: usize,
         searches: &[Vec<Options>],
     ) -> Result<Round, Error> {
-        let mut reports: Vec<Vec<Report>> =
-            searches.iter().map(|settings| vec![Report::default(); settings.len()]).collect();
+        let mut reports: Vec<Vec<Report>> = searches
+            .iter()
+            .map(|settings| vec![Report::default(); settings.len()])
+            .collect();
         let splits = self.splits(dataset, sample, test_rows)?;
         for (training, test) in &splits {
             let learned = dataset.select(training)?;
@@ -141,14 +153,31 @@ impl Tuner {
             let outcomes: Vec<_> = trials
                 .map(|(settings, reports)| trial::score(learned.clone(), dataset, test, settings, reports))
                 .collect();
-            outcomes.into_iter().collect::<Result<(), _>>().map_err(|error| error.among(training))?;
+            outcomes
+                .into_iter()
+                .collect::<Result<(), _>>()
+                .map_err(|error| error.among(training))?;
         }
         let score = |report: &Report| {
-            if self.objective == Objective::MacroF { report.macro_f_score() } else { report.accuracy() }
+            if self.objective == Objective::MacroF {
+                report.macro_f_score()
+            } else {
+                report.accuracy()
+            }
         };
-        let mut scores: Vec<_> = searches.iter().flatten().cloned().zip(reports.iter().flatten().map(score)).collect();
+        let mut scores: Vec<_> = searches
+            .iter()
+            .flatten()
+            .cloned()
+            .zip(reports.iter().flatten().map(score))
+            .collect();
         scores.sort_by(|a, b| b.1.total_cmp(&a.1));
         let test_rows = splits.iter().map(|(_, test)| test.len()).sum();
-        Ok(Round { training_rows: splits[0].0.len(), test_rows, searches: searches.len(), scores })
+        Ok(Round {
+            training_rows: splits[0].0.len(),
+            test_rows,
+            searches: searches.len(),
+            scores,
+        })
     }
 }

@@ -17,10 +17,14 @@ pub(super) fn score(
     reports: &mut [Report],
 ) -> Result<(), Error> {
     let model = Model::train(training, &settings[0])?;
-    let batches = model
-        .classify_in_parallel(test, |rows, scratch| Ok(vec![score_batch(&model, all, rows, settings, scratch)?]))?;
+    let batches = model.classify_in_parallel(test, |rows, scratch| {
+        Ok(vec![score_batch(&model, all, rows, settings, scratch)?])
+    })?;
     for batch in batches {
-        reports.iter_mut().zip(&batch).for_each(|(report, batch)| report.absorb(batch));
+        reports
+            .iter_mut()
+            .zip(&batch)
+            .for_each(|(report, batch)| report.absorb(batch));
     }
     Ok(())
 }
@@ -35,29 +39,45 @@ fn score_batch(
     let (text, mut reports) = (all.features_of(rows)?, vec![Report::default(); settings.len()]);
     if !model.is_divisible() {
         let predictions = model.answer(&text.into(), scratch)?;
-        rows.iter().zip(&predictions).for_each(|(&row, prediction)| reports[0].add(all.class_of(row), prediction));
+        rows.iter()
+            .zip(&predictions)
+            .for_each(|(&row, prediction)| reports[0].add(all.class_of(row), prediction));
         return Ok(reports);
     }
     // At k = 1 the search also notes an identical vector, which only that setting will use.
-    let searching = Options { k: 1, ..model.options.clone() };
+    let searching = Options {
+        k: 1,
+        ..model.options.clone()
+    };
     let probes = Probes::new(model, &text).map_err(|error| error.among(rows))?;
     let slots = settings.iter().map(|setting| setting.k).max().unwrap_or(1) + 1;
-    search_in_turns(&probes, &Request::whole(model, &searching, slots), scratch, |probes, queries, found, scratch| {
-        for (place, &query) in queries.iter().enumerate().filter(|&(place, _)| !found.findings[place].postponed) {
-            let probe = probes.get(place);
-            let scale = Scale::of(probe);
-            let mut spoilt = true;
-            for (setting, report) in settings.iter().zip(&mut reports) {
-                if spoilt {
-                    scratch.evidence.merge([(found, place)].into_iter());
+    search_in_turns(
+        &probes,
+        &Request::whole(model, &searching, slots),
+        scratch,
+        |probes, queries, found, scratch| {
+            for (place, &query) in queries
+                .iter()
+                .enumerate()
+                .filter(|&(place, _)| !found.findings[place].postponed)
+            {
+                let probe = probes.get(place);
+                let scale = Scale::of(probe);
+                let mut spoilt = true;
+                for (setting, report) in settings.iter().zip(&mut reports) {
+                    if spoilt {
+                        scratch.evidence.merge([(found, place)].into_iter());
+                    }
+                    let prediction =
+                        scratch
+                            .ballot
+                            .decide(probe, setting, scale, &mut scratch.evidence, Details::default());
+                    // A retry after the shortcut rewrites the first slot.
+                    spoilt = prediction.tie && setting.takes_shortcut();
+                    report.add(all.class_of(rows[query]), &prediction);
                 }
-                let prediction =
-                    scratch.ballot.decide(probe, setting, scale, &mut scratch.evidence, Details::default());
-                // A retry after the shortcut rewrites the first slot.
-                spoilt = prediction.tie && setting.takes_shortcut();
-                report.add(all.class_of(rows[query]), &prediction);
             }
-        }
-    });
+        },
+    );
     Ok(reports)
 }

@@ -31,7 +31,10 @@ pub(crate) fn eigen(matrix: DMatrix<f64>) -> Result<(Vec<f64>, DMatrix<f64>), Er
     let mut order: Vec<usize> = (0..size).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));
     Ok((
-        order.iter().map(|&index| (eigen.eigenvalues[index] - shift).max(0.0)).collect(),
+        order
+            .iter()
+            .map(|&index| (eigen.eigenvalues[index] - shift).max(0.0))
+            .collect(),
         eigen.eigenvectors.select_columns(&order),
     ))
 }
@@ -85,8 +88,11 @@ pub(super) fn sufficient_axes(sample: &DMatrix<f32>, axes: &DMatrix<f32>, most: 
         for (step, kept) in kept.iter_mut().enumerate() {
             let piece = |row: usize| &rotated.as_slice()[row * most + step * STEP..][..STEP];
             for (score, &(_, row)) in scores.iter_mut().zip(&rivals) {
-                *score +=
-                    piece(row).iter().zip(piece(trial)).map(|(x, q)| (x - q) * (x - q) - 0.5 * x * x).sum::<f32>();
+                *score += piece(row)
+                    .iter()
+                    .zip(piece(trial))
+                    .map(|(x, q)| (x - q) * (x - q) - 0.5 * x * x)
+                    .sum::<f32>();
             }
             *kept += scores
                 .iter()
@@ -95,5 +101,7 @@ pub(super) fn sufficient_axes(sample: &DMatrix<f32>, axes: &DMatrix<f32>, most: 
                 .count();
         }
     }
-    kept.iter().position(|&kept| kept as f64 >= FIDELITY * asked as f64).map(|step| (step + 1) * STEP)
+    kept.iter()
+        .position(|&kept| kept as f64 >= FIDELITY * asked as f64)
+        .map(|step| (step + 1) * STEP)
 }

@@ -37,8 +37,13 @@ pub(crate) fn cluster_count(rows: usize) -> usize {
 
 /// Each point's nearest centre, judged on bytes.
 pub(crate) fn assign(points: &Points, members: &[u32], centres: &Points) -> Vec<u32> {
-    let source =
-        |slot| (slot < centres.len()).then(|| Source { point: centres.get(slot as u32), dropped: 0.0, radius: 0.0 });
+    let source = |slot| {
+        (slot < centres.len()).then(|| Source {
+            point: centres.get(slot as u32),
+            dropped: 0.0,
+            radius: 0.0,
+        })
+    };
     let codes = Codes::new(centres.dimensions, centres.len().next_multiple_of(TILE), false, source);
     let nearest = |scratch: &mut Scratch, members: &[u32]| {
         let (mut routes, cpu) = (Routes::default(), Cpu::default());
@@ -49,15 +54,24 @@ pub(crate) fn assign(points: &Points, members: &[u32], centres: &Points) -> Vec<
         dispatch!(cpu.0, simd => route(simd, &codes, 0..members.len(), 1, scratch, &mut routes));
         routes.buckets
     };
-    members.par_chunks(1024).map_init(Scratch::default, nearest).flatten_iter().collect()
+    members
+        .par_chunks(1024)
+        .map_init(Scratch::default, nearest)
+        .flatten_iter()
+        .collect()
 }
 
 /// The cluster of each training row, by k-means from random seeds.
 pub(crate) fn cluster(points: &Points, training: &[u32], count: usize, random: &mut Random) -> Vec<u32> {
-    let mut sample: Vec<u32> = training.sample(random, count.saturating_mul(ROWS_PER_CENTRE)).copied().collect();
+    let mut sample: Vec<u32> = training
+        .sample(random, count.saturating_mul(ROWS_PER_CENTRE))
+        .copied()
+        .collect();
     let mut centres = points.select(&sample[..count]);
     sample.sort_unstable();
-    lloyd(points, &sample, &mut centres, K_MEANS_ROUNDS, |centres| assign(points, &sample, centres));
+    lloyd(points, &sample, &mut centres, K_MEANS_ROUNDS, |centres| {
+        assign(points, &sample, centres)
+    });
     assign(points, training, &centres)
 }
 
@@ -94,7 +108,8 @@ impl Linear {
 
     /// Embeds a batch, for the calls that follow.
     pub fn embed(&self, queries: &Vectors, cpu: Cpu, scratch: &mut Scratch) -> Result<(), Error> {
-        self.projection.encode(queries, cpu, &mut scratch.buffers, &mut scratch.queries)
+        self.projection
+            .encode(queries, cpu, &mut scratch.buffers, &mut scratch.queries)
     }
 
     /// Appends the `probes` nearest buckets of some of the embedded queries, the nearest first and the rest in no order.
@@ -132,7 +147,10 @@ impl Linear {
 
 #[inline(always)]
 fn push_entries((scores, rows): (&[f32], &[u32]), entries: &mut Vec<Entry>) {
-    entries.extend(scores.iter().zip(rows).map(|(&score, &key)| Entry { score: score.into(), key }));
+    entries.extend(scores.iter().zip(rows).map(|(&score, &key)| Entry {
+        score: score.into(),
+        key,
+    }));
 }
 
 /// Fills lists 0, 1, … for the given queries.
@@ -140,7 +158,13 @@ fn push_entries((scores, rows): (&[f32], &[u32]), entries: &mut Vec<Entry>) {
 fn scan_centres<S: Simd>(simd: S, centres: &Codes, queries: Range<usize>, scratch: &mut Scratch) {
     let chosen: [u32; ROUTED_AT_ONCE] = std::array::from_fn(|place| (queries.start + place) as u32);
     (scratch.lists.first_row, scratch.lists.first_query) = (0, queries.start as u32);
-    centres.multiply(simd, 0..centres.len(), &scratch.queries, &chosen[..queries.len()], &mut scratch.lists);
+    centres.multiply(
+        simd,
+        0..centres.len(),
+        &scratch.queries,
+        &chosen[..queries.len()],
+        &mut scratch.lists,
+    );
 }
 
 #[simd]
@@ -161,7 +185,10 @@ fn route<S: Simd>(
             let least = scores.iter().copied().fold(f32::INFINITY, f32::min);
             let start = routes.buckets.len();
             routes.buckets.extend_from_slice(buckets);
-            routes.buckets.swap(start, start + scores.iter().position(|&score| score == least).unwrap_or(0));
+            routes.buckets.swap(
+                start,
+                start + scores.iter().position(|&score| score == least).unwrap_or(0),
+            );
             routes.end_query();
         }
     }
@@ -169,7 +196,9 @@ fn route<S: Simd>(
 
 #[simd]
 fn scan<S: Simd>(simd: S, linear: &Linear, starts: &[u32], scratch: &mut Scratch, found: &mut Found) {
-    let Scratch { queries, lists, visits, .. } = scratch;
+    let Scratch {
+        queries, lists, visits, ..
+    } = scratch;
     lists.first_query = 0;
     for (bucket, visitors) in &visits.runs {
         lists.first_row = starts[*bucket];
@@ -202,14 +231,22 @@ impl Visits {
         // So few queries share hardly any bucket. Each takes its nearest first, which gives it a tight limit.
         if routes.buckets.len() < buckets / 4 {
             for query in 0..routes.len() {
-                self.runs.extend(routes.of(query).iter().map(|&bucket| (bucket as usize, query..query + 1)));
+                self.runs.extend(
+                    routes
+                        .of(query)
+                        .iter()
+                        .map(|&bucket| (bucket as usize, query..query + 1)),
+                );
                 self.queries.push(query as u32);
             }
             return;
         }
         self.next.clear();
         self.next.resize(buckets, 0);
-        routes.buckets.iter().for_each(|&bucket| self.next[bucket as usize] += 1);
+        routes
+            .buckets
+            .iter()
+            .for_each(|&bucket| self.next[bucket as usize] += 1);
         let mut start = 0;
         for (bucket, next) in self.next.iter_mut().enumerate().filter(|(_, count)| **count > 0) {
             let end = start + std::mem::replace(next, start as u32) as usize;

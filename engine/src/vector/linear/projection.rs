@@ -42,7 +42,15 @@ pub(crate) struct Projection {
     pub stretch: f32,
     pub dot_product: bool,
 }
-persist_fields!(Projection { mean, largest_mean, scale, dimensions, axes, stretch, dot_product });
+persist_fields!(Projection {
+    mean,
+    largest_mean,
+    scale,
+    dimensions,
+    axes,
+    stretch,
+    dot_product
+});
 
 #[inline(always)]
 fn shift_row<S: Simd>(simd: S, row: Row<'_>, origin: &[f32], scale: f32, out: &mut [f32]) {
@@ -55,7 +63,10 @@ fn shift_row<S: Simd>(simd: S, row: Row<'_>, origin: &[f32], scale: f32, out: &m
 
 /// The given rows, less `origin` and times `scale`.
 fn shifted(vectors: &Vectors, rows: impl ExactSizeIterator<Item = usize>, origin: &[f32], scale: f32) -> Points {
-    let mut points = Points { dimensions: origin.len(), values: vec![0.0; rows.len() * origin.len()] };
+    let mut points = Points {
+        dimensions: origin.len(),
+        values: vec![0.0; rows.len() * origin.len()],
+    };
     for (row, out) in rows.zip(points.values.chunks_exact_mut(origin.len())) {
         dispatch!(Cpu::default().0, simd => shift_row(simd, vectors.row(row), origin, scale, out));
     }
@@ -76,18 +87,25 @@ impl Projection {
         random: &mut Random,
     ) -> (Projection, DMatrix<f32>) {
         let (dimensions, padded) = (vectors.dimensions(), vectors.dimensions().next_multiple_of(16));
-        let drawn: Vec<usize> =
-            training.sample(random, SAMPLE.0.min(SAMPLE.1 / padded)).map(|&row| row as usize).collect();
+        let drawn: Vec<usize> = training
+            .sample(random, SAMPLE.0.min(SAMPLE.1 / padded))
+            .map(|&row| row as usize)
+            .collect();
         let sample = shifted(vectors, drawn.iter().copied(), &vec![0.0; padded], 1.0);
-        let middle: Vec<f32> =
-            (0..padded).map(|axis| median(sample.iter().take(101).map(|point| point[axis]).collect())).collect();
+        let middle: Vec<f32> = (0..padded)
+            .map(|axis| median(sample.iter().take(101).map(|point| point[axis]).collect()))
+            .collect();
         let reach = |point: &[f32]| {
-            point.iter().zip(&middle).fold(0.0, |most: f32, (value, middle)| most.max((value - middle).abs()))
+            point
+                .iter()
+                .zip(&middle)
+                .fold(0.0, |most: f32, (value, middle)| most.max((value - middle).abs()))
         };
         let reaches: Vec<f32> = sample.iter().map(reach).collect();
         let usual = median(reaches.clone());
-        let inliers: Vec<u32> =
-            (0..drawn.len() as u32).filter(|&row| usual == 0.0 || reaches[row as usize] <= OUTLYING * usual).collect();
+        let inliers: Vec<u32> = (0..drawn.len() as u32)
+            .filter(|&row| usual == 0.0 || reaches[row as usize] <= OUTLYING * usual)
+            .collect();
         let mean = sample.mean(&inliers);
 
         let largest_mean = mean.iter().fold(0.0, |most: f32, value| most.max(value.abs()));
@@ -96,11 +114,20 @@ impl Projection {
             _ => 255.0,
         };
         let farthest = (0..vectors.len()).into_par_iter().map(largest).reduce(|| 0.0, f32::max) + largest_mean;
-        let unit = (if usual > 0.0 { usual } else { farthest }).max(farthest / LARGEST_SCALED).max(1e-35);
+        let unit = (if usual > 0.0 { usual } else { farthest })
+            .max(farthest / LARGEST_SCALED)
+            .max(1e-35);
         let scale = (-unit.log2().ceil()).exp2();
         let centred = shifted(vectors, inliers.iter().map(|&row| drawn[row as usize]), &mean, scale);
-        let projection =
-            Projection { mean: mean.into(), largest_mean, scale, dimensions, axes: None, stretch: 1.0, dot_product };
+        let projection = Projection {
+            mean: mean.into(),
+            largest_mean,
+            scale,
+            dimensions,
+            axes: None,
+            stretch: 1.0,
+            dot_product,
+        };
         (projection, DMatrix::from_vec(padded, inliers.len(), centred.values))
     }
 
@@ -117,10 +144,16 @@ impl Projection {
             return Ok(projection);
         }
         let axes = principal_axes(&sample, random)?;
-        let Some(kept) = sufficient_axes(&sample, &axes, most) else { return Ok(projection) };
+        let Some(kept) = sufficient_axes(&sample, &axes, most) else {
+            return Ok(projection);
+        };
         let axes = (rotation(kept, random) * axes.rows(0, kept)).transpose();
         let axis = |index: usize| {
-            Some(Source { point: &axes.as_slice()[index * axes.nrows()..][..axes.nrows()], dropped: 0.0, radius: 0.0 })
+            Some(Source {
+                point: &axes.as_slice()[index * axes.nrows()..][..axes.nrows()],
+                dropped: 0.0,
+                radius: 0.0,
+            })
         };
         (projection.dimensions, projection.axes) = (kept, Some(Codes::new(axes.nrows(), kept, true, axis)));
         if let Some(rounded) = projection.matrix() {
@@ -131,9 +164,18 @@ impl Projection {
 
     /// The same axes, with the origin at the mean of these rows.
     pub fn recentred(&self, vectors: &Vectors, rows: &[u32], random: &mut Random) -> Projection {
-        let Projection { mean, largest_mean, scale, .. } =
-            Projection::centring(vectors, rows, self.dot_product, random).0;
-        Projection { mean, largest_mean, scale, ..self.clone() }
+        let Projection {
+            mean,
+            largest_mean,
+            scale,
+            ..
+        } = Projection::centring(vectors, rows, self.dot_product, random).0;
+        Projection {
+            mean,
+            largest_mean,
+            scale,
+            ..self.clone()
+        }
     }
 
     /// The rounded axes, as rows.
@@ -151,10 +193,20 @@ impl Projection {
         const ROWS: usize = 1024;
         let (matrix, width) = (self.matrix(), self.dimensions.next_multiple_of(16));
         let (mut values, mut dropped) = (vec![0.0; vectors.len() * width], vec![0.0; vectors.len()]);
-        values.par_chunks_mut(ROWS * width).zip(dropped.par_chunks_mut(ROWS)).enumerate().for_each(
-            |(chunk, (values, dropped))| {
-                let centred = shifted(vectors, chunk * ROWS..chunk * ROWS + dropped.len(), &self.mean, self.scale);
-                let Some(matrix) = &matrix else { return values.copy_from_slice(&centred.values) };
+        values
+            .par_chunks_mut(ROWS * width)
+            .zip(dropped.par_chunks_mut(ROWS))
+            .enumerate()
+            .for_each(|(chunk, (values, dropped))| {
+                let centred = shifted(
+                    vectors,
+                    chunk * ROWS..chunk * ROWS + dropped.len(),
+                    &self.mean,
+                    self.scale,
+                );
+                let Some(matrix) = &matrix else {
+                    return values.copy_from_slice(&centred.values);
+                };
                 values.copy_from_slice(
                     (matrix * DMatrixView::from_slice(&centred.values, centred.dimensions, dropped.len())).as_slice(),
                 );
@@ -163,9 +215,14 @@ impl Projection {
                     let whole = squared_distance(whole, &zeros);
                     *dropped = (whole - squared_distance(kept, &zeros[..width])).max(1e-6 * whole);
                 }
+            });
+        (
+            Points {
+                dimensions: width,
+                values,
             },
-        );
-        (Points { dimensions: width, values }, dropped)
+            dropped,
+        )
     }
 
     /// The dot product of a vector with the mean, which the scores of the dot product leave out.
@@ -211,7 +268,13 @@ impl Visit for Projected {
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
         use fearless_simd::SimdBase;
         let point = &mut self.0.values[query as usize * self.0.dimensions + products.offset..];
-        for (tile, out) in point.as_chunks_mut::<TILE>().0.iter_mut().enumerate().take(products.tiles()) {
+        for (tile, out) in point
+            .as_chunks_mut::<TILE>()
+            .0
+            .iter_mut()
+            .enumerate()
+            .take(products.tiles())
+        {
             products.scaled(simd, tile).store_array(out);
         }
     }
@@ -225,15 +288,28 @@ fn encode<S: Simd>(
     buffers: &mut Buffers,
     codes: &mut QueryCodes,
 ) -> Result<(), Error> {
-    let Buffers { zeros, centred, unprojected, projected } = buffers;
-    let origin = if projection.dot_product { &zeros[..] } else { &projection.mean };
+    let Buffers {
+        zeros,
+        centred,
+        unprojected,
+        projected,
+    } = buffers;
+    let origin = if projection.dot_product {
+        &zeros[..]
+    } else {
+        &projection.mean
+    };
     let everyone: [u32; QUERIES_AT_ONCE] = std::array::from_fn(|query| query as u32);
     // Rounding finds each query's largest coordinate anyway, so only a suspicious one needs checking.
     let trusted = ((LARGEST_COORDINATE - projection.largest_mean) * projection.scale).min(LARGEST_SCALED) / 128.0;
     for first in (0..queries.len()).step_by(QUERIES_AT_ONCE) {
         let count = QUERIES_AT_ONCE.min(queries.len() - first);
         unprojected.reset(centred.len(), 1.0);
-        let target = if projection.axes.is_some() { &mut *unprojected } else { &mut *codes };
+        let target = if projection.axes.is_some() {
+            &mut *unprojected
+        } else {
+            &mut *codes
+        };
         for query in first..first + count {
             shift_row(simd, queries.row(query), origin, projection.scale, centred);
             let rounding = target.push(simd, centred);
@@ -259,9 +335,18 @@ fn encode<S: Simd>(
 
 /// The two leading principal components of each of these dense vectors.
 pub(crate) fn principal_plane(vectors: &Vectors) -> Result<Vec<[f32; 2]>, Error> {
-    let (random, rows) = (&mut Random::seed_from_u64(0), (0..vectors.len() as u32).collect::<Vec<_>>());
+    let (random, rows) = (
+        &mut Random::seed_from_u64(0),
+        (0..vectors.len() as u32).collect::<Vec<_>>(),
+    );
     let (projection, sample) = Projection::centring(vectors, &rows, false, random);
     let axes = principal_axes(&sample, random)?.rows(0, 2) / projection.scale;
     let centred = shifted(vectors, 0..vectors.len(), &projection.mean, projection.scale);
-    Ok((axes * DMatrix::from_vec(centred.dimensions, vectors.len(), centred.values)).as_slice().as_chunks().0.to_vec())
+    Ok(
+        (axes * DMatrix::from_vec(centred.dimensions, vectors.len(), centred.values))
+            .as_slice()
+            .as_chunks()
+            .0
+            .to_vec(),
+    )
 }

@@ -36,7 +36,13 @@ impl Shortlists {
         (self.wanted, self.full) = (wanted, (2 * wanted + TILE).next_multiple_of(TILE));
         self.stride = self.full + 2 * TILE;
         self.heads.clear();
-        self.heads.resize(queries, Head { len: 0, limit: f32::MAX });
+        self.heads.resize(
+            queries,
+            Head {
+                len: 0,
+                limit: f32::MAX,
+            },
+        );
         self.scores.resize(self.scores.len().max(queries * self.stride), 0.0);
         self.rows.resize(self.scores.len(), 0);
     }
@@ -75,7 +81,12 @@ impl Visit for Shortlists {
             }
             let (mut scores, mut rows) = ([0.0; 2 * TILE], [0; 2 * TILE]);
             least.store_slice(&mut scores[..TILE]);
-            limit = Scored { scores: &mut scores, rows: &mut rows, len: TILE }.keep_lowest(simd, wanted, 1);
+            limit = Scored {
+                scores: &mut scores,
+                rows: &mut rows,
+                len: TILE,
+            }
+            .keep_lowest(simd, wanted, 1);
         }
         // Most tiles hold nothing, and looking costs a third of what appending does.
         let mut promising = 0;
@@ -94,7 +105,10 @@ impl Visit for Shortlists {
                 limit = list.keep_lowest(simd, wanted, wanted / 4 + 2);
             }
         }
-        self.heads[query as usize] = Head { len: list.len as u32, limit };
+        self.heads[query as usize] = Head {
+            len: list.len as u32,
+            limit,
+        };
     }
 
     #[inline(always)]

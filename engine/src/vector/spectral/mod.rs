@@ -34,7 +34,9 @@ const GAP_RANKS: std::ops::RangeInclusive<usize> = 8..=256;
 /// The distance to the seventh nearest of those that are not at 0, or to the farthest. `distances` are squared.
 fn width(distances: &[f64]) -> f64 {
     let mut apart: Vec<f64> = distances.iter().copied().filter(|&distance| distance > 0.0).collect();
-    let Some(rank) = apart.len().min(WIDTH_RANK).checked_sub(1) else { return 1.0 };
+    let Some(rank) = apart.len().min(WIDTH_RANK).checked_sub(1) else {
+        return 1.0;
+    };
     apart.select_nth_unstable_by(rank, f64::total_cmp).1.sqrt()
 }
 
@@ -54,7 +56,13 @@ pub(crate) struct Spectral {
     weights: Array<f64>,
     pub dimensions: usize,
 }
-persist_fields!(Spectral { representatives, postings, widths, weights, dimensions });
+persist_fields!(Spectral {
+    representatives,
+    postings,
+    widths,
+    weights,
+    dimensions
+});
 
 /// What the analysis of the training rows gave.
 pub(crate) struct Analysis {
@@ -73,13 +81,26 @@ impl Spectral {
     ) -> Result<Analysis, Error> {
         let clusters = options.clusters.unwrap_or(0);
         Error::check_limit("clusters for the spectral embedding", clusters, MAX_CLUSTERS)?;
-        let choice =
-            representatives::choose(vectors, training, options.representatives, FEW_ROWS.max(2 * clusters), random);
+        let choice = representatives::choose(
+            vectors,
+            training,
+            options.representatives,
+            FEW_ROWS.max(2 * clusters),
+            random,
+        );
         let (representatives, count) = (vectors.copy_rows(&choice.rows), choice.rows.len());
-        let widths =
-            representatives::distance_matrix(&representatives).iter().map(|distances| width(distances)).collect();
+        let widths = representatives::distance_matrix(&representatives)
+            .iter()
+            .map(|distances| width(distances))
+            .collect();
         let postings = Postings::of(&representatives);
-        let mut embedding = Spectral { representatives, postings, widths, weights: Array::default(), dimensions: 0 };
+        let mut embedding = Spectral {
+            representatives,
+            postings,
+            widths,
+            weights: Array::default(),
+            dimensions: 0,
+        };
 
         // H* H*' is summed row by row, so the matrix H, as long as the data, is never held.
         let (mut gram, mut sums) = (DMatrix::<f64>::zeros(count, count), vec![0.0; count]);
@@ -87,7 +108,11 @@ impl Spectral {
             let affinities = |spread: &mut Spread, &row: &u32| {
                 embedding.affinities(vectors.row(row as usize), Cpu::default(), spread)
             };
-            for affinities in rows.par_iter().map_init(Spread::default, affinities).collect::<Vec<_>>() {
+            for affinities in rows
+                .par_iter()
+                .map_init(Spread::default, affinities)
+                .collect::<Vec<_>>()
+            {
                 let total: f64 = affinities.iter().map(|&(_, affinity)| affinity).sum();
                 for &(i, affinity) in &affinities {
                     sums[i] += affinity;
@@ -97,22 +122,37 @@ impl Spectral {
             }
         }
         let scales: Vec<f64> = sums.iter().map(|sum: &f64| 1.0 / sum.max(1e-100).sqrt()).collect();
-        let (values, axes) =
-            super::linear::eigen(DMatrix::from_fn(count, count, |i, j| gram[(i, j)] * scales[i] * scales[j]))?;
-        let singular_values: Vec<f64> =
-            values.iter().map(|value| value.sqrt()).take_while(|&value| value >= 1e-6).collect();
+        let (values, axes) = super::linear::eigen(DMatrix::from_fn(count, count, |i, j| {
+            gram[(i, j)] * scales[i] * scales[j]
+        }))?;
+        let singular_values: Vec<f64> = values
+            .iter()
+            .map(|value| value.sqrt())
+            .take_while(|&value| value >= 1e-6)
+            .collect();
         // Each isolated group has a singular value of 1, and needs a coordinate to itself.
         let isolated = singular_values.iter().filter(|&&value| value > 0.999).count();
-        embedding.dimensions = USUAL_DIMENSIONS.max(2 * isolated).max(clusters).min(singular_values.len());
+        embedding.dimensions = USUAL_DIMENSIONS
+            .max(2 * isolated)
+            .max(clusters)
+            .min(singular_values.len());
         let cells = (0..count).flat_map(|i| (0..embedding.dimensions).map(move |axis| (i, axis)));
-        embedding.weights = cells.map(|(i, axis)| scales[i] * axes[(i, axis)] / singular_values[axis].sqrt()).collect();
-        Ok(Analysis { embedding, representatives: choice, singular_values })
+        embedding.weights = cells
+            .map(|(i, axis)| scales[i] * axes[(i, axis)] / singular_values[axis].sqrt())
+            .collect();
+        Ok(Analysis {
+            embedding,
+            representatives: choice,
+            singular_values,
+        })
     }
 
     /// The squared distance to each representative. Between sparse rows the floor is near enough, where it is trusted.
     fn distances(&self, row: Row<'_>, cpu: Cpu, spread: &mut Spread) -> Vec<f64> {
         let (ruler, mut distances) = (Ruler::new(row, Distance::Euclidean, spread), Vec::new());
-        let Some(postings) = &self.postings else { return ruler.scores(cpu, &self.representatives) };
+        let Some(postings) = &self.postings else {
+            return ruler.scores(cpu, &self.representatives);
+        };
         postings.floors(row, 0..self.representatives.len(), &mut distances);
         dispatch!(cpu.0, simd => for (other, distance) in distances.iter_mut().enumerate() {
             if *distance == 0.0 {
@@ -126,14 +166,23 @@ impl Spectral {
     fn affinities(&self, row: Row<'_>, cpu: Cpu, spread: &mut Spread) -> Vec<(usize, f64)> {
         let distances = self.distances(row, cpu, spread);
         let own_width = width(&distances);
-        let mut nearest: Vec<_> =
-            distances.iter().zip(self.widths.iter()).map(|(distance, width)| distance / width).enumerate().collect();
+        let mut nearest: Vec<_> = distances
+            .iter()
+            .zip(self.widths.iter())
+            .map(|(distance, width)| distance / width)
+            .enumerate()
+            .collect();
         let last = nearest.len().min(KEPT_AFFINITIES) - 1;
-        let farthest = nearest.select_nth_unstable_by(last, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0))).1.1;
+        let farthest = nearest
+            .select_nth_unstable_by(last, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))
+            .1
+            .1;
         nearest.truncate(last + 1);
         nearest.sort_unstable_by_key(|&(representative, _)| representative);
         let floor = 0.999 * affinity(farthest, own_width, 1.0);
-        nearest.iter_mut().for_each(|(_, value)| *value = affinity(*value, own_width, 1.0) - floor);
+        nearest
+            .iter_mut()
+            .for_each(|(_, value)| *value = affinity(*value, own_width, 1.0) - floor);
         nearest
     }
 
@@ -141,11 +190,16 @@ impl Spectral {
     pub fn embed(&self, row: Row<'_>, cpu: Cpu, spread: &mut Spread) -> Vec<f32> {
         let affinities = self.affinities(row, cpu, spread);
         // Far from everything, the affinities are so small that their squares would vanish.
-        let largest = affinities.iter().fold(f64::MIN_POSITIVE, |largest, &(_, affinity)| largest.max(affinity));
+        let largest = affinities
+            .iter()
+            .fold(f64::MIN_POSITIVE, |largest, &(_, affinity)| largest.max(affinity));
         let mut point = vec![0.0; self.dimensions];
         for (representative, affinity) in affinities {
             let weights = &self.weights[representative * self.dimensions..];
-            point.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += affinity / largest * weight);
+            point
+                .iter_mut()
+                .zip(weights)
+                .for_each(|(sum, weight)| *sum += affinity / largest * weight);
         }
         unit(point.into_iter()).collect()
     }
@@ -153,13 +207,22 @@ impl Spectral {
     pub fn embed_all(&self, vectors: &Vectors) -> Points {
         let points = (0..vectors.len())
             .into_par_iter()
-            .map_init(Spread::default, |spread, row| self.embed(vectors.row(row), Cpu::default(), spread));
-        Points { dimensions: self.dimensions, values: points.flatten_iter().collect() }
+            .map_init(Spread::default, |spread, row| {
+                self.embed(vectors.row(row), Cpu::default(), spread)
+            });
+        Points {
+            dimensions: self.dimensions,
+            values: points.flatten_iter().collect(),
+        }
     }
 }
 
 fn unit(values: impl Iterator<Item = f64> + Clone) -> impl Iterator<Item = f32> {
-    let length = values.clone().fold(0.0, |sum, value| sum + value * value).sqrt().max(f64::MIN_POSITIVE);
+    let length = values
+        .clone()
+        .fold(0.0, |sum, value| sum + value * value)
+        .sqrt()
+        .max(f64::MIN_POSITIVE);
     values.map(move |value| (value / length) as f32)
 }
 
@@ -168,16 +231,26 @@ impl Analysis {
     fn cluster_count(&self) -> usize {
         let gap = |count: usize| (1.001 - self.singular_values[count]) / (1.001 - self.singular_values[count - 1]);
         let counts = 2..self.singular_values.len().min(MAX_FOUND_CLUSTERS + 1);
-        counts.rev().max_by(|&a, &b| gap(a).total_cmp(&gap(b))).unwrap_or(self.singular_values.len())
+        counts
+            .rev()
+            .max_by(|&a, &b| gap(a).total_cmp(&gap(b)))
+            .unwrap_or(self.singular_values.len())
     }
 
     /// TSK: k-means on the representatives, and for every point the label of the nearest. Returns their number too.
     pub fn cluster(&self, points: &Points, clusters: Option<usize>, random: &mut Random) -> (usize, Vec<u32>) {
-        let count = clusters.unwrap_or_else(|| self.cluster_count()).min(self.representatives.rows.len());
+        let count = clusters
+            .unwrap_or_else(|| self.cluster_count())
+            .min(self.representatives.rows.len());
         let dimensions = count.min(points.dimensions);
         let leading =
             |point: &[f32]| unit(point[..dimensions].iter().map(|&value| f64::from(value))).collect::<Vec<_>>();
-        let values = self.representatives.rows.iter().flat_map(|&row| leading(points.get(row))).collect();
+        let values = self
+            .representatives
+            .rows
+            .iter()
+            .flat_map(|&row| leading(points.get(row)))
+            .collect();
         let representatives = Points { dimensions, values };
         let labels = k_means(&representatives, count, random);
         (

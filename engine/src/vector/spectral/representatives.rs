@@ -36,7 +36,10 @@ pub(crate) fn choose(
     let drawn: Vec<u32> = candidates.sample(random, SAMPLE).copied().collect();
     let mut sample: Vec<u32> = Vec::new();
     for row in drawn {
-        if sample.iter().all(|&other| vectors.row(other as usize) != vectors.row(row as usize)) {
+        if sample
+            .iter()
+            .all(|&other| vectors.row(other as usize) != vectors.row(row as usize))
+        {
             sample.push(row);
         }
     }
@@ -44,13 +47,20 @@ pub(crate) fn choose(
         Representatives::SupportVectors if sample.len() > 1 => solve(&kernel_matrix(&vectors.copy_rows(&sample))),
         _ => vec![0.0; sample.len()],
     };
-    let support_vectors = multipliers.iter().filter(|&&multiplier| multiplier > 0.0).count().min(MOST);
+    let support_vectors = multipliers
+        .iter()
+        .filter(|&&multiplier| multiplier > 0.0)
+        .count()
+        .min(MOST);
     // With no support vectors to go by, half the sample is about what they would have been.
     let share = if kind == Representatives::Random { 2 } else { 4 };
     let mut order: Vec<usize> = (0..sample.len()).collect();
     order.sort_by(|&a, &b| multipliers[b].total_cmp(&multipliers[a]));
     order.truncate(support_vectors.max(sample.len() / share).max(fewest).min(MOST));
-    Choice { rows: order.into_iter().map(|place| sample[place]).collect(), support_vectors }
+    Choice {
+        rows: order.into_iter().map(|place| sample[place]).collect(),
+        support_vectors,
+    }
 }
 
 /// The squared distances between all pairs.
@@ -58,14 +68,19 @@ pub(super) fn distance_matrix(vectors: &Vectors) -> Vec<Vec<f64>> {
     let from = |spread: &mut Spread, row| {
         Ruler::new(vectors.row(row), Distance::Euclidean, spread).scores(Cpu::default(), vectors)
     };
-    (0..vectors.len()).into_par_iter().map_init(Spread::default, from).collect()
+    (0..vectors.len())
+        .into_par_iter()
+        .map_init(Spread::default, from)
+        .collect()
 }
 
 fn kernel_matrix(sample: &Vectors) -> Vec<Vec<f64>> {
     let mut matrix = distance_matrix(sample);
     let widths: Vec<f64> = matrix.par_iter().map(|distances| width(distances)).collect();
     matrix.par_iter_mut().zip(&widths).for_each(|(row, &own)| {
-        row.iter_mut().zip(&widths).for_each(|(cell, &other)| *cell = affinity(*cell, own, other));
+        row.iter_mut()
+            .zip(&widths)
+            .for_each(|(cell, &other)| *cell = affinity(*cell, own, other));
     });
     matrix
 }
@@ -80,7 +95,9 @@ fn solve(kernel: &[Vec<f64>]) -> Vec<f64> {
         let by_gradient = |a: &usize, b: &usize| gradient[*a].total_cmp(&gradient[*b]);
         let gaining = (0..size).filter(|&row| multipliers[row] < CAP).min_by(by_gradient);
         let losing = (0..size).filter(|&row| multipliers[row] > 0.0).max_by(by_gradient);
-        let Some((i, j)) = gaining.zip(losing).filter(|&(i, j)| gradient[j] - gradient[i] > TOLERANCE * gradient[j])
+        let Some((i, j)) = gaining
+            .zip(losing)
+            .filter(|&(i, j)| gradient[j] - gradient[i] > TOLERANCE * gradient[j])
         else {
             break;
         };

@@ -22,9 +22,20 @@ pub fn dimin() -> Option<[Vec<Instance>; 2]> {
     let folder = std::path::PathBuf::from(std::env::var_os("NIMBL_DIMIN")?);
     let instance = |line: &str| {
         let mut values: Vec<String> = line.split(',').map(String::from).collect();
-        Instance { class: values.pop().unwrap(), values, count: 1, weight: None }
+        Instance {
+            class: values.pop().unwrap(),
+            values,
+            count: 1,
+            weight: None,
+        }
     };
-    let read = |name| std::fs::read_to_string(folder.join(name)).unwrap().lines().map(instance).collect();
+    let read = |name| {
+        std::fs::read_to_string(folder.join(name))
+            .unwrap()
+            .lines()
+            .map(instance)
+            .collect()
+    };
     Some(["dimin.train", "dimin.test"].map(read))
 }
 
@@ -40,13 +51,24 @@ impl Case {
             (train, test) = (all.clone(), tests[first..first + 100].to_vec());
             shape.columns = vec![Column::Words(0); train[0].values.len()];
         }
-        let numeric: Vec<usize> =
-            (1..=shape.columns.len()).filter(|at| !matches!(shape.columns[at - 1], Column::Words(_))).collect();
+        let numeric: Vec<usize> = (1..=shape.columns.len())
+            .filter(|at| !matches!(shape.columns[at - 1], Column::Words(_)))
+            .collect();
         let formats = ["C4.5", "Columns", "Tabbed", "ARFF", "Sparse", "Compact", "Binary"];
         let format = pick(random, &formats[..if numeric.is_empty() { 7 } else { 5 }]);
-        let algorithm = pick(random, &["0", "IB1", "0", "0", "1", "IGTREE", "2", "TRIBL", "4", "TRIBL2", "3"]);
+        let algorithm = pick(
+            random,
+            &["0", "IB1", "0", "0", "1", "IGTREE", "2", "TRIBL", "4", "TRIBL2", "3"],
+        );
         let leave_one_out = algorithm == "0" && real.is_none() && random.random_bool(0.3);
-        let mut case = Case { train, test, format, flags: String::new(), levels: Vec::new(), leave_one_out };
+        let mut case = Case {
+            train,
+            test,
+            format,
+            flags: String::new(),
+            levels: Vec::new(),
+            leave_one_out,
+        };
         case.suit_format(random);
         case.choose_flags(random, algorithm, &numeric);
         if leave_one_out {
@@ -89,11 +111,15 @@ impl Case {
             "Compact" => self.flag(random, "-l", COMPACT_LENGTH),
             "Sparse" | "Binary" => self.flag(random, "-N", width),
             "C4.5" | "Columns" if !self.leave_one_out && random.random_bool(0.1) => {
-                self.train.iter_mut().for_each(|instance| instance.weight = Some(pick(random, &[0.5, 1.0, 1.0, 3.0])));
+                self.train
+                    .iter_mut()
+                    .for_each(|instance| instance.weight = Some(pick(random, &[0.5, 1.0, 1.0, 3.0])));
                 self.flags += " -s1";
             }
             "C4.5" | "Columns" if !self.leave_one_out && random.random_bool(0.1) => {
-                self.train.iter_mut().for_each(|instance| instance.count = pick(random, &[1, 1, 2, 5]));
+                self.train
+                    .iter_mut()
+                    .for_each(|instance| instance.count = pick(random, &[1, 1, 2, 5]));
                 self.flags += " --occurrences=train";
             }
             _ => {}
@@ -108,13 +134,23 @@ impl Case {
             "3" => self.flag(random, "-b", 20),
             _ => {}
         }
-        let mut metric =
-            pick(random, if tree { &["O"] } else { &["O", "O", "O", "M", "M", "J", "S", "L", "DC"] }).to_string();
+        let mut metric = pick(
+            random,
+            if tree {
+                &["O"]
+            } else {
+                &["O", "O", "O", "M", "M", "J", "S", "L", "DC"]
+            },
+        )
+        .to_string();
         if !tree && numeric.len() == width {
             metric = pick(random, &["N", "N", "N", "N", "E", "C", "D"]).into();
             self.maybe(random, 0.04, &["-w5"]);
         } else if !numeric.is_empty() {
-            metric += &format!(":N{}", numeric.iter().map(usize::to_string).collect::<Vec<_>>().join(","));
+            metric += &format!(
+                ":N{}",
+                numeric.iter().map(usize::to_string).collect::<Vec<_>>().join(",")
+            );
         }
         if width > 3 && !numeric.contains(&2) && random.random_bool(0.2) {
             metric += pick(random, if tree { &[":I2"] } else { &[":I2", ":I2", ":M2", ":O2"] });
@@ -127,7 +163,13 @@ impl Case {
         self.maybe(
             random,
             0.1,
-            &["--Treeorder=DO", "--Treeorder=IGO", "--Treeorder=1/V", "--Treeorder=GxE", "--Treeorder=1/S"],
+            &[
+                "--Treeorder=DO",
+                "--Treeorder=IGO",
+                "--Treeorder=1/V",
+                "--Treeorder=GxE",
+                "--Treeorder=1/S",
+            ],
         );
         self.maybe(random, 0.04, &["--Diversify"]);
         self.maybe(random, 0.3, &["-G0", "-G", "-G1:0.5", "-G 2", "--Beam=2"]);
@@ -160,8 +202,11 @@ impl Case {
             ("cm", 0.3, true),
             ("as", 0.2, true),
         ];
-        self.levels =
-            levels.iter().filter(|level| level.2 && random.random_bool(level.1)).map(|level| level.0).collect();
+        self.levels = levels
+            .iter()
+            .filter(|level| level.2 && random.random_bool(level.1))
+            .map(|level| level.0)
+            .collect();
     }
 
     /// Whether TiMBL will prune by exemplar weights, though it labels by counts.
@@ -176,7 +221,11 @@ impl Case {
     /// The flags, with the verbosity less some levels.
     pub fn flags_without(&self, dropped: &[&str]) -> String {
         let levels = self.levels.iter().filter(|level| !dropped.contains(level));
-        format!("{} +vS{}", self.flags, levels.map(|level| format!("+{level}")).collect::<String>())
+        format!(
+            "{} +vS{}",
+            self.flags,
+            levels.map(|level| format!("+{level}")).collect::<String>()
+        )
     }
 
     pub fn file(&self, instances: &[Instance], training: bool) -> String {
@@ -187,17 +236,27 @@ impl Case {
                     .filter(|(value, _)| *value != ABSENT)
                     .map(|(value, at)| format!("({at},{value})"))
                     .collect(),
-                "Binary" => numbered.filter(|(value, _)| *value == "1").map(|(_, at)| format!("{at},")).collect(),
+                "Binary" => numbered
+                    .filter(|(value, _)| *value == "1")
+                    .map(|(_, at)| format!("{at},"))
+                    .collect(),
                 "Compact" => instance.values.concat(),
                 "Columns" => instance.values.join(" ") + " ",
                 "Tabbed" => instance.values.join("\t") + "\t",
                 _ => instance.values.join(",") + ",",
             };
             let counted = (training && self.flags.contains("occurrences")).then_some(instance.count.into());
-            let suffix = instance.weight.or(counted).map_or(String::new(), |number| format!(" {number}"));
+            let suffix = instance
+                .weight
+                .or(counted)
+                .map_or(String::new(), |number| format!(" {number}"));
             format!("{features}{}{suffix}\n", instance.class)
         };
-        let header = if self.format == "ARFF" { "% made up\n@relation case\n@data\n" } else { "" };
+        let header = if self.format == "ARFF" {
+            "% made up\n@relation case\n@data\n"
+        } else {
+            ""
+        };
         header.to_string() + &instances.iter().map(line).collect::<String>()
     }
 }
@@ -206,8 +265,17 @@ impl Case {
 fn shape(random: &mut Random) -> Shape {
     let (words, few) = ([2, 3, 5, 12, 200].map(Column::Words), [2, 2, 3].map(Column::Words));
     let numbers = [Column::Steps(6), Column::Steps(30), Column::Reals, Column::Reals];
-    let kinds = [words.to_vec(), words.to_vec(), few.to_vec(), numbers.to_vec(), [&words[..], &numbers].concat()];
+    let kinds = [
+        words.to_vec(),
+        words.to_vec(),
+        few.to_vec(),
+        numbers.to_vec(),
+        [&words[..], &numbers].concat(),
+    ];
     let kind = pick(random, &kinds);
     let columns = (0..pick(random, &[2, 3, 5, 8])).map(|_| pick(random, &kind)).collect();
-    Shape { columns, classes: pick(random, &[2, 3, 6]) }
+    Shape {
+        columns,
+        classes: pick(random, &[2, 3, 6]),
+    }
 }

@@ -27,8 +27,13 @@ impl Tally {
         if ours == theirs {
             return self.count(format!("{what} identical"));
         }
-        let (ours, theirs) = ours.lines().zip(theirs.lines()).find(|(a, b)| a != b).unwrap_or(("one is longer", ""));
-        self.faults.push(format!("{context}: {what}\n  nimbl: {ours}\n  TiMBL: {theirs}"));
+        let (ours, theirs) = ours
+            .lines()
+            .zip(theirs.lines())
+            .find(|(a, b)| a != b)
+            .unwrap_or(("one is longer", ""));
+        self.faults
+            .push(format!("{context}: {what}\n  nimbl: {ours}\n  TiMBL: {theirs}"));
     }
 }
 
@@ -43,19 +48,30 @@ fn live_files_equal_those_of_timbl() {
         tally.faults.len(),
         tally.faults[..tally.faults.len().min(40)].join("\n")
     );
-    assert!(tally.counts["outputs identical"] * 2 > tally.counts["combinations"], "too few cases test equality");
+    assert!(
+        tally.counts["outputs identical"] * 2 > tally.counts["combinations"],
+        "too few cases test equality"
+    );
 }
 
 fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     let folder = Folder::new();
-    folder.write("train", case.file(&case.train, true)).write("test", case.file(&case.test, false));
+    folder
+        .write("train", case.file(&case.train, true))
+        .write("test", case.file(&case.test, false));
     let settings: Settings = case.flags.parse().unwrap();
-    let options = settings.options(settings.defaults(), case.train[0].values.len()).unwrap();
+    let options = settings
+        .options(settings.defaults(), case.train[0].values.len())
+        .unwrap();
     // B5 and B6 change the weights, and with them the order of the tree.
     let saves = options.algorithm != Algorithm::Ib2 && options.weighting != Weighting::StandardDeviation;
     let saves = saves && !case.leave_one_out && !case.weighs_an_igtree(&options) && seed.is_multiple_of(3);
     let flags = |who: &str| {
-        let saved = if saves { format!("-I {who}.base -W {who}.weights") } else { String::new() };
+        let saved = if saves {
+            format!("-I {who}.base -W {who}.weights")
+        } else {
+            String::new()
+        };
         let test = if case.leave_one_out { "leave_one_out" } else { "test" };
         format!("-f train -t {test} -o {who}.out +% {saved} {}", case.flags_without(&[]))
     };
@@ -71,8 +87,12 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
             tally.faults.push(format!("{context}: {errors}"))
         };
     }
-    let both =
-        |extension: &str| (folder.read(&format!("ours.{extension}")), folder.read(&format!("theirs.{extension}")));
+    let both = |extension: &str| {
+        (
+            folder.read(&format!("ours.{extension}")),
+            folder.read(&format!("theirs.{extension}")),
+        )
+    };
     for extension in ["base", "weights"].iter().filter(|_| saves) {
         let (ours, theirs) = both(extension);
         tally.compare(&format!("{extension} files"), &context, &ours, &theirs);
@@ -80,17 +100,37 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
 
     let (ours, theirs) = both("out");
     let (ours, theirs) = (items(&ours), items(&theirs));
-    let permutation = log.lines().find(|line| line.starts_with("< ")).unwrap().split(['<', ',', ' ']);
+    let permutation = log
+        .lines()
+        .find(|line| line.starts_with("< "))
+        .unwrap()
+        .split(['<', ',', ' ']);
     let order = permutation.filter_map(|number| Some(number.parse::<usize>().ok()? - 1));
-    let order = order.filter(|&feature| options.metric_of(feature) != Metric::Ignore).collect();
-    let judge = Judge { case, folder: &folder, options, order, reference: Default::default() };
-    assert_eq!((ours.len(), theirs.len()), (case.test.len(), case.test.len()), "{context}");
+    let order = order
+        .filter(|&feature| options.metric_of(feature) != Metric::Ignore)
+        .collect();
+    let judge = Judge {
+        case,
+        folder: &folder,
+        options,
+        order,
+        reference: Default::default(),
+    };
+    assert_eq!(
+        (ours.len(), theirs.len()),
+        (case.test.len(), case.test.len()),
+        "{context}"
+    );
     for (row, (ours, theirs)) in ours.iter().zip(&theirs).enumerate() {
         tally.count("lines");
         match (ours != theirs).then(|| judge.excuse(row, ours, theirs)) {
             None => tally.count("lines identical"),
             Some(Some(defect)) => tally.count(format!("lines that differ by {defect}")),
-            Some(None) => return tally.faults.push(format!("{context}: line {}\n{ours:.400}\n{theirs:.400}", row + 1)),
+            Some(None) => {
+                return tally
+                    .faults
+                    .push(format!("{context}: line {}\n{ours:.400}\n{theirs:.400}", row + 1));
+            }
         }
     }
     if ours == theirs {
@@ -104,7 +144,11 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
 
 fn compare_summaries(ours: &str, theirs: &str, judge: &Judge<'_>, context: &str, tally: &mut Tally) {
     let less = |summary: &str, start: &str| {
-        summary.lines().filter(|line| !line.starts_with(start)).collect::<Vec<_>>().join("\n")
+        summary
+            .lines()
+            .filter(|line| !line.starts_with(start))
+            .collect::<Vec<_>>()
+            .join("\n")
     };
     let macro_f = "F-Score beta=1, macroav";
     if ours != theirs && less(ours, macro_f) == less(theirs, macro_f) && judge.misses_a_class() {

@@ -15,7 +15,10 @@ use crate::support::Folder;
 pub fn items(output: &str) -> Vec<String> {
     let mut items: Vec<String> = Vec::new();
     for line in output.split_inclusive('\n') {
-        match items.last_mut().filter(|_| line.starts_with("# k=") || line.starts_with("#\t")) {
+        match items
+            .last_mut()
+            .filter(|_| line.starts_with("# k=") || line.starts_with("#\t"))
+        {
             Some(item) => *item += line,
             None => items.push(line.into()),
         }
@@ -45,8 +48,15 @@ impl Judge<'_> {
             return Some("B1");
         }
         if self.case.weighs_an_igtree(options) {
-            let unweighted: Vec<_> =
-                self.case.train.iter().map(|own| Instance { weight: None, ..own.clone() }).collect();
+            let unweighted: Vec<_> = self
+                .case
+                .train
+                .iter()
+                .map(|own| Instance {
+                    weight: None,
+                    ..own.clone()
+                })
+                .collect();
             self.folder.write("train", self.case.file(&unweighted, true));
             if agrees(ours, &self.alone(row, &self.case.flags_without(&[]).replace("-s1", ""))) {
                 return Some("pruning on exemplar weights");
@@ -55,25 +65,41 @@ impl Judge<'_> {
         // Showing neighbours switches off TiMBL's shortcut, so its line without them is the oracle.
         if (self.case.shows("n") || self.case.shows("k")) && options.k == 1 && self.whole().holds(query) {
             let scores = if self.case.shows("k") { " +vdb" } else { "" };
-            if agrees(head(ours), head(&self.alone(row, &(self.case.flags_without(&["n", "k"]) + scores)))) {
+            if agrees(
+                head(ours),
+                head(&self.alone(row, &(self.case.flags_without(&["n", "k"]) + scores))),
+            ) {
                 return Some("B3");
             }
         }
         let without = self.case.leave_one_out.then(|| self.without(row));
         let reference = without.as_ref().unwrap_or_else(|| self.whole());
-        let defect = self.defect_of_definition(row).or_else(|| reference.is_fragile(query).then_some("B2"))?;
-        self.label_is(row, ours, &reference.classify(query).label).then_some(defect)
+        let defect = self
+            .defect_of_definition(row)
+            .or_else(|| reference.is_fragile(query).then_some("B2"))?;
+        self.label_is(row, ours, &reference.classify(query).label)
+            .then_some(defect)
     }
 
     /// Whether a training class occurs or is predicted, but never rightly.
     pub fn misses_a_class(&self) -> bool {
         let items = items(&self.folder.read("ours.out"));
-        self.case.train.iter().map(|stored| &stored.class).collect::<BTreeSet<_>>().into_iter().any(|class| {
-            let rows = (0..items.len())
-                .map(|row| (self.case.test[row].class == *class, self.label_is(row, &items[row], class)));
-            rows.clone().any(|(occurs, predicted)| occurs || predicted)
-                && !rows.clone().any(|both| both == (true, true))
-        })
+        self.case
+            .train
+            .iter()
+            .map(|stored| &stored.class)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .any(|class| {
+                let rows = (0..items.len()).map(|row| {
+                    (
+                        self.case.test[row].class == *class,
+                        self.label_is(row, &items[row], class),
+                    )
+                });
+                rows.clone().any(|(occurs, predicted)| occurs || predicted)
+                    && !rows.clone().any(|both| both == (true, true))
+            })
     }
 
     /// Whether a defect applies to some line, so that it may have been a tie on one side only, with the same output.
@@ -112,7 +138,8 @@ impl Judge<'_> {
 
     /// TiMBL's output for one test line on its own.
     fn alone(&self, row: usize, flags: &str) -> String {
-        self.folder.write("one", self.case.file(&self.case.test[row..=row], false));
+        self.folder
+            .write("one", self.case.file(&self.case.test[row..=row], false));
         timbl(self.folder, &format!("-f train -t one -o one.out {flags}"));
         self.folder.read("one.out")
     }
@@ -123,7 +150,12 @@ impl Judge<'_> {
         let at_root = || {
             let first = self.order[0];
             self.options.algorithm == Algorithm::IgTree && self.answers_from_root(query)
-                || tribl && self.case.train.iter().all(|stored| stored.values[first] != query[first])
+                || tribl
+                    && self
+                        .case
+                        .train
+                        .iter()
+                        .all(|stored| stored.values[first] != query[first])
         };
         let unsearched = tribl && (head(ours) == ours || self.whole().holds(query));
         let plain = |item: &str| {
@@ -133,7 +165,11 @@ impl Judge<'_> {
             }
             if let Some((start, rest)) = line.rsplit_once(" [").filter(|_| self.case.shows("cf")) {
                 let (number, end) = rest.split_once(']').unwrap();
-                let number: f64 = if theirs.contains(" [0") && at_root() { 0.0 } else { number.parse().unwrap() };
+                let number: f64 = if theirs.contains(" [0") && at_root() {
+                    0.0
+                } else {
+                    number.parse().unwrap()
+                };
                 line = format!("{start} [{number}]{end}");
             }
             line + if unsearched { "" } else { &item[head(item).len()..] }
@@ -159,7 +195,9 @@ impl Judge<'_> {
         let opens_swapped = |a: &str, b: &str| matches!(a.as_bytes(), [x, y, ..] if x != y && b.as_bytes().windows(2).any(|pair| pair == [*y, *x]));
         let swaps = any_feature(&|metric, value, stored| {
             metric == Metric::Edit
-                && stored.iter().any(|other| opens_swapped(value, other) || opens_swapped(other, value))
+                && stored
+                    .iter()
+                    .any(|other| opens_swapped(value, other) || opens_swapped(other, value))
         });
         let unseen_beside_one_value = any_feature(&|metric, value, stored| {
             !matches!(metric, Metric::Overlap | Metric::Ignore) && stored.len() == 1 && !stored.contains(value)
@@ -167,8 +205,9 @@ impl Judge<'_> {
         // Under Jeffrey, a count that drops to 0 differs from an absent one.
         let zeroed = self.case.leave_one_out
             && (0..query.len()).any(|at| {
-                let twins =
-                    train.iter().filter(|stored| stored.values[at] == query[at] && stored.class == train[row].class);
+                let twins = train
+                    .iter()
+                    .filter(|stored| stored.values[at] == query[at] && stored.class == train[row].class);
                 options.metric_of(at) == Metric::Jeffrey && twins.count() == 1
             });
         if options.metric == Metric::Euclidean || options.weighting == Weighting::StandardDeviation || swaps {

@@ -11,7 +11,13 @@ use crate::support::Folder;
 
 /// Runs TiMBL, whose exit status says little. Returns its standard output and standard error.
 fn timbl(folder: &Folder, flags: &str) -> (String, String) {
-    let run = Command::new("timbl").args(flags.split_whitespace()).current_dir(folder.path("")).output();
+    let run = Command::new("timbl")
+        .args(flags.split_whitespace())
+        .current_dir(folder.path(""))
+        .output();
     let output = run.expect("timbl is installed");
-    (String::from_utf8_lossy(&output.stdout).into(), String::from_utf8_lossy(&output.stderr).into())
+    (
+        String::from_utf8_lossy(&output.stdout).into(),
+        String::from_utf8_lossy(&output.stderr).into(),
+    )
 }

@@ -18,7 +18,13 @@ fn agree(folder: &Folder, flags: &str) {
 #[test]
 fn live_pipeline_settings_give_timbl_s_files() {
     let folder = generated();
-    for flags in ["-a1 -w2 +vs -vf", "-a1 +D +G0 +vS+db+di", "-a4 -mM -k5 -dID", "-mM -k19 -dID", "-T2 -mO:I3 -k3"] {
+    for flags in [
+        "-a1 -w2 +vs -vf",
+        "-a1 +D +G0 +vS+db+di",
+        "-a4 -mM -k5 -dID",
+        "-mM -k19 -dID",
+        "-T2 -mO:I3 -k3",
+    ] {
         agree(&folder, &format!("-f train -t test {flags}"));
     }
     agree(&folder, "-f train -t test -a4 -mM -k5 -dID +vdb+di");
@@ -26,7 +32,13 @@ fn live_pipeline_settings_give_timbl_s_files() {
     let flags = "-a0 -w1 -mM -k9 -dIL +vdb+di";
     let ours = output(&folder, &format!("-f train -t test {flags}"));
     for (line, ours) in folder.read("test").lines().zip(ours.split_inclusive('\n')) {
-        assert_eq!(ours, theirs(folder.write("one", format!("{line}\n")), &format!("-f train -t one {flags}")));
+        assert_eq!(
+            ours,
+            theirs(
+                folder.write("one", format!("{line}\n")),
+                &format!("-f train -t one {flags}")
+            )
+        );
     }
 }
 
@@ -63,7 +75,9 @@ fn live_side_files_and_added_instances_agree() {
         agree(&folder, &format!("-f train -t test -mO:I2 {flags} +vdi"));
     }
     let lines: Vec<_> = folder.read("train").split_inclusive('\n').map(String::from).collect();
-    folder.write("first", lines[..300].concat()).write("rest", lines[300..].concat());
+    folder
+        .write("first", lines[..300].concat())
+        .write("rest", lines[300..].concat());
     timbl(&folder, "-f first -I base");
     timbl(&folder, "-i base -f rest -I their.base");
     // TiMBL counts the added instances twice (B6), until it has saved and loaded them.
@@ -78,7 +92,10 @@ fn live_ib2_keeps_the_instances_that_timbl_keeps() {
     // Without weights or ties, counting the added instances twice has no effect on which are added.
     let rows = |step: u64, len: u64| -> String {
         let row = |n: u64| (n * n * step % 9973, n * 7919 % 10007);
-        (1..=len).map(row).map(|(x, y)| format!("{x} {y} C{}\n", (x / 2500 + y / 4000) % 3)).collect()
+        (1..=len)
+            .map(row)
+            .map(|(x, y)| format!("{x} {y} C{}\n", (x / 2500 + y / 4000) % 3))
+            .collect()
     };
     let folder = super::super::folder(&rows(31, 500), &rows(57, 200));
     agree(&folder, "-f train -t test -a3 -b20 -w0 -mN --Treeorder=DO +vdb+di+n");
@@ -88,12 +105,17 @@ fn live_ib2_keeps_the_instances_that_timbl_keeps() {
 fn live_cross_validation_writes_timbl_s_files() {
     let folder = generated();
     let lines: Vec<_> = folder.read("train").split_inclusive('\n').map(String::from).collect();
-    lines.chunks(200).enumerate().for_each(|(fold, lines)| _ = folder.write(&format!("fold{fold}"), lines.concat()));
+    lines
+        .chunks(200)
+        .enumerate()
+        .for_each(|(fold, lines)| _ = folder.write(&format!("fold{fold}"), lines.concat()));
     // Without weights the feature order does not matter, and in the first fold TiMBL's class order is a fresh model's.
     let (flags, names) = ("-f list -t cross_validate -w0 -k2 +vdb+di", ["fold0.cv", "fold0.cv.%"]);
     timbl(folder.write("list", "fold0\nfold1\nfold2\n"), flags);
     let theirs = names.map(|name| folder.read(name));
-    names.iter().for_each(|name| std::fs::remove_file(folder.path(name)).unwrap());
+    names
+        .iter()
+        .for_each(|name| std::fs::remove_file(folder.path(name)).unwrap());
     folder.run(&format!("timbl {flags}"));
     assert_eq!(names.map(|name| folder.read(name)), theirs);
 }
