@@ -52,7 +52,8 @@ impl Classifier {
                 .transpose()
                 .map(Option::unwrap_or_default)
         };
-        let ((add, added), (remove, removed)) = (load(add)?, load(remove)?);
+        let (add, added) = load(add)?;
+        let (remove, removed) = load(remove)?;
         self.update(&Changes { add, remove }).map_err(|error| match error {
             Error::Engine(error @ EngineError::NotStored { .. }) => removed.locate(error).into(),
             Error::Engine(error @ EngineError::NotANumber { .. }) => added.locate(error).into(),

@@ -48,7 +48,8 @@ impl Classifier {
         adjust: impl FnOnce(Options, &Schema, usize) -> Result<Options, EngineError>,
         note: impl FnMut(String),
     ) -> Result<Classifier, Error> {
-        let (path, Loading { read, workers, .. }) = (path.as_ref(), loading);
+        let path = path.as_ref();
+        let Loading { read, workers, .. } = loading;
         workers.check()?;
         let model = if container::kind_of(path).is_some() {
             let model: Model = container::open(path, loading.verify)?;
@@ -62,7 +63,8 @@ impl Classifier {
             let input = Input::open(path)?;
             let mut spool = loading.spool_for(&input);
             let training = Reader::spooling(input, read, &mut spool)?;
-            let (recognised, Training { dataset, origin }) = (training.options(), training);
+            let recognised = training.options();
+            let Training { dataset, origin } = training;
             let segments = if workers.pattern == Pattern::Dimbl {
                 workers.count
             } else {

@@ -64,10 +64,12 @@ pub fn describe(report: &Report, folds: &[Report], output: &mut impl Write) -> i
     table.scores(output)?;
     table.confusion(report.confusion(), output)?;
     if folds.len() > 1 {
-        let (shares, len) = (folds.iter().map(|fold| 100.0 * fold.accuracy()), folds.len() as f64);
+        let shares = folds.iter().map(|fold| 100.0 * fold.accuracy());
+        let len = folds.len() as f64;
         let mean = shares.clone().sum::<f64>() / len;
         let deviation = (shares.clone().map(|share| (share - mean).powi(2)).sum::<f64>() / (len - 1.0)).sqrt();
-        let (low, high) = (shares.clone().fold(100.0, f64::min), shares.fold(0.0, f64::max));
+        let low = shares.clone().fold(100.0, f64::min);
+        let high = shares.fold(0.0, f64::max);
         writeln!(
             output,
             "{} folds from {low:.2}% to {high:.2}%, standard deviation {deviation:.2}",
@@ -104,7 +106,8 @@ impl Table<'_> {
         let width = self.widest(listed.iter().copied(), 5);
         writeln!(output, "{:width$}  precision   recall  F-score       rows", "class")?;
         for &index in listed {
-            let (label, class) = (&self.labels[index], &self.classes[index]);
+            let label = &self.labels[index];
+            let class = &self.classes[index];
             let [precision, recall, f_score] =
                 [class.precision, class.recall, class.f_score].map(|share| 100.0 * share);
             writeln!(

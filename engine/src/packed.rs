@@ -70,7 +70,8 @@ impl Packed {
         bits: impl Iterator<Item = u32>,
         rows: impl Iterator<Item: IntoIterator<Item = u32>>,
     ) -> Packed {
-        let (mut stride, mut columns) = (0, Vec::new());
+        let mut stride = 0;
+        let mut columns = Vec::new();
         for width in bits.map(|bits| bits.checked_ilog2().map_or(0, |bit| bit / 8 + 1)) {
             columns.push(Column {
                 offset: stride as u32,
@@ -129,14 +130,17 @@ impl Packed {
     /// Reads one column by row, for loops in which [`Self::get`] would look the column up again and again.
     #[inline(always)]
     pub fn column(&self, column: usize) -> impl Fn(usize) -> u32 {
-        let (bytes, stride, column) = (&self.bytes[..], self.stride, self.columns[column]);
+        let bytes = &self.bytes[..];
+        let stride = self.stride;
+        let column = self.columns[column];
         move |row| read(bytes, row * stride, column)
     }
 
     /// The cells of a row, from column `from` on.
     #[inline(always)]
     pub fn row(&self, row: usize, from: usize) -> impl Iterator<Item = u32> {
-        let (bytes, start) = (&self.bytes[..], row * self.stride);
+        let bytes = &self.bytes[..];
+        let start = row * self.stride;
         self.columns[from..]
             .iter()
             .map(move |&column| read(bytes, start, column))
@@ -146,7 +150,8 @@ impl Packed {
     pub fn rows_with(&self, column: usize, values: Range<u32>) -> Vec<usize> {
         let cell = self.column(column);
         // Every row is written and only some are kept, since a branch would go either way.
-        let (mut rows, mut kept) = (vec![0; self.len + 1], 0);
+        let mut rows = vec![0; self.len + 1];
+        let mut kept = 0;
         for row in 0..self.len {
             rows[kept] = row;
             kept += usize::from(cell(row).wrapping_sub(values.start) < values.end - values.start);
@@ -160,7 +165,8 @@ impl Packed {
     pub fn lower_bound(&self, rows: Range<usize>, column: usize, value: u32) -> usize {
         let cell = self.column(column);
         let below = |row: usize| cell(row) < value;
-        let (mut base, mut size) = (rows.start, rows.len());
+        let mut base = rows.start;
+        let mut size = rows.len();
         while size > 1 {
             let half = size / 2;
             base = std::hint::select_unpredictable(below(base + half), base + half, base);
@@ -174,7 +180,9 @@ impl Packed {
     #[inline]
     pub fn equal_range(&self, rows: Range<usize>, column: usize, value: u32) -> Range<usize> {
         let cell = self.column(column);
-        let (mut start, mut end, mut size) = (rows.start, rows.start, rows.len());
+        let mut start = rows.start;
+        let mut end = rows.start;
+        let mut size = rows.len();
         while size > 1 {
             let half = size / 2;
             start = std::hint::select_unpredictable(cell(start + half) < value, start + half, start);
@@ -200,10 +208,8 @@ impl Packed {
                 for Bisection { first, size, value } in searches.iter_mut() {
                     let middle = *first + *size / 2;
                     let onward = cell(middle as usize) <= *value;
-                    (*first, *size) = (
-                        std::hint::select_unpredictable(onward, middle, *first),
-                        *size - *size / 2,
-                    );
+                    *first = std::hint::select_unpredictable(onward, middle, *first);
+                    *size = *size - *size / 2;
                 }
             }
         }

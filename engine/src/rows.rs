@@ -72,7 +72,8 @@ impl Rows {
     /// Adds a row. The first one sets the width, and a refused one changes nothing.
     pub fn push(&mut self, row: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<(), Error> {
         let text = Arc::make_mut(&mut self.text);
-        let (text_len, cells_len) = (text.len(), self.cells.len());
+        let text_len = text.len();
+        let cells_len = self.cells.len();
         for cell in row {
             let start = text.len() as u32;
             text.extend_from_slice(cell.as_ref());
@@ -91,7 +92,8 @@ impl Rows {
             Error::check_limit("bytes in one batch", text.len(), u32::MAX as usize)
         };
         if outcome.is_ok() {
-            (self.width, self.len) = (found, self.len + 1);
+            self.width = found;
+            self.len = self.len + 1;
             self.decomposed |= !surely_composed(&text[text_len..]);
         } else {
             text.truncate(text_len);
@@ -175,10 +177,8 @@ impl Rows {
     /// The cells of one column, each with the text that follows it, so that short cells can be read in one load.
     #[inline]
     pub(crate) fn column(&self, column: usize, rows: Range<usize>) -> impl Iterator<Item = Cell<'_>> {
-        let (text, cells) = (
-            &self.text[..],
-            &self.cells[rows.start * self.width..rows.end * self.width],
-        );
+        let text = &self.text[..];
+        let cells = &self.cells[rows.start * self.width..rows.end * self.width];
         cells
             .chunks_exact(self.width.max(1))
             .map(move |spans| Cell::at(text, spans[column]))

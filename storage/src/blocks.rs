@@ -42,7 +42,8 @@ impl Blocks {
     /// The next lines, each with its line feed. It waits for no more than one line, so a pipe gets prompt answers.
     /// `line` is the number of the first.
     pub fn next(&mut self, line: u64) -> Result<Option<Vec<u8>>, Error> {
-        let (mut block, first) = (std::mem::take(&mut self.rest), self.ending.is_none());
+        let mut block = std::mem::take(&mut self.rest);
+        let first = self.ending.is_none();
         while !self.ended {
             let mut start = block.len();
             self.read_onto(&mut block)?;
@@ -89,7 +90,8 @@ impl Blocks {
         let mut end = 0;
         while !self.ended && end < self.buffer.len() && !(self.input.interactive && end > 0) {
             let len = self.input.read(&mut self.buffer[end..])?;
-            (end, self.ended) = (end + len, len == 0);
+            end = end + len;
+            self.ended = len == 0;
         }
         block.extend_from_slice(&self.buffer[..end]);
         Ok(())

@@ -41,7 +41,8 @@ pub(crate) fn trimmed(cell: &[u8], start: usize) -> Span {
 
 /// Notes every edge between a word and a gap without branching, since word lengths cannot be predicted.
 pub(crate) fn split_words(text: &[u8], start: usize, end: usize, cells: &mut Vec<Span>) {
-    let (mut word_start, mut carry) = (None, 0);
+    let mut word_start = None;
+    let mut carry = 0;
     // The white space that follows the line closes its last word.
     for first in (start..=end).step_by(64) {
         let bytes = &text[first..end.min(first + 64)];

@@ -88,7 +88,8 @@ impl Input {
 
     /// Up to `most` of the next bytes, which are left to be read. A pipe is not kept waiting past its first line.
     pub(crate) fn peek(&mut self, most: usize) -> Result<Vec<u8>, Error> {
-        let (mut start, mut len) = (vec![0; most], 0);
+        let mut start = vec![0; most];
+        let mut len = 0;
         while len < most && !(self.interactive && start[..len].contains(&b'\n') && !start[..len].contains(&0)) {
             match self.read(&mut start[len..])? {
                 0 => break,

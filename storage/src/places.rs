@@ -30,7 +30,8 @@ impl Places {
         if line != self.next_line {
             self.jumps.push((self.rows, line));
         }
-        (self.rows, self.next_line) = (self.rows + 1, line + 1);
+        self.rows = self.rows + 1;
+        self.next_line = line + 1;
     }
 
     pub(crate) fn extend(&mut self, lines: &[u64]) {
@@ -43,7 +44,8 @@ impl Places {
             .extend(others.files.into_iter().map(|(first, name)| (self.rows + first, name)));
         self.jumps
             .extend(others.jumps.into_iter().map(|(row, line)| (self.rows + row, line)));
-        (self.rows, self.next_line) = (self.rows + others.rows, others.next_line);
+        self.rows = self.rows + others.rows;
+        self.next_line = others.next_line;
     }
 
     /// The number of rows from each file.
@@ -93,7 +95,8 @@ mod tests {
     #[test]
     fn each_row_is_found_across_gaps_and_files() {
         let files: [(&str, &[u64]); 4] = [("a", &[2, 3, 7]), ("empty", &[]), ("b", &[8, 9]), ("c", &[1])];
-        let (mut places, mut expected) = (Places::default(), Vec::new());
+        let mut places = Places::default();
+        let mut expected = Vec::new();
         for (name, lines) in files {
             places.append(Places::of_file(name));
             places.extend(lines);

@@ -26,7 +26,8 @@ pub fn write_scores(rounds: &[Round], output: &mut Output) -> Result<(), Error> 
                 score,
             ) in &round.scores
             {
-                let (training, test) = (round.training_rows, round.test_rows);
+                let training = round.training_rows;
+                let test = round.test_rows;
                 writeln!(
                     output,
                     "{number},{training},{test},{weighting},{metric},{min_frequency},{k},{decay},{score}"

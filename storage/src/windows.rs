@@ -34,15 +34,16 @@ impl Window {
     /// Writes an instance for each token: the window over its first column, then over the next, and last its class.
     /// An empty line ends a sentence, and is kept. Returns the number of instances.
     pub fn write(self, input: Input, output: &mut Output) -> Result<usize, Error> {
-        let (mut blocks, mut sentence) = (
-            Blocks::new(input),
-            Sentence {
-                window: self,
-                tokens: VecDeque::new(),
-                focus: 0,
-            },
-        );
-        let (mut line, mut instances, mut width, mut tabbed) = (0, 0, None, None);
+        let mut blocks = Blocks::new(input);
+        let mut sentence = Sentence {
+            window: self,
+            tokens: VecDeque::new(),
+            focus: 0,
+        };
+        let mut line = 0;
+        let mut instances = 0;
+        let mut width = None;
+        let mut tabbed = None;
         while let Some(block) = blocks.next(line + 1)? {
             let tabbed = *tabbed.get_or_insert_with(|| is_tabbed(&block));
             for text in block.split_inclusive(|&byte| byte == b'\n') {
@@ -53,7 +54,8 @@ impl Window {
                 let cells = fields(text, tabbed);
                 if cells.is_empty() {
                     output.write_with(|output| sentence.write(0, output).and_then(|()| writeln!(output)))?;
-                    (sentence.tokens, sentence.focus) = (VecDeque::new(), 0);
+                    sentence.tokens = VecDeque::new();
+                    sentence.focus = 0;
                     continue;
                 }
                 let checked = self.check(cells.len(), *width.get_or_insert(cells.len()));

@@ -81,7 +81,8 @@ impl Shape {
     /// Instances whose class depends on some features. `reach` above 1 brings values that training has not seen.
     pub fn instances(&self, random: &mut Random, len: usize, reach: f64) -> Vec<Instance> {
         let instance = |_| {
-            let (mut values, mut signal) = (Vec::new(), 0);
+            let mut values = Vec::new();
+            let mut signal = 0;
             for (index, &column) in self.columns.iter().enumerate() {
                 let position = random.random::<f64>() * reach;
                 let (id, value) = match column {
@@ -193,7 +194,9 @@ impl Shape {
         };
         let all_numeric = self.columns.iter().all(|column| !matches!(column, Column::Words(_)));
         if options.algorithm == Algorithm::IgTree {
-            (options.k, options.decay, options.metric) = (1, Decay::None, Metric::Overlap);
+            options.k = 1;
+            options.decay = Decay::None;
+            options.metric = Metric::Overlap;
         } else if all_numeric && random.random_bool(0.7) {
             options.metric = pick(random, &[Metric::Euclidean, Metric::Cosine, Metric::DotProduct]);
             options.feature_metrics.clear();

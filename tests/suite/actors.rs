@@ -146,11 +146,10 @@ fn on_stage<F: Future<Output = ()>>(faulty_steps: &[usize], test: impl Fn(Stage,
 #[test]
 fn answers_come_back_complete_and_in_order() {
     on_stage(&[], async |stage, pattern| {
-        let (first, second) = (
-            Model::slice(&stage.queries, 0..250),
-            Model::slice(&stage.queries, 250..300),
-        );
-        let (first, second) = (stage.supervisor.send(Ask(first)), stage.supervisor.send(Ask(second)));
+        let first = Model::slice(&stage.queries, 0..250);
+        let second = Model::slice(&stage.queries, 250..300);
+        let first = stage.supervisor.send(Ask(first));
+        let second = stage.supervisor.send(Ask(second));
         assert_eq!(second.await.unwrap().unwrap(), stage.expected[250..]);
         assert_eq!(first.await.unwrap().unwrap(), stage.expected[..250]);
         // Under DIMBL each batch is three searches and a merge.
@@ -299,7 +298,8 @@ fn dropping_the_handle_with_work_in_flight_still_answers_it() {
             .model()
             .answer(&rows(&test).into(), &mut Scratch::default())
             .unwrap();
-        let (address, kept) = (classifier.address().unwrap(), classifier.submit(rows(&test)));
+        let address = classifier.address().unwrap();
+        let kept = classifier.submit(rows(&test));
         drop((classifier.submit(rows(&test)), classifier));
         assert_eq!(kept.wait().unwrap(), expected);
         assert!(!address.connected());

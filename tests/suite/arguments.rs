@@ -171,7 +171,7 @@ fn a_position_out_of_range_reads_nothing() {
     assert!(points().coordinates(3).is_empty() && sparse(0).slice(4..9).is_empty());
 
     let model = classifier().model();
-    assert!(model.values(2).len() == 0 && !model.knows(2, b"a"));
+    assert!(model.values(2).count() == 0 && !model.knows(2, b"a"));
     assert!(dataset().class_of(4).is_empty());
     assert_eq!(
         LeaveOneOut::new(dataset(), &Options::default(), false)

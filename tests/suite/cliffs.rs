@@ -98,7 +98,9 @@ fn findings_stay_bounded_when_every_query_meets_every_class() {
         decay: nimbl::Decay::Inverse,
         ..Options::default()
     };
-    let (model, queries, scratch) = (train(&training, &options), rows(&test).into(), &mut Scratch::default());
+    let model = train(&training, &options);
+    let queries = rows(&test).into();
+    let scratch = &mut Scratch::default();
     let parts: Vec<_> = Part::split(2)
         .map(|part| model.search(&queries, part, &Board::default(), scratch).unwrap())
         .collect();
@@ -169,10 +171,8 @@ fn long_values_are_at_their_true_edit_and_dice_distances() {
             decay: nimbl::Decay::Inverse,
             ..Options::default()
         };
-        let (classifier, reference) = (
-            Classifier::from(train(&all[..8], &options)),
-            Reference::train(&all[..8], &options),
-        );
+        let classifier = Classifier::from(train(&all[..8], &options));
+        let reference = Reference::train(&all[..8], &options);
         for query in &all {
             assert_eq!(
                 Answer::from(&classifier.explain(&query.values, VOTES).unwrap()),

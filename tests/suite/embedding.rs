@@ -27,8 +27,10 @@ fn clones_answer_from_many_threads() {
     let (classifier, test, expected) = prepared();
     std::thread::scope(|scope| {
         for _ in 0..4 {
-            let (classifier, values) = (classifier.clone(), test.iter().map(|query| &query.values));
-            let (test, expected) = (&test, &expected);
+            let classifier = classifier.clone();
+            let values = test.iter().map(|query| &query.values);
+            let test = &test;
+            let expected = &expected;
             scope.spawn(move || {
                 assert_eq!(classifier.classify_batch(values.clone()).unwrap(), *expected);
                 assert_eq!(
@@ -70,7 +72,8 @@ fn a_host_system_can_send_messages_to_the_handle_s_supervisor() {
 
 #[test]
 fn a_file_trains_the_same_model_as_memory() {
-    let (folder, (_, test, expected)) = (Folder::new(), prepared());
+    let folder = Folder::new();
+    let (_, test, expected) = prepared();
     folder.write("train", file_text(&words(400, 0).0, ","));
     let classifier = Classifier::train_file(
         folder.path("train"),
@@ -104,7 +107,8 @@ fn bad_data_and_options_are_errors() {
             .unwrap_err()
             .to_string()
     };
-    let (data, base) = ([(vec!["1", "x"], "A"), (vec!["two", "y"], "B")], Options::default);
+    let data = [(vec!["1", "x"], "A"), (vec!["two", "y"], "B")];
+    let base = Options::default;
     for (message, expected) in [
         (refusal(&[], base()), "no training instances"),
         (refusal(&[(vec![], "A")], base()), "no feature is left"),

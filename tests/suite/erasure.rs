@@ -94,7 +94,8 @@ fn pruning_gives_the_tree_that_training_one_would() {
             tie_seed: pick(random, &[None, Some(seed)]),
             ..shape.options(random)
         };
-        let (training, extra) = (shape.instances(random, 300, 1.0), shape.instances(random, 20, 1.5));
+        let training = shape.instances(random, 300, 1.0);
+        let extra = shape.instances(random, 20, 1.5);
         let pruned = train(&[&training[..], &extra].concat(), &options)
             .updated(&removal(&extra))
             .unwrap()

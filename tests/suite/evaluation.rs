@@ -14,7 +14,8 @@ const VOTES: Details = Details {
 
 fn case(seed: u64) -> (Vec<Instance>, Options) {
     let random = &mut seeded(seed);
-    let (shape, size) = (Shape::random(random), pick(random, &[40, 150, 400]));
+    let shape = Shape::random(random);
+    let size = pick(random, &[40, 150, 400]);
     let options = Options {
         algorithm: Algorithm::Ib1,
         ..shape.any_options(random)
@@ -24,10 +25,8 @@ fn case(seed: u64) -> (Vec<Instance>, Options) {
 
 /// So few rows that leaving one out changes the weights a lot, under the metrics that are searched as points.
 fn case_of_points(seed: u64) -> (Vec<Instance>, Options) {
-    let (random, metric) = (
-        &mut seeded(seed),
-        [Metric::Euclidean, Metric::Cosine, Metric::DotProduct][seed as usize % 3],
-    );
+    let random = &mut seeded(seed);
+    let metric = [Metric::Euclidean, Metric::Cosine, Metric::DotProduct][seed as usize % 3];
     let shape = Shape {
         columns: vec![Column::Reals, Column::Steps(30), Column::Steps(30), Column::Gappy(8)],
         classes: 2,
@@ -202,7 +201,8 @@ fn json_report(folder: &Folder, arguments: &str) -> serde_json::Value {
 
 #[test]
 fn evaluate_reports_what_the_reference_finds() {
-    let (instances, folder) = (words(150, 0).0, Folder::new());
+    let instances = words(150, 0).0;
+    let folder = Folder::new();
     folder.write("data", file_text(&instances, " "));
     let options = Options {
         k: 3,
@@ -302,7 +302,8 @@ fn a_report_on_very_many_classes_fits_a_screen() {
 
 #[test]
 fn the_runner_reaches_every_learning_option() {
-    let (instances, folder) = (words(100, 0).0, Folder::new());
+    let instances = words(100, 0).0;
+    let folder = Folder::new();
     folder.write("data", file_text(&instances, " "));
     folder.run(
         "train data -o model --algorithm tribl --tribl-depth 2 --bins 4 \

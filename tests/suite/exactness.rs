@@ -26,7 +26,8 @@ impl Case {
     fn new(seed: u64, sizes: &[usize], options: fn(&Shape, &mut Random) -> Options) -> Case {
         let random = &mut seeded(seed);
         let shape = Shape::random(random);
-        let (options, size) = (options(&shape, random), pick(random, sizes));
+        let options = options(&shape, random);
+        let size = pick(random, sizes);
         let mut training = shape.instances(random, size, 1.0);
         match random.random_range(0..10) {
             0 => training
@@ -56,10 +57,8 @@ impl Case {
 
     /// The model, and its predictions after checking them against brute force.
     fn checked(&self) -> (Model, Vec<Prediction>) {
-        let (model, reference) = (
-            train(&self.training, &self.options),
-            Reference::train(&self.training, &self.options),
-        );
+        let model = train(&self.training, &self.options);
+        let reference = Reference::train(&self.training, &self.options);
         let predictions = model.answer(&self.queries(), &mut Scratch::default()).unwrap();
         for (query, prediction) in self.test.iter().zip(&predictions) {
             assert_eq!(
@@ -95,7 +94,8 @@ impl Case {
                 );
                 let count = 2 + self.training.len() % 7 + instructions as usize;
                 // Under one family of instructions the parts keep to themselves, as on separate machines.
-                let (shared, apart) = (Board::default(), instructions == Instructions::Portable);
+                let shared = Board::default();
+                let apart = instructions == Instructions::Portable;
                 let mut search = |part| {
                     model
                         .search(
@@ -139,20 +139,19 @@ fn tries_of_many_blocks_equal_brute_force() {
         (2, Metric::Overlap),
         (3, Metric::Jeffrey),
     ] {
-        let (shape, random) = (
-            Shape {
-                columns: [4, 9, 9000, 30, 700, 2].map(Column::Words).to_vec(),
-                classes: 5,
-            },
-            &mut seeded(seed),
-        );
+        let shape = Shape {
+            columns: [4, 9, 9000, 30, 700, 2].map(Column::Words).to_vec(),
+            classes: 5,
+        };
+        let random = &mut seeded(seed);
         let options = Options {
             metric,
             k: 1 + seed as usize,
             min_frequency: 1 + seed as u32 / 2,
             ..Options::default()
         };
-        let (training, test) = (shape.instances(random, 20_000, 1.0), shape.instances(random, 34, 1.05));
+        let training = shape.instances(random, 20_000, 1.0);
+        let test = shape.instances(random, 34, 1.05);
         Case {
             name: format!("{options:?}"),
             training,
@@ -167,19 +166,18 @@ fn tries_of_many_blocks_equal_brute_force() {
 fn heavy_ties_equal_brute_force() {
     for seed in cases(8) {
         // Values that differ only beyond their low byte look alike to the scan.
-        let (shape, random) = (
-            Shape {
-                columns: [2, 3, 3000, 2, 600, 4, 2].map(Column::Words).to_vec(),
-                classes: 9,
-            },
-            &mut seeded(seed),
-        );
+        let shape = Shape {
+            columns: [2, 3, 3000, 2, 600, 4, 2].map(Column::Words).to_vec(),
+            classes: 9,
+        };
+        let random = &mut seeded(seed);
         let options = Options {
             k: pick(random, &[1, 3, 60]),
             weighting: pick(random, &[Weighting::None, Weighting::GainRatio]),
             ..Options::default()
         };
-        let (training, test) = (shape.instances(random, 3000, 1.0), shape.instances(random, 30, 1.05));
+        let training = shape.instances(random, 3000, 1.0);
+        let test = shape.instances(random, 30, 1.05);
         Case {
             name: format!("seed {seed}, {options:?}"),
             training,
@@ -216,8 +214,10 @@ fn numbers_in_many_buckets_and_of_any_size_equal_brute_force() {
             ),
             ..Options::default()
         };
-        let (shape, respell) = (Shape { columns, classes: 4 }, respellings[seed as usize % 5]);
-        let (mut training, mut test) = (shape.instances(random, 1400, 1.0), shape.instances(random, 20, 3.0));
+        let shape = Shape { columns, classes: 4 };
+        let respell = respellings[seed as usize % 5];
+        let mut training = shape.instances(random, 1400, 1.0);
+        let mut test = shape.instances(random, 20, 3.0);
         test.extend(shape.instances(random, 20, 1.0));
         for value in training
             .iter_mut()
@@ -241,13 +241,11 @@ fn numbers_in_many_buckets_and_of_any_size_equal_brute_force() {
 #[test]
 fn weights_of_very_different_sizes_equal_brute_force() {
     for seed in cases(12) {
-        let (shape, random) = (
-            Shape {
-                columns: [3, 4, 4, 5, 40, 4].map(Column::Words).to_vec(),
-                classes: 2,
-            },
-            &mut seeded(seed),
-        );
+        let shape = Shape {
+            columns: [3, 4, 4, 5, 40, 4].map(Column::Words).to_vec(),
+            classes: 2,
+        };
+        let random = &mut seeded(seed);
         let weights = [1.0, 1.0, 1e-4, 1e-6, 1e-6, 1e-9].map(|weight| weight * random.random::<f64>());
         let options = Options {
             metric: Metric::Mvdm,
@@ -256,7 +254,8 @@ fn weights_of_very_different_sizes_equal_brute_force() {
             ..Options::default()
         };
         // Several groups of queries, since the table scan fits its scale to the limits of the last.
-        let (training, test) = (shape.instances(random, 1000, 1.0), shape.instances(random, 100, 1.02));
+        let training = shape.instances(random, 1000, 1.0);
+        let test = shape.instances(random, 100, 1.02);
         Case {
             name: format!("seed {seed}, {options:?}"),
             training,
@@ -290,7 +289,8 @@ fn spellings_of_any_length_and_script_equal_brute_force() {
             k: 3,
             ..Options::default()
         };
-        let (training, test) = (instances(200), instances(40));
+        let training = instances(200);
+        let test = instances(40);
         Case {
             name: format!("seed {seed}, {options:?}"),
             training,
@@ -303,13 +303,11 @@ fn spellings_of_any_length_and_script_equal_brute_force() {
 
 #[test]
 fn a_saved_igtree_drops_the_values_that_it_never_asks_for_and_answers_the_same() {
-    let (shape, random) = (
-        Shape {
-            columns: [6, 40_000, 40_000].map(Column::Words).to_vec(),
-            classes: 2,
-        },
-        &mut seeded(0),
-    );
+    let shape = Shape {
+        columns: [6, 40_000, 40_000].map(Column::Words).to_vec(),
+        classes: 2,
+    };
+    let random = &mut seeded(0);
     let training = shape.instances(random, 12_000, 1.0);
     let test = [shape.instances(random, 100, 1.0), training[11_800..].to_vec()].concat();
     let case = Case {
@@ -329,10 +327,8 @@ fn a_saved_igtree_drops_the_values_that_it_never_asks_for_and_answers_the_same()
 
 #[test]
 fn each_scan_measures_few_of_the_rows_and_fewer_after_another_part() {
-    let (words, numbers) = (
-        [9, 30, 700, 12, 40, 300].map(Column::Words).to_vec(),
-        vec![Column::Reals; 6],
-    );
+    let words = [9, 30, 700, 12, 40, 300].map(Column::Words).to_vec();
+    let numbers = vec![Column::Reals; 6];
     for (metric, method, columns, most) in [
         (Metric::Overlap, Method::Blocks, &words, 480),
         (Metric::Mvdm, Method::Table, &words, 16),
@@ -343,17 +339,13 @@ fn each_scan_measures_few_of_the_rows_and_fewer_after_another_part() {
         (Metric::Cosine, Method::Tiles, &numbers, 24),
         (Metric::DotProduct, Method::Tiles, &numbers, 32),
     ] {
-        let (shape, random) = (
-            Shape {
-                columns: columns.clone(),
-                classes: 5,
-            },
-            &mut seeded(0),
-        );
-        let (training, queries) = (
-            shape.instances(random, 8000, 1.0),
-            rows(&shape.instances(random, 100, 1.1)).into(),
-        );
+        let shape = Shape {
+            columns: columns.clone(),
+            classes: 5,
+        };
+        let random = &mut seeded(0);
+        let training = shape.instances(random, 8000, 1.0);
+        let queries = rows(&shape.instances(random, 100, 1.1)).into();
         let model = train(
             &training,
             &Options {
@@ -370,10 +362,8 @@ fn each_scan_measures_few_of_the_rows_and_fewer_after_another_part() {
                 .for_each(|(part, board)| drop(model.search(&queries, part, board, &mut scratch).unwrap()));
             scratch.measured()
         };
-        let (apart, shared) = (
-            measured(&model, [&Board::default(), &Board::default()]),
-            Board::default(),
-        );
+        let apart = measured(&model, [&Board::default(), &Board::default()]);
+        let shared = Board::default();
         assert_eq!(
             measured(
                 &model.with_search(method, None).unwrap(),
@@ -462,7 +452,8 @@ fn asking_for_details_changes_no_label() {
             .wait()
             .unwrap()
     };
-    let (plain, full) = (ask(Details::default()), ask(Details::ALL));
+    let plain = ask(Details::default());
+    let full = ask(Details::ALL);
     let top = ask(Details {
         distribution: Distribution::Top(2),
         neighbours: None,

@@ -9,7 +9,8 @@ use crate::support::{Folder, repository, words};
 use crate::vectors::runner::floats;
 
 fn folder_of_examples() -> Folder {
-    let (folder, (training, test)) = (Folder::new(), words(120, 30));
+    let folder = Folder::new();
+    let (training, test) = words(120, 30);
     for name in ["train", "train.txt", "data.txt", "fold1.txt", "fold2.txt", "fold3.txt"] {
         folder.write(name, file_text(&training, " "));
     }
@@ -59,10 +60,8 @@ fn folder_of_examples() -> Folder {
 
 /// Runs the shell blocks of a page in one folder, but for the lines that build or install. Returns all that they print.
 fn run_page(page: &str) -> (String, String) {
-    let (text, folder) = (
-        std::fs::read_to_string(repository().join(page)).unwrap(),
-        folder_of_examples(),
-    );
+    let text = std::fs::read_to_string(repository().join(page)).unwrap();
+    let folder = folder_of_examples();
     let blocks = text
         .split("```sh\n")
         .skip(1)

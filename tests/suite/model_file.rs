@@ -65,7 +65,8 @@ fn a_file_cut_anywhere_is_reported_as_damaged() {
 
 #[test]
 fn a_newer_file_and_a_foreign_one_are_told_apart() {
-    let (folder, mut newer) = (Folder::new(), small_model());
+    let folder = Folder::new();
+    let mut newer = small_model();
     newer[8] += 1;
     folder.write("newer", newer).write("text", "a b C\n").write("empty", "");
     assert!(matches!(
@@ -79,7 +80,8 @@ fn a_newer_file_and_a_foreign_one_are_told_apart() {
 
 #[test]
 fn replacing_a_model_does_not_disturb_those_who_have_it_mapped() {
-    let (folder, (training, test)) = (Folder::new(), words(3000, 200));
+    let folder = Folder::new();
+    let (training, test) = words(3000, 200);
     let first = Classifier::from(train(&training, &Options::default()));
     first.save(folder.path("model")).unwrap();
     let mapped = Classifier::open(folder.path("model")).unwrap();

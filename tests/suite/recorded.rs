@@ -79,8 +79,8 @@ fn labels_votes_and_distances_equal_timbl_s_recorded_output() {
         let theirs = std::fs::read_to_string(recording(data, flags)).unwrap();
         assert_eq!(ours.lines().count(), theirs.lines().count());
         for (ours, theirs) in ours.lines().zip(theirs.lines()) {
-            let (answer, fields): (Value, Vec<_>) =
-                (serde_json::from_str(ours).unwrap(), theirs.split_whitespace().collect());
+            let answer: Value = serde_json::from_str(ours).unwrap();
+            let fields: Vec<_> = theirs.split_whitespace().collect();
             let open = fields.iter().position(|&field| field == "{").unwrap();
             let scores: Vec<_> = answer["distribution"]
                 .as_array()
@@ -113,7 +113,8 @@ fn the_recordings_are_what_the_live_timbl_writes() {
             ("words", [3, 5, 2, 12, 40].map(Column::Words).to_vec()),
             ("mixed", mixed),
         ] {
-            let (shape, random) = (Shape { columns, classes: 4 }, &mut seeded(7));
+            let shape = Shape { columns, classes: 4 };
+            let random = &mut seeded(7);
             for (part, len, reach) in [("train", 400, 1.0), ("test", 60, 1.1)] {
                 std::fs::write(
                     fixture(&format!("{data}.{part}")),
@@ -124,10 +125,8 @@ fn the_recordings_are_what_the_live_timbl_writes() {
         }
     }
     for (data, flags, _) in SETTINGS {
-        let (folder, test) = (
-            Folder::new(),
-            std::fs::read_to_string(fixture(&format!("{data}.test"))).unwrap(),
-        );
+        let folder = Folder::new();
+        let test = std::fs::read_to_string(fixture(&format!("{data}.test"))).unwrap();
         let run = |rows: &str| {
             let mut timbl = assert_cmd::Command::new("timbl");
             timbl

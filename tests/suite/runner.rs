@@ -19,7 +19,8 @@ fn tiny() -> Folder {
 
 #[test]
 fn every_format_pattern_and_source_gives_the_reference_labels() {
-    let (folder, (training, test)) = (Folder::new(), words(300, 200));
+    let folder = Folder::new();
+    let (training, test) = words(300, 200);
     let reference = Reference::train(
         &training,
         &Options {
@@ -130,10 +131,8 @@ fn a_pipe_gets_each_answer_before_it_sends_the_next_row() {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    let (mut input, mut output) = (
-        child.stdin.take().unwrap(),
-        BufReader::new(child.stdout.take().unwrap()).lines(),
-    );
+    let mut input = child.stdin.take().unwrap();
+    let mut output = BufReader::new(child.stdout.take().unwrap()).lines();
     for (row, label) in [("f o x", "es"), ("h a t", "s"), ("w a x", "es")] {
         writeln!(input, "{row}").unwrap();
         assert_eq!(output.next().unwrap().unwrap(), label);
@@ -273,7 +272,8 @@ fn messages_and_options_count_columns_wherever_the_class_is() {
 
 #[test]
 fn a_model_of_its_best_features_refuses_options_that_could_choose_others() {
-    let (folder, (training, test)) = (Folder::new(), words(300, 50));
+    let folder = Folder::new();
+    let (training, test) = words(300, 50);
     folder
         .write("train", file_text(&training, " "))
         .write("test", file_text(&test, " "));
@@ -318,7 +318,8 @@ fn a_label_with_a_line_break_stays_one_record() {
 
 #[test]
 fn both_lines_of_tuning_spell_the_model_that_it_saved() {
-    let (folder, (training, test)) = (Folder::new(), words(200, 100));
+    let folder = Folder::new();
+    let (training, test) = words(200, 100);
     folder
         .write("train", file_text(&training, " "))
         .write("test", file_text(&test, " "));

@@ -18,13 +18,11 @@ pub fn repository() -> &'static Path {
 
 /// Training and test instances with many ties.
 pub fn words(train: usize, test: usize) -> (Vec<Instance>, Vec<Instance>) {
-    let (shape, mut random) = (
-        Shape {
-            columns: [3, 5, 2, 12, 40].map(Column::Words).to_vec(),
-            classes: 4,
-        },
-        seeded(1),
-    );
+    let shape = Shape {
+        columns: [3, 5, 2, 12, 40].map(Column::Words).to_vec(),
+        classes: 4,
+    };
+    let mut random = seeded(1);
     (
         shape.instances(&mut random, train, 1.0),
         shape.instances(&mut random, test, 1.1),

@@ -121,7 +121,8 @@ fn rounds_grow_and_thin_out_and_end_on_a_setting_that_suits_the_data() {
 
 #[test]
 fn the_runner_holds_options_fixed_and_saves_the_winner() {
-    let (folder, (training, test)) = (Folder::new(), words(300, 100));
+    let folder = Folder::new();
+    let (training, test) = words(300, 100);
     folder
         .write("train", file_text(&training, " "))
         .write("test", file_text(&test, " "));

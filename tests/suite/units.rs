@@ -65,7 +65,8 @@ fn scaling_by_any_power_of_ten_changes_no_label() {
             options.numeric_features = (0..shape.columns.len()).collect();
         }
         let size = pick(random, &[12, 300]);
-        let (training, test) = (shape.instances(random, size, 1.0), shape.instances(random, 40, 1.1));
+        let training = shape.instances(random, size, 1.0);
+        let test = shape.instances(random, 40, 1.1);
         let at = |exponent| {
             labels(
                 &train(&scaled(&training, offset, exponent), &options),

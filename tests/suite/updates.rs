@@ -45,7 +45,8 @@ fn after_any_updates_answers_equal_brute_force_on_the_remaining_data() {
         };
         let size = pick(random, &[2, 60, 600]);
         let mut history = shape.instances(random, size, 0.9);
-        let (mut stored, order) = (history.clone(), Reference::train(&history, &options).order());
+        let mut stored = history.clone();
+        let order = Reference::train(&history, &options).order();
         let classifier = Classifier::from(train(&stored, &options));
         for _ in 0..5 {
             let size = pick(random, &[0, 1, 20, 90]);
@@ -69,10 +70,8 @@ fn after_any_updates_answers_equal_brute_force_on_the_remaining_data() {
             }
 
             let test = [shape.instances(random, 12, 1.1), removed.into_iter().take(8).collect()].concat();
-            let (reference, found) = (
-                Reference::train_in_order_of(&stored, &options, &history, Some(&order)),
-                answers(&classifier.model(), &test),
-            );
+            let reference = Reference::train_in_order_of(&stored, &options, &history, Some(&order));
+            let found = answers(&classifier.model(), &test);
             for (query, prediction) in test.iter().zip(&found) {
                 assert_eq!(
                     Answer::from(prediction),
@@ -147,7 +146,8 @@ fn each_batch_sees_one_version_while_updates_go_on() {
             pattern: Pattern::Mumbl,
         })
         .unwrap();
-    let (done, queries) = (AtomicBool::new(false), rows(&vec![instance(1); 1000]));
+    let done = AtomicBool::new(false);
+    let queries = rows(&vec![instance(1); 1000]);
     std::thread::scope(|scope| {
         scope.spawn(|| {
             (0..300).for_each(|_| classifier.update(&changes(&[instance(1)], &[])).unwrap());
@@ -155,7 +155,8 @@ fn each_batch_sees_one_version_while_updates_go_on() {
         });
         let mut last = 0.0;
         while last < 301.0 {
-            let (finished, predictions) = (done.load(Ordering::SeqCst), classifier.answer(queries.clone()).unwrap());
+            let finished = done.load(Ordering::SeqCst);
+            let predictions = classifier.answer(queries.clone()).unwrap();
             assert!(
                 predictions[0].score >= last
                     && predictions
@@ -211,12 +212,11 @@ fn training_in_bounded_memory_answers_as_training_in_one_piece() {
             tie_seed: random.random_bool(0.3).then_some(seed),
             ..shape.any_options(random)
         };
-        let (mut training, test) = (shape.instances(random, 700, 1.0), shape.instances(random, 40, 1.1));
+        let mut training = shape.instances(random, 700, 1.0);
+        let test = shape.instances(random, 40, 1.1);
         training.iter_mut().step_by(9).for_each(|instance| instance.count = 3);
-        let (mut spool, mut dataset) = (
-            Spool::new(DiskShelf::new(folder.path("")), pick(random, &[20_000, 90_000])),
-            Dataset::default(),
-        );
+        let mut spool = Spool::new(DiskShelf::new(folder.path("")), pick(random, &[20_000, 90_000]));
+        let mut dataset = Dataset::default();
         for batch in training.chunks(50) {
             dataset.add(&examples(batch)).unwrap();
             if spool.is_due(&dataset) {
@@ -237,7 +237,8 @@ fn training_in_bounded_memory_answers_as_training_in_one_piece() {
 
 #[test]
 fn the_runner_recognises_numbers_and_stays_exact_under_a_budget() {
-    let (folder, (training, test)) = (Folder::new(), words(90_000, 200));
+    let folder = Folder::new();
+    let (training, test) = words(90_000, 200);
     let table = |instances| {
         format!(
             "n;a;b;c;d;e;class\n{}",
@@ -284,16 +285,12 @@ fn training_that_is_killed_leaves_none_of_its_spool() {
 #[test]
 fn an_index_keeps_its_recall_through_additions_and_removals() {
     // The vectors that are added, and half of the queries, come from clusters that the index has not seen.
-    let (old, new) = (
-        map(&clouds(1, 5100, 24, 12), |_, _, value| {
-            (value * 5.0 + 128.0).round().clamp(0.0, 255.0)
-        }),
-        map(&clouds(2, 2600, 24, 12), |_, _, value| value * 5.0 + 100.0),
-    );
-    let (index, queries) = (
-        Index::build(&dense(&old[..5000]), &IndexOptions::default()).unwrap(),
-        [&old[5000..], &new[2500..]].concat(),
-    );
+    let old = map(&clouds(1, 5100, 24, 12), |_, _, value| {
+        (value * 5.0 + 128.0).round().clamp(0.0, 255.0)
+    });
+    let new = map(&clouds(2, 2600, 24, 12), |_, _, value| value * 5.0 + 100.0);
+    let index = Index::build(&dense(&old[..5000]), &IndexOptions::default()).unwrap();
+    let queries = [&old[5000..], &new[2500..]].concat();
     let mut by_id = old[..5000].to_vec();
     for (added, removed) in [(&new[..700], 0..200), (&new[700..2500], 5100..5200)] {
         let ids = index
@@ -302,10 +299,8 @@ fn an_index_keeps_its_recall_through_additions_and_removals() {
         assert_eq!(ids, by_id.len() as u32..(by_id.len() + added.len()) as u32);
         by_id.extend_from_slice(added);
         removed.for_each(|id| by_id[id as usize] = vec![1e6; 24]);
-        let (truth, reloaded) = (
-            Truth::new(&by_id, &queries, Default::default()),
-            Index::from_bytes(&index.to_bytes()).unwrap(),
-        );
+        let truth = Truth::new(&by_id, &queries, Default::default());
+        let reloaded = Index::from_bytes(&index.to_bytes()).unwrap();
         assert_eq!(
             truth.recall(&reloaded.search(&dense(&queries), Search::exact(10)).unwrap(), 10),
             1.0
@@ -338,14 +333,16 @@ fn an_index_keeps_its_recall_through_additions_and_removals() {
 #[test]
 fn an_index_takes_any_run_of_changes_in_few_segments() {
     for seed in cases(6) {
-        let (random, points) = (&mut seeded(seed), clouds(seed, 5000, 12, 6));
+        let random = &mut seeded(seed);
+        let points = clouds(seed, 5000, 12, 6);
         let distance = [Distance::Euclidean, Distance::Cosine, Distance::DotProduct][seed as usize % 3];
         let embedding = Some(if seed % 6 == 4 {
             Embedding::Spectral
         } else {
             Embedding::Linear
         });
-        let (queries, mut live) = (&points[4950..], Vec::from_iter(0..2500));
+        let queries = &points[4950..];
+        let mut live = Vec::from_iter(0..2500);
         let index = Index::build(
             &dense(&points[..2500]),
             &IndexOptions {
@@ -354,9 +351,11 @@ fn an_index_takes_any_run_of_changes_in_few_segments() {
                 ..Default::default()
             },
         );
-        let (index, mut most_segments) = (index.unwrap(), 0);
+        let index = index.unwrap();
+        let mut most_segments = 0;
         for _ in 0..14 {
-            let (next, added) = (index.model().next_id() as usize, pick(random, &[0, 1, 1, 3, 20, 60]));
+            let next = index.model().next_id() as usize;
+            let added = pick(random, &[0, 1, 1, 3, 20, 60]);
             let among = pick(random, &[2, 2000]);
             let mut take = || live.remove(live.len() - 1 - random.random_range(0..among));
             let removed: Vec<u32> = (0..[0, 0, 1, 9][(next + added) % 4]).map(|_| take()).collect();
@@ -367,10 +366,8 @@ fn an_index_takes_any_run_of_changes_in_few_segments() {
             assert!(sizes.iter().sum::<usize>() == live.len() && sizes.windows(2).all(|pair| pair[0] > 16 * pair[1]));
             most_segments = most_segments.max(sizes.len());
             let stored: Vec<_> = live.iter().map(|&id| points[id as usize].clone()).collect();
-            let (truth, reloaded) = (
-                Truth::new(&stored, queries, distance),
-                Index::from_bytes(&index.to_bytes()),
-            );
+            let truth = Truth::new(&stored, queries, distance);
+            let reloaded = Index::from_bytes(&index.to_bytes());
             let split = reloaded
                 .unwrap()
                 .with_workers(Workers {
@@ -398,7 +395,8 @@ fn an_index_takes_any_run_of_changes_in_few_segments() {
             }
         }
         assert!(most_segments > 1, "seed {seed}");
-        let (rebuilt, exact) = (Index::from(index.model().rebuilt().unwrap()), Search::exact(10));
+        let rebuilt = Index::from(index.model().rebuilt().unwrap());
+        let exact = Search::exact(10);
         assert_eq!(rebuilt.model().segment_sizes(), [live.len()]);
         assert_eq!(
             rebuilt.search(&dense(queries), exact).unwrap(),

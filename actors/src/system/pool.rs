@@ -138,7 +138,8 @@ impl<W: Workload> Pool<W> {
     where
         S: Iterator<Item = Result<(T, W::Queries), Error>> + Send + 'static,
     {
-        let (pool, (sender, receiver)) = (Arc::clone(self), mpsc::sync_channel(self.workers.window()));
+        let pool = Arc::clone(self);
+        let (sender, receiver) = mpsc::sync_channel(self.workers.window());
         let draw = move || {
             for batch in batches {
                 let failed = batch.is_err();

@@ -92,7 +92,8 @@ impl<W: Workload> Schedule<W> {
             reply,
         }: Arrival<W>,
     ) {
-        let (len, (fewest, most)) = (W::count(&queries), workload.batch_sizes());
+        let len = W::count(&queries);
+        let (fewest, most) = workload.batch_sizes();
         let sharers = if self.divides(&workload) {
             1
         } else {
@@ -164,7 +165,8 @@ impl<W: Workload> Schedule<W> {
 
     /// Books what a worker made of a step.
     pub fn settle(&mut self, worker: usize, attempt: Attempt<W>, receipt: Receipt<W>) {
-        let (batch, failures) = (&attempt.step.batch, attempt.failures + 1);
+        let batch = &attempt.step.batch;
+        let failures = attempt.failures + 1;
         let Some(found) = self.in_flight.get_mut(&batch.number) else {
             return;
         };

@@ -61,15 +61,13 @@ impl<W: Workload> Handler<Perform<W>> for ClassifierActor<W> {
     type Result = MessageResult<Perform<W>>;
 
     fn handle(&mut self, Perform(step): Perform<W>, context: &mut Context<Self>) -> Self::Result {
-        let (
-            Batch {
-                workload,
-                queries,
-                board,
-                ..
-            },
-            scratch,
-        ) = (&*step.batch, &mut self.scratch);
+        let Batch {
+            workload,
+            queries,
+            board,
+            ..
+        } = &*step.batch;
+        let scratch = &mut self.scratch;
         // Unwind-safe because the only thing changed is the scratch, and after a panic it goes with the actor.
         let outcome = catch_unwind(AssertUnwindSafe(|| match &step.action {
             Action::Answer => workload.answer(queries, scratch).map(Receipt::Answered),

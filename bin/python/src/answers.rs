@@ -34,7 +34,8 @@ pub fn distribution(top: Option<usize>) -> Distribution {
 
 /// Each listed class with its share of the votes. The predicted one is the greatest, by one ulp if a tie rule chose.
 pub fn probabilities(prediction: &Prediction) -> impl Iterator<Item = (u32, f64)> {
-    let (winner, total) = (prediction.class, prediction.total_score.max(f64::MIN_POSITIVE));
+    let winner = prediction.class;
+    let total = prediction.total_score.max(f64::MIN_POSITIVE);
     let others = prediction
         .distribution
         .iter()

@@ -53,7 +53,8 @@ impl Index {
 
     #[staticmethod]
     fn build(py: Python<'_>, matrix: Matrix<'_>, parameters: Parameters<'_>) -> PyResult<Index> {
-        let (vectors, options) = (matrix.vectors()?, parameters.index_options()?);
+        let vectors = matrix.vectors()?;
+        let options = parameters.index_options()?;
         waiting::run(py, parameters.workers()?, move |_| {
             nimbl::vectors::Index::build(&vectors, &options).map(Index)
         })
@@ -76,11 +77,9 @@ impl Index {
 
     /// The changed index, and the first of the new ids.
     fn updated(&self, py: Python<'_>, add: Option<Matrix<'_>>, remove: Vec<u32>) -> PyResult<(Index, u32)> {
-        let (model, workers, add) = (
-            self.0.model(),
-            self.0.workers(),
-            add.map(|add| add.vectors()).transpose()?,
-        );
+        let model = self.0.model();
+        let workers = self.0.workers();
+        let add = add.map(|add| add.vectors()).transpose()?;
         waiting::run(py, workers, move |_| {
             let updated = nimbl::vectors::Index::from(model.updated(add.as_ref(), &remove)?);
             Ok((Index(updated.with_workers(workers)?), model.next_id()))
@@ -139,7 +138,8 @@ pub fn cluster<'py>(
     matrix: Matrix<'_>,
     parameters: Parameters<'_>,
 ) -> PyResult<[Bound<'py, PyArray1<u32>>; 2]> {
-    let (vectors, options) = (matrix.vectors()?, parameters.index_options()?);
+    let vectors = matrix.vectors()?;
+    let options = parameters.index_options()?;
     let clustering = waiting::run(py, parameters.workers()?, move |_| {
         Ok(Clustering::new(&vectors, &options)?)
     })?;

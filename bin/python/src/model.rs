@@ -86,7 +86,8 @@ impl Model {
     }
 
     fn updated(&self, py: Python<'_>, table: Table<'_>, classes: Table<'_>, remove: bool) -> PyResult<Model> {
-        let (examples, mut changes) = (table.examples(&classes)?, Changes::default());
+        let examples = table.examples(&classes)?;
+        let mut changes = Changes::default();
         *(if remove { &mut changes.remove } else { &mut changes.add }) = examples;
         self.derive(py, move |model| model.updated(&changes))
     }
@@ -134,7 +135,8 @@ impl Model {
     /// Converts each chunk while the actors search those before it.
     fn answer<'py>(&self, py: Python<'py>, table: Table<'py>, wanted: Wanted) -> PyResult<Bound<'py, PyTuple>> {
         let model = self.classifier.model();
-        let (mut answers, mut window) = (Answers::new(py, &model, wanted), VecDeque::new());
+        let mut answers = Answers::new(py, &model, wanted);
+        let mut window = VecDeque::new();
         if self.classifier.is_too_few_to_share(table.len()) {
             let queries = self.queries(&table, 0..table.len(), wanted)?;
             answers.extend(py.detach(|| self.classifier.answer(queries)).or_raise()?)?;
@@ -184,7 +186,8 @@ impl Model {
         wanted: Wanted,
         found: Vec<PyBackedBytes>,
     ) -> PyResult<Bound<'py, PyTuple>> {
-        let (model, queries) = (self.classifier.model(), self.queries(&table, 0..table.len(), wanted)?);
+        let model = self.classifier.model();
+        let queries = self.queries(&table, 0..table.len(), wanted)?;
         let mut answers = Answers::new(py, &model, wanted);
         answers.extend(parts::finish(py, &*model, &queries, &found)?)?;
         answers.finish()

@@ -60,10 +60,8 @@ impl Table<'_> {
     }
 
     pub fn chunks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (len, size) = (
-            self.len(),
-            (CHUNK_CELLS / self.width.max(1)).clamp(CHUNK_ROWS.0, CHUNK_ROWS.1),
-        );
+        let len = self.len();
+        let size = (CHUNK_CELLS / self.width.max(1)).clamp(CHUNK_ROWS.0, CHUNK_ROWS.1);
         (0..len).step_by(size).map(move |start| start..len.min(start + size))
     }
 
@@ -89,7 +87,8 @@ impl Table<'_> {
             let place = |row: usize, column: usize| (row - origin, first + column);
             match block {
                 Block::Objects(block) => {
-                    let (py, block) = (block.py(), block.as_array());
+                    let py = block.py();
+                    let block = block.as_array();
                     places.try_for_each(|(row, column)| {
                         cells.put(place(row, column), |text| spell(text, block[(row, column)].bind(py)))
                     })
@@ -107,7 +106,8 @@ impl Table<'_> {
                     })
                 }
                 Block::Strings(block) => {
-                    let (length, points) = (block.shape()[2], block.as_slice()?);
+                    let length = block.shape()[2];
+                    let points = block.as_slice()?;
                     places.try_for_each(|(row, column)| {
                         let points = &points[(row * width + column) * length..][..length];
                         cells.put(place(row, column), |text| Ok(spell_points(text, points)))
@@ -130,7 +130,8 @@ impl Table<'_> {
         }
         let convert = |rows: Range<usize>| {
             breathe(self.rows.py())?;
-            let (features, classes) = (self.convert(rows.clone(), &[])?, classes.convert(rows, &[])?);
+            let features = self.convert(rows.clone(), &[])?;
+            let classes = classes.convert(rows, &[])?;
             Ok(Examples {
                 features,
                 classes,
@@ -165,10 +166,8 @@ struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     fn new(rows: usize, width: usize, first_row: usize, numeric: &'a [bool]) -> Self {
-        let (text, spans) = (
-            Vec::with_capacity(8 * rows * width),
-            vec![Span::default(); rows * width],
-        );
+        let text = Vec::with_capacity(8 * rows * width);
+        let spans = vec![Span::default(); rows * width];
         Cells {
             text,
             spans,
@@ -189,7 +188,8 @@ impl<'a> Cells<'a> {
             && self.numeric.get(column) == Some(&true)
             && Decimal::Point.respell(&self.text[start..]).is_none()
         {
-            let (row, value) = (self.first_row + row, self.text[start..].into());
+            let row = self.first_row + row;
+            let value = self.text[start..].into();
             return Err(exception(EngineError::NotANumber {
                 feature: column,
                 row,

@@ -31,7 +31,8 @@ fn outcome(reports: &[Report], log: &[u8]) -> (f64, String) {
 /// Does what the flags say. Returns the accuracy over all rows tested, and the log.
 #[pyfunction]
 pub fn evaluate(py: Python<'_>, flags: Vec<OsString>) -> PyResult<(f64, String)> {
-    let (settings, mut log) = (settings(flags)?, Vec::new());
+    let settings = settings(flags)?;
+    let mut log = Vec::new();
     waiting::run(py, Workers::default(), move |_| {
         Ok(outcome(&nimbl_cli::timbl::run(&settings, &mut log)?, &log))
     })
@@ -47,13 +48,11 @@ pub struct Session {
 impl Session {
     /// Classifies a line as the reader of test files would cut it.
     fn classify_line(&self, line: &[u8], distribution: Distribution) -> Result<Prediction, Error> {
-        let (classifier, details) = (
-            &self.session.classifier,
-            Details {
-                distribution,
-                neighbours: None,
-            },
-        );
+        let classifier = &self.session.classifier;
+        let details = Details {
+            distribution,
+            neighbours: None,
+        };
         let layout = Layout {
             suffix: Suffix::None,
             ..self.session.layout
@@ -98,7 +97,8 @@ impl Session {
     /// The label, the distribution, the distance, and whether a tree algorithm matched nothing.
     fn classify<'py>(&self, py: Python<'py>, line: &[u8], normalise: bool) -> PyResult<Bound<'py, PyTuple>> {
         let mut prediction = py.detach(|| self.classify_line(line, Distribution::All)).or_raise()?;
-        let (fields, model) = (self.settings.fields(), self.session.classifier.model());
+        let fields = self.settings.fields();
+        let model = self.session.classifier.model();
         prediction.rescale(fields.normalisation, fields.beam, &model);
         let total = if normalise {
             prediction.distribution.iter().map(|own| own.score).sum()
@@ -121,7 +121,9 @@ impl Session {
 
     /// Writes TiMBL's output file. Returns the accuracy and the log.
     fn test(&self, py: Python<'_>, test: PathBuf, output: PathBuf) -> PyResult<(f64, String)> {
-        let (session, mut settings, mut log) = (self.session.clone(), self.settings.clone(), Vec::new());
+        let session = self.session.clone();
+        let mut settings = self.settings.clone();
+        let mut log = Vec::new();
         settings.files.output = Some(output);
         waiting::run(py, Workers::default(), move |_| {
             Ok(outcome(&[session.test(&settings, &test, &mut log)?], &log))
@@ -129,7 +131,8 @@ impl Session {
     }
 
     fn save(&self, py: Python<'_>, base: PathBuf, weights: PathBuf) -> PyResult<()> {
-        let (model, format) = (self.session.classifier.model(), self.session.layout.format);
+        let model = self.session.classifier.model();
+        let format = self.session.layout.format;
         let node_counts = self.settings.fields().node_counts;
         waiting::run(py, Workers::default(), move |_| {
             let style = BaseStyle {

@@ -28,7 +28,8 @@ pub struct Training {
 impl Training {
     #[new]
     fn new(py: Python<'_>, table: Table<'_>, classes: Table<'_>, parameters: Parameters<'_>) -> PyResult<Training> {
-        let (options, workers) = (parameters.options()?, parameters.workers()?);
+        let options = parameters.options()?;
+        let workers = parameters.workers()?;
         let mut dataset = Dataset::default();
         dataset.schema = Schema {
             feature_names: parameters.get("feature_names")?,
@@ -80,7 +81,8 @@ impl Training {
 
     /// Uses the data up.
     fn train(&mut self, py: Python<'_>) -> PyResult<Model> {
-        let (dataset, options) = (std::mem::take(&mut self.dataset), self.options.clone());
+        let dataset = std::mem::take(&mut self.dataset);
+        let options = self.options.clone();
         waiting::run(py, self.workers, move |_| {
             Ok(Classifier::train(dataset, &options)?.into())
         })
@@ -93,7 +95,8 @@ impl Training {
         grid: Parameters<'_>,
         aim: Parameters<'_>,
     ) -> PyResult<Vec<(usize, usize, Scores<'py>)>> {
-        let (base, dataset) = (self.options.clone(), std::mem::take(&mut self.dataset));
+        let base = self.options.clone();
+        let dataset = std::mem::take(&mut self.dataset);
         let tuner = Tuner {
             base,
             grid: grid.grid()?,
@@ -118,7 +121,8 @@ impl Training {
 
     /// Uses the data up. Returns the model of all rows, each row's predicted class, the accuracy and the macro F-score.
     fn leave_one_out<'py>(&mut self, py: Python<'py>) -> PyResult<(Model, Bound<'py, PyArray1<u32>>, f64, f64)> {
-        let (dataset, options) = (std::mem::take(&mut self.dataset), self.options.clone());
+        let dataset = std::mem::take(&mut self.dataset);
+        let options = self.options.clone();
         let (model, winners, report) = waiting::run(py, self.workers, move |interest| {
             let evaluation = LeaveOneOut::new(dataset, &options, false)?;
             let mut winners = Vec::new();

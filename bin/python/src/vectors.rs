@@ -39,7 +39,8 @@ impl Matrix<'_> {
 }
 
 fn sparse(offsets: &[i64], indices: &[i64], values: &[f32], width: usize) -> PyResult<Vectors> {
-    let (mut rows, mut entries) = (SparseRows::with_dimensions(width).or_raise()?, Vec::new());
+    let mut rows = SparseRows::with_dimensions(width).or_raise()?;
+    let mut entries = Vec::new();
     for ends in offsets.windows(2) {
         let span = ends[0] as usize..ends[1] as usize;
         let row = indices.get(span.clone()).zip(values.get(span));

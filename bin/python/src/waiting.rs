@@ -40,8 +40,10 @@ pub fn run<T: Send + 'static>(
     let pool = pool
         .map_err(|error| Error::Thread(std::io::Error::other(error)))
         .or_raise()?;
-    let ((sender, receiver), interest) = (mpsc::channel(), Arc::new(Interest::default()));
-    let (theirs, caller) = (Arc::clone(&interest), thread::current());
+    let (sender, receiver) = mpsc::channel();
+    let interest = Arc::new(Interest::default());
+    let theirs = Arc::clone(&interest);
+    let caller = thread::current();
     pool.spawn(move || {
         _ = sender.send(catch_unwind(AssertUnwindSafe(|| work(&theirs))));
         caller.unpark();

@@ -73,13 +73,11 @@ impl Indexing {
             seed: self.seed.unwrap_or(0),
         };
         options.check()?;
-        let (input, read) = (
-            Input::open(path)?,
-            VectorOptions {
-                allow_missing: options.standardise,
-                ..read
-            },
-        );
+        let input = Input::open(path)?;
+        let read = VectorOptions {
+            allow_missing: options.standardise,
+            ..read
+        };
         let data = if purpose == Purpose::Classifying {
             VectorData::read_labelled(input, &read)?
         } else {

@@ -28,10 +28,8 @@ struct Form {
 
 impl Form {
     fn options(&self) -> VectorOptions {
-        let (format, header) = (
-            self.format.as_deref().unwrap_or_default(),
-            (self.header || self.no_header).then_some(self.header),
-        );
+        let format = self.format.as_deref().unwrap_or_default();
+        let header = (self.header || self.no_header).then_some(self.header);
         let table = ReadOptions {
             format: format.parse().ok(),
             header,

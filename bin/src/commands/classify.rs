@@ -62,10 +62,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let (emit, details) = arguments.what_to_write()?;
     arguments.learner.learning.check()?;
-    let (test, mut outputs) = (
-        Input::open(&arguments.test)?,
-        outputs_apart_from([&arguments.source, &arguments.test])?,
-    );
+    let test = Input::open(&arguments.test)?;
+    let mut outputs = outputs_apart_from([&arguments.source, &arguments.test])?;
     let output = outputs.create(&arguments.output)?;
     let mut json = arguments.reporting.open(&mut outputs)?;
     let workers = arguments.sharing.start()?;
@@ -73,7 +71,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         .learner
         .learn(&arguments.source, Some(&arguments.test), &output, workers)?;
 
-    let (started, name, size) = (Instant::now(), test.name().to_string(), test.size());
+    let started = Instant::now();
+    let name = test.name().to_string();
+    let size = test.size();
     let (mut report, batches) = arguments.start(learned, test, details)?;
     let mut writer = Writer::new(output, emit);
     let rows = write_all(batches, &mut writer, &mut report, &name, size)?;
@@ -99,7 +99,9 @@ fn write_all(
     name: &str,
     size: Option<u64>,
 ) -> Result<usize, Error> {
-    let (bar, mut rows, mut skips) = (progress("classifying", size), 0, Skips::default());
+    let bar = progress("classifying", size);
+    let mut rows = 0;
+    let mut skips = Skips::default();
     for batch in batches {
         let (records, predictions) = batch?;
         bar.suspend(|| writer.write(&records, &predictions))?;
@@ -148,11 +150,9 @@ impl Arguments {
         match learned {
             Learned::Symbolic(classifier) => {
                 let model = classifier.model().with_search(self.method, self.sharing.instructions)?;
-                let (report, normalise, beam) = (
-                    Report::of(&model),
-                    self.normalise,
-                    self.beam.map(|width| width as usize),
-                );
+                let report = Report::of(&model);
+                let normalise = self.normalise;
+                let beam = self.beam.map(|width| width as usize);
                 let classifier = Classifier::from(model.clone()).with_workers(classifier.workers())?;
                 let rescale = move |(records, mut predictions): (Records, Vec<Prediction>)| {
                     predictions

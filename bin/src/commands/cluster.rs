@@ -37,7 +37,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let mut outputs = outputs_apart_from([&arguments.data])?;
     let mut labels = ArrayWriter::create(&arguments.output, &mut outputs)?;
     let mut plot = arguments.plot.as_ref().map(|path| outputs.create(path)).transpose()?;
-    let (started, spinner) = (Instant::now(), progress("clustering", None));
+    let started = Instant::now();
+    let spinner = progress("clustering", None);
     let (data, options) = arguments.indexing.read(
         &arguments.data,
         arguments.reading.options(),
@@ -55,14 +56,12 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let mut sizes = vec![0; clustering.clusters];
     clustering.labels.iter().for_each(|&label| sizes[label as usize] += 1);
     let sizes: Vec<_> = sizes.iter().map(usize::to_string).collect();
-    let (clusters, standardised) = (
-        count(clustering.clusters, "cluster", "clusters"),
-        if options.standardise {
-            " after standardising"
-        } else {
-            ""
-        },
-    );
+    let clusters = count(clustering.clusters, "cluster", "clusters");
+    let standardised = if options.standardise {
+        " after standardising"
+    } else {
+        ""
+    };
     let rows = if clustering.labels.len() == 1 { "row" } else { "rows" };
     say_done(
         format_args!("found {clusters} of {} {rows}{standardised}", sizes.join(", ")),

@@ -55,7 +55,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let mut outputs = outputs_apart_from(&arguments.data)?;
     let mut json = arguments.reporting.open(&mut outputs)?;
 
-    let (started, spinner) = (Instant::now(), progress("evaluating", None));
+    let started = Instant::now();
+    let spinner = progress("evaluating", None);
     let (dataset, origin, options) = read_whole(&arguments.data, &arguments.reading, &arguments.learning, &spinner)?;
     let (whole, folds) = arguments
         .evaluate(dataset, &origin.sizes(), &options)
@@ -100,7 +101,8 @@ impl Arguments {
             )?,
             _ => Folds::consecutive(sizes)?,
         };
-        let (mut whole, folds) = (Report::new(dataset.class_labels()), folds.evaluate(&dataset, options)?);
+        let mut whole = Report::new(dataset.class_labels());
+        let folds = folds.evaluate(&dataset, options)?;
         folds.iter().for_each(|fold| whole.absorb(fold));
         Ok((whole, folds))
     }

@@ -30,7 +30,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
     let output = outputs_apart_from([&arguments.vectors])?.create(&arguments.output)?;
-    let (started, spinner) = (Instant::now(), progress("indexing", None));
+    let started = Instant::now();
+    let spinner = progress("indexing", None);
     let (data, options) = arguments.indexing.read(
         &arguments.vectors,
         arguments.reading.options(),
@@ -41,10 +42,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let index = Index::from(index.with_columns(data.columns));
     index.save_to(output)?;
     drop(spinner);
-    let (vectors, buckets) = (
-        count(index.model().len(), "vector", "vectors"),
-        count(index.model().buckets(), "bucket", "buckets"),
-    );
+    let vectors = count(index.model().len(), "vector", "vectors");
+    let buckets = count(index.model().buckets(), "bucket", "buckets");
     say_done(format_args!("indexed {vectors} in {buckets}"), started);
     Ok(())
 }

@@ -24,7 +24,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let (path, mut output) = (&arguments.file, outputs_apart_from([&arguments.file])?.create("-")?);
+    let path = &arguments.file;
+    let mut output = outputs_apart_from([&arguments.file])?.create("-")?;
     let bytes = Input::open(path)?.size();
     match kind_of(path) {
         Some(Kind::Index) => {
@@ -35,7 +36,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         }
         Some(Kind::Cnns) => {
             let classifier = CnnsClassifier::open(path)?;
-            let (k, classes) = (classifier.model().k(), classifier.model().classes().len());
+            let k = classifier.model().k();
+            let classes = classifier.model().classes().len();
             output.write_with(|output| writeln!(output, "algorithm   cnns\nk           {k}\nclasses     {classes}"))?;
             output.write_with(|output| describe_index(classifier.model().index(), bytes, output))?;
         }

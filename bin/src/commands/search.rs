@@ -50,23 +50,24 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         effort: Effort::of(arguments.exact, arguments.probes, arguments.recall),
     };
     search.check()?;
-    let (queries, mut outputs) = (
-        Input::open(&arguments.queries)?,
-        outputs_apart_from([&arguments.index, &arguments.queries])?,
-    );
+    let queries = Input::open(&arguments.queries)?;
+    let mut outputs = outputs_apart_from([&arguments.index, &arguments.queries])?;
     let mut ids = ArrayWriter::create(&arguments.output, &mut outputs)?;
     let mut distances = arguments
         .distances
         .as_ref()
         .map(|path| ArrayWriter::create(path, &mut outputs))
         .transpose()?;
-    let (workers, mut index) = (arguments.sharing.start()?, Index::open(&arguments.index)?);
+    let workers = arguments.sharing.start()?;
+    let mut index = Index::open(&arguments.index)?;
     if let Some(instructions) = arguments.sharing.instructions {
         index = index.model().with_instructions(instructions)?.into();
     }
     let index = index.with_workers(workers)?;
 
-    let (started, spinner, mut rows) = (Instant::now(), progress("searching", None), 0);
+    let started = Instant::now();
+    let spinner = progress("searching", None);
+    let mut rows = 0;
     for batch in index.search_file(queries, &arguments.reading.options(), search)? {
         let (warnings, answers) = batch?;
         warn(&warnings, &spinner);

@@ -47,7 +47,9 @@ impl Source {
     /// Opens or trains the model. A first row that the `test` file repeats is a header. What does not fit in memory
     /// goes beside the `output`, since the temporary folder is often memory too.
     pub fn learn(&self, path: &Path, test: Option<&Path>, output: &Output, workers: Workers) -> Result<Learned, Error> {
-        let (spinner, kind, companion) = (progress("learning", None), kind_of(path), test.map(Path::to_path_buf));
+        let spinner = progress("learning", None);
+        let kind = kind_of(path);
+        let companion = test.map(Path::to_path_buf);
         let verify = if self.no_verify { Verify::Manifest } else { Verify::All };
         let trains_cnns = kind.is_none() && self.learning.wants_cnns();
         if !self.indexing.is_unset() && !trains_cnns {
@@ -78,7 +80,8 @@ impl Source {
     }
 
     fn train_cnns(&self, path: &Path, companion: Option<PathBuf>, spinner: &ProgressBar) -> Result<CnnsModel, Error> {
-        let ((k, ignore), read) = (self.learning.for_cnns()?, self.reading.for_vectors());
+        let (k, ignore) = self.learning.for_cnns()?;
+        let read = self.reading.for_vectors();
         if self.memory.is_some() {
             refuse("cnns holds all its vectors in memory; leave --memory out")?;
         }
@@ -114,7 +117,8 @@ pub fn read_whole(
 ) -> Result<(Dataset, Origin, Options), Error> {
     let inputs = paths.iter().map(Input::open).collect::<Result<Vec<_>, _>>()?;
     let training = Reader::training_from(inputs, &reading.options()?)?;
-    let (recognised, Training { dataset, origin }) = (training.options(), training);
+    let recognised = training.options();
+    let Training { dataset, origin } = training;
     let options = learning.apply(recognised, &dataset.schema, dataset.width())?;
     spinner.suspend(|| origin.notes(&options).iter().for_each(say));
     Ok((dataset, origin, options))

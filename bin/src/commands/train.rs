@@ -48,10 +48,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
                 )
             }
         };
-    let (features, classes) = (
-        count(features, "feature", "features"),
-        count(classes, "class", "classes"),
-    );
+    let features = count(features, "feature", "features");
+    let classes = count(classes, "class", "classes");
     say_done(
         format_args!(
             "learned {} with {features} and {classes}{chosen}",

@@ -67,7 +67,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let mut model_file = create(&arguments.output)?;
     let mut score_file = create(&arguments.scores)?;
     let mut output = outputs.create("-")?;
-    let (started, spinner) = (Instant::now(), progress("tuning", None));
+    let started = Instant::now();
+    let spinner = progress("tuning", None);
     let (dataset, origin, base) = read_whole(
         std::slice::from_ref(&arguments.data),
         &arguments.reading,
@@ -75,15 +76,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         &spinner,
     )?;
 
-    let (tuner, mut number) = (
-        Tuner {
-            base,
-            grid: arguments.grid(),
-            objective: arguments.objective,
-            seed: arguments.seed,
-        },
-        0,
-    );
+    let tuner = Tuner {
+        base,
+        grid: arguments.grid(),
+        objective: arguments.objective,
+        seed: arguments.seed,
+    };
+    let mut number = 0;
     let show = |round: &Round| {
         number += 1;
         spinner.suspend(|| {
@@ -96,7 +95,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     };
     let rounds = tuner.run(&dataset, show).map_err(|error| origin.locate(error))?;
     let best = &rounds[rounds.len() - 1].best().0;
-    let (own, theirs) = (spell(best, &dataset.schema), timbl::spell(best, dataset.width()));
+    let own = spell(best, &dataset.schema);
+    let theirs = timbl::spell(best, dataset.width());
     if let Some(file) = &mut score_file {
         write_scores(&rounds, file)?;
     }

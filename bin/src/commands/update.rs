@@ -49,8 +49,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let result = arguments.output.as_ref().unwrap_or(&arguments.model);
     let output = outputs.updating(&[&arguments.model], &[result])?.create(result)?;
     let open = |path: &Option<PathBuf>| path.as_ref().map(Input::open).transpose();
-    let (add, remove) = (open(&arguments.add)?, open(&arguments.remove)?);
-    let (started, spinner) = (Instant::now(), progress("updating", None));
+    let add = open(&arguments.add)?;
+    let remove = open(&arguments.remove)?;
+    let started = Instant::now();
+    let spinner = progress("updating", None);
     let summary = match kind_of(&arguments.model) {
         Some(Kind::Index) => arguments.update_index(add, remove, output, &spinner)?,
         Some(Kind::Cnns) => refuse("a CNNS model chose its k and its scaling from its data; train it again")?,
@@ -82,10 +84,8 @@ impl Arguments {
             classifier = classifier.model().pruned()?.into();
         }
         classifier.save_to(output)?;
-        let (model, now) = (
-            classifier.model(),
-            count(classifier.model().instances(), "instance", "instances"),
-        );
+        let model = classifier.model();
+        let now = count(classifier.model().instances(), "instance", "instances");
         Ok(match model.tree_size().filter(|_| self.prune) {
             Some(nodes) => format!("pruned {now} to {}", count(nodes, "node", "nodes")),
             None => format!("went from {before} to {now}"),
@@ -102,7 +102,8 @@ impl Arguments {
         if self.prune {
             refuse("an index cannot be pruned; leave --prune out")?;
         }
-        let (mut index, read) = (Index::open(&self.model)?, self.reading.for_vectors());
+        let mut index = Index::open(&self.model)?;
+        let read = self.reading.for_vectors();
         let before = indicatif::HumanCount(index.model().len() as u64);
         let added = add
             .map(|input| VectorData::read_for(input, &read, &index.model()))

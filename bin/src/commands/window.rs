@@ -31,7 +31,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    let (input, started) = (Input::open(&arguments.data)?, Instant::now());
+    let input = Input::open(&arguments.data)?;
+    let started = Instant::now();
     let mut output = outputs_apart_from([&arguments.data])?.create(&arguments.output)?;
     let window = Window {
         left: arguments.left,

@@ -23,10 +23,13 @@ fn evaluated_data(settings: &Settings) -> Result<PathBuf, EngineError> {
 }
 
 pub fn leave_one_out(settings: &Settings, written: &mut Written, log: &mut Log<'_>) -> Result<Report, Error> {
-    let (data, mut dataset, mut batches) = (evaluated_data(settings)?, Dataset::default(), Vec::new());
+    let data = evaluated_data(settings)?;
+    let mut dataset = Dataset::default();
+    let mut batches = Vec::new();
     let mut reader = DataReader::new(Input::open(&data)?, settings.layout);
     reader.read_into(&mut dataset, |batch| batches.push(batch))?;
-    let (layout, places) = (reader.layout(), reader.into_places());
+    let layout = reader.layout();
+    let places = reader.into_places();
     let options = settings.options(settings.defaults(), dataset.width())?;
     let evaluation = LeaveOneOut::new(dataset, &options, settings.sloppy).map_err(|error| places.locate(error))?;
     let model = evaluation.model();
@@ -65,7 +68,9 @@ pub fn cross_validate(settings: &Settings, written: &mut Written, log: &mut Log<
         .iter()
         .map(|(_, name)| settings.input_path(Path::new(name)))
         .collect();
-    let (mut dataset, mut layout, mut places) = (Dataset::default(), settings.layout, Places::default());
+    let mut dataset = Dataset::default();
+    let mut layout = settings.layout;
+    let mut places = Places::default();
     let mut read = vec![Vec::new(); files.len()];
     for (file, batches) in files.iter().zip(&mut read) {
         let mut reader = DataReader::new(Input::open(file)?, layout);
@@ -91,10 +96,8 @@ pub fn cross_validate(settings: &Settings, written: &mut Written, log: &mut Log<
             let own = predictions.by_ref().take(batch.examples.features.len()).collect();
             Ok((batch, own))
         });
-        let (path, inputs) = (
-            settings.in_output_folder(file.with_added_extension("cv")),
-            [&files[fold..], &files[..fold]].concat(),
-        );
+        let path = settings.in_output_folder(file.with_added_extension("cv"));
+        let inputs = [&files[fold..], &files[..fold]].concat();
         reports.push(
             Test {
                 model: &model,

@@ -151,7 +151,8 @@ impl Test<'_> {
         log.say(format_args!("Starting to test, Testfile: {}", self.inputs[0].display()))?;
         log.say(format_args!("Writing output in:          {}", self.path.display()))?;
 
-        let (mut report, mut format) = (Report::of(self.model), None);
+        let mut report = Report::of(self.model);
+        let mut format = None;
         for answer in answers {
             let (batch, predictions) = answer?;
             let classes = batch.examples.classes.composed()?;

@@ -37,7 +37,8 @@ impl Settings {
             Algorithm::Tribl => format!("TRIBL-{}", options.tribl_depth),
             other => other.to_string().to_uppercase(),
         };
-        let (mut parts, weighting) = (vec![algorithm], weighting_name(&options.weighting).to_string());
+        let mut parts = vec![algorithm];
+        let weighting = weighting_name(&options.weighting).to_string();
         if options.algorithm == Algorithm::IgTree {
             parts.push(weighting);
         } else {

@@ -65,7 +65,8 @@ pub struct Session {
 impl Session {
     /// Learns from the file of `-f`, loads that of `-i`, or adds the one to the other.
     pub fn start(settings: &Settings) -> Result<Session, Error> {
-        let (files, mut layout) = (&settings.files, settings.layout);
+        let files = &settings.files;
+        let mut layout = settings.layout;
         let load = |base| {
             nimbl::timbl::load(base, layout.format, |options, _, width| {
                 settings.options(options, width)
@@ -118,7 +119,8 @@ impl Session {
         written: &mut Written,
         log: &mut dyn Write,
     ) -> Result<Report, Error> {
-        let (model, test) = (self.classifier.model(), settings.input_path(test));
+        let model = self.classifier.model();
+        let test = settings.input_path(test);
         written.before_reading(&test)?;
         let details = settings.fields().details(model.options());
         settings.check_fields(model.options())?;
@@ -157,14 +159,16 @@ impl Session {
         written: &mut Written,
         log: &mut dyn Write,
     ) -> Result<Vec<Report>, Error> {
-        let (mut settings, mut reports) = (settings.clone(), Vec::new());
+        let mut settings = settings.clone();
+        let mut reports = Vec::new();
         for (line, flags) in timbl::read_list(Input::open(list)?)? {
             let at_line = |error: EngineError| FileError::Line {
                 file: list.display().to_string(),
                 line,
                 problem: error.to_string(),
             };
-            (settings.files.test, settings.files.output) = (None, None);
+            settings.files.test = None;
+            settings.files.output = None;
             settings.typed.clear();
             settings
                 .amend(flags.split_whitespace().map(Into::into))

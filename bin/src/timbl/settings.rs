@@ -149,10 +149,8 @@ impl Settings {
 
     /// Refuses flags that do not go together, before any data is read.
     pub(super) fn check(&self) -> Result<(), EngineError> {
-        let (is, loads) = (
-            |algorithm| self.learning.symbolic_algorithm() == Some(algorithm),
-            self.files.base.is_some(),
-        );
+        let is = |algorithm| self.learning.symbolic_algorithm() == Some(algorithm);
+        let loads = self.files.base.is_some();
         let faults = [
             (
                 is(Algorithm::Tribl) && self.learning.tribl_depth.is_none(),
@@ -193,7 +191,8 @@ impl Settings {
 
     /// Refuses output that a model with these options cannot give.
     pub(super) fn check_fields(&self, options: &Options) -> Result<(), EngineError> {
-        let (fields, tree) = (self.fields(), options.algorithm == Algorithm::IgTree);
+        let fields = self.fields();
+        let tree = options.algorithm == Algorithm::IgTree;
         if tree && fields.shows_neighbours() {
             refuse("IGTree has no neighbours to show; leave out +v n and +v k")
         } else if tree && fields.distribution && !options.node_counts {

@@ -67,7 +67,8 @@ fn metric(name: &str) -> Option<Metric> {
 
 pub fn metrics(text: &str) -> Option<Metrics> {
     let mut groups = text.split(':');
-    let (global, mut exceptions) = (metric(groups.next()?)?, Vec::new());
+    let global = metric(groups.next()?)?;
+    let mut exceptions = Vec::new();
     for group in groups.filter(|group| !group.is_empty()) {
         let (name, list) = group.split_at(group.find(|letter: char| letter.is_ascii_digit())?);
         for run in list.split(',') {

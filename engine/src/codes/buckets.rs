@@ -45,7 +45,8 @@ impl Buckets {
         point: impl Fn(u32) -> (&'a [f32], f32) + Sync,
         centre: impl Fn(usize) -> &'a [f32] + Sync,
     ) -> Buckets {
-        let (mut slots, mut first_tiles) = (Vec::new(), vec![0]);
+        let mut slots = Vec::new();
+        let mut first_tiles = vec![0];
         for members in members {
             slots.extend(members.iter().copied().map(Some));
             slots.resize(slots.len().next_multiple_of(TILE), None);
@@ -198,7 +199,8 @@ struct Sieve<'a, J> {
 impl<J: Judge> Visit for Sieve<'_, J> {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
-        let (gate, mut least) = (&mut self.gates[query as usize], f32x16::splat(simd, f32::INFINITY));
+        let gate = &mut self.gates[query as usize];
+        let mut least = f32x16::splat(simd, f32::INFINITY);
         // Most visits find nothing, and looking without a branch is the faster way to learn that.
         for tile in 0..products.tiles() {
             least = least.min(products.bounds(simd, tile, gate.slack));

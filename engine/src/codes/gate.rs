@@ -21,14 +21,16 @@ impl Gate {
     #[inline]
     pub fn within(query: Rounding, distance: f64) -> Gate {
         // The rounded query and point are at most `reach` plus the point's error apart. Squared, that is the bound.
-        let (reach, norm) = (distance * (1.0 + 1e-4) + f64::from(query.error), f64::from(query.norm));
+        let reach = distance * (1.0 + 1e-4) + f64::from(query.error);
+        let norm = f64::from(query.norm);
         Gate::new(2.0 * reach, reach * reach - norm * norm)
     }
 
     /// For the points whose product with the query, negated, is at most `score`.
     #[inline]
     pub fn of_products(query: Rounding, score: f64) -> Gate {
-        let (norm, error) = (f64::from(query.norm), f64::from(query.error));
+        let norm = f64::from(query.norm);
+        let error = f64::from(query.error);
         Gate::new((norm + error).max(error / f64::from(QUERY_ROUNDING)), score)
     }
 

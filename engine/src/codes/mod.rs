@@ -74,8 +74,8 @@ impl Codes {
         let mut tiles = vec![ByteLine([0x80; 64]); len / TILE * lines_per_tile];
         let fill = |(tile, lines): (usize, &mut [ByteLine])| {
             let mut bytes = vec![0; dimensions.next_multiple_of(16)];
-            let ([mut steps, mut errors], [mut floors, mut biases]) =
-                ([TileFloats::zeroed(); 2], [TileFloats([f32::INFINITY; TILE]); 2]);
+            let [mut steps, mut errors] = [TileFloats::zeroed(); 2];
+            let [mut floors, mut biases] = [TileFloats([f32::INFINITY; TILE]); 2];
             for (lane, source) in (0..TILE).filter_map(|lane| Some((lane, source(tile * TILE + lane)?))) {
                 let rounding = dispatch!(Cpu::default().0, simd => quantise(simd, source.point, &mut bytes));
                 for (line, word) in lines.iter_mut().zip(bytes.as_chunks::<4>().0) {
@@ -87,8 +87,10 @@ impl Codes {
                     } else {
                         0.0
                     };
-                let (error, squares) = (source.radius + rounding.error + slack, rounding.norm * rounding.norm);
-                (steps.0[lane], errors.0[lane]) = (rounding.step, error);
+                let error = source.radius + rounding.error + slack;
+                let squares = rounding.norm * rounding.norm;
+                steps.0[lane] = rounding.step;
+                errors.0[lane] = error;
                 (floors.0[lane], biases.0[lane]) = if dot_product {
                     (0.0, 0.0)
                 } else {
@@ -128,10 +130,8 @@ impl Codes {
 
     /// The coordinates of one stored point.
     pub fn point(&self, slot: usize) -> impl Iterator<Item = f32> {
-        let (lines, lane) = (
-            &self.tiles[slot / TILE * self.lines_per_tile..][..self.lines_per_tile],
-            slot % TILE,
-        );
+        let lines = &self.tiles[slot / TILE * self.lines_per_tile..][..self.lines_per_tile];
+        let lane = slot % TILE;
         let step = self.steps[slot / TILE].0[lane];
         lines
             .iter()
@@ -158,8 +158,10 @@ impl Codes {
         for first in tiles.clone().step_by(TILES_AT_ONCE) {
             let piece = first..tiles.end.min(first + TILES_AT_ONCE);
             let lines = &self.tiles[piece.start * self.lines_per_tile..piece.end * self.lines_per_tile];
-            let (steps, errors) = (&self.steps[piece.clone()], &self.errors[piece.clone()]);
-            let (floors, biases) = (&self.floors[piece.clone()], &biases[piece.clone()]);
+            let steps = &self.steps[piece.clone()];
+            let errors = &self.errors[piece.clone()];
+            let floors = &self.floors[piece.clone()];
+            let biases = &biases[piece.clone()];
             // When many queries come, the tiles that follow will be wanted next, and each query fetches some.
             let mut ahead = self.tiles[piece.end * self.lines_per_tile..].iter().take(lines.len());
             let each = if chosen.len() < QUERIES {
@@ -180,13 +182,14 @@ impl Codes {
                 dots(Cpu(simd.level()), lines, &codes[..group.len()], &mut products);
                 for (place, &query) in group.iter().enumerate() {
                     // Slices of one known length need no checks in the loops over them.
-                    let (len, products) = (piece.len(), &products[place * piece.len()..][..piece.len()]);
-                    let (steps, errors, floors, biases) =
-                        (&steps[..len], &errors[..len], &floors[..len], &biases[..len]);
-                    let (factor, offset) = (
-                        queries.roundings[query as usize].step * queries.factor,
-                        (first - tiles.start) * TILE,
-                    );
+                    let len = piece.len();
+                    let products = &products[place * piece.len()..][..piece.len()];
+                    let steps = &steps[..len];
+                    let errors = &errors[..len];
+                    let floors = &floors[..len];
+                    let biases = &biases[..len];
+                    let factor = queries.roundings[query as usize].step * queries.factor;
+                    let offset = (first - tiles.start) * TILE;
                     ahead.by_ref().take(each).for_each(prefetch);
                     visit.visit(
                         simd,
@@ -274,7 +277,8 @@ impl QueryCodes {
         self.roundings.clear();
         self.spills.clear();
         self.spans.clear();
-        (self.words_per_query, self.factor) = (dimensions.next_multiple_of(16) / 4, factor);
+        self.words_per_query = dimensions.next_multiple_of(16) / 4;
+        self.factor = factor;
     }
 
     pub fn len(&self) -> usize {
@@ -284,11 +288,13 @@ impl QueryCodes {
     /// Adds a point that is padded to a multiple of 16.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, simd: S, point: &[f32]) -> &mut Rounding {
-        let (query, width) = (self.len(), self.words_per_query);
+        let query = self.len();
+        let width = self.words_per_query;
         if self.words.len() < (query + 1) * width {
             self.words.resize((query + 1) * width, 0);
         }
-        let (words, first_spill) = (&mut self.words[query * width..][..width], self.spills.len());
+        let words = &mut self.words[query * width..][..width];
+        let first_spill = self.spills.len();
         self.roundings
             .push(quantise(simd, point, bytemuck::cast_slice_mut(words)));
         fit(simd, words, &mut self.spills);

@@ -88,13 +88,15 @@ pub(crate) const MAX_EXACT_BYTES: usize = 4096;
 pub(crate) fn squared_distance_of_bytes<S: Simd>(simd: S, a: &[u8], b: &[u8]) -> f64 {
     #[inline(always)]
     fn gaps<S: Simd>(simd: S, a: &[u8; 64], b: &[u8; 64]) -> u8x64<S> {
-        let (a, b) = (u8x64::load_array_ref(simd, a), u8x64::load_array_ref(simd, b));
+        let a = u8x64::load_array_ref(simd, a);
+        let b = u8x64::load_array_ref(simd, b);
         a.max(b) - a.min(b)
     }
     #[inline(always)]
     fn squares<S: Simd>(gaps: u8x64<S>) -> i32x16<S> {
         let pairs: u16x32<S> = gaps.bitcast();
-        let (even, odd): (i16x32<S>, i16x32<S>) = ((pairs & 0xff).bitcast(), (pairs >> 8).bitcast());
+        let even: i16x32<S> = (pairs & 0xff).bitcast();
+        let odd: i16x32<S> = (pairs >> 8).bitcast();
         even.pairwise_dot_product(even) + odd.pairwise_dot_product(odd)
     }
     let (Some(last_a), Some(last_b)) = (a.last_chunk(), b.last_chunk()) else {
@@ -111,7 +113,8 @@ pub(crate) fn squared_distance_of_bytes<S: Simd>(simd: S, a: &[u8], b: &[u8]) ->
 /// Writes the values as bytes, and returns whether all were whole numbers from 0 to 255.
 #[inline(always)]
 pub(crate) fn to_bytes<S: Simd>(simd: S, values: &[f32], bytes: &mut [u8]) -> bool {
-    let ((chunks, rest), (byte_chunks, byte_rest)) = (values.as_chunks::<16>(), bytes.as_chunks_mut());
+    let (chunks, rest) = values.as_chunks::<16>();
+    let (byte_chunks, byte_rest) = bytes.as_chunks_mut();
     let mut whole = mask32x16::splat(simd, true);
     for (chunk, bytes) in chunks.iter().zip(byte_chunks) {
         let values = f32x16::load_array_ref(simd, chunk);
@@ -172,11 +175,9 @@ pub(crate) fn quantise<S: Simd>(simd: S, values: &[f32], bytes: &mut [u8]) -> Ro
         largest = largest.max(f32x16::load_array_ref(simd, chunk).bitcast::<i32x16<S>>() & i32::MAX);
     }
     let step = f32::from_bits(largest.reduce_max().max(1e-30f32.to_bits() as i32) as u32) / 127.0;
-    let (mut sum, mut squares, mut errors) = (
-        f32x16::splat(simd, 0.0),
-        f32x16::splat(simd, 0.0),
-        f32x16::splat(simd, 0.0),
-    );
+    let mut sum = f32x16::splat(simd, 0.0);
+    let mut squares = f32x16::splat(simd, 0.0);
+    let mut errors = f32x16::splat(simd, 0.0);
     for (chunk, bytes) in chunks.iter().zip(bytes.as_chunks_mut().0) {
         let exact = f32x16::load_array_ref(simd, chunk) * (1.0 / step);
         let shifted = exact + ROUNDER;

@@ -122,11 +122,13 @@ mod x86 {
         queries: [Code<'_>; Q],
         out: &mut [PerPoint<i32>],
     ) -> bool {
-        let (lines, mut done) = (queries[0].words.len(), 0);
+        let lines = queries[0].words.len();
+        let mut done = 0;
         let count = tiles.len() / lines;
         if let Some(proof) = cpu.0.as_avx512() {
             while done < count {
-                let (tiles, out) = (&tiles[done * lines..], &mut out[done..]);
+                let tiles = &tiles[done * lines..];
+                let out = &mut out[done..];
                 done += match count - done {
                     1 => vnni::<Q, 1>(proof, tiles, &queries, out, count),
                     2 => vnni::<Q, 2>(proof, tiles, &queries, out, count),
@@ -152,8 +154,10 @@ mod x86 {
         ) -> usize {
             let lines = queries[0].words.len();
             // Plain loops, since closures are not inlined into a function with its own target features.
-            let (mut streams, mut words) = ([&tiles[..lines]; T], [&queries[0].words[..lines]; Q]);
-            let (mut sums, mut points) = ([[_mm512_setzero_si512(); T]; Q], [_mm512_setzero_si512(); T]);
+            let mut streams = [&tiles[..lines]; T];
+            let mut words = [&queries[0].words[..lines]; Q];
+            let mut sums = [[_mm512_setzero_si512(); T]; Q];
+            let mut points = [_mm512_setzero_si512(); T];
             for tile in 0..T {
                 streams[tile] = &tiles[tile * lines..][..lines];
             }
@@ -185,12 +189,14 @@ mod x86 {
         /// The queries must have been through [`super::fit`].
         fn avx2<const Q: usize>(_proof: Avx2, tiles: &[ByteLine], queries: &[Code<'_>; Q], out: &mut [PerPoint<i32>]) {
             let lines = queries[0].words.len();
-            let (count, mut words) = (tiles.len() / lines, [&queries[0].words[..lines]; Q]);
+            let count = tiles.len() / lines;
+            let mut words = [&queries[0].words[..lines]; Q];
             for query in 0..Q {
                 words[query] = &queries[query].words[..lines];
             }
             let add = |sums: [__m256i; 2], points: ByteLine, word: i32| {
-                let (points, coordinates) = (cast::<_, [__m256i; 2]>(points), _mm256_set1_epi32(word));
+                let points = cast::<_, [__m256i; 2]>(points);
+                let coordinates = _mm256_set1_epi32(word);
                 let low = _mm256_madd_epi16(_mm256_maddubs_epi16(points[0], coordinates), _mm256_set1_epi16(1));
                 let high = _mm256_madd_epi16(_mm256_maddubs_epi16(points[1], coordinates), _mm256_set1_epi16(1));
                 [_mm256_add_epi32(sums[0], low), _mm256_add_epi32(sums[1], high)]
@@ -232,17 +238,16 @@ mod tests {
     fn every_instruction_set_equals_plain_arithmetic() {
         let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
         for _ in 0..200 {
-            let (lines, tiles, count) = (
-                random.random_range(1..9),
-                random.random_range(1..12),
-                random.random_range(1..=QUERIES),
-            );
+            let lines = random.random_range(1..9);
+            let tiles = random.random_range(1..12);
+            let count = random.random_range(1..=QUERIES);
             let mut draw = |len: usize| -> Vec<i8> {
                 (0..len)
                     .map(|_| *[-127, -127, 127, 127, 0, 1, 2, -1, -2, -50].choose(random).unwrap())
                     .collect()
             };
-            let (points, coordinates) = (draw(tiles * lines * 64), draw(count * lines * 4));
+            let points = draw(tiles * lines * 64);
+            let coordinates = draw(count * lines * 4);
             let stored: Vec<_> = points
                 .as_chunks::<64>()
                 .0
@@ -257,10 +262,8 @@ mod tests {
                     .sum()
             };
             for instructions in Instructions::available() {
-                let (cpu, mut out) = (
-                    Cpu::with(instructions).unwrap(),
-                    vec![PerPoint::default(); count * tiles],
-                );
+                let cpu = Cpu::with(instructions).unwrap();
+                let mut out = vec![PerPoint::default(); count * tiles];
                 let mut fitted: Vec<_> = words
                     .chunks(lines)
                     .map(|words| (words.to_vec(), vec![], sum(words)))

@@ -126,12 +126,14 @@ pub(crate) fn profile_line<S: Simd, D: SharedClass>(
     let mut sums = [f32x16::splat(simd, 0.0); 2];
     for &stored in profile {
         let class = &classes[slots[stored.class as usize] as usize];
-        let (p, log_p) = (class.probability.load(simd), class.log.load(simd));
+        let p = class.probability.load(simd);
+        let log_p = class.log.load(simd);
         sums[0] += D::term(simd, p[0], log_p[0], stored);
         sums[1] += D::term(simd, p[1], log_p[1], stored);
     }
     let margin = rounding_margin(profile.len());
-    let (factor, one) = (D::FACTOR * (1.0 - margin), 1.0 - 2.0 * margin);
+    let factor = D::FACTOR * (1.0 - margin);
+    let one = 1.0 - 2.0 * margin;
     scaled_line(
         simd,
         [sums[0].mul_add(factor, one), sums[1].mul_add(factor, one)],
@@ -150,7 +152,8 @@ pub(crate) fn interval_line<S: Simd>(
     scales: &Floats,
     squared: bool,
 ) -> Line {
-    let (at, scales) = (at.load(simd), scales.load(simd));
+    let at = at.load(simd);
+    let scales = scales.load(simd);
     let mut costs = at;
     for half in 0..2 {
         let gap = (at[half] - high).max(-at[half] + low);
@@ -182,7 +185,8 @@ fn round_down<S: Simd>(low: f32x16<S>, high: f32x16<S>) -> Line {
 #[inline(always)]
 pub(crate) fn add_lines<S: Simd>(simd: S, start: u16x32<S>, table: &[Line], lines: &[u32]) -> u16x32<S> {
     // Two sums, so that the additions do not all wait for each other.
-    let (mut even, mut odd) = (start, u16x32::splat(simd, 0));
+    let mut even = start;
+    let mut odd = u16x32::splat(simd, 0);
     let (pairs, rest) = lines.as_chunks::<2>();
     for pair in pairs {
         even = even.saturating_add(table[pair[0] as usize].load(simd));
@@ -203,7 +207,8 @@ pub(crate) fn within<S: Simd>(bounds: u16x32<S>, limits: u16x32<S>) -> u32 {
 /// Inserts each query's bound into its rising list, unless the list holds one within `gap` of it. Returns the last line.
 #[inline(always)]
 pub(crate) fn insert_distinct<S: Simd>(simd: S, lists: &mut [Line], bounds: u16x32<S>, gap: u16) -> u16x32<S> {
-    let (low, high) = (bounds.saturating_sub(gap), bounds.saturating_add(gap));
+    let low = bounds.saturating_sub(gap);
+    let high = bounds.saturating_add(gap);
     let mut fresh = fearless_simd::mask16x32::splat(simd, true);
     for line in lists.iter() {
         let held = line.load(simd);
@@ -211,7 +216,8 @@ pub(crate) fn insert_distinct<S: Simd>(simd: S, lists: &mut [Line], bounds: u16x
     }
     let incoming = fresh.select(bounds, u16x32::splat(simd, u16::MAX));
     // An entry becomes the median of its predecessor, itself and the newcomer, so no step waits for another.
-    let (mut previous, mut last) = (u16x32::splat(simd, 0), incoming);
+    let mut previous = u16x32::splat(simd, 0);
+    let mut last = incoming;
     for line in lists {
         let held = line.load(simd);
         last = held.min(previous.max(incoming));

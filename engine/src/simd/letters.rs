@@ -13,15 +13,22 @@ pub(crate) fn edit_distances<'a, S: Simd>(
     places: &Line,
     matches: impl ExactSizeIterator<Item = &'a Line>,
 ) -> u16x32<S> {
-    let (zero, length) = (u16x32::splat(simd, 0), matches.len().min(i16::MAX as usize) as u16);
+    let zero = u16x32::splat(simd, 0);
+    let length = matches.len().min(i16::MAX as usize) as u16;
     // The rises and falls down one column of the usual table, and where its diagonal stays level.
-    let (mut rises, mut falls, mut level, mut previous) = (!zero, zero, zero, zero);
+    let mut rises = !zero;
+    let mut falls = zero;
+    let mut level = zero;
+    let mut previous = zero;
     for matches in matches {
         let matches = matches.load(simd);
         let swaps = ((!level & matches) << 1) & previous;
         level = (((matches & rises) + rises) ^ rises) | matches | falls | swaps;
-        let (rises_across, falls_across) = (((falls | !(level | rises)) << 1) | 1, (level & rises) << 1);
-        (rises, falls, previous) = (falls_across | !(level | rises_across), level & rises_across, matches);
+        let rises_across = ((falls | !(level | rises)) << 1) | 1;
+        let falls_across = (level & rises) << 1;
+        rises = falls_across | !(level | rises_across);
+        falls = level & rises_across;
+        previous = matches;
     }
     let places = places.load(simd);
     ((rises & places).count_ones() + length).saturating_sub((falls & places).count_ones())
@@ -40,7 +47,8 @@ pub(crate) fn count_shared<'a, S: Simd>(simd: S, lines: impl Iterator<Item = &'a
 /// Each query's Dice distance, a little low, from the size of its set, that of the value's, and what they share.
 #[inline(always)]
 pub(crate) fn dice_distances<S: Simd>(simd: S, sizes: &Floats, size: usize, shared: u16x32<S>) -> [f32x16<S>; 2] {
-    let (sizes, mut distances) = (sizes.load(simd), to_floats(shared));
+    let sizes = sizes.load(simd);
+    let mut distances = to_floats(shared);
     for half in 0..2 {
         distances[half] = -(distances[half] * 2.0) / (sizes[half] + size as f32).max(1.0) + (1.0 - 1e-6);
     }

@@ -24,18 +24,23 @@ impl Scored<'_> {
     /// There must be at least `wanted`.
     #[inline(always)]
     pub fn keep_lowest<S: Simd>(&mut self, simd: S, wanted: usize, spare: usize) -> f32 {
-        let (len, chunks) = (self.len, self.len.div_ceil(16));
+        let len = self.len;
+        let chunks = self.len.div_ceil(16);
         let first = self.scores[0];
         self.scores[len..][..16].fill(first);
-        let (mut least, mut most) = (f32x16::splat(simd, first), f32x16::splat(simd, first));
+        let mut least = f32x16::splat(simd, first);
+        let mut most = f32x16::splat(simd, first);
         for chunk in &self.scores.as_chunks().0[..chunks] {
             let scores = f32x16::load_array_ref(simd, chunk);
-            (least, most) = (least.min(scores), most.max(scores));
+            least = least.min(scores);
+            most = most.max(scores);
         }
         self.scores[len..][..16].fill(f32::INFINITY);
 
         // Fewer than `wanted` scores are at most `low`, and `count`, which is enough, are at most `high`.
-        let (mut low, mut high, mut count) = (least.reduce_min().next_down(), most.reduce_max(), len);
+        let mut low = least.reduce_min().next_down();
+        let mut high = most.reduce_max();
+        let mut count = len;
         while count > wanted + spare {
             let middle = 0.5 * low + 0.5 * high;
             if middle <= low || middle >= high {

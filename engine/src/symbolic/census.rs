@@ -34,7 +34,8 @@ impl Census {
         match (point, comma) {
             (None, None) if is_missing(value) => return,
             (None, None) => {
-                (self.words, self.distinct_words) = (self.words + count, self.distinct_words + 1);
+                self.words = self.words + count;
+                self.distinct_words = self.distinct_words + 1;
                 return note(&mut self.first_word);
             }
             (Some(_), None) => self.points += count,
@@ -43,7 +44,8 @@ impl Census {
             _ if value.contains(&b',') => note(&mut self.doubtful_comma),
             _ => note(&mut self.doubtful_point),
         }
-        (self.numbers, self.distinct_numbers) = (self.numbers + count, self.distinct_numbers + 1);
+        self.numbers = self.numbers + count;
+        self.distinct_numbers = self.distinct_numbers + 1;
     }
 
     /// Whether the column holds numbers, and at most some words that are better reported than taken for categories.

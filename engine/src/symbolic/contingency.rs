@@ -38,10 +38,8 @@ pub(crate) fn negative_entropy(counts: impl Iterator<Item = u32>, total: u32) ->
 
 /// Class counts with changes applied. Both come in class order, and so does the result, without its zeros.
 pub(crate) fn merge_counts(mut counts: &[(u32, u32)], changes: impl Iterator<Item = (u32, i64)>) -> Vec<(u32, u32)> {
-    let (mut merged, mut changes) = (
-        Vec::with_capacity(counts.len() + changes.size_hint().0),
-        changes.peekable(),
-    );
+    let mut merged = Vec::with_capacity(counts.len() + changes.size_hint().0);
+    let mut changes = changes.peekable();
     while let Some((class, mut sum)) = changes.next() {
         while let Some((_, change)) = changes.next_if(|next| next.0 == class) {
             sum += change;
@@ -68,7 +66,8 @@ pub(crate) struct ByClass<'a> {
 
 impl<'a> ByClass<'a> {
     pub fn new(instances: &'a Instances, classes: usize) -> Self {
-        let (mut class_counts, mut next) = (vec![0; classes], vec![0; classes]);
+        let mut class_counts = vec![0; classes];
+        let mut next = vec![0; classes];
         for (row, &class) in instances.classes.iter().enumerate() {
             class_counts[class as usize] += instances.count(row);
             next[class as usize] += 1;
@@ -89,8 +88,11 @@ impl<'a> ByClass<'a> {
 
     /// Counts one column, in which ids are below `values`.
     pub fn count(&self, column: &[u32], values: usize) -> Contingency {
-        let (mut pending, mut cells) = (vec![0u32; values], Vec::new());
-        let (mut touched, mut gathered, mut start) = (vec![0; values + 1], Vec::new(), 0);
+        let mut pending = vec![0u32; values];
+        let mut cells = Vec::new();
+        let mut touched = vec![0; values + 1];
+        let mut gathered = Vec::new();
+        let mut start = 0;
         for (&end, class) in self.ends.iter().zip(0..) {
             let rows = &self.rows[std::mem::replace(&mut start, end as usize)..end as usize];
             let mut fresh = 0;
@@ -136,13 +138,15 @@ pub(crate) struct Contingency {
 impl Contingency {
     /// From (value, class, count) cells in class order.
     fn from_cells(cells: &[(u32, u32, u32)], values: usize) -> Contingency {
-        let (mut starts, mut frequencies) = (vec![0; values + 1], vec![0; values]);
+        let mut starts = vec![0; values + 1];
+        let mut frequencies = vec![0; values];
         for &(value, _, count) in cells {
             starts[value as usize] += 1;
             frequencies[value as usize] += count;
         }
         into_starts(&mut starts);
-        let (mut next, mut pairs) = (starts.clone(), vec![(0, 0); cells.len()]);
+        let mut next = starts.clone();
+        let mut pairs = vec![(0, 0); cells.len()];
         for &(value, class, count) in cells {
             pairs[next[value as usize] as usize] = (class, count);
             next[value as usize] += 1;
@@ -199,7 +203,8 @@ impl Contingency {
         let missing: Vec<u32> = (0..bin_of.len() as u32)
             .filter(|&id| bin_of[id as usize] as usize == sizes.len())
             .collect();
-        let (mut rest, mut counter) = (sorted, Counter::default());
+        let mut rest = sorted;
+        let mut counter = Counter::default();
         let bins = sizes
             .iter()
             .map(|&size| rest.split_off(..size).unwrap_or_default())

@@ -33,7 +33,8 @@ impl<T: AddAssign + Copy + Default> Counter<T> {
     /// Each class met, with its sum, in order of first meeting. The counter is empty once all have been taken.
     #[inline]
     pub fn drain(&mut self) -> impl Iterator<Item = (u32, T)> {
-        let (met, sums) = (&self.met[..std::mem::take(&mut self.len)], &mut self.sums);
+        let met = &self.met[..std::mem::take(&mut self.len)];
+        let sums = &mut self.sums;
         met.iter()
             .map(|&class| (class, std::mem::take(&mut sums[class as usize]).1))
     }

@@ -113,7 +113,9 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
     /// The id of a string, or [`UNSEEN`].
     #[inline(always)]
     pub fn find(&self, cell: Cell<'_>) -> u32 {
-        let (entries, slots, key) = (&self.entries[..], self.slots.count(), key_of(cell));
+        let entries = &self.entries[..];
+        let slots = self.slots.count();
+        let key = key_of(cell);
         for slot in (mix(key) as usize >> 1..).take(slots) {
             let id = self.slots.at(slot & (slots - 1)).wrapping_sub(1);
             if id == UNSEEN
@@ -248,7 +250,8 @@ impl Interner {
     }
 
     fn place(&mut self, id: u32) {
-        let (entry, mask) = (self.entries[id as usize], self.slots.len() - 1);
+        let entry = self.entries[id as usize];
+        let mask = self.slots.len() - 1;
         let mut slot = mix(if entry & LONG == 0 {
             entry
         } else {

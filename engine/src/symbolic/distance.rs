@@ -34,7 +34,8 @@ impl Probe<'_> {
     /// The distance between the query's value and another that is stored, before weighting.
     #[inline(always)]
     fn delta(&self, level: usize, value: u32, numbers: &[f64]) -> f64 {
-        let (own, feature) = (self.values[level], &self.model.features[level]);
+        let own = self.values[level];
+        let feature = &self.model.features[level];
         match feature.metric {
             Metric::Numeric | Metric::Euclidean => {
                 let delta = ((self.numbers[level] - self.stored(level, value, numbers)) / self.range(level)).abs();
@@ -79,7 +80,8 @@ impl Probe<'_> {
         if value == self.values[level] {
             return sum;
         }
-        let (delta, weight) = (self.delta(level, value, numbers), self.weight(level));
+        let delta = self.delta(level, value, numbers);
+        let weight = self.weight(level);
         if self.model.features[level].metric == Metric::Euclidean {
             sum.squares += weight * (delta * delta);
         } else {
@@ -113,10 +115,8 @@ impl Probe<'_> {
     /// The distance to a leaf, given the sum over the levels before `from`; `None` as soon as it passes `limit`.
     #[inline]
     pub fn finish(&self, mut sum: Sum, segment: &Segment, leaf: usize, from: usize, limit: f64) -> Option<f64> {
-        let (cells, numbers) = (
-            segment.trie.leaves.row(leaf, from).zip(from..),
-            segment.numbers_of(leaf),
-        );
+        let cells = segment.trie.leaves.row(leaf, from).zip(from..);
+        let numbers = segment.numbers_of(leaf);
         if self.model.options.metric.spans_row() {
             return Some(self.whole_row(cells, numbers));
         }
@@ -148,7 +148,9 @@ impl Probe<'_> {
 
     /// From each feature's two numbers and its weight. A row of zeros is at 1 from everything.
     fn cosine_distance(&self, pairs: impl Iterator<Item = (f64, f64, f64)>) -> f64 {
-        let (mut product, mut own_squares, mut stored_squares) = (0.0, 0.0, 0.0f64);
+        let mut product = 0.0;
+        let mut own_squares = 0.0;
+        let mut stored_squares = 0.0f64;
         for (x, y, weight) in pairs {
             product += x * y * weight;
             own_squares += x * x * weight;
@@ -172,7 +174,8 @@ impl Probe<'_> {
 
     /// Terms that cancel on paper give exactly 0, so that such rows tie in any unit.
     fn dot_product(&self, pairs: impl Iterator<Item = (f64, f64, f64)>) -> f64 {
-        let (mut product, mut magnitude) = (0.0, 0.0);
+        let mut product = 0.0;
+        let mut magnitude = 0.0;
         for (x, y, weight) in pairs {
             product += x * y * weight;
             magnitude += (x * y * weight).abs();

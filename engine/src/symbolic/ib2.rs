@@ -16,11 +16,14 @@ const ROUND: usize = 96;
 
 /// The instances that IB2 keeps. The model has its statistics, but holds nothing yet.
 pub(crate) fn select(model: &Model, instances: &Instances) -> Instances {
-    let (mut model, mut scratch) = (model.clone(), Scratch::default());
-    let (options, order) = (model.options.clone(), model.order());
+    let mut model = model.clone();
+    let mut scratch = Scratch::default();
+    let options = model.options.clone();
+    let order = model.order();
     let mut kept = instances.select(0..options.bootstrap.min(instances.len()));
     // Where each segment starts among the kept instances, and where those of this round do.
-    let (mut starts, mut fresh) = (Vec::new(), 0);
+    let mut starts = Vec::new();
+    let mut fresh = 0;
     for first in (kept.len()..instances.len()).step_by(ROUND) {
         // Segments of like size are merged, so there are few, and each instance is sorted only a few times.
         while let Some(start) = starts.pop_if(|start| fresh - *start <= 2 * (kept.len() - fresh)) {
@@ -32,7 +35,8 @@ pub(crate) fn select(model: &Model, instances: &Instances) -> Instances {
             starts.push(std::mem::replace(&mut fresh, kept.len()));
         }
 
-        let (rows, older) = (first..instances.len().min(first + ROUND), starts.len());
+        let rows = first..instances.len().min(first + ROUND);
+        let older = starts.len();
         let request = Request {
             room: usize::MAX,
             ..Request::whole(&model, &options, options.k + 1)

@@ -33,7 +33,8 @@ impl Default for Ledger {
 impl Ledger {
     pub fn new(counts: &Contingency) -> Ledger {
         let values = 0..counts.frequencies().len();
-        let (mut starts, mut cells) = (vec![0], Vec::with_capacity(2 * counts.cells()));
+        let mut starts = vec![0];
+        let mut cells = Vec::with_capacity(2 * counts.cells());
         for value in values.clone() {
             let mut previous = 0;
             for &(class, count) in counts.classes_of(value) {
@@ -63,15 +64,13 @@ impl Ledger {
         let is_stored = changed.is_none() && value + 1 < self.starts.len();
         let start =
             |value| (u64::from(self.starts.get(value, 1)) << 32 | u64::from(self.starts.get(value, 0))) as usize;
-        let (mut bytes, mut class) = (
-            self.cells[if is_stored {
-                start(value)..start(value + 1)
-            } else {
-                0..0
-            }]
-            .iter(),
-            0,
-        );
+        let mut bytes = self.cells[if is_stored {
+            start(value)..start(value + 1)
+        } else {
+            0..0
+        }]
+        .iter();
+        let mut class = 0;
         let stored = std::iter::from_fn(move || {
             let step = read_number(&mut bytes)?;
             class += (step >> 1) as u32;
@@ -118,8 +117,9 @@ impl Ledger {
 
     /// The counts after some `(value, class, change)`s, for a feature that now has this many values.
     pub fn changed(&self, mut changes: Vec<(u32, u32, i64)>, values: usize) -> Ledger {
-        let (mut frequencies, mut entropies, mut changed) =
-            (self.frequencies.to_vec(), self.entropies.to_vec(), self.changed.clone());
+        let mut frequencies = self.frequencies.to_vec();
+        let mut entropies = self.entropies.to_vec();
+        let mut changed = self.changed.clone();
         frequencies.resize(values, 0);
         entropies.resize(values, 0.0);
         changes.sort_unstable();
@@ -184,8 +184,10 @@ impl Persist for Ledger {
     }
 
     fn restore(source: &mut impl Source) -> Result<Self, Damage> {
-        let (starts, cells) = (Packed::restore(source)?, Array::restore(source)?);
-        let (frequencies, entropies) = (Array::<u32>::restore(source)?, Array::<f64>::restore(source)?);
+        let starts = Packed::restore(source)?;
+        let cells = Array::restore(source)?;
+        let frequencies = Array::<u32>::restore(source)?;
+        let entropies = Array::<f64>::restore(source)?;
         let fits = [starts.width(), starts.len(), entropies.len()] == [2, frequencies.len() + 1, frequencies.len()];
         Damage::unless(fits, "its class counts do not fit together")?;
         Ok(Ledger {

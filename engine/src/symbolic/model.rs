@@ -155,7 +155,9 @@ impl Model {
         let mut all: Vec<_> = self.statistics.features.iter().map(ignored).collect();
         for (level, feature) in self.features.iter().enumerate() {
             let info = &mut all[feature.column];
-            (info.metric, info.weight, info.level) = (feature.metric, feature.weight, Some(level));
+            info.metric = feature.metric;
+            info.weight = feature.weight;
+            info.level = Some(level);
             info.range = feature.metric.is_numeric().then(|| feature.numbers.ends());
         }
         all

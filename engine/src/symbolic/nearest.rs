@@ -67,10 +67,8 @@ impl Ties {
     /// Adds up the [`Hit::classes`] of all hits.
     #[inline]
     pub fn count(self, probe: Probe<'_>, counter: &mut Counter<u32>) {
-        let (trie, first) = (
-            &probe.model.segments[self.first.segment as usize].trie,
-            self.first.leaf as usize,
-        );
+        let trie = &probe.model.segments[self.first.segment as usize].trie;
+        let first = self.first.leaf as usize;
         if trie.is_plain()
             && probe
                 .held_out
@@ -134,9 +132,13 @@ impl Nearest {
     pub fn reset(&mut self, rules: Rules, probe: Probe<'_>) {
         self.distances.clear();
         self.hits.clear();
-        (self.rules, self.emptied, self.crowded) = (rules, probe.emptied_leaf(), false);
+        self.rules = rules;
+        self.emptied = probe.emptied_leaf();
+        self.crowded = false;
         self.scale = Scale::of(probe);
-        (self.limit, self.ceiling, self.sweep_at) = (f64::INFINITY, f64::INFINITY, 1024);
+        self.limit = f64::INFINITY;
+        self.ceiling = f64::INFINITY;
+        self.sweep_at = 1024;
     }
 
     /// Takes over distances at which another search has hits.
@@ -233,7 +235,8 @@ impl Nearest {
     }
 
     fn note(&mut self, distance: f64) {
-        let (scale, place) = (self.scale, self.distances.partition_point(|&held| held < distance));
+        let scale = self.scale;
+        let place = self.distances.partition_point(|&held| held < distance);
         let above = self.distances.get(place).copied().unwrap_or(f64::INFINITY);
         if above != distance {
             let below = self.distances[..place].last();

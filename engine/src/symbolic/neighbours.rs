@@ -11,7 +11,8 @@ use super::probe::Probe;
 
 /// The order of a depth-first walk that takes the query's own value first at each level, then the others by token.
 fn visiting_order(probe: Probe<'_>) -> impl Fn(&Hit, &Hit) -> Ordering + Copy {
-    let (model, tokens) = (probe.model, probe.model.vocabulary.tokens());
+    let model = probe.model;
+    let tokens = probe.model.vocabulary.tokens();
     move |a, b| {
         let row = |hit: &Hit| {
             model.segments[hit.segment as usize]
@@ -21,7 +22,8 @@ fn visiting_order(probe: Probe<'_>) -> impl Fn(&Hit, &Hit) -> Ordering + Copy {
         };
         let parting = row(a).zip(row(b)).enumerate().find(|(_, (a, b))| a != b);
         parting.map_or(a.class.cmp(&b.class), |(level, (a, b))| {
-            let (column, own) = (model.features[level].column, probe.text(level));
+            let column = model.features[level].column;
+            let own = probe.text(level);
             let rank = |value| {
                 (
                     model.vocabulary.features[column].get(value) != own,
@@ -56,7 +58,8 @@ pub(crate) fn describe(
     evidence
         .members
         .sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
-    let (mut members, mut start) = (&mut evidence.members[..], 0);
+    let mut members = &mut evidence.members[..];
+    let mut start = 0;
     let mut described = Vec::with_capacity(slots.len());
     for &(distance, end) in slots {
         let tallies = &evidence.tallies[std::mem::replace(&mut start, end)..end];

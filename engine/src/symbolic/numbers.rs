@@ -134,7 +134,8 @@ impl Numbers {
         };
         of_value.iter_mut().for_each(|number| *number = origin.to(*number));
         let number = |id: Option<&u32>| id.map_or(0.0, |&id| of_value[id as usize]);
-        let (min, max) = (number(sorted.first()), number(sorted.last()));
+        let min = number(sorted.first());
+        let max = number(sorted.last());
         let share = |id: Option<&u32>| {
             if max > min {
                 ((number(id) - min) / (max - min)) as f32
@@ -143,8 +144,11 @@ impl Numbers {
             }
         };
         // An interval is kept both narrow and sparsely filled, so that neither outliers nor clumps blunt the bounds.
-        let (most_values, widest) = (sorted.len().div_ceil(INTERVALS / 2), 1.0 / (INTERVALS / 2) as f32);
-        let (mut intervals, mut runs, mut rest) = (Vec::new(), Vec::new(), sorted);
+        let most_values = sorted.len().div_ceil(INTERVALS / 2);
+        let widest = 1.0 / (INTERVALS / 2) as f32;
+        let mut intervals = Vec::new();
+        let mut runs = Vec::new();
+        let mut rest = sorted;
         while !rest.is_empty() {
             let low = share(rest.first());
             let len = match sorted.len() {
@@ -226,7 +230,8 @@ impl Numbers {
 /// that is then left over joins the middle bin, or makes one.
 pub(crate) fn bin_sizes(values: usize, options: &Options, feature: usize) -> Vec<usize> {
     let bins = options.bins.min(values).max(1);
-    let (size, larger) = (values / bins, values % bins);
+    let size = values / bins;
+    let larger = values % bins;
     let mut sizes: Vec<usize> = if options.numeric_features.contains(&feature) {
         let half = (0..bins / 2).map(|bin| size + usize::from(bin < larger / 2));
         half.clone()

@@ -46,10 +46,8 @@ impl<'a> Probes<'a> {
         for first in (0..text.len()).step_by(ROWS_AT_ONCE) {
             let rows = first..text.len().min(first + ROWS_AT_ONCE);
             for (level, feature) in model.features.iter().enumerate() {
-                let (dictionary, cells) = (
-                    model.vocabulary.features[feature.column].borrowed(),
-                    text.column(feature.column, rows.clone()),
-                );
+                let dictionary = model.vocabulary.features[feature.column].borrowed();
+                let cells = text.column(feature.column, rows.clone());
                 let ids = values[first * width..].chunks_exact_mut(width);
                 if feature.metric == Metric::Edit {
                     let longest = text

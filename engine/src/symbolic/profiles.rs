@@ -174,7 +174,8 @@ pub(crate) fn shares_of(counts: impl Iterator<Item = (u32, u32)>, frequency: u32
 pub(crate) fn divergence(metric: Metric, a: &[Share], b: &[Share]) -> f64 {
     let (short, mut long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
     // MVDM keeps one sum, in `long_sum`. The others keep one for each side.
-    let (mut short_sum, mut long_sum) = (0.0, 0.0);
+    let mut short_sum = 0.0;
+    let mut long_sum = 0.0;
     for share in short {
         while let [first, rest @ ..] = long
             && first.class < share.class

@@ -66,12 +66,14 @@ impl Model {
         if new_ids.iter().flatten().filter(|&&id| id == UNSEEN).count() * 100 <= tree.len() {
             return None;
         }
-        let (mut model, mut dictionaries) = (self.clone(), self.vocabulary.features.clone());
+        let mut model = self.clone();
+        let mut dictionaries = self.vocabulary.features.clone();
         for (feature, ids) in model.features.iter_mut().zip(&mut new_ids) {
             dictionaries[feature.column] = dictionaries[feature.column].keeping(ids);
             // A tree never looks at the numbers behind its values.
-            (feature.values, feature.numbers.of_value, feature.numbers.interval_of) =
-                (dictionaries[feature.column].len(), Array::default(), Array::default());
+            feature.values = dictionaries[feature.column].len();
+            feature.numbers.of_value = Array::default();
+            feature.numbers.interval_of = Array::default();
         }
         model.tree = Some(tree.renumbered(|level, id| new_ids[level][id as usize]));
         model.vocabulary = Arc::new(Vocabulary::new(dictionaries, self.vocabulary.classes.clone()));

@@ -42,7 +42,8 @@ impl Schema {
         if let Some(feature) = find_name(&self.feature_names, list) {
             return Ok(vec![feature]);
         }
-        let (mut features, class) = (Vec::new(), self.class_column.unwrap_or(width));
+        let mut features = Vec::new();
+        let class = self.class_column.unwrap_or(width);
         let columns = width + usize::from(class < width);
         for item in list.split(',').map(str::trim) {
             let (first, last) = item.split_once('-').unwrap_or((item, item));

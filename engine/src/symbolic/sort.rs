@@ -15,9 +15,11 @@ pub(super) fn sort_rows(columns: &[&[u32]]) -> Vec<u32> {
         .collect();
     let mut entries: Vec<(u64, u32)> = (0..columns[0].len() as u32).map(|row| (0, row)).collect();
     let parallel = entries.len() >= PARALLEL_ROWS;
-    let (mut ties, mut next) = (vec![&mut entries[..]], 0);
+    let mut ties = vec![&mut entries[..]];
+    let mut next = 0;
     while next < columns.len() && !ties.is_empty() {
-        let (first, mut used) = (next, 0);
+        let first = next;
+        let mut used = 0;
         while next < columns.len() && used + bits[next] <= u64::BITS {
             used += bits[next];
             next += 1;

@@ -168,11 +168,10 @@ impl<S: Shelf> Spool<S> {
     }
 
     fn fill(&self, model: &mut Model) -> Result<(), Error> {
-        let (order, most) = (model.order(), self.rows_at_once(model.width()));
-        let (frequencies, cells) = (
-            model.statistics.ledgers[order[0]].frequencies(),
-            BYTES_PER_CELL * model.width(),
-        );
+        let order = model.order();
+        let most = self.rows_at_once(model.width());
+        let frequencies = model.statistics.ledgers[order[0]].frequencies();
+        let cells = BYTES_PER_CELL * model.width();
         let trie = |piece: &Piece| {
             let mut turns = (0..piece.of).cycle();
             let wanted = |chunk: &Packed| {
@@ -221,9 +220,8 @@ impl<S: Shelf> Spool<S> {
         columns: impl IntoIterator<Item = usize>,
         rows: impl Iterator<Item = usize> + Clone,
     ) -> Instances {
-        let (width, cells) = (chunk.width() - 2, |column| {
-            rows.clone().map(move |row| chunk.get(row, column))
-        });
+        let width = chunk.width() - 2;
+        let cells = |column| rows.clone().map(move |row| chunk.get(row, column));
         let mut instances = Instances {
             columns: vec![Vec::new(); width],
             ..Instances::default()

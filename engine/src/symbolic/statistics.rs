@@ -240,7 +240,8 @@ struct Survey<'a> {
 
 impl Survey<'_> {
     fn column(&self, column: usize) -> Result<(FeatureStatistics, Feature), Error> {
-        let (options, values) = (self.options, self.vocabulary.features[column].len());
+        let options = self.options;
+        let values = self.vocabulary.features[column].len();
         let mut feature = Feature {
             column,
             metric: options.metric_of(column),
@@ -251,7 +252,8 @@ impl Survey<'_> {
             return Ok((FeatureStatistics::default(), feature));
         }
         // Overlap under the gains, the usual case, never needs the counts written out.
-        let (ledger, mut bins) = (&self.counts.ledgers[column], None);
+        let ledger = &self.counts.ledgers[column];
+        let mut bins = None;
         let counts = LazyCell::new(|| ledger.contingency());
         let present = ledger.frequencies().iter().filter(|&&frequency| frequency > 0).count();
         let mut statistics = FeatureStatistics {
@@ -281,7 +283,8 @@ impl Survey<'_> {
         }
         let binned = bins.as_ref().map(Ledger::new);
         let ledger = binned.as_ref().unwrap_or(ledger);
-        let (remaining, split_info) = (ledger.conditional_entropy(self.total), ledger.split_info(self.total));
+        let remaining = ledger.conditional_entropy(self.total);
+        let split_info = ledger.split_info(self.total);
         statistics = statistics.with_gains(self.entropy, remaining, split_info, feature.metric.is_numeric());
         if options.uses(&Weighting::ChiSquared) || options.uses(&Weighting::SharedVariance) {
             let counts = bins.as_ref().unwrap_or_else(|| &counts);
@@ -294,7 +297,8 @@ impl Survey<'_> {
 
     /// The number behind each value; none at all if a lenient feature turns out to hold a word.
     fn numbers(&self, column: usize, required: bool) -> Result<Vec<f64>, Error> {
-        let (dictionary, lenient) = (&self.vocabulary.features[column], self.options.lenient_numbers);
+        let dictionary = &self.vocabulary.features[column];
+        let lenient = self.options.lenient_numbers;
         match Numbers::parse(dictionary, !lenient) {
             Ok(numbers) => Ok(numbers),
             Err(_) if lenient && !required => Ok(Vec::new()),

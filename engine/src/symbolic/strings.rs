@@ -40,9 +40,11 @@ pub(crate) fn edit_distance(a: &[u8], b: &[u8]) -> f64 {
     if long.len() > LONG_TEXT {
         return Places::of(&letters(long)).edit_distance(&letters(short));
     }
-    let (a, b) = (letters(a), letters(b));
+    let a = letters(a);
+    let b = letters(b);
     let mut above: Letters = (0..=b.len() as u32).collect();
-    let (mut two_above, mut row) = (above.clone(), above.clone());
+    let mut two_above = above.clone();
+    let mut row = above.clone();
     for (i, &letter) in a.iter().enumerate() {
         row[0] = i as u32 + 1;
         for (j, &other) in b.iter().enumerate() {
@@ -62,7 +64,8 @@ pub(crate) fn edit_distance(a: &[u8], b: &[u8]) -> f64 {
 
 /// One minus the Dice coefficient of the sets of bigrams, or of single characters if either value has no bigram.
 pub(crate) fn dice_distance(a: &[u8], b: &[u8]) -> f64 {
-    let (a, b) = (letters(a), letters(b));
+    let a = letters(a);
+    let b = letters(b);
     let size = gram_size(a.len(), b.len());
     dice_of_grams(&grams(&a, size), &grams(&b, size))
 }
@@ -167,7 +170,9 @@ impl Places {
                 column[word].matches = bits;
             }
             // What the top row of each word hands on to the next word.
-            let (mut rise_in, mut fall_in, mut swap_in) = (1, 0, 0);
+            let mut rise_in = 1;
+            let mut fall_in = 0;
+            let mut swap_in = 0;
             for rows in &mut column {
                 let Rows64 {
                     rises,
@@ -184,7 +189,9 @@ impl Places {
                 let falls_across = level & rises;
                 let rises_above = rises_across << 1 | rise_in;
                 let falls_above = falls_across << 1 | fall_in;
-                (rise_in, fall_in, swap_in) = (rises_across >> 63, falls_across >> 63, could_swap >> 63);
+                rise_in = rises_across >> 63;
+                fall_in = falls_across >> 63;
+                swap_in = could_swap >> 63;
                 let rises = falls_above | !(level | rises_above);
                 *rows = Rows64 {
                     rises,

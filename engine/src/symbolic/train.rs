@@ -120,7 +120,8 @@ impl Model {
         mut options: Options,
         shelve: Option<Shelve<'_>>,
     ) -> Result<Model, Error> {
-        let (width, names) = (vocabulary.features.len(), schema.feature_names.len());
+        let width = vocabulary.features.len();
+        let names = schema.feature_names.len();
         require!(
             [0, width].contains(&names),
             "{names} names are given for {width} features"

@@ -87,13 +87,14 @@ impl Trie {
             rayon::join(|| sort_rows(&columns), pack)
         };
 
-        let (mut leaf_rows, mut tally_starts) = (Vec::<u32>::new(), Vec::new());
-        let (mut tally_classes, mut tally_counts, mut weights) = (Vec::new(), Vec::new(), Vec::new());
+        let mut leaf_rows = Vec::<u32>::new();
+        let mut tally_starts = Vec::new();
+        let mut tally_classes = Vec::new();
+        let mut tally_counts = Vec::new();
+        let mut weights = Vec::new();
         // Copying the rows first lets their cache misses overlap.
-        let (rows_in_order, classes): (_, Vec<_>) = (
-            unsorted.select(&sorted),
-            sorted.iter().map(|&row| classes[row as usize]).collect(),
-        );
+        let rows_in_order = unsorted.select(&sorted);
+        let classes: Vec<_> = sorted.iter().map(|&row| classes[row as usize]).collect();
         drop(unsorted);
         for (place, (row, class)) in sorted.into_iter().zip(classes).enumerate() {
             let instance = rows.start + row as usize;
@@ -160,11 +161,9 @@ impl Trie {
     /// Adds up the classes of many leaves of a plain trie.
     #[inline]
     pub fn count_classes(&self, leaves: impl Iterator<Item = usize>, counter: &mut Counter<u32>) {
-        let (start, class, count) = (
-            self.tally_starts.column(0),
-            self.tallies.column(0),
-            self.tallies.column(1),
-        );
+        let start = self.tally_starts.column(0);
+        let class = self.tallies.column(0);
+        let count = self.tallies.column(1);
         for leaf in leaves {
             for tally in leaf + start(leaf) as usize..leaf + 1 + start(leaf + 1) as usize {
                 counter.add(class(tally), count(tally));
@@ -414,7 +413,10 @@ fn build_levels(leaves: &Packed) -> Vec<Packed> {
         {
             break;
         }
-        let (mut values, mut first_leaves, mut first_children, mut children) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let mut values = Vec::new();
+        let mut first_leaves = Vec::new();
+        let mut first_children = Vec::new();
+        let mut children = 0;
         for (leaf, &parting) in partings.iter().enumerate() {
             if usize::from(parting) <= depth {
                 values.push(leaves.get(leaf, depth));

@@ -41,8 +41,10 @@ impl Model {
         changes.add.iter().try_for_each(|batch| dataset.add(batch))?;
         let count = dataset.len();
         changes.remove.iter().try_for_each(|batch| dataset.add(batch))?;
-        let (first_row, (_, vocabulary, instances)) = (dataset.first_row(), dataset.into_parts());
-        let (mut added, removed) = (instances.select(0..count), instances.select(count..instances.len()));
+        let first_row = dataset.first_row();
+        let (_, vocabulary, instances) = dataset.into_parts();
+        let mut added = instances.select(0..count);
+        let removed = instances.select(count..instances.len());
         self.inherit_exemplar_weights(&mut added)?;
 
         let mut model = Model {
@@ -136,13 +138,16 @@ impl Model {
     fn take_out(&self, removed: &Instances, tries: &mut [Trie]) -> Result<(), Error> {
         let mut taken = vec![BTreeMap::new(); tries.len()];
         for row in 0..removed.len() {
-            let (vector, class, mut owed) = (self.vector_of(removed, row), removed.classes[row], removed.count(row));
+            let vector = self.vector_of(removed, row);
+            let class = removed.classes[row];
+            let mut owed = removed.count(row);
             // The newest segments are the smallest, and the soonest rebuilt.
             for (trie, taken) in tries.iter().zip(&mut taken).rev() {
                 if let Some((leaf, stored)) = trie.find(&vector, class).filter(|_| owed > 0) {
                     let taken = taken.entry((leaf, class)).or_insert(0);
                     let now = owed.min(stored.count - *taken);
-                    (*taken, owed) = (*taken + now, owed - now);
+                    *taken = *taken + now;
+                    owed = owed - now;
                 }
             }
             if owed > 0 {
@@ -187,13 +192,15 @@ impl Model {
     fn compact(&mut self) {
         let mut segments = std::mem::take(&mut self.segments);
         segments.retain(|segment| !segment.trie.is_emptied(0..segment.trie.len()));
-        let (mut first, mut leaves) = (segments.len() - 1, segments[segments.len() - 1].trie.len());
+        let mut first = segments.len() - 1;
+        let mut leaves = segments[segments.len() - 1].trie.len();
         while first >= self.options.segments
             && let previous = segments[first - 1].trie.len()
             && previous <= SIZE_RATIO * leaves
             && (previous + leaves) * self.features.len() <= MERGED_CELLS
         {
-            (first, leaves) = (first - 1, previous + leaves);
+            first = first - 1;
+            leaves = previous + leaves;
         }
         if first + 1 < segments.len() {
             let merged = self.merged(&segments.split_off(first));

@@ -252,7 +252,8 @@ impl Ballot {
             .map_or(0, |before_last| voting[before_last].1);
         let farthest = tallies.get(last_start).map_or(0.0, |tally| tally.distance);
         let decayed = |distance| scale.for_decay(decay, distance, nearest, farthest);
-        let (near, far) = (decayed(nearest), decayed(farthest));
+        let near = decayed(nearest);
+        let far = decayed(farthest);
         // The votes that rounding has touched. Those at distance 0 are exact, and may be huge.
         let mut rounded_votes = 0.0;
         let mut start = 0;

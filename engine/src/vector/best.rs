@@ -38,7 +38,8 @@ pub(crate) struct Best {
 impl Best {
     pub fn reset(&mut self, k: usize, limit: f64) {
         self.entries.clear();
-        (self.k, self.limit) = (k, limit);
+        self.k = k;
+        self.limit = limit;
     }
 
     /// `id` is looked up only if the score passes.

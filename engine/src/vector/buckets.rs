@@ -27,10 +27,8 @@ fn split(points: &Points, members: Vec<u32>, limit: usize, seed: u64, depth: usi
     // A stream for each bucket makes the result independent of which thread gets to it first.
     let mut random = Random::seed_from_u64(seed);
     random.set_stream(u64::from(members[0]) << 32 | members.len() as u64);
-    let (mean, member) = (
-        points.mean(&members),
-        points.get(members.choose(&mut random).copied().unwrap_or_default()),
-    );
+    let mean = points.mean(&members);
+    let member = points.get(members.choose(&mut random).copied().unwrap_or_default());
     let nudged = |by: f32| {
         mean.iter()
             .zip(member)

@@ -53,19 +53,22 @@ impl Embedded {
 impl Segment {
     /// Indexes prepared vectors under the given ids.
     pub fn train(asked: &IndexOptions, vectors: &Vectors, ids: &[u32], held_out: usize) -> Result<Segment, Error> {
-        let (mut options, random) = (asked.clone(), &mut Random::seed_from_u64(asked.seed));
+        let mut options = asked.clone();
+        let random = &mut Random::seed_from_u64(asked.seed);
         let Sample {
             training,
             held_out,
             queries,
         } = Sample::draw(vectors, held_out, options.seed);
-        let (training, held_out) = (&training, &held_out);
+        let training = &training;
+        let held_out = &held_out;
 
         let (embedded, clusters, limit) = match options.embedding {
             Some(Embedding::Spectral) => embed_spectrally(vectors, training, &options, random)?,
             _ => embed_linearly(vectors, training, &options, random)?,
         };
-        (options.clusters, options.bucket_limit) = (Some(clusters.len()), Some(limit));
+        options.clusters = Some(clusters.len());
+        options.bucket_limit = Some(limit);
         let mut buckets = cut(&embedded.points, clusters, limit, options.seed);
         let mut centres = centres(&embedded.points, &buckets);
         admit(&embedded, held_out, &mut buckets, &mut centres, &options);
@@ -132,7 +135,8 @@ impl Segment {
             },
         };
         drop(points);
-        let (order, mut starts) = (buckets.concat(), vec![0]);
+        let order = buckets.concat();
+        let mut starts = vec![0];
         buckets
             .iter()
             .for_each(|members| starts.push(starts[starts.len() - 1] + members.len() as u32));

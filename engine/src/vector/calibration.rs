@@ -79,7 +79,8 @@ impl Segment {
         let mut rows: FxHashMap<u32, u32> = FxHashMap::default();
         rows.extend(self.ids.iter().copied().zip(0..));
         for (ks, queries) in TIERS {
-            let (queries, most) = (held_out.slice(0..queries.min(held_out.len())), ks[ks.len() - 1]);
+            let queries = held_out.slice(0..queries.min(held_out.len()));
+            let most = ks[ks.len() - 1];
             let size = queries.len().div_ceil(rayon::current_num_threads()).max(1);
             let pieces: Vec<_> = (0..queries.len())
                 .step_by(size)
@@ -100,7 +101,9 @@ impl Segment {
         let scratch = &mut Scratch::default();
         let truth = self.find(queries, Plan::exact((k + COPIES).min(self.len())), Part::WHOLE, scratch)?;
         self.embed(queries, scratch)?;
-        let (mut neighbours, mut copies, mut ranks) = (Vec::new(), Vec::new(), vec![0; self.buckets()]);
+        let mut neighbours = Vec::new();
+        let mut copies = Vec::new();
+        let mut ranks = vec![0; self.buckets()];
         for query in 0..queries.len() {
             self.ranking(query, scratch)
                 .iter()
@@ -159,21 +162,26 @@ impl Segment {
         finds.sort_unstable();
         let lists = std::iter::successors(Some(k), |list| Some(list + 1 + list / 12))
             .take_while(|&list| list <= LONGEST_LIST.0 * k + LONGEST_LIST.1);
-        let (count, mut settings) = (needs.len() as f64, Vec::new());
+        let count = needs.len() as f64;
+        let mut settings = Vec::new();
         for shortlist in lists
             .filter(|_| matches!(self.space, Space::Linear(_)))
             .chain([0])
             .map(|list| list as u32)
         {
-            let (mut recalls, mut sum, mut squares) = (vec![0.0; needs.len()], 0.0, 0.0);
+            let mut recalls = vec![0.0; needs.len()];
+            let mut sum = 0.0;
+            let mut squares = 0.0;
             for group in finds.chunk_by(|a, b| a.0 == b.0) {
                 for &(.., query) in group
                     .iter()
                     .filter(|&&(_, list, _)| shortlist == 0 || list <= shortlist)
                 {
-                    let (before, gain) = (recalls[query], 1.0 / needs[query].len() as f64);
+                    let before = recalls[query];
+                    let gain = 1.0 / needs[query].len() as f64;
                     recalls[query] += gain;
-                    (sum, squares) = (sum + gain, squares + gain * (2.0 * before + gain));
+                    sum = sum + gain;
+                    squares = squares + gain * (2.0 * before + gain);
                 }
                 let mean = sum / count;
                 // Where the sample shows no miss, one query in every so many may still fail whole.
@@ -209,7 +217,8 @@ impl Segment {
             } else {
                 4
             };
-        let (probes, measuring) = (f64::from(setting.probes), 60.0 + row_bytes as f64 / 6.0);
+        let probes = f64::from(setting.probes);
+        let measuring = 60.0 + row_bytes as f64 / 6.0;
         let rows = probes * self.len() as f64 / self.buckets() as f64;
         match setting.shortlist {
             0 => rows * measuring / 2.0,

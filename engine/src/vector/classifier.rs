@@ -99,14 +99,16 @@ impl CnnsModel {
 
     /// The k with the best leave-one-out accuracy through the index; of equals, the largest.
     fn choose_k(&self) -> Result<usize, Error> {
-        let (index, plan) = (self.index.first(), self.plan(CHOICES[CHOICES.len() - 1] + 1));
+        let index = self.index.first();
+        let plan = self.plan(CHOICES[CHOICES.len() - 1] + 1);
         let rows = rand::seq::index::sample(
             &mut Random::seed_from_u64(index.options.seed),
             index.len(),
             TRIALS.min(index.len()),
         );
         let try_row = |scratch: &mut Scratch, row: usize| {
-            let (query, id) = (index.vectors.slice(row..row + 1), index.ids[row]);
+            let query = index.vectors.slice(row..row + 1);
+            let id = index.ids[row];
             let mut others = index
                 .find(&query, plan, Part::WHOLE, scratch)?
                 .matches(plan.k, index.options.distance)

@@ -42,12 +42,11 @@ impl Clustering {
         .check()?;
         super::build::check_size(vectors.len())?;
         let prepared = Preparation::fit(vectors, options, false)?.apply(vectors, false, Cpu::default())?;
-        let (random, rows) = (
-            &mut Random::seed_from_u64(options.seed),
-            (0..vectors.len() as u32).collect::<Vec<_>>(),
-        );
+        let random = &mut Random::seed_from_u64(options.seed);
+        let rows = (0..vectors.len() as u32).collect::<Vec<_>>();
         let analysis = Spectral::fit(&prepared, &rows, options, random)?;
-        let (distinct, asked) = (analysis.representatives.rows.len(), options.clusters.unwrap_or(1));
+        let distinct = analysis.representatives.rows.len();
+        let asked = options.clusters.unwrap_or(1);
         require!(
             asked <= distinct,
             "{asked} clusters were asked for, but only {distinct} distinct rows were found; ask for fewer"
@@ -55,7 +54,8 @@ impl Clustering {
 
         let points = analysis.embedding.embed_all(&prepared);
         let (count, mut labels) = analysis.cluster(&points, options.clusters, random);
-        let (mut numbers, mut clusters) = (vec![None; count], 0);
+        let mut numbers = vec![None; count];
+        let mut clusters = 0;
         for label in &mut labels {
             *label = *numbers[*label as usize].get_or_insert_with(|| {
                 clusters += 1;

@@ -26,7 +26,8 @@ struct Refiner<'a> {
 impl Refiner<'_> {
     #[inline]
     fn gate(&self, query: usize) -> Gate {
-        let (rounding, limit) = (self.codes.roundings[query], self.best[query].limit);
+        let rounding = self.codes.roundings[query];
+        let limit = self.best[query].limit;
         let scale = f64::from(self.projection.scale);
         match self.offsets.get(query) {
             Some((offset, size)) => Gate::of_products(rounding, (limit + offset + 1e-4 * size) * scale * scale),
@@ -38,8 +39,11 @@ impl Refiner<'_> {
 impl Judge for Refiner<'_> {
     #[inline(always)]
     fn measure<S: Simd>(&mut self, simd: S, query: usize, bucket: usize, member: usize) -> Option<Gate> {
-        let (segment, best, unused) = (self.segment, &mut self.best[query], &mut Spread::default());
-        let (row, limit) = (segment.rows_of(bucket as u32).start + member, best.limit);
+        let segment = self.segment;
+        let best = &mut self.best[query];
+        let unused = &mut Spread::default();
+        let row = segment.rows_of(bucket as u32).start + member;
+        let limit = best.limit;
         let ruler = Ruler::new(self.queries.row(query), segment.options.distance, unused);
         best.offer(ruler.score(simd, segment.vectors.row(row)), || segment.ids[row]);
         self.measured += 1;
@@ -57,7 +61,8 @@ impl Segment {
         part: Part,
         scratch: &mut Scratch,
     ) -> Best {
-        let (rows, mut best) = (part.of(self.len()), Best::default());
+        let rows = part.of(self.len());
+        let mut best = Best::default();
         postings.floors(query, rows.clone(), &mut scratch.floors);
         scratch.counters.scanned += rows.len() as u64;
         let ruler = Ruler::new(query, self.options.distance, &mut scratch.spread);
@@ -80,7 +85,8 @@ impl Segment {
         scratch: &mut Scratch,
         best: &mut [Best],
     ) {
-        let (projection, codes) = (&linear.projection, &scratch.linear.queries);
+        let projection = &linear.projection;
+        let codes = &scratch.linear.queries;
         let with_offsets = if projection.dot_product { queries.len() } else { 0 };
         let offsets = (0..with_offsets)
             .map(|query| projection.product_with_mean(queries.row(query)))

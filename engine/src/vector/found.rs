@@ -76,7 +76,8 @@ impl Found {
                 found: part.ends.len(),
             });
         }
-        let (mut merged, mut entries) = (Found::default(), Vec::new());
+        let mut merged = Found::default();
+        let mut entries = Vec::new();
         for query in 0..queries {
             entries.clear();
             parts.clone().for_each(|part| entries.extend_from_slice(part.of(query)));
@@ -88,7 +89,8 @@ impl Found {
 
     /// The `k` lowest of each query's true scores, in order.
     pub(crate) fn matches(&self, k: usize, distance: Distance) -> Vec<Vec<Match>> {
-        let (mut keys, mut sorted) = (Vec::new(), Vec::new());
+        let mut keys = Vec::new();
+        let mut sorted = Vec::new();
         let answer = |query| {
             sort_entries(self.of(query), &mut keys, &mut sorted);
             sorted

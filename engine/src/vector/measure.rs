@@ -110,7 +110,8 @@ impl<'a> Ruler<'a> {
     /// The gaps where `to` has entries, plus what `from` has elsewhere. Equal rows come out at exactly 0.
     #[inline]
     fn sparse(&self, indices: &[u32], values: &[f32]) -> f64 {
-        let (mut gaps, mut met) = (0.0, 0.0);
+        let mut gaps = 0.0;
+        let mut met = 0.0;
         for (&index, &value) in indices.iter().zip(values) {
             let own = f64::from(self.spread.get(index));
             gaps += (own - f64::from(value)) * (own - f64::from(value));

@@ -66,7 +66,8 @@ impl Points {
 /// Summed in eight lanes, which any CPU can vectorise and all round alike.
 #[inline]
 pub(crate) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let (a, a_rest) = a.as_chunks::<8>();
+    let (b, b_rest) = b.as_chunks::<8>();
     let lanes = a.iter().zip(b).fold([0.0; 8], |sums, (a, b)| {
         std::array::from_fn(|lane| sums[lane] + (a[lane] - b[lane]) * (a[lane] - b[lane]))
     });
@@ -149,10 +150,8 @@ pub(crate) fn k_means(points: &Points, count: usize, random: &mut Random) -> Vec
 
 /// k-means++: each seed is drawn in proportion to its squared distance from those before it.
 fn spread_seeds(points: &Points, count: usize, random: &mut Random) -> Points {
-    let (mut seeds, mut distances) = (
-        vec![random.random_range(0..points.len() as u32)],
-        vec![f64::INFINITY; points.len()],
-    );
+    let mut seeds = vec![random.random_range(0..points.len() as u32)];
+    let mut distances = vec![f64::INFINITY; points.len()];
     while seeds.len() < count {
         let last = points.get(seeds[seeds.len() - 1]);
         distances

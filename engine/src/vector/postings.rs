@@ -36,7 +36,8 @@ impl Postings {
         if !vectors.is_sparse() {
             return None;
         }
-        let (mut entries, mut squares) = (Vec::new(), vec![0.0; vectors.len()]);
+        let mut entries = Vec::new();
+        let mut squares = vec![0.0; vectors.len()];
         for (row, squares) in squares.iter_mut().enumerate() {
             vectors.row(row).for_each(|column, value| {
                 entries.push((column as u32, row as u32, value as f32));
@@ -44,7 +45,8 @@ impl Postings {
             });
         }
         entries.sort_unstable_by_key(|&(column, row, _)| u64::from(column) << 32 | u64::from(row));
-        let (mut columns, mut starts) = (Vec::new(), vec![0]);
+        let mut columns = Vec::new();
+        let mut starts = vec![0];
         for column in entries.chunk_by(|a, b| a.0 == b.0) {
             columns.push(column[0].0);
             starts.push(starts[starts.len() - 1] + column.len() as u64);
@@ -62,14 +64,17 @@ impl Postings {
     pub fn floors(&self, from: Row<'_>, rows: Range<usize>, floors: &mut Vec<f64>) {
         floors.clear();
         floors.resize(rows.len(), 0.0);
-        let (sums, all, mut own_squares) = (&mut floors[..], rows.len() == self.squares.len(), 0.0);
+        let sums = &mut floors[..];
+        let all = rows.len() == self.squares.len();
+        let mut own_squares = 0.0;
         from.for_each(|column, own| {
             own_squares += own * own;
             let Ok(place) = self.columns.binary_search(&(column as u32)) else {
                 return;
             };
             let entries = self.starts[place] as usize..self.starts[place + 1] as usize;
-            let (holders, values) = (&self.rows[entries.clone()], &self.values[entries]);
+            let holders = &self.rows[entries.clone()];
+            let values = &self.values[entries];
             let before = |row: usize| holders.partition_point(|&holder| (holder as usize) < row);
             let within = if all {
                 0..holders.len()
@@ -81,7 +86,8 @@ impl Postings {
             }
         });
         for (sum, squares) in sums.iter_mut().zip(&self.squares[rows]) {
-            let (size, distance) = (own_squares + squares, own_squares + squares - 2.0 * *sum);
+            let size = own_squares + squares;
+            let distance = own_squares + squares - 2.0 * *sum;
             *sum = if distance > TRUSTED * size {
                 distance * (1.0 - MARGIN)
             } else {
@@ -93,7 +99,8 @@ impl Postings {
     /// The share of the rows that can be measured one by one in the time that [`Self::floors`] takes for all, if the
     /// query resembles them.
     pub fn worth(&self) -> f64 {
-        let (rows, entries) = (self.squares.len() as f64, self.rows.len() as f64);
+        let rows = self.squares.len() as f64;
+        let entries = self.rows.len() as f64;
         let met: f64 = self
             .starts
             .windows(2)

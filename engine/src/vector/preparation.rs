@@ -40,7 +40,8 @@ persist_fields!(Preparation {
 impl Preparation {
     /// Learns from the vectors. Sparse ones are written out if they are needed `dense`.
     pub fn fit(vectors: &Vectors, options: &IndexOptions, dense: bool) -> Result<Preparation, Error> {
-        let (dimensions, sparse) = (vectors.dimensions(), vectors.is_sparse() && !dense);
+        let dimensions = vectors.dimensions();
+        let sparse = vectors.is_sparse() && !dense;
         vectors.check(options.standardise)?;
         require!(
             !options.tf_idf || vectors.is_sparse(),
@@ -55,7 +56,8 @@ impl Preparation {
             "the linear embedding and the dot product take sparse rows of up to {MAX_DENSIFIED} dimensions, and these have \
              {dimensions}; use the spectral embedding with euclidean or cosine distance"
         );
-        let (mut origin, mut factors) = (Vec::new(), Vec::new());
+        let mut origin = Vec::new();
+        let mut factors = Vec::new();
         if options.tf_idf {
             let mut rows_with = vec![0u32; dimensions];
             (0..vectors.len()).for_each(|row| vectors.row(row).for_each(|index, _| rows_with[index] += 1));
@@ -107,7 +109,8 @@ impl Preparation {
     ///
     /// Floats that need nothing done are not checked here, since that would cost a pass over them of its own.
     pub fn apply(&self, vectors: &Vectors, try_bytes: bool, cpu: Cpu) -> Result<Vectors, Error> {
-        let (found, dimensions) = (vectors.dimensions(), self.dimensions);
+        let found = vectors.dimensions();
+        let dimensions = self.dimensions;
         // A sparse row does not say how long it is, and words that the index has never seen are no fault.
         let open_ended = vectors.is_sparse() && (found <= dimensions || self.sparse || !self.factors.is_empty());
         if found != dimensions && !open_ended && !vectors.is_empty() {
@@ -142,8 +145,10 @@ impl Preparation {
     }
 
     fn transform(&self, vectors: &Vectors) -> Vectors {
-        let (origin, factors) = (&self.origin[..], &self.factors[..]);
-        let (mut sparse, mut entries) = (SparseRows::default(), Vec::new());
+        let origin = &self.origin[..];
+        let factors = &self.factors[..];
+        let mut sparse = SparseRows::default();
+        let mut entries = Vec::new();
         let mut dense = vec![
             0.0;
             if self.sparse {
@@ -195,7 +200,8 @@ impl Preparation {
 /// The values as bytes, unless one is no whole number from 0 to 255. That usually shows in the first piece.
 fn whole_bytes(values: &[f32], cpu: Cpu) -> Option<Vec<u8>> {
     const PIECE: usize = 4096;
-    let (mut bytes, mut piece) = (Vec::with_capacity(values.len()), [0; PIECE]);
+    let mut bytes = Vec::with_capacity(values.len());
+    let mut piece = [0; PIECE];
     for values in values.chunks(PIECE) {
         let piece = &mut piece[..values.len()];
         dispatch!(cpu.0, simd => to_bytes(simd, values, piece)).then(|| bytes.extend_from_slice(piece))?;

@@ -21,7 +21,8 @@ impl Segment {
     /// Searches prepared queries.
     pub fn find(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
         let per_query = plan.kept() + plan.probes.unwrap_or(ENTRIES_AT_ONCE / EXACT_AT_ONCE);
-        let (mut found, at_once) = (Found::default(), ENTRIES_AT_ONCE / per_query + 1);
+        let mut found = Found::default();
+        let at_once = ENTRIES_AT_ONCE / per_query + 1;
         for first in (0..queries.len()).step_by(at_once) {
             let queries = &queries.slice(first..queries.len().min(first + at_once));
             match (plan.probes, &self.space) {
@@ -86,10 +87,8 @@ impl Segment {
             buckets: Vec::with_capacity(nearest.buckets.len()),
             ends: Vec::with_capacity(queries),
         };
-        let (size, owned) = (
-            |&bucket: &u32| self.rows_of(bucket).len(),
-            |bucket: &&u32| part.owns(**bucket as usize),
-        );
+        let size = |&bucket: &u32| self.rows_of(bucket).len();
+        let owned = |bucket: &&u32| part.owns(**bucket as usize);
         for query in 0..queries {
             let mut held: usize = nearest.of(query).iter().map(size).sum();
             if held >= rows {
@@ -152,10 +151,8 @@ impl Segment {
         scratch: &mut Scratch,
         found: &mut Found,
     ) {
-        let (ruler, mut best) = (
-            Ruler::new(queries.row(query), self.options.distance, &mut scratch.spread),
-            Best::default(),
-        );
+        let ruler = Ruler::new(queries.row(query), self.options.distance, &mut scratch.spread);
+        let mut best = Best::default();
         best.reset(k, f64::INFINITY);
         for rows in buckets.iter().map(|&bucket| self.rows_of(bucket)) {
             scratch.counters.scanned += rows.len() as u64;
@@ -169,7 +166,8 @@ impl Segment {
 
     /// A quick search of the whole segment, whose k-th score is a limit for the exact one.
     fn first_limits(&self, queries: &Vectors, k: usize, scratch: &mut Scratch) -> Vec<Best> {
-        let (plan, mut found) = (self.quick_plan(k), Found::default());
+        let plan = self.quick_plan(k);
+        let mut found = Found::default();
         self.scan(queries, plan, Part::WHOLE, scratch, &mut found);
         self.measure(queries, plan, &mut found, scratch);
         let limited = |query| {

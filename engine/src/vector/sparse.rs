@@ -59,7 +59,8 @@ impl SparseRows {
     /// The vectors.
     pub fn finish(self) -> Vectors {
         let used = self.indices.iter().max().map_or(1, |&last| last as usize + 1);
-        let (len, dimensions) = (self.ends.len(), used.max(self.dimensions));
+        let len = self.ends.len();
+        let dimensions = used.max(self.dimensions);
         let starts = std::iter::once(0).chain(self.ends).collect();
         Vectors::of(
             Data::Sparse {

@@ -38,7 +38,8 @@ impl IndexModel {
         check_size(self.len() - gone.len() + added.len())?;
 
         // All is rebuilt from the oldest segment on that is too small beside the newer ones, or cannot be thinned.
-        let (mut kept, mut newer) = (self.segments.len(), added.len());
+        let mut kept = self.segments.len();
+        let mut newer = added.len();
         for (place, (segment, &lost)) in self.segments.iter().zip(&losses).enumerate().rev() {
             let thins = matches!(segment.space, Space::Linear(_)) && (segment.removed + lost) * WEAR <= segment.len();
             if lost > 0 && !thins || segment.len() - lost <= GROWTH * newer {
@@ -83,10 +84,8 @@ impl IndexModel {
 
     /// One segment of what stays of those from the `first` on, and of the `added` vectors. None if that is nothing.
     fn merged_from(&self, first: usize, gone: &FxHashSet<u32>, added: &Vectors) -> Result<Option<Segment>, Error> {
-        let (old, new_ids) = (
-            &self.segments[first..],
-            Vec::from_iter((self.next_id..).take(added.len())),
-        );
+        let old = &self.segments[first..];
+        let new_ids = Vec::from_iter((self.next_id..).take(added.len()));
         let all_ids = old
             .iter()
             .map(|segment| &segment.ids[..])

@@ -128,9 +128,11 @@ impl Vectors {
 
     /// Copies dense vectors that each have a slice of their own.
     pub fn collect(rows: impl IntoIterator<Item: AsRef<[f32]>>) -> Result<Vectors, Error> {
-        let (mut values, mut dimensions) = (Vec::new(), None);
+        let mut values = Vec::new();
+        let mut dimensions = None;
         for (row, vector) in rows.into_iter().enumerate() {
-            let (found, expected) = (vector.as_ref().len(), *dimensions.get_or_insert(vector.as_ref().len()));
+            let found = vector.as_ref().len();
+            let expected = *dimensions.get_or_insert(vector.as_ref().len());
             if found != expected {
                 return Err(Error::Dimensions { row, expected, found });
             }

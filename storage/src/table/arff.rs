@@ -133,14 +133,16 @@ impl<'a> Words<'a> {
     #[inline]
     fn value(&mut self, ends: &[u8]) -> Result<(Option<usize>, Cow<'a, [u8]>), &'static str> {
         let Some(quote @ (b'\'' | b'"')) = self.peek() else {
-            let (start, rest) = (self.at, &self.text[self.at..]);
+            let start = self.at;
+            let rest = &self.text[self.at..];
             self.at += rest
                 .iter()
                 .position(|byte| *byte == b'%' || ends.contains(byte))
                 .unwrap_or(rest.len());
             return Ok((Some(start), self.text[start..self.at].trim_ascii_end().into()));
         };
-        let (start, mut unescaped) = (self.at + 1, Vec::new());
+        let start = self.at + 1;
+        let mut unescaped = Vec::new();
         self.at = start;
         loop {
             let rest = &self.text[self.at..];
@@ -178,7 +180,8 @@ impl<'a> Words<'a> {
 /// Where the data of a row ends, and whether a brace that closes a sparse row stands there.
 pub(super) fn end_of_values(row: &[u8]) -> (usize, bool) {
     let mut words = Words { text: row, at: 0 };
-    let (sparse, mut end) = (words.eat(b'{'), 0);
+    let sparse = words.eat(b'{');
+    let mut end = 0;
     while let Some(next) = words.peek().filter(|next| !b"{}".contains(next)) {
         if next == b',' {
             words.at += 1;
@@ -194,13 +197,11 @@ pub(super) fn end_of_values(row: &[u8]) -> (usize, bool) {
 impl Split {
     /// Adds the cells of a line of the data section.
     pub(super) fn add_arff_row(&mut self, line: Range<usize>, attributes: &[Attribute]) -> Result<(), &'static str> {
-        let (mut words, mut added) = (
-            Words {
-                text: &self.text[..line.end],
-                at: line.start,
-            },
-            Vec::new(),
-        );
+        let mut words = Words {
+            text: &self.text[..line.end],
+            at: line.start,
+        };
+        let mut added = Vec::new();
         let mut place = |(start, value): (Option<usize>, Cow<'_, [u8]>)| -> Span {
             let start = start.unwrap_or_else(|| {
                 added.extend_from_slice(&value);
@@ -230,7 +231,8 @@ impl Split {
                 if closed {
                     break;
                 }
-                (self.cells[first + index], next) = (place(words.value(b",}")?), index + 1);
+                self.cells[first + index] = place(words.value(b",}")?);
+                next = index + 1;
                 words.eat(b',');
             }
         } else {

@@ -143,7 +143,8 @@ pub(super) fn guess(text: &[u8], format: Option<Format>, expected: &Expected, la
         match format {
             // Corpora hold bare quotes as words, so here quoting has to prove itself.
             Format::Spaces | Format::Tsv if start.contains(&b'"') => {
-                let (bare, quoted) = (sample(false), sample(true));
+                let bare = sample(false);
+                let quoted = sample(true);
                 let sound = quoted.split.rows.iter().all(|row| row.fault.is_none()) && !quoted.split.unfinished;
                 let evident = quoted.quotes_throughout()
                     || format == Format::Tsv && sound && quoted.split.rows.len() == bare.split.rows.len();

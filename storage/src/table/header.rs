@@ -131,10 +131,8 @@ impl Sample {
 
     /// Each cell of a row with the cells below it.
     fn columns(&self, row: &Row) -> impl Iterator<Item = (&[u8], impl Iterator<Item = &[u8]> + Clone)> {
-        let (shift, below) = (
-            usize::from(row.fields < self.filled),
-            self.below(row).collect::<std::rc::Rc<[_]>>(),
-        );
+        let shift = usize::from(row.fields < self.filled);
+        let below = self.below(row).collect::<std::rc::Rc<[_]>>();
         self.split.cells_of(row).zip(shift..).map(move |(cell, column)| {
             let below = below.clone();
             (
@@ -153,11 +151,15 @@ impl Sample {
     /// Whether a row has text above a numeric column, or none of its cells recurs in columns whose values repeat.
     fn heads_columns(&self, index: usize) -> bool {
         let row = &self.split.rows[index];
-        let (mut text_above, mut number_above, mut repeating, mut recurring) = (0, 0, false, false);
+        let mut text_above = 0;
+        let mut number_above = 0;
+        let mut repeating = false;
+        let mut recurring = false;
         for (cell, below) in self.columns(row) {
             let recurs = below.clone().any(|other| other == cell);
             let repeats = || {
-                let (distinct, all) = (below.clone().collect::<FxHashSet<_>>().len(), below.clone().count());
+                let distinct = below.clone().collect::<FxHashSet<_>>().len();
+                let all = below.clone().count();
                 all > 1 && distinct * 2 <= all + 1
             };
             recurring = recurring || recurs && !cell.is_empty() && repeats();

@@ -42,10 +42,8 @@ impl Layout {
         let indexed = names
             .first()
             .is_some_and(|name| name.is_empty() || name == "Unnamed: 0");
-        let (first, names) = (
-            usize::from(indexed),
-            names.get(usize::from(indexed)..).unwrap_or_default(),
-        );
+        let first = usize::from(indexed);
+        let names = names.get(usize::from(indexed)..).unwrap_or_default();
         let (count, class, schema) = match expected {
             Expected::Numbers => (filled - first, None, None),
             Expected::Labelled if filled - first < 2 => {
@@ -57,10 +55,8 @@ impl Layout {
             Expected::Labelled => (filled - first, Some(options.class_column(names, filled - first)?), None),
             Expected::Like(known) if !names.is_empty() && !known.schema.feature_names.is_empty() => {
                 let (features, class) = match_names(names, known)?;
-                let (features, class) = (
-                    features.iter().map(|field| field + first).collect(),
-                    class.map(|field| field + first),
-                );
+                let features = features.iter().map(|field| field + first).collect();
+                let class = class.map(|field| field + first);
                 return Ok(Layout {
                     width: *filled,
                     features,
@@ -100,8 +96,11 @@ impl Layout {
 
 /// The number of columns after the `first` fields, and which of them is the class.
 fn match_places(columns: &Columns, first: usize, known: &Known) -> Result<(usize, Option<usize>), String> {
-    let (width, fields, filled) = (known.width, columns.fields - first, columns.filled - first);
-    let (class, needed) = (known.schema.class_column, known.class == ClassColumn::Needed);
+    let width = known.width;
+    let fields = columns.fields - first;
+    let filled = columns.filled - first;
+    let class = known.schema.class_column;
+    let needed = known.class == ClassColumn::Needed;
     // Where the class is not last, an empty last field may be a feature that is missing.
     let has_class = filled == width + 1 || class.is_some() && filled == width && fields == width + 1 && needed;
     if has_class && known.class != ClassColumn::Absent {

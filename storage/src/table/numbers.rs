@@ -119,7 +119,8 @@ pub(super) fn explain(error: &Error, schema: &Schema, retypable: bool) -> Option
             row,
             ref value,
         } => {
-            let (column, number) = (schema.describe(feature), schema.column_number(feature));
+            let column = schema.describe(feature);
+            let number = schema.column_number(feature);
             let other = if retypable {
                 format!(", or give --symbolic {number} or --ignore {number}")
             } else {

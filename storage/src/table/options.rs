@@ -74,7 +74,8 @@ impl ReadOptions {
 
     /// Refuses what a model that is already trained cannot honour.
     pub fn check_against(&self, model: &Model) -> Result<(), Error> {
-        let (schema, width) = (model.schema(), model.width());
+        let schema = model.schema();
+        let width = model.width();
         let class = schema.class_column.unwrap_or(width);
         let mut names = schema.feature_names.clone();
         names.insert(class.min(names.len()), schema.class_name.clone());

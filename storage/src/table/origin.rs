@@ -48,7 +48,8 @@ impl Origin {
 
     /// What to tell the user who trains with these options: a line with what was recognised, and then any warnings.
     pub fn notes(&self, options: &Options) -> Vec<String> {
-        let (file, schema) = (self.places.name(), &self.schema);
+        let file = self.places.name();
+        let schema = &self.schema;
         let mut class = format!("column {}", schema.class_column.unwrap_or(self.width) + 1);
         if !schema.class_name.is_empty() {
             class += &format!(" ({:?})", schema.class_name);
@@ -61,7 +62,8 @@ impl Origin {
             .iter()
             .filter(|(feature, _)| options.metric_of(*feature) != Metric::Ignore);
         let doubts = doubts.map(|&(feature, ref doubt)| {
-            let (column, number) = (schema.describe(feature), schema.column_number(feature));
+            let column = schema.describe(feature);
+            let number = schema.column_number(feature);
             match doubt {
                 Doubt::Identifier => format!(
                     "{file}: {column} looks like a row identifier, which would take a high weight; \

@@ -41,7 +41,8 @@ impl Quoted {
 
     /// Adds the cells of the next row, and returns the place of its line feed.
     pub fn add_row(&mut self, split: &mut Split) -> Result<usize, Fault> {
-        let (spaced, separator) = (self.dialect.is_spaced(), self.dialect.format.separator());
+        let spaced = self.dialect.is_spaced();
+        let separator = self.dialect.format.separator();
         let is_padding = |byte: u8| matches!(byte, b' ' | b'\t' | b'\r') && (spaced || byte != separator);
         let ends_value = |byte: u8| byte == separator || byte == b'\n' || spaced && is_padding(byte);
         let mut at = split.used;
@@ -78,7 +79,8 @@ impl Quoted {
     /// Adds the quoted value at `start`, and returns the place after its closing quote.
     #[inline]
     fn add_value(&mut self, split: &mut Split, start: usize) -> Result<usize, Fault> {
-        let (mut end, mut quotes) = (start, 0);
+        let mut end = start;
+        let mut quotes = 0;
         while split.text[end] == b'"' {
             end += 2 + split.text[end + 1..split.len]
                 .iter()

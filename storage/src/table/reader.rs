@@ -196,13 +196,15 @@ impl Reader {
             if self.starved || self.lines.pending.is_empty() && table.heading.is_empty() {
                 self.lines.read()?;
             }
-            let (block, ended) = (std::mem::take(&mut self.lines.pending), self.lines.blocks.ended);
+            let block = std::mem::take(&mut self.lines.pending);
+            let ended = self.lines.blocks.ended;
             let split = split_block(block, table.style.dialect, &table.attributes, ended);
             if let Some(rows) = self.expected.batch_size() {
                 self.lines.blocks.fit(rows, split.lines, split.used);
             }
             self.lines.pending = split.text[split.used..split.len].to_vec();
-            (self.starved, self.finished) = (split.unfinished, ended && self.lines.pending.is_empty());
+            self.starved = split.unfinished;
+            self.finished = ended && self.lines.pending.is_empty();
             let mut records = self.assemble(split, table)?;
             self.inspect(&mut records, &table.layout.schema)?;
             if records.lines.len() + records.skipped.len() + records.warnings.len() + records.heading.len() > 0 {
@@ -215,7 +217,8 @@ impl Reader {
     /// What is wrong with a row, if anything.
     #[inline]
     fn problem_of(&self, split: &Split, row: &Row, table: &Table) -> Option<String> {
-        let (width, format) = (table.layout.width, table.style.dialect.format);
+        let width = table.layout.width;
+        let format = table.style.dialect.format;
         if let Some(fault) = row.fault {
             Some(fault.into())
         } else if !row.fits(width) {
@@ -237,9 +240,12 @@ impl Reader {
     }
 
     fn assemble(&mut self, mut split: Split, table: &mut Table) -> Result<Records, Error> {
-        let (layout, format, first_line) = (&table.layout, table.style.dialect.format, self.lines.line);
+        let layout = &table.layout;
+        let format = table.style.dialect.format;
+        let first_line = self.lines.line;
         self.lines.line += split.lines;
-        let (mut rows, mut skipped) = (Vec::with_capacity(split.rows.len()), Vec::new());
+        let mut rows = Vec::with_capacity(split.rows.len());
+        let mut skipped = Vec::new();
         for row in &split.rows {
             let line = first_line + row.line;
             match self.problem_of(&split, row, table) {
@@ -266,7 +272,8 @@ impl Reader {
             .collect();
         let lines = rows.iter().map(|row| first_line + row.line).collect();
         // The features take the place of the cells, since fresh memory for them would cost as much as splitting.
-        let (width, mut own) = (layout.features.len(), Vec::new());
+        let width = layout.features.len();
+        let mut own = Vec::new();
         for (index, row) in rows.iter().enumerate() {
             let cells = &split.cells[row.first_cell..][..layout.width];
             own.clear();

@@ -56,7 +56,8 @@ impl Skips {
 
     /// What to say about the file, if any were skipped.
     pub fn warning(self, file: &str) -> Option<String> {
-        let (Skipped { line, problem, .. }, count) = (self.first?, self.count);
+        let Skipped { line, problem, .. } = self.first?;
+        let count = self.count;
         let rows = if count == 1 { "row" } else { "rows" };
         Some(format!(
             "{file}: skipped {count} bad {rows}, the first on line {line}: {problem}"

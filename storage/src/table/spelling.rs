@@ -101,7 +101,8 @@ impl Watch {
         let (theirs, ours) = unseen
             .iter()
             .find_map(|value| Some((value, *twins.get(&loose(value.as_bytes()))?)))?;
-        let (column, ours) = (self.model.schema().describe(feature), Text::from(ours));
+        let column = self.model.schema().describe(feature);
+        let ours = Text::from(ours);
         let problem = format!(
             "in {column}, {theirs:?} is not the {ours:?} of the training data; if it should be, spell them alike"
         );
@@ -145,12 +146,10 @@ impl Watch {
         } else {
             return None;
         };
-        let (column, count, rows, ours) = (
-            self.model.schema().describe(feature),
-            unseen.len(),
-            self.rows,
-            Text::from(ours),
-        );
+        let column = self.model.schema().describe(feature);
+        let count = unseen.len();
+        let rows = self.rows;
+        let ours = Text::from(ours);
         let problem = format!(
             "in {column}, {count} of the first {rows} values were never seen in training: \
              this file has {theirs:?} and the training data {ours:?}; {remedy}"

@@ -14,7 +14,8 @@ const MOST_CELLS: usize = 1 << 20;
 
 /// Splits whole lines. `last` says that no more will follow. ARFF needs its `attributes`.
 pub(super) fn split_block(block: Vec<u8>, dialect: Dialect, attributes: &[Attribute], last: bool) -> Split {
-    let (len, cells) = (block.len(), Vec::with_capacity(block.len().min(MOST_CELLS) / 4));
+    let len = block.len();
+    let cells = Vec::with_capacity(block.len().min(MOST_CELLS) / 4);
     let mut split = Split {
         text: block,
         rows: Vec::new(),
@@ -24,14 +25,19 @@ pub(super) fn split_block(block: Vec<u8>, dialect: Dialect, attributes: &[Attrib
         unfinished: false,
         len,
     };
-    let (mut edges, mut quoted, separator) = (Vec::new(), None, dialect.format.separator());
+    let mut edges = Vec::new();
+    let mut quoted = None;
+    let separator = dialect.format.separator();
     let any_quotes = dialect.format != Format::Columns && split.text.contains(&b'"');
     while let Some(line_len) = memchr::memchr(b'\n', &split.text[split.used..len])
         && split.cells.len() < MOST_CELLS
         && split.text.len() - len < MAX_LINE
     {
-        let (start, first_cell) = (split.used, split.cells.len());
-        let (line, mut end, mut fault) = (&split.text[start..start + line_len], start + line_len, None);
+        let start = split.used;
+        let first_cell = split.cells.len();
+        let line = &split.text[start..start + line_len];
+        let mut end = start + line_len;
+        let mut fault = None;
         if dialect.format == Format::Arff {
             fault = split.add_arff_row(start..end, attributes).err();
         } else if any_quotes && dialect.quotes && line.contains(&b'"') {
@@ -63,7 +69,8 @@ fn close_row(split: &mut Split, end: usize, first_cell: usize, fault: Option<&'s
         split.cells.truncate(first_cell);
     }
     if last_filled.is_some() || fault.is_some() {
-        let (fields, line) = (split.cells.len() - first_cell, split.lines);
+        let fields = split.cells.len() - first_cell;
+        let line = split.lines;
         let padding = split.text[split.used..end]
             .iter()
             .rev()
@@ -91,7 +98,8 @@ fn split_at(separator: u8, line: &[u8], offset: usize, ends: &mut Vec<u32>, cell
         count += usize::from(byte == separator);
     }
     ends[count] = (offset + line.len()) as u32;
-    let (first, mut next) = (cells.len(), offset as u32);
+    let first = cells.len();
+    let mut next = offset as u32;
     cells.extend(ends[..=count].iter().map(|&end| Span {
         start: std::mem::replace(&mut next, end + 1),
         end,

@@ -100,7 +100,8 @@ impl Table {
             let more = !lines.blocks.ended;
             refuse_other_files(lines, options)?;
             lines.discard_empty(if options.is_literal() { b"" } else { b",;" });
-            let (text, enough) = (&lines.pending, !more || lines.pending.len() > MAX_LINE);
+            let text = &lines.pending;
+            let enough = !more || lines.pending.len() > MAX_LINE;
             if options
                 .format
                 .map_or(is_arff(text) == Some(true), |format| format == Format::Arff)
@@ -149,7 +150,8 @@ impl Table {
         expected: &Expected,
         options: &ReadOptions,
     ) -> Result<Table, Error> {
-        let (split, format) = (&sample.split, sample.dialect.format);
+        let split = &sample.split;
+        let format = sample.dialect.format;
         let first = &split.rows[start.row];
         let columns = columns_of(sample, start, options);
         let line = lines.line + first.line;
@@ -263,7 +265,8 @@ fn column_name(cell: &[u8]) -> String {
 
 /// The columns as the header shows them, or else the rows.
 fn columns_of(sample: &Sample, start: header::Start, options: &ReadOptions) -> Columns {
-    let (format, first) = (sample.dialect.format, &sample.split.rows[start.row]);
+    let format = sample.dialect.format;
+    let first = &sample.split.rows[start.row];
     if !start.header {
         let by_first = options.is_literal() && !options.skip_bad_rows;
         let (fields, filled) = if by_first {
@@ -303,10 +306,8 @@ fn columns_of(sample: &Sample, start: header::Start, options: &ReadOptions) -> C
 /// A warning about the rows above the data, unless all are remarks.
 fn left_out(lines: &Lines, sample: &Sample, start: header::Start) -> Option<String> {
     let above = &sample.split.rows[..start.row + usize::from(start.header)];
-    let (name, line) = (
-        lines.blocks.input.name(),
-        lines.line + above.iter().rfind(|row| !sample.split.is_remark(row))?.line,
-    );
+    let name = lines.blocks.input.name();
+    let line = lines.line + above.iter().rfind(|row| !sample.split.is_remark(row))?.line;
     Some(format!(
         "{name}: the text up to line {line} is taken for a title or a header, not for data"
     ))

@@ -24,13 +24,11 @@ impl Reader {
     /// As [`Reader::training`], but instances past the memory allowed go to the spool, which then does the training.
     /// The types of the columns are recognised from the rows that fit.
     pub fn spooling(input: Input, options: &ReadOptions, spool: &mut Spool<impl Shelf>) -> Result<Training, Error> {
-        let (mut training, mut reader) = (
-            Training {
-                dataset: Dataset::default(),
-                origin: Origin::default(),
-            },
-            Reader::labelled(input, options),
-        );
+        let mut training = Training {
+            dataset: Dataset::default(),
+            origin: Origin::default(),
+        };
+        let mut reader = Reader::labelled(input, options);
         training.add(&mut reader, |training, reader| {
             if !spool.is_due(&training.dataset) {
                 return Ok(());
@@ -56,9 +54,11 @@ impl Reader {
             dataset: Dataset::default(),
             origin: Origin::default(),
         };
-        let (mut typing, mut class_spellings) = (None, Default::default());
+        let mut typing = None;
+        let mut class_spellings = Default::default();
         for input in inputs {
-            let (schema, width) = (training.dataset.schema.clone(), training.dataset.width());
+            let schema = training.dataset.schema.clone();
+            let width = training.dataset.width();
             let known = Known {
                 schema,
                 width,
@@ -74,7 +74,8 @@ impl Reader {
             reader.class_spellings = class_spellings;
             training.add(&mut reader, |_, _| Ok(()))?;
             if typing.is_none() {
-                (typing, training.origin.form) = (Some(reader.typing()?), reader.form());
+                typing = Some(reader.typing()?);
+                training.origin.form = reader.form();
             }
             class_spellings = reader.class_spellings;
         }
@@ -84,13 +85,15 @@ impl Reader {
 
     /// Reads all rows of a file of instances to add to a model or to remove from it.
     pub fn changes_for(input: Input, options: &ReadOptions, model: &Model) -> Result<(Vec<Examples>, Origin), Error> {
-        let (places, schema) = (Places::of_file(input.name()), model.schema().clone());
+        let places = Places::of_file(input.name());
+        let schema = model.schema().clone();
         let mut origin = Origin {
             places,
             schema,
             ..Origin::default()
         };
-        let (mut batches, mut skips) = (Vec::new(), Skips::default());
+        let mut batches = Vec::new();
+        let mut skips = Skips::default();
         for records in Reader::examples_for(input, options, model) {
             let records = records?;
             origin.places.extend(&records.lines);
@@ -107,7 +110,8 @@ impl Reader {
         let (Some(table), options) = (&self.table, self.options()) else {
             return Ok(Typing::default());
         };
-        let (layout, commas_likely) = (&table.layout, table.commas_likely());
+        let layout = &table.layout;
+        let commas_likely = table.commas_likely();
         let declared = layout.features.iter().filter_map(|&field| table.attributes.get(field));
         let given = options
             .types(&layout.schema, layout.features.len())
@@ -179,7 +183,8 @@ impl Training {
 
     fn recognise(&mut self, typing: &Typing, options: &ReadOptions) -> Result<(), Error> {
         let Training { dataset, origin } = self;
-        (origin.schema, origin.width) = (dataset.schema.clone(), dataset.width());
+        origin.schema = dataset.schema.clone();
+        origin.width = dataset.width();
         let odd_classes = match (dataset.len(), dataset.class_labels().len()) {
             (2.., 1) => Some("all rows have one class"),
             (rows @ 50.., classes) if classes * 10 >= rows * 9 => Some("nearly every row has a class of its own"),
@@ -202,7 +207,8 @@ impl Training {
             origin
                 .doubts
                 .retain(|(feature, doubt)| *doubt == Doubt::Identifier || !typing.numeric.contains_key(feature));
-            (origin.schema, origin.options) = (dataset.schema.clone(), dataset.schema.options());
+            origin.schema = dataset.schema.clone();
+            origin.options = dataset.schema.options();
         }
         Ok(())
     }

@@ -63,16 +63,15 @@ impl Writer {
     }
 
     fn write_batch(&mut self, records: &Records, predictions: &[Prediction]) -> io::Result<()> {
-        let (style, mut skipped) = (records.style, records.skipped.iter().peekable());
+        let style = records.style;
+        let mut skipped = records.skipped.iter().peekable();
         if self.emit == Emit::Rows {
             self.output.write_all(&records.heading)?;
         }
         for (row, prediction) in predictions.iter().enumerate() {
-            let (line, source, label) = (
-                records.lines[row],
-                records.source.cell(row, 0),
-                prediction.label.as_bytes(),
-            );
+            let line = records.lines[row];
+            let source = records.source.cell(row, 0);
+            let label = prediction.label.as_bytes();
             while let Some(earlier) = skipped.next_if(|skipped| skipped.line < line) {
                 self.write_skipped(earlier, style)?;
             }
@@ -125,7 +124,8 @@ impl Writer {
 }
 
 fn write_row(output: &mut Output, row: &[u8], label: &[u8], style: Style) -> io::Result<()> {
-    let (format, separator) = (style.dialect.format, style.dialect.format.separator());
+    let format = style.dialect.format;
+    let separator = style.dialect.format.separator();
     if format == Format::Arff {
         let (end, sparse) = arff::end_of_values(row);
         let comma = if row[..end].trim_ascii_end().ends_with(b"{") {

@@ -30,7 +30,9 @@ pub(crate) fn starts_as_base(text: &[u8]) -> bool {
 
 /// Reads an instance base: hashed or not, complete or pruned. `format` is that of the data behind it, if known.
 pub fn read_instance_base(input: Input, format: Option<DataFormat>) -> Result<InstanceTree, Error> {
-    let (name, mut blocks, mut line) = (input.name.clone(), Blocks::new(input), 1);
+    let name = input.name.clone();
+    let mut blocks = Blocks::new(input);
+    let mut line = 1;
     let mut parser = Parser {
         escaped: format.is_none_or(DataFormat::escapes),
         ..Parser::default()
@@ -126,7 +128,8 @@ impl Parser {
     fn read_preamble(&mut self, line: &[u8]) -> Result<(), Problem> {
         match (self.stage, line.trim_ascii_end()) {
             (Stage::Status, status @ (b"# Status: complete" | b"# Status: pruned")) => {
-                (self.stage, self.tree.pruned) = (Stage::Header, status.ends_with(b"pruned"));
+                self.stage = Stage::Header;
+                self.tree.pruned = status.ends_with(b"pruned");
             }
             (Stage::Status, _) => return Err("the file does not start with `# Status:`"),
             (_, b"") => {}
@@ -222,7 +225,8 @@ impl Parser {
             return Ok(());
         }
         loop {
-            let (class, count) = (self.read_name(rest, true)?, integer(rest).ok_or("expected a count")?);
+            let class = self.read_name(rest, true)?;
+            let count = integer(rest).ok_or("expected a count")?;
             let mut weight = None;
             skip_spaces(rest);
             if !matches!(rest.first(), Some(b',' | b'}')) {
@@ -308,7 +312,8 @@ fn word<'a>(rest: &mut &'a [u8]) -> &'a [u8] {
 #[inline]
 fn integer(rest: &mut &[u8]) -> Option<u32> {
     skip_spaces(rest);
-    let (mut number, mut digits) = (0u64, *rest);
+    let mut number = 0u64;
+    let mut digits = *rest;
     // The cap keeps a long run of digits from overflowing, and still marks it as too large.
     while let [digit @ b'0'..=b'9', after @ ..] = digits {
         number = (number * 10 + u64::from(digit - b'0')).min(1 << 32);

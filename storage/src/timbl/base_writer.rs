@@ -24,7 +24,8 @@ pub struct BaseStyle {
 /// Writes a model as an instance base: pruned if it is an IGTree, and else complete.
 pub fn write_instance_base(output: &mut impl Write, model: &Model, style: BaseStyle) -> io::Result<()> {
     let tree = model.to_tree(style.node_counts);
-    let (classes, tokens) = (spell(&tree.classes, style)?, spell(&tree.tokens, style)?);
+    let classes = spell(&tree.classes, style)?;
+    let tokens = spell(&tree.tokens, style)?;
     write_header(output, model, &tree, style.hashed)?;
     if style.hashed {
         for (title, names) in [("Classes", &classes), ("Features", &tokens)] {
@@ -38,7 +39,8 @@ pub fn write_instance_base(output: &mut impl Write, model: &Model, style: BaseSt
         writeln!(output)?;
     }
 
-    let (mut text, mut open) = (Vec::new(), 0);
+    let mut text = Vec::new();
+    let mut open = 0;
     for (node, tallies) in tree.walk() {
         if node.depth > 0 {
             if node.depth > open {

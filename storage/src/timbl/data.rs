@@ -41,7 +41,9 @@ pub struct DataReader {
 impl DataReader {
     /// Starts on a file.
     pub fn new(input: Input, layout: Layout) -> DataReader {
-        let (places, blocks, text) = (Places::of_file(input.name()), Blocks::new(input), Arc::default());
+        let places = Places::of_file(input.name());
+        let blocks = Blocks::new(input);
+        let text = Arc::default();
         DataReader {
             blocks,
             layout,
@@ -80,7 +82,8 @@ impl DataReader {
     }
 
     fn read(&mut self) -> Result<Option<Batch>, Error> {
-        let ([mut cells, mut classes, mut echoes], mut examples) = ([const { Vec::new() }; 3], Examples::default());
+        let [mut cells, mut classes, mut echoes] = [const { Vec::new() }; 3];
+        let mut examples = Examples::default();
         while classes.is_empty() {
             if self.unread.is_empty() {
                 let Some(mut block) = self.blocks.next(self.line + 1)? else {
@@ -101,7 +104,8 @@ impl DataReader {
             {
                 self.line += 1;
                 if self.holds_row(slice(&text, line)) {
-                    let (first, class) = (cells.len(), self.read_row(&text, line, &mut cells, &mut examples));
+                    let first = cells.len();
+                    let class = self.read_row(&text, line, &mut cells, &mut examples);
                     let class = class.map_err(|problem| Error::line(self.places.name(), self.line, problem))?;
                     echoes.extend(
                         self.layout
@@ -141,7 +145,8 @@ impl DataReader {
         cells: &mut Vec<Span>,
         examples: &mut Examples,
     ) -> Result<Span, String> {
-        let (format, first) = (self.layout.format.unwrap_or(DataFormat::Columns), cells.len());
+        let format = self.layout.format.unwrap_or(DataFormat::Columns);
+        let first = cells.len();
         let line = self.layout.take_suffix(text, line, examples)?;
         split(text, line, format, self.layout.size(format)?, cells)?;
         let found = cells.len() - first;

@@ -133,7 +133,8 @@ impl<'a> LineWriter<'a> {
         if let Some(known) = self.answers.get(&node) {
             return self.text.extend_from_slice(&self.answer_text[known.clone()]);
         }
-        let (start, kept) = (self.text.len(), self.answer_text.len());
+        let start = self.text.len();
+        let kept = self.answer_text.len();
         self.push_answer(
             &mut self.model.node_prediction(&answer, Distribution::All).unwrap_or(answer),
             format,
@@ -146,9 +147,11 @@ impl<'a> LineWriter<'a> {
 
     /// The predicted class and the rest of its line.
     fn push_answer(&mut self, prediction: &mut Prediction, format: DataFormat) {
-        let (fields, algorithm) = (self.fields, self.model.options().algorithm);
+        let fields = self.fields;
+        let algorithm = self.model.options().algorithm;
         if algorithm == Algorithm::Tribl && prediction.from_inner_node && prediction.depth > 1 && !fields.node_counts {
-            (prediction.distribution, prediction.score) = (Vec::new(), 0.0);
+            prediction.distribution = Vec::new();
+            prediction.score = 0.0;
         }
         prediction.rescale(fields.normalisation, fields.beam, self.model);
         self.text.extend_from_slice(prediction.label.as_bytes());
@@ -274,7 +277,8 @@ impl<'a> LineWriter<'a> {
     }
 
     fn push_distance(&mut self, distance: f64) {
-        let (bits, len) = (distance.to_bits(), self.spelled.len());
+        let bits = distance.to_bits();
+        let len = self.spelled.len();
         let (known, text) = &mut self.spelled[(bits ^ bits >> 21 ^ bits >> 44) as usize % len];
         if *known != bits || text.is_empty() {
             *known = bits;

@@ -5,7 +5,9 @@ use crate::{Error, Input};
 
 /// Each line that is not blank, trimmed, with its number.
 pub fn read_list(input: Input) -> Result<Vec<(u64, String)>, Error> {
-    let (mut blocks, mut number, mut entries) = (Blocks::new(input), 0, Vec::new());
+    let mut blocks = Blocks::new(input);
+    let mut number = 0;
+    let mut entries = Vec::new();
     while let Some(block) = blocks.next(number + 1)? {
         for line in String::from_utf8_lossy(&block).lines().map(str::trim) {
             number += 1;

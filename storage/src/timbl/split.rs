@@ -15,7 +15,8 @@ pub(super) const IMPLIED: &[u8] = b"0.0000E-171";
 #[inline]
 pub(super) fn next_line(text: &[u8], unread: &mut Range<usize>) -> Option<Span> {
     let rest = text.get(unread.clone()).filter(|rest| !rest.is_empty())?;
-    let (start, len) = (unread.start, memchr::memchr(b'\n', rest).unwrap_or(rest.len()));
+    let start = unread.start;
+    let len = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
     unread.start = unread.end.min(start + len + 1);
     Some(trim_end(text, span(start, start + len)))
 }
@@ -52,7 +53,8 @@ pub(super) fn split(
     size: usize,
     cells: &mut Vec<Span>,
 ) -> Result<(), String> {
-    let (start, end) = (line.start as usize, line.end as usize);
+    let start = line.start as usize;
+    let end = line.end as usize;
     let undotted = end - usize::from(text[start..end].ends_with(b"."));
     match format {
         DataFormat::Columns => split_words(text, start, end, cells),
@@ -100,7 +102,8 @@ fn split_sparse(
     features: usize,
     cells: &mut Vec<Span>,
 ) -> Result<(), String> {
-    let (first, implied) = (cells.len(), text.len() - IMPLIED.len());
+    let first = cells.len();
+    let implied = text.len() - IMPLIED.len();
     cells.resize(first + features, span(implied, implied + ABSENT.len()));
     start = trim(text, span(start, end)).start as usize;
     while text[start..end].starts_with(b"(") {
@@ -115,7 +118,9 @@ fn split_sparse(
 }
 
 fn split_binary(text: &[u8], start: usize, end: usize, features: usize, cells: &mut Vec<Span>) -> Result<(), String> {
-    let (first, implied, mut pieces) = (cells.len(), text.len() - IMPLIED.len(), Vec::new());
+    let first = cells.len();
+    let implied = text.len() - IMPLIED.len();
+    let mut pieces = Vec::new();
     cells.resize(first + features, span(implied, implied + 1));
     split_at(text, start, end, b',', |piece| pieces.push(piece));
     cells.extend(pieces.pop());

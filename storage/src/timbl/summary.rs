@@ -98,7 +98,8 @@ fn write_classes(output: &mut dyn Write, classes: &[ClassReport], names: &[Vec<u
     for (class, name) in classes.iter().zip(names) {
         output.write_all(name)?;
         write!(output, " | ")?;
-        let (false_alarms, misses) = (class.predicted - class.correct, class.support - class.correct);
+        let false_alarms = class.predicted - class.correct;
+        let misses = class.support - class.correct;
         for count in [
             class.correct,
             false_alarms,
@@ -149,7 +150,8 @@ fn write_confusion(output: &mut dyn Write, report: &Report, names: &[Vec<u8>]) -
     write!(output, "\nConfusion Matrix:\n        ")?;
     output.write_all(&names.join(&b' '))?;
     writeln!(output, " \n        {}", "-------".repeat(names.len()))?;
-    let (mut cells, unknown) = (report.confusion().into_iter().peekable(), b"   -*-".to_vec());
+    let mut cells = report.confusion().into_iter().peekable();
+    let unknown = b"   -*-".to_vec();
     for (row, name) in names.iter().chain([&unknown]).enumerate() {
         let mut counts = vec![0; names.len()];
         while let Some((_, predicted, count)) = cells.next_if(|cell| cell.0.min(names.len()) == row) {

@@ -26,7 +26,8 @@ pub fn weighting_name(weighting: &Weighting) -> &'static str {
 
 /// Writes every weighting that the model has measured.
 pub fn write_weights(output: &mut impl Write, model: &Model) -> io::Result<()> {
-    let (features, entropy) = (model.features(), General::short(model.entropy(), 6));
+    let features = model.features();
+    let entropy = General::short(model.entropy(), 6);
     writeln!(output, "# DB Entropy: {entropy}\n# Classes: {}", model.classes().len())?;
     writeln!(output, "# Lines of data: {}", model.instances())?;
     let section = |output: &mut dyn Write, title: &str, weight: &dyn Fn(&FeatureStatistics) -> Option<f64>| {

@@ -18,7 +18,8 @@ fn read_values<T: Pod>(input: &mut Input, count: usize) -> Result<(Vec<T>, bool)
     while values.len() < count {
         let start = values.len();
         values.resize(count.min(start + PIECE / size_of::<T>()), T::zeroed());
-        let (piece, mut filled) = (bytemuck::cast_slice_mut::<T, u8>(&mut values[start..]), 0);
+        let piece = bytemuck::cast_slice_mut::<T, u8>(&mut values[start..]);
+        let mut filled = 0;
         while filled < piece.len() {
             match input.read(&mut piece[filled..])? {
                 0 => {
@@ -99,14 +100,12 @@ impl Npy {
 
     /// The next rows. An array that is stored by column comes whole.
     pub fn read(&mut self, most_rows: usize) -> Result<Option<Vectors>, Error> {
-        let (rows, dimensions) = (
-            if self.by_column {
-                self.rows_left
-            } else {
-                self.rows_left.min(most_rows)
-            },
-            self.dimensions,
-        );
+        let rows = if self.by_column {
+            self.rows_left
+        } else {
+            self.rows_left.min(most_rows)
+        };
+        let dimensions = self.dimensions;
         if rows == 0 {
             return Ok(None);
         }
@@ -189,11 +188,11 @@ impl Fvecs {
     }
 
     pub fn read(&mut self, most_rows: usize) -> Result<Option<Vectors>, Error> {
-        let (expected, width) = (self.dimensions, self.dimensions + 1);
+        let expected = self.dimensions;
+        let width = self.dimensions + 1;
         let (mut values, torn) = read_values::<f32>(&mut self.input, most_rows.saturating_mul(width))?;
-        let (rows, refuse) = (values.len() / width, |problem: &dyn ToString| {
-            Error::file(self.input.name(), problem.to_string())
-        });
+        let rows = values.len() / width;
+        let refuse = |problem: &dyn ToString| Error::file(self.input.name(), problem.to_string());
         if let Some(row) = values
             .iter()
             .step_by(width)

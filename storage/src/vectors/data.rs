@@ -35,8 +35,11 @@ impl VectorData {
     }
 
     fn collect(mut reader: VectorReader) -> Result<VectorData, Error> {
-        let (mut batches, mut classes, mut places) = (Vec::new(), Rows::default(), Places::of_file(&reader.name));
-        let (mut skips, mut warnings) = (Skips::default(), Vec::new());
+        let mut batches = Vec::new();
+        let mut classes = Rows::default();
+        let mut places = Places::of_file(&reader.name);
+        let mut skips = Skips::default();
+        let mut warnings = Vec::new();
         while let Some(VectorBatch { vectors, records }) = reader.next().transpose()? {
             batches.push(vectors);
             let Some(records) = records else { continue };
@@ -84,7 +87,8 @@ impl VectorData {
 
     /// Reads a table with a class column, or svmlight rows with labels.
     pub fn read_labelled(mut input: Input, options: &VectorOptions) -> Result<VectorData, Error> {
-        let (name, format) = (input.name().to_string(), options.format_of(&mut input)?);
+        let name = input.name().to_string();
+        let format = options.format_of(&mut input)?;
         if format == VectorFormat::Table {
             return VectorData::of_training(Reader::training(input, &options.table)?, options);
         }
@@ -108,7 +112,8 @@ impl VectorData {
     }
 
     fn of_training(training: Training, options: &VectorOptions) -> Result<VectorData, Error> {
-        let (dataset, rows) = (&training.dataset, (0..training.dataset.len()).collect::<Vec<_>>());
+        let dataset = &training.dataset;
+        let rows = (0..training.dataset.len()).collect::<Vec<_>>();
         let convert = || {
             if dataset.is_empty() {
                 return Err(nimbl_engine::Error::NoInstances);

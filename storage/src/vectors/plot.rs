@@ -49,10 +49,8 @@ fn draw(
         places.len(),
         clustering.representatives.len()
     );
-    let (across, up) = (
-        extent((0..places.len()).map(|row| place(row).0)),
-        extent((0..places.len()).map(|row| place(row).1)),
-    );
+    let across = extent((0..places.len()).map(|row| place(row).0));
+    let up = extent((0..places.len()).map(|row| place(row).1));
     let mut chart = ChartBuilder::on(&area)
         .caption(title, ("sans-serif", 22))
         .margin(16)

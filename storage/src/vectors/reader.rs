@@ -87,7 +87,8 @@ impl VectorReader {
         like: Option<(Columns, ClassColumn)>,
         rows_at_once: usize,
     ) -> Result<VectorReader, Error> {
-        let (name, format) = (input.name().to_string(), options.format_of(&mut input)?);
+        let name = input.name().to_string();
+        let format = options.format_of(&mut input)?;
         let refuse = |problem| Err(Error::file(&name, problem));
         if format != VectorFormat::Table && !options.ignore.is_empty() {
             return refuse(format!(
@@ -102,7 +103,8 @@ impl VectorReader {
                 Source::Table(Box::new(Reader::numbers(input, &options.table, &options.ignore)))
             }
             (VectorFormat::Table, Some((known, class))) => {
-                let (schema, width) = (known.schema.clone(), known.used.len());
+                let schema = known.schema.clone();
+                let width = known.used.len();
                 let asked = Columns::new(schema.clone(), width, &options.ignore);
                 if !options.ignore.is_empty() && !asked.is_ok_and(|asked| asked.used == known.used) {
                     let remedy = "remove any others, and leave --ignore out";

@@ -64,10 +64,14 @@ impl Svmlight {
                 end: start + piece.len() as u32,
             }
         };
-        let (mut rows, mut entries) = (SparseRows::default(), Vec::new());
-        let (mut classes, mut sources, mut lines) = (Vec::new(), Vec::new(), Vec::new());
+        let mut rows = SparseRows::default();
+        let mut entries = Vec::new();
+        let mut classes = Vec::new();
+        let mut sources = Vec::new();
+        let mut lines = Vec::new();
         for text in block.split_inclusive(|&byte| byte == b'\n') {
-            let (line, mut words) = (self.line, words(text).peekable());
+            let line = self.line;
+            let mut words = words(text).peekable();
             self.line += 1;
             if words.peek().is_none() {
                 continue;
@@ -92,7 +96,8 @@ impl Svmlight {
             sources.push(span(text.trim_ascii_end()));
             lines.push(line);
         }
-        let (bytes, source) = (block.len() as u64, Rows::from_spans(Arc::new(block), sources, 1));
+        let bytes = block.len() as u64;
+        let source = Rows::from_spans(Arc::new(block), sources, 1);
         Ok(Some((
             rows.finish(),
             Records::of_lines(source.with_spans(classes, 1), source, lines, bytes),

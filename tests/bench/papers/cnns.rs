@@ -37,13 +37,11 @@ pub fn buckets(vectors: &str, queries: &str, k: usize, options: IndexOptions) ->
         k,
         effort: Effort::Probes(index.usual_probes()),
     };
-    let (queries, scratch) = (
-        Queries {
-            vectors: read(queries)?,
-            search,
-        },
-        &mut Scratch::default(),
-    );
+    let queries = Queries {
+        vectors: read(queries)?,
+        search,
+    };
+    let scratch = &mut Scratch::default();
     let routes = index.nearest_buckets(&queries.vectors, 1, scratch)?;
     let first: Vec<_> = routes.iter().map(|route| index.bucket(route[0] as usize)).collect();
     let answers = index.answer(&queries, scratch)?;
@@ -58,7 +56,8 @@ pub fn buckets(vectors: &str, queries: &str, k: usize, options: IndexOptions) ->
 pub fn classify(vectors: &str, classes: &str, queries: &str, options: &IndexOptions) -> Outcome {
     let classes = Rows::collect(std::fs::read_to_string(classes)?.lines().map(|class| [class]))?;
     let model = CnnsModel::train(&read(vectors)?, &classes, None, options)?;
-    let (queries, scratch) = (read(queries)?, &mut Scratch::default());
+    let queries = read(queries)?;
+    let scratch = &mut Scratch::default();
     let predictions = model.answer(&(queries.clone(), Distribution::None), scratch)?;
     let labels: Vec<_> = predictions.iter().map(|prediction| prediction.label.to_str()).collect();
     Ok(json!({ "labels": labels, "scanned": scanned_share(scratch, &queries, model.index()) }))

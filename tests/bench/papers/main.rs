@@ -59,7 +59,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn statistics(model: &str) -> Outcome {
     let classifier = Classifier::open(model)?;
-    let (model, features) = (classifier.model(), classifier.model().features());
+    let model = classifier.model();
+    let features = classifier.model().features();
     Ok(json!({
         "instances": model.instances(),
         "classes": model.classes().len(),

@@ -32,7 +32,8 @@ impl Timed {
     fn time<T>(&self, batch: &Batch, action: &str, work: impl FnOnce() -> T) -> T {
         let mut steps = self.steps.lock().unwrap_or_else(PoisonError::into_inner);
         let start = ThreadTime::now();
-        let (result, seconds) = (work(), start.elapsed().as_secs_f64());
+        let result = work();
+        let seconds = start.elapsed().as_secs_f64();
         steps.push(json!({ "block": batch.block, "first": batch.first, "action": action, "seconds": seconds }));
         result
     }
@@ -85,7 +86,9 @@ pub fn measure(model: Model, test: &str, workers: Workers, shares_board: bool, f
         format: Some(Format::Columns),
         ..ReadOptions::default()
     };
-    let (mut blocks, mut reading, mut start) = (Vec::new(), Vec::new(), ThreadTime::now());
+    let mut blocks = Vec::new();
+    let mut reading = Vec::new();
+    let mut start = ThreadTime::now();
     for records in Reader::queries_for(Input::open(test)?, &options, &model) {
         blocks.push(records?);
         reading.push(std::mem::replace(&mut start, ThreadTime::now()).elapsed().as_secs_f64());
@@ -97,7 +100,8 @@ pub fn measure(model: Model, test: &str, workers: Workers, shares_board: bool, f
         fewest_queries,
         steps: Mutex::default(),
     };
-    let (handle, start) = (Handle::from(timed).with_workers(workers)?, ProcessTime::now());
+    let handle = Handle::from(timed).with_workers(workers)?;
+    let start = ProcessTime::now();
     let batches = blocks.into_iter().enumerate().map(|(block, records)| {
         let queries = records.features.clone().into();
         Ok((
@@ -112,10 +116,8 @@ pub fn measure(model: Model, test: &str, workers: Workers, shares_board: bool, f
     let answered = handle.pipe(batches)?.collect::<Result<Vec<_>, _>>()?;
     let process = start.elapsed().as_secs_f64();
 
-    let (mut writer, mut writing) = (
-        Writer::new(Output::create(format!("{test}.out"))?, Emit::Rows),
-        Vec::new(),
-    );
+    let mut writer = Writer::new(Output::create(format!("{test}.out"))?, Emit::Rows);
+    let mut writing = Vec::new();
     for (records, predictions) in &answered {
         let start = ThreadTime::now();
         writer.write(records, predictions)?;

@@ -23,10 +23,13 @@ fn read(classifier: &Classifier, test: &str) -> Result<Vec<Records>, Box<dyn Err
 
 /// The seconds that one core takes to turn a file into batches of cells, and the bytes and rows in them.
 pub fn scan(data: &str) -> Outcome {
-    let (start, mut bytes, mut rows) = (Instant::now(), 0, 0);
+    let start = Instant::now();
+    let mut bytes = 0;
+    let mut rows = 0;
     for records in Reader::labelled(Input::open(data)?, &ReadOptions::default()) {
         let records = black_box(records?);
-        (bytes, rows) = (bytes + records.bytes, rows + records.features.len());
+        bytes = bytes + records.bytes;
+        rows = rows + records.features.len();
     }
     Ok(serde_json::json!({ "seconds": start.elapsed().as_secs_f64(), "bytes": bytes, "rows": rows }))
 }
@@ -53,7 +56,8 @@ pub fn batch(model: &str, test: &str) -> Outcome {
         ..Workers::default()
     })?;
     let batches = read(&classifier, test)?;
-    let (start, mut rows) = (Instant::now(), 0);
+    let start = Instant::now();
+    let mut rows = 0;
     for records in batches {
         rows += black_box(classifier.answer(records.features)?).len();
     }
@@ -63,10 +67,8 @@ pub fn batch(model: &str, test: &str) -> Outcome {
 /// Times an operation on an open model, or with its options on data that has been read.
 pub fn operate(operation: &str, model: &str, data: &str) -> Outcome {
     let classifier = Classifier::open(model)?;
-    let (model, dataset) = (
-        classifier.model(),
-        Reader::training(Input::open(data)?, &columns())?.dataset,
-    );
+    let model = classifier.model();
+    let dataset = Reader::training(Input::open(data)?, &columns())?.dataset;
     let options = model.options();
     let ask = |distribution, neighbours| {
         let queries = Queries {

@@ -8,10 +8,8 @@ use rand::RngExt;
 /// Prints rows of four tokens and the next, from a vocabulary of 50,000 with Zipf's frequencies.
 /// A token is usually one of those that the last one, or the last two, favour.
 pub fn write_text(rows: usize, seed: u64) -> Result<(), Box<dyn Error>> {
-    let (random, mut output) = (
-        &mut nimbl_tests::generate::seeded(seed),
-        BufWriter::new(std::io::stdout().lock()),
-    );
+    let random = &mut nimbl_tests::generate::seeded(seed);
+    let mut output = BufWriter::new(std::io::stdout().lock());
     let zipf = |share: f64, size: f64| ((size + 1.0).powf(share) - 1.0) as u64;
     let scatter = |key: u64| {
         (key.wrapping_mul(0x9e37_79b9_7f4a_7c15)

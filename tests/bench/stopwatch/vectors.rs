@@ -40,7 +40,8 @@ pub fn search(index: Index, queries: &str, search: Search, batch: usize, ids: &s
         )?;
     }
     output.finish(Some(search.k))?.commit()?;
-    let (start, mut passes) = (ProcessTime::now(), 0);
+    let start = ProcessTime::now();
+    let mut passes = 0;
     while start.elapsed().as_secs_f64() < 0.2 {
         batches
             .iter()
@@ -53,10 +54,8 @@ pub fn search(index: Index, queries: &str, search: Search, batch: usize, ids: &s
 /// Times an operation on an open index, or with its distance on vectors that have been read.
 /// As many ids are removed as there are vectors.
 pub fn operate(operation: &str, index: &str, data: &str) -> Outcome {
-    let (index, vectors) = (
-        open_index(index, None)?,
-        VectorData::read(Input::open(data)?, &Default::default())?.vectors,
-    );
+    let index = open_index(index, None)?;
+    let vectors = VectorData::read(Input::open(data)?, &Default::default())?.vectors;
     let options = IndexOptions {
         distance: index.model().options().distance,
         ..IndexOptions::default()

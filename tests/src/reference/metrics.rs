@@ -25,7 +25,8 @@ pub fn distance(features: &[Feature], query: &[String], stored: &[String], optio
         }
         Metric::Cosine => {
             let guard = if options.lenient_numbers { EPSILON } else { 0.0 };
-            let (own, other) = (product(query, query), product(stored, stored));
+            let own = product(query, query);
+            let other = product(stored, stored);
             // Huge rows are first divided by a power of two, which changes no digit.
             let unit = if own * other == f64::INFINITY {
                 2f64.powi(400)
@@ -41,7 +42,8 @@ pub fn distance(features: &[Feature], query: &[String], stored: &[String], optio
         }
         _ => {}
     }
-    let (mut linear, mut squares) = (0.0, 0.0f64);
+    let mut linear = 0.0;
+    let mut squares = 0.0f64;
     for feature in features {
         let delta = delta(feature, &query[feature.column], &stored[feature.column], options);
         match feature.metric {
@@ -85,7 +87,8 @@ fn delta(feature: &Feature, a: &str, b: &str, options: &Options) -> f64 {
                     .map(<[char]>::to_vec)
                     .collect::<BTreeSet<_>>()
             };
-            let (a, b) = (grams(a), grams(b));
+            let a = grams(a);
+            let b = grams(b);
             1.0 - (2 * a.intersection(&b).count()) as f64 / (a.len() + b.len()) as f64
         }
         _ => 1.0,

@@ -126,7 +126,8 @@ impl Reference {
 
     /// Classifies one query.
     pub fn classify(&self, query: &[String]) -> Answer {
-        let (options, all) = (&self.options, self.features.len());
+        let options = &self.options;
+        let all = self.features.len();
         let deepest = self
             .stored
             .iter()
@@ -306,7 +307,8 @@ impl Reference {
 
     /// Distances closer than this are one, however small they are.
     fn least_tolerance(&self, query: &[String]) -> f64 {
-        let (mut linear, mut squares) = (0.0, 0.0f64);
+        let mut linear = 0.0;
+        let mut squares = 0.0f64;
         for feature in self.features.iter().filter(|feature| feature.metric.is_numeric()) {
             let ranges = query[feature.column]
                 .parse()
@@ -329,7 +331,8 @@ impl Reference {
     fn slots(&self, query: &[String], depth: usize) -> Vec<(f64, Counts)> {
         let all = self.by_distance(query, depth);
         let relative = if self.is_numeric() { 1e-12 } else { 0.0 };
-        let (mut slots, mut rest) = (Vec::new(), &all[..]);
+        let mut slots = Vec::new();
+        let mut rest = &all[..];
         while let Some(&(anchor, _)) = rest.first().filter(|_| slots.len() <= self.options.k) {
             let tolerance = self.least_tolerance(query).max(relative * anchor.abs());
             let len = rest
@@ -369,7 +372,9 @@ impl Reference {
 
     fn vote(&self, query: &[String], slots: &[(f64, Counts)], k: usize) -> Answer {
         let distances = self.decayed(query, &slots[..k.min(slots.len())]);
-        let (mut scores, near, mut rounded) = (vec![None; self.classes.len()], distances[0], 0.0);
+        let mut scores = vec![None; self.classes.len()];
+        let near = distances[0];
+        let mut rounded = 0.0;
         for (index, (&distance, (_, counts))) in distances.iter().zip(slots).enumerate() {
             let vote = match (self.options.decay, distances.get(k - 1)) {
                 (Decay::Inverse, _) => 1.0 / (distance + EPSILON * self.unit().clamp(1.0 / 16.0, 1e6)),
@@ -401,10 +406,14 @@ impl Reference {
             .iter()
             .enumerate()
             .filter_map(|(class, score)| Some((class, (*score)?)));
-        let (mut leader, mut top, mut tie) = (0, f64::NEG_INFINITY, false);
+        let mut leader = 0;
+        let mut top = f64::NEG_INFINITY;
+        let mut tie = false;
         for (class, score) in present.clone() {
             if score > top {
-                (leader, top, tie) = (class, score, false);
+                leader = class;
+                top = score;
+                tie = false;
             } else if top - score < EPSILON {
                 tie = true;
                 leader = if self.class_counts[class] > self.class_counts[leader] {

@@ -126,10 +126,8 @@ fn feature(column: usize, table: &[(Vec<f64>, String)], class_counts: &[f64], op
             .collect()));
         rows.retain(|row| row.iter().any(|&count| count > 0.0));
     }
-    let (total, frequencies) = (
-        sum(class_counts.iter().copied()),
-        rows.iter().map(|row| sum(row.iter().copied())).collect::<Vec<_>>(),
-    );
+    let total = sum(class_counts.iter().copied());
+    let frequencies = rows.iter().map(|row| sum(row.iter().copied())).collect::<Vec<_>>();
     let split_info = 0.0 - negative_entropy(&frequencies);
     let remaining = sum(rows
         .iter()

@@ -180,10 +180,8 @@ fn a_header_is_found_above_rows_that_are_longer_than_a_block() {
     let row = |cell: &dyn Fn(usize) -> String, class| {
         (0..40_000).map(|column| cell(column) + ",").collect::<String>() + class
     };
-    let (low, high) = (
-        row(&|_| "1.000001".into(), "low\n"),
-        row(&|_| "9.000001".into(), "high\n"),
-    );
+    let low = row(&|_| "1.000001".into(), "low\n");
+    let high = row(&|_| "9.000001".into(), "high\n");
     let train = row(&|column| format!("gene{column}"), "level\n") + &low + &high;
     let (output, summary) = files(train, row(&|_| "8".into(), "high\n")).run("classify train test --emit labels");
     assert_eq!(

@@ -212,7 +212,8 @@ fn any_cells_that_are_written_are_read_back_however_the_bytes_arrive() {
     for seed in cases(60) {
         let mut random = seeded(seed);
         let (format, separator) = pick(&mut random, &[(Format::Csv, ","), (Format::Semicolons, ";")]);
-        let (ending, gap) = (pick(&mut random, &["\n", "\r\n"]), pick(&mut random, &["", " "]));
+        let ending = pick(&mut random, &["\n", "\r\n"]);
+        let gap = pick(&mut random, &["", " "]);
         let mut cell = || {
             (0..random.random_range(0..4))
                 .map(|_| pick(&mut random, &["a", "é", "\"", ",", ";", "x y", "p\nq"]))

@@ -15,10 +15,8 @@ fn rows(seed: u64, len: usize) -> Vec<Row> {
     let mut random = seeded(seed);
     let reach = pick(&mut random, &[8, 27, 45, 300]);
     let row = |_| {
-        let (numbers, symbols) = (
-            [0; 2].map(|_| random.random_range(0..reach)),
-            [3, 4].map(|size| random.random_range(0..size)),
-        );
+        let numbers = [0; 2].map(|_| random.random_range(0..reach));
+        let symbols = [3, 4].map(|size| random.random_range(0..size));
         let class = (numbers[0] * 3 / reach + i64::from(symbols[0]) + random.random_range(0..2)) % 3;
         (numbers, symbols, format!("c{class}"))
     };
@@ -84,7 +82,8 @@ fn labels_do_not_depend_on_column_order_sign_or_offset() {
 #[test]
 fn leaving_one_out_equals_retraining_with_recognised_numbers() {
     for seed in cases(8) {
-        let (all, cells) = (rows(seed, 70), |row: &Row| cells(row, |number| number + 50_000_000));
+        let all = rows(seed, 70);
+        let cells = |row: &Row| cells(row, |number| number + 50_000_000);
         let (dataset, options) = recognised(&all, cells);
         let left_out = LeaveOneOut::new(dataset.clone(), &options, false)
             .unwrap()

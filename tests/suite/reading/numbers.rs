@@ -49,7 +49,8 @@ fn the_shortcut_for_plain_numbers_agrees_with_parsing_and_printing() {
         let number = text.parse::<f64>().ok();
         let printed = number.map(|number| nimbl_engine::spell_number(number, <[u8]>::to_vec));
         // `Display` rounds a last digit that lies halfway up, where nimbl makes it even.
-        let (theirs, ours) = (number.map(|number| (number + 0.0).to_string()), printed.as_deref());
+        let theirs = number.map(|number| (number + 0.0).to_string());
+        let ours = printed.as_deref();
         assert_eq!(
             ours.map(|ours| &ours[..ours.len() - 1]),
             theirs.as_ref().map(|t| &t.as_bytes()[..t.len() - 1])

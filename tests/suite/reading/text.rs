@@ -6,10 +6,8 @@ use super::{files, labels};
 
 #[test]
 fn composed_and_decomposed_text_is_equal_in_files_and_in_the_library() {
-    let (composed, decomposed) = (
-        "café 한 été\n",
-        "cafe\u{301} \u{1112}\u{1161}\u{11ab} e\u{301}te\u{301}\n",
-    );
+    let composed = "café 한 été\n";
+    let decomposed = "cafe\u{301} \u{1112}\u{1161}\u{11ab} e\u{301}te\u{301}\n";
     for (train, test) in [(composed, decomposed), (decomposed, composed)] {
         let train = format!("thé 글 other\nthé 日本 other\n{train}");
         for format in ["--no-header", "--format columns"] {
@@ -48,7 +46,8 @@ fn odd_words_and_classes_are_kept() {
 
 #[test]
 fn two_encodings_of_one_word_are_an_error() {
-    let (latin1, utf8) = (&b"caf\xe9,a\nbar,b\nbar,a\n"[..], "café,a\nbar,b\nbar,a\n".as_bytes());
+    let latin1 = &b"caf\xe9,a\nbar,b\nbar,a\n"[..];
+    let utf8 = "café,a\nbar,b\nbar,a\n".as_bytes();
     files(latin1, utf8).refuses("classify train test", "save both as UTF-8");
     files(utf8, latin1).refuses("classify train test", "save both as UTF-8");
     assert_eq!(labels(latin1, latin1, ""), labels(utf8, utf8, ""));
@@ -56,10 +55,8 @@ fn two_encodings_of_one_word_are_an_error() {
 
 #[test]
 fn letter_case_is_data_unless_it_is_folded() {
-    let (train, test) = (
-        "Straße,Road\nx,Other\nx,Other\nStraße,ROAD\nx,Other\n",
-        "STRASSE,road\nx,other\n",
-    );
+    let train = "Straße,Road\nx,Other\nx,Other\nStraße,ROAD\nx,Other\n";
+    let test = "STRASSE,road\nx,other\n";
     assert_eq!(labels(train, test, ""), "Other\nOther\n");
     assert_eq!(labels(train, test, "--fold-case"), "Road\nOther\n");
     let folder = files(train, test);

@@ -42,7 +42,8 @@ fn a_model_read_back_gives_the_same_answers_and_the_same_file() {
     for seed in cases(60) {
         let random = &mut seeded(seed);
         let shape = Shape::random(random);
-        let (mut instances, test) = (shape.instances(random, 200, 1.0), shape.instances(random, 40, 1.1));
+        let mut instances = shape.instances(random, 200, 1.0);
+        let test = shape.instances(random, 40, 1.1);
         // Names that need the stored form, or look like the tree's own punctuation.
         instances[0].class = pick(random, &["}", "a b", "(,[", "\\_"]).into();
         if random.random_bool(0.2) {
@@ -61,7 +62,8 @@ fn a_model_read_back_gives_the_same_answers_and_the_same_file() {
         } else {
             options.algorithm
         };
-        let (model, hashed) = (train(&instances, &options), random.random_bool(0.5));
+        let model = train(&instances, &options);
+        let hashed = random.random_bool(0.5);
 
         let text = written(&model, hashed);
         let tree = read_instance_base(Input::new("base", Cursor::new(text.clone())), None).unwrap();

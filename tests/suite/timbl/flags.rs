@@ -13,7 +13,8 @@ fn every_spelling_gives_the_same_settings() {
         "-a TRIBL2 -k1 -k5 -mM:N1,3,4 -wIG -dED2:0.5 +vdb+di -c0 -p 10 -e5 --silly=true --Threshold 3 --clones 2",
     ] {
         let settings: Settings = flags.parse().unwrap();
-        let (options, fields) = (settings.options(settings.defaults(), 4).unwrap(), settings.fields());
+        let options = settings.options(settings.defaults(), 4).unwrap();
+        let fields = settings.fields();
         let metrics: Vec<_> = (0..4).map(|feature| options.metric_of(feature)).collect();
         assert_eq!(
             metrics,
@@ -135,8 +136,10 @@ fn a_link_named_timbl_takes_timbl_s_flags() {
 fn a_program_can_run_the_flags_itself() {
     let folder = folder("a x A\nb y B\n", "a y A\nb y B\n");
     let mut settings: Settings = "-w0 -k2 +vs".parse().unwrap();
-    (settings.files.data, settings.files.output) = (Some(folder.path("train")), Some(folder.path("out")));
-    let (session, mut log) = (Session::start(&settings).unwrap(), Vec::new());
+    settings.files.data = Some(folder.path("train"));
+    settings.files.output = Some(folder.path("out"));
+    let session = Session::start(&settings).unwrap();
+    let mut log = Vec::new();
     assert_eq!(session.classifier.classify(["a", "x"]).unwrap().label, "A");
     assert_eq!(
         session.test(&settings, &folder.path("test"), &mut log).unwrap().total,

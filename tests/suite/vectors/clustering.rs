@@ -17,10 +17,8 @@ pub fn skewed(seed: u64) -> Points {
                 0.01 * normal(random),
             ];
         }
-        let (angle, radius) = (
-            random.random_range(0.0..1.5 * std::f64::consts::PI),
-            3.0 + 0.25 * normal(random),
-        );
+        let angle = random.random_range(0.0..1.5 * std::f64::consts::PI);
+        let radius = 3.0 + 0.25 * normal(random);
         vec![radius * angle.cos(), radius * angle.sin()]
     };
     (0..400).map(point).collect()

@@ -18,7 +18,8 @@ pub fn clouds(seed: u64, len: usize, dimensions: usize, rank: usize) -> Points {
             .map(|_| (0..columns).map(|_| normal(random)).collect())
             .collect()
     };
-    let (centres, basis) = (draw(random, 12, rank), draw(random, dimensions, rank));
+    let centres = draw(random, 12, rank);
+    let basis = draw(random, dimensions, rank);
     let point = |_| {
         let centre = &centres[random.random_range(0..centres.len())];
         let latent: Vec<f64> = centre.iter().map(|centre| 1.5 * centre + normal(random)).collect();
@@ -129,7 +130,8 @@ impl Truth {
     #[track_caller]
     pub fn recall(&self, answers: &[Vec<Match>], k: usize) -> f64 {
         assert_eq!(answers.len(), self.by_id.len());
-        let (k, mut found) = (k.min(self.by_id[0].len()), 0);
+        let k = k.min(self.by_id[0].len());
+        let mut found = 0;
         let signed = |neighbour: &Match| {
             f64::from(neighbour.distance)
                 * if self.distance == Distance::DotProduct {
@@ -151,7 +153,8 @@ impl Truth {
             );
             assert!(answer.len() == k && answer.is_sorted_by_key(signed), "{answer:?}");
             for neighbour in answer {
-                let (truth, last) = (self.by_id[query][neighbour.id as usize], self.sorted[query][k - 1]);
+                let truth = self.by_id[query][neighbour.id as usize];
+                let last = self.sorted[query][k - 1];
                 assert!(
                     (signed(neighbour) - truth).abs() <= tolerance(truth),
                     "{neighbour:?} of query {query} is at {truth}"

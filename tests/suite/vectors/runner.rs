@@ -9,7 +9,9 @@ use crate::support::Folder;
 type Encoder<'a> = &'a dyn Fn(&[Vec<f64>]) -> Vec<u8>;
 
 fn npy(descr: &str, by_column: bool, points: &[Vec<f64>], encode: impl Fn(f64) -> Vec<u8>) -> Vec<u8> {
-    let (rows, columns, order) = (points.len(), points[0].len(), if by_column { "True" } else { "False" });
+    let rows = points.len();
+    let columns = points[0].len();
+    let order = if by_column { "True" } else { "False" };
     let header = format!(
         "{:117}\n",
         format!("{{'descr': '{descr}', 'fortran_order': {order}, 'shape': ({rows}, {columns}), }}")
@@ -71,7 +73,8 @@ fn whole(len: usize) -> Points {
 
 #[test]
 fn every_format_gives_the_true_neighbours() {
-    let (folder, points) = (Folder::new(), whole(640));
+    let folder = Folder::new();
+    let points = whole(640);
     let half = |value: f64| {
         ((((value as f32).to_bits() >> 13) - (112 << 10)) as u16)
             .to_le_bytes()
@@ -120,7 +123,8 @@ fn every_format_gives_the_true_neighbours() {
 
 #[test]
 fn ids_are_written_as_a_numpy_array_under_either_pattern() {
-    let (folder, points) = (Folder::new(), whole(20_000));
+    let folder = Folder::new();
+    let points = whole(20_000);
     folder
         .write("base.npy", floats(&points[..3000]))
         .write("queries.npy", floats(&points))
@@ -143,7 +147,8 @@ fn ids_are_written_as_a_numpy_array_under_either_pattern() {
 
 #[test]
 fn bad_vectors_are_named_and_leave_no_output() {
-    let (folder, points) = (Folder::new(), whole(30));
+    let folder = Folder::new();
+    let points = whole(30);
     folder.write("good", floats(&points)).run("index good -o index");
     let mut ragged = points.clone();
     ragged[7].push(1.0);
@@ -216,7 +221,8 @@ fn cluster_labels_a_table_and_draws_it() {
 
 #[test]
 fn cnns_classifies_a_table_with_gaps_and_reordered_columns() {
-    let (folder, points) = (Folder::new(), whole(400));
+    let folder = Folder::new();
+    let points = whole(400);
     let class = |row: usize| if points[row][0] > 100.0 { "high" } else { "low" };
     let train = lines(&points[..300], |row, cells| {
         format!(
@@ -264,7 +270,8 @@ fn cnns_classifies_a_table_with_gaps_and_reordered_columns() {
 
 #[test]
 fn cnns_classifies_sparse_counts() {
-    let (folder, (points, topics)) = (Folder::new(), documents(3, 500));
+    let folder = Folder::new();
+    let (points, topics) = documents(3, 500);
     folder.write("train", svmlight(&points[..400], 1, |row| format!("t{}", topics[row])));
     folder.write(
         "test",

@@ -30,10 +30,8 @@ fn check(
     ks: &[usize],
 ) -> Index {
     let (stored, queries) = points.split_at(points.len() - 200);
-    let (index, truth) = (
-        Index::build(&vectors(stored), options).unwrap(),
-        Truth::new(stored, queries, options.distance),
-    );
+    let index = Index::build(&vectors(stored), options).unwrap();
+    let truth = Truth::new(stored, queries, options.distance);
     for &k in ks {
         assert_eq!(
             truth.recall(&index.search(&vectors(queries), Search::exact(k)).unwrap(), k),
@@ -90,7 +88,8 @@ fn the_spectral_embedding_takes_dense_and_sparse_rows() {
             &[1, 10],
         );
         let mut points = documents(1, 900).0;
-        (points[5], points[880]) = (vec![0.0; 500], vec![0.0; 500]);
+        points[5] = vec![0.0; 500];
+        points[880] = vec![0.0; 500];
         let index = check(
             "sparse",
             &points,
@@ -137,13 +136,11 @@ fn sparse_rows_are_found_through_their_columns_whatever_they_hold() {
     ];
     for (name, points, most) in &sets {
         let index = check(name, points, &IndexOptions::default(), sparse, &[1, 10]);
-        let (queries, scratch) = (
-            VectorQueries {
-                vectors: sparse(&points[800..]),
-                search: Search::exact(5),
-            },
-            &mut Scratch::default(),
-        );
+        let queries = VectorQueries {
+            vectors: sparse(&points[800..]),
+            search: Search::exact(5),
+        };
+        let scratch = &mut Scratch::default();
         let whole = index.model().answer(&queries, scratch).unwrap();
         assert!(
             scratch.counters.measured <= 200 * most,
@@ -302,7 +299,8 @@ fn answers_do_not_depend_on_batch_workers_pattern_instructions_or_a_reload() {
         (&plain[2300..].to_vec(), &spectral),
     ] {
         let (stored, queries) = points.split_at(points.len() - 300);
-        let (index, queries) = (Index::build(&dense(stored), options).unwrap(), dense(queries));
+        let index = Index::build(&dense(stored), options).unwrap();
+        let queries = dense(queries);
         let reloaded = Index::from_bytes(&index.to_bytes()).unwrap();
         for search in [
             Search::nearest(10),

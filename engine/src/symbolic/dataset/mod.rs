@@ -68,7 +68,8 @@ impl Dataset {
         C: AsRef<[u8]>,
     {
         const BATCH: usize = 8192;
-        let (mut dataset, mut batch) = (Dataset::default(), Examples::default());
+        let mut dataset = Dataset::default();
+        let mut batch = Examples::default();
         for (features, class) in instances {
             batch.features.push(features)?;
             batch.classes.push([class])?;
@@ -86,9 +87,12 @@ impl Dataset {
         if batch.features.is_empty() {
             return Ok(());
         }
-        let (values, classes) = (self.schema.spell(&batch.features)?, batch.classes.composed()?);
+        let values = self.schema.spell(&batch.features)?;
+        let classes = batch.classes.composed()?;
         self.occurrences = self.check(batch, values.text_len().max(classes.text_len()))?;
-        let (first, len, width) = (self.len(), batch.features.len(), batch.features.width());
+        let first = self.len();
+        let len = batch.features.len();
+        let width = batch.features.width();
         self.features.resize_with(width, Interner::default);
         self.instances.columns.resize_with(width, Vec::new);
 
@@ -113,7 +117,8 @@ impl Dataset {
 
     /// The number of occurrences there will be with this batch, if it is acceptable. It brings `incoming` bytes.
     fn check(&self, batch: &Examples, incoming: usize) -> Result<usize, Error> {
-        let (rows, width) = (batch.features.len(), batch.features.width());
+        let rows = batch.features.len();
+        let width = batch.features.width();
         Error::check_limit("features", width, MAX_FEATURES)?;
         let has_width = self.width() > 0 || self.first_row + self.len() > 0;
         if has_width && width != self.width() {
@@ -168,7 +173,8 @@ impl Dataset {
         Error::check_rows(rows.iter().copied(), self.len())?;
         let mut instances = self.instances.select(rows.iter().copied());
         let renumber = |(old, ids): (&Interner, &mut Vec<u32>)| {
-            let (mut new, mut new_ids) = (Interner::default(), vec![UNSEEN; old.len()]);
+            let mut new = Interner::default();
+            let mut new_ids = vec![UNSEEN; old.len()];
             for (id, row) in ids.iter_mut().zip(0..) {
                 if new_ids[*id as usize] == UNSEEN {
                     new_ids[*id as usize] = new.intern(old.get(*id).into(), row);

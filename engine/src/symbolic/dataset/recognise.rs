@@ -77,7 +77,8 @@ impl Dataset {
     /// Empty for a column that is plainly symbolic, which spares linguistic data a pass over its rows.
     fn census(&self, feature: usize, typing: &Typing) -> Census {
         const GLANCES: usize = 200;
-        let (values, ids) = (&self.features[feature], &self.instances.columns[feature]);
+        let values = &self.features[feature];
+        let ids = &self.instances.columns[feature];
         let is_word = |value: &[u8]| !is_missing(value) && value.first().is_some_and(u8::is_ascii_alphabetic);
         let words = ids
             .iter()
@@ -97,7 +98,8 @@ impl Dataset {
 
     /// Measurements are often all distinct too, so numbers must also be whole and close together.
     fn is_identifier(&self, feature: usize) -> bool {
-        let (values, rows) = (&self.features[feature], self.len());
+        let values = &self.features[feature];
+        let rows = self.len();
         if rows < IDENTIFIER_ROWS || values.len() * 100 < rows * 99 {
             return false;
         }
@@ -121,7 +123,8 @@ fn respell(values: &mut Interner, ids: &mut [u32], decimal: Decimal) -> Result<(
     {
         return Ok(());
     }
-    let (mut respelled, mut new_ids) = (Interner::default(), Vec::with_capacity(values.len()));
+    let mut respelled = Interner::default();
+    let mut new_ids = Vec::with_capacity(values.len());
     for (value, id) in values.iter().zip(0..) {
         let value = decimal.respell(value).unwrap_or(value.into());
         Error::check_limit(

@@ -56,18 +56,15 @@ impl Removals {
     }
 
     pub fn of(&self, probe: Probe<'_>, class: u32) -> HeldOut {
-        let (model, trie) = (probe.model, &probe.model.segments[0].trie);
+        let model = probe.model;
+        let trie = &probe.model.segments[0].trie;
         let leaf = trie.descend(trie.root(), probe.values, probe.values.len()).1;
         let emptied = trie.classes(leaf..leaf + 1).map(|stored| stored.count).eq([1]);
-        let (mut weights, mut levels) = (
-            Vec::with_capacity(probe.values.len()),
-            Vec::with_capacity(probe.values.len()),
-        );
+        let mut weights = Vec::with_capacity(probe.values.len());
+        let mut levels = Vec::with_capacity(probe.values.len());
         for ((level, feature), &value) in self.levels.iter().zip(&model.features).zip(probe.values) {
-            let (cell, frequency) = (
-                level.counts.cell(value, class),
-                level.counts.frequencies()[value as usize] - 1,
-            );
+            let cell = level.counts.cell(value, class);
+            let frequency = level.counts.frequencies()[value as usize] - 1;
             weights.push(level.weights.get(cell).copied().unwrap_or(feature.weight));
             let range = level
                 .narrowed
@@ -173,7 +170,8 @@ impl Survey<'_> {
         };
         let sizes_for = |values| bin_sizes(values, &self.model.options, feature.column);
         assign(&sizes_for(sorted.len()), &mut (0..feature.values as u32));
-        let (mut sizes, mut start) = (sizes_for(sorted.len().saturating_sub(1)), 0);
+        let mut sizes = sizes_for(sorted.len().saturating_sub(1));
+        let mut start = 0;
         for bin in 0..sizes.len() {
             sizes[bin] += 1;
             let alone = sorted[start..start + sizes[bin]]
@@ -188,16 +186,15 @@ impl Survey<'_> {
 
     /// The weight that remains after one instance leaves each cell.
     fn weights(&self, feature: &Feature, counts: &Contingency) -> Vec<f64> {
-        let (weighting, total) = (&self.model.options.weighting, self.model.statistics.total - 1);
+        let weighting = &self.model.options.weighting;
+        let total = self.model.statistics.total - 1;
         let cells = (0..counts.frequencies().len())
             .flat_map(|value| counts.classes_of(value).iter().map(move |&(class, _)| (value, class)));
         let weight = |statistics: FeatureStatistics| statistics.weight(weighting, feature.column);
         match weighting {
             Weighting::GainRatio | Weighting::InfoGain => {
-                let (remaining, split) = (
-                    remaining_entropies(counts, total),
-                    entropies_less_one(counts.frequencies().iter().copied(), total),
-                );
+                let remaining = remaining_entropies(counts, total);
+                let split = entropies_less_one(counts.frequencies().iter().copied(), total);
                 let gains = cells.zip(remaining).map(|((value, class), remaining)| {
                     FeatureStatistics::default().with_gains(
                         self.entropies[class as usize].abs(),
@@ -234,7 +231,8 @@ impl Survey<'_> {
 /// The conditional entropy, but for its sign, after one instance leaves each cell.
 fn remaining_entropies(counts: &Contingency, total: u32) -> Vec<f64> {
     let term = |negative_entropy: f64, frequency: u32| -negative_entropy * f64::from(frequency) / f64::from(total);
-    let (mut terms, mut changes) = (Vec::new(), Vec::new());
+    let mut terms = Vec::new();
+    let mut changes = Vec::new();
     for (value, &frequency) in counts.frequencies().iter().enumerate() {
         let classes = counts.classes_of(value).iter().map(|&(_, count)| count);
         terms.push(term(
@@ -290,7 +288,8 @@ fn remaining_chi_squared(counts: &Contingency, class_counts: &[u32], total: u32)
 /// The standard deviation of the distinct numbers after one instance leaves each cell.
 fn deviations(counts: &Contingency, numbers: &[f64], sorted: &[u32]) -> Vec<f64> {
     let of = |ids: &[u32]| standard_deviation(ids.iter().map(|&id| numbers[id as usize]));
-    let (whole, size) = (of(sorted), sorted.len() as f64);
+    let whole = of(sorted);
+    let size = sorted.len() as f64;
     let mean = sorted.iter().map(|&id| numbers[id as usize]).sum::<f64>() / size;
     let mut weights = vec![whole; counts.cells()];
     for (place, &value) in sorted
@@ -305,7 +304,8 @@ fn deviations(counts: &Contingency, numbers: &[f64], sorted: &[u32]) -> Vec<f64>
             _ if place + 1 == sorted.len() => of(&sorted[..place]),
             _ => {
                 let unit = power_of_two_below(whole);
-                let (whole, offset) = (whole / unit, offset / unit);
+                let whole = whole / unit;
+                let offset = offset / unit;
                 ((whole * whole - offset * offset / (size - 1.0)) * size / (size - 1.0)).sqrt() * unit
             }
         };

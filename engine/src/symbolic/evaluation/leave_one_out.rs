@@ -86,7 +86,8 @@ impl LeaveOneOut {
 
     /// Classifies every row, and scores the predictions. `observe` is shown each batch of them, in order.
     pub fn evaluate(&self, mut observe: impl FnMut(&[Prediction])) -> Result<Report, Error> {
-        let (labels, mut report) = (&self.model.vocabulary.classes, Report::of(&self.model));
+        let labels = &self.model.vocabulary.classes;
+        let mut report = Report::of(&self.model);
         let at_once = BATCH_SIZES.1 * 2 * rayon::current_num_threads();
         for first in (0..self.rows()).step_by(at_once) {
             let predictions = self.predict(first..first + at_once, Details::default())?;

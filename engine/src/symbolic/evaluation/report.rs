@@ -84,7 +84,8 @@ impl Report {
 
     /// Scores one prediction.
     pub fn add(&mut self, expected: &[u8], prediction: &Prediction) {
-        let (class, label) = (prediction.class.0, prediction.label.as_bytes());
+        let class = prediction.class.0;
+        let label = prediction.label.as_bytes();
         let is_own = (class as usize) < self.known.len() && self.known.get(class) == label;
         let cell = (self.id_of(expected), if is_own { class } else { self.id_of(label) });
         *self.cells.entry(cell).or_default() += 1;
@@ -145,7 +146,8 @@ impl Report {
         }
         for class in &mut classes {
             let correct = class.correct as f64;
-            (class.precision, class.recall) = (share(correct, class.predicted), share(correct, class.support));
+            class.precision = share(correct, class.predicted);
+            class.recall = share(correct, class.support);
             class.f_score = share(2.0 * correct, class.predicted + class.support);
         }
         classes

@@ -56,10 +56,13 @@ impl Model {
                 Cow::Owned(Trie::build(&instances, 0..instances.len(), &tree.order))
             }
         };
-        let (mut counter, mut scores, mut waiting) = (Counter::default(), Scores::new(), vec![(0, trie.root())]);
+        let mut counter = Counter::default();
+        let mut scores = Scores::new();
+        let mut waiting = vec![(0, trie.root())];
         while let Some((token, node)) = waiting.pop() {
             let label = self.label_node(&trie, &node, &mut counter, &mut scores);
-            let (first_tally, first_child) = (tree.tallies.len(), waiting.len());
+            let first_tally = tree.tallies.len();
+            let first_child = waiting.len();
             if node.depth == tokens.len() {
                 let stored = trie.classes(node.leaves.clone());
                 tree.tallies.extend(stored.map(|own| TreeTally {
@@ -93,7 +96,8 @@ impl Model {
 fn spell_pruned(pruned: &IgTree, tokens: &[&[u32]], node_counts: bool, tree: &mut InstanceTree) {
     let mut waiting = vec![(0, 0, 0)];
     while let Some((token, node, depth)) = waiting.pop() {
-        let (first_tally, first_child) = (tree.tallies.len(), waiting.len());
+        let first_tally = tree.tallies.len();
+        let first_child = waiting.len();
         if node_counts || depth == 0 {
             tree.tallies
                 .extend(pruned.counts(node).map(|(class, count)| plain(class, count)));

@@ -59,9 +59,11 @@ impl InstanceTree {
             self.nodes.first().is_some_and(|root| root.depth == 0),
             "the tree has no root"
         );
-        let (levels, classes) = (self.order.len() as u32, self.classes.len() as u32);
+        let levels = self.order.len() as u32;
+        let classes = self.classes.len() as u32;
         for pair in self.nodes.windows(2) {
-            let (before, node) = (pair[0], pair[1]);
+            let before = pair[0];
+            let node = pair[1];
             require!(
                 (1..=levels.min(before.depth + 1)).contains(&node.depth),
                 "the tree is deeper than its features"
@@ -83,7 +85,8 @@ impl InstanceTree {
             "the tree holds a count of 0, or an exemplar weight outside 1e-30 to 1e30"
         );
         // A pruned tree counts its instances at the root, and a complete one at the vectors.
-        let (counted, mut total) = (if self.pruned { 0 } else { levels }, 0);
+        let counted = if self.pruned { 0 } else { levels };
+        let mut total = 0;
         for (index, (node, tallies)) in self.walk().enumerate() {
             let is_leaf = self.nodes.get(index + 1).is_none_or(|next| next.depth <= node.depth);
             require!(
@@ -107,7 +110,8 @@ impl InstanceTree {
             .map(|text| text.as_bytes().len())
             .sum();
         Error::check_limit("bytes of distinct values", text, crate::symbolic::dictionary::MAX_TEXT)?;
-        let (mut features, mut classes) = (vec![Interner::default(); self.width], Interner::default());
+        let mut features = vec![Interner::default(); self.width];
+        let mut classes = Interner::default();
         self.classes
             .iter()
             .for_each(|class| _ = classes.intern(compose(class.as_bytes())[..].into(), 0));
@@ -132,10 +136,8 @@ impl InstanceTree {
             columns: vec![Vec::new(); self.width],
             ..Instances::default()
         };
-        let (mut path, weighted) = (
-            vec![0; self.order.len()],
-            self.tallies.iter().any(|own| own.weight.is_some()),
-        );
+        let mut path = vec![0; self.order.len()];
+        let weighted = self.tallies.iter().any(|own| own.weight.is_some());
         for ((node, tallies), &value) in self.walk().zip(values).skip(1) {
             path[node.depth as usize - 1] = value;
             for tally in tallies.iter().filter(|_| node.depth as usize == self.order.len()) {
@@ -218,7 +220,8 @@ impl InstanceTree {
     fn drafts(&self, values: &[u32]) -> Vec<Draft> {
         let mut levels: Vec<Vec<(usize, Draft)>> = Vec::new();
         levels.resize_with(self.order.len() + 1, Vec::new);
-        let (mut path, mut start) = (Vec::new(), 0);
+        let mut path = Vec::new();
+        let mut start = 0;
         for (index, ((node, own), &value)) in self.walk().zip(values).enumerate() {
             path.truncate(node.depth as usize);
             let parent = path.last().copied().unwrap_or(0);
@@ -232,7 +235,8 @@ impl InstanceTree {
             path.push(index);
             start += own.len();
         }
-        let (mut drafts, mut places) = (Vec::new(), vec![0; self.nodes.len()]);
+        let mut drafts = Vec::new();
+        let mut places = vec![0; self.nodes.len()];
         for mut level in levels {
             level
                 .iter_mut()

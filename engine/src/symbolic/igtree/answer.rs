@@ -12,7 +12,8 @@ impl Model {
     /// no scores at first, and fetch those of each node once.
     #[doc(hidden)]
     pub fn node_prediction(&self, answer: &Prediction, distribution: Distribution) -> Option<Prediction> {
-        let (tree, node) = (self.tree.as_ref()?, answer.node? as usize);
+        let tree = self.tree.as_ref()?;
+        let node = answer.node? as usize;
         let exists = node < tree.len() && answer.depth <= self.features.len();
         exists.then(|| tree.answer(self, node, answer.depth, distribution))
     }
@@ -22,17 +23,16 @@ impl IgTree {
     /// Follows each row's values as far as the tree goes. Values below that point are never looked up.
     pub fn classify(&self, model: &Model, rows: &Rows, distribution: Distribution) -> Vec<Prediction> {
         let mut reached = vec![(0, 0); rows.len()];
-        let (mut going, mut searches) = (Vec::from_iter(0..rows.len()), Vec::with_capacity(rows.len()));
+        let mut going = Vec::from_iter(0..rows.len());
+        let mut searches = Vec::with_capacity(rows.len());
         going.retain(|_| !self.span(0, FIRST_CHILD).is_empty());
         // Level by level and step by step, so that the cache misses of different rows overlap.
         for (feature, depth) in model.features.iter().zip(1..) {
             let dictionary = model.vocabulary.features[feature.column].borrowed();
             searches.clear();
             searches.extend(going.iter().map(|&row| {
-                let (children, value) = (
-                    self.span(reached[row].0, FIRST_CHILD),
-                    dictionary.find(rows.cell_onward(row, feature.column)),
-                );
+                let children = self.span(reached[row].0, FIRST_CHILD);
+                let value = dictionary.find(rows.cell_onward(row, feature.column));
                 match depth {
                     1 => Bisection {
                         first: self
@@ -52,7 +52,8 @@ impl IgTree {
             self.nodes.narrow(VALUE, &mut searches);
             let mut kept = 0;
             for (place, &Bisection { first, value, .. }) in searches.iter().enumerate() {
-                let (row, child) = (going[place], first as usize);
+                let row = going[place];
+                let child = first as usize;
                 let found = self.value(child) == value;
                 reached[row] = std::hint::select_unpredictable(found, (child, depth), reached[row]);
                 going[kept] = row;
@@ -78,7 +79,8 @@ impl IgTree {
             .map(|(class, count)| (class, count.into()))
             .collect();
         let (score, total, _) = self.vote(node).unwrap_or_default();
-        let (class, score) = (self.label(node), score.into());
+        let class = self.label(node);
+        let score = score.into();
         Prediction {
             total_score: total.into(),
             distance: model.features[depth..]

@@ -37,8 +37,10 @@ impl Model {
 
 impl IgTree {
     pub fn build(model: &Model, trie: &Trie) -> IgTree {
-        let (mut drafts, mut tallies) = (Vec::<Draft>::new(), Vec::new());
-        let (mut counter, mut scores) = (Counter::default(), Scores::new());
+        let mut drafts = Vec::<Draft>::new();
+        let mut tallies = Vec::new();
+        let mut counter = Counter::default();
+        let mut scores = Scores::new();
         let mut queue = VecDeque::from([(0, trie.root())]);
         while let Some((parent, node)) = queue.pop_front() {
             let label = model.label_node(trie, &node, &mut counter, &mut scores);

@@ -48,7 +48,8 @@ impl IgTree {
             children[draft.parent] += u32::from(kept[index]);
         }
         let [mut values, mut labels, mut scores, mut totals, mut classes, mut counts] = [const { Vec::new() }; 6];
-        let (mut first_children, mut first_tallies) = (vec![1], vec![0]);
+        let mut first_children = vec![1];
+        let mut first_tallies = vec![0];
         for (index, draft) in drafts.iter().enumerate().filter(|&(index, _)| kept[index]) {
             let own = &mut tallies[draft.tallies.clone()];
             own.sort_unstable_by_key(|&(class, count)| (class != draft.label, std::cmp::Reverse(count), class));

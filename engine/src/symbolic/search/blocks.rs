@@ -39,7 +39,8 @@ pub(super) struct Scanner {
 impl Scanner {
     pub fn search(&mut self, probe: Probe<'_>, blocks: &Blocks, scope: &Scope, nearest: &mut Nearest) {
         let trie = &probe.model.segments[scope.segment].trie;
-        let (mut unseen, mut seen) = (0.0, 0.0);
+        let mut unseen = 0.0;
+        let mut seen = 0.0;
         self.terms.clear();
         for (level, &value) in probe.values.iter().enumerate().skip(scope.node.depth) {
             // A tree algorithm searches above `first_level` only if no segment has the value there.
@@ -93,10 +94,8 @@ struct Scan<'a> {
 
 #[simd]
 fn run<S: Simd>(simd: S, scan: &mut Scan<'_>, presence: &[u64], bounds: &mut Vec<ByteLine>) {
-    let (seed, blocks) = (
-        scan.scope.seed / BLOCK,
-        scan.scope.leaves.start / BLOCK..scan.scope.leaves.end.div_ceil(BLOCK),
-    );
+    let seed = scan.scope.seed / BLOCK;
+    let blocks = scan.scope.leaves.start / BLOCK..scan.scope.leaves.end.div_ceil(BLOCK);
     scan.rescale();
     scan.open(simd, seed);
     if blocks.len() == 1 {
@@ -108,7 +107,8 @@ fn run<S: Simd>(simd: S, scan: &mut Scan<'_>, presence: &[u64], bounds: &mut Vec
     block_bounds(simd, scan.terms, presence, first_word, bounds);
 
     // Opening blocks in bands of rising bound is nearly as good as sorting them.
-    let (mut low, mut step) = (0u8, 48);
+    let mut low = 0u8;
+    let mut step = 48;
     while low <= scan.limit {
         let high = low.saturating_add(step).min(scan.limit);
         for (line, word) in bounds.iter().zip(first_word..) {
@@ -120,7 +120,8 @@ fn run<S: Simd>(simd: S, scan: &mut Scan<'_>, presence: &[u64], bounds: &mut Vec
             }
         }
         let Some(next) = high.checked_add(1) else { break };
-        (low, step) = (next, step.saturating_add(16));
+        low = next;
+        step = step.saturating_add(16);
     }
 }
 
@@ -145,7 +146,8 @@ impl Scan<'_> {
     /// Measures the leaves of a block that the limit allows.
     #[inline(always)]
     fn open<S: Simd>(&mut self, simd: S, block: usize) {
-        let (width, first) = (self.probe.values.len() - self.first_level, block * BLOCK);
+        let width = self.probe.values.len() - self.first_level;
+        let first = block * BLOCK;
         let codes = &self.codes[block * width..][..width];
         let bounds: u8x64<S> = row_bounds(simd, self.terms, codes);
         let mut waiting = at_most(bounds, self.limit);
@@ -179,7 +181,8 @@ impl Scan<'_> {
     /// Sums level by level for the whole block, and offers the leaves at each distance together, nearest first.
     #[inline(always)]
     fn measure_together<S: Simd>(&mut self, simd: S, codes: &[ByteLine], first: usize, mut leaves: u64) {
-        let (mut sums, mut terms) = (RowSums::of(simd, leaves), self.terms.iter().peekable());
+        let mut sums = RowSums::of(simd, leaves);
+        let mut terms = self.terms.iter().peekable();
         for (level, &value) in self.probe.values.iter().enumerate().skip(self.scope.node.depth) {
             let term = terms.next_if(|term| self.first_level + term.line as usize == level);
             let mut same = if let Some(term) = term {

@@ -83,7 +83,8 @@ impl Costs {
                     .sum::<f64>()
                     .max(1e-100);
         }
-        (self.squared, self.zoom) = (squared, zoom);
+        self.squared = squared;
+        self.zoom = zoom;
         self.table.resize(
             model.features.last().map_or(0, |last| last.first_line + last.lines),
             Line::MAX,
@@ -91,7 +92,8 @@ impl Costs {
 
         let mut slack = [0.0; LANES];
         for (level, feature) in model.features.iter().enumerate() {
-            let (mut units, looseness) = (Floats::default(), looseness(feature));
+            let mut units = Floats::default();
+            let looseness = looseness(feature);
             for (lane, probe) in probes.iter().enumerate() {
                 units.0[lane] = (weight(probe, level) * self.scales[lane] * (1.0 - 1e-6)) as f32;
                 // A feature this coarse is matched by the near leaves, and a match is exact.
@@ -108,7 +110,8 @@ impl Costs {
     /// `units` is each query's cost of a difference of 1.
     fn fill_feature(&mut self, level: usize, probes: &[Probe<'_>], units: &Floats) {
         let model = probes[0].model;
-        let (feature, cpu) = (&model.features[level], model.runtime.cpu.0);
+        let feature = &model.features[level];
+        let cpu = model.runtime.cpu.0;
         let lines = &mut self.table[feature.first_line..][..feature.lines];
         let mut graded = 0;
         match feature.metric {
@@ -123,7 +126,9 @@ impl Costs {
             Metric::Mvdm | Metric::Jeffrey | Metric::JensenShannon => {
                 graded = feature.profiles.len();
                 self.spread.lay_out(level, probes);
-                let (profiles, places, classes) = (&feature.profiles, &self.spread.places[..], &self.spread.lanes[..]);
+                let profiles = &feature.profiles;
+                let places = &self.spread.places[..];
+                let classes = &self.spread.lanes[..];
                 dispatch!(cpu, simd => match feature.metric {
                     Metric::Mvdm => fill_profiles::<_, Mvdm>(simd, profiles, places, classes, units, lines),
                     Metric::Jeffrey => fill_profiles::<_, Jeffrey>(simd, profiles, places, classes, units, lines),
@@ -191,7 +196,8 @@ impl Spread {
                 *place = std::hint::select_unpredictable(*place == 0, used, *place);
                 self.classes[*place as usize] = share.class;
                 let lanes = &mut self.lanes[*place as usize];
-                (lanes.probability.0[lane], lanes.log.0[lane]) = (share.probability, share.log);
+                lanes.probability.0[lane] = share.probability;
+                lanes.log.0[lane] = share.log;
             }
         }
         self.used = used as usize;
@@ -222,7 +228,9 @@ fn fill_intervals<S: Simd>(
     lines: &mut [Line],
 ) {
     let numbers = &probes[0].model.features[level].numbers;
-    let (mut positions, mut scales, mut missing) = (Floats::default(), *units, Vec::new());
+    let mut positions = Floats::default();
+    let mut scales = *units;
+    let mut missing = Vec::new();
     for (lane, probe) in probes.iter().enumerate() {
         match (probe.numbers[level] - numbers.min) / numbers.range() {
             position if position.is_nan() => missing.push(lane),

@@ -213,7 +213,8 @@ impl Searcher {
         self.scopes.clear();
         // Each part starts at another query, so that it comes second for most of them.
         for query in request.part.rotation(probes.len()) {
-            let (probe, first) = (probes.get(query), self.scopes.len());
+            let probe = probes.get(query);
+            let first = self.scopes.len();
             let settled = self.locate(probe, query, &windows, request, found);
             let depth = found.findings[query].depth;
             let likeness = probe.likeness(depth);
@@ -344,14 +345,17 @@ impl Searcher {
         request: &Request<'_>,
         found: &mut Found,
     ) -> bool {
-        let (options, features) = (request.options, probe.values.len());
+        let options = request.options;
+        let features = probe.values.len();
         let tree_depth = match options.algorithm {
             Algorithm::Tribl => options.tribl_depth.min(features),
             Algorithm::Tribl2 => features,
             _ => 0,
         };
-        let (first_scope, first_hit) = (self.scopes.len(), found.hits.len());
-        let (mut depth, mut identical) = (0, false);
+        let first_scope = self.scopes.len();
+        let first_hit = found.hits.len();
+        let mut depth = 0;
+        let mut identical = false;
         for &(segment, share) in windows {
             let trie = &probe.model.segments[segment].trie;
             let window = share.of(trie.len());
@@ -392,7 +396,8 @@ impl Searcher {
     }
 
     fn search_alone(&mut self, probe: Probe<'_>, scope: usize, lane: usize) {
-        let (scope, nearest) = (&self.scopes[scope], &mut self.nearest[lane]);
+        let scope = &self.scopes[scope];
+        let nearest = &mut self.nearest[lane];
         let segment = &probe.model.segments[scope.segment];
         let scan = match probe.model.runtime.method {
             Method::Auto => scope.leaves.len() > FEW_LEAVES,
@@ -409,7 +414,8 @@ impl Searcher {
 
     /// Completes a finding with the class counts at each distance found.
     fn record(&mut self, probe: Probe<'_>, job: &Job, lane: usize, request: &Request<'_>, found: &mut Found) {
-        let (first_tally, first_hit) = (found.tallies.len(), found.hits.len());
+        let first_tally = found.tallies.len();
+        let first_hit = found.hits.len();
         self.measured += std::mem::take(&mut self.nearest[lane].offered);
         for ties in self.nearest[lane]
             .sorted()
@@ -434,11 +440,13 @@ impl Searcher {
             self.tally_remainder(probe, job, remainder.distance, first_tally, &mut found.tallies);
         }
         probe.release();
-        let (queries, finding) = (found.findings.len(), &mut found.findings[job.query]);
+        let queries = found.findings.len();
+        let finding = &mut found.findings[job.query];
         if let Some(board) = request.board {
             board.post(job.query, queries, finding.depth, &self.nearest[lane]);
         }
-        (finding.tallies, finding.members) = (first_tally..found.tallies.len(), first_hit..found.hits.len());
+        finding.tallies = first_tally..found.tallies.len();
+        finding.members = first_hit..found.hits.len();
     }
 
     /// Appends the class counts of a query's nodes, for TRIBL.

@@ -32,14 +32,14 @@ fn slot(gram: Gram) -> usize {
 impl Spellings {
     /// `units` is each query's cost of a difference of 1.
     pub fn fill(&mut self, level: usize, probes: &[Probe<'_>], units: &Floats, lines: &mut [Line]) {
-        let (model, feature) = (probes[0].model, &probes[0].model.features[level]);
-        let (values, queries) = (
-            &model.vocabulary.features[feature.column],
-            probes.iter().map(|probe| probe.text(level)),
-        );
+        let model = probes[0].model;
+        let feature = &probes[0].model.features[level];
+        let values = &model.vocabulary.features[feature.column];
+        let queries = probes.iter().map(|probe| probe.text(level));
         self.slots.clear();
         self.slots.resize(2 << SLOT_BITS, Line::zeroed());
-        let (queries, slots): (Vec<_>, _) = (queries.collect(), &mut self.slots[..]);
+        let queries: Vec<_> = queries.collect();
+        let slots = &mut self.slots[..];
         dispatch!(model.runtime.cpu.0, simd => match feature.metric {
             Metric::Edit => fill_edits(simd, &queries, values, units, slots, lines),
             _ => fill_dice(simd, &queries, values, units, slots, lines),
@@ -56,7 +56,8 @@ fn fill_edits<S: Simd>(
     slots: &mut [Line],
     lines: &mut [Line],
 ) {
-    let (mut places, mut beyond) = (Line::zeroed(), Line::zeroed());
+    let mut places = Line::zeroed();
+    let mut beyond = Line::zeroed();
     for (lane, query) in queries.iter().map(|query| letters(query)).enumerate() {
         for (place, &letter) in query.iter().take(LETTERS).enumerate() {
             slots[slot(letter.into())].0[lane] |= 1 << place;
@@ -84,7 +85,8 @@ fn fill_dice<S: Simd>(
     lines: &mut [Line],
 ) {
     // The first half of the slots is for single letters, and the second for pairs.
-    let (mut sizes, mut short) = ([Floats::default(); 2], 0);
+    let mut sizes = [Floats::default(); 2];
+    let mut short = 0;
     for (lane, query) in queries.iter().map(|query| letters(query)).enumerate() {
         short |= u64::from(query.len() < 2) << lane;
         for (half, sizes) in sizes.iter_mut().enumerate() {

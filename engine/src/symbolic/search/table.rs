@@ -87,7 +87,8 @@ impl Scanner {
         // A query that is held out meets its own leaf, which may count for nothing.
         self.lowest
             .resize(slots + usize::from(probes[0].held_out.is_some()), Line::MAX);
-        let (mut limits, mut beyond) = (Line::MAX, 0);
+        let mut limits = Line::MAX;
+        let mut beyond = 0;
         for (lane, nearest) in nearest[..lanes.len()].iter().enumerate() {
             limits.0[lane] = self.costs.units(lane, nearest.limit()).min(ceiling);
             let known = self.lowest.iter_mut().zip(nearest.distances());
@@ -176,7 +177,8 @@ impl Scanner {
 
 /// Starts to fetch what the memo knows about the values of these candidates.
 fn prefetch_pairs(probe: Probe<'_>, candidates: &[(u16, u32, u32)]) {
-    let (model, memo) = (probe.model, probe.model.memo());
+    let model = probe.model;
+    let memo = probe.model.memo();
     for (level, feature) in model
         .features
         .iter()
@@ -230,7 +232,8 @@ fn run<S: Simd>(simd: S, scan: &mut Scan<'_>, seeds: &[usize]) {
     let zero = active.select(u16x32::splat(simd, 0), u16x32::splat(simd, u16::MAX));
     if !scan.lowest.is_empty() && scan.scope.leaves.len() > 4 * SEED_REACH * seeds.len() {
         // These leaves only set the limits now, and become candidates when they are met again.
-        let (collected, sweep_at) = (scan.candidates.len(), std::mem::replace(&mut scan.sweep_at, usize::MAX));
+        let collected = scan.candidates.len();
+        let sweep_at = std::mem::replace(&mut scan.sweep_at, usize::MAX);
         let mut done = 0;
         for &seed in seeds {
             visit_leaves(
@@ -284,7 +287,9 @@ fn visit_leaves<S: Simd>(simd: S, scan: &mut Scan<'_>, leaves: Range<usize>, dep
     let Some(rows) = scan.lines.get(leaves.start * scan.width..leaves.end * scan.width) else {
         return;
     };
-    let (table, active, mut limits) = (scan.table, scan.active, scan.limits.load(simd));
+    let table = scan.table;
+    let active = scan.active;
+    let mut limits = scan.limits.load(simd);
     for (row, leaf) in rows.chunks_exact(scan.width).zip(leaves) {
         let bounds = add_lines(simd, sum, table, &row[depth..]);
         let lanes = within(bounds, limits) & active;

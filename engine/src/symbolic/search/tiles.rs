@@ -19,7 +19,9 @@ pub(super) fn search(tiles: &Tiles, segment: usize, queries: &[(Probe<'_>, Optio
     let Some(&(Probe { model, .. }, _)) = queries.first() else {
         return;
     };
-    let (cpu, mut codes, mut buffer) = (model.runtime.cpu, QueryCodes::default(), Vec::new());
+    let cpu = model.runtime.cpu;
+    let mut codes = QueryCodes::default();
+    let mut buffer = Vec::new();
     let mut point = vec![0.0; model.features.len().next_multiple_of(16)];
     codes.reset(
         model.features.len(),
@@ -53,7 +55,8 @@ pub(super) fn search(tiles: &Tiles, segment: usize, queries: &[(Probe<'_>, Optio
     };
 
     // Each query's nearest bucket comes first, and gives it a limit by which to pass over most others.
-    let (homes, mut visitors) = (tiles.buckets.homes(cpu, &codes), vec![Vec::new(); tiles.buckets.len()]);
+    let homes = tiles.buckets.homes(cpu, &codes);
+    let mut visitors = vec![Vec::new(); tiles.buckets.len()];
     for (query, &home) in homes.iter().enumerate().filter(|&(query, &home)| owns(query, home)) {
         visitors[home].push(query as u32);
     }
@@ -76,12 +79,11 @@ struct Measurer<'a> {
 impl Judge for Measurer<'_> {
     #[inline]
     fn measure<S: Simd>(&mut self, _: S, query: usize, bucket: usize, member: usize) -> Option<Gate> {
-        let (probe, nearest, leaf) = (
-            self.queries[query].0,
-            &mut self.nearest[query],
-            self.leaves[bucket * BUCKET + member],
-        );
-        let (segment, limit) = (&probe.model.segments[self.segment], nearest.limit());
+        let probe = self.queries[query].0;
+        let nearest = &mut self.nearest[query];
+        let leaf = self.leaves[bucket * BUCKET + member];
+        let segment = &probe.model.segments[self.segment];
+        let limit = nearest.limit();
         nearest.offer(
             probe.measure(segment, leaf as usize, limit)?,
             self.segment,

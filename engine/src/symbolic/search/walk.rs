@@ -19,7 +19,8 @@ struct Frame<'a> {
 }
 
 pub(super) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
-    let (model, values) = (probe.model, probe.values);
+    let model = probe.model;
+    let values = probe.values;
     let segment @ Segment { trie, .. } = &model.segments[scope.segment];
     // A stack of our own, since a model may have far more features than a thread has room for calls.
     let mut stack: Vec<Frame<'_>> = Vec::new();

@@ -34,7 +34,8 @@ persist_fields!(Blocks {
 impl Blocks {
     pub fn build(trie: &Trie, features: &[Feature], first_level: usize) -> Blocks {
         let features = &features[first_level..];
-        let (width, words) = (features.len(), trie.len().div_ceil(BLOCK * 64));
+        let width = features.len();
+        let words = trie.len().div_ceil(BLOCK * 64);
         let mut first_rows = vec![0];
         for feature in features {
             let rows = feature.values.min(trie.len()).min(PRESENCE_ROWS).next_power_of_two();

@@ -57,7 +57,8 @@ impl Segment {
     pub fn new(trie: Trie, method: Method, model: Outline<'_>, old: Option<Segment>) -> Segment {
         // Blocks depend on the leaves alone, and the others on the statistics too.
         let suits = |blocks: &Blocks| method == Method::Blocks && blocks.first_level == first_scanned_level(model);
-        let (blocks, numbers) = (old.and_then(|old| old.blocks).filter(suits), copy_numbers(&trie, model));
+        let blocks = old.and_then(|old| old.blocks).filter(suits);
+        let numbers = copy_numbers(&trie, model);
         let mut segment = Segment {
             trie,
             blocks,

@@ -29,7 +29,8 @@ struct Axis {
 
 impl Axis {
     fn new(feature: &Feature) -> Axis {
-        let (numbers, root) = (&feature.numbers, feature.weight.sqrt());
+        let numbers = &feature.numbers;
+        let root = feature.weight.sqrt();
         let plain = Axis {
             factor: root,
             reach: f64::MAX,
@@ -38,7 +39,8 @@ impl Axis {
         if feature.metric.spans_row() {
             plain
         } else if feature.metric == Metric::Euclidean {
-            let (middle, range) = (0.5 * (numbers.min + numbers.max), numbers.range());
+            let middle = 0.5 * (numbers.min + numbers.max);
+            let range = numbers.range();
             let reach = if numbers.of_value.iter().any(|number| number.is_nan()) {
                 range
             } else {
@@ -87,13 +89,11 @@ impl Space {
         };
         let scale = 1.0 / axes.iter().zip(features).map(extent).fold(1e-150, f64::max);
         if metric != Metric::DotProduct {
-            let (uncentred, mut point) = (
-                Space {
-                    axes: axes.clone().into(),
-                    scale,
-                },
-                Vec::new(),
-            );
+            let uncentred = Space {
+                axes: axes.clone().into(),
+                scale,
+            };
+            let mut point = Vec::new();
             let sample = (0..trie.len()).step_by(trie.len().div_ceil(SAMPLE).max(1));
             for leaf in sample.clone() {
                 uncentred.weigh(metric, numbers_of(features, trie, leaf), &mut point);

@@ -28,7 +28,8 @@ persist_fields!(Tiles { space, buckets, leaves });
 
 impl Tiles {
     pub fn build(metric: Metric, features: &[Feature], trie: &Trie) -> Tiles {
-        let (space, width) = (Space::new(metric, features, trie), features.len().next_multiple_of(16));
+        let space = Space::new(metric, features, trie);
+        let width = features.len().next_multiple_of(16);
         let mut points = vec![0.0; trie.len() * width];
         let place = |buffer: &mut Vec<f64>, (leaf, out)| {
             space.weigh(metric, numbers_of(features, trie, leaf), buffer);
@@ -54,7 +55,8 @@ impl Tiles {
             }
             mean
         };
-        let (centres, is_product): (Vec<_>, _) = (members.par_iter().map(mean).collect(), metric == Metric::DotProduct);
+        let centres: Vec<_> = members.par_iter().map(mean).collect();
+        let is_product = metric == Metric::DotProduct;
         let buckets = Buckets::new(
             features.len(),
             is_product,

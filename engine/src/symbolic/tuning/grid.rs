@@ -40,10 +40,8 @@ impl Grid {
             "IB2 stores other instances for each setting, so it cannot be tuned; tune IB1, and train IB2 with the winner"
         );
         let used = || (0..dataset.width()).filter(|&feature| base.metric_of(feature) != Metric::Ignore);
-        let (numeric, tree) = (
-            used().all(|feature| base.metric_of(feature).is_numeric()),
-            base.algorithm == Algorithm::IgTree,
-        );
+        let numeric = used().all(|feature| base.metric_of(feature).is_numeric());
+        let tree = base.algorithm == Algorithm::IgTree;
         let usual_metrics: &[Metric] = match numeric {
             _ if tree => &[Metric::Overlap],
             // A feature with a metric of its own keeps it, whatever the others have.

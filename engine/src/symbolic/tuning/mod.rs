@@ -90,7 +90,8 @@ impl Tuner {
     /// Tunes on all cores, and shows each round to `observe` as it ends. The best of the last round is the winner.
     pub fn run(&self, dataset: &Dataset, mut observe: impl FnMut(&Round)) -> Result<Vec<Round>, Error> {
         require!(dataset.len() >= 2, "tuning needs at least 2 rows");
-        let (mut searches, order) = (self.grid.settings(&self.base, dataset)?, self.shuffled(dataset.len()));
+        let mut searches = self.grid.settings(&self.base, dataset)?;
+        let order = self.shuffled(dataset.len());
         let mut sizes: Vec<_> = std::iter::successors(Some(dataset.len()), |size| {
             Some(size / GROWTH).filter(|&size| size >= FIRST_SAMPLE)
         })

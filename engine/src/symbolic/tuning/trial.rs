@@ -36,7 +36,8 @@ fn score_batch(
     settings: &[Options],
     scratch: &mut Scratch,
 ) -> Result<Vec<Report>, Error> {
-    let (text, mut reports) = (all.features_of(rows)?, vec![Report::default(); settings.len()]);
+    let text = all.features_of(rows)?;
+    let mut reports = vec![Report::default(); settings.len()];
     if !model.is_divisible() {
         let predictions = model.answer(&text.into(), scratch)?;
         rows.iter()

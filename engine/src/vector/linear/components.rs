@@ -46,7 +46,8 @@ pub(super) fn principal_axes(sample: &DMatrix<f32>, random: &mut Random) -> Resu
     if sample.nrows() <= WHOLE_UP_TO {
         return axes_of(sample);
     }
-    let (transposed, mut basis) = (sample.transpose(), random_matrix(sample.nrows(), SUBSPACE, random));
+    let transposed = sample.transpose();
+    let mut basis = random_matrix(sample.nrows(), SUBSPACE, random);
     for _ in 0..SUBSPACE_ROUNDS {
         basis = (sample * (&transposed * basis)).qr().q();
     }
@@ -68,10 +69,12 @@ pub(super) fn rotation(size: usize, random: &mut Random) -> DMatrix<f32> {
 /// The share of the variance is no guide to this: far-apart clusters hold nearly all of it and say nothing of neighbours.
 pub(super) fn sufficient_axes(sample: &DMatrix<f32>, axes: &DMatrix<f32>, most: usize) -> Option<usize> {
     let most = most.min(axes.nrows());
-    let (rotated, trials) = (axes.rows(0, most) * sample, TRIALS.min(sample.ncols()));
+    let rotated = axes.rows(0, most) * sample;
+    let trials = TRIALS.min(sample.ncols());
     let squares: Vec<f32> = sample.column_iter().map(|column| column.norm_squared()).collect();
     let products = sample.transpose() * sample.columns(0, trials);
-    let (mut kept, mut asked) = (vec![0; most / STEP], 0);
+    let mut kept = vec![0; most / STEP];
+    let mut asked = 0;
     for trial in 0..trials {
         let mut rivals: Vec<_> = (0..sample.ncols())
             .filter(|&row| row != trial)

@@ -46,7 +46,8 @@ pub(crate) fn assign(points: &Points, members: &[u32], centres: &Points) -> Vec<
     };
     let codes = Codes::new(centres.dimensions, centres.len().next_multiple_of(TILE), false, source);
     let nearest = |scratch: &mut Scratch, members: &[u32]| {
-        let (mut routes, cpu) = (Routes::default(), Cpu::default());
+        let mut routes = Routes::default();
+        let cpu = Cpu::default();
         scratch.queries.reset(points.dimensions, 2.0);
         dispatch!(cpu.0, simd => for &member in members {
             scratch.queries.push(simd, points.get(member));
@@ -157,7 +158,8 @@ fn push_entries((scores, rows): (&[f32], &[u32]), entries: &mut Vec<Entry>) {
 #[inline(always)]
 fn scan_centres<S: Simd>(simd: S, centres: &Codes, queries: Range<usize>, scratch: &mut Scratch) {
     let chosen: [u32; ROUTED_AT_ONCE] = std::array::from_fn(|place| (queries.start + place) as u32);
-    (scratch.lists.first_row, scratch.lists.first_query) = (0, queries.start as u32);
+    scratch.lists.first_row = 0;
+    scratch.lists.first_query = queries.start as u32;
     centres.multiply(
         simd,
         0..centres.len(),

@@ -86,7 +86,8 @@ impl Projection {
         dot_product: bool,
         random: &mut Random,
     ) -> (Projection, DMatrix<f32>) {
-        let (dimensions, padded) = (vectors.dimensions(), vectors.dimensions().next_multiple_of(16));
+        let dimensions = vectors.dimensions();
+        let padded = vectors.dimensions().next_multiple_of(16);
         let drawn: Vec<usize> = training
             .sample(random, SAMPLE.0.min(SAMPLE.1 / padded))
             .map(|&row| row as usize)
@@ -155,7 +156,8 @@ impl Projection {
                 radius: 0.0,
             })
         };
-        (projection.dimensions, projection.axes) = (kept, Some(Codes::new(axes.nrows(), kept, true, axis)));
+        projection.dimensions = kept;
+        projection.axes = Some(Codes::new(axes.nrows(), kept, true, axis));
         if let Some(rounded) = projection.matrix() {
             projection.stretch = eigen((&rounded * rounded.transpose()).cast())?.0[0].sqrt() as f32 * (1.0 + 1e-4);
         }
@@ -191,8 +193,10 @@ impl Projection {
     /// Embeds stored vectors in full precision. Returns them padded, with the squared length that each one lost.
     pub fn embed_all(&self, vectors: &Vectors) -> (Points, Vec<f32>) {
         const ROWS: usize = 1024;
-        let (matrix, width) = (self.matrix(), self.dimensions.next_multiple_of(16));
-        let (mut values, mut dropped) = (vec![0.0; vectors.len() * width], vec![0.0; vectors.len()]);
+        let matrix = self.matrix();
+        let width = self.dimensions.next_multiple_of(16);
+        let mut values = vec![0.0; vectors.len() * width];
+        let mut dropped = vec![0.0; vectors.len()];
         values
             .par_chunks_mut(ROWS * width)
             .zip(dropped.par_chunks_mut(ROWS))
@@ -227,7 +231,8 @@ impl Projection {
 
     /// The dot product of a vector with the mean, which the scores of the dot product leave out.
     pub fn product_with_mean(&self, row: Row<'_>) -> (f64, f64) {
-        let (mut product, mut magnitude) = (0.0, 0.0);
+        let mut product = 0.0;
+        let mut magnitude = 0.0;
         row.for_each(|axis, value| {
             product += value * f64::from(self.mean[axis]);
             magnitude += (value * f64::from(self.mean[axis])).abs();
@@ -335,10 +340,8 @@ fn encode<S: Simd>(
 
 /// The two leading principal components of each of these dense vectors.
 pub(crate) fn principal_plane(vectors: &Vectors) -> Result<Vec<[f32; 2]>, Error> {
-    let (random, rows) = (
-        &mut Random::seed_from_u64(0),
-        (0..vectors.len() as u32).collect::<Vec<_>>(),
-    );
+    let random = &mut Random::seed_from_u64(0);
+    let rows = (0..vectors.len() as u32).collect::<Vec<_>>();
     let (projection, sample) = Projection::centring(vectors, &rows, false, random);
     let axes = principal_axes(&sample, random)?.rows(0, 2) / projection.scale;
     let centred = shifted(vectors, 0..vectors.len(), &projection.mean, projection.scale);

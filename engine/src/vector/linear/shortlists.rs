@@ -33,7 +33,8 @@ pub(crate) struct Shortlists {
 
 impl Shortlists {
     pub fn reset(&mut self, queries: usize, wanted: usize) {
-        (self.wanted, self.full) = (wanted, (2 * wanted + TILE).next_multiple_of(TILE));
+        self.wanted = wanted;
+        self.full = (2 * wanted + TILE).next_multiple_of(TILE);
         self.stride = self.full + 2 * TILE;
         self.heads.clear();
         self.heads.resize(
@@ -60,7 +61,8 @@ impl Shortlists {
     /// The scores and rows of a query's list, in no order.
     #[inline(always)]
     pub fn finish<S: Simd>(&mut self, simd: S, query: usize) -> (&[f32], &[u32]) {
-        let (wanted, mut list) = (self.wanted, self.list(query));
+        let wanted = self.wanted;
+        let mut list = self.list(query);
         if list.len > wanted {
             list.keep_lowest(simd, wanted, 0);
         }
@@ -72,14 +74,17 @@ impl Visit for Shortlists {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
         let query = query - self.first_query;
-        let (wanted, full, mut limit) = (self.wanted, self.full, self.heads[query as usize].limit);
+        let wanted = self.wanted;
+        let full = self.full;
+        let mut limit = self.heads[query as usize].limit;
         // Each lane's lowest is another point, so they give a short list its first limit.
         if limit == f32::MAX && wanted <= TILE {
             let mut least = f32x16::splat(simd, f32::MAX);
             for tile in 0..products.tiles() {
                 least = least.min(products.estimates(simd, tile));
             }
-            let (mut scores, mut rows) = ([0.0; 2 * TILE], [0; 2 * TILE]);
+            let mut scores = [0.0; 2 * TILE];
+            let mut rows = [0; 2 * TILE];
             least.store_slice(&mut scores[..TILE]);
             limit = Scored {
                 scores: &mut scores,

@@ -88,7 +88,8 @@ impl Spectral {
             FEW_ROWS.max(2 * clusters),
             random,
         );
-        let (representatives, count) = (vectors.copy_rows(&choice.rows), choice.rows.len());
+        let representatives = vectors.copy_rows(&choice.rows);
+        let count = choice.rows.len();
         let widths = representatives::distance_matrix(&representatives)
             .iter()
             .map(|distances| width(distances))
@@ -103,7 +104,8 @@ impl Spectral {
         };
 
         // H* H*' is summed row by row, so the matrix H, as long as the data, is never held.
-        let (mut gram, mut sums) = (DMatrix::<f64>::zeros(count, count), vec![0.0; count]);
+        let mut gram = DMatrix::<f64>::zeros(count, count);
+        let mut sums = vec![0.0; count];
         for rows in training.chunks(4096) {
             let affinities = |spread: &mut Spread, &row: &u32| {
                 embedding.affinities(vectors.row(row as usize), Cpu::default(), spread)
@@ -116,7 +118,8 @@ impl Spectral {
                 let total: f64 = affinities.iter().map(|&(_, affinity)| affinity).sum();
                 for &(i, affinity) in &affinities {
                     sums[i] += affinity;
-                    let (share, column) = (affinity / total, &mut gram.as_mut_slice()[i * count..][..count]);
+                    let share = affinity / total;
+                    let column = &mut gram.as_mut_slice()[i * count..][..count];
                     affinities.iter().for_each(|&(j, other)| column[j] += share * other);
                 }
             }
@@ -149,7 +152,8 @@ impl Spectral {
 
     /// The squared distance to each representative. Between sparse rows the floor is near enough, where it is trusted.
     fn distances(&self, row: Row<'_>, cpu: Cpu, spread: &mut Spread) -> Vec<f64> {
-        let (ruler, mut distances) = (Ruler::new(row, Distance::Euclidean, spread), Vec::new());
+        let ruler = Ruler::new(row, Distance::Euclidean, spread);
+        let mut distances = Vec::new();
         let Some(postings) = &self.postings else {
             return ruler.scores(cpu, &self.representatives);
         };
