@@ -2,24 +2,22 @@
 //!
 //! Programs depend on the `nimbl` crate, which re-exports what they need from this one.
 
-mod array;
-mod codes;
+mod base;
+mod data;
 mod error;
-mod numerals;
-mod packed;
+mod evaluation;
 mod part;
-pub mod persist;
-mod rows;
-mod simd;
+mod predict;
+mod quantise;
 pub mod symbolic;
-mod text;
 pub mod vector;
 mod workload;
 
+pub use base::persist;
+pub use base::simd::Instructions;
+pub use data::numerals::{Decimal, spell_number};
+pub use data::rows::{Rows, Span};
+pub use data::text::{Text, compose, fold_case, is_missing, parse_number};
 pub use error::Error;
-pub use numerals::{Decimal, spell_number};
 pub use part::Part;
-pub use rows::{Rows, Span};
-pub use simd::Instructions;
-pub use text::{Text, compose, fold_case, is_missing, parse_number};
 pub use workload::Workload;

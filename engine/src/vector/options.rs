@@ -60,7 +60,7 @@ pub struct IndexOptions {
     /// Drives every random choice.
     pub seed: u64,
 }
-crate::persist::persist_values!(IndexOptions, Distance);
+crate::base::persist::persist_values!(IndexOptions, Distance);
 
 impl IndexOptions {
     /// Checks what can be checked before any data is read.

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 
 use super::{InstanceTree, TreeNode, TreeTally};
 use crate::Text;
-use crate::symbolic::counter::Counter;
+use crate::base::class_sums::Counter;
+use crate::symbolic::answer::vote::Scores;
 use crate::symbolic::igtree::IgTree;
 use crate::symbolic::model::Model;
-use crate::symbolic::trie::Trie;
-use crate::symbolic::vote::Scores;
+use crate::symbolic::store::trie::Trie;
 
 impl Model {
     /// The model's tree, with each node's children by rising token. The root and the stored vectors always have their

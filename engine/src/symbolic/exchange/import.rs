@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use super::InstanceTree;
+use crate::data::dataset::MAX_INSTANCES;
+use crate::data::dictionary::Interner;
+use crate::data::instances::Instances;
+use crate::data::schema::Schema;
+use crate::data::vocabulary::Vocabulary;
 use crate::error::require;
-use crate::symbolic::contingency::negative_entropy;
-use crate::symbolic::dataset::MAX_INSTANCES;
-use crate::symbolic::dictionary::Interner;
-use crate::symbolic::feature::Feature;
 use crate::symbolic::igtree::{Draft, IgTree};
-use crate::symbolic::instances::Instances;
 use crate::symbolic::model::{Model, Runtime};
 use crate::symbolic::options::{Algorithm, Metric, Options};
-use crate::symbolic::schema::Schema;
+use crate::symbolic::statistics::contingency::negative_entropy;
+use crate::symbolic::statistics::feature::Feature;
 use crate::symbolic::statistics::{Statistics, diversify};
-use crate::symbolic::vocabulary::Vocabulary;
 use crate::{Error, Rows, compose};
 
 impl Model {
@@ -109,7 +109,7 @@ impl InstanceTree {
             .chain(&self.classes)
             .map(|text| text.as_bytes().len())
             .sum();
-        Error::check_limit("bytes of distinct values", text, crate::symbolic::dictionary::MAX_TEXT)?;
+        Error::check_limit("bytes of distinct values", text, crate::data::dictionary::MAX_TEXT)?;
         let mut features = vec![Interner::default(); self.width];
         let mut classes = Interner::default();
         self.classes

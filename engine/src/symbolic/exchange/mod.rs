@@ -1,7 +1,7 @@
 //! A model as a plain labelled tree, the form in which TiMBL saves its instance bases.
 
-mod export;
-mod import;
+pub(crate) mod export;
+pub(crate) mod import;
 
 use super::options::{Algorithm, FeatureOrder, Metric, Options};
 use super::statistics::FeatureStatistics;

@@ -2,10 +2,10 @@
 
 use super::{FIRST_CHILD, IgTree, VALUE};
 use crate::Rows;
-use crate::packed::Bisection;
+use crate::base::packed::Bisection;
+use crate::predict::prediction::{Distribution, Prediction};
+use crate::symbolic::answer::vote::{Scores, Winner, predict};
 use crate::symbolic::model::Model;
-use crate::symbolic::prediction::{Distribution, Prediction};
-use crate::symbolic::vote::{Scores, Winner, predict};
 
 impl Model {
     /// An answer of this IGTree again, with its scores. Many queries end at the same few nodes, so a caller can ask for

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use super::{Draft, IgTree};
-use crate::symbolic::counter::Counter;
-use crate::symbolic::dictionary::hash;
+use crate::base::class_sums::Counter;
+use crate::data::dictionary::hash;
+use crate::symbolic::answer::vote::{Scores, winner};
 use crate::symbolic::model::Model;
-use crate::symbolic::trie::{Node, Trie};
-use crate::symbolic::vote::{Scores, winner};
+use crate::symbolic::store::trie::{Node, Trie};
 
 impl Model {
     /// The best class among the instances below a node. Leaves their counts in `scores`.

@@ -1,11 +1,11 @@
 //! IGTree: the trie with every node labelled, less the nodes that would not change an answer.
 
-mod answer;
-mod grow;
+pub(crate) mod answer;
+pub(crate) mod grow;
 
 use crate::Error;
-use crate::packed::Packed;
-use crate::persist::{Shelf, persist_fields};
+use crate::base::packed::Packed;
+use crate::base::persist::{Shelf, persist_fields};
 
 // The columns of the nodes, which stand in breadth-first order. An extra row closes the last node's ranges.
 const VALUE: usize = 0;

@@ -2,8 +2,8 @@
 
 use super::{Algorithm, Decay, FeatureOrder, Metric, Options, Weighting};
 use crate::Error;
+use crate::data::schema::Schema;
 use crate::error::require;
-use crate::symbolic::schema::Schema;
 
 /// The greatest `k`.
 const MAX_K: usize = 10_000;

@@ -1,7 +1,7 @@
 //! What a model learns, and how it decides.
 
-mod check;
-mod names;
+pub(crate) mod check;
+pub(crate) mod names;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -190,12 +190,12 @@ pub struct Options {
     /// Treats numbers as TiMBL does: a feature that holds anything else is symbolic, and rounding can decide a tie.
     /// Otherwise `NA` and the like are missing values, any other word is an error, and what ties on paper ties.
     pub lenient_numbers: bool,
-    /// Computes chi-squared and shared variance even if no option needs them, for [`FeatureInfo`](super::FeatureInfo).
+    /// Computes chi-squared and shared variance even if no option needs them, for [`FeatureInfo`](crate::symbolic::FeatureInfo).
     pub all_statistics: bool,
     /// The number of separate tries, each over a consecutive piece of the training set. It never changes an answer.
     pub segments: usize,
 }
-crate::persist::persist_values!(Options, Metric);
+crate::base::persist::persist_values!(Options, Metric);
 
 impl Default for Options {
     fn default() -> Options {

@@ -7,14 +7,14 @@ use fearless_simd::{dispatch, u8x64};
 use fearless_simd_macros::simd;
 
 use super::Scope;
-use crate::simd::bytes::{ByteLine, RowSums, Term, at_most, between, block_bounds, least, matches, row_bounds};
-use crate::simd::set_bits;
-use crate::symbolic::dictionary::UNSEEN;
-use crate::symbolic::distance::overlap_distance;
-use crate::symbolic::nearest::Nearest;
-use crate::symbolic::probe::Probe;
-use crate::symbolic::segment::{BLOCK, Blocks};
-use crate::symbolic::trie::Trie;
+use super::nearest::Nearest;
+use super::query::Probe;
+use crate::base::simd::bytes::{ByteLine, RowSums, Term, at_most, between, block_bounds, least, matches, row_bounds};
+use crate::base::simd::set_bits;
+use crate::data::dictionary::UNSEEN;
+use crate::symbolic::metric::distance::overlap_distance;
+use crate::symbolic::store::blocks::{BLOCK, Blocks};
+use crate::symbolic::store::trie::Trie;
 
 /// Where the limit is put on the scale of a byte: high for precision, and short of saturation.
 const LIMIT_IN_UNITS: f64 = 250.0;
@@ -23,7 +23,7 @@ const LIMIT_IN_UNITS: f64 = 250.0;
 const ORDERED_ROUNDS: usize = 2;
 
 /// Searches a scope that is too small for bounds to save anything.
-pub(super) fn measure_all(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
+pub(crate) fn measure_all(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
     let trie = &probe.model.segments[scope.segment].trie;
     for leaf in scope.leaves.clone() {
         nearest.offer(overlap_distance(&probe, trie, leaf), scope.segment, trie, leaf);
@@ -31,7 +31,7 @@ pub(super) fn measure_all(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest
 }
 
 #[derive(Default)]
-pub(super) struct Scanner {
+pub(crate) struct Scanner {
     terms: Vec<Term>,
     bounds: Vec<ByteLine>,
 }

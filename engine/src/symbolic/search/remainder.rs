@@ -3,15 +3,15 @@
 //! So the search passes over them. If their distance turns out to count, their classes are those of the whole node less
 //! those that were found nearer, which costs a pass over the classes rather than over the leaves.
 
+use super::query::Probe;
 use crate::symbolic::options::Metric;
-use crate::symbolic::probe::Probe;
-use crate::symbolic::profiles::NO_PROFILE;
+use crate::symbolic::statistics::profiles::NO_PROFILE;
 
 /// A weight below this share of the whole distance could be lost in its rounding.
 const LEAST_SHARE: f64 = 1e-9;
 
 #[derive(Clone, Copy)]
-pub(super) struct Remainder {
+pub(crate) struct Remainder {
     /// The distance of a leaf that matches no value below the node.
     pub distance: f64,
     /// All other leaves lie within this. None if there can be no others.

@@ -1,12 +1,12 @@
 //! The paper's search: depth first, the query's own value first, leaving a subtree once it is too far.
 
 use super::Scope;
-use crate::symbolic::distance::Sum;
-use crate::symbolic::nearest::Nearest;
+use super::nearest::Nearest;
+use super::query::Probe;
+use crate::symbolic::metric::distance::Sum;
 use crate::symbolic::options::Metric;
-use crate::symbolic::probe::Probe;
-use crate::symbolic::segment::Segment;
-use crate::symbolic::trie::{Children, Node};
+use crate::symbolic::store::segment::Segment;
+use crate::symbolic::store::trie::{Children, Node};
 
 /// A node this small is measured leaf by leaf.
 const SMALL_NODE: usize = 4;
@@ -18,7 +18,7 @@ struct Frame<'a> {
     sum: Sum,
 }
 
-pub(super) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
+pub(crate) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
     let model = probe.model;
     let values = probe.values;
     let segment @ Segment { trie, .. } = &model.segments[scope.segment];

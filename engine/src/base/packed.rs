@@ -1,0 +1,228 @@
+//! A table of integers in which each column takes only the bytes that it needs.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::array::Array;
+use super::persist::{persist_fields, persist_values};
+
+/// Every cell is read as four bytes and masked, so the last one needs this much room behind it.
+const OVERHANG: usize = 4;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Column {
+    offset: u32,
+    mask: u32,
+}
+persist_values!(Column);
+
+/// A search for a value among `size` rows, at least one, whose cells rise.
+#[derive(Clone, Copy)]
+pub(crate) struct Bisection {
+    pub first: u32,
+    pub size: u32,
+    pub value: u32,
+}
+
+/// Rows of `u32`, stored row after row.
+#[derive(Clone)]
+pub(crate) struct Packed {
+    columns: Vec<Column>,
+    stride: usize,
+    len: usize,
+    bytes: Array<u8>,
+}
+persist_fields!(Packed { columns, stride, len, bytes } where Packed::is_sound);
+
+impl Default for Packed {
+    /// One column, and no rows.
+    fn default() -> Packed {
+        Packed::new(0, &[&[]])
+    }
+}
+
+impl Packed {
+    /// Packs columns of `len` cells each.
+    pub fn new(len: usize, cells: &[&[u32]]) -> Packed {
+        let bits = cells
+            .iter()
+            .map(|column| column.iter().fold(0, |bits, cell| bits | cell));
+        Packed::fill(
+            len,
+            bits,
+            (0..len).map(|row| cells.iter().map(move |column| column[row])),
+        )
+    }
+
+    /// Packs rows, going through them twice.
+    pub fn of_rows<const N: usize>(rows: impl Iterator<Item = [u32; N]> + Clone) -> Packed {
+        let widen = |(len, bits): (usize, [u32; N]), row: [u32; N]| {
+            (len + 1, std::array::from_fn(|column| bits[column] | row[column]))
+        };
+        let (len, bits) = rows.clone().fold((0, [0; N]), widen);
+        Packed::fill(len, bits.into_iter(), rows)
+    }
+
+    /// `bits` has every bit that is set somewhere in each column.
+    fn fill(
+        len: usize,
+        bits: impl Iterator<Item = u32>,
+        rows: impl Iterator<Item: IntoIterator<Item = u32>>,
+    ) -> Packed {
+        let mut stride = 0;
+        let mut columns = Vec::new();
+        for width in bits.map(|bits| bits.checked_ilog2().map_or(0, |bit| bit / 8 + 1)) {
+            columns.push(Column {
+                offset: stride as u32,
+                mask: ((1u64 << (8 * width)) - 1) as u32,
+            });
+            stride += width as usize;
+        }
+        let mut bytes = vec![0; len * stride + OVERHANG];
+        // Each write spills zeros into the next cell, which is written after it.
+        rows.enumerate().for_each(|(row, cells)| {
+            for (column, cell) in columns.iter().zip(cells) {
+                let start = row * stride + column.offset as usize;
+                bytes[start..start + 4].copy_from_slice(&cell.to_le_bytes());
+            }
+        });
+        Packed {
+            columns,
+            stride,
+            len,
+            bytes: bytes.into(),
+        }
+    }
+
+    /// A table of the given rows of this one.
+    pub fn select(&self, rows: &[u32]) -> Packed {
+        let mut bytes = Vec::with_capacity(rows.len() * self.stride + OVERHANG);
+        rows.iter()
+            .for_each(|&row| bytes.extend_from_slice(self.row_bytes(row as usize)));
+        bytes.extend([0; OVERHANG]);
+        Packed {
+            columns: self.columns.clone(),
+            stride: self.stride,
+            len: rows.len(),
+            bytes: bytes.into(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// Equal for equal rows.
+    pub fn row_bytes(&self, row: usize) -> &[u8] {
+        &self.bytes[row * self.stride..][..self.stride]
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize, column: usize) -> u32 {
+        read(&self.bytes, row * self.stride, self.columns[column])
+    }
+
+    /// Reads one column by row, for loops in which [`Self::get`] would look the column up again and again.
+    #[inline(always)]
+    pub fn column(&self, column: usize) -> impl Fn(usize) -> u32 {
+        let bytes = &self.bytes[..];
+        let stride = self.stride;
+        let column = self.columns[column];
+        move |row| read(bytes, row * stride, column)
+    }
+
+    /// The cells of a row, from column `from` on.
+    #[inline(always)]
+    pub fn row(&self, row: usize, from: usize) -> impl Iterator<Item = u32> {
+        let bytes = &self.bytes[..];
+        let start = row * self.stride;
+        self.columns[from..]
+            .iter()
+            .map(move |&column| read(bytes, start, column))
+    }
+
+    /// The rows whose cell in a column is one of these values.
+    pub fn rows_with(&self, column: usize, values: Range<u32>) -> Vec<usize> {
+        let cell = self.column(column);
+        // Every row is written and only some are kept, since a branch would go either way.
+        let mut rows = vec![0; self.len + 1];
+        let mut kept = 0;
+        for row in 0..self.len {
+            rows[kept] = row;
+            kept += usize::from(cell(row).wrapping_sub(values.start) < values.end - values.start);
+        }
+        rows.truncate(kept);
+        rows
+    }
+
+    /// The first of the given rows whose cell is at least `value`, in a column that rises over them.
+    #[inline]
+    pub fn lower_bound(&self, rows: Range<usize>, column: usize, value: u32) -> usize {
+        let cell = self.column(column);
+        let below = |row: usize| cell(row) < value;
+        let mut base = rows.start;
+        let mut size = rows.len();
+        while size > 1 {
+            let half = size / 2;
+            base = std::hint::select_unpredictable(below(base + half), base + half, base);
+            size -= half;
+        }
+        base + usize::from(size == 1 && below(base))
+    }
+
+    /// Those of the given rows, at least one, whose cell is `value`, in a column that rises over them.
+    /// If there are none, the range is empty and stands where they would.
+    #[inline]
+    pub fn equal_range(&self, rows: Range<usize>, column: usize, value: u32) -> Range<usize> {
+        let cell = self.column(column);
+        let mut start = rows.start;
+        let mut end = rows.start;
+        let mut size = rows.len();
+        while size > 1 {
+            let half = size / 2;
+            start = std::hint::select_unpredictable(cell(start + half) < value, start + half, start);
+            end = std::hint::select_unpredictable(cell(end + half) <= value, end + half, end);
+            size -= half;
+        }
+        start + usize::from(cell(start) < value)..end + usize::from(cell(end) <= value)
+    }
+
+    /// Takes each search to its last row whose cell is at most the value, or else to its first.
+    /// The searches take their steps in turn, so that their cache misses overlap.
+    pub fn narrow(&self, column: usize, searches: &mut [Bisection]) {
+        let cell = self.column(column);
+        for searches in searches.chunks_mut(16) {
+            for _ in 0..searches
+                .iter()
+                .map(|search| search.size)
+                .max()
+                .unwrap_or(0)
+                .next_power_of_two()
+                .ilog2()
+            {
+                for Bisection { first, size, value } in searches.iter_mut() {
+                    let middle = *first + *size / 2;
+                    let onward = cell(middle as usize) <= *value;
+                    *first = std::hint::select_unpredictable(onward, middle, *first);
+                    *size = *size - *size / 2;
+                }
+            }
+        }
+    }
+
+    fn is_sound(&self) -> bool {
+        self.len.checked_mul(self.stride) == self.bytes.len().checked_sub(OVERHANG)
+            && self.columns.iter().all(|column| column.offset as usize <= self.stride)
+    }
+}
+
+#[inline(always)]
+fn read(bytes: &[u8], row_start: usize, column: Column) -> u32 {
+    let start = row_start + column.offset as usize;
+    bytemuck::pod_read_unaligned::<u32>(&bytes[start..start + 4]) & column.mask
+}

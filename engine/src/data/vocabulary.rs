@@ -1,0 +1,72 @@
+//! The dictionaries of a model.
+
+use std::sync::OnceLock;
+
+use super::dictionary::{Dictionary, Interner, UNSEEN};
+use super::instances::Instances;
+use crate::base::persist::persist_fields;
+
+/// A dictionary per feature, in column order, and one for the classes.
+#[derive(Clone)]
+pub(crate) struct Vocabulary {
+    pub features: Vec<Dictionary>,
+    pub classes: Dictionary,
+    tokens: OnceLock<Vec<Vec<u32>>>,
+}
+persist_fields!(Vocabulary { features, classes; tokens });
+
+impl Vocabulary {
+    pub fn new(features: Vec<Dictionary>, classes: Dictionary) -> Vocabulary {
+        Vocabulary {
+            features,
+            classes,
+            tokens: OnceLock::new(),
+        }
+    }
+
+    /// The same, with only the dictionaries of these columns.
+    pub fn keeping(&self, columns: &[usize]) -> Vocabulary {
+        let mut kept = vec![Dictionary::default(); self.features.len()];
+        columns
+            .iter()
+            .for_each(|&column| kept[column] = self.features[column].clone());
+        Vocabulary::new(kept, self.classes.clone())
+    }
+
+    /// Only the strings that these instances use, in the same order. The instances are renumbered to match.
+    pub fn in_use(&self, instances: &mut Instances) -> Vocabulary {
+        let thin = |(old, ids): (&Dictionary, &mut Vec<u32>)| {
+            let mut new_ids = vec![UNSEEN; old.len()];
+            ids.iter().for_each(|&id| new_ids[id as usize] = id);
+            let new = old.keeping(&mut new_ids);
+            ids.iter_mut().for_each(|id| *id = new_ids[*id as usize]);
+            new
+        };
+        Vocabulary::new(
+            self.features.iter().zip(&mut instances.columns).map(thin).collect(),
+            thin((&self.classes, &mut instances.classes)),
+        )
+    }
+
+    /// For each feature and value, the place of its string among all strings, as the data is read line by line.
+    /// TiMBL lists neighbours in this order.
+    pub fn tokens(&self) -> &[Vec<u32>] {
+        self.tokens.get_or_init(|| {
+            let mut appearances = Vec::new();
+            for (feature, dictionary) in self.features.iter().enumerate() {
+                appearances.extend(dictionary.live_ids().map(|id| (dictionary.first_row(id), feature, id)));
+            }
+            appearances.sort_unstable();
+            let mut strings = Interner::default();
+            let mut tokens: Vec<_> = self
+                .features
+                .iter()
+                .map(|dictionary| vec![0; dictionary.len()])
+                .collect();
+            for (row, feature, id) in appearances {
+                tokens[feature][id as usize] = strings.intern(self.features[feature].get(id).into(), row);
+            }
+            tokens
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! Cross-validation: each fold is classified by a fresh model of the other folds.
+
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+use crate::data::dataset::{Dataset, MAX_INSTANCES};
+use crate::error::require;
+use crate::predict::prediction::{Details, Prediction};
+use crate::predict::report::Report;
+use crate::symbolic::model::Model;
+use crate::symbolic::model::classify::Queries;
+use crate::symbolic::options::Options;
+use crate::{Error, Workload};
+
+/// A division of the rows of a data set.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Folds {
+    of_row: Vec<u32>,
+    count: usize,
+}
+
+impl Folds {
+    /// Deals out the rows at random, so that every fold has nearly the same size and the same share of each class.
+    pub fn stratified(dataset: &Dataset, count: usize, seed: u64) -> Result<Folds, Error> {
+        let len = dataset.len();
+        require!(
+            (2..=len).contains(&count),
+            "{len} rows cannot be divided into {count} folds; use at least 2, and no more than there are rows"
+        );
+        let mut rows: Vec<usize> = (0..len).collect();
+        rows.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+        rows.sort_by_key(|&row| dataset.instances().classes[row]);
+        let mut of_row = vec![0; len];
+        rows.iter()
+            .enumerate()
+            .for_each(|(place, &row)| of_row[row] = (place % count) as u32);
+        Ok(Folds { of_row, count })
+    }
+
+    /// Consecutive runs of rows of these sizes, as when each fold came from a file of its own.
+    pub fn consecutive(sizes: &[usize]) -> Result<Folds, Error> {
+        require!(
+            sizes.len() >= 2 && !sizes.contains(&0),
+            "cross-validation needs at least 2 folds, and rows in each"
+        );
+        Error::check_limit(
+            "instances",
+            sizes.iter().copied().fold(0, usize::saturating_add),
+            MAX_INSTANCES,
+        )?;
+        let of_row = sizes
+            .iter()
+            .zip(0..)
+            .flat_map(|(&size, fold)| std::iter::repeat_n(fold, size))
+            .collect();
+        Ok(Folds {
+            of_row,
+            count: sizes.len(),
+        })
+    }
+
+    /// The number of folds.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The rows outside a fold and those inside it, each in their order.
+    pub fn split(&self, fold: usize) -> (Vec<usize>, Vec<usize>) {
+        (0..self.of_row.len()).partition(|&row| self.of_row[row] as usize != fold)
+    }
+
+    /// Trains on all folds but one. Returns the model, the rows of that fold and its predictions for them.
+    pub fn test(
+        &self,
+        fold: usize,
+        dataset: &Dataset,
+        options: &Options,
+        details: Details,
+    ) -> Result<(Model, Vec<usize>, Vec<Prediction>), Error> {
+        if self.of_row.len() != dataset.len() {
+            return Err(Error::Length {
+                what: "fold numbers",
+                rows: dataset.len(),
+                found: self.of_row.len(),
+            });
+        }
+        require!(
+            fold < self.count,
+            "there is no fold {fold} among {}; count the folds from 0",
+            self.count
+        );
+        let (training, test) = self.split(fold);
+        let model = Model::train(dataset.select(&training)?, options).map_err(|error| error.among(&training))?;
+        let predictions = model.classify_in_parallel(&test, |rows, scratch| {
+            model
+                .answer(
+                    &Queries {
+                        rows: dataset.features_of(rows)?,
+                        details,
+                    },
+                    scratch,
+                )
+                .map_err(|error| error.among(rows))
+        })?;
+        Ok((model, test, predictions))
+    }
+
+    /// Tests every fold, on all cores, and returns a report for each.
+    pub fn evaluate(&self, dataset: &Dataset, options: &Options) -> Result<Vec<Report>, Error> {
+        let report = |fold| {
+            let (_, rows, predictions) = self.test(fold, dataset, options, Details::default())?;
+            let mut report = Report::new(dataset.class_labels());
+            rows.iter()
+                .zip(&predictions)
+                .for_each(|(&row, prediction)| report.add(dataset.class_of(row), prediction));
+            Ok(report)
+        };
+        let together = if dataset.is_small() { 1 } else { self.count };
+        (0..self.count)
+            .into_par_iter()
+            .with_min_len(together)
+            .map(report)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect()
+    }
+}

@@ -1,0 +1,103 @@
+//! Leave-one-out: each instance is classified by all the others, without retraining.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::held_out::Removals;
+use crate::Error;
+use crate::data::dataset::Dataset;
+use crate::data::instances::Instances;
+use crate::error::require;
+use crate::predict::prediction::{ClassId, Details, Prediction};
+use crate::predict::report::Report;
+use crate::symbolic::model::Model;
+use crate::symbolic::model::classify::{BATCH_SIZES, classify_probes};
+use crate::symbolic::options::{Algorithm, Options};
+use crate::symbolic::search::query::Probes;
+
+/// A model that can classify each of its own instances as if it had not seen it.
+///
+/// The answers are those of a model trained without the instance, in the feature, class and value orders of the whole
+/// data set. Of an instance that occurs several times, one occurrence is left out.
+pub struct LeaveOneOut {
+    model: Model,
+    instances: Instances,
+    removals: Removals,
+}
+
+impl LeaveOneOut {
+    /// Trains on the data set. If `sloppy`, weights, ranges and class distributions stay those of the whole data set,
+    /// which flatters the metrics that use them.
+    pub fn new(dataset: Dataset, options: &Options, sloppy: bool) -> Result<LeaveOneOut, Error> {
+        require!(
+            options.algorithm == Algorithm::Ib1,
+            "leave-one-out works with IB1 only; use cross-validation for {}",
+            options.algorithm
+        );
+        require!(dataset.len() >= 2, "leave-one-out needs at least 2 rows");
+        let (schema, vocabulary, instances) = dataset.into_parts();
+        require!(
+            instances.weights.is_empty(),
+            "leave-one-out does not work with exemplar weights; use cross-validation"
+        );
+        let model = Model::without_instances(
+            schema,
+            Arc::new(vocabulary),
+            &instances,
+            Options {
+                segments: 1,
+                ..options.clone()
+            },
+        )?;
+
+        let model = model.holding(&instances);
+        Ok(LeaveOneOut {
+            removals: Removals::new(&model, sloppy),
+            model,
+            instances,
+        })
+    }
+
+    /// The model of the whole data set.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.instances.len()
+    }
+
+    /// The true class of a row, if there is such a row.
+    pub fn class_of(&self, row: usize) -> Option<ClassId> {
+        self.instances.classes.get(row).copied().map(ClassId)
+    }
+
+    /// Classifies some of the rows, on all cores.
+    pub fn predict(&self, rows: Range<usize>, details: Details) -> Result<Vec<Prediction>, Error> {
+        let rows: Vec<usize> = (rows.start..rows.end.min(self.rows())).collect();
+        self.model.classify_in_parallel(&rows, |rows, scratch| {
+            let probes = Probes::of_instances(&self.model, &self.instances, rows.iter().copied());
+            let held_out: Vec<_> = rows
+                .iter()
+                .enumerate()
+                .map(|(query, &row)| self.removals.of(probes.get(query), self.instances.classes[row]))
+                .collect();
+            Ok(classify_probes(&probes.holding_out(&held_out), details, scratch))
+        })
+    }
+
+    /// Classifies every row, and scores the predictions. `observe` is shown each batch of them, in order.
+    pub fn evaluate(&self, mut observe: impl FnMut(&[Prediction])) -> Result<Report, Error> {
+        let labels = &self.model.vocabulary.classes;
+        let mut report = Report::of(&self.model);
+        let at_once = BATCH_SIZES.1 * 2 * rayon::current_num_threads();
+        for first in (0..self.rows()).step_by(at_once) {
+            let predictions = self.predict(first..first + at_once, Details::default())?;
+            let pairs = predictions.iter().zip(&self.instances.classes[first..]);
+            pairs.for_each(|(prediction, &class)| report.add(labels.get(class), prediction));
+            observe(&predictions);
+        }
+        Ok(report)
+    }
+}

@@ -1,0 +1,6 @@
+//! DOC
+
+pub(crate) mod classes;
+pub(crate) mod normalise;
+pub(crate) mod prediction;
+pub(crate) mod report;

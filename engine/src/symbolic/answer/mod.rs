@@ -1,0 +1,4 @@
+//! DOC
+
+pub(crate) mod neighbours;
+pub(crate) mod vote;

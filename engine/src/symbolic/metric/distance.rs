@@ -1,0 +1,198 @@
+//! The exact distance from a query to a stored vector. Every search method ends here.
+
+use super::scale::{product_as_distance, sum_rounding};
+use crate::base::simd::prefetch;
+use crate::data::dictionary::UNSEEN;
+use crate::symbolic::options::Metric;
+use crate::symbolic::search::query::Probe;
+use crate::symbolic::statistics::profiles::{NO_PROFILE, divergence};
+use crate::symbolic::store::segment::Segment;
+use crate::symbolic::store::trie::Trie;
+
+/// TiMBL adds ε to the cosine's denominator. For a query with no number this large, that would swamp the angle.
+const SMALLEST_FOR_TIMBL: f64 = 1e-4;
+
+/// A distance over the features so far.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sum {
+    linear: f64,
+    squares: f64,
+}
+
+impl Sum {
+    #[inline]
+    pub fn total(self) -> f64 {
+        if self.squares > 0.0 {
+            self.linear + self.squares.sqrt()
+        } else {
+            self.linear
+        }
+    }
+}
+
+impl Probe<'_> {
+    /// The distance between the query's value and another that is stored, before weighting.
+    #[inline(always)]
+    fn delta(&self, level: usize, value: u32, numbers: &[f64]) -> f64 {
+        let own = self.values[level];
+        let feature = &self.model.features[level];
+        match feature.metric {
+            Metric::Numeric | Metric::Euclidean => {
+                let delta = ((self.numbers[level] - self.stored(level, value, numbers)) / self.range(level)).abs();
+                if delta.is_finite() { delta } else { 1.0 }
+            }
+            Metric::Mvdm | Metric::Jeffrey | Metric::JensenShannon => {
+                let profiles = &feature.profiles;
+                match (self.profile(level), profiles.of_value(value)) {
+                    (NO_PROFILE, _) | (_, NO_PROFILE) => 1.0,
+                    (a, b) if a == b => 0.0,
+                    (a, b) => self.model.memo().get(feature, a, b, || {
+                        let own = self
+                            .held_out
+                            .map_or_else(|| profiles.shares(a), |held| &held.levels[level].shares);
+                        divergence(feature.metric, own, profiles.shares(b))
+                    }),
+                }
+            }
+            Metric::Edit | Metric::Dice => {
+                let compute = || self.spelling_distance(level, value);
+                if own == UNSEEN {
+                    compute()
+                } else {
+                    self.model.memo().get(feature, own, value, compute)
+                }
+            }
+            _ => 1.0,
+        }
+    }
+
+    /// The number behind a stored value: from the `numbers` of its leaf if there are any, or else from its feature.
+    #[inline(always)]
+    fn stored(&self, level: usize, value: u32, numbers: &[f64]) -> f64 {
+        numbers
+            .get(level)
+            .copied()
+            .unwrap_or_else(|| self.model.features[level].numbers.get(value))
+    }
+
+    #[inline(always)]
+    pub fn add(&self, mut sum: Sum, level: usize, value: u32, numbers: &[f64]) -> Sum {
+        if value == self.values[level] {
+            return sum;
+        }
+        let delta = self.delta(level, value, numbers);
+        let weight = self.weight(level);
+        if self.model.features[level].metric == Metric::Euclidean {
+            sum.squares += weight * (delta * delta);
+        } else {
+            sum.linear += delta * weight;
+        }
+        sum
+    }
+
+    /// The distance to a leaf that is likely to be near, or `None` as soon as it passes `limit`.
+    #[inline]
+    pub fn measure(&self, segment: &Segment, leaf: usize, limit: f64) -> Option<f64> {
+        // Each number lies in another array, and summing would wait for them in turn.
+        if segment.numbers_of(leaf).is_empty() {
+            for (value, feature) in segment
+                .trie
+                .leaves
+                .row(leaf, 0)
+                .zip(&self.model.features)
+                .take(self.numbers.len())
+            {
+                feature
+                    .numbers
+                    .of_value
+                    .get(value as usize)
+                    .inspect(|&number| prefetch(number));
+            }
+        }
+        self.finish(Sum::default(), segment, leaf, 0, limit)
+    }
+
+    /// The distance to a leaf, given the sum over the levels before `from`; `None` as soon as it passes `limit`.
+    #[inline]
+    pub fn finish(&self, mut sum: Sum, segment: &Segment, leaf: usize, from: usize, limit: f64) -> Option<f64> {
+        let cells = segment.trie.leaves.row(leaf, from).zip(from..);
+        let numbers = segment.numbers_of(leaf);
+        if self.model.options.metric.spans_row() {
+            return Some(self.whole_row(cells, numbers));
+        }
+        for (value, level) in cells {
+            sum = self.add(sum, level, value, numbers);
+            if sum.linear > limit {
+                return None;
+            }
+        }
+        Some(sum.total())
+    }
+
+    /// The cosine distance, or what the dot product is ranked by. A missing value counts as 0.
+    fn whole_row(&self, cells: impl Iterator<Item = (u32, usize)>, numbers: &[f64]) -> f64 {
+        let or_zero = |number: f64| if number.is_nan() { 0.0 } else { number };
+        let pairs = cells.map(|(value, level)| {
+            (
+                or_zero(self.numbers[level]),
+                or_zero(self.stored(level, value, numbers)),
+                self.weight(level),
+            )
+        });
+        match self.model.options.metric {
+            Metric::Cosine => self.cosine_distance(pairs),
+            _ if self.model.has_exemplar_weights() => product_as_distance(self.model, self.dot_product(pairs)),
+            _ => 0.0 - self.dot_product(pairs),
+        }
+    }
+
+    /// From each feature's two numbers and its weight. A row of zeros is at 1 from everything.
+    fn cosine_distance(&self, pairs: impl Iterator<Item = (f64, f64, f64)>) -> f64 {
+        let mut product = 0.0;
+        let mut own_squares = 0.0;
+        let mut stored_squares = 0.0f64;
+        for (x, y, weight) in pairs {
+            product += x * y * weight;
+            own_squares += x * x * weight;
+            stored_squares += y * y * weight;
+        }
+        let squares = own_squares * stored_squares;
+        let mut lengths = if squares.is_normal() {
+            squares.sqrt()
+        } else {
+            own_squares.sqrt() * stored_squares.sqrt()
+        };
+        if self.model.options.lenient_numbers && self.numbers.iter().any(|x| x.abs() >= SMALLEST_FOR_TIMBL) {
+            lengths += f64::EPSILON;
+        }
+        if lengths > 0.0 {
+            (1.0 - product / lengths).max(0.0)
+        } else {
+            1.0
+        }
+    }
+
+    /// Terms that cancel on paper give exactly 0, so that such rows tie in any unit.
+    fn dot_product(&self, pairs: impl Iterator<Item = (f64, f64, f64)>) -> f64 {
+        let mut product = 0.0;
+        let mut magnitude = 0.0;
+        for (x, y, weight) in pairs {
+            product += x * y * weight;
+            magnitude += (x * y * weight).abs();
+        }
+        if product.abs() <= sum_rounding(self.values.len()) * magnitude {
+            0.0
+        } else {
+            product
+        }
+    }
+}
+
+/// The distance to a leaf when every feature uses overlap: the same sum as [`Probe::finish`] makes, without a branch.
+#[inline(always)]
+pub(crate) fn overlap_distance(probe: &Probe<'_>, trie: &Trie, leaf: usize) -> f64 {
+    let cells = trie.leaves.row(leaf, 0).zip(probe.values).enumerate();
+    cells.fold(0.0, |sum, (level, (value, &own))| {
+        sum + f64::from_bits(probe.weight(level).to_bits() & u64::from(value == own).wrapping_sub(1))
+    })
+}

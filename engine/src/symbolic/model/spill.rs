@@ -1,0 +1,257 @@
+//! Training in bounded memory: instances, counts and segments go on a shelf as soon as they are made.
+//!
+//! The statistics are taken first, since all segments share one feature order. Each segment then gets the instances of a
+//! run of the first feature's values. Together the segments are one sorted trie in pieces, so a query has its own values
+//! in just one of them, and an IGTree can be pruned piece by piece.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Model;
+use crate::Error;
+use crate::base::packed::Packed;
+use crate::base::persist::Shelf;
+use crate::data::dataset::Dataset;
+use crate::data::instances::Instances;
+use crate::error::require;
+use crate::symbolic::igtree::IgTree;
+use crate::symbolic::options::{Algorithm, Metric, Options};
+use crate::symbolic::statistics::Counts;
+use crate::symbolic::statistics::contingency::{ByClass, Contingency};
+use crate::symbolic::statistics::value_class_counts::Ledger;
+use crate::symbolic::store::trie::Trie;
+
+/// The most bytes that building an IGTree takes for a row, that building a trie does, and that either does for a cell.
+const BYTES_PER_TREE_ROW: usize = 220;
+const BYTES_PER_TRIE_ROW: usize = 60;
+const BYTES_PER_CELL: usize = 18;
+
+/// The instances that a [`Dataset`] has handed over.
+pub struct Spool<S> {
+    shelf: Arc<S>,
+    memory: usize,
+    /// Rows of the feature values, the class and the count.
+    chunks: Vec<Packed>,
+    /// Whether any count is above 1.
+    repeats: bool,
+}
+
+impl<S: Shelf> Spool<S> {
+    /// A spool that keeps training within about this many bytes, apart from the dictionaries and two features' counts.
+    pub fn new(shelf: S, memory: usize) -> Spool<S> {
+        Spool {
+            shelf: Arc::new(shelf),
+            memory,
+            chunks: Vec::new(),
+            repeats: false,
+        }
+    }
+
+    fn rows_at_once(&self, width: usize) -> usize {
+        (self.memory / (BYTES_PER_TREE_ROW + BYTES_PER_CELL * width)).max(1)
+    }
+
+    /// Does jobs on as many threads as memory allows, if each takes these bytes. The results keep their order.
+    fn in_turns<J: Sync, T: Send>(
+        &self,
+        jobs: &[J],
+        bytes: usize,
+        work: impl Fn(&J) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let mut results = Vec::new();
+        for jobs in jobs.chunks((self.memory / bytes.max(1)).clamp(1, rayon::current_num_threads())) {
+            results.extend(jobs.par_iter().map(&work).collect::<Result<Vec<_>, _>>()?);
+        }
+        Ok(results)
+    }
+
+    /// Whether the data set holds as many rows as memory allows.
+    pub fn is_due(&self, dataset: &Dataset) -> bool {
+        dataset.len() >= self.rows_at_once(dataset.width())
+    }
+
+    /// Whether nothing has been handed over.
+    pub fn is_empty(&self) -> bool {
+        self.chunks.is_empty()
+    }
+
+    /// Takes over the data set's instances. It keeps its dictionaries, and can be given more.
+    pub fn take(&mut self, dataset: &mut Dataset) -> Result<(), Error> {
+        let instances = dataset.hand_over();
+        require!(
+            instances.weights.is_empty(),
+            "exemplar weights need all instances in memory; allow more memory"
+        );
+        self.repeats |= !instances.counts.is_empty();
+        let counts: Vec<u32> = (0..instances.len()).map(|row| instances.count(row) - 1).collect();
+        let columns: Vec<&[u32]> = instances
+            .columns
+            .iter()
+            .chain([&instances.classes, &counts])
+            .map(Vec::as_slice)
+            .collect();
+        self.chunks
+            .push(self.shelf.put(Packed::new(instances.len(), &columns))?);
+        Ok(())
+    }
+
+    /// Learns from what was handed over and what the data set still holds. The model answers as [`Model::train`]'s
+    /// would, and lies on the shelf. IB2 needs all instances in memory.
+    pub fn train(mut self, mut dataset: Dataset, options: &Options) -> Result<Model, Error> {
+        if self.is_empty() {
+            return Model::train(dataset, options);
+        }
+        self.take(&mut dataset)?;
+        let (schema, vocabulary, _) = dataset.into_parts();
+        let width = vocabulary.features.len();
+        options.check_for(&schema, width)?;
+        if options.algorithm == Algorithm::Ib2 {
+            return Model::learn(
+                schema,
+                vocabulary,
+                self.gather(0..width, |chunk| (0..chunk.len()).collect()),
+                options,
+            );
+        }
+        let mut classes = vec![0; vocabulary.classes.len()];
+        self.each_chunk(|chunk| {
+            (0..chunk.len()).for_each(|row| classes[chunk.get(row, width) as usize] += chunk.get(row, width + 1) + 1)
+        });
+        let ledger = |&column: &usize| match options.metric_of(column) {
+            Metric::Ignore => Ok(Ledger::default()),
+            _ => self.shelf.put(Ledger::new(&self.count(
+                column,
+                vocabulary.features[column].len(),
+                classes.len(),
+            ))),
+        };
+        let ledgers = self.in_turns(&Vec::from_iter(0..width), self.memory / 2, ledger)?;
+        let counts = Counts { classes, ledgers };
+        let shelve = |feature| self.shelf.put(feature);
+        let mut model = Model::of_counts(schema, Arc::new(vocabulary), counts, options.clone(), Some(&shelve))?;
+        self.fill(&mut model)?;
+        let shelf = Arc::clone(&self.shelf);
+        model.runtime.release = Some(Arc::new(move || shelf.release()));
+        Ok(model)
+    }
+
+    fn each_chunk(&self, mut visit: impl FnMut(&Packed)) {
+        for chunk in &self.chunks {
+            visit(chunk);
+            self.shelf.release();
+        }
+    }
+
+    fn count(&self, column: usize, values: usize, classes: usize) -> Contingency {
+        let mut total = Contingency::of_values((0..values).map(|_| []));
+        self.each_chunk(|chunk| {
+            let instances = self.unpack(chunk, [column], 0..chunk.len());
+            total = total.plus(&ByClass::new(&instances, classes).count(&instances.columns[column], values));
+        });
+        total
+    }
+
+    /// The given columns of the rows that are `wanted` of each chunk.
+    fn gather(
+        &self,
+        columns: impl IntoIterator<Item = usize> + Clone,
+        mut wanted: impl FnMut(&Packed) -> Vec<usize>,
+    ) -> Instances {
+        let mut all = Instances::default();
+        self.each_chunk(|chunk| {
+            let rows = wanted(chunk);
+            all.append(self.unpack(chunk, columns.clone(), rows.iter().copied()));
+        });
+        all
+    }
+
+    fn fill(&self, model: &mut Model) -> Result<(), Error> {
+        let order = model.order();
+        let most = self.rows_at_once(model.width());
+        let frequencies = model.statistics.ledgers[order[0]].frequencies();
+        let cells = BYTES_PER_CELL * model.width();
+        let trie = |piece: &Piece| {
+            let mut turns = (0..piece.of).cycle();
+            let wanted = |chunk: &Packed| {
+                let mut rows = chunk.rows_with(order[0], piece.values.clone());
+                rows.retain(|_| turns.next() == Some(piece.turn));
+                rows
+            };
+            let instances = self.gather(order.iter().copied(), wanted);
+            Trie::build(&instances, 0..instances.len(), &order)
+        };
+        if model.options.algorithm == Algorithm::IgTree {
+            // A tree needs all rows of a value together, to know its label. Its pieces are joined, so they may be small.
+            let runs = runs(frequencies, most.div_ceil(2));
+            let largest = runs.iter().map(|(_, size)| size).max().unwrap_or(&0) * (BYTES_PER_TREE_ROW + cells);
+            let pieces: Vec<_> = runs
+                .into_iter()
+                .map(|(values, _)| Piece { values, turn: 0, of: 1 })
+                .collect();
+            let trees = self.in_turns(&pieces, largest, |piece| {
+                self.shelf.put(IgTree::build(model, &trie(piece)))
+            })?;
+            model.tree = Some(IgTree::join(&trees, &*self.shelf)?);
+            model.statistics.ledgers.clear();
+        } else {
+            let most = most.min(model.instances().div_ceil(model.options.segments));
+            let divide = |(values, size): (Range<u32>, usize)| {
+                (0..size.div_ceil(most)).map(move |turn| Piece {
+                    values: values.clone(),
+                    turn,
+                    of: size.div_ceil(most),
+                })
+            };
+            let pieces: Vec<_> = runs(frequencies, most).into_iter().flat_map(divide).collect();
+            let segment = |piece: &Piece| self.shelf.put(model.refit(trie(piece), None));
+            model.segments = self.in_turns(&pieces, most * (BYTES_PER_TRIE_ROW + cells), segment)?;
+            // Rows that count many times can leave a piece without any.
+            model.segments.retain(|segment| segment.trie.len() > 0);
+        }
+        Ok(())
+    }
+
+    /// Some columns of some rows of a chunk. The other columns stay empty.
+    fn unpack(
+        &self,
+        chunk: &Packed,
+        columns: impl IntoIterator<Item = usize>,
+        rows: impl Iterator<Item = usize> + Clone,
+    ) -> Instances {
+        let width = chunk.width() - 2;
+        let cells = |column| rows.clone().map(move |row| chunk.get(row, column));
+        let mut instances = Instances {
+            columns: vec![Vec::new(); width],
+            ..Instances::default()
+        };
+        columns
+            .into_iter()
+            .for_each(|column| instances.columns[column] = cells(column).collect());
+        instances.classes = cells(width).collect();
+        if self.repeats {
+            instances.counts = cells(width + 1).map(|repeats| repeats + 1).collect();
+        }
+        instances
+    }
+}
+
+/// Every so many of the rows whose first feature has one of some values.
+struct Piece {
+    values: Range<u32>,
+    turn: usize,
+    of: usize,
+}
+
+/// Runs of values with at most `most` instances together, unless one value alone has more, and their sizes.
+fn runs(frequencies: &[u32], most: usize) -> Vec<(Range<u32>, usize)> {
+    let mut runs: Vec<(Range<u32>, usize)> = Vec::new();
+    for (&frequency, value) in frequencies.iter().zip(0..) {
+        match runs.last_mut().filter(|(_, size)| size + frequency as usize <= most) {
+            Some((values, size)) => (values.end, *size) = (value + 1, *size + frequency as usize),
+            None => runs.push((value..value + 1, frequency as usize)),
+        }
+    }
+    runs
+}

@@ -1,0 +1,366 @@
+//! Queries, with their values looked up and put in feature order.
+
+use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHashMap;
+
+use crate::base::simd::lanes::RoughShare;
+use crate::data::dictionary::{UNSEEN, hash};
+use crate::data::instances::Instances;
+use crate::symbolic::metric::strings::{LONG_TEXT, LongText, MAX_EDITED, dice_distance, edit_distance};
+use crate::symbolic::model::Model;
+use crate::symbolic::options::Metric;
+use crate::symbolic::statistics::feature::Feature;
+use crate::symbolic::statistics::profiles::{NO_PROFILE, Share};
+use crate::{Error, Rows};
+
+const ROWS_AT_ONCE: usize = 128;
+
+/// A batch of queries.
+pub(crate) struct Probes<'a> {
+    pub model: &'a Model,
+    /// The text of the queries, and the row of each within it. Only unseen values are read there.
+    text: Option<&'a Rows>,
+    rows: Vec<usize>,
+    /// Empty unless the queries are instances that are left out.
+    held_out: &'a [HeldOut],
+    /// A row of ids per query. A number needs its id only to descend a trie, so one that follows an unseen value is not
+    /// looked up, and counts as unseen too.
+    values: Vec<u32>,
+    /// Likewise the numbers, NaN where there is none. Empty if no feature is numeric.
+    numbers: Vec<f64>,
+    long_texts: LongTexts,
+}
+
+/// The long values of the queries that are being searched, by row and level.
+type LongTexts = RefCell<FxHashMap<(usize, usize), LongText>>;
+
+impl<'a> Probes<'a> {
+    pub fn new(model: &'a Model, text: &'a Rows) -> Result<Probes<'a>, Error> {
+        let width = model.features.len();
+        let mut values = vec![UNSEEN; text.len() * width];
+        let numeric = model.features.iter().any(|feature| feature.metric.is_numeric());
+        let mut numbers = vec![f64::NAN; if numeric { values.len() } else { 0 }];
+        // A few rows at a time and column by column, so that both their cells and one dictionary stay in the cache.
+        for first in (0..text.len()).step_by(ROWS_AT_ONCE) {
+            let rows = first..text.len().min(first + ROWS_AT_ONCE);
+            for (level, feature) in model.features.iter().enumerate() {
+                let dictionary = model.vocabulary.features[feature.column].borrowed();
+                let cells = text.column(feature.column, rows.clone());
+                let ids = values[first * width..].chunks_exact_mut(width);
+                if feature.metric == Metric::Edit {
+                    let longest = text
+                        .column(feature.column, rows.clone())
+                        .map(|cell| cell.len)
+                        .max()
+                        .unwrap_or(0);
+                    Error::check_limit("bytes in a value under the edit metric", longest, MAX_EDITED)?;
+                }
+                if !feature.metric.is_numeric() {
+                    ids.zip(cells)
+                        .for_each(|(ids, cell)| ids[level] = dictionary.find(cell));
+                    continue;
+                }
+                for ((ids, cell), row) in ids.zip(cells).zip(first..) {
+                    let wrong = || Error::NotANumber {
+                        feature: feature.column,
+                        row,
+                        value: cell.bytes().into(),
+                    };
+                    let number = feature
+                        .number(cell.bytes(), model.options.lenient_numbers)
+                        .ok_or_else(wrong)?;
+                    numbers[row * width + level] = number;
+                    if level == 0 || ids[level - 1] != UNSEEN || number.is_nan() {
+                        ids[level] = dictionary.find(cell);
+                    }
+                }
+            }
+        }
+        let rows = (0..text.len()).collect();
+        Ok(Probes {
+            model,
+            text: Some(text),
+            rows,
+            held_out: &[],
+            values,
+            numbers,
+            long_texts: LongTexts::default(),
+        })
+    }
+
+    /// Rows whose ids are already those of the model.
+    pub fn of_instances(
+        model: &'a Model,
+        instances: &Instances,
+        rows: impl ExactSizeIterator<Item = usize>,
+    ) -> Probes<'a> {
+        let len = rows.len();
+        let values: Vec<u32> = rows
+            .flat_map(|row| {
+                model
+                    .features
+                    .iter()
+                    .map(move |feature| instances.columns[feature.column][row])
+            })
+            .collect();
+        let mut numbers = Vec::new();
+        if model.features.iter().any(|feature| feature.metric.is_numeric()) {
+            let number = |(&value, feature): (&u32, &Feature)| feature.numbers.get(value);
+            numbers.extend(values.iter().zip(model.features.iter().cycle()).map(number));
+        }
+        let rows = (0..len).collect();
+        Probes {
+            model,
+            text: None,
+            rows,
+            held_out: &[],
+            values,
+            numbers,
+            long_texts: LongTexts::default(),
+        }
+    }
+
+    pub fn holding_out(self, held_out: &'a [HeldOut]) -> Probes<'a> {
+        Probes { held_out, ..self }
+    }
+
+    /// Some of these queries.
+    pub fn select(&self, queries: &[usize]) -> Probes<'a> {
+        Probes {
+            model: self.model,
+            text: self.text,
+            held_out: self.held_out,
+            rows: queries.iter().map(|&query| self.rows[query]).collect(),
+            values: queries
+                .iter()
+                .flat_map(|&query| self.get(query).values)
+                .copied()
+                .collect(),
+            numbers: queries
+                .iter()
+                .flat_map(|&query| self.get(query).numbers)
+                .copied()
+                .collect(),
+            long_texts: LongTexts::default(),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline]
+    pub fn get(&self, query: usize) -> Probe<'_> {
+        let width = self.model.features.len();
+        let cells = query * width..(query + 1) * width;
+        Probe {
+            model: self.model,
+            values: &self.values[cells.clone()],
+            numbers: self.numbers.get(cells).unwrap_or_default(),
+            text: self.text,
+            row: self.rows[query],
+            long_texts: &self.long_texts,
+            held_out: self.held_out.get(self.rows[query]),
+        }
+    }
+}
+
+/// One query.
+#[derive(Clone, Copy)]
+pub(crate) struct Probe<'a> {
+    pub model: &'a Model,
+    pub values: &'a [u32],
+    pub numbers: &'a [f64],
+    pub held_out: Option<&'a HeldOut>,
+    text: Option<&'a Rows>,
+    row: usize,
+    long_texts: &'a LongTexts,
+}
+
+impl<'a> Probe<'a> {
+    #[inline]
+    pub fn weight(&self, level: usize) -> f64 {
+        self.held_out
+            .map_or_else(|| self.model.features[level].weight, |held| held.weights[level])
+    }
+
+    /// The range by which differences of a numeric feature are divided.
+    #[inline]
+    pub fn range(&self, level: usize) -> f64 {
+        self.held_out.map_or_else(
+            || self.model.features[level].numbers.range(),
+            |held| held.levels[level].range,
+        )
+    }
+
+    /// The id of the class distribution of the query's value.
+    #[inline]
+    pub fn profile(&self, level: usize) -> u32 {
+        self.held_out.map_or_else(
+            || self.model.features[level].profiles.of_value(self.values[level]),
+            |held| held.levels[level].profile,
+        )
+    }
+
+    /// That distribution; empty if the value is unseen or rare.
+    pub fn rough_shares(&self, level: usize) -> &'a [RoughShare] {
+        match (self.held_out, self.profile(level)) {
+            (Some(held), _) => &held.levels[level].rough,
+            (None, NO_PROFILE) => &[],
+            (None, profile) => self.model.features[level].profiles.rough(profile),
+        }
+    }
+
+    /// Whether the query's value was looked up, and some other instance has it.
+    #[inline]
+    pub fn is_stored(&self, level: usize) -> bool {
+        self.values[level] != UNSEEN && self.held_out.is_none_or(|held| held.levels[level].remains)
+    }
+
+    /// The training frequency of a class.
+    pub fn class_count(&self, class: u32) -> u32 {
+        self.model.statistics.class_counts[class as usize]
+            - u32::from(self.held_out.is_some_and(|held| held.class == class))
+    }
+
+    /// The query's own leaf, if holding it out leaves nothing there.
+    pub fn emptied_leaf(&self) -> Option<usize> {
+        self.held_out.filter(|held| held.emptied).map(|held| held.leaf)
+    }
+
+    pub fn text(&self, level: usize) -> &'a [u8] {
+        let column = self.model.features[level].column;
+        match self.values[level] {
+            UNSEEN => self.text.map_or(&[], |text| text.cell(self.row, column)),
+            value => self.model.vocabulary.features[column].get(value),
+        }
+    }
+
+    /// The edit or Dice distance from the query's value to a stored one.
+    pub fn spelling_distance(&self, level: usize, value: u32) -> f64 {
+        let feature = &self.model.features[level];
+        let dictionary = &self.model.vocabulary.features[feature.column];
+        let own = self.text(level);
+        if own.len() > LONG_TEXT {
+            let mut long_texts = self.long_texts.borrow_mut();
+            let prepared = long_texts
+                .entry((self.row, level))
+                .or_insert_with(|| LongText::new(feature.metric, own));
+            prepared.distance(value, dictionary)
+        } else if feature.metric == Metric::Edit {
+            edit_distance(own, dictionary.get(value))
+        } else {
+            dice_distance(own, dictionary.get(value))
+        }
+    }
+
+    /// Lets go of what [`Probe::spelling_distance`] prepared, once the query has been searched.
+    #[inline]
+    pub fn release(&self) {
+        let mut long_texts = self.long_texts.borrow_mut();
+        if !long_texts.is_empty() {
+            long_texts.retain(|&(row, _), _| row != self.row);
+        }
+    }
+
+    /// The query as a search below `depth` sees it.
+    pub fn likeness(self, depth: usize) -> Likeness<'a> {
+        Likeness { probe: self, depth }
+    }
+
+    /// The sum of the weights from `level` on: the distance at which a node of that depth answers.
+    pub fn weight_from(&self, level: usize) -> f64 {
+        (level..self.values.len()).fold(0.0, |sum, level| sum + self.weight(level))
+    }
+
+    /// A random number that depends only on the seed and on the query, not on its place in a batch.
+    pub fn draw(&self, seed: u64) -> u64 {
+        (0..self.values.len()).fold(seed, |state, level| hash(state, self.text(level)))
+    }
+}
+
+/// Equal for queries that find the same class counts at the same distances, such as two rows of unseen words.
+#[derive(Clone, Copy)]
+pub(crate) struct Likeness<'a> {
+    probe: Probe<'a>,
+    /// The levels above this one choose the node that is searched.
+    depth: usize,
+}
+
+/// All that matters about one value of a query.
+#[derive(PartialEq, Eq, Hash)]
+enum Trait<'a> {
+    /// It is equally far from all stored values.
+    Alien,
+    Id(u32),
+    Profile(u32),
+    Number(u64),
+    Spelling(&'a [u8]),
+}
+
+impl<'a> Likeness<'a> {
+    fn traits(self) -> impl Iterator<Item = (Trait<'a>, u64)> {
+        let probe = self.probe;
+        let is_searched = !probe.model.options.stops_at(self.depth, probe.values.len());
+        let levels = probe.model.features.iter().zip(probe.values).enumerate();
+        levels
+            .take(if is_searched { usize::MAX } else { self.depth })
+            .map(move |(level, (feature, &value))| {
+                let weight = probe.weight(level);
+                let own = match feature.metric {
+                    _ if level < self.depth => Trait::Id(value),
+                    metric if weight == 0.0 && !metric.spans_row() => Trait::Alien,
+                    Metric::Edit | Metric::Dice => Trait::Spelling(probe.text(level)),
+                    metric if metric.compares_classes() && probe.profile(level) != NO_PROFILE => {
+                        Trait::Profile(probe.profile(level))
+                    }
+                    _ if probe.is_stored(level) => Trait::Id(value),
+                    metric if metric.is_numeric() => Trait::Number(probe.numbers[level].to_bits()),
+                    _ => Trait::Alien,
+                };
+                (own, weight.to_bits())
+            })
+    }
+
+    fn context(self) -> (usize, Option<u32>) {
+        (self.depth, self.probe.held_out.map(|held| held.class))
+    }
+}
+
+impl PartialEq for Likeness<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.context() == other.context() && self.traits().eq(other.traits())
+    }
+}
+
+impl Eq for Likeness<'_> {}
+
+impl Hash for Likeness<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.context().hash(state);
+        self.traits().for_each(|own| own.hash(state));
+    }
+}
+
+/// The model as one query sees it, being itself left out.
+pub(crate) struct HeldOut {
+    pub class: u32,
+    /// The query's leaf in the only segment, and whether nothing else is there.
+    pub leaf: usize,
+    pub emptied: bool,
+    pub weights: Vec<f64>,
+    pub levels: Vec<HeldOutValue>,
+}
+
+#[derive(Default)]
+pub(crate) struct HeldOutValue {
+    /// Whether another instance has the value.
+    pub remains: bool,
+    pub range: f64,
+    /// An id for the value's class distribution, which differs from those of the model unless it is one of them.
+    pub profile: u32,
+    pub shares: Vec<Share>,
+    pub rough: Vec<RoughShare>,
+}

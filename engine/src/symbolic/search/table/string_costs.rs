@@ -1,0 +1,117 @@
+//! The table's lines for the metrics that compare spellings.
+//!
+//! Letters and pairs of letters are looked up by a hash. A false match can only lower a bound.
+
+use bytemuck::Zeroable;
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, mask16x32, u16x32};
+use fearless_simd_macros::simd;
+
+use crate::base::simd::lanes::{Floats, Line, scaled_line};
+use crate::base::simd::letters::{count_shared, dice_distances, edit_distances, to_floats};
+use crate::data::dictionary::{Dictionary, mix};
+use crate::symbolic::metric::strings::{Gram, grams, letters};
+use crate::symbolic::options::Metric;
+use crate::symbolic::search::query::Probe;
+
+const SLOT_BITS: u32 = 10;
+/// The letters of a query that fit in a lane. Each one beyond them lowers the bound by 1.
+const LETTERS: usize = u16::BITS as usize;
+
+#[derive(Default)]
+pub(crate) struct Spellings {
+    /// For each hash, what each query has of it.
+    slots: Vec<Line>,
+}
+
+#[inline(always)]
+fn slot(gram: Gram) -> usize {
+    (mix(gram) >> (u64::BITS - SLOT_BITS)) as usize
+}
+
+impl Spellings {
+    /// `units` is each query's cost of a difference of 1.
+    pub fn fill(&mut self, level: usize, probes: &[Probe<'_>], units: &Floats, lines: &mut [Line]) {
+        let model = probes[0].model;
+        let feature = &probes[0].model.features[level];
+        let values = &model.vocabulary.features[feature.column];
+        let queries = probes.iter().map(|probe| probe.text(level));
+        self.slots.clear();
+        self.slots.resize(2 << SLOT_BITS, Line::zeroed());
+        let queries: Vec<_> = queries.collect();
+        let slots = &mut self.slots[..];
+        dispatch!(model.runtime.cpu.0, simd => match feature.metric {
+            Metric::Edit => fill_edits(simd, &queries, values, units, slots, lines),
+            _ => fill_dice(simd, &queries, values, units, slots, lines),
+        });
+    }
+}
+
+#[simd]
+fn fill_edits<S: Simd>(
+    simd: S,
+    queries: &[&[u8]],
+    values: &Dictionary,
+    units: &Floats,
+    slots: &mut [Line],
+    lines: &mut [Line],
+) {
+    let mut places = Line::zeroed();
+    let mut beyond = Line::zeroed();
+    for (lane, query) in queries.iter().map(|query| letters(query)).enumerate() {
+        for (place, &letter) in query.iter().take(LETTERS).enumerate() {
+            slots[slot(letter.into())].0[lane] |= 1 << place;
+            places.0[lane] |= 1 << place;
+        }
+        beyond.0[lane] = query.len().saturating_sub(LETTERS).try_into().unwrap_or(u16::MAX);
+    }
+    for (line, value) in lines.iter_mut().zip(values.iter()) {
+        let distances = edit_distances(
+            simd,
+            &places,
+            letters(value).iter().map(|&letter| &slots[slot(letter.into())]),
+        );
+        *line = scaled_line(simd, to_floats(distances.saturating_sub(beyond.load(simd))), units);
+    }
+}
+
+#[simd]
+fn fill_dice<S: Simd>(
+    simd: S,
+    queries: &[&[u8]],
+    values: &Dictionary,
+    units: &Floats,
+    slots: &mut [Line],
+    lines: &mut [Line],
+) {
+    // The first half of the slots is for single letters, and the second for pairs.
+    let mut sizes = [Floats::default(); 2];
+    let mut short = 0;
+    for (lane, query) in queries.iter().map(|query| letters(query)).enumerate() {
+        short |= u64::from(query.len() < 2) << lane;
+        for (half, sizes) in sizes.iter_mut().enumerate() {
+            let grams = grams(&query, half + 1);
+            grams
+                .iter()
+                .for_each(|&gram| slots[half << SLOT_BITS | slot(gram)].0[lane] = 1);
+            // Counts saturate, so a huge query claims no distance at all.
+            sizes.0[lane] = if grams.len() < usize::from(u16::MAX) {
+                grams.len() as f32
+            } else {
+                f32::MIN
+            };
+        }
+    }
+    for (line, value) in lines.iter_mut().zip(values.iter().map(letters)) {
+        let by_letters = if value.len() < 2 { u64::from(u32::MAX) } else { short };
+        let mut costs = [u16x32::splat(simd, 0); 2];
+        for half in usize::from(by_letters == 0)..2 {
+            let grams = grams(&value, half + 1);
+            let shared = count_shared(simd, grams.iter().map(|&gram| &slots[half << SLOT_BITS | slot(gram)]));
+            costs[half] = scaled_line(simd, dice_distances(simd, &sizes[half], grams.len(), shared), units).load(simd);
+        }
+        mask16x32::from_bitmask(simd, by_letters)
+            .select(costs[0], costs[1])
+            .store_array(&mut line.0);
+    }
+}

@@ -1,0 +1,5 @@
+//! DOC
+
+pub(crate) mod buckets;
+pub(crate) mod points;
+pub(crate) mod tsk;

@@ -1,0 +1,57 @@
+//! Rows of a table as vectors.
+
+use serde::{Deserialize, Serialize};
+
+use super::vectors::Vectors;
+use crate::data::schema::Schema;
+use crate::error::require;
+use crate::{Error, Rows, is_missing, parse_number};
+
+/// Which columns of a table are the dimensions. An index keeps this, to read queries in the same way.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Columns {
+    /// What the columns are called.
+    pub schema: Schema,
+    /// For each feature, whether it is a dimension.
+    pub used: Vec<bool>,
+}
+crate::base::persist::persist_values!(Columns);
+
+impl Columns {
+    /// All of `width` features, but for those in the `ignored` lists, such as `1,4-6,name`.
+    pub fn new(mut schema: Schema, width: usize, ignored: &[String]) -> Result<Columns, Error> {
+        let mut used = vec![true; width];
+        for list in ignored {
+            schema
+                .select(list, width)?
+                .into_iter()
+                .for_each(|feature| used[feature] = false);
+        }
+        require!(used.contains(&true), "every column is ignored; leave at least one");
+        schema.numeric = (0..width).filter(|&feature| used[feature]).collect();
+        Ok(Columns { schema, used })
+    }
+
+    /// The rows as vectors. If missing values are allowed, they become NaN.
+    pub fn vectors(&self, rows: &Rows, allow_missing: bool) -> Result<Vectors, Error> {
+        if !rows.is_empty() && rows.width() != self.used.len() {
+            return Err(Error::Width {
+                expected: self.used.len(),
+                found: rows.width(),
+            });
+        }
+        let dimensions = self.used.iter().filter(|&&used| used).count();
+        let mut values = Vec::with_capacity(rows.len() * dimensions);
+        for row in 0..rows.len() {
+            for (feature, cell) in rows.row(row).enumerate().filter(|&(feature, _)| self.used[feature]) {
+                let number = parse_number(cell).or_else(|| (allow_missing && is_missing(cell)).then_some(f64::NAN));
+                values.push(number.ok_or_else(|| Error::NotANumber {
+                    feature,
+                    row,
+                    value: cell.into(),
+                })?);
+            }
+        }
+        Vectors::from_f64(values, dimensions)
+    }
+}

@@ -1,0 +1,121 @@
+//! New batches of vectors from the rows of others.
+
+use std::mem::discriminant;
+
+use bytemuck::Pod;
+use rayon::prelude::*;
+
+use super::sparse::SparseRows;
+use super::vectors::{Data, Row, Vectors};
+use crate::Error;
+use crate::base::array::Array;
+use crate::error::require;
+
+impl Vectors {
+    /// A copy of the given rows, in that order.
+    pub fn select(&self, rows: &[u32]) -> Result<Vectors, Error> {
+        Error::check_rows(rows.iter().map(|&row| row as usize), self.len())?;
+        Ok(self.copy_rows(rows))
+    }
+
+    /// As [`Vectors::select`], for rows that are known to be there.
+    pub(crate) fn copy_rows(&self, rows: &[u32]) -> Vectors {
+        Vectors::gather(&[self], rows.iter().map(|&row| (0, row as usize)).collect())
+    }
+
+    /// Several batches as one. They must all be sparse, or all be dense and of one dimension and number type.
+    pub fn concat(batches: &[Vectors]) -> Result<Vectors, Error> {
+        let batches: Vec<_> = batches.iter().filter(|batch| !batch.is_empty()).collect();
+        let Some(&first) = batches.first() else {
+            return Vectors::from_f32([], 1);
+        };
+        if batches.len() == 1 {
+            return Ok(first.clone());
+        }
+        let mut rows = Vec::new();
+        for (source, batch) in batches.iter().enumerate() {
+            require!(
+                discriminant(&batch.data) == discriminant(&first.data),
+                "row {} is not stored as those before it; join only sparse vectors, or dense ones of one number type",
+                rows.len() + 1
+            );
+            if !first.is_sparse() && batch.dimensions() != first.dimensions() {
+                return Err(Error::Dimensions {
+                    row: rows.len(),
+                    expected: first.dimensions(),
+                    found: batch.dimensions(),
+                });
+            }
+            rows.extend((0..batch.len()).map(|row| (source, row)));
+        }
+        Ok(Vectors::gather(&batches, rows))
+    }
+
+    /// A copy of rows, each named by its source and its place there. The sources must be stored alike.
+    pub(crate) fn gather(sources: &[&Vectors], rows: Vec<(usize, usize)>) -> Vectors {
+        fn dense<'a, T: Pod + Send + Sync>(
+            sources: &[&'a Vectors],
+            rows: &[(usize, usize)],
+            values: impl Fn(Row<'a>) -> Option<&'a [T]> + Sync,
+        ) -> Array<T> {
+            let width = sources[0].dimensions();
+            let mut all = bytemuck::zeroed_vec(rows.len() * width);
+            let copies = all.par_chunks_mut(width).zip(rows).with_min_len((1 << 18) / width + 1);
+            copies.for_each(|(copy, &(source, row))| {
+                copy.copy_from_slice(values(sources[source].row(row)).expect("sources stored alike"))
+            });
+            all.into()
+        }
+        let data = match sources[0].data {
+            Data::Bytes(_) => Data::Bytes(dense(sources, &rows, |row| {
+                if let Row::Bytes(values) = row {
+                    Some(values)
+                } else {
+                    None
+                }
+            })),
+            Data::Floats(_) => Data::Floats(dense(sources, &rows, |row| {
+                if let Row::Floats(values) = row {
+                    Some(values)
+                } else {
+                    None
+                }
+            })),
+            Data::Doubles(_) => Data::Doubles(dense(sources, &rows, |row| {
+                if let Row::Doubles(values) = row {
+                    Some(values)
+                } else {
+                    None
+                }
+            })),
+            Data::Sparse { .. } => {
+                let mut sparse = SparseRows::default();
+                for &(source, row) in &rows {
+                    sources[source]
+                        .row(row)
+                        .for_each(|index, value| sparse.add(index, value as f32));
+                    sparse.end_row();
+                }
+                sparse.finish().data
+            }
+        };
+        Vectors::of(
+            data,
+            sources.iter().map(|source| source.dimensions()).max().unwrap_or(1),
+            rows.len(),
+        )
+    }
+
+    /// Batches of prepared vectors, with bytes made floats unless all have them.
+    pub(crate) fn stored_alike<'a>(batches: impl Iterator<Item = &'a Vectors> + Clone) -> Vec<Vectors> {
+        let mixed = batches.clone().any(|vectors| !matches!(vectors.data, Data::Bytes(_)));
+        let alike = |vectors: &Vectors| match &vectors.data {
+            Data::Bytes(values) if mixed => vectors.with_data(
+                Data::Floats(values.iter().map(|&value| f32::from(value)).collect()),
+                vectors.dimensions(),
+            ),
+            _ => vectors.clone(),
+        };
+        batches.map(alike).collect()
+    }
+}

@@ -1,0 +1,128 @@
+//! The lowest estimates of each query of a batch: its nearest buckets, or its candidates for re-ranking.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, u32x16};
+
+use crate::base::simd::int8::TILE;
+use crate::base::simd::select::Scored;
+use crate::base::simd::{prefetch, set_bits};
+use crate::quantise::{Products, Visit};
+
+#[derive(Clone, Copy)]
+struct Head {
+    len: u32,
+    /// No higher score can be among the lowest.
+    limit: f32,
+}
+
+/// Whatever the order in which scores come, each list ends as the `wanted` lowest by score and then by row.
+#[derive(Default)]
+pub(crate) struct Shortlists {
+    wanted: usize,
+    /// A list is thinned when it reaches this length.
+    full: usize,
+    stride: usize,
+    heads: Vec<Head>,
+    scores: Vec<f32>,
+    rows: Vec<u32>,
+    /// The row of the first point of the run that is being multiplied.
+    pub first_row: u32,
+    /// The query of the first list.
+    pub first_query: u32,
+}
+
+impl Shortlists {
+    pub fn reset(&mut self, queries: usize, wanted: usize) {
+        self.wanted = wanted;
+        self.full = (2 * wanted + TILE).next_multiple_of(TILE);
+        self.stride = self.full + 2 * TILE;
+        self.heads.clear();
+        self.heads.resize(
+            queries,
+            Head {
+                len: 0,
+                limit: f32::MAX,
+            },
+        );
+        self.scores.resize(self.scores.len().max(queries * self.stride), 0.0);
+        self.rows.resize(self.scores.len(), 0);
+    }
+
+    #[inline(always)]
+    fn list(&mut self, query: usize) -> Scored<'_> {
+        let cells = query * self.stride..(query + 1) * self.stride;
+        Scored {
+            scores: &mut self.scores[cells.clone()],
+            rows: &mut self.rows[cells],
+            len: self.heads[query].len as usize,
+        }
+    }
+
+    /// The scores and rows of a query's list, in no order.
+    #[inline(always)]
+    pub fn finish<S: Simd>(&mut self, simd: S, query: usize) -> (&[f32], &[u32]) {
+        let wanted = self.wanted;
+        let mut list = self.list(query);
+        if list.len > wanted {
+            list.keep_lowest(simd, wanted, 0);
+        }
+        (&list.scores[..list.len], &list.rows[..list.len])
+    }
+}
+
+impl Visit for Shortlists {
+    #[inline(always)]
+    fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
+        let query = query - self.first_query;
+        let wanted = self.wanted;
+        let full = self.full;
+        let mut limit = self.heads[query as usize].limit;
+        // Each lane's lowest is another point, so they give a short list its first limit.
+        if limit == f32::MAX && wanted <= TILE {
+            let mut least = f32x16::splat(simd, f32::MAX);
+            for tile in 0..products.tiles() {
+                least = least.min(products.estimates(simd, tile));
+            }
+            let mut scores = [0.0; 2 * TILE];
+            let mut rows = [0; 2 * TILE];
+            least.store_slice(&mut scores[..TILE]);
+            limit = Scored {
+                scores: &mut scores,
+                rows: &mut rows,
+                len: TILE,
+            }
+            .keep_lowest(simd, wanted, 1);
+        }
+        // Most tiles hold nothing, and looking costs a third of what appending does.
+        let mut promising = 0;
+        for tile in 0..products.tiles() {
+            promising |= u64::from(products.estimates(simd, tile).simd_le(limit).any_true()) << tile;
+        }
+        if promising == 0 {
+            return;
+        }
+        let rows = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32))
+            + (self.first_row + products.offset as u32);
+        let mut list = self.list(query as usize);
+        for tile in set_bits(promising) {
+            list.append(products.estimates(simd, tile), rows + (tile * TILE) as u32, limit);
+            if list.len >= full {
+                limit = list.keep_lowest(simd, wanted, wanted / 4 + 2);
+            }
+        }
+        self.heads[query as usize] = Head {
+            len: list.len as u32,
+            limit,
+        };
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, query: u32) {
+        let query = query - self.first_query;
+        let end = query as usize * self.stride + self.heads[query as usize].len as usize;
+        for cell in [end, end + TILE - 1] {
+            prefetch(&self.scores[cell]);
+            prefetch(&self.rows[cell]);
+        }
+    }
+}

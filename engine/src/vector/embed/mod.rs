@@ -1,0 +1,4 @@
+//! DOC
+
+pub(crate) mod linear;
+pub(crate) mod spectral;

@@ -1,0 +1,179 @@
+//! A built index: one segment, and smaller ones for the vectors added since.
+
+pub(crate) mod answer;
+pub(crate) mod update;
+
+use super::data::columns::Columns;
+use super::data::preparation::Preparation;
+use super::data::vectors::{Data, Vectors};
+use super::options::{Distance, Embedding, IndexOptions, Search};
+use super::segment::build::check_size;
+use super::segment::calibrate::held_out_count;
+use super::segment::{Segment, Space};
+use crate::base::persist::persist_fields;
+use crate::base::simd::Cpu;
+use crate::{Error, Instructions};
+
+/// An index of vectors. It never changes, and its large arrays are shared between clones.
+///
+/// What it says of its embedding and its buckets is about its first segment, which holds nearly all the vectors.
+#[derive(Clone)]
+pub struct IndexModel {
+    /// The options before any were filled in.
+    pub(crate) asked: IndexOptions,
+    pub(crate) next_id: u32,
+    pub(crate) columns: Option<Columns>,
+    pub(crate) preparation: Preparation,
+    /// At least one, the oldest first.
+    pub(crate) segments: Vec<Segment>,
+}
+persist_fields!(IndexModel { asked, next_id, columns, preparation, segments } where |index: &IndexModel| !index.is_empty());
+
+impl IndexModel {
+    /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
+    pub fn build(vectors: &Vectors, options: &IndexOptions) -> Result<IndexModel, Error> {
+        let spectral = vectors.is_sparse() && options.distance != Distance::DotProduct;
+        let embedding = options.embedding.unwrap_or(if spectral {
+            Embedding::Spectral
+        } else {
+            Embedding::Linear
+        });
+        IndexModel::build_with(vectors, options, embedding, held_out_count(vectors.len()))
+    }
+
+    /// `held_out` rows take no part in training, and then serve as queries for the calibration.
+    pub(crate) fn build_with(
+        vectors: &Vectors,
+        options: &IndexOptions,
+        embedding: Embedding,
+        held_out: usize,
+    ) -> Result<IndexModel, Error> {
+        let options = IndexOptions {
+            embedding: Some(embedding),
+            ..options.clone()
+        };
+        options.check()?;
+        check_size(vectors.len())?;
+        let preparation = Preparation::fit(vectors, &options, embedding == Embedding::Linear)?;
+        let vectors = preparation.apply(vectors, true, Cpu::default())?;
+        let ids: Vec<u32> = (0..vectors.len() as u32).collect();
+        let segments = vec![Segment::train(&options, &vectors, &ids, held_out)?];
+        Ok(IndexModel {
+            asked: options,
+            next_id: ids.len() as u32,
+            columns: None,
+            preparation,
+            segments,
+        })
+    }
+
+    /// The options that it was built with, with the embedding, the clusters and the bucket limit filled in.
+    pub fn options(&self) -> &IndexOptions {
+        &self.first().options
+    }
+
+    /// The columns of the table that it was built from, if it was.
+    pub fn columns(&self) -> Option<&Columns> {
+        self.columns.as_ref()
+    }
+
+    /// The same index, remembering the columns of its table.
+    pub fn with_columns(self, columns: Option<Columns>) -> IndexModel {
+        IndexModel { columns, ..self }
+    }
+
+    /// The number of vectors.
+    pub fn len(&self) -> usize {
+        self.segments.iter().map(Segment::len).sum()
+    }
+
+    /// The number of vectors in each segment.
+    pub fn segment_sizes(&self) -> Vec<usize> {
+        self.segments.iter().map(Segment::len).collect()
+    }
+
+    /// Whether there are none, which a built index never has.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The dimensions of the vectors.
+    pub fn dimensions(&self) -> usize {
+        self.preparation.dimensions
+    }
+
+    /// The dimensions of the embedding.
+    pub fn embedded_dimensions(&self) -> usize {
+        self.first().space.dimensions()
+    }
+
+    /// The embedding in use.
+    pub fn embedding(&self) -> Embedding {
+        match self.first().space {
+            Space::Linear(_) => Embedding::Linear,
+            Space::Spectral { .. } => Embedding::Spectral,
+        }
+    }
+
+    /// The number of buckets.
+    pub fn buckets(&self) -> usize {
+        self.first().buckets()
+    }
+
+    /// The ids in one bucket. A bucket past the last has none.
+    pub fn bucket(&self, bucket: usize) -> &[u32] {
+        if bucket < self.buckets() {
+            &self.first().ids[self.first().rows_of(bucket as u32)]
+        } else {
+            &[]
+        }
+    }
+
+    /// The probes of the paper's experiments, and of CNNSk: a tenth of the buckets, and at least 8.
+    pub fn usual_probes(&self) -> usize {
+        self.buckets().div_ceil(10).max(8).min(self.buckets())
+    }
+
+    /// The same index, bound to one family of instructions. The answers stay the same.
+    #[doc(hidden)]
+    pub fn with_instructions(&self, instructions: Instructions) -> Result<IndexModel, Error> {
+        let cpu = Cpu::with(instructions)?;
+        let segments = self
+            .segments
+            .iter()
+            .map(|segment| Segment { cpu, ..segment.clone() })
+            .collect();
+        Ok(IndexModel {
+            segments,
+            ..self.clone()
+        })
+    }
+
+    /// The probes and the rows re-ranked that a search would use. The first is None for an exact search, and the second
+    /// if every row probed is measured.
+    pub fn settings_for(&self, search: Search) -> Result<(Option<usize>, Option<usize>), Error> {
+        self.first().plan(search).map(|plan| (plan.probes, plan.shortlist))
+    }
+
+    pub(crate) fn first(&self) -> &Segment {
+        &self.segments[0]
+    }
+
+    pub(crate) fn prepare(&self, vectors: &Vectors) -> Result<Vectors, Error> {
+        self.preparation.apply(
+            vectors,
+            matches!(self.first().vectors.data, Data::Bytes(_)),
+            self.first().cpu,
+        )
+    }
+}
+
+impl std::fmt::Debug for IndexModel {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("IndexModel")
+            .field("options", self.options())
+            .field("vectors", &self.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,129 @@
+//! The lists that a search keeps for each query of a batch.
+
+use serde::{Deserialize, Serialize};
+
+use super::top_k::{Entry, keep_lowest};
+use crate::Error;
+use crate::error::require;
+use crate::vector::options::{Distance, Match};
+
+/// The buckets of each query, the nearest first.
+#[derive(Default)]
+pub(crate) struct Routes {
+    pub buckets: Vec<u32>,
+    pub ends: Vec<usize>,
+}
+
+impl Routes {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline]
+    pub fn of(&self, query: usize) -> &[u32] {
+        &self.buckets[span(&self.ends, query)]
+    }
+
+    #[inline]
+    pub fn end_query(&mut self) {
+        self.ends.push(self.buckets.len());
+    }
+}
+
+#[inline]
+fn span(ends: &[usize], index: usize) -> std::ops::Range<usize> {
+    index.checked_sub(1).map_or(0, |previous| ends[previous])..ends[index]
+}
+
+/// The lowest scores of each query of a batch, within one part of a segment: estimates with rows, or true ones with ids.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Found {
+    pub(crate) entries: Vec<Entry>,
+    ends: Vec<usize>,
+}
+
+impl Found {
+    #[inline]
+    pub(crate) fn of(&self, query: usize) -> &[Entry] {
+        &self.entries[span(&self.ends, query)]
+    }
+
+    /// The places of a query's entries.
+    #[inline]
+    pub(crate) fn span(&self, query: usize) -> std::ops::Range<usize> {
+        span(&self.ends, query)
+    }
+
+    #[inline]
+    pub(crate) fn end_query(&mut self) {
+        self.ends.push(self.entries.len());
+    }
+
+    /// The `kept` lowest of all parts together.
+    pub(crate) fn merge<'a>(
+        parts: impl Iterator<Item = &'a Found> + Clone,
+        queries: usize,
+        kept: usize,
+    ) -> Result<Found, Error> {
+        require!(
+            parts.clone().next().is_some(),
+            "there are no search results to merge; give those of every part"
+        );
+        if let Some(part) = parts.clone().find(|part| part.ends.len() != queries) {
+            return Err(Error::Length {
+                what: "search results",
+                rows: queries,
+                found: part.ends.len(),
+            });
+        }
+        let mut merged = Found::default();
+        let mut entries = Vec::new();
+        for query in 0..queries {
+            entries.clear();
+            parts.clone().for_each(|part| entries.extend_from_slice(part.of(query)));
+            keep_lowest(&mut entries, kept);
+            merged.push(&entries);
+        }
+        Ok(merged)
+    }
+
+    /// The `k` lowest of each query's true scores, in order.
+    pub(crate) fn matches(&self, k: usize, distance: Distance) -> Vec<Vec<Match>> {
+        let mut keys = Vec::new();
+        let mut sorted = Vec::new();
+        let answer = |query| {
+            sort_entries(self.of(query), &mut keys, &mut sorted);
+            sorted
+                .iter()
+                .take(k)
+                .map(|entry| Match {
+                    id: entry.key,
+                    distance: distance.shown(entry.score),
+                })
+                .collect()
+        };
+        (0..self.ends.len()).map(answer).collect()
+    }
+
+    pub(crate) fn push(&mut self, entries: &[Entry]) {
+        self.entries.extend_from_slice(entries);
+        self.end_query();
+    }
+}
+
+/// Sorts by the leading bits of the scores first. Plain integers sort without branches, and leave next to nothing to do.
+fn sort_entries(entries: &[Entry], keys: &mut Vec<u64>, sorted: &mut Vec<Entry>) {
+    let places = entries.len().next_power_of_two() as u64 - 1;
+    let rising = |bits: u64| bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+    keys.clear();
+    keys.extend(
+        entries
+            .iter()
+            .zip(0..)
+            .map(|(entry, place)| rising(entry.score.to_bits()) & !places | place),
+    );
+    keys.sort_unstable();
+    sorted.clear();
+    sorted.extend(keys.iter().map(|key| entries[(key & places) as usize]));
+    sorted.sort_unstable_by(Entry::order);
+}

@@ -1,0 +1,6 @@
+//! DOC
+
+pub(crate) mod found;
+pub(crate) mod scorer;
+pub(crate) mod scratch;
+pub(crate) mod top_k;

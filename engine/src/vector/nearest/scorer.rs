@@ -1,0 +1,177 @@
+//! The true distance between two prepared vectors. Every search ends here.
+
+use fearless_simd::{Simd, dispatch};
+use rustc_hash::FxHashMap;
+
+use crate::base::simd::floats::{Element, compare, squared_distance_of_bytes};
+use crate::base::simd::{Cpu, prefetch};
+use crate::vector::data::vectors::{Row, Vectors};
+use crate::vector::options::Distance;
+
+/// The indices that a [`Spread`] writes out in full. They take 256 KiB, and cover most vocabularies.
+const LOW_INDICES: usize = 1 << 16;
+
+/// One sparse row, laid out so that any coordinate is found at once. Its size follows the values, not the dimensions.
+#[derive(Default)]
+pub(crate) struct Spread {
+    low: Vec<f32>,
+    high: FxHashMap<u32, f32>,
+}
+
+impl Spread {
+    #[inline]
+    fn set(&mut self, index: usize, value: f32) {
+        if index >= LOW_INDICES {
+            self.high.insert(index as u32, value);
+            return;
+        }
+        if index >= self.low.len() {
+            self.low.resize(index + 1, 0.0);
+        }
+        self.low[index] = value;
+    }
+
+    #[inline]
+    fn get(&self, index: u32) -> f32 {
+        self.low
+            .get(index as usize)
+            .or_else(|| self.high.get(&index))
+            .copied()
+            .unwrap_or(0.0)
+    }
+
+    /// Forgets the row, which has these rising indices.
+    #[inline]
+    fn clear(&mut self, indices: &[u32]) {
+        for &index in indices.iter().take_while(|&&index| (index as usize) < LOW_INDICES) {
+            self.low[index as usize] = 0.0;
+        }
+        self.high.clear();
+    }
+}
+
+/// Measures from one vector to many. What it returns is a *score*: the squared distance, or the negated dot product.
+pub(crate) struct Ruler<'a> {
+    from: Row<'a>,
+    distance: Distance,
+    spread: &'a mut Spread,
+    /// Its squared length.
+    squares: f64,
+}
+
+impl<'a> Ruler<'a> {
+    /// `spread` is a buffer that all rulers leave as they found it.
+    #[inline]
+    pub fn new(from: Row<'a>, distance: Distance, spread: &'a mut Spread) -> Ruler<'a> {
+        let mut squares = 0.0;
+        if let Row::Sparse(..) = from {
+            from.for_each(|index, value| {
+                spread.set(index, value as f32);
+                squares += value * value;
+            });
+        }
+        Ruler {
+            from,
+            distance,
+            spread,
+            squares,
+        }
+    }
+
+    #[inline(always)]
+    pub fn score<S: Simd>(&self, simd: S, to: Row<'_>) -> f64 {
+        let score = match (self.from, to) {
+            (Row::Bytes(a), Row::Bytes(b)) if self.distance != Distance::DotProduct => {
+                squared_distance_of_bytes(simd, a, b)
+            }
+            (Row::Bytes(a), Row::Bytes(b)) => self.dense(simd, a, b),
+            (Row::Floats(a), Row::Floats(b)) => self.dense(simd, a, b),
+            (Row::Floats(a), Row::Bytes(b)) | (Row::Bytes(b), Row::Floats(a)) => self.dense(simd, a, b),
+            (_, Row::Sparse(indices, values)) => self.sparse(indices, values),
+            _ => unreachable!("prepared vectors are all dense or all sparse, and never doubles"),
+        };
+        // Between unit vectors the score is twice the cosine distance. A vector of zeros gives 1 or 0 instead of 2.
+        let suspect = self.distance == Distance::Cosine && (score == 0.0 || (score - 1.0).abs() < 1e-4);
+        if suspect && (self.from.is_zero() || to.is_zero()) {
+            2.0
+        } else {
+            score
+        }
+    }
+
+    #[inline(always)]
+    fn dense<S: Simd, A: Element, B: Element>(&self, simd: S, a: &[A], b: &[B]) -> f64 {
+        match self.distance {
+            Distance::DotProduct => 0.0 - compare::<S, A, B, true>(simd, a, b),
+            _ => compare::<S, A, B, false>(simd, a, b),
+        }
+    }
+
+    /// The gaps where `to` has entries, plus what `from` has elsewhere. Equal rows come out at exactly 0.
+    #[inline]
+    fn sparse(&self, indices: &[u32], values: &[f32]) -> f64 {
+        let mut gaps = 0.0;
+        let mut met = 0.0;
+        for (&index, &value) in indices.iter().zip(values) {
+            let own = f64::from(self.spread.get(index));
+            gaps += (own - f64::from(value)) * (own - f64::from(value));
+            met += own * own;
+        }
+        let score = gaps + (self.squares - met);
+        if score >= 1e-6 * self.squares {
+            score
+        } else {
+            gaps + self.squares_outside(indices)
+        }
+    }
+
+    /// What `from` has outside these indices, for when a subtraction would lose it beside a huge coordinate.
+    #[cold]
+    fn squares_outside(&self, indices: &[u32]) -> f64 {
+        let mut squares = 0.0;
+        self.from.for_each(|index, value| {
+            squares += if indices.binary_search(&(index as u32)).is_ok() {
+                0.0
+            } else {
+                value * value
+            };
+        });
+        squares
+    }
+
+    /// The scores to all of `vectors`.
+    pub fn scores(&self, cpu: Cpu, vectors: &Vectors) -> Vec<f64> {
+        let mut scores = vec![0.0; vectors.len()];
+        dispatch!(cpu.0, simd => for (row, score) in scores.iter_mut().enumerate() {
+            *score = self.score(simd, vectors.row(row));
+        });
+        scores
+    }
+}
+
+impl Drop for Ruler<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Row::Sparse(indices, _) = self.from {
+            self.spread.clear(indices);
+        }
+    }
+}
+
+impl Distance {
+    /// The distance behind a score.
+    pub(crate) fn shown(self, score: f64) -> f32 {
+        (match self {
+            Distance::Euclidean => score.sqrt(),
+            Distance::Cosine => score / 2.0,
+            Distance::DotProduct => 0.0 - score,
+        }) as f32
+    }
+}
+
+/// Starts to fetch a row.
+#[inline(always)]
+pub(crate) fn prefetch_row(row: Row<'_>) {
+    let bytes = row.bytes();
+    bytes.iter().step_by(64).chain(bytes.last()).for_each(prefetch);
+}

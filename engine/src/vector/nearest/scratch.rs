@@ -1,0 +1,27 @@
+//! What a worker keeps from one search to the next.
+
+use super::found::Routes;
+use super::scorer::Spread;
+use crate::vector::embed::linear;
+
+/// How much work searches did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counters {
+    /// The rows in the buckets that were opened, summed over the queries.
+    pub scanned: u64,
+    /// The true distances computed.
+    pub measured: u64,
+}
+
+/// One worker's buffers. They make a search faster and never change its result.
+#[derive(Default)]
+pub struct Scratch {
+    /// The work done with this scratch so far.
+    pub counters: Counters,
+    pub(crate) linear: linear::Scratch,
+    /// The spectral embedding of the batch.
+    pub(crate) embedded: Vec<Vec<f32>>,
+    pub(crate) spread: Spread,
+    pub(crate) floors: Vec<f64>,
+    pub(crate) routes: Routes,
+}

@@ -1,0 +1,109 @@
+//! Vectors that were indexed together: in bucket order, with the way to the right buckets.
+
+pub(crate) mod build;
+pub(crate) mod calibrate;
+pub(crate) mod calibration;
+pub(crate) mod exact;
+pub(crate) mod plan;
+pub(crate) mod rerank;
+pub(crate) mod search;
+
+use std::ops::Range;
+
+use super::data::postings::Postings;
+use super::data::vectors::Vectors;
+use super::embed::linear::Linear;
+use super::embed::spectral::Spectral;
+use super::options::IndexOptions;
+use crate::base::array::Array;
+use crate::base::persist::{Damage, Persist, Sink, Source, persist_fields};
+use crate::base::simd::Cpu;
+use calibration::Calibration;
+
+/// The embedding with the centres of the buckets, and the scan that goes with it.
+#[derive(Clone)]
+pub(crate) enum Space {
+    /// Buckets are scanned as bytes, and a short list is then measured.
+    Linear(Box<Linear>),
+    /// Every row of a bucket is measured.
+    Spectral {
+        embedding: Box<Spectral>,
+        centres: Array<f32>,
+    },
+}
+
+impl Space {
+    pub fn dimensions(&self) -> usize {
+        match self {
+            Space::Linear(linear) => linear.projection.dimensions,
+            Space::Spectral { embedding, .. } => embedding.dimensions,
+        }
+    }
+}
+
+/// Each segment has an embedding, buckets and a calibration of its own.
+#[derive(Clone)]
+pub(crate) struct Segment {
+    /// With the embedding, the clusters and the bucket limit filled in.
+    pub options: IndexOptions,
+    /// Prepared, bucket after bucket.
+    pub vectors: Vectors,
+    /// The id of each row.
+    pub ids: Array<u32>,
+    /// The first row of each bucket, and the end of the last.
+    pub starts: Array<u32>,
+    pub space: Space,
+    /// For the exact search of sparse rows, unless they are very few.
+    pub postings: Option<Postings>,
+    pub calibration: Calibration,
+    /// The vectors taken out since it was calibrated.
+    pub removed: usize,
+    pub cpu: Cpu,
+}
+persist_fields!(Segment { options, vectors, ids, starts, space, postings, calibration, removed; cpu } where Segment::is_sound);
+
+impl Segment {
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    pub fn buckets(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline]
+    pub fn rows_of(&self, bucket: u32) -> Range<usize> {
+        self.starts[bucket as usize] as usize..self.starts[bucket as usize + 1] as usize
+    }
+
+    fn is_sound(&self) -> bool {
+        self.starts.len() >= 2
+            && self.starts.is_sorted()
+            && (self.starts[0], self.starts[self.buckets()] as usize) == (0, self.len())
+            && self.vectors.len() == self.len()
+            && self.len() > 0
+    }
+}
+
+impl Persist for Space {
+    fn store(&self, sink: &mut impl Sink) {
+        matches!(self, Space::Linear(_)).store(sink);
+        match self {
+            Space::Linear(linear) => linear.store(sink),
+            Space::Spectral { embedding, centres } => {
+                embedding.store(sink);
+                centres.store(sink);
+            }
+        }
+    }
+
+    fn restore(source: &mut impl Source) -> Result<Self, Damage> {
+        Ok(match bool::restore(source)? {
+            true => Space::Linear(Box::new(Linear::restore(source)?)),
+            false => Space::Spectral {
+                embedding: Box::new(Spectral::restore(source)?),
+                centres: Array::restore(source)?,
+            },
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! From what a search asks for to how it is done.
+
+use super::{Segment, Space};
+use crate::Error;
+use crate::vector::options::{Effort, Search};
+
+/// How one search is done.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Plan {
+    pub k: usize,
+    /// None for an exact search.
+    pub probes: Option<usize>,
+    /// More buckets are probed if these hold fewer rows.
+    pub fewest_rows: usize,
+    /// How many estimates are re-ranked. None if the scan gives true scores.
+    pub shortlist: Option<usize>,
+}
+
+impl Plan {
+    pub fn exact(k: usize) -> Plan {
+        Plan {
+            k,
+            probes: None,
+            fewest_rows: k,
+            shortlist: None,
+        }
+    }
+
+    /// The entries that a scan keeps for each query.
+    pub fn kept(self) -> usize {
+        self.shortlist.unwrap_or(self.k)
+    }
+}
+
+impl Segment {
+    pub fn probing(&self, k: usize, probes: usize, shortlist: usize) -> Plan {
+        let shortlist =
+            (shortlist > 0 && matches!(self.space, Space::Linear(_))).then(|| shortlist.max(k).min(self.len()));
+        Plan {
+            k,
+            probes: Some(probes.clamp(1, self.buckets())),
+            fewest_rows: k,
+            shortlist,
+        }
+    }
+
+    pub fn plan(&self, search: Search) -> Result<Plan, Error> {
+        search.check()?;
+        let k = search.k.min(self.len());
+        let settings = self.calibration.settings(k);
+        Ok(match search.effort {
+            Effort::Exact => Plan::exact(k),
+            Effort::Recall(recall) => match settings.iter().find(|setting| f64::from(setting.recall) >= recall) {
+                Some(setting) => self.probing(k, setting.probes as usize, setting.shortlist as usize),
+                None => Plan::exact(k),
+            },
+            Effort::Probes(probes) if probes >= self.buckets() => Plan::exact(k),
+            Effort::Probes(probes) => {
+                let suited = settings.iter().find(|setting| setting.probes as usize > probes);
+                self.probing(k, probes, suited.map_or(0, |setting| setting.shortlist as usize))
+            }
+        })
+    }
+
+    /// A cheap search that comes near the truth.
+    pub fn quick_plan(&self, k: usize) -> Plan {
+        self.probing(
+            k,
+            self.buckets() / 50 + 2 + 4 * k * self.buckets() / self.len(),
+            k + k / 2 + 4,
+        )
+    }
+}

@@ -1,0 +1,186 @@
+//! Searching a segment: route and scan.
+
+use fearless_simd::dispatch;
+
+use super::plan::Plan;
+use super::{Segment, Space};
+use crate::vector::cluster::points::squared_distance;
+use crate::vector::data::vectors::Vectors;
+use crate::vector::nearest::found::{Found, Routes};
+use crate::vector::nearest::scorer::Ruler;
+use crate::vector::nearest::scratch::Scratch;
+use crate::vector::nearest::top_k::Best;
+use crate::{Error, Part};
+
+/// The most entries that the lists of one batch may hold together. Larger batches are searched in pieces.
+const ENTRIES_AT_ONCE: usize = 1 << 21;
+/// Exact search takes this many queries at a time, so that they stay in the cache while the rows pass by.
+const EXACT_AT_ONCE: usize = 512;
+
+impl Segment {
+    /// Searches prepared queries.
+    pub fn find(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
+        let per_query = plan.kept() + plan.probes.unwrap_or(ENTRIES_AT_ONCE / EXACT_AT_ONCE);
+        let mut found = Found::default();
+        let at_once = ENTRIES_AT_ONCE / per_query + 1;
+        for first in (0..queries.len()).step_by(at_once) {
+            let queries = &queries.slice(first..queries.len().min(first + at_once));
+            match (plan.probes, &self.space) {
+                (Some(_), _) => {
+                    self.embed(queries, scratch)?;
+                    self.scan(queries, plan, part, scratch, &mut found);
+                }
+                (None, Space::Linear(linear)) => {
+                    self.embed(queries, scratch)?;
+                    let mut best = self.first_limits(queries, plan.k, scratch);
+                    self.search_exactly(linear, queries, part, scratch, &mut best);
+                    best.iter_mut().for_each(|best| found.push(best.finish()));
+                }
+                (None, Space::Spectral { .. }) => {
+                    queries.check(false)?;
+                    self.search_all(queries, plan.k, part, scratch, &mut found);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn embed(&self, queries: &Vectors, scratch: &mut Scratch) -> Result<(), Error> {
+        match &self.space {
+            Space::Linear(linear) => linear.embed(queries, self.cpu, &mut scratch.linear),
+            Space::Spectral { embedding, .. } => {
+                queries.check(false)?;
+                scratch.embedded = (0..queries.len())
+                    .map(|query| embedding.embed(queries.row(query), self.cpu, &mut scratch.spread))
+                    .collect();
+                Ok(())
+            }
+        }
+    }
+
+    /// All buckets, by rising distance from one embedded query.
+    pub fn ranking(&self, query: usize, scratch: &mut Scratch) -> Vec<u32> {
+        match &self.space {
+            Space::Linear(linear) => linear.ranking(query, self.cpu, &mut scratch.linear),
+            Space::Spectral { embedding, centres } => {
+                // Squared distances are not negative, so their bits sort as they do.
+                let key = |(centre, bucket): (_, u64)| {
+                    u64::from(squared_distance(centre, &scratch.embedded[query]).to_bits()) << 32 | bucket
+                };
+                let mut keys: Vec<u64> = centres.chunks_exact(embedding.dimensions).zip(0..).map(key).collect();
+                keys.sort_unstable();
+                keys.into_iter().map(|key| key as u32).collect()
+            }
+        }
+    }
+
+    /// Each embedded query's nearest buckets within the part: `probes` of them, or as many as it takes to hold `rows`.
+    fn route(&self, queries: usize, probes: usize, rows: usize, part: Part, scratch: &mut Scratch) -> Routes {
+        let mut nearest = std::mem::take(&mut scratch.routes);
+        nearest.buckets.clear();
+        nearest.ends.clear();
+        match &self.space {
+            Space::Linear(linear) => linear.route(0..queries, probes, self.cpu, &mut scratch.linear, &mut nearest),
+            Space::Spectral { .. } => nearest.ends.resize(queries, 0),
+        }
+        let mut routes = Routes {
+            buckets: Vec::with_capacity(nearest.buckets.len()),
+            ends: Vec::with_capacity(queries),
+        };
+        let size = |&bucket: &u32| self.rows_of(bucket).len();
+        let owned = |bucket: &&u32| part.owns(**bucket as usize);
+        for query in 0..queries {
+            let mut held: usize = nearest.of(query).iter().map(size).sum();
+            if held >= rows {
+                routes.buckets.extend(nearest.of(query).iter().filter(owned));
+            } else {
+                held = 0;
+                for (rank, bucket) in self.ranking(query, scratch).iter().enumerate() {
+                    if rank >= probes && held >= rows {
+                        break;
+                    }
+                    held += size(bucket);
+                    routes.buckets.extend(Some(bucket).filter(owned));
+                }
+            }
+            routes.end_query();
+        }
+        scratch.routes = nearest;
+        routes
+    }
+
+    fn scan(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch, found: &mut Found) {
+        let routes = self.route(queries.len(), plan.probes.unwrap_or(1), plan.fewest_rows, part, scratch);
+        if let (Space::Linear(linear), Some(length)) = (&self.space, plan.shortlist) {
+            scratch.counters.scanned += routes
+                .buckets
+                .iter()
+                .map(|&bucket| self.rows_of(bucket).len() as u64)
+                .sum::<u64>();
+            linear.scan(&routes, &self.starts, length, self.cpu, &mut scratch.linear, found);
+        } else {
+            (0..queries.len())
+                .for_each(|query| self.measure_buckets(queries, query, routes.of(query), plan.k, scratch, found));
+        }
+    }
+
+    /// The exact search without codes: through the postings if there are any, or else of every row.
+    fn search_all(&self, queries: &Vectors, k: usize, part: Part, scratch: &mut Scratch, found: &mut Found) {
+        if let Some(postings) = &self.postings {
+            for query in 0..queries.len() {
+                found.push(
+                    self.search_postings(postings, queries.row(query), k, part, scratch)
+                        .finish(),
+                );
+            }
+        } else {
+            let all: Vec<u32> = (0..self.buckets() as u32)
+                .filter(|&bucket| part.owns(bucket as usize))
+                .collect();
+            (0..queries.len()).for_each(|query| self.measure_buckets(queries, query, &all, k, scratch, found));
+        }
+    }
+
+    /// The scan without codes: every row of the buckets is measured.
+    fn measure_buckets(
+        &self,
+        queries: &Vectors,
+        query: usize,
+        buckets: &[u32],
+        k: usize,
+        scratch: &mut Scratch,
+        found: &mut Found,
+    ) {
+        let ruler = Ruler::new(queries.row(query), self.options.distance, &mut scratch.spread);
+        let mut best = Best::default();
+        best.reset(k, f64::INFINITY);
+        for rows in buckets.iter().map(|&bucket| self.rows_of(bucket)) {
+            scratch.counters.scanned += rows.len() as u64;
+            scratch.counters.measured += rows.len() as u64;
+            dispatch!(self.cpu.0, simd => for row in rows {
+                best.offer(ruler.score(simd, self.vectors.row(row)), || self.ids[row]);
+            });
+        }
+        found.push(best.finish());
+    }
+
+    /// A quick search of the whole segment, whose k-th score is a limit for the exact one.
+    fn first_limits(&self, queries: &Vectors, k: usize, scratch: &mut Scratch) -> Vec<Best> {
+        let plan = self.quick_plan(k);
+        let mut found = Found::default();
+        self.scan(queries, plan, Part::WHOLE, scratch, &mut found);
+        self.measure(queries, plan, &mut found, scratch);
+        let limited = |query| {
+            let mut best = Best::default();
+            best.reset(k, f64::INFINITY);
+            found
+                .of(query)
+                .iter()
+                .for_each(|entry| best.offer(entry.score, || entry.key));
+            best.tighten();
+            best.reset(k, best.limit);
+            best
+        };
+        (0..queries.len()).map(limited).collect()
+    }
+}
