@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use nimbl_engine::symbolic::Spool;
+use nimbl_engine::symbolic::SpillTrainer;
 use nimbl_storage::table::{Reader, Training};
 use nimbl_storage::timbl::is_instance_base;
-use nimbl_storage::{DiskShelf, container, usual_memory};
+use nimbl_storage::{DiskSpillStore, container, usual_memory};
 
 use crate::files::{Input, ReadOptions, Verify};
 use crate::{Classifier, EngineError, Error, Model, Options, Pattern, Schema, Workers, timbl};
@@ -79,14 +79,14 @@ impl Classifier {
 }
 
 impl Loading {
-    fn spool_for(&self, input: &Input) -> Spool<DiskShelf> {
+    fn spool_for(&self, input: &Input) -> SpillTrainer<DiskSpillStore> {
         // Asking the system costs more than reading a small file does.
         let small = input.size().is_some_and(|size| size < 1 << 20);
         let memory = self
             .memory
             .unwrap_or_else(|| if small { usize::MAX } else { usual_memory() });
-        Spool::new(
-            DiskShelf::new(self.scratch.clone().unwrap_or_else(std::env::temp_dir)),
+        SpillTrainer::new(
+            DiskSpillStore::new(self.scratch.clone().unwrap_or_else(std::env::temp_dir)),
             memory,
         )
     }

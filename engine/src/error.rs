@@ -81,7 +81,7 @@ pub enum Error {
     UnknownId(u32),
     /// Training could not put its data on disk.
     #[error("{0}")]
-    Shelf(String),
+    Spill(String),
     /// The input is past a stated limit.
     #[error("too many {what}: the limit is {limit}")]
     Limit {

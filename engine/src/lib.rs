@@ -15,7 +15,7 @@ mod workload;
 
 pub use base::persist;
 pub use base::simd::Instructions;
-pub use data::numerals::{Decimal, spell_number};
+pub use data::numerals::{Decimal, format_number};
 pub use data::rows::{Rows, Span};
 pub use data::text::{Text, compose, fold_case, is_missing, parse_number};
 pub use error::Error;

@@ -11,7 +11,7 @@ pub trait Workload: Send + Sync + 'static {
     /// What a search of one part finds.
     type Found: Send + Sync + 'static;
     /// What the parts that search one batch may tell each other, to save work.
-    type Board: Default + Send + Sync + 'static;
+    type SharedBounds: Default + Send + Sync + 'static;
     /// The answer to one query.
     type Answer: Send + 'static;
     /// A worker's own buffers.
@@ -35,7 +35,7 @@ pub trait Workload: Send + Sync + 'static {
         &self,
         queries: &Self::Queries,
         part: Part,
-        board: &Self::Board,
+        shared_bounds: &Self::SharedBounds,
         scratch: &mut Self::Scratch,
     ) -> Result<Self::Found, Error>;
     /// Answers each query from the searches of all parts.

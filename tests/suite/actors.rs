@@ -9,7 +9,7 @@ use nimbl::system::{Ask, GetStatus, Part, Shutdown, Supervisor, Workload};
 use nimbl::{
     Classifier, Details, EngineError, Error, Metric, Model, Options, Pattern, Prediction, Queries, Rows, Workers,
 };
-use nimbl_engine::symbolic::{Board, Found, Scratch};
+use nimbl_engine::symbolic::{Found, Scratch, SharedBounds};
 use nimbl_tests::generate::rows;
 
 use crate::support::{train, words};
@@ -54,7 +54,7 @@ impl Rigged {
 impl Workload for Rigged {
     type Queries = Queries;
     type Found = Found;
-    type Board = Board;
+    type SharedBounds = SharedBounds;
     type Answer = Prediction;
     type Scratch = Scratch;
 
@@ -79,11 +79,11 @@ impl Workload for Rigged {
         &self,
         queries: &Queries,
         part: Part,
-        board: &Board,
+        shared_bounds: &SharedBounds,
         scratch: &mut Scratch,
     ) -> Result<Found, EngineError> {
         self.step(queries);
-        self.model.search(queries, part, board, scratch)
+        self.model.search(queries, part, shared_bounds, scratch)
     }
 
     fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, EngineError> {

@@ -3,7 +3,7 @@
 use nimbl::evaluation::LeaveOneOut;
 use nimbl::system::{Part, Workload};
 use nimbl::{Algorithm, Classifier, Details, Distribution, Metric, Options, Queries, Weighting};
-use nimbl_engine::symbolic::{Board, Scratch};
+use nimbl_engine::symbolic::{Scratch, SharedBounds};
 use nimbl_storage::found::encode_found;
 use nimbl_tests::generate::{Instance, dataset, pick, rows, seeded};
 use nimbl_tests::reference::{Answer, Reference};
@@ -102,7 +102,7 @@ fn findings_stay_bounded_when_every_query_meets_every_class() {
     let queries = rows(&test).into();
     let scratch = &mut Scratch::default();
     let parts: Vec<_> = Part::split(2)
-        .map(|part| model.search(&queries, part, &Board::default(), scratch).unwrap())
+        .map(|part| model.search(&queries, part, &SharedBounds::default(), scratch).unwrap())
         .collect();
     assert!(parts.iter().all(|part| encode_found(part).len() < 16 << 20));
     let predictions = model.answer(&queries, scratch).unwrap();

@@ -7,7 +7,7 @@ use nimbl::{
 use nimbl_engine::Instructions;
 use nimbl_engine::Part;
 use nimbl_engine::symbolic::Method;
-use nimbl_engine::symbolic::{Board, Scratch};
+use nimbl_engine::symbolic::{Scratch, SharedBounds};
 use nimbl_storage::container;
 use nimbl_tests::generate::{Column, Instance, Random, Shape, pick, rows, seeded};
 use nimbl_tests::reference::{Answer, Reference};
@@ -94,14 +94,14 @@ impl Case {
                 );
                 let count = 2 + self.training.len() % 7 + instructions as usize;
                 // Under one family of instructions the parts keep to themselves, as on separate machines.
-                let shared = Board::default();
+                let shared = SharedBounds::default();
                 let apart = instructions == Instructions::Portable;
                 let mut search = |part| {
                     model
                         .search(
                             &queries,
                             part,
-                            [&shared, &Board::default()][usize::from(apart)],
+                            [&shared, &SharedBounds::default()][usize::from(apart)],
                             scratch,
                         )
                         .unwrap()
@@ -215,7 +215,7 @@ fn numbers_in_many_buckets_and_of_any_size_equal_brute_force() {
             ..Options::default()
         };
         let shape = Shape { columns, classes: 4 };
-        let respell = respellings[seed as usize % 5];
+        let normalise = respellings[seed as usize % 5];
         let mut training = shape.instances(random, 1400, 1.0);
         let mut test = shape.instances(random, 20, 3.0);
         test.extend(shape.instances(random, 20, 1.0));
@@ -226,7 +226,7 @@ fn numbers_in_many_buckets_and_of_any_size_equal_brute_force() {
         {
             *value = value
                 .parse()
-                .map_or(value.clone(), |number| format!("{:e}", respell(number)));
+                .map_or(value.clone(), |number| format!("{:e}", normalise(number)));
         }
         Case {
             name: format!("seed {seed}, {options:?}"),
@@ -355,19 +355,19 @@ fn each_scan_measures_few_of_the_rows_and_fewer_after_another_part() {
                 ..Options::default()
             },
         );
-        let measured = |model: &Model, boards: [&Board; 2]| {
+        let measured = |model: &Model, boards: [&SharedBounds; 2]| {
             let mut scratch = Scratch::default();
-            Part::split(2)
-                .zip(boards)
-                .for_each(|(part, board)| drop(model.search(&queries, part, board, &mut scratch).unwrap()));
+            Part::split(2).zip(boards).for_each(|(part, shared_bounds)| {
+                drop(model.search(&queries, part, shared_bounds, &mut scratch).unwrap())
+            });
             scratch.measured()
         };
-        let apart = measured(&model, [&Board::default(), &Board::default()]);
-        let shared = Board::default();
+        let apart = measured(&model, [&SharedBounds::default(), &SharedBounds::default()]);
+        let shared = SharedBounds::default();
         assert_eq!(
             measured(
                 &model.with_search(method, None).unwrap(),
-                [&Board::default(), &Board::default()]
+                [&SharedBounds::default(), &SharedBounds::default()]
             ),
             apart
         );

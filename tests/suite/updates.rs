@@ -6,8 +6,8 @@ use nimbl::system::Workload;
 use nimbl::vectors::{Distance, Embedding, Index, IndexOptions, Search, VectorQueries, Vectors};
 use nimbl::{Algorithm, Changes, Classifier, Dataset, Model, Options, Pattern, Prediction, Queries, Workers};
 use nimbl_engine::symbolic::Method;
-use nimbl_engine::symbolic::{Scratch, Spool};
-use nimbl_storage::DiskShelf;
+use nimbl_engine::symbolic::{Scratch, SpillTrainer};
+use nimbl_storage::DiskSpillStore;
 use nimbl_tests::generate::{Instance, Shape, examples, file_text, pick, rows, seeded};
 use nimbl_tests::reference::{Answer, Reference};
 use rand::RngExt;
@@ -215,7 +215,7 @@ fn training_in_bounded_memory_answers_as_training_in_one_piece() {
         let mut training = shape.instances(random, 700, 1.0);
         let test = shape.instances(random, 40, 1.1);
         training.iter_mut().step_by(9).for_each(|instance| instance.count = 3);
-        let mut spool = Spool::new(DiskShelf::new(folder.path("")), pick(random, &[20_000, 90_000]));
+        let mut spool = SpillTrainer::new(DiskSpillStore::new(folder.path("")), pick(random, &[20_000, 90_000]));
         let mut dataset = Dataset::default();
         for batch in training.chunks(50) {
             dataset.add(&examples(batch)).unwrap();

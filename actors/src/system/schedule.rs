@@ -120,7 +120,7 @@ impl<W: Workload> Schedule<W> {
                 number: self.received,
                 workload: Arc::clone(&workload),
                 queries,
-                board: W::Board::default(),
+                shared_bounds: W::SharedBounds::default(),
             }));
         }
     }

@@ -13,7 +13,7 @@ pub(super) struct Batch<W: Workload> {
     pub number: u64,
     pub workload: Arc<W>,
     pub queries: W::Queries,
-    pub board: W::Board,
+    pub shared_bounds: W::SharedBounds,
 }
 
 pub(super) enum Action<W: Workload> {
@@ -64,14 +64,16 @@ impl<W: Workload> Handler<Perform<W>> for ClassifierActor<W> {
         let Batch {
             workload,
             queries,
-            board,
+            shared_bounds,
             ..
         } = &*step.batch;
         let scratch = &mut self.scratch;
         // Unwind-safe because the only thing changed is the scratch, and after a panic it goes with the actor.
         let outcome = catch_unwind(AssertUnwindSafe(|| match &step.action {
             Action::Answer => workload.answer(queries, scratch).map(Receipt::Answered),
-            Action::Search(part) => workload.search(queries, *part, board, scratch).map(Receipt::Searched),
+            Action::Search(part) => workload
+                .search(queries, *part, shared_bounds, scratch)
+                .map(Receipt::Searched),
             Action::Merge(parts) => workload.merge(queries, parts, scratch).map(Receipt::Answered),
         }));
         MessageResult(match outcome {

@@ -19,7 +19,7 @@ pub fn search<W: Workload<Found: Serialize>>(
 ) -> PyResult<Vec<u8>> {
     let part = Part::split(count).nth(index).filter(|_| workload.is_divisible());
     let part = part.ok_or_else(|| PyValueError::new_err(format!("the model has no part {index} of {count}")))?;
-    let search = || workload.search(queries, part, &W::Board::default(), &mut W::Scratch::default());
+    let search = || workload.search(queries, part, &W::SharedBounds::default(), &mut W::Scratch::default());
     py.detach(|| search().map(|found| encode_found(&found))).or_raise()
 }
 

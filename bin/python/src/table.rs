@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use nimbl::files::Decimal;
 use nimbl::{EngineError, Examples, Rows};
-use nimbl_engine::{Span, spell_number};
+use nimbl_engine::{Span, format_number};
 use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -186,7 +186,7 @@ impl<'a> Cells<'a> {
         let start = self.text.len();
         if spell(&mut self.text)? == Spelled::Text
             && self.numeric.get(column) == Some(&true)
-            && Decimal::Point.respell(&self.text[start..]).is_none()
+            && Decimal::Point.normalise(&self.text[start..]).is_none()
         {
             let row = self.first_row + row;
             let value = self.text[start..].into();
@@ -317,7 +317,7 @@ fn spell_float(text: &mut Vec<u8>, float: f64) -> PyResult<Spelled> {
     } else if float.abs() < 1e18 && float as i64 as f64 == float {
         return spell_integer(text, float as i64);
     } else {
-        spell_number(float, |spelled| text.extend_from_slice(spelled));
+        format_number(float, |spelled| text.extend_from_slice(spelled));
     }
     // What is huge or infinite is left for the engine to judge.
     Ok(if float.abs() >= 1e18 {

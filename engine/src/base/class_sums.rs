@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 #[derive(Default)]
-pub(crate) struct Counter<T> {
+pub(crate) struct ClassSums<T> {
     /// For each class, whether it has been met, and its sum.
     sums: Vec<(bool, T)>,
     /// The first `len` are the classes met. There is room for one more than all.
@@ -11,7 +11,7 @@ pub(crate) struct Counter<T> {
     len: usize,
 }
 
-impl<T: AddAssign + Copy + Default> Counter<T> {
+impl<T: AddAssign + Copy + Default> ClassSums<T> {
     /// There is no branch on whether the class is new, since that would go either way.
     #[inline(always)]
     pub fn add(&mut self, class: u32, amount: T) {

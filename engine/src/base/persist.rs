@@ -36,10 +36,10 @@ pub trait Persist: Sized {
 }
 
 /// Somewhere other than the heap to keep things.
-pub trait Shelf: Send + Sync + 'static {
-    /// The same value, with its arrays moved to the shelf.
+pub trait SpillStore: Send + Sync + 'static {
+    /// The same value, with its arrays moved to the spill store.
     fn put<T: Persist>(&self, value: T) -> Result<T, crate::Error>;
-    /// Lets go of the memory that reading from the shelf took. The values stay usable.
+    /// Lets go of the memory that reading from the spill store took. The values stay usable.
     fn release(&self);
 }
 

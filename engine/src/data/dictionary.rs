@@ -65,7 +65,7 @@ impl<F: Fn(usize) -> u32> List for (usize, F) {
 
 /// An open-addressing hash table over strings.
 #[derive(Clone, Default)]
-pub(crate) struct Table<Numbers, Entries, Bytes> {
+pub(crate) struct StringTable<Numbers, Entries, Bytes> {
     /// One more than an id, or 0.
     slots: Numbers,
     entries: Entries,
@@ -73,12 +73,12 @@ pub(crate) struct Table<Numbers, Entries, Bytes> {
     first_rows: Numbers,
 }
 
-pub(crate) type Dictionary = Table<Packed, Array<u64>, Array<u8>>;
-pub(crate) type Interner = Table<Vec<u32>, Vec<u64>, Vec<u8>>;
+pub(crate) type Dictionary = StringTable<Packed, Array<u64>, Array<u8>>;
+pub(crate) type Interner = StringTable<Vec<u32>, Vec<u64>, Vec<u8>>;
 
 persist_fields!(Dictionary { slots, entries, text, first_rows } where Dictionary::is_sound);
 
-impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>> Table<Numbers, Entries, Bytes> {
+impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>> StringTable<Numbers, Entries, Bytes> {
     pub fn len(&self) -> usize {
         self.entries.len()
     }
@@ -135,9 +135,9 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
 impl Dictionary {
     /// A view for a loop of lookups, which then keeps the places of the arrays in registers.
     #[inline(always)]
-    pub fn borrowed(&self) -> Table<impl List, &[u64], &[u8]> {
+    pub fn borrowed(&self) -> StringTable<impl List, &[u64], &[u8]> {
         let [slots, first_rows] = [&self.slots, &self.first_rows].map(|list| (list.len(), list.column(0)));
-        Table {
+        StringTable {
             slots,
             entries: &self.entries[..],
             text: &self.text[..],

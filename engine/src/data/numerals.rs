@@ -58,13 +58,13 @@ impl Decimal {
     }
 
     /// The spelling shared by all ways to write this number, or to say that it is missing. A word has none.
-    pub fn respell(self, text: &[u8]) -> Option<Cow<'_, [u8]>> {
+    pub fn normalise(self, text: &[u8]) -> Option<Cow<'_, [u8]>> {
         if is_shortest(text) && (self == Decimal::Point || !text.contains(&b'.')) {
             return Some(text.into());
         }
         // Among decimal commas, `1.5` can still mean only one thing.
         match self.read(text).or_else(|| parse_number(text)) {
-            Some(number) => Some(spell_number(number, |spelled| {
+            Some(number) => Some(format_number(number, |spelled| {
                 if spelled == text {
                     text.into()
                 } else {
@@ -79,7 +79,7 @@ impl Decimal {
 /// Shows `read` the one spelling of a number: the fewest digits that give it back, without an exponent.
 /// Saved dictionaries hold these spellings, so they must never change.
 #[inline]
-pub fn spell_number<T>(number: f64, read: impl FnOnce(&[u8]) -> T) -> T {
+pub fn format_number<T>(number: f64, read: impl FnOnce(&[u8]) -> T) -> T {
     // The library is three times as fast as `Display`, but uses an exponent outside this range.
     if (1e-4..1e15).contains(&number.abs()) {
         let mut buffer = zmij::Buffer::new();
@@ -125,10 +125,14 @@ mod tests {
             } else {
                 f64::from(number as f32)
             };
-            let stored = spell_number(number, <[u8]>::to_vec);
+            let stored = format_number(number, <[u8]>::to_vec);
             assert_eq!(parse_number(&stored), Some(number));
             for spelled in [format!("{number}"), format!("{number:e}"), format!("{number:+.60}")] {
-                assert_eq!(Decimal::Point.respell(spelled.as_bytes()).unwrap(), stored, "{spelled}");
+                assert_eq!(
+                    Decimal::Point.normalise(spelled.as_bytes()).unwrap(),
+                    stored,
+                    "{spelled}"
+                );
             }
         }
     }

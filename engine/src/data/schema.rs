@@ -86,7 +86,7 @@ impl Schema {
     }
 
     /// Feature values in the spelling under which they are stored. Most batches have it already, and are not copied.
-    pub fn spell<'a>(&self, rows: &'a Rows) -> Result<Cow<'a, Rows>, Error> {
+    pub fn normalise<'a>(&self, rows: &'a Rows) -> Result<Cow<'a, Rows>, Error> {
         if self.numeric.is_empty() && !self.fold_case {
             return rows.composed();
         }
@@ -95,7 +95,7 @@ impl Schema {
             .collect();
         rows.rewrite(|feature, cell| {
             let number = if numeric[feature] {
-                Decimal::Point.respell(cell)
+                Decimal::Point.normalise(cell)
             } else {
                 None
             };

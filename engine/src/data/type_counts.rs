@@ -7,7 +7,7 @@ type Example = Option<(usize, Text)>;
 
 /// What kinds of value a column holds.
 #[derive(Clone, Debug, Default)]
-pub struct Census {
+pub struct TypeCounts {
     numbers: usize,
     words: usize,
     distinct_numbers: usize,
@@ -21,7 +21,7 @@ pub struct Census {
     doubtful_point: Example,
 }
 
-impl Census {
+impl TypeCounts {
     /// Counts a value that occurs `count` times, first in `row`.
     pub fn add(&mut self, value: &[u8], count: usize, row: usize) {
         let point = Decimal::Point.read(value);
@@ -62,8 +62,8 @@ impl Census {
     }
 
     /// The decimal mark that most cells of these columns prove, if any does.
-    pub fn proven<'a>(columns: impl IntoIterator<Item = &'a Census>) -> Option<Decimal> {
-        let add = |(points, commas), column: &Census| (points + column.points, commas + column.commas);
+    pub fn proven<'a>(columns: impl IntoIterator<Item = &'a TypeCounts>) -> Option<Decimal> {
+        let add = |(points, commas), column: &TypeCounts| (points + column.points, commas + column.commas);
         let (points, commas) = columns.into_iter().fold((0, 0), add);
         (points + commas > 0).then_some(if commas > points {
             Decimal::Comma
@@ -80,7 +80,7 @@ impl Census {
             .doubtful_comma
             .as_ref()
             .or(self.doubtful_point.as_ref().filter(|_| commas_likely));
-        match (Census::proven([self]).or(others), doubtful) {
+        match (TypeCounts::proven([self]).or(others), doubtful) {
             (None, Some((row, value))) => Err(Error::AmbiguousNumber {
                 feature,
                 row: *row,

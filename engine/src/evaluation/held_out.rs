@@ -9,7 +9,7 @@ use super::sums::{Sums, with_one_changed};
 use crate::data::numerals::power_of_two_below;
 use crate::symbolic::model::Model;
 use crate::symbolic::options::Weighting;
-use crate::symbolic::search::query::{HeldOut, HeldOutValue, Probe};
+use crate::symbolic::search::query::{EncodedQuery, HeldOut, HeldOutValue};
 use crate::symbolic::statistics::contingency::{Contingency, chi_squared_terms, plogp};
 use crate::symbolic::statistics::feature::Feature;
 use crate::symbolic::statistics::numbers::{Numbers, bin_sizes, standard_deviation};
@@ -17,7 +17,7 @@ use crate::symbolic::statistics::profiles::{NO_PROFILE, shares_of};
 use crate::symbolic::statistics::{FeatureStatistics, diversify};
 
 /// For each level, the effect of removing an instance with each pair of value and class.
-pub(crate) struct Removals {
+pub(crate) struct HeldOutEffects {
     levels: Vec<Level>,
     sloppy: bool,
 }
@@ -30,16 +30,16 @@ struct Level {
     narrowed: Vec<(u32, f64)>,
 }
 
-impl Removals {
-    pub fn new(model: &Model, sloppy: bool) -> Removals {
+impl HeldOutEffects {
+    pub fn new(model: &Model, sloppy: bool) -> HeldOutEffects {
         let class_counts = &model.statistics.class_counts;
         let entropies = entropies_less_one(class_counts.iter().copied(), model.statistics.total - 1);
-        let survey = Survey {
+        let analysis = RemovalAnalysis {
             model,
             entropies: &entropies,
         };
         let level = |feature: &Feature| {
-            let counts = model.statistics.ledgers[feature.column].contingency();
+            let counts = model.statistics.value_counts[feature.column].contingency();
             if sloppy {
                 Level {
                     counts,
@@ -47,23 +47,23 @@ impl Removals {
                     narrowed: Vec::new(),
                 }
             } else {
-                survey.level(feature, counts)
+                analysis.level(feature, counts)
             }
         };
-        Removals {
+        HeldOutEffects {
             levels: model.features.par_iter().map(level).collect(),
             sloppy,
         }
     }
 
-    pub fn of(&self, probe: Probe<'_>, class: u32) -> HeldOut {
-        let model = probe.model;
-        let trie = &probe.model.segments[0].trie;
-        let leaf = trie.descend(trie.root(), probe.values, probe.values.len()).1;
+    pub fn of(&self, query: EncodedQuery<'_>, class: u32) -> HeldOut {
+        let model = query.model;
+        let trie = &query.model.segments[0].trie;
+        let leaf = trie.descend(trie.root(), query.values, query.values.len()).1;
         let emptied = trie.classes(leaf..leaf + 1).map(|stored| stored.count).eq([1]);
-        let mut weights = Vec::with_capacity(probe.values.len());
-        let mut levels = Vec::with_capacity(probe.values.len());
-        for ((level, feature), &value) in self.levels.iter().zip(&model.features).zip(probe.values) {
+        let mut weights = Vec::with_capacity(query.values.len());
+        let mut levels = Vec::with_capacity(query.values.len());
+        for ((level, feature), &value) in self.levels.iter().zip(&model.features).zip(query.values) {
             let cell = level.counts.cell(value, class);
             let frequency = level.counts.frequencies()[value as usize] - 1;
             weights.push(level.weights.get(cell).copied().unwrap_or(feature.weight));
@@ -109,13 +109,13 @@ impl Removals {
     }
 }
 
-struct Survey<'a> {
+struct RemovalAnalysis<'a> {
     model: &'a Model,
     /// Minus the entropy of the classes, less one instance of each.
     entropies: &'a [f64],
 }
 
-impl Survey<'_> {
+impl RemovalAnalysis<'_> {
     fn level(&self, feature: &Feature, counts: Contingency) -> Level {
         let deviation = self.model.options.weighting == Weighting::StandardDeviation;
         let numbers = match (feature.metric.is_numeric(), deviation) {

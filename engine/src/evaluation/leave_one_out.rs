@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::held_out::Removals;
+use super::held_out::HeldOutEffects;
 use crate::Error;
 use crate::data::dataset::Dataset;
 use crate::data::instances::Instances;
@@ -11,9 +11,9 @@ use crate::error::require;
 use crate::predict::prediction::{ClassId, Details, Prediction};
 use crate::predict::report::Report;
 use crate::symbolic::model::Model;
-use crate::symbolic::model::classify::{BATCH_SIZES, classify_probes};
+use crate::symbolic::model::classify::{BATCH_SIZES, classify_batch};
 use crate::symbolic::options::{Algorithm, Options};
-use crate::symbolic::search::query::Probes;
+use crate::symbolic::search::query::EncodedBatch;
 
 /// A model that can classify each of its own instances as if it had not seen it.
 ///
@@ -22,7 +22,7 @@ use crate::symbolic::search::query::Probes;
 pub struct LeaveOneOut {
     model: Model,
     instances: Instances,
-    removals: Removals,
+    effects: HeldOutEffects,
 }
 
 impl LeaveOneOut {
@@ -52,7 +52,7 @@ impl LeaveOneOut {
 
         let model = model.holding(&instances);
         Ok(LeaveOneOut {
-            removals: Removals::new(&model, sloppy),
+            effects: HeldOutEffects::new(&model, sloppy),
             model,
             instances,
         })
@@ -77,13 +77,13 @@ impl LeaveOneOut {
     pub fn predict(&self, rows: Range<usize>, details: Details) -> Result<Vec<Prediction>, Error> {
         let rows: Vec<usize> = (rows.start..rows.end.min(self.rows())).collect();
         self.model.classify_in_parallel(&rows, |rows, scratch| {
-            let probes = Probes::of_instances(&self.model, &self.instances, rows.iter().copied());
+            let batch = EncodedBatch::of_instances(&self.model, &self.instances, rows.iter().copied());
             let held_out: Vec<_> = rows
                 .iter()
                 .enumerate()
-                .map(|(query, &row)| self.removals.of(probes.get(query), self.instances.classes[row]))
+                .map(|(query_index, &row)| self.effects.of(batch.get(query_index), self.instances.classes[row]))
                 .collect();
-            Ok(classify_probes(&probes.holding_out(&held_out), details, scratch))
+            Ok(classify_batch(&batch.holding_out(&held_out), details, scratch))
         })
     }
 

@@ -3,7 +3,7 @@
 use super::prediction::{Distribution, Prediction};
 use crate::Text;
 use crate::base::array::Array;
-use crate::base::class_sums::Counter;
+use crate::base::class_sums::ClassSums;
 use crate::base::persist::persist_fields;
 use crate::data::dictionary::{Dictionary, Interner};
 use crate::symbolic::answer::vote::{predict_among, winner};
@@ -39,7 +39,7 @@ impl Classes {
     }
 
     pub fn decide(&self, votes: impl Iterator<Item = (u32, f64)>, distribution: Distribution) -> Prediction {
-        let mut counter = Counter::default();
+        let mut counter = ClassSums::default();
         votes.for_each(|(class, vote)| counter.add(class, vote));
         let mut scores: Vec<_> = counter.drain().collect();
         predict_among(

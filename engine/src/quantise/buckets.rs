@@ -7,14 +7,14 @@ use fearless_simd::{dispatch, f32x16};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::{Codes, FLOAT_SLACK, Gate, Products, QUERY_ROUNDING, QueryCodes, Source, Visit};
+use super::{Codes, FLOAT_SLACK, Products, PruneThreshold, QUERY_ROUNDING, QueryCodes, StoredPoint, Visit};
 use crate::base::array::Array;
 use crate::base::persist::persist_fields;
-use crate::base::simd::floats::measure;
+use crate::base::simd::floats::compare_floats;
 use crate::base::simd::int8::TILE;
 use crate::base::simd::{Cpu, set_bits};
 
-/// Of the points that pass a gate together, this many are measured in the order of their bounds.
+/// Of the points that pass a threshold together, this many are measured in the order of their bounds.
 const FIRST: usize = 16;
 
 #[derive(Clone)]
@@ -31,9 +31,9 @@ persist_fields!(Buckets {
 });
 
 /// Measures the points that the bytes cannot rule out.
-pub(crate) trait Judge {
-    /// Measures one member of a bucket. Returns the query's new gate, if its limit fell.
-    fn measure<S: Simd>(&mut self, simd: S, query: usize, bucket: usize, member: usize) -> Option<Gate>;
+pub(crate) trait ExactScorer {
+    /// Measures one member of a bucket. Returns the query's new threshold, if its limit fell.
+    fn measure<S: Simd>(&mut self, simd: S, query: usize, bucket: usize, member: usize) -> Option<PruneThreshold>;
 }
 
 impl Buckets {
@@ -54,20 +54,20 @@ impl Buckets {
         }
         let radius = |(bucket, members): (usize, &Vec<u32>)| {
             let reach = |(point, dropped): (&[f32], f32)| {
-                measure::<false>(point, centre(bucket)).sqrt() as f32 + FLOAT_SLACK * dropped.sqrt()
+                compare_floats::<false>(point, centre(bucket)).sqrt() as f32 + FLOAT_SLACK * dropped.sqrt()
             };
             members.iter().map(|&row| reach(point(row))).fold(0.0, f32::max) * (1.0 + FLOAT_SLACK + QUERY_ROUNDING)
         };
         let radii: Vec<f32> = members.par_iter().enumerate().map(radius).collect();
         let centre = |slot: usize| {
-            radii.get(slot).map(|&radius| Source {
+            radii.get(slot).map(|&radius| StoredPoint {
                 point: centre(slot),
                 dropped: 0.0,
                 radius,
             })
         };
         let point = |slot: usize| {
-            slots[slot].map(&point).map(|(point, dropped)| Source {
+            slots[slot].map(&point).map(|(point, dropped)| StoredPoint {
                 point,
                 dropped,
                 radius: 0.0,
@@ -90,37 +90,37 @@ impl Buckets {
 
     /// The bucket whose centre is nearest to each query.
     pub fn homes(&self, cpu: Cpu, queries: &QueryCodes) -> Vec<usize> {
-        let mut homes = Homes(vec![(f32::INFINITY, 0); queries.len()]);
+        let mut homes = NearestBuckets(vec![(f32::INFINITY, 0); queries.len()]);
         dispatch!(cpu.0, simd => visit_centres(simd, self, queries, &mut homes));
         homes.0.into_iter().map(|(_, bucket)| bucket).collect()
     }
 
     /// For each bucket, the queries that it may hold something for.
-    pub fn visitors(&self, cpu: Cpu, queries: &QueryCodes, gates: &[Gate]) -> Vec<Vec<u32>> {
+    pub fn visitors(&self, cpu: Cpu, queries: &QueryCodes, thresholds: &[PruneThreshold]) -> Vec<Vec<u32>> {
         let mut visitors = Visitors {
-            gates,
+            thresholds,
             of_bucket: vec![Vec::new(); self.len()],
         };
         dispatch!(cpu.0, simd => visit_centres(simd, self, queries, &mut visitors));
         visitors.of_bucket
     }
 
-    /// Has each member of each bucket measured for those of its visitors whose gates it passes.
+    /// Has each member of each bucket measured for those of its visitors whose thresholds it passes.
     pub fn sift(
         &self,
         cpu: Cpu,
         queries: &QueryCodes,
         visitors: &[Vec<u32>],
-        gates: &mut [Gate],
-        judge: &mut impl Judge,
+        thresholds: &mut [PruneThreshold],
+        scorer: &mut impl ExactScorer,
     ) {
-        let mut sieve = Sieve {
-            gates,
-            judge,
+        let mut filter = Filter {
+            thresholds,
+            scorer,
             bucket: 0,
             passed: Vec::new(),
         };
-        dispatch!(cpu.0, simd => sift(simd, self, queries, visitors, &mut sieve));
+        dispatch!(cpu.0, simd => sift(simd, self, queries, visitors, &mut filter));
     }
 }
 
@@ -133,25 +133,25 @@ fn visit_centres<S: Simd, V: Visit>(simd: S, buckets: &Buckets, queries: &QueryC
 }
 
 #[simd]
-fn sift<S: Simd, J: Judge>(
+fn sift<S: Simd, J: ExactScorer>(
     simd: S,
     buckets: &Buckets,
     queries: &QueryCodes,
     visitors: &[Vec<u32>],
-    sieve: &mut Sieve<'_, J>,
+    filter: &mut Filter<'_, J>,
 ) {
     for (bucket, visitors) in visitors.iter().enumerate().filter(|(_, visitors)| !visitors.is_empty()) {
-        sieve.bucket = bucket;
+        filter.bucket = bucket;
         buckets
             .points
-            .multiply(simd, buckets.tiles(bucket), queries, visitors, sieve);
+            .multiply(simd, buckets.tiles(bucket), queries, visitors, filter);
     }
 }
 
 /// Each query's lowest estimate so far, and its bucket.
-struct Homes(Vec<(f32, usize)>);
+struct NearestBuckets(Vec<(f32, usize)>);
 
-impl Visit for Homes {
+impl Visit for NearestBuckets {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
         let home = &mut self.0[query as usize];
@@ -167,19 +167,19 @@ impl Visit for Homes {
 }
 
 struct Visitors<'a> {
-    gates: &'a [Gate],
+    thresholds: &'a [PruneThreshold],
     of_bucket: Vec<Vec<u32>>,
 }
 
 impl Visit for Visitors<'_> {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
-        let gate = self.gates[query as usize];
+        let threshold = self.thresholds[query as usize];
         for tile in 0..products.tiles() {
             for lane in set_bits(
                 products
-                    .bounds(simd, tile, gate.slack)
-                    .simd_le(gate.threshold)
+                    .bounds(simd, tile, threshold.slack)
+                    .simd_le(threshold.threshold)
                     .to_bitmask(),
             ) {
                 self.of_bucket[products.offset + tile * TILE + lane].push(query);
@@ -188,45 +188,45 @@ impl Visit for Visitors<'_> {
     }
 }
 
-struct Sieve<'a, J> {
-    gates: &'a mut [Gate],
-    judge: &'a mut J,
+struct Filter<'a, J> {
+    thresholds: &'a mut [PruneThreshold],
+    scorer: &'a mut J,
     bucket: usize,
     /// The bounds that passed, with their places among the products.
     passed: Vec<(f32, usize)>,
 }
 
-impl<J: Judge> Visit for Sieve<'_, J> {
+impl<J: ExactScorer> Visit for Filter<'_, J> {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
-        let gate = &mut self.gates[query as usize];
+        let threshold = &mut self.thresholds[query as usize];
         let mut least = f32x16::splat(simd, f32::INFINITY);
         // Most visits find nothing, and looking without a branch is the faster way to learn that.
         for tile in 0..products.tiles() {
-            least = least.min(products.bounds(simd, tile, gate.slack));
+            least = least.min(products.bounds(simd, tile, threshold.slack));
         }
-        if !least.simd_le(gate.threshold).any_true() {
+        if !least.simd_le(threshold.threshold).any_true() {
             return;
         }
         for tile in 0..products.tiles() {
-            let bounds = products.bounds(simd, tile, gate.slack);
-            for lane in set_bits(bounds.simd_le(gate.threshold).to_bitmask()) {
+            let bounds = products.bounds(simd, tile, threshold.slack);
+            for lane in set_bits(bounds.simd_le(threshold.threshold).to_bitmask()) {
                 self.passed.push((bounds[lane], tile * TILE + lane));
             }
         }
-        // The most promising go first, so that the gate closes on the rest.
+        // The most promising go first, so that the threshold falls below the rest.
         if self.passed.len() > FIRST {
             self.passed.select_nth_unstable_by(FIRST, |a, b| a.0.total_cmp(&b.0));
         }
         let first = self.passed.len().min(FIRST);
         self.passed[..first].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         for (_, place) in self.passed.drain(..) {
-            if products.bounds(simd, place / TILE, gate.slack)[place % TILE] <= gate.threshold
+            if products.bounds(simd, place / TILE, threshold.slack)[place % TILE] <= threshold.threshold
                 && let Some(narrower) = self
-                    .judge
+                    .scorer
                     .measure(simd, query as usize, self.bucket, products.offset + place)
             {
-                *gate = narrower;
+                *threshold = narrower;
             }
         }
     }

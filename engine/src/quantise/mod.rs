@@ -16,8 +16,8 @@ use crate::base::simd::bytes::ByteLine;
 use crate::base::simd::floats::{Rounding, quantise};
 use crate::base::simd::int8::{Code, PerPoint, QUERIES, Spill, TILE, TileFloats, dots, fit};
 use crate::base::simd::{Cpu, prefetch};
-pub(crate) use buckets::{Buckets, Judge};
-pub(crate) use threshold::Gate;
+pub(crate) use buckets::{Buckets, ExactScorer};
+pub(crate) use threshold::PruneThreshold;
 
 /// The most tiles whose products are held at once.
 const TILES_AT_ONCE: usize = 16;
@@ -30,7 +30,7 @@ const QUERY_ROUNDING: f32 = 0.01;
 
 /// A point to be stored.
 #[derive(Clone, Copy)]
-pub(crate) struct Source<'a> {
+pub(crate) struct StoredPoint<'a> {
     /// Padded to a multiple of 16.
     pub point: &'a [f32],
     /// The squared length of what the projection dropped.
@@ -67,7 +67,7 @@ impl Codes {
         dimensions: usize,
         len: usize,
         dot_product: bool,
-        source: impl Fn(usize) -> Option<Source<'a>> + Sync,
+        source: impl Fn(usize) -> Option<StoredPoint<'a>> + Sync,
     ) -> Codes {
         let lines_per_tile = dimensions.div_ceil(4);
         let mut tiles = vec![ByteLine([0x80; 64]); len / TILE * lines_per_tile];

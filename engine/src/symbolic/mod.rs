@@ -15,7 +15,7 @@ pub(crate) mod store;
 
 pub use crate::data::dataset::{Dataset, Doubt, Examples, Typing};
 pub use crate::data::schema::{Schema, find_name};
-pub use crate::data::type_counts::Census;
+pub use crate::data::type_counts::TypeCounts;
 pub use crate::evaluation::tuning::{Grid, Objective, Round, Tuner};
 pub use crate::evaluation::{Folds, LeaveOneOut};
 pub use crate::predict::normalise::Normalisation;
@@ -23,10 +23,10 @@ pub use crate::predict::prediction::{ClassId, ClassScore, Details, Distribution,
 pub use crate::predict::report::{ClassReport, Report};
 pub use exchange::{InstanceTree, TreeNode, TreeTally};
 pub use model::classify::{BATCH_SIZES, Queries, Scratch};
-pub use model::spill::Spool;
+pub use model::spill::SpillTrainer;
 pub use model::update::Changes;
 pub use model::{FeatureInfo, Model};
 pub use options::{Algorithm, Decay, FeatureOrder, MAX_FEATURES, Method, Metric, Options, Weighting};
 pub use search::found::Found;
-pub use search::shared_bounds::Board;
+pub use search::shared_bounds::SharedBounds;
 pub use statistics::FeatureStatistics;

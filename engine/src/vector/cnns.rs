@@ -155,7 +155,7 @@ impl CnnsModel {
 impl Workload for CnnsModel {
     type Queries = (Vectors, Distribution);
     type Found = Found;
-    type Board = ();
+    type SharedBounds = ();
     type Answer = Prediction;
     type Scratch = Scratch;
 

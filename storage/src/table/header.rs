@@ -1,6 +1,6 @@
 //! Finding the header, and the titles and comments above it.
 
-use nimbl_engine::symbolic::Census;
+use nimbl_engine::symbolic::TypeCounts;
 use nimbl_engine::{Decimal, compose, fold_case, is_missing};
 use rustc_hash::FxHashSet;
 
@@ -166,7 +166,7 @@ impl Sample {
             if is_number(cell) {
                 number_above += usize::from(below.clone().next().is_some_and(is_number));
             } else if !recurs && !cell.is_empty() {
-                let mut census = Census::default();
+                let mut census = TypeCounts::default();
                 below.clone().take(LINES / 10).for_each(|cell| census.add(cell, 1, 0));
                 text_above += usize::from(census.is_numeric() && !is_missing(cell));
                 repeating = repeating || repeats();

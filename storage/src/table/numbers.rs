@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use nimbl_engine::symbolic::{Census, Schema};
+use nimbl_engine::symbolic::{Schema, TypeCounts};
 use nimbl_engine::{Decimal, Error, Rows, is_missing, parse_number};
 
 /// What a numeric column may hold besides numbers.
@@ -24,7 +24,7 @@ struct Column {
     feature: usize,
     tolerance: Tolerance,
     /// Kept until it proves the decimal mark.
-    census: Census,
+    census: TypeCounts,
 }
 
 impl Numbers {
@@ -34,7 +34,7 @@ impl Numbers {
             Some(Column {
                 feature,
                 tolerance: tolerance?,
-                census: Census::default(),
+                census: TypeCounts::default(),
             })
         };
         let columns = tolerances.iter().enumerate().filter_map(column).collect();
@@ -50,7 +50,7 @@ impl Numbers {
     pub fn make_plain(&mut self, rows: &mut Rows) -> Result<(), Error> {
         for Column { feature, census, .. } in &mut self.columns {
             for row in 0..rows.len() {
-                if self.decimal.is_some() || Census::proven([&*census]).is_some() {
+                if self.decimal.is_some() || TypeCounts::proven([&*census]).is_some() {
                     break;
                 }
                 let cell = rows.cell(row, *feature);
@@ -59,7 +59,7 @@ impl Numbers {
                 }
             }
         }
-        let proven = Census::proven(self.columns.iter().map(|column| &column.census));
+        let proven = TypeCounts::proven(self.columns.iter().map(|column| &column.census));
         let mut marks = vec![None; self.width];
         for &Column {
             feature,
@@ -80,7 +80,7 @@ impl Numbers {
                     continue;
                 }
                 marks[feature] = Some(decimal);
-                if decimal.respell(cell).is_none() && tolerance != Tolerance::Anything {
+                if decimal.normalise(cell).is_none() && tolerance != Tolerance::Anything {
                     return Err(Error::NotANumber {
                         feature,
                         row,
@@ -92,7 +92,7 @@ impl Numbers {
         if marks.iter().any(Option::is_some) {
             let plain = rows.rewrite(|feature, cell| {
                 marks[feature]
-                    .and_then(|mark| mark.respell(cell))
+                    .and_then(|mark| mark.normalise(cell))
                     .unwrap_or(cell.into())
             })?;
             if let Cow::Owned(plain) = plain {

@@ -45,7 +45,7 @@ impl Watch {
     /// Takes a batch, and says whether it has now seen enough.
     pub fn observe(&mut self, rows: &Rows) -> Result<bool, Error> {
         let first = rows.slice(0..rows.len().min(ROWS - self.rows));
-        let first = self.model.schema().spell(&first)?;
+        let first = self.model.schema().normalise(&first)?;
         for (feature, unseen) in &mut self.unseen {
             let cells = (0..first.len()).map(|row| first.cell(row, *feature));
             unseen.extend(cells.filter(|cell| !self.model.knows(*feature, cell)).map(Text::from));

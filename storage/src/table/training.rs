@@ -1,7 +1,7 @@
 //! Reading training data whole.
 
-use nimbl_engine::persist::Shelf;
-use nimbl_engine::symbolic::{Dataset, Doubt, Examples, Metric, Model, Options, Spool, Typing};
+use nimbl_engine::persist::SpillStore;
+use nimbl_engine::symbolic::{Dataset, Doubt, Examples, Metric, Model, Options, SpillTrainer, Typing};
 
 use super::expected::{ClassColumn, Expected, Known};
 use super::{Origin, ReadOptions, Reader, Skips};
@@ -23,7 +23,11 @@ impl Reader {
 
     /// As [`Reader::training`], but instances past the memory allowed go to the spool, which then does the training.
     /// The types of the columns are recognised from the rows that fit.
-    pub fn spooling(input: Input, options: &ReadOptions, spool: &mut Spool<impl Shelf>) -> Result<Training, Error> {
+    pub fn spooling(
+        input: Input,
+        options: &ReadOptions,
+        spool: &mut SpillTrainer<impl SpillStore>,
+    ) -> Result<Training, Error> {
         let mut training = Training {
             dataset: Dataset::default(),
             origin: Origin::default(),

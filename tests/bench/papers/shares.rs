@@ -8,7 +8,7 @@ use cpu_time::{ProcessTime, ThreadTime};
 use nimbl::files::{Emit, Format, Input, Output, ReadOptions, Reader, Writer};
 use nimbl::system::{Part, Workload};
 use nimbl::{EngineError, Handle, Model, Prediction, Queries, Workers};
-use nimbl_engine::symbolic::{Board, Found, Scratch};
+use nimbl_engine::symbolic::{Found, Scratch, SharedBounds};
 use serde_json::{Value, json};
 
 use crate::Outcome;
@@ -42,7 +42,7 @@ impl Timed {
 impl Workload for Timed {
     type Queries = Batch;
     type Found = Found;
-    type Board = Board;
+    type SharedBounds = SharedBounds;
     type Answer = Prediction;
     type Scratch = Scratch;
 
@@ -67,11 +67,17 @@ impl Workload for Timed {
         self.time(batch, "answer", || self.model.answer(&batch.queries, scratch))
     }
 
-    fn search(&self, batch: &Batch, part: Part, board: &Board, scratch: &mut Scratch) -> Result<Found, EngineError> {
-        let own = Board::default();
-        let board = if self.shares_board { board } else { &own };
+    fn search(
+        &self,
+        batch: &Batch,
+        part: Part,
+        shared_bounds: &SharedBounds,
+        scratch: &mut Scratch,
+    ) -> Result<Found, EngineError> {
+        let own = SharedBounds::default();
+        let shared_bounds = if self.shares_board { shared_bounds } else { &own };
         self.time(batch, "search", || {
-            self.model.search(&batch.queries, part, board, scratch)
+            self.model.search(&batch.queries, part, shared_bounds, scratch)
         })
     }
 

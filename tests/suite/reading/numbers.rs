@@ -47,7 +47,7 @@ fn the_shortcut_for_plain_numbers_agrees_with_parsing_and_printing() {
             .map(|_| pick(&mut random, b"0000123456789999.-") as char)
             .collect();
         let number = text.parse::<f64>().ok();
-        let printed = number.map(|number| nimbl_engine::spell_number(number, <[u8]>::to_vec));
+        let printed = number.map(|number| nimbl_engine::format_number(number, <[u8]>::to_vec));
         // `Display` rounds a last digit that lies halfway up, where nimbl makes it even.
         let theirs = number.map(|number| (number + 0.0).to_string());
         let ours = printed.as_deref();
@@ -57,7 +57,7 @@ fn the_shortcut_for_plain_numbers_agrees_with_parsing_and_printing() {
         );
         assert_eq!(ours.and_then(nimbl_engine::parse_number), number);
         assert_eq!(
-            Decimal::Point.respell(text.as_bytes()).map(Vec::from),
+            Decimal::Point.normalise(text.as_bytes()).map(Vec::from),
             printed,
             "{text}"
         );

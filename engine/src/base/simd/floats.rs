@@ -68,7 +68,7 @@ pub(crate) fn compare<S: Simd, A: Element, B: Element, const PRODUCT: bool>(simd
 
 /// [`compare`] for code that has chosen no instructions.
 #[inline]
-pub(crate) fn measure<const PRODUCT: bool>(a: &[f32], b: &[f32]) -> f64 {
+pub(crate) fn compare_floats<const PRODUCT: bool>(a: &[f32], b: &[f32]) -> f64 {
     fearless_simd::dispatch!(crate::base::simd::Cpu::default().0, simd => compare::<_, _, _, PRODUCT>(simd, a, b))
 }
 

@@ -87,7 +87,7 @@ impl Dataset {
         if batch.features.is_empty() {
             return Ok(());
         }
-        let values = self.schema.spell(&batch.features)?;
+        let values = self.schema.normalise(&batch.features)?;
         let classes = batch.classes.composed()?;
         self.occurrences = self.check(batch, values.text_len().max(classes.text_len()))?;
         let first = self.len();

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Dataset;
 use crate::data::dictionary::Interner;
-use crate::data::type_counts::Census;
+use crate::data::type_counts::TypeCounts;
 use crate::{Decimal, Error, Text, is_missing, parse_number};
 
 /// With fewer rows, a column of distinct values is nothing remarkable.
@@ -47,13 +47,18 @@ impl Dataset {
         let features = (0..self.width())
             .into_par_iter()
             .with_min_len(self.instances.columns_per_task());
-        let censuses: Vec<Census> = features.map(|feature| self.census(feature, typing)).collect();
-        let is_numeric = |&feature: &usize| *typing.numeric.get(&feature).unwrap_or(&censuses[feature].is_numeric());
+        let type_counts: Vec<TypeCounts> = features.map(|feature| self.count_types(feature, typing)).collect();
+        let is_numeric = |&feature: &usize| {
+            *typing
+                .numeric
+                .get(&feature)
+                .unwrap_or(&type_counts[feature].is_numeric())
+        };
         let numeric: Vec<usize> = (0..self.width()).filter(is_numeric).collect();
-        let proven = Census::proven(numeric.iter().map(|&feature| &censuses[feature]));
+        let proven = TypeCounts::proven(numeric.iter().map(|&feature| &type_counts[feature]));
         let mut decimals = vec![None; self.width()];
         for &feature in &numeric {
-            let recognised = || censuses[feature].decimal(feature, proven, typing.commas_likely);
+            let recognised = || type_counts[feature].decimal(feature, proven, typing.commas_likely);
             decimals[feature] = Some(typing.decimal.map_or_else(recognised, Ok)?);
         }
         let columns = self
@@ -61,21 +66,21 @@ impl Dataset {
             .par_iter_mut()
             .zip(&mut self.instances.columns)
             .zip(decimals);
-        columns.try_for_each(|((values, ids), decimal)| decimal.map_or(Ok(()), |mark| respell(values, ids, mark)))?;
+        columns.try_for_each(|((values, ids), decimal)| decimal.map_or(Ok(()), |mark| normalise(values, ids, mark)))?;
         self.schema.numeric = numeric.into_iter().collect();
 
-        let doubt = |(feature, census): (usize, &Census)| match census.word_among_numbers() {
+        let doubt = |(feature, count_types): (usize, &TypeCounts)| match count_types.word_among_numbers() {
             _ if self.is_identifier(feature) => Some((feature, Doubt::Identifier)),
             Some((row, word)) if !self.schema.numeric.contains(&feature) => {
                 Some((feature, Doubt::MostlyNumbers { row, word }))
             }
             _ => None,
         };
-        Ok(censuses.iter().enumerate().filter_map(doubt).collect())
+        Ok(type_counts.iter().enumerate().filter_map(doubt).collect())
     }
 
     /// Empty for a column that is plainly symbolic, which spares linguistic data a pass over its rows.
-    fn census(&self, feature: usize, typing: &Typing) -> Census {
+    fn count_types(&self, feature: usize, typing: &Typing) -> TypeCounts {
         const GLANCES: usize = 200;
         let values = &self.features[feature];
         let ids = &self.instances.columns[feature];
@@ -85,15 +90,15 @@ impl Dataset {
             .step_by(ids.len() / GLANCES + 1)
             .filter(|&&id| is_word(values.get(id)))
             .count();
-        let mut census = Census::default();
+        let mut count_types = TypeCounts::default();
         if typing.numeric.get(&feature).copied().unwrap_or(words * 3 < GLANCES * 2) {
             let mut counts = vec![0; values.len()];
             ids.iter().for_each(|&id| counts[id as usize] += 1);
             for ((value, count), id) in values.iter().zip(counts).zip(0..) {
-                census.add(value, count, values.first_row(id) as usize);
+                count_types.add(value, count, values.first_row(id) as usize);
             }
         }
-        census
+        count_types
     }
 
     /// Measurements are often all distinct too, so numbers must also be whole and close together.
@@ -116,25 +121,25 @@ impl Dataset {
     }
 }
 
-fn respell(values: &mut Interner, ids: &mut [u32], decimal: Decimal) -> Result<(), Error> {
+fn normalise(values: &mut Interner, ids: &mut [u32], decimal: Decimal) -> Result<(), Error> {
     if values
         .iter()
-        .all(|value| decimal.respell(value).is_none_or(|respelled| respelled == value))
+        .all(|value| decimal.normalise(value).is_none_or(|normalised| normalised == value))
     {
         return Ok(());
     }
-    let mut respelled = Interner::default();
+    let mut normalised = Interner::default();
     let mut new_ids = Vec::with_capacity(values.len());
     for (value, id) in values.iter().zip(0..) {
-        let value = decimal.respell(value).unwrap_or(value.into());
+        let value = decimal.normalise(value).unwrap_or(value.into());
         Error::check_limit(
             "bytes of distinct values in one column",
-            respelled.text_len() + value.len(),
+            normalised.text_len() + value.len(),
             crate::data::dictionary::MAX_TEXT,
         )?;
-        new_ids.push(respelled.intern(value[..].into(), values.first_row(id)));
+        new_ids.push(normalised.intern(value[..].into(), values.first_row(id)));
     }
     ids.iter_mut().for_each(|id| *id = new_ids[*id as usize]);
-    *values = respelled;
+    *values = normalised;
     Ok(())
 }

@@ -3,11 +3,11 @@
 use crate::data::dataset::Dataset;
 use crate::predict::prediction::Details;
 use crate::predict::report::Report;
-use crate::symbolic::metric::scale::Scale;
+use crate::symbolic::metric::scale::DistanceScale;
 use crate::symbolic::model::Model;
 use crate::symbolic::model::classify::{Scratch, search_in_turns};
 use crate::symbolic::options::Options;
-use crate::symbolic::search::query::Probes;
+use crate::symbolic::search::query::EncodedBatch;
 use crate::symbolic::search::searcher::Request;
 use crate::{Error, Workload};
 
@@ -54,32 +54,32 @@ fn score_batch(
         k: 1,
         ..model.options.clone()
     };
-    let probes = Probes::new(model, &text).map_err(|error| error.among(rows))?;
+    let batch = EncodedBatch::new(model, &text).map_err(|error| error.among(rows))?;
     let slots = settings.iter().map(|setting| setting.k).max().unwrap_or(1) + 1;
     search_in_turns(
-        &probes,
+        &batch,
         &Request::whole(model, &searching, slots),
         scratch,
-        |probes, queries, found, scratch| {
-            for (place, &query) in queries
+        |batch, queries, found, scratch| {
+            for (place, &query_index) in queries
                 .iter()
                 .enumerate()
                 .filter(|&(place, _)| !found.findings[place].postponed)
             {
-                let probe = probes.get(place);
-                let scale = Scale::of(probe);
+                let query = batch.get(place);
+                let scale = DistanceScale::of(query);
                 let mut spoilt = true;
                 for (setting, report) in settings.iter().zip(&mut reports) {
                     if spoilt {
-                        scratch.evidence.merge([(found, place)].into_iter());
+                        scratch.merged.merge([(found, place)].into_iter());
                     }
                     let prediction =
                         scratch
-                            .ballot
-                            .decide(probe, setting, scale, &mut scratch.evidence, Details::default());
+                            .voter
+                            .decide(query, setting, scale, &mut scratch.merged, Details::default());
                     // A retry after the shortcut rewrites the first slot.
                     spoilt = prediction.tie && setting.takes_shortcut();
-                    report.add(all.class_of(rows[query]), &prediction);
+                    report.add(all.class_of(rows[query_index]), &prediction);
                 }
             }
         },

@@ -1,14 +1,14 @@
 //! From nearest distances to a label: decay, the winner, the retry on a tie and the exact-match shortcut.
 
 use super::neighbours::describe;
-use crate::base::class_sums::Counter;
+use crate::base::class_sums::ClassSums;
 use crate::data::numerals::power_of_two_below;
 use crate::predict::prediction::{ClassId, ClassScore, Details, Distribution, Prediction};
-use crate::symbolic::metric::scale::Scale;
+use crate::symbolic::metric::scale::DistanceScale;
 use crate::symbolic::model::Model;
 use crate::symbolic::options::{Algorithm, Decay, Options};
-use crate::symbolic::search::found::{Evidence, Tally};
-use crate::symbolic::search::query::Probe;
+use crate::symbolic::search::found::{MergedFinding, Tally};
+use crate::symbolic::search::query::EncodedQuery;
 
 /// The votes of each class, in any order.
 pub(crate) type Scores = Vec<(u32, f64)>;
@@ -134,41 +134,41 @@ fn level_top(scores: &mut Scores, tolerance: f64) {
 
 /// The buffers of a vote.
 #[derive(Default)]
-pub(crate) struct Ballot {
-    counts: Counter<u32>,
-    sums: Counter<f64>,
+pub(crate) struct Voter {
+    counts: ClassSums<u32>,
+    sums: ClassSums<f64>,
     scores: Scores,
     second: Scores,
     /// Each slot's distance as shown, and where its tallies end.
     slots: Vec<(f64, usize)>,
 }
 
-impl Ballot {
+impl Voter {
     /// Votes on one query. The evidence may come from a search with a larger k.
     pub fn decide(
         &mut self,
-        probe: Probe<'_>,
+        query: EncodedQuery<'_>,
         options: &Options,
-        scale: Scale,
-        evidence: &mut Evidence,
+        scale: DistanceScale,
+        merged: &mut MergedFinding,
         details: Details,
     ) -> Prediction {
-        let model = probe.model;
+        let model = query.model;
         let pick = |scores: &Scores| {
             winner(
                 scores,
-                |class| probe.class_count(class),
-                || options.tie_seed.map(|seed| probe.draw(seed)),
+                |class| query.class_count(class),
+                || options.tie_seed.map(|seed| query.draw(seed)),
             )
         };
-        let shortcut = !evidence.identical.is_empty() && options.takes_shortcut();
-        let from_node = !shortcut && options.stops_at(evidence.depth, probe.values.len());
-        self.cut(&evidence.tallies, scale, options.k + 1, from_node);
+        let shortcut = !merged.identical.is_empty() && options.takes_shortcut();
+        let from_node = !shortcut && options.stops_at(merged.depth, query.values.len());
+        self.cut(&merged.tallies, scale, options.k + 1, from_node);
         if shortcut {
-            self.score_identical(probe, evidence);
+            self.score_identical(query, merged);
         } else {
             self.score(
-                &evidence.tallies,
+                &merged.tallies,
                 scale,
                 if from_node { Decay::None } else { options.decay },
                 options.k,
@@ -180,9 +180,9 @@ impl Ballot {
         let retry = chosen.tie && !(shortcut && options.shortcut_is_final());
         if retry {
             if shortcut {
-                self.put_identical_first(probe, evidence);
+                self.put_identical_first(query, merged);
             }
-            chosen = self.retry(&evidence.tallies, scale, options, pick).unwrap_or(chosen);
+            chosen = self.retry(&merged.tallies, scale, options, pick).unwrap_or(chosen);
         }
 
         let mut prediction = predict(model, chosen, &mut self.scores, details.distribution);
@@ -193,18 +193,18 @@ impl Ballot {
         };
         let tree = matches!(options.algorithm, Algorithm::Tribl | Algorithm::Tribl2);
         prediction.depth = if shortcut && tree {
-            probe.values.len()
+            query.values.len()
         } else {
-            evidence.depth
+            merged.depth
         };
-        prediction.from_inner_node = from_node && evidence.depth < probe.values.len();
+        prediction.from_inner_node = from_node && merged.depth < query.values.len();
         if let Some(most) = details.neighbours.filter(|_| !from_node) {
             if shortcut && !retry {
                 self.slots.clear();
-                self.put_identical_first(probe, evidence);
+                self.put_identical_first(query, merged);
             }
             self.slots.truncate(options.k + usize::from(retry));
-            prediction.neighbours = describe(probe, evidence, &self.slots, most, &mut self.counts);
+            prediction.neighbours = describe(query, merged, &self.slots, most, &mut self.counts);
         }
         prediction
     }
@@ -213,7 +213,7 @@ impl Ballot {
     fn retry(
         &mut self,
         tallies: &[Tally],
-        scale: Scale,
+        scale: DistanceScale,
         options: &Options,
         pick: impl Fn(&Scores) -> Winner,
     ) -> Option<Winner> {
@@ -226,7 +226,7 @@ impl Ballot {
         (!second.tie).then_some(Winner { tie: true, ..second })
     }
 
-    fn cut(&mut self, tallies: &[Tally], scale: Scale, most: usize, from_node: bool) {
+    fn cut(&mut self, tallies: &[Tally], scale: DistanceScale, most: usize, from_node: bool) {
         self.slots.clear();
         let mut end = 0;
         for slot in scale.slots(tallies, |tally| tally.distance).take(most) {
@@ -243,7 +243,7 @@ impl Ballot {
     }
 
     /// Scores the first `k` slots.
-    fn score(&mut self, tallies: &[Tally], scale: Scale, decay: Decay, k: usize) {
+    fn score(&mut self, tallies: &[Tally], scale: DistanceScale, decay: Decay, k: usize) {
         let voting = &self.slots[..k.min(self.slots.len())];
         let nearest = tallies.first().map_or(0.0, |tally| tally.distance);
         let last_start = voting
@@ -294,9 +294,9 @@ impl Ballot {
     }
 
     /// The identical vector's own counts, or its exemplar weights, are the scores.
-    fn score_identical(&mut self, probe: Probe<'_>, evidence: &Evidence) {
+    fn score_identical(&mut self, query: EncodedQuery<'_>, merged: &MergedFinding) {
         self.scores.clear();
-        for stored in evidence.identical.iter().flat_map(|hit| hit.classes(probe)) {
+        for stored in merged.identical.iter().flat_map(|hit| hit.classes(query)) {
             match stored.weight {
                 None => self.sums.add(stored.class, f64::from(stored.count)),
                 Some(_) if self.scores.iter().any(|&(class, _)| class == stored.class) => {}
@@ -307,10 +307,10 @@ impl Ballot {
     }
 
     /// Makes the identical vector the whole first slot, leaving out any others at distance 0.
-    fn put_identical_first(&mut self, probe: Probe<'_>, evidence: &mut Evidence) {
+    fn put_identical_first(&mut self, query: EncodedQuery<'_>, merged: &mut MergedFinding) {
         let replaced = self.slots.first().map_or(0, |slot| slot.1);
-        let last = evidence.tallies[..replaced].last().map_or(0.0, |tally| tally.distance);
-        let stored = evidence.identical.iter().flat_map(|hit| hit.classes(probe));
+        let last = merged.tallies[..replaced].last().map_or(0.0, |tally| tally.distance);
+        let stored = merged.identical.iter().flat_map(|hit| hit.classes(query));
         let tallies: Vec<_> = stored
             .map(|stored| Tally {
                 distance: 0.0,
@@ -319,9 +319,9 @@ impl Ballot {
             })
             .collect();
         let added = tallies.len();
-        evidence.tallies.splice(..replaced, tallies);
-        evidence.members.retain(|hit| hit.distance > last);
-        evidence.members.extend_from_slice(&evidence.identical);
+        merged.tallies.splice(..replaced, tallies);
+        merged.members.retain(|hit| hit.distance > last);
+        merged.members.extend_from_slice(&merged.identical);
         self.slots
             .iter_mut()
             .for_each(|slot| slot.1 = slot.1 - replaced + added);

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use super::{InstanceTree, TreeNode, TreeTally};
 use crate::Text;
-use crate::base::class_sums::Counter;
+use crate::base::class_sums::ClassSums;
 use crate::symbolic::answer::vote::Scores;
 use crate::symbolic::igtree::IgTree;
 use crate::symbolic::model::Model;
@@ -42,21 +42,21 @@ impl Model {
             .map(|feature| &numbers[feature.column][..])
             .collect();
         match &self.tree {
-            Some(pruned) => spell_pruned(pruned, &levels, node_counts, &mut tree),
-            None => self.spell_complete(&levels, node_counts, &mut tree),
+            Some(pruned) => export_pruned(pruned, &levels, node_counts, &mut tree),
+            None => self.export_complete(&levels, node_counts, &mut tree),
         }
         tree
     }
 
-    fn spell_complete(&self, tokens: &[&[u32]], node_counts: bool, tree: &mut InstanceTree) {
+    fn export_complete(&self, tokens: &[&[u32]], node_counts: bool, tree: &mut InstanceTree) {
         let trie = match &self.segments[..] {
-            [only] if only.trie.worn() == 0 => Cow::Borrowed(&only.trie),
+            [only] if only.trie.removed_tallies() == 0 => Cow::Borrowed(&only.trie),
             _ => {
                 let instances = self.stored_instances(&self.segments);
                 Cow::Owned(Trie::build(&instances, 0..instances.len(), &tree.order))
             }
         };
-        let mut counter = Counter::default();
+        let mut counter = ClassSums::default();
         let mut scores = Scores::new();
         let mut waiting = vec![(0, trie.root())];
         while let Some((token, node)) = waiting.pop() {
@@ -93,7 +93,7 @@ impl Model {
     }
 }
 
-fn spell_pruned(pruned: &IgTree, tokens: &[&[u32]], node_counts: bool, tree: &mut InstanceTree) {
+fn export_pruned(pruned: &IgTree, tokens: &[&[u32]], node_counts: bool, tree: &mut InstanceTree) {
     let mut waiting = vec![(0, 0, 0)];
     while let Some((token, node, depth)) = waiting.pop() {
         let first_tally = tree.tallies.len();

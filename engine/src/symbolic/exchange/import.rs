@@ -9,7 +9,7 @@ use crate::data::instances::Instances;
 use crate::data::schema::Schema;
 use crate::data::vocabulary::Vocabulary;
 use crate::error::require;
-use crate::symbolic::igtree::{Draft, IgTree};
+use crate::symbolic::igtree::{IgTree, UnprunedNode};
 use crate::symbolic::model::{Model, Runtime};
 use crate::symbolic::options::{Algorithm, Metric, Options};
 use crate::symbolic::statistics::contingency::negative_entropy;
@@ -117,7 +117,7 @@ impl InstanceTree {
             .for_each(|class| _ = classes.intern(compose(class.as_bytes())[..].into(), 0));
         require!(
             classes.len() == self.classes.len(),
-            "the tree lists a class twice, perhaps in two Unicode spellings"
+            "the tree lists a class twice, perhaps in two Unicode string_costs"
         );
         let tokens = Rows::collect(self.tokens.iter().map(|token| [compose(token.as_bytes())]))?;
         // With its token standing in for its first row, a value keeps its place among the tokens.
@@ -207,46 +207,46 @@ impl InstanceTree {
                 total,
                 entropy,
                 features: measured,
-                ledgers: Vec::new(),
+                value_counts: Vec::new(),
             },
             features,
             segments: Vec::new(),
-            tree: Some(IgTree::prune(&self.drafts(values), &mut tallies)),
+            tree: Some(IgTree::prune(&self.unpruned(values), &mut tallies)),
             runtime: Runtime::default(),
         })
     }
 
     /// The nodes level by level, with siblings by rising value.
-    fn drafts(&self, values: &[u32]) -> Vec<Draft> {
-        let mut levels: Vec<Vec<(usize, Draft)>> = Vec::new();
+    fn unpruned(&self, values: &[u32]) -> Vec<UnprunedNode> {
+        let mut levels: Vec<Vec<(usize, UnprunedNode)>> = Vec::new();
         levels.resize_with(self.order.len() + 1, Vec::new);
         let mut path = Vec::new();
         let mut start = 0;
         for (index, ((node, own), &value)) in self.walk().zip(values).enumerate() {
             path.truncate(node.depth as usize);
             let parent = path.last().copied().unwrap_or(0);
-            let draft = Draft {
+            let node_to_prune = UnprunedNode {
                 parent,
                 value,
                 label: node.label,
                 tallies: start..start + own.len(),
             };
-            levels[node.depth as usize].push((index, draft));
+            levels[node.depth as usize].push((index, node_to_prune));
             path.push(index);
             start += own.len();
         }
-        let mut drafts = Vec::new();
+        let mut unpruned = Vec::new();
         let mut places = vec![0; self.nodes.len()];
         for mut level in levels {
             level
                 .iter_mut()
-                .for_each(|(_, draft)| draft.parent = places[draft.parent]);
-            level.sort_unstable_by_key(|(index, draft)| (draft.parent, draft.value, *index));
-            for (index, draft) in level {
-                places[index] = drafts.len();
-                drafts.push(draft);
+                .for_each(|(_, node_to_prune)| node_to_prune.parent = places[node_to_prune.parent]);
+            level.sort_unstable_by_key(|(index, node_to_prune)| (node_to_prune.parent, node_to_prune.value, *index));
+            for (index, node_to_prune) in level {
+                places[index] = unpruned.len();
+                unpruned.push(node_to_prune);
             }
         }
-        drafts
+        unpruned
     }
 }

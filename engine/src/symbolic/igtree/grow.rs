@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::{Draft, IgTree};
-use crate::base::class_sums::Counter;
+use super::{IgTree, UnprunedNode};
+use crate::base::class_sums::ClassSums;
 use crate::data::dictionary::hash;
 use crate::symbolic::answer::vote::{Scores, winner};
 use crate::symbolic::model::Model;
@@ -11,7 +11,13 @@ use crate::symbolic::store::trie::{Node, Trie};
 
 impl Model {
     /// The best class among the instances below a node. Leaves their counts in `scores`.
-    pub(crate) fn label_node(&self, trie: &Trie, node: &Node, counter: &mut Counter<f64>, scores: &mut Scores) -> u32 {
+    pub(crate) fn label_node(
+        &self,
+        trie: &Trie,
+        node: &Node,
+        counter: &mut ClassSums<f64>,
+        scores: &mut Scores,
+    ) -> u32 {
         scores.clear();
         // The trie may be one piece of a larger one, so nothing here depends on more of it than the node.
         if node.depth == 0 {
@@ -37,17 +43,17 @@ impl Model {
 
 impl IgTree {
     pub fn build(model: &Model, trie: &Trie) -> IgTree {
-        let mut drafts = Vec::<Draft>::new();
+        let mut unpruned = Vec::<UnprunedNode>::new();
         let mut tallies = Vec::new();
-        let mut counter = Counter::default();
+        let mut counter = ClassSums::default();
         let mut scores = Scores::new();
         let mut queue = VecDeque::from([(0, trie.root())]);
         while let Some((parent, node)) = queue.pop_front() {
             let label = model.label_node(trie, &node, &mut counter, &mut scores);
             // Below a node of one class nothing can differ.
             if scores.len() > 1 && node.depth < trie.leaves.width() {
-                queue.extend(trie.children(&node).map(|child| (drafts.len(), child)));
-            } else if node.depth > 0 && label == drafts[parent].label {
+                queue.extend(trie.children(&node).map(|child| (unpruned.len(), child)));
+            } else if node.depth > 0 && label == unpruned[parent].label {
                 continue;
             }
             let start = tallies.len();
@@ -55,13 +61,13 @@ impl IgTree {
                 tallies.extend(scores.iter().map(|&(class, count)| (class, count as u32)));
             }
             let value = if node.depth == 0 { 0 } else { trie.value_of(&node) };
-            drafts.push(Draft {
+            unpruned.push(UnprunedNode {
                 parent,
                 value,
                 label,
                 tallies: start..tallies.len(),
             });
         }
-        IgTree::prune(&drafts, &mut tallies)
+        IgTree::prune(&unpruned, &mut tallies)
     }
 }

@@ -5,7 +5,7 @@ pub(crate) mod grow;
 
 use crate::Error;
 use crate::base::packed::Packed;
-use crate::base::persist::{Shelf, persist_fields};
+use crate::base::persist::{SpillStore, persist_fields};
 
 // The columns of the nodes, which stand in breadth-first order. An extra row closes the last node's ranges.
 const VALUE: usize = 0;
@@ -30,7 +30,7 @@ pub(crate) struct IgTree {
 persist_fields!(IgTree { nodes, first_level, votes, tallies, root_is_tied } where IgTree::is_sound);
 
 /// A node before pruning. Parents come before their children, and siblings stand together by rising value.
-pub(crate) struct Draft {
+pub(crate) struct UnprunedNode {
     pub parent: usize,
     pub value: u32,
     pub label: u32,
@@ -40,21 +40,21 @@ pub(crate) struct Draft {
 
 impl IgTree {
     /// Keeps the root, the nodes whose label differs from their parent's, and those above them.
-    pub fn prune(drafts: &[Draft], tallies: &mut [(u32, u32)]) -> IgTree {
-        let mut children = vec![0; drafts.len()];
-        let mut kept = vec![true; drafts.len()];
-        for (index, draft) in drafts.iter().enumerate().skip(1).rev() {
-            kept[index] = children[index] > 0 || draft.label != drafts[draft.parent].label;
-            children[draft.parent] += u32::from(kept[index]);
+    pub fn prune(unpruned: &[UnprunedNode], tallies: &mut [(u32, u32)]) -> IgTree {
+        let mut children = vec![0; unpruned.len()];
+        let mut kept = vec![true; unpruned.len()];
+        for (index, node_to_prune) in unpruned.iter().enumerate().skip(1).rev() {
+            kept[index] = children[index] > 0 || node_to_prune.label != unpruned[node_to_prune.parent].label;
+            children[node_to_prune.parent] += u32::from(kept[index]);
         }
         let [mut values, mut labels, mut scores, mut totals, mut classes, mut counts] = [const { Vec::new() }; 6];
         let mut first_children = vec![1];
         let mut first_tallies = vec![0];
-        for (index, draft) in drafts.iter().enumerate().filter(|&(index, _)| kept[index]) {
-            let own = &mut tallies[draft.tallies.clone()];
-            own.sort_unstable_by_key(|&(class, count)| (class != draft.label, std::cmp::Reverse(count), class));
-            values.push(draft.value);
-            labels.push(draft.label);
+        for (index, node_to_prune) in unpruned.iter().enumerate().filter(|&(index, _)| kept[index]) {
+            let own = &mut tallies[node_to_prune.tallies.clone()];
+            own.sort_unstable_by_key(|&(class, count)| (class != node_to_prune.label, std::cmp::Reverse(count), class));
+            values.push(node_to_prune.value);
+            labels.push(node_to_prune.label);
             scores.push(own.first().map_or(0, |&(_, count)| count));
             totals.push(own.iter().map(|&(_, count)| count).fold(0, u32::saturating_add));
             classes.extend(own.iter().map(|&(class, _)| class));
@@ -85,7 +85,7 @@ impl IgTree {
     }
 
     /// One tree from those of consecutive runs of the first feature's values, each of which has the whole root.
-    pub fn join(pieces: &[IgTree], shelf: &impl Shelf) -> Result<IgTree, Error> {
+    pub fn join(pieces: &[IgTree], spill_store: &impl SpillStore) -> Result<IgTree, Error> {
         // Each level of the result is that level of every piece in turn.
         let root_children = pieces.iter().map(|piece| piece.span(0, FIRST_CHILD).len() as u32).sum();
         let levels = pieces
@@ -94,7 +94,7 @@ impl IgTree {
         let mut runs: Vec<_> = levels.chain([(0, &pieces[0], 0..1)]).collect();
         runs.sort_by_key(|&(depth, ..)| depth);
         let nodes = runs.iter().flat_map(|(_, piece, nodes)| {
-            shelf.release();
+            spill_store.release();
             nodes.clone().map(move |node| (*piece, node))
         });
         // Sizes become the places where things start.
@@ -119,12 +119,12 @@ impl IgTree {
         let tallies = counted
             .flat_map(|(piece, node)| piece.counts(node))
             .map(<[u32; 2]>::from);
-        let nodes = shelf.put(Packed::of_rows(rows))?;
+        let nodes = spill_store.put(Packed::of_rows(rows))?;
         Ok(IgTree {
             first_level: index_first_level(&nodes),
             nodes,
-            votes: shelf.put(Packed::of_rows(votes))?,
-            tallies: shelf.put(Packed::of_rows(tallies))?,
+            votes: spill_store.put(Packed::of_rows(votes))?,
+            tallies: spill_store.put(Packed::of_rows(tallies))?,
             root_is_tied: pieces[0].root_is_tied,
         })
     }

@@ -17,7 +17,7 @@ const PAGE: usize = 4096;
 type Entry = [AtomicU64; 2];
 
 /// A hash table that never evicts, which is what lets it do without locks. The pairs that recur tend to come early.
-pub(crate) struct Memo {
+pub(crate) struct DistanceCache {
     entries: Vec<Entry>,
     /// The first entry that starts a cache line.
     first: usize,
@@ -25,15 +25,15 @@ pub(crate) struct Memo {
     warmed: Once,
 }
 
-impl Memo {
-    pub fn new(features: &[Feature]) -> Memo {
+impl DistanceCache {
+    pub fn new(features: &[Feature]) -> DistanceCache {
         let size = |feature: &Feature| match feature.metric {
             Metric::Edit | Metric::Dice => feature.values * 8,
             _ => feature.profiles.size() * 2,
         };
         let buckets = features.iter().map(size).sum::<usize>().clamp(1, MAX_BUCKETS);
         let entries: Vec<Entry> = bytemuck::zeroed_vec((buckets + 1) * WAYS);
-        Memo {
+        DistanceCache {
             first: entries.as_ptr().addr().wrapping_neg() / size_of::<Entry>() % WAYS,
             entries,
             buckets,

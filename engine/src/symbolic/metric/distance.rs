@@ -4,7 +4,7 @@ use super::scale::{product_as_distance, sum_rounding};
 use crate::base::simd::prefetch;
 use crate::data::dictionary::UNSEEN;
 use crate::symbolic::options::Metric;
-use crate::symbolic::search::query::Probe;
+use crate::symbolic::search::query::EncodedQuery;
 use crate::symbolic::statistics::profiles::{NO_PROFILE, divergence};
 use crate::symbolic::store::segment::Segment;
 use crate::symbolic::store::trie::Trie;
@@ -30,7 +30,7 @@ impl Sum {
     }
 }
 
-impl Probe<'_> {
+impl EncodedQuery<'_> {
     /// The distance between the query's value and another that is stored, before weighting.
     #[inline(always)]
     fn delta(&self, level: usize, value: u32, numbers: &[f64]) -> f64 {
@@ -46,7 +46,7 @@ impl Probe<'_> {
                 match (self.profile(level), profiles.of_value(value)) {
                     (NO_PROFILE, _) | (_, NO_PROFILE) => 1.0,
                     (a, b) if a == b => 0.0,
-                    (a, b) => self.model.memo().get(feature, a, b, || {
+                    (a, b) => self.model.distance_cache().get(feature, a, b, || {
                         let own = self
                             .held_out
                             .map_or_else(|| profiles.shares(a), |held| &held.levels[level].shares);
@@ -55,11 +55,11 @@ impl Probe<'_> {
                 }
             }
             Metric::Edit | Metric::Dice => {
-                let compute = || self.spelling_distance(level, value);
+                let compute = || self.string_distance(level, value);
                 if own == UNSEEN {
                     compute()
                 } else {
-                    self.model.memo().get(feature, own, value, compute)
+                    self.model.distance_cache().get(feature, own, value, compute)
                 }
             }
             _ => 1.0,
@@ -188,11 +188,11 @@ impl Probe<'_> {
     }
 }
 
-/// The distance to a leaf when every feature uses overlap: the same sum as [`Probe::finish`] makes, without a branch.
+/// The distance to a leaf when every feature uses overlap: the same sum as [`EncodedQuery::finish`] makes, without a branch.
 #[inline(always)]
-pub(crate) fn overlap_distance(probe: &Probe<'_>, trie: &Trie, leaf: usize) -> f64 {
-    let cells = trie.leaves.row(leaf, 0).zip(probe.values).enumerate();
+pub(crate) fn overlap_distance(query: &EncodedQuery<'_>, trie: &Trie, leaf: usize) -> f64 {
+    let cells = trie.leaves.row(leaf, 0).zip(query.values).enumerate();
     cells.fold(0.0, |sum, (level, (value, &own))| {
-        sum + f64::from_bits(probe.weight(level).to_bits() & u64::from(value == own).wrapping_sub(1))
+        sum + f64::from_bits(query.weight(level).to_bits() & u64::from(value == own).wrapping_sub(1))
     })
 }

@@ -4,7 +4,7 @@
 
 use crate::symbolic::model::Model;
 use crate::symbolic::options::{Decay, Metric, Weighting};
-use crate::symbolic::search::query::Probe;
+use crate::symbolic::search::query::EncodedQuery;
 
 /// TiMBL reports a dot product s as the distance (this − s) / this.
 const DOT_PRODUCT_BASE: f64 = i32::MAX as f64;
@@ -35,7 +35,7 @@ fn as_distance(product: f64, factor: f64) -> f64 {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Scale {
+pub(crate) struct DistanceScale {
     relative_tolerance: f64,
     least_tolerance: f64,
     /// The size of a usual distance: 1, unless the weights are in the unit of the data.
@@ -46,13 +46,13 @@ pub(crate) struct Scale {
     on_paper: bool,
 }
 
-impl Scale {
+impl DistanceScale {
     #[inline]
-    pub fn of(probe: Probe<'_>) -> Scale {
-        let model = probe.model;
-        let is_numeric = !probe.numbers.is_empty();
-        let unit = unit(probe);
-        let mut scale = Scale {
+    pub fn of(query: EncodedQuery<'_>) -> DistanceScale {
+        let model = query.model;
+        let is_numeric = !query.numbers.is_empty();
+        let unit = unit(query);
+        let mut scale = DistanceScale {
             relative_tolerance: if is_numeric { RELATIVE_TOLERANCE } else { 0.0 },
             least_tolerance: (f64::EPSILON * unit).max(f64::MIN_POSITIVE * f64::EPSILON),
             unit,
@@ -66,8 +66,8 @@ impl Scale {
                 scale.least_tolerance = f64::MIN_POSITIVE * f64::EPSILON;
             }
             _ if !scale.on_paper => {}
-            Metric::Cosine => scale.least_tolerance = 2.0 * sum_rounding(probe.values.len()),
-            _ => scale.least_tolerance = scale.least_tolerance.max(difference_rounding(probe)),
+            Metric::Cosine => scale.least_tolerance = 2.0 * sum_rounding(query.values.len()),
+            _ => scale.least_tolerance = scale.least_tolerance.max(difference_rounding(query)),
         }
         scale
     }
@@ -120,7 +120,7 @@ impl Scale {
         }
     }
 
-    /// What the inverse decay adds to a distance from [`Scale::for_decay`], so that it can divide by one of 0.
+    /// What the inverse decay adds to a distance from [`DistanceScale::for_decay`], so that it can divide by one of 0.
     #[inline]
     pub fn inverse_guard(self) -> f64 {
         f64::EPSILON * self.unit.clamp(USUAL_MAGNITUDES.0, USUAL_MAGNITUDES.1)
@@ -149,19 +149,19 @@ fn into_usual(value: f64, magnitude: f64) -> f64 {
 }
 
 #[inline]
-fn unit(probe: Probe<'_>) -> f64 {
-    let options = &probe.model.options;
+fn unit(query: EncodedQuery<'_>) -> f64 {
+    let options = &query.model.options;
     if !matches!(options.weighting, Weighting::StandardDeviation) || options.metric.spans_row() {
         return 1.0;
     }
-    let at_full_difference = probe
+    let at_full_difference = query
         .model
         .features
         .iter()
         .enumerate()
         .map(|(level, feature)| match feature.metric {
-            Metric::Euclidean => probe.weight(level).sqrt(),
-            _ => probe.weight(level),
+            Metric::Euclidean => query.weight(level).sqrt(),
+            _ => query.weight(level),
         });
     options.weighting.unit(at_full_difference)
 }
@@ -170,19 +170,19 @@ fn unit(probe: Probe<'_>) -> f64 {
 ///
 /// A difference inherits the rounding of its two numbers, ε/2 of each, and a near neighbour's number is about the
 /// query's. That makes 2ε of the query's number for two distances, and twice that for data that was multiplied once.
-fn difference_rounding(probe: Probe<'_>) -> f64 {
+fn difference_rounding(query: EncodedQuery<'_>) -> f64 {
     let mut linear = 0.0;
     let mut squares = 0.0;
-    for (level, feature) in probe.model.features.iter().enumerate() {
-        let ranges = (probe.numbers[level] / probe.range(level)).abs();
+    for (level, feature) in query.model.features.iter().enumerate() {
+        let ranges = (query.numbers[level] / query.range(level)).abs();
         let ranges = if ranges.is_nan() {
             0.0
         } else {
             ranges.min(FARTHEST_ROUNDED)
         };
         match feature.metric {
-            Metric::Euclidean => squares += probe.weight(level) * (ranges * ranges),
-            _ => linear += ranges * probe.weight(level),
+            Metric::Euclidean => squares += query.weight(level) * (ranges * ranges),
+            _ => linear += ranges * query.weight(level),
         }
     }
     4.0 * f64::EPSILON * (linear + f64::sqrt(squares))

@@ -9,13 +9,13 @@ use rustc_hash::FxHashMap;
 use super::Model;
 use crate::error::require;
 use crate::predict::prediction::{Details, Prediction};
-use crate::symbolic::answer::vote::Ballot;
-use crate::symbolic::metric::scale::Scale;
+use crate::symbolic::answer::vote::Voter;
+use crate::symbolic::metric::scale::DistanceScale;
 use crate::symbolic::options::Options;
-use crate::symbolic::search::found::{Evidence, Found};
-use crate::symbolic::search::query::Probes;
+use crate::symbolic::search::found::{Found, MergedFinding};
+use crate::symbolic::search::query::EncodedBatch;
 use crate::symbolic::search::searcher::{Request, Searcher};
-use crate::symbolic::search::shared_bounds::Board;
+use crate::symbolic::search::shared_bounds::SharedBounds;
 use crate::{Error, Part, Rows, Workload};
 
 /// The fewest queries worth a batch, and the most. Larger batches let the table scan group queries that are more alike;
@@ -47,8 +47,8 @@ impl From<Rows> for Queries {
 #[derive(Default)]
 pub struct Scratch {
     pub(crate) searcher: Searcher,
-    pub(crate) ballot: Ballot,
-    pub(crate) evidence: Evidence,
+    pub(crate) voter: Voter,
+    pub(crate) merged: MergedFinding,
     /// Whether recent queries tied so often that searching twice would cost more than always looking further.
     often_tied: bool,
 }
@@ -63,7 +63,7 @@ impl Scratch {
 impl Workload for Model {
     type Queries = Queries;
     type Found = Found;
-    type Board = Board;
+    type SharedBounds = SharedBounds;
     type Answer = Prediction;
     type Scratch = Scratch;
 
@@ -93,30 +93,36 @@ impl Workload for Model {
 
     fn answer(&self, queries: &Queries, scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
         self.check_details(queries.details)?;
-        let rows = self.spell(&queries.rows)?;
+        let rows = self.normalise(&queries.rows)?;
         Ok(match &self.tree {
             Some(tree) => tree.classify(self, &rows, queries.details.distribution),
-            None => classify_probes(&Probes::new(self, &rows)?, queries.details, scratch),
+            None => classify_batch(&EncodedBatch::new(self, &rows)?, queries.details, scratch),
         })
     }
 
     /// Finds the k + 1 nearest distances in one part: one more than k, for the retry on a tie.
-    /// The `board` must be new, or shared only with searches of this batch in this model.
-    fn search(&self, queries: &Queries, part: Part, board: &Board, scratch: &mut Scratch) -> Result<Found, Error> {
-        let rows = self.spell(&queries.rows)?;
+    /// The `shared_bounds` must be new, or shared only with searches of this batch in this model.
+    fn search(
+        &self,
+        queries: &Queries,
+        part: Part,
+        shared_bounds: &SharedBounds,
+        scratch: &mut Scratch,
+    ) -> Result<Found, Error> {
+        let rows = self.normalise(&queries.rows)?;
         let whole = Request::whole(self, &self.options, self.options.k + 1);
         let request = Request {
             part,
-            board: Some(board),
+            shared_bounds: Some(shared_bounds),
             neighbours: queries.details.neighbours,
             ..whole
         };
-        Ok(scratch.searcher.search(&Probes::new(self, &rows)?, &request))
+        Ok(scratch.searcher.search(&EncodedBatch::new(self, &rows)?, &request))
     }
 
     /// Merges what every part found, and votes. Queries that a part had no room for are searched here, in all parts.
     fn merge(&self, queries: &Queries, parts: &[Found], scratch: &mut Scratch) -> Result<Vec<Prediction>, Error> {
-        let rows = self.spell(&queries.rows)?;
+        let rows = self.normalise(&queries.rows)?;
         if !self.is_divisible() {
             return self.answer(queries, scratch);
         }
@@ -131,16 +137,16 @@ impl Workload for Model {
                 found: part.findings.len(),
             });
         }
-        let probes = Probes::new(self, &rows)?;
-        let mut predictions = vote(&probes, &self.options, parts, queries.details, scratch);
-        let is_postponed = |&query: &usize| parts.iter().any(|part| part.findings[query].postponed);
-        let postponed: Vec<usize> = (0..probes.len()).filter(is_postponed).collect();
+        let batch = EncodedBatch::new(self, &rows)?;
+        let mut predictions = vote(&batch, &self.options, parts, queries.details, scratch);
+        let is_postponed = |&query_index: &usize| parts.iter().any(|part| part.findings[query_index].postponed);
+        let postponed: Vec<usize> = (0..batch.len()).filter(is_postponed).collect();
         if !postponed.is_empty() {
-            let answers = classify_probes(&probes.select(&postponed), queries.details, scratch);
+            let answers = classify_batch(&batch.select(&postponed), queries.details, scratch);
             postponed
                 .into_iter()
                 .zip(answers)
-                .for_each(|(query, prediction)| predictions[query] = prediction);
+                .for_each(|(query_index, prediction)| predictions[query_index] = prediction);
         }
         Ok(predictions)
     }
@@ -161,9 +167,9 @@ impl Model {
     }
 
     /// Queries of the right width, spelled as the training data is.
-    pub(crate) fn spell<'a>(&self, rows: &'a Rows) -> Result<Cow<'a, Rows>, Error> {
+    pub(crate) fn normalise<'a>(&self, rows: &'a Rows) -> Result<Cow<'a, Rows>, Error> {
         self.check(rows)?;
-        self.schema.spell(rows)
+        self.schema.normalise(rows)
     }
 
     /// Checks that the model can give these details.
@@ -193,37 +199,39 @@ impl Model {
     }
 }
 
-pub(crate) fn classify_probes(probes: &Probes<'_>, details: Details, scratch: &mut Scratch) -> Vec<Prediction> {
-    let options = &probes.model.options;
-    let answer = |probes: &Probes<'_>, slots: usize, scratch: &mut Scratch| {
+pub(crate) fn classify_batch(batch: &EncodedBatch<'_>, details: Details, scratch: &mut Scratch) -> Vec<Prediction> {
+    let options = &batch.model.options;
+    let answer = |batch: &EncodedBatch<'_>, slots: usize, scratch: &mut Scratch| {
         let request = Request {
             neighbours: details.neighbours,
-            ..Request::whole(probes.model, options, slots)
+            ..Request::whole(batch.model, options, slots)
         };
         let mut predictions = Vec::new();
-        search_in_turns(probes, &request, scratch, |probes, queries, found, scratch| {
-            let voted = vote(probes, options, std::slice::from_ref(found), details, scratch);
+        search_in_turns(batch, &request, scratch, |batch, queries, found, scratch| {
+            let voted = vote(batch, options, std::slice::from_ref(found), details, scratch);
             if predictions.is_empty() {
                 predictions = voted;
             } else {
                 queries
                     .iter()
                     .zip(voted)
-                    .for_each(|(&query, prediction)| predictions[query] = prediction);
+                    .for_each(|(&query_index, prediction)| predictions[query_index] = prediction);
             }
         });
         predictions
     };
     // The distance after the k-th adds about one part in k + 1 to a search, or far more, and only a tie needs it.
     let in_two_steps = !scratch.often_tied;
-    let mut predictions = answer(probes, options.k + usize::from(!in_two_steps), scratch);
-    let tied: Vec<usize> = (0..predictions.len()).filter(|&query| predictions[query].tie).collect();
+    let mut predictions = answer(batch, options.k + usize::from(!in_two_steps), scratch);
+    let tied: Vec<usize> = (0..predictions.len())
+        .filter(|&query_index| predictions[query_index].tie)
+        .collect();
     scratch.often_tied = tied.len() * (options.k + 2) > predictions.len();
     if in_two_steps && !tied.is_empty() {
-        let again = answer(&probes.select(&tied), options.k + 1, scratch);
+        let again = answer(&batch.select(&tied), options.k + 1, scratch);
         tied.into_iter()
             .zip(again)
-            .for_each(|(query, prediction)| predictions[query] = prediction);
+            .for_each(|(query_index, prediction)| predictions[query_index] = prediction);
     }
     predictions
 }
@@ -231,54 +239,54 @@ pub(crate) fn classify_probes(probes: &Probes<'_>, details: Details, scratch: &m
 /// Searches a batch, and then again and again the queries that were postponed. `take` is shown each turn's queries,
 /// their places in the batch, and what was found.
 pub(crate) fn search_in_turns(
-    probes: &Probes<'_>,
+    batch: &EncodedBatch<'_>,
     request: &Request<'_>,
     scratch: &mut Scratch,
-    mut take: impl FnMut(&Probes<'_>, &[usize], &Found, &mut Scratch),
+    mut take: impl FnMut(&EncodedBatch<'_>, &[usize], &Found, &mut Scratch),
 ) {
-    let mut queries: Vec<usize> = (0..probes.len()).collect();
+    let mut queries: Vec<usize> = (0..batch.len()).collect();
     let mut postponed = None;
     while !queries.is_empty() {
-        let turn = postponed.as_ref().unwrap_or(probes);
+        let turn = postponed.as_ref().unwrap_or(batch);
         let found = scratch.searcher.search(turn, request);
         take(turn, &queries, &found, scratch);
         let mut findings = found.findings.iter();
         queries.retain(|_| findings.next().is_some_and(|finding| finding.postponed));
-        postponed = Some(probes.select(&queries));
+        postponed = Some(batch.select(&queries));
     }
 }
 
 /// A prediction for each query; an empty one if some part postponed it.
 fn vote(
-    probes: &Probes<'_>,
+    batch: &EncodedBatch<'_>,
     options: &Options,
     parts: &[Found],
     details: Details,
     scratch: &mut Scratch,
 ) -> Vec<Prediction> {
-    let mut predictions: Vec<Prediction> = Vec::with_capacity(probes.len());
+    let mut predictions: Vec<Prediction> = Vec::with_capacity(batch.len());
     // A vote among thousands of classes is held once for all queries that are alike.
     let may_repeat = options.tie_seed.is_none() && details.neighbours.is_none();
     let mut firsts = FxHashMap::default();
-    for query in 0..probes.len() {
-        let probe = probes.get(query);
-        let findings = parts.iter().map(|part| &part.findings[query]);
+    for query_index in 0..batch.len() {
+        let query = batch.get(query_index);
+        let findings = parts.iter().map(|part| &part.findings[query_index]);
         if findings.clone().any(|finding| finding.postponed) {
             predictions.push(Prediction::default());
             continue;
         }
-        let mut first = query;
+        let mut first = query_index;
         if may_repeat && findings.clone().map(|finding| finding.tallies.len()).sum::<usize>() > REPEATED_TALLIES {
             let has_identical = findings.clone().any(|finding| !finding.identical.is_empty());
             let depth = findings.map(|finding| finding.depth).max().unwrap_or(0);
-            let likeness = probe.likeness(if has_identical { probe.values.len() } else { depth });
-            first = *firsts.entry(likeness).or_insert(query);
+            let likeness = query.likeness(if has_identical { query.values.len() } else { depth });
+            first = *firsts.entry(likeness).or_insert(query_index);
         }
         predictions.push(predictions.get(first).cloned().unwrap_or_else(|| {
-            scratch.evidence.merge(parts.iter().map(|part| (part, query)));
+            scratch.merged.merge(parts.iter().map(|part| (part, query_index)));
             scratch
-                .ballot
-                .decide(probe, options, Scale::of(probe), &mut scratch.evidence, details)
+                .voter
+                .decide(query, options, DistanceScale::of(query), &mut scratch.merged, details)
         }));
     }
     predictions

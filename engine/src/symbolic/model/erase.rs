@@ -11,7 +11,7 @@ use crate::Error;
 use crate::data::dictionary::{Dictionary, UNSEEN};
 use crate::data::vocabulary::Vocabulary;
 use crate::symbolic::statistics::Counts;
-use crate::symbolic::statistics::value_class_counts::Ledger;
+use crate::symbolic::statistics::value_class_counts::ValueClassCounts;
 use crate::symbolic::store::trie::Trie;
 
 /// The ids of erased values that even the smallest model may carry before it is built again without them.
@@ -19,8 +19,15 @@ const FEW_ERASED: usize = 1024;
 
 /// The vocabulary without what `counts` no longer counts. The counts and the tries follow any renumbering.
 pub(crate) fn erase_unused(vocabulary: &Vocabulary, counts: &mut Counts, tries: &mut [Trie]) -> Vocabulary {
-    let erase = |(values, ledger): (&Dictionary, &Ledger)| values.erasing(|id| ledger.frequencies()[id as usize] == 0);
-    let features = vocabulary.features.iter().zip(&counts.ledgers).map(erase).collect();
+    let erase = |(values, class_table): (&Dictionary, &ValueClassCounts)| {
+        values.erasing(|id| class_table.frequencies()[id as usize] == 0)
+    };
+    let features = vocabulary
+        .features
+        .iter()
+        .zip(&counts.value_counts)
+        .map(erase)
+        .collect();
     if !counts.classes.contains(&0) {
         return Vocabulary::new(features, vocabulary.classes.clone());
     }
@@ -31,10 +38,10 @@ pub(crate) fn erase_unused(vocabulary: &Vocabulary, counts: &mut Counts, tries: 
         .collect();
     let classes = vocabulary.classes.keeping(&mut new_ids);
     counts.classes.retain(|&count| count > 0);
-    counts.ledgers = counts
-        .ledgers
+    counts.value_counts = counts
+        .value_counts
         .par_iter()
-        .map(|ledger| ledger.with_class_ids(&new_ids))
+        .map(|class_table| class_table.with_class_ids(&new_ids))
         .collect();
     for trie in tries {
         trie.renumber_classes(&new_ids);
@@ -45,8 +52,8 @@ pub(crate) fn erase_unused(vocabulary: &Vocabulary, counts: &mut Counts, tries: 
 impl Model {
     /// This model, with anything erased that it lists but has no instance of.
     pub(crate) fn without_leftovers(self) -> Result<Model, Error> {
-        let has_unused_value = |(values, ledger): (&Dictionary, &Ledger)| {
-            let frequencies = ledger.frequencies();
+        let has_unused_value = |(values, class_table): (&Dictionary, &ValueClassCounts)| {
+            let frequencies = class_table.frequencies();
             frequencies.contains(&0) && values.live_ids().any(|id| frequencies[id as usize] == 0)
         };
         let has_leftovers = self.statistics.class_counts.contains(&0)
@@ -54,7 +61,7 @@ impl Model {
                 .vocabulary
                 .features
                 .iter()
-                .zip(&self.statistics.ledgers)
+                .zip(&self.statistics.value_counts)
                 .any(has_unused_value);
         if has_leftovers && self.options.algorithm.is_complete() {
             self.updated(&Changes::default())

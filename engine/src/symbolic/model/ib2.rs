@@ -4,9 +4,9 @@ use super::Model;
 use super::classify::Scratch;
 use crate::data::instances::Instances;
 use crate::predict::prediction::Details;
-use crate::symbolic::metric::scale::Scale;
+use crate::symbolic::metric::scale::DistanceScale;
 use crate::symbolic::options::Method;
-use crate::symbolic::search::query::Probes;
+use crate::symbolic::search::query::EncodedBatch;
 use crate::symbolic::search::searcher::Request;
 use crate::symbolic::store::segment::Segment;
 use crate::symbolic::store::trie::Trie;
@@ -43,25 +43,25 @@ pub(crate) fn select(model: &Model, instances: &Instances) -> Instances {
         };
         let among_older = scratch
             .searcher
-            .search(&Probes::of_instances(&model, instances, rows.clone()), &request);
+            .search(&EncodedBatch::of_instances(&model, instances, rows.clone()), &request);
         for row in rows {
-            let probes = Probes::of_instances(&model, instances, row..row + 1);
+            let batch = EncodedBatch::of_instances(&model, instances, row..row + 1);
             let among_fresh = scratch.searcher.search(
-                &probes,
+                &batch,
                 &Request {
                     segments: older..model.segments.len(),
                     ..request
                 },
             );
             scratch
-                .evidence
+                .merged
                 .merge([(&among_older, row - first), (&among_fresh, 0)].into_iter());
-            let probe = probes.get(0);
-            let prediction = scratch.ballot.decide(
-                probe,
+            let query = batch.get(0);
+            let prediction = scratch.voter.decide(
+                query,
                 &options,
-                Scale::of(probe),
-                &mut scratch.evidence,
+                DistanceScale::of(query),
+                &mut scratch.merged,
                 Details::default(),
             );
             if prediction.class.0 != instances.classes[row] {
@@ -70,7 +70,7 @@ pub(crate) fn select(model: &Model, instances: &Instances) -> Instances {
                 let newest = Segment::new(
                     Trie::build(&kept, fresh..kept.len(), &order),
                     Method::Walk,
-                    model.outline(),
+                    model.segment_spec(),
                     None,
                 );
                 model.segments.push(newest);

@@ -13,12 +13,12 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::igtree::IgTree;
-use super::metric::cache::Memo;
+use super::metric::cache::DistanceCache;
 use super::options::{Algorithm, Method, Metric, Options};
 use super::statistics::feature::Feature;
 use super::statistics::{FeatureStatistics, Statistics};
-use super::store::segment::{Outline, Segment};
-use super::store::space::Space;
+use super::store::segment::{Segment, SegmentSpec};
+use super::store::space::PointSpace;
 use crate::base::identity::Identity;
 use crate::base::persist::{Damage, Persist, Sink, Source};
 use crate::base::simd::Cpu;
@@ -61,7 +61,7 @@ impl Persist for Model {
         self.segments.len().store(sink);
         for segment in &self.segments {
             // Removed instances must not be left in the file.
-            if segment.trie.worn() > 0 {
+            if segment.trie.removed_tallies() > 0 {
                 self.merged(std::slice::from_ref(segment)).store(sink)
             } else {
                 segment.store(sink)
@@ -88,7 +88,7 @@ impl Persist for Model {
     }
 }
 
-/// Keeps a model on a shelf from gathering in memory as it is copied to its file.
+/// Keeps a model in a spill store from gathering in memory as it is copied to its file.
 struct Releasing<'a, S> {
     sink: &'a mut S,
     release: Option<&'a Release>,
@@ -116,9 +116,9 @@ pub(crate) struct Runtime {
     pub identity: Identity,
     pub method: Method,
     pub cpu: Cpu,
-    /// Set if the model lies on a shelf.
+    /// Set if the model lies in a spill store.
     pub release: Option<Arc<Release>>,
-    memo: Arc<OnceLock<Memo>>,
+    distance_cache: Arc<OnceLock<DistanceCache>>,
 }
 
 /// How a model treats one feature.
@@ -191,7 +191,7 @@ impl Model {
             .flat_map(|values| values.live_ids().map(|id| values.get(id)))
     }
 
-    /// Whether training saw this value of a feature, which is spelled as by [`Schema::spell`].
+    /// Whether training saw this value of a feature, which is spelled as by [`Schema::normalise`].
     pub fn knows(&self, feature: usize, value: &[u8]) -> bool {
         self.vocabulary
             .features
@@ -233,7 +233,7 @@ impl Model {
             Method::Auto | Method::Walk => true,
             Method::Blocks => self.best_scan() == Method::Blocks,
             Method::Table => !self.options.metric.spans_row(),
-            Method::Tiles => Space::suits(self.options.metric, &self.features),
+            Method::Tiles => PointSpace::suits(self.options.metric, &self.features),
         };
         require!(
             possible,
@@ -246,13 +246,13 @@ impl Model {
             model
                 .segments
                 .par_iter_mut()
-                .for_each(|segment| segment.prepare(method, self.outline()));
+                .for_each(|segment| segment.prepare(method, self.segment_spec()));
         }
         Ok(model)
     }
 
-    pub(crate) fn outline(&self) -> Outline<'_> {
-        Outline {
+    pub(crate) fn segment_spec(&self) -> SegmentSpec<'_> {
+        SegmentSpec {
             options: &self.options,
             features: &self.features,
             instances: self.instances(),
@@ -263,7 +263,7 @@ impl Model {
     pub(crate) fn best_scan(&self) -> Method {
         // The tree algorithms search below a node, which the buckets of points know nothing of.
         let whole = matches!(self.options.algorithm, Algorithm::Ib1 | Algorithm::Ib2);
-        if self.options.metric.spans_row() || whole && Space::suits(self.options.metric, &self.features) {
+        if self.options.metric.spans_row() || whole && PointSpace::suits(self.options.metric, &self.features) {
             Method::Tiles
         } else if self.features.iter().all(|feature| feature.metric == Metric::Overlap) {
             Method::Blocks
@@ -273,8 +273,10 @@ impl Model {
     }
 
     #[inline]
-    pub(crate) fn memo(&self) -> &Memo {
-        self.runtime.memo.get_or_init(|| Memo::new(&self.features))
+    pub(crate) fn distance_cache(&self) -> &DistanceCache {
+        self.runtime
+            .distance_cache
+            .get_or_init(|| DistanceCache::new(&self.features))
     }
 
     pub(crate) fn class_score(&self, class: u32, score: f64) -> ClassScore {
@@ -313,9 +315,9 @@ impl Model {
             && (!self.options.algorithm.is_complete()
                 || self
                     .statistics
-                    .ledgers
+                    .value_counts
                     .iter()
-                    .map(|ledger| ledger.frequencies().len())
+                    .map(|class_table| class_table.frequencies().len())
                     .eq(self.vocabulary.features.iter().map(|dictionary| dictionary.len())))
     }
 }

@@ -1,4 +1,4 @@
-//! Training in bounded memory: instances, counts and segments go on a shelf as soon as they are made.
+//! Training in bounded memory: instances, counts and segments go in a spill store as soon as they are made.
 //!
 //! The statistics are taken first, since all segments share one feature order. Each segment then gets the instances of a
 //! run of the first feature's values. Together the segments are one sorted trie in pieces, so a query has its own values
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::Model;
 use crate::Error;
 use crate::base::packed::Packed;
-use crate::base::persist::Shelf;
+use crate::base::persist::SpillStore;
 use crate::data::dataset::Dataset;
 use crate::data::instances::Instances;
 use crate::error::require;
@@ -20,7 +20,7 @@ use crate::symbolic::igtree::IgTree;
 use crate::symbolic::options::{Algorithm, Metric, Options};
 use crate::symbolic::statistics::Counts;
 use crate::symbolic::statistics::contingency::{ByClass, Contingency};
-use crate::symbolic::statistics::value_class_counts::Ledger;
+use crate::symbolic::statistics::value_class_counts::ValueClassCounts;
 use crate::symbolic::store::trie::Trie;
 
 /// The most bytes that building an IGTree takes for a row, that building a trie does, and that either does for a cell.
@@ -29,8 +29,8 @@ const BYTES_PER_TRIE_ROW: usize = 60;
 const BYTES_PER_CELL: usize = 18;
 
 /// The instances that a [`Dataset`] has handed over.
-pub struct Spool<S> {
-    shelf: Arc<S>,
+pub struct SpillTrainer<S> {
+    spill_store: Arc<S>,
     memory: usize,
     /// Rows of the feature values, the class and the count.
     chunks: Vec<Packed>,
@@ -38,11 +38,11 @@ pub struct Spool<S> {
     repeats: bool,
 }
 
-impl<S: Shelf> Spool<S> {
-    /// A spool that keeps training within about this many bytes, apart from the dictionaries and two features' counts.
-    pub fn new(shelf: S, memory: usize) -> Spool<S> {
-        Spool {
-            shelf: Arc::new(shelf),
+impl<S: SpillStore> SpillTrainer<S> {
+    /// A trainer that keeps training within about this many bytes, apart from the dictionaries and two features' counts.
+    pub fn new(spill_store: S, memory: usize) -> SpillTrainer<S> {
+        SpillTrainer {
+            spill_store: Arc::new(spill_store),
             memory,
             chunks: Vec::new(),
             repeats: false,
@@ -93,12 +93,12 @@ impl<S: Shelf> Spool<S> {
             .map(Vec::as_slice)
             .collect();
         self.chunks
-            .push(self.shelf.put(Packed::new(instances.len(), &columns))?);
+            .push(self.spill_store.put(Packed::new(instances.len(), &columns))?);
         Ok(())
     }
 
     /// Learns from what was handed over and what the data set still holds. The model answers as [`Model::train`]'s
-    /// would, and lies on the shelf. IB2 needs all instances in memory.
+    /// would, and lies in the spill store. IB2 needs all instances in memory.
     pub fn train(mut self, mut dataset: Dataset, options: &Options) -> Result<Model, Error> {
         if self.is_empty() {
             return Model::train(dataset, options);
@@ -119,28 +119,28 @@ impl<S: Shelf> Spool<S> {
         self.each_chunk(|chunk| {
             (0..chunk.len()).for_each(|row| classes[chunk.get(row, width) as usize] += chunk.get(row, width + 1) + 1)
         });
-        let ledger = |&column: &usize| match options.metric_of(column) {
-            Metric::Ignore => Ok(Ledger::default()),
-            _ => self.shelf.put(Ledger::new(&self.count(
+        let class_table = |&column: &usize| match options.metric_of(column) {
+            Metric::Ignore => Ok(ValueClassCounts::default()),
+            _ => self.spill_store.put(ValueClassCounts::new(&self.count(
                 column,
                 vocabulary.features[column].len(),
                 classes.len(),
             ))),
         };
-        let ledgers = self.in_turns(&Vec::from_iter(0..width), self.memory / 2, ledger)?;
-        let counts = Counts { classes, ledgers };
-        let shelve = |feature| self.shelf.put(feature);
-        let mut model = Model::of_counts(schema, Arc::new(vocabulary), counts, options.clone(), Some(&shelve))?;
+        let value_counts = self.in_turns(&Vec::from_iter(0..width), self.memory / 2, class_table)?;
+        let counts = Counts { classes, value_counts };
+        let spill = |feature| self.spill_store.put(feature);
+        let mut model = Model::of_counts(schema, Arc::new(vocabulary), counts, options.clone(), Some(&spill))?;
         self.fill(&mut model)?;
-        let shelf = Arc::clone(&self.shelf);
-        model.runtime.release = Some(Arc::new(move || shelf.release()));
+        let spill_store = Arc::clone(&self.spill_store);
+        model.runtime.release = Some(Arc::new(move || spill_store.release()));
         Ok(model)
     }
 
     fn each_chunk(&self, mut visit: impl FnMut(&Packed)) {
         for chunk in &self.chunks {
             visit(chunk);
-            self.shelf.release();
+            self.spill_store.release();
         }
     }
 
@@ -170,7 +170,7 @@ impl<S: Shelf> Spool<S> {
     fn fill(&self, model: &mut Model) -> Result<(), Error> {
         let order = model.order();
         let most = self.rows_at_once(model.width());
-        let frequencies = model.statistics.ledgers[order[0]].frequencies();
+        let frequencies = model.statistics.value_counts[order[0]].frequencies();
         let cells = BYTES_PER_CELL * model.width();
         let trie = |piece: &Piece| {
             let mut turns = (0..piece.of).cycle();
@@ -191,10 +191,10 @@ impl<S: Shelf> Spool<S> {
                 .map(|(values, _)| Piece { values, turn: 0, of: 1 })
                 .collect();
             let trees = self.in_turns(&pieces, largest, |piece| {
-                self.shelf.put(IgTree::build(model, &trie(piece)))
+                self.spill_store.put(IgTree::build(model, &trie(piece)))
             })?;
-            model.tree = Some(IgTree::join(&trees, &*self.shelf)?);
-            model.statistics.ledgers.clear();
+            model.tree = Some(IgTree::join(&trees, &*self.spill_store)?);
+            model.statistics.value_counts.clear();
         } else {
             let most = most.min(model.instances().div_ceil(model.options.segments));
             let divide = |(values, size): (Range<u32>, usize)| {
@@ -205,7 +205,7 @@ impl<S: Shelf> Spool<S> {
                 })
             };
             let pieces: Vec<_> = runs(frequencies, most).into_iter().flat_map(divide).collect();
-            let segment = |piece: &Piece| self.shelf.put(model.refit(trie(piece), None));
+            let segment = |piece: &Piece| self.spill_store.put(model.refit(trie(piece), None));
             model.segments = self.in_turns(&pieces, most * (BYTES_PER_TRIE_ROW + cells), segment)?;
             // Rows that count many times can leave a piece without any.
             model.segments.retain(|segment| segment.trie.len() > 0);

@@ -13,8 +13,8 @@ use crate::data::vocabulary::Vocabulary;
 use crate::error::require;
 use crate::symbolic::igtree::IgTree;
 use crate::symbolic::options::{Algorithm, Metric, Options};
-use crate::symbolic::statistics::value_class_counts::Ledger;
-use crate::symbolic::statistics::{Counts, Shelve, measure};
+use crate::symbolic::statistics::value_class_counts::ValueClassCounts;
+use crate::symbolic::statistics::{Counts, Spill, analyse};
 use crate::symbolic::store::segment::Segment;
 use crate::symbolic::store::trie::Trie;
 use crate::{Error, Part};
@@ -76,7 +76,7 @@ impl Model {
         }
         let counts = Counts {
             classes: self.statistics.class_counts.to_vec(),
-            ledgers: self.statistics.ledgers.clone(),
+            value_counts: self.statistics.value_counts.clone(),
         };
         let mut model = Model::of_counts(
             self.schema.clone(),
@@ -118,7 +118,7 @@ impl Model {
         mut vocabulary: Arc<Vocabulary>,
         counts: Counts,
         mut options: Options,
-        shelve: Option<Shelve<'_>>,
+        spill: Option<Spill<'_>>,
     ) -> Result<Model, Error> {
         let width = vocabulary.features.len();
         let names = schema.feature_names.len();
@@ -126,14 +126,14 @@ impl Model {
             [0, width].contains(&names),
             "{names} names are given for {width} features"
         );
-        let (mut statistics, mut features) = measure(&vocabulary, counts.clone(), &options, shelve)?;
+        let (mut statistics, mut features) = analyse(&vocabulary, counts.clone(), &options, spill)?;
         // A limit that cuts nothing is forgotten, so that it does not stand in the way of other options later.
         options.feature_limit.take_if(|limit| *limit > features.len());
         if let Some(limit) = options.feature_limit.filter(|&limit| limit < features.len()) {
             options
                 .feature_metrics
                 .extend(features[limit..].iter().map(|feature| (feature.column, Metric::Ignore)));
-            (statistics, features) = measure(&vocabulary, counts, &options, shelve)?;
+            (statistics, features) = analyse(&vocabulary, counts, &options, spill)?;
         }
         // An ignored column often holds names or other things that should not travel with the model.
         if features.len() < width {
@@ -141,7 +141,7 @@ impl Model {
                 Arc::new(vocabulary.keeping(&features.iter().map(|feature| feature.column).collect::<Vec<_>>()));
             (0..width)
                 .filter(|&column| options.metric_of(column) == Metric::Ignore)
-                .for_each(|column| statistics.ledgers[column] = Ledger::default());
+                .for_each(|column| statistics.value_counts[column] = ValueClassCounts::default());
         }
         Ok(Model {
             options,
@@ -166,7 +166,7 @@ impl Model {
             _ => self.segments = self.build_segments(instances),
         }
         if !self.options.algorithm.is_complete() {
-            self.statistics.ledgers.clear();
+            self.statistics.value_counts.clear();
         }
         self
     }
@@ -185,7 +185,7 @@ impl Model {
 
     /// A segment for this model's metrics, which takes over what it can from an `old` one over the same leaves.
     pub(crate) fn refit(&self, trie: Trie, old: Option<Segment>) -> Segment {
-        Segment::new(trie, self.best_scan(), self.outline(), old)
+        Segment::new(trie, self.best_scan(), self.segment_spec(), old)
     }
 
     /// One segment with the instances of these.

@@ -12,7 +12,7 @@ use crate::data::dataset::{Dataset, Examples};
 use crate::data::instances::Instances;
 use crate::error::require;
 use crate::symbolic::options::{Algorithm, Options};
-use crate::symbolic::statistics::{Counts, measure};
+use crate::symbolic::statistics::{Counts, analyse};
 use crate::symbolic::store::trie::Trie;
 
 /// A new segment is merged into the one before unless that is this many times larger, so there are only a few.
@@ -20,7 +20,7 @@ const SIZE_RATIO: usize = 8;
 /// No merge makes a segment of more cells than this, which bounds the time and memory of one update.
 const MERGED_CELLS: usize = 1 << 25;
 /// A segment is rebuilt once one in this many of its leaves has lost an instance.
-const WORN_SHARE: usize = 8;
+const REMOVED_SHARE: usize = 8;
 
 /// Instances to add to a model, and instances to take out of it. Their values are matched as those of queries are.
 #[derive(Clone, Debug, Default)]
@@ -64,7 +64,7 @@ impl Model {
         model.vocabulary = Arc::new(erase_unused(&model.vocabulary, &mut counts, &mut tries));
         let options = self.options_in_own_order();
         (model.statistics, model.features) =
-            measure(&model.vocabulary, counts, &options, None).map_err(|error| match error {
+            analyse(&model.vocabulary, counts, &options, None).map_err(|error| match error {
                 Error::NotANumber { feature, row, value } => Error::NotANumber {
                     feature,
                     row: row.saturating_sub(first_row),
@@ -173,13 +173,12 @@ impl Model {
             let count = &mut classes[instances.classes[row] as usize];
             *count = (i64::from(*count) + change) as u32;
         }
-        let ledger = |(column, ledger): (usize, &crate::symbolic::statistics::value_class_counts::Ledger)| match new
-            .vocabulary
-            .features[column]
-            .len()
-        {
-            0 => ledger.clone(),
-            values => ledger.changed(
+        let class_table = |(column, class_table): (
+            usize,
+            &crate::symbolic::statistics::value_class_counts::ValueClassCounts,
+        )| match new.vocabulary.features[column].len() {
+            0 => class_table.clone(),
+            values => class_table.changed(
                 rows()
                     .map(|(instances, row, change)| (instances.columns[column][row], instances.classes[row], change))
                     .collect(),
@@ -188,11 +187,17 @@ impl Model {
         };
         Counts {
             classes,
-            ledgers: self.statistics.ledgers.par_iter().enumerate().map(ledger).collect(),
+            value_counts: self
+                .statistics
+                .value_counts
+                .par_iter()
+                .enumerate()
+                .map(class_table)
+                .collect(),
         }
     }
 
-    /// Keeps many updates from slowing the search: worn segments are rebuilt, and small ones merged.
+    /// Keeps many updates from slowing the search: segments with many removals are rebuilt, and small ones merged.
     fn compact(&mut self) {
         let mut segments = std::mem::take(&mut self.segments);
         segments.retain(|segment| !segment.trie.is_emptied(0..segment.trie.len()));
@@ -212,7 +217,7 @@ impl Model {
         }
         for segment in segments
             .iter_mut()
-            .filter(|segment| segment.trie.worn() * WORN_SHARE > segment.trie.len())
+            .filter(|segment| segment.trie.removed_tallies() * REMOVED_SHARE > segment.trie.len())
         {
             *segment = self.merged(std::slice::from_ref(segment));
         }

@@ -10,6 +10,8 @@ pub(crate) use check::check_k;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
+pub use crate::predict::decay::Decay;
+
 /// How instances are stored and searched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -110,25 +112,6 @@ impl Weighting {
             _ => 1.0,
         }
     }
-}
-
-/// How a neighbour's vote falls with its distance.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Decay {
-    /// Every neighbour votes 1.
-    #[default]
-    None,
-    /// 1 / distance.
-    Inverse,
-    /// From 1 at the nearest distance to 0 at the k-th.
-    Linear,
-    /// exp(−alpha · distance^beta).
-    Exponential {
-        /// The rate of the fall.
-        alpha: f64,
-        /// The power of the distance.
-        beta: f64,
-    },
 }
 
 /// The order of the trie's levels, which is also the order in which distances are summed. Larger keys come first.

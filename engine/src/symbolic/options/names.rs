@@ -1,41 +1,7 @@
 //! Reading and writing the options whose names carry numbers or other options.
 
-use super::{Decay, FeatureOrder, Weighting};
+use super::{FeatureOrder, Weighting};
 use crate::Error;
-
-impl std::str::FromStr for Decay {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Decay, Error> {
-        let lower = text.to_ascii_lowercase();
-        let mut pieces = lower.split(':');
-        let name = pieces.next().unwrap_or_default();
-        let numbers: Option<Vec<f64>> = pieces.map(|number| number.parse().ok()).collect();
-        match (name, numbers.as_deref()) {
-            ("none", Some([])) => Ok(Decay::None),
-            ("inverse", Some([])) => Ok(Decay::Inverse),
-            ("linear", Some([])) => Ok(Decay::Linear),
-            ("exponential", Some([])) => Ok(Decay::Exponential { alpha: 1.0, beta: 1.0 }),
-            ("exponential", Some(&[alpha])) => Ok(Decay::Exponential { alpha, beta: 1.0 }),
-            ("exponential", Some(&[alpha, beta])) => Ok(Decay::Exponential { alpha, beta }),
-            _ => Err(Error::Options(format!(
-                "{text:?} is no decay; use none, inverse, linear or exponential[:ALPHA[:BETA]]"
-            ))),
-        }
-    }
-}
-
-impl std::fmt::Display for Decay {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Decay::None => formatter.write_str("none"),
-            Decay::Inverse => formatter.write_str("inverse"),
-            Decay::Linear => formatter.write_str("linear"),
-            Decay::Exponential { alpha, beta: 1.0 } => write!(formatter, "exponential:{alpha}"),
-            Decay::Exponential { alpha, beta } => write!(formatter, "exponential:{alpha}:{beta}"),
-        }
-    }
-}
 
 impl std::str::FromStr for FeatureOrder {
     type Err = Error;

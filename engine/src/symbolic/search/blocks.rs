@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 
 use super::Scope;
 use super::nearest::Nearest;
-use super::query::Probe;
+use super::query::EncodedQuery;
 use crate::base::simd::bytes::{ByteLine, RowSums, Term, at_most, between, block_bounds, least, matches, row_bounds};
 use crate::base::simd::set_bits;
 use crate::data::dictionary::UNSEEN;
@@ -23,10 +23,10 @@ const LIMIT_IN_UNITS: f64 = 250.0;
 const ORDERED_ROUNDS: usize = 2;
 
 /// Searches a scope that is too small for bounds to save anything.
-pub(crate) fn measure_all(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
-    let trie = &probe.model.segments[scope.segment].trie;
+pub(crate) fn measure_all(query: EncodedQuery<'_>, scope: &Scope, nearest: &mut Nearest) {
+    let trie = &query.model.segments[scope.segment].trie;
     for leaf in scope.leaves.clone() {
-        nearest.offer(overlap_distance(&probe, trie, leaf), scope.segment, trie, leaf);
+        nearest.offer(overlap_distance(&query, trie, leaf), scope.segment, trie, leaf);
     }
 }
 
@@ -37,17 +37,17 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
-    pub fn search(&mut self, probe: Probe<'_>, blocks: &Blocks, scope: &Scope, nearest: &mut Nearest) {
-        let trie = &probe.model.segments[scope.segment].trie;
+    pub fn search(&mut self, query: EncodedQuery<'_>, blocks: &Blocks, scope: &Scope, nearest: &mut Nearest) {
+        let trie = &query.model.segments[scope.segment].trie;
         let mut unseen = 0.0;
         let mut seen = 0.0;
         self.terms.clear();
-        for (level, &value) in probe.values.iter().enumerate().skip(scope.node.depth) {
+        for (level, &value) in query.values.iter().enumerate().skip(scope.node.depth) {
             // A tree algorithm searches above `first_level` only if no segment has the value there.
             if value == UNSEEN || level < blocks.first_level {
-                unseen += probe.weight(level);
+                unseen += query.weight(level);
             } else {
-                seen += probe.weight(level);
+                seen += query.weight(level);
                 let line = level - blocks.first_level;
                 let presence = blocks.presence_of(line, value, trie);
                 self.terms.push(Term {
@@ -59,7 +59,7 @@ impl Scanner {
             }
         }
         let mut scan = Scan {
-            probe,
+            query,
             trie,
             codes: &blocks.codes,
             first_level: blocks.first_level,
@@ -72,13 +72,13 @@ impl Scanner {
             limit: 0,
             distances: [0.0; BLOCK],
         };
-        dispatch!(probe.model.runtime.cpu.0, simd => run(simd, &mut scan, &blocks.presence, &mut self.bounds));
+        dispatch!(query.model.runtime.cpu.0, simd => run(simd, &mut scan, &blocks.presence, &mut self.bounds));
     }
 }
 
 /// One query's scan of one scope. Bounds are in units of 1 / `scale`, and leave out the weight of unseen values.
 struct Scan<'a> {
-    probe: Probe<'a>,
+    query: EncodedQuery<'a>,
     trie: &'a Trie,
     codes: &'a [ByteLine],
     first_level: usize,
@@ -138,7 +138,7 @@ impl Scan<'_> {
         self.scale = LIMIT_IN_UNITS / self.room().min(self.seen).max(1e-100);
         for term in self.terms.iter_mut() {
             term.cost =
-                u32::from((self.probe.weight(self.first_level + term.line as usize) * self.scale) as u8) * 0x0101_0101;
+                u32::from((self.query.weight(self.first_level + term.line as usize) * self.scale) as u8) * 0x0101_0101;
         }
         self.limit = (self.room() * self.scale) as u8;
     }
@@ -146,7 +146,7 @@ impl Scan<'_> {
     /// Measures the leaves of a block that the limit allows.
     #[inline(always)]
     fn open<S: Simd>(&mut self, simd: S, block: usize) {
-        let width = self.probe.values.len() - self.first_level;
+        let width = self.query.values.len() - self.first_level;
         let first = block * BLOCK;
         let codes = &self.codes[block * width..][..width];
         let bounds: u8x64<S> = row_bounds(simd, self.terms, codes);
@@ -183,7 +183,7 @@ impl Scan<'_> {
     fn measure_together<S: Simd>(&mut self, simd: S, codes: &[ByteLine], first: usize, mut leaves: u64) {
         let mut sums = RowSums::of(simd, leaves);
         let mut terms = self.terms.iter().peekable();
-        for (level, &value) in self.probe.values.iter().enumerate().skip(self.scope.node.depth) {
+        for (level, &value) in self.query.values.iter().enumerate().skip(self.scope.node.depth) {
             let term = terms.next_if(|term| self.first_level + term.line as usize == level);
             let mut same = if let Some(term) = term {
                 matches(simd, term, codes).to_bitmask()
@@ -191,11 +191,11 @@ impl Scan<'_> {
                 0
             };
             // Beyond 256 values, equal low bytes do not prove a match.
-            if self.probe.model.features[level].values > 256 {
+            if self.query.model.features[level].values > 256 {
                 let stored = self.trie.leaves.column(level);
                 set_bits(same & leaves).for_each(|bit| same ^= u64::from(stored(first + bit) != value) << bit);
             }
-            sums.add(simd, self.probe.weight(level), !same);
+            sums.add(simd, self.query.weight(level), !same);
         }
         while leaves != 0 {
             let distance = sums.least();
@@ -214,7 +214,7 @@ impl Scan<'_> {
     #[inline(always)]
     fn measure_each(&mut self, first: usize, leaves: u64) {
         for bit in set_bits(leaves) {
-            self.distances[bit] = overlap_distance(&self.probe, self.trie, first + bit);
+            self.distances[bit] = overlap_distance(&self.query, self.trie, first + bit);
         }
         for bit in set_bits(leaves) {
             self.nearest

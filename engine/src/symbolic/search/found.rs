@@ -39,7 +39,7 @@ pub struct Found {
 
 /// One query's findings in all parts together.
 #[derive(Default)]
-pub(crate) struct Evidence {
+pub(crate) struct MergedFinding {
     pub depth: usize,
     pub identical: Vec<Hit>,
     /// Nearest first.
@@ -47,21 +47,21 @@ pub(crate) struct Evidence {
     pub members: Vec<Hit>,
 }
 
-impl Evidence {
+impl MergedFinding {
     /// Merges the parts, each given with the query's place in it.
     /// Their order makes no difference, since only counts at equal distances change places.
     pub fn merge<'a>(&mut self, parts: impl ExactSizeIterator<Item = (&'a Found, usize)> + Clone) {
         let several = parts.len() > 1;
         self.depth = parts
             .clone()
-            .map(|(part, query)| part.findings[query].depth)
+            .map(|(part, query_index)| part.findings[query_index].depth)
             .max()
             .unwrap_or(0);
         self.identical.clear();
         self.tallies.clear();
         self.members.clear();
-        for (part, query) in parts {
-            let finding = &part.findings[query];
+        for (part, query_index) in parts {
+            let finding = &part.findings[query_index];
             self.identical.extend_from_slice(&part.hits[finding.identical.clone()]);
             if finding.depth == self.depth {
                 self.tallies.extend_from_slice(&part.tallies[finding.tallies.clone()]);

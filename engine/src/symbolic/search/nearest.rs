@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::query::Probe;
-use crate::base::class_sums::Counter;
+use super::query::EncodedQuery;
+use crate::base::class_sums::ClassSums;
 use crate::base::simd::set_bits;
-use crate::symbolic::metric::scale::Scale;
+use crate::symbolic::metric::scale::DistanceScale;
 use crate::symbolic::model::Model;
 use crate::symbolic::store::trie::{LeafClass, Trie};
 
@@ -33,11 +33,11 @@ impl Hit {
 
     /// The instances here, less the query itself if it is held out.
     #[inline(always)]
-    pub fn classes<'a>(self, probe: Probe<'a>) -> impl Iterator<Item = LeafClass> + use<'a> {
-        let all = probe.model.segments[self.segment as usize]
+    pub fn classes<'a>(self, query: EncodedQuery<'a>) -> impl Iterator<Item = LeafClass> + use<'a> {
+        let all = query.model.segments[self.segment as usize]
             .trie
             .classes(self.leaf as usize..self.leaf as usize + 1);
-        let absent = probe
+        let absent = query
             .held_out
             .filter(|held| held.leaf == self.leaf as usize)
             .map(|held| held.class);
@@ -66,18 +66,18 @@ impl Ties {
 
     /// Adds up the [`Hit::classes`] of all hits.
     #[inline]
-    pub fn count(self, probe: Probe<'_>, counter: &mut Counter<u32>) {
-        let trie = &probe.model.segments[self.first.segment as usize].trie;
+    pub fn count(self, query: EncodedQuery<'_>, counter: &mut ClassSums<u32>) {
+        let trie = &query.model.segments[self.first.segment as usize].trie;
         let first = self.first.leaf as usize;
         if trie.is_plain()
-            && probe
+            && query
                 .held_out
                 .is_none_or(|held| !(first..first + 64).contains(&held.leaf))
         {
             trie.count_classes(set_bits(self.leaves).map(|bit| first + bit), counter);
         } else {
             self.hits()
-                .flat_map(|hit| hit.classes(probe))
+                .flat_map(|hit| hit.classes(query))
                 .for_each(|stored| counter.add(stored.class, stored.count));
         }
     }
@@ -111,7 +111,7 @@ impl Rules {
 #[derive(Default)]
 pub(crate) struct Nearest {
     rules: Rules,
-    scale: Scale,
+    scale: DistanceScale,
     /// Whether two of the distances may share a slot.
     crowded: bool,
     /// The distinct distances up to the limit, rising.
@@ -129,13 +129,13 @@ pub(crate) struct Nearest {
 }
 
 impl Nearest {
-    pub fn reset(&mut self, rules: Rules, probe: Probe<'_>) {
+    pub fn reset(&mut self, rules: Rules, query: EncodedQuery<'_>) {
         self.distances.clear();
         self.hits.clear();
         self.rules = rules;
-        self.emptied = probe.emptied_leaf();
+        self.emptied = query.emptied_leaf();
         self.crowded = false;
-        self.scale = Scale::of(probe);
+        self.scale = DistanceScale::of(query);
         self.limit = f64::INFINITY;
         self.ceiling = f64::INFINITY;
         self.sweep_at = 1024;

@@ -18,7 +18,7 @@ use crate::{Error, Rows};
 const ROWS_AT_ONCE: usize = 128;
 
 /// A batch of queries.
-pub(crate) struct Probes<'a> {
+pub(crate) struct EncodedBatch<'a> {
     pub model: &'a Model,
     /// The text of the queries, and the row of each within it. Only unseen values are read there.
     text: Option<&'a Rows>,
@@ -36,8 +36,8 @@ pub(crate) struct Probes<'a> {
 /// The long values of the queries that are being searched, by row and level.
 type LongTexts = RefCell<FxHashMap<(usize, usize), LongText>>;
 
-impl<'a> Probes<'a> {
-    pub fn new(model: &'a Model, text: &'a Rows) -> Result<Probes<'a>, Error> {
+impl<'a> EncodedBatch<'a> {
+    pub fn new(model: &'a Model, text: &'a Rows) -> Result<EncodedBatch<'a>, Error> {
         let width = model.features.len();
         let mut values = vec![UNSEEN; text.len() * width];
         let numeric = model.features.iter().any(|feature| feature.metric.is_numeric());
@@ -79,7 +79,7 @@ impl<'a> Probes<'a> {
             }
         }
         let rows = (0..text.len()).collect();
-        Ok(Probes {
+        Ok(EncodedBatch {
             model,
             text: Some(text),
             rows,
@@ -95,7 +95,7 @@ impl<'a> Probes<'a> {
         model: &'a Model,
         instances: &Instances,
         rows: impl ExactSizeIterator<Item = usize>,
-    ) -> Probes<'a> {
+    ) -> EncodedBatch<'a> {
         let len = rows.len();
         let values: Vec<u32> = rows
             .flat_map(|row| {
@@ -111,7 +111,7 @@ impl<'a> Probes<'a> {
             numbers.extend(values.iter().zip(model.features.iter().cycle()).map(number));
         }
         let rows = (0..len).collect();
-        Probes {
+        EncodedBatch {
             model,
             text: None,
             rows,
@@ -122,25 +122,25 @@ impl<'a> Probes<'a> {
         }
     }
 
-    pub fn holding_out(self, held_out: &'a [HeldOut]) -> Probes<'a> {
-        Probes { held_out, ..self }
+    pub fn holding_out(self, held_out: &'a [HeldOut]) -> EncodedBatch<'a> {
+        EncodedBatch { held_out, ..self }
     }
 
     /// Some of these queries.
-    pub fn select(&self, queries: &[usize]) -> Probes<'a> {
-        Probes {
+    pub fn select(&self, queries: &[usize]) -> EncodedBatch<'a> {
+        EncodedBatch {
             model: self.model,
             text: self.text,
             held_out: self.held_out,
-            rows: queries.iter().map(|&query| self.rows[query]).collect(),
+            rows: queries.iter().map(|&query_index| self.rows[query_index]).collect(),
             values: queries
                 .iter()
-                .flat_map(|&query| self.get(query).values)
+                .flat_map(|&query_index| self.get(query_index).values)
                 .copied()
                 .collect(),
             numbers: queries
                 .iter()
-                .flat_map(|&query| self.get(query).numbers)
+                .flat_map(|&query_index| self.get(query_index).numbers)
                 .copied()
                 .collect(),
             long_texts: LongTexts::default(),
@@ -152,24 +152,24 @@ impl<'a> Probes<'a> {
     }
 
     #[inline]
-    pub fn get(&self, query: usize) -> Probe<'_> {
+    pub fn get(&self, query_index: usize) -> EncodedQuery<'_> {
         let width = self.model.features.len();
-        let cells = query * width..(query + 1) * width;
-        Probe {
+        let cells = query_index * width..(query_index + 1) * width;
+        EncodedQuery {
             model: self.model,
             values: &self.values[cells.clone()],
             numbers: self.numbers.get(cells).unwrap_or_default(),
             text: self.text,
-            row: self.rows[query],
+            row: self.rows[query_index],
             long_texts: &self.long_texts,
-            held_out: self.held_out.get(self.rows[query]),
+            held_out: self.held_out.get(self.rows[query_index]),
         }
     }
 }
 
 /// One query.
 #[derive(Clone, Copy)]
-pub(crate) struct Probe<'a> {
+pub(crate) struct EncodedQuery<'a> {
     pub model: &'a Model,
     pub values: &'a [u32],
     pub numbers: &'a [f64],
@@ -179,7 +179,7 @@ pub(crate) struct Probe<'a> {
     long_texts: &'a LongTexts,
 }
 
-impl<'a> Probe<'a> {
+impl<'a> EncodedQuery<'a> {
     #[inline]
     pub fn weight(&self, level: usize) -> f64 {
         self.held_out
@@ -239,7 +239,7 @@ impl<'a> Probe<'a> {
     }
 
     /// The edit or Dice distance from the query's value to a stored one.
-    pub fn spelling_distance(&self, level: usize, value: u32) -> f64 {
+    pub fn string_distance(&self, level: usize, value: u32) -> f64 {
         let feature = &self.model.features[level];
         let dictionary = &self.model.vocabulary.features[feature.column];
         let own = self.text(level);
@@ -256,7 +256,7 @@ impl<'a> Probe<'a> {
         }
     }
 
-    /// Lets go of what [`Probe::spelling_distance`] prepared, once the query has been searched.
+    /// Lets go of what [`EncodedQuery::spelling_distance`] prepared, once the query has been searched.
     #[inline]
     pub fn release(&self) {
         let mut long_texts = self.long_texts.borrow_mut();
@@ -267,7 +267,7 @@ impl<'a> Probe<'a> {
 
     /// The query as a search below `depth` sees it.
     pub fn likeness(self, depth: usize) -> Likeness<'a> {
-        Likeness { probe: self, depth }
+        Likeness { query: self, depth }
     }
 
     /// The sum of the weights from `level` on: the distance at which a node of that depth answers.
@@ -284,7 +284,7 @@ impl<'a> Probe<'a> {
 /// Equal for queries that find the same class counts at the same distances, such as two rows of unseen words.
 #[derive(Clone, Copy)]
 pub(crate) struct Likeness<'a> {
-    probe: Probe<'a>,
+    query: EncodedQuery<'a>,
     /// The levels above this one choose the node that is searched.
     depth: usize,
 }
@@ -302,22 +302,22 @@ enum Trait<'a> {
 
 impl<'a> Likeness<'a> {
     fn traits(self) -> impl Iterator<Item = (Trait<'a>, u64)> {
-        let probe = self.probe;
-        let is_searched = !probe.model.options.stops_at(self.depth, probe.values.len());
-        let levels = probe.model.features.iter().zip(probe.values).enumerate();
+        let query = self.query;
+        let is_searched = !query.model.options.stops_at(self.depth, query.values.len());
+        let levels = query.model.features.iter().zip(query.values).enumerate();
         levels
             .take(if is_searched { usize::MAX } else { self.depth })
             .map(move |(level, (feature, &value))| {
-                let weight = probe.weight(level);
+                let weight = query.weight(level);
                 let own = match feature.metric {
                     _ if level < self.depth => Trait::Id(value),
                     metric if weight == 0.0 && !metric.spans_row() => Trait::Alien,
-                    Metric::Edit | Metric::Dice => Trait::Spelling(probe.text(level)),
-                    metric if metric.compares_classes() && probe.profile(level) != NO_PROFILE => {
-                        Trait::Profile(probe.profile(level))
+                    Metric::Edit | Metric::Dice => Trait::Spelling(query.text(level)),
+                    metric if metric.compares_classes() && query.profile(level) != NO_PROFILE => {
+                        Trait::Profile(query.profile(level))
                     }
-                    _ if probe.is_stored(level) => Trait::Id(value),
-                    metric if metric.is_numeric() => Trait::Number(probe.numbers[level].to_bits()),
+                    _ if query.is_stored(level) => Trait::Id(value),
+                    metric if metric.is_numeric() => Trait::Number(query.numbers[level].to_bits()),
                     _ => Trait::Alien,
                 };
                 (own, weight.to_bits())
@@ -325,7 +325,7 @@ impl<'a> Likeness<'a> {
     }
 
     fn context(self) -> (usize, Option<u32>) {
-        (self.depth, self.probe.held_out.map(|held| held.class))
+        (self.depth, self.query.held_out.map(|held| held.class))
     }
 }
 

@@ -3,7 +3,7 @@
 //! So the search passes over them. If their distance turns out to count, their classes are those of the whole node less
 //! those that were found nearer, which costs a pass over the classes rather than over the leaves.
 
-use super::query::Probe;
+use super::query::EncodedQuery;
 use crate::symbolic::options::Metric;
 use crate::symbolic::statistics::profiles::NO_PROFILE;
 
@@ -21,23 +21,23 @@ pub(crate) struct Remainder {
 impl Remainder {
     /// None unless each value of the query, from `depth` on, is either equal to a stored one or at 1 from it.
     #[inline]
-    pub fn of(probe: Probe<'_>, depth: usize) -> Option<Remainder> {
+    pub fn of(query: EncodedQuery<'_>, depth: usize) -> Option<Remainder> {
         let mut distance = 0.0;
         let mut least_saving = f64::INFINITY;
-        for (level, feature) in probe.model.features.iter().enumerate().skip(depth) {
-            let weight = probe.weight(level);
+        for (level, feature) in query.model.features.iter().enumerate().skip(depth) {
+            let weight = query.weight(level);
             let is_all_or_nothing = match feature.metric {
                 Metric::Overlap => true,
                 metric if metric.spans_row() => false,
                 _ if weight == 0.0 => true,
-                Metric::Numeric => probe.numbers[level].is_nan(),
-                metric => metric.compares_classes() && probe.profile(level) == NO_PROFILE,
+                Metric::Numeric => query.numbers[level].is_nan(),
+                metric => metric.compares_classes() && query.profile(level) == NO_PROFILE,
             };
             if !is_all_or_nothing {
                 return None;
             }
             distance += weight;
-            if weight > 0.0 && probe.is_stored(level) {
+            if weight > 0.0 && query.is_stored(level) {
                 least_saving = least_saving.min(weight);
             }
         }

@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 
 use super::found::{Finding, Found, Tally};
 use super::nearest::{Hit, Nearest, Rules};
-use super::query::{Likeness, Probe, Probes};
+use super::query::{EncodedBatch, EncodedQuery, Likeness};
 use super::remainder::Remainder;
-use super::shared_bounds::Board;
+use super::shared_bounds::SharedBounds;
 use super::table::costs;
 use super::{Scope, blocks, table, tiles, walk};
 use crate::Part;
-use crate::base::class_sums::Counter;
+use crate::base::class_sums::ClassSums;
 use crate::base::identity::Identity;
 use crate::base::simd::lanes::LANES;
 use crate::symbolic::answer::neighbours::first_vectors;
@@ -36,7 +36,7 @@ const MANY_MEASURED: u64 = 2048;
 /// Once a search has found this many tallies, 16 MiB of them, it postpones its other queries.
 const MOST_TALLIES: usize = 1 << 20;
 
-/// A batch this large will reach most pages of the memo.
+/// A batch this large will reach most pages of the distance cache.
 const MANY_QUERIES: usize = 1024;
 
 type ClassCounts = Vec<(u32, u32)>;
@@ -45,7 +45,7 @@ pub(crate) struct Request<'a> {
     /// The segments to search, and the part of them.
     pub segments: Range<usize>,
     pub part: Part,
-    pub board: Option<&'a Board>,
+    pub shared_bounds: Option<&'a SharedBounds>,
     /// How many distances to find.
     pub slots: usize,
     /// How many vectors to list at each, if any.
@@ -61,7 +61,7 @@ impl<'a> Request<'a> {
         Request {
             segments,
             part: Part::WHOLE,
-            board: None,
+            shared_bounds: None,
             slots,
             neighbours: None,
             options,
@@ -77,7 +77,7 @@ impl<'a> Request<'a> {
 
 /// A query that must be searched.
 struct Job {
-    query: usize,
+    query_index: usize,
     scopes: Range<usize>,
     remainder: Option<Remainder>,
 }
@@ -93,9 +93,9 @@ struct Repeats<'a> {
 impl<'a> Repeats<'a> {
     /// Notes the query if it repeats another, and returns whether it does.
     #[inline]
-    fn recognises(&mut self, likeness: Likeness<'a>, query: usize) -> bool {
+    fn recognises(&mut self, likeness: Likeness<'a>, query_index: usize) -> bool {
         let first = self.firsts.get(&likeness);
-        self.pairs.extend(first.map(|&first| (query, first)));
+        self.pairs.extend(first.map(|&first| (query_index, first)));
         first.is_some()
     }
 
@@ -119,25 +119,25 @@ pub(crate) struct Searcher {
     scopes: Vec<Scope>,
     blocks: blocks::Scanner,
     table: table::Scanner,
-    counter: Counter<u32>,
-    differences: Counter<i64>,
+    counter: ClassSums<u32>,
+    differences: ClassSums<i64>,
     node_counts: FxHashMap<(Identity, Range<usize>), ClassCounts>,
 }
 
 impl Searcher {
-    pub fn search(&mut self, probes: &Probes<'_>, request: &Request<'_>) -> Found {
-        self.adopt(probes.model, request.slots);
+    pub fn search(&mut self, batch: &EncodedBatch<'_>, request: &Request<'_>) -> Found {
+        self.adopt(batch.model, request.slots);
         let mut found = Found {
-            findings: vec![Finding::default(); probes.len()],
+            findings: vec![Finding::default(); batch.len()],
             ..Found::default()
         };
         let mut repeats = Repeats::default();
-        let mut jobs = self.search_small(probes, request, &mut repeats, &mut found);
+        let mut jobs = self.search_small(batch, request, &mut repeats, &mut found);
         if jobs.len() >= MANY_QUERIES {
-            probes.model.memo().warm();
+            batch.model.distance_cache().warm();
         }
         // Queries that are alike open the same subtrees.
-        jobs.sort_unstable_by_key(|job| probes.get(job.query).values);
+        jobs.sort_unstable_by_key(|job| batch.get(job.query_index).values);
         let groups: Vec<_> = jobs
             .chunks(if self.scan == Method::Tiles {
                 tiles::QUERIES
@@ -149,9 +149,9 @@ impl Searcher {
             if found.tallies.len() > request.room {
                 groups[group]
                     .iter()
-                    .for_each(|job| found.findings[job.query].postponed = true);
+                    .for_each(|job| found.findings[job.query_index].postponed = true);
             } else {
-                self.search_together(groups[group], probes, request, &mut found);
+                self.search_together(groups[group], batch, request, &mut found);
             }
         }
         repeats.share_findings(&mut found);
@@ -175,30 +175,30 @@ impl Searcher {
     /// Answers the queries that gain nothing from a shared scan, and returns the others.
     fn search_small<'a>(
         &mut self,
-        probes: &'a Probes<'_>,
+        batch: &'a EncodedBatch<'_>,
         request: &Request<'_>,
         repeats: &mut Repeats<'a>,
         found: &mut Found,
     ) -> Vec<Job> {
-        let model = probes.model;
+        let model = batch.model;
         let mut windows = request.part.of_segments(request.segments.len());
         windows
             .iter_mut()
             .for_each(|(segment, _)| *segment += request.segments.start);
         let sharing_pays_from = match (model.runtime.method, self.scan) {
-            (Method::Auto, Method::Table) => costs::steps(model, probes.len()) / TABLE_STEPS_PER_LEAF,
+            (Method::Auto, Method::Table) => costs::steps(model, batch.len()) / TABLE_STEPS_PER_LEAF,
             _ => 0,
         };
         let mut jobs = Vec::new();
         self.scopes.clear();
         // Each part starts at another query, so that it comes second for most of them.
-        for query in request.part.rotation(probes.len()) {
-            let probe = probes.get(query);
+        for query_index in request.part.rotation(batch.len()) {
+            let query = batch.get(query_index);
             let first = self.scopes.len();
-            let settled = self.locate(probe, query, &windows, request, found);
-            let depth = found.findings[query].depth;
-            let likeness = probe.likeness(depth);
-            if settled || repeats.recognises(likeness, query) {
+            let settled = self.locate(query, query_index, &windows, request, found);
+            let depth = found.findings[query_index].depth;
+            let likeness = query.likeness(depth);
+            if settled || repeats.recognises(likeness, query_index) {
                 self.scopes.truncate(first);
                 continue;
             }
@@ -206,42 +206,42 @@ impl Searcher {
             let leaves: usize = scopes.iter().map(|scope| scope.leaves.len()).sum();
             let counts_remainder = leaves > MANY_LEAVES && !request.lists_leaves() && !model.has_exemplar_weights();
             let remainder = if counts_remainder {
-                Remainder::of(probe, depth)
+                Remainder::of(query, depth)
             } else {
                 None
             };
             let job = Job {
-                query,
+                query_index,
                 scopes: first..self.scopes.len(),
                 remainder,
             };
             let needs_search = remainder.is_none_or(|remainder| remainder.others_within.is_some());
 
             if found.tallies.len() > request.room {
-                found.findings[query].postponed = true;
-            } else if request.options.stops_at(depth, probe.values.len()) {
-                found.findings[query].tallies = self.tally_nodes(probe, &job, depth, &mut found.tallies);
-                repeats.firsts.insert(likeness, query);
+                found.findings[query_index].postponed = true;
+            } else if request.options.stops_at(depth, query.values.len()) {
+                found.findings[query_index].tallies = self.tally_nodes(query, &job, depth, &mut found.tallies);
+                repeats.firsts.insert(likeness, query_index);
             } else if needs_search
                 && leaves >= sharing_pays_from
                 && scopes.iter().any(|scope| self.is_shared(model, scope))
             {
                 if !request.lists_leaves() {
-                    repeats.firsts.insert(likeness, query);
+                    repeats.firsts.insert(likeness, query_index);
                 }
                 jobs.push(job);
                 continue;
             } else {
                 let measured_before = self.measured;
-                self.begin(probe, &job, 0, request, found);
+                self.begin(query, &job, 0, request, found);
                 if needs_search {
-                    job.scopes.clone().for_each(|scope| self.search_alone(probe, scope, 0));
+                    job.scopes.clone().for_each(|scope| self.search_alone(query, scope, 0));
                 }
-                self.record(probe, &job, 0, request, found);
-                let was_costly = found.findings[query].tallies.len() > MANY_TALLIES
+                self.record(query, &job, 0, request, found);
+                let was_costly = found.findings[query_index].tallies.len() > MANY_TALLIES
                     || self.measured - measured_before > MANY_MEASURED;
                 if was_costly && !request.lists_leaves() {
-                    repeats.firsts.insert(likeness, query);
+                    repeats.firsts.insert(likeness, query_index);
                 }
             }
             self.scopes.truncate(first);
@@ -259,14 +259,14 @@ impl Searcher {
         }
     }
 
-    fn search_together(&mut self, jobs: &[Job], probes: &Probes<'_>, request: &Request<'_>, found: &mut Found) {
-        let model = probes.model;
+    fn search_together(&mut self, jobs: &[Job], batch: &EncodedBatch<'_>, request: &Request<'_>, found: &mut Found) {
+        let model = batch.model;
         jobs.iter()
             .enumerate()
-            .for_each(|(lane, job)| self.begin(probes.get(job.query), job, lane, request, found));
+            .for_each(|(lane, job)| self.begin(batch.get(job.query_index), job, lane, request, found));
         let lanes = jobs
             .iter()
-            .map(|job| (probes.get(job.query), &self.scopes[job.scopes.clone()]));
+            .map(|job| (batch.get(job.query_index), &self.scopes[job.scopes.clone()]));
         if self.scan == Method::Table {
             self.table
                 .search(model, &lanes.collect::<Vec<_>>(), request.slots, &mut self.nearest);
@@ -280,7 +280,7 @@ impl Searcher {
                 let at_root = |scope: &&Scope| scope.segment == segment && scope.node.depth == 0;
                 let queries: Vec<_> = lanes
                     .clone()
-                    .map(|(probe, scopes)| (probe, scopes.iter().find(at_root)))
+                    .map(|(query, scopes)| (query, scopes.iter().find(at_root)))
                     .collect();
                 if queries.iter().any(|(_, scope)| scope.is_some()) {
                     tiles::search(tiles, segment, &queries, &mut self.nearest);
@@ -290,24 +290,24 @@ impl Searcher {
         for (lane, job) in jobs.iter().enumerate() {
             for scope in job.scopes.clone() {
                 if !self.is_shared(model, &self.scopes[scope]) {
-                    self.search_alone(probes.get(job.query), scope, lane);
+                    self.search_alone(batch.get(job.query_index), scope, lane);
                 }
             }
-            self.record(probes.get(job.query), job, lane, request, found);
+            self.record(batch.get(job.query_index), job, lane, request, found);
         }
     }
 
     /// Readies a lane for a query, with what other parts have found for it.
-    fn begin(&mut self, probe: Probe<'_>, job: &Job, lane: usize, request: &Request<'_>, found: &Found) {
+    fn begin(&mut self, query: EncodedQuery<'_>, job: &Job, lane: usize, request: &Request<'_>, found: &Found) {
         self.nearest
             .resize_with(self.nearest.len().max(lane + 1), Nearest::default);
         let nearest = &mut self.nearest[lane];
-        nearest.reset(self.rules, probe);
-        if let Some(board) = request.board {
-            board.read(
-                job.query,
+        nearest.reset(self.rules, query);
+        if let Some(shared_bounds) = request.shared_bounds {
+            shared_bounds.read(
+                job.query_index,
                 found.findings.len(),
-                found.findings[job.query].depth,
+                found.findings[job.query_index].depth,
                 nearest,
             );
         }
@@ -319,14 +319,14 @@ impl Searcher {
     /// Descends each segment, starts the query's finding and pushes its scopes. Returns whether no search is needed.
     fn locate(
         &mut self,
-        probe: Probe<'_>,
-        query: usize,
+        query: EncodedQuery<'_>,
+        query_index: usize,
         windows: &[(usize, Part)],
         request: &Request<'_>,
         found: &mut Found,
     ) -> bool {
         let options = request.options;
-        let features = probe.values.len();
+        let features = query.values.len();
         let tree_depth = match options.algorithm {
             Algorithm::Tribl => options.tribl_depth.min(features),
             Algorithm::Tribl2 => features,
@@ -337,15 +337,15 @@ impl Searcher {
         let mut depth = 0;
         let mut identical = false;
         for &(segment, share) in windows {
-            let trie = &probe.model.segments[segment].trie;
+            let trie = &query.model.segments[segment].trie;
             let window = share.of(trie.len());
-            let (node, position) = trie.descend(trie.root(), probe.values, tree_depth);
+            let (node, position) = trie.descend(trie.root(), query.values, tree_depth);
             let (deepest, position) = if node.depth < tree_depth {
                 (node.clone(), position)
             } else {
-                trie.descend(node.clone(), probe.values, features)
+                trie.descend(node.clone(), query.values, features)
             };
-            if deepest.depth == features && options.takes_shortcut() && probe.emptied_leaf().is_none() {
+            if deepest.depth == features && options.takes_shortcut() && query.emptied_leaf().is_none() {
                 identical = true;
                 found.hits.extend(
                     window
@@ -367,7 +367,7 @@ impl Searcher {
                 });
             }
         }
-        found.findings[query] = Finding {
+        found.findings[query_index] = Finding {
             depth,
             identical: first_hit..found.hits.len(),
             ..Finding::default()
@@ -375,25 +375,25 @@ impl Searcher {
         identical && (options.shortcut_is_final() || request.slots == 1)
     }
 
-    fn search_alone(&mut self, probe: Probe<'_>, scope: usize, lane: usize) {
+    fn search_alone(&mut self, query: EncodedQuery<'_>, scope: usize, lane: usize) {
         let scope = &self.scopes[scope];
         let nearest = &mut self.nearest[lane];
-        let segment = &probe.model.segments[scope.segment];
-        let scan = match probe.model.runtime.method {
+        let segment = &query.model.segments[scope.segment];
+        let scan = match query.model.runtime.method {
             Method::Auto => scope.leaves.len() > FEW_LEAVES,
             method => method == Method::Blocks,
         };
         match segment.blocks.as_ref().filter(|_| scan) {
-            Some(blocks) => self.blocks.search(probe, blocks, scope, nearest),
+            Some(blocks) => self.blocks.search(query, blocks, scope, nearest),
             None if self.scan == Method::Blocks && scope.leaves.len() <= FEW_LEAVES => {
-                blocks::measure_all(probe, scope, nearest)
+                blocks::measure_all(query, scope, nearest)
             }
-            None => walk::search(probe, scope, nearest),
+            None => walk::search(query, scope, nearest),
         }
     }
 
     /// Completes a finding with the class counts at each distance found.
-    fn record(&mut self, probe: Probe<'_>, job: &Job, lane: usize, request: &Request<'_>, found: &mut Found) {
+    fn record(&mut self, query: EncodedQuery<'_>, job: &Job, lane: usize, request: &Request<'_>, found: &mut Found) {
         let first_tally = found.tallies.len();
         let first_hit = found.hits.len();
         self.measured += std::mem::take(&mut self.nearest[lane].offered);
@@ -402,7 +402,7 @@ impl Searcher {
             .chunk_by(|a, b| a.first.distance == b.first.distance)
         {
             let distance = ties[0].first.distance;
-            ties.iter().for_each(|ties| ties.count(probe, &mut self.counter));
+            ties.iter().for_each(|ties| ties.count(query, &mut self.counter));
             found.tallies.extend(
                 self.counter
                     .drain()
@@ -410,31 +410,37 @@ impl Searcher {
             );
             if let Some(most @ 1..) = request.neighbours {
                 let mut hits: Vec<_> = ties.iter().flat_map(|ties| ties.hits()).collect();
-                found.hits.extend(first_vectors(probe, &mut hits, most).flatten());
+                found.hits.extend(first_vectors(query, &mut hits, most).flatten());
             }
         }
         if let Some(remainder) = job
             .remainder
             .filter(|remainder| self.nearest[lane].would_admit(remainder.distance))
         {
-            self.tally_remainder(probe, job, remainder.distance, first_tally, &mut found.tallies);
+            self.tally_remainder(query, job, remainder.distance, first_tally, &mut found.tallies);
         }
-        probe.release();
+        query.release();
         let queries = found.findings.len();
-        let finding = &mut found.findings[job.query];
-        if let Some(board) = request.board {
-            board.post(job.query, queries, finding.depth, &self.nearest[lane]);
+        let finding = &mut found.findings[job.query_index];
+        if let Some(shared_bounds) = request.shared_bounds {
+            shared_bounds.post(job.query_index, queries, finding.depth, &self.nearest[lane]);
         }
         finding.tallies = first_tally..found.tallies.len();
         finding.members = first_hit..found.hits.len();
     }
 
     /// Appends the class counts of a query's nodes, for TRIBL.
-    fn tally_nodes(&mut self, probe: Probe<'_>, job: &Job, depth: usize, tallies: &mut Vec<Tally>) -> Range<usize> {
+    fn tally_nodes(
+        &mut self,
+        query: EncodedQuery<'_>,
+        job: &Job,
+        depth: usize,
+        tallies: &mut Vec<Tally>,
+    ) -> Range<usize> {
         let first_tally = tallies.len();
-        let distance = probe.weight_from(depth);
+        let distance = query.weight_from(depth);
         for scope in &self.scopes[job.scopes.clone()] {
-            let counts = class_counts(probe.model, scope, &mut self.counter, &mut self.node_counts);
+            let counts = class_counts(query.model, scope, &mut self.counter, &mut self.node_counts);
             tallies.extend(counts.iter().map(|&(class, count)| Tally { distance, class, count }));
         }
         first_tally..tallies.len()
@@ -443,21 +449,21 @@ impl Searcher {
     /// Appends, at one distance, all instances in a query's scopes that its tallies so far do not count.
     fn tally_remainder(
         &mut self,
-        probe: Probe<'_>,
+        query: EncodedQuery<'_>,
         job: &Job,
         distance: f64,
         first_tally: usize,
         tallies: &mut Vec<Tally>,
     ) {
         for scope in &self.scopes[job.scopes.clone()] {
-            for &(class, count) in class_counts(probe.model, scope, &mut self.counter, &mut self.node_counts).iter() {
+            for &(class, count) in class_counts(query.model, scope, &mut self.counter, &mut self.node_counts).iter() {
                 self.differences.add(class, count.into());
             }
         }
         for nearer in &tallies[first_tally..] {
             self.differences.add(nearer.class, -i64::from(nearer.count));
         }
-        if let Some(held_out) = probe.held_out {
+        if let Some(held_out) = query.held_out {
             self.differences.add(held_out.class, -1);
         }
         let remaining = self.differences.drain().filter(|&(_, count)| count > 0);
@@ -473,7 +479,7 @@ impl Searcher {
 fn class_counts<'a>(
     model: &Model,
     scope: &Scope,
-    counter: &mut Counter<u32>,
+    counter: &mut ClassSums<u32>,
     known: &'a mut FxHashMap<(Identity, Range<usize>), ClassCounts>,
 ) -> Cow<'a, [(u32, u32)]> {
     let trie = &model.segments[scope.segment].trie;

@@ -2,7 +2,7 @@
 
 use super::Scope;
 use super::nearest::Nearest;
-use super::query::Probe;
+use super::query::EncodedQuery;
 use crate::symbolic::metric::distance::Sum;
 use crate::symbolic::options::Metric;
 use crate::symbolic::store::segment::Segment;
@@ -18,9 +18,9 @@ struct Frame<'a> {
     sum: Sum,
 }
 
-pub(crate) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
-    let model = probe.model;
-    let values = probe.values;
+pub(crate) fn search(query: EncodedQuery<'_>, scope: &Scope, nearest: &mut Nearest) {
+    let model = query.model;
+    let values = query.values;
     let segment @ Segment { trie, .. } = &model.segments[scope.segment];
     // A stack of our own, since a model may have far more features than a thread has room for calls.
     let mut stack: Vec<Frame<'_>> = Vec::new();
@@ -30,7 +30,7 @@ pub(crate) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
             let leaves = node.leaves.start.max(scope.leaves.start)..node.leaves.end.min(scope.leaves.end);
             if leaves.len() <= SMALL_NODE || model.options.metric.spans_row() {
                 for leaf in leaves {
-                    if let Some(distance) = probe.finish(sum, segment, leaf, node.depth, nearest.limit()) {
+                    if let Some(distance) = query.finish(sum, segment, leaf, node.depth, nearest.limit()) {
                         nearest.offer(distance, scope.segment, trie, leaf);
                     }
                 }
@@ -50,7 +50,7 @@ pub(crate) fn search(probe: Probe<'_>, scope: &Scope, nearest: &mut Nearest) {
         };
         let value = trie.value_of(&child);
         if value != values[frame.level] {
-            let sum = probe.add(frame.sum, frame.level, value, &[]);
+            let sum = query.add(frame.sum, frame.level, value, &[]);
             if sum.total() <= nearest.limit() {
                 next = Some((child, sum));
             } else if model.features[frame.level].metric == Metric::Overlap {

@@ -2,7 +2,7 @@
 //!
 //! Sums run in TiMBL's order, term for term, so that weights agree with its to the last bit.
 
-use crate::base::class_sums::Counter;
+use crate::base::class_sums::ClassSums;
 use crate::data::instances::Instances;
 
 /// The base-2 logarithm, but 0 at 0.
@@ -204,7 +204,7 @@ impl Contingency {
             .filter(|&id| bin_of[id as usize] as usize == sizes.len())
             .collect();
         let mut rest = sorted;
-        let mut counter = Counter::default();
+        let mut counter = ClassSums::default();
         let bins = sizes
             .iter()
             .map(|&size| rest.split_off(..size).unwrap_or_default())

@@ -22,7 +22,7 @@ use contingency::{ByClass, negative_entropy};
 use feature::Feature;
 use numbers::{Numbers, bin_sizes, standard_deviation};
 use profiles::Profiles;
-use value_class_counts::Ledger;
+use value_class_counts::ValueClassCounts;
 
 /// The cosine multiplies two sums of squares, with weights that may be as large as the numbers. That sixth power of
 /// these magnitudes still fits in an `f64`.
@@ -102,59 +102,59 @@ pub(crate) struct Statistics {
     /// In column order.
     pub features: Vec<FeatureStatistics>,
     /// Likewise. Empty if the model cannot learn on.
-    pub ledgers: Vec<Ledger>,
+    pub value_counts: Vec<ValueClassCounts>,
 }
 persist_fields!(Statistics {
     class_counts,
     total,
     entropy,
     features,
-    ledgers
+    value_counts
 });
 
 /// How often each class occurs, and each value of each column with each class.
 #[derive(Clone)]
 pub(crate) struct Counts {
     pub classes: Vec<u32>,
-    pub ledgers: Vec<Ledger>,
+    pub value_counts: Vec<ValueClassCounts>,
 }
 
 impl Counts {
-    /// Ignored columns get empty ledgers.
+    /// Ignored columns get empty counts.
     pub fn of(vocabulary: &Vocabulary, instances: &Instances, options: &Options) -> Counts {
         let by_class = ByClass::new(instances, vocabulary.classes.len());
-        let ledger = |(column, ids): (usize, &Vec<u32>)| match options.metric_of(column) {
-            Metric::Ignore => Ledger::default(),
-            _ => Ledger::new(&by_class.count(ids, vocabulary.features[column].len())),
+        let class_table = |(column, ids): (usize, &Vec<u32>)| match options.metric_of(column) {
+            Metric::Ignore => ValueClassCounts::default(),
+            _ => ValueClassCounts::new(&by_class.count(ids, vocabulary.features[column].len())),
         };
-        let ledgers = instances
+        let value_counts = instances
             .columns
             .par_iter()
             .enumerate()
             .with_min_len(instances.columns_per_task())
-            .map(ledger)
+            .map(class_table)
             .collect();
         Counts {
             classes: by_class.class_counts,
-            ledgers,
+            value_counts,
         }
     }
 }
 
 /// Moves a feature's arrays out of memory.
-pub(crate) type Shelve<'a> = &'a (dyn Fn(Feature) -> Result<Feature, Error> + Sync);
+pub(crate) type Spill<'a> = &'a (dyn Fn(Feature) -> Result<Feature, Error> + Sync);
 
 /// Measures every feature. Returns the statistics, and the features in use, weighted and in feature order.
 /// With `shelve`, only one feature's arrays are in memory at a time.
-pub(crate) fn measure(
+pub(crate) fn analyse(
     vocabulary: &Vocabulary,
     counts: Counts,
     options: &Options,
-    shelve: Option<Shelve<'_>>,
+    spill: Option<Spill<'_>>,
 ) -> Result<(Statistics, Vec<Feature>), Error> {
     let total = counts.classes.iter().sum();
     let entropy = negative_entropy(counts.classes.iter().copied(), total).abs();
-    let survey = Survey {
+    let analysis = FeatureAnalysis {
         vocabulary,
         counts: &counts,
         options,
@@ -167,23 +167,25 @@ pub(crate) fn measure(
         .map(|dictionary| dictionary.len())
         .max()
         .unwrap_or(0);
-    let columns = 0..counts.ledgers.len();
+    let columns = 0..counts.value_counts.len();
     // Collected in order first, so that the error reported is that of the first column.
-    let measured: Vec<_> = match shelve {
-        Some(shelve) => {
-            let shelved = |(statistics, feature)| Ok((statistics, shelve(feature)?));
-            columns.map(|column| survey.column(column).and_then(shelved)).collect()
+    let analysed: Vec<_> = match spill {
+        Some(spill) => {
+            let spilled = |(statistics, feature)| Ok((statistics, spill(feature)?));
+            columns
+                .map(|column| analysis.column(column).and_then(spilled))
+                .collect()
         }
         None => {
             let per_task = PARALLEL_CELLS / 4 / (most_values + 1) + 1;
             columns
                 .into_par_iter()
                 .with_min_len(per_task)
-                .map(|column| survey.column(column))
+                .map(|column| analysis.column(column))
                 .collect()
         }
     };
-    let (statistics, mut features): (Vec<_>, Vec<_>) = measured.into_iter().collect::<Result<_, _>>()?;
+    let (statistics, mut features): (Vec<_>, Vec<_>) = analysed.into_iter().collect::<Result<_, _>>()?;
 
     features.retain(|feature| feature.metric != Metric::Ignore);
     if options.metric.spans_row() {
@@ -208,7 +210,7 @@ pub(crate) fn measure(
             total,
             entropy,
             features: statistics,
-            ledgers: counts.ledgers,
+            value_counts: counts.value_counts,
         },
         features,
     ))
@@ -236,7 +238,7 @@ pub(crate) fn diversify(weights: &mut [f64], weighting: &Weighting) {
         .for_each(|weight| *weight = (*weight - least) + trace);
 }
 
-struct Survey<'a> {
+struct FeatureAnalysis<'a> {
     vocabulary: &'a Vocabulary,
     counts: &'a Counts,
     options: &'a Options,
@@ -244,7 +246,7 @@ struct Survey<'a> {
     entropy: f64,
 }
 
-impl Survey<'_> {
+impl FeatureAnalysis<'_> {
     fn column(&self, column: usize) -> Result<(FeatureStatistics, Feature), Error> {
         let options = self.options;
         let values = self.vocabulary.features[column].len();
@@ -258,10 +260,14 @@ impl Survey<'_> {
             return Ok((FeatureStatistics::default(), feature));
         }
         // Overlap under the gains, the usual case, never needs the counts written out.
-        let ledger = &self.counts.ledgers[column];
+        let class_table = &self.counts.value_counts[column];
         let mut bins = None;
-        let counts = LazyCell::new(|| ledger.contingency());
-        let present = ledger.frequencies().iter().filter(|&&frequency| frequency > 0).count();
+        let counts = LazyCell::new(|| class_table.contingency());
+        let present = class_table
+            .frequencies()
+            .iter()
+            .filter(|&&frequency| frequency > 0)
+            .count();
         let mut statistics = FeatureStatistics {
             values: present,
             ..FeatureStatistics::default()
@@ -270,7 +276,7 @@ impl Survey<'_> {
         let needs_deviation = options.uses(&Weighting::StandardDeviation);
         if feature.metric.is_numeric() || needs_deviation {
             let numbers = self.numbers(column, feature.metric.spans_row() || needs_deviation)?;
-            let sorted = Numbers::sort(&numbers, ledger.frequencies());
+            let sorted = Numbers::sort(&numbers, class_table.frequencies());
             if needs_deviation {
                 statistics.standard_deviation = Some(standard_deviation(sorted.iter().map(|&id| numbers[id as usize])));
             }
@@ -287,10 +293,10 @@ impl Survey<'_> {
         if feature.metric.compares_classes() {
             feature.profiles = Profiles::new(&counts, options.min_frequency);
         }
-        let binned = bins.as_ref().map(Ledger::new);
-        let ledger = binned.as_ref().unwrap_or(ledger);
-        let remaining = ledger.conditional_entropy(self.total);
-        let split_info = ledger.split_info(self.total);
+        let binned = bins.as_ref().map(ValueClassCounts::new);
+        let class_table = binned.as_ref().unwrap_or(class_table);
+        let remaining = class_table.conditional_entropy(self.total);
+        let split_info = class_table.split_info(self.total);
         statistics = statistics.with_gains(self.entropy, remaining, split_info, feature.metric.is_numeric());
         if options.uses(&Weighting::ChiSquared) || options.uses(&Weighting::SharedVariance) {
             let counts = bins.as_ref().unwrap_or_else(|| &counts);

@@ -17,7 +17,7 @@ const LARGEST_EXACT_POWER: f64 = 1e22;
 #[derive(Clone, Default)]
 pub(crate) struct Numbers {
     /// What all the numbers below are measured from.
-    pub origin: Zero,
+    pub origin: NumberOrigin,
     /// NaN for a missing value.
     pub of_value: Array<f64>,
     pub min: f64,
@@ -39,24 +39,24 @@ persist_fields!(Numbers {
 /// The zero of a feature. Numbers such as 1000000000.1 are rounded so coarsely that differences which are equal on paper
 /// would not tie, so they are measured from the least of them, in whole units of their last exact digit.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Zero {
+pub(crate) struct NumberOrigin {
     at: f64,
     /// The units in 1, a power of ten. If the zero is not moved, this is instead 0 or the factor of [`Numbers::scaled`].
     units: f64,
 }
-persist_fields!(Zero { at, units });
+persist_fields!(NumberOrigin { at, units });
 
-impl Zero {
-    fn of(min: f64, max: f64) -> Zero {
+impl NumberOrigin {
+    fn of(min: f64, max: f64) -> NumberOrigin {
         if min.abs().min(max.abs()) <= max - min {
-            return Zero::default();
+            return NumberOrigin::default();
         }
         let largest = min.abs().max(max.abs());
         let limit = decimal(1.0, EXACT_DIGITS as i32);
         // The logarithm may be off by one at a power of ten, so the search starts just above it.
         let highest = (EXACT_DIGITS as i32 - largest.log10().floor() as i32).min(f64::MAX_10_EXP);
         let powers = (0..3).map(|below| decimal(1.0, highest - below));
-        Zero {
+        NumberOrigin {
             at: min,
             units: powers.into_iter().find(|power| largest * power < limit).unwrap_or(1.0),
         }
@@ -129,8 +129,8 @@ impl Numbers {
     /// If the origin is `movable`, it is put where the numbers are.
     pub fn new(mut of_value: Vec<f64>, sorted: &[u32], movable: bool) -> Numbers {
         let origin = match (sorted.first(), sorted.last()) {
-            (Some(&low), Some(&high)) if movable => Zero::of(of_value[low as usize], of_value[high as usize]),
-            _ => Zero::default(),
+            (Some(&low), Some(&high)) if movable => NumberOrigin::of(of_value[low as usize], of_value[high as usize]),
+            _ => NumberOrigin::default(),
         };
         of_value.iter_mut().for_each(|number| *number = origin.to(*number));
         let number = |id: Option<&u32>| id.map_or(0.0, |&id| of_value[id as usize]);
@@ -176,7 +176,7 @@ impl Numbers {
 
     /// The least and the greatest number, as they were given.
     pub fn ends(&self) -> (f64, f64) {
-        let Zero { at, units } = self.origin;
+        let NumberOrigin { at, units } = self.origin;
         if at == 0.0 {
             return (self.min / self.origin.factor(), self.max / self.origin.factor());
         }
@@ -205,7 +205,7 @@ impl Numbers {
     /// These numbers, whose zero has not been moved, times a power of two. Queries then get the same factor.
     pub fn scaled(&self, factor: f64) -> Numbers {
         Numbers {
-            origin: Zero { at: 0.0, units: factor },
+            origin: NumberOrigin { at: 0.0, units: factor },
             of_value: self.of_value.iter().map(|number| number * factor).collect(),
             min: self.min * factor,
             max: self.max * factor,

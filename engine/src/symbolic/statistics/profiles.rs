@@ -28,12 +28,12 @@ pub(crate) struct Share {
 
 /// One value's class counts, which equal those of any value with the same shares.
 #[derive(Clone, Copy)]
-struct Distribution<'a> {
+struct ValueDistribution<'a> {
     counts: &'a [(u32, u32)],
     frequency: u32,
 }
 
-impl Distribution<'_> {
+impl ValueDistribution<'_> {
     fn shares(self) -> impl Iterator<Item = Share> {
         shares_of(self.counts.iter().copied(), self.frequency)
     }
@@ -43,15 +43,15 @@ impl Distribution<'_> {
     }
 }
 
-impl PartialEq for Distribution<'_> {
+impl PartialEq for ValueDistribution<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.bits().eq(other.bits())
     }
 }
 
-impl Eq for Distribution<'_> {}
+impl Eq for ValueDistribution<'_> {}
 
-impl Hash for Distribution<'_> {
+impl Hash for ValueDistribution<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.bits().for_each(|bits| bits.hash(state));
     }
@@ -86,7 +86,7 @@ impl Profiles {
         let mut shares = Vec::with_capacity(counts.cells());
         let mut known = FxHashMap::default();
         for value in values {
-            let distribution = Distribution {
+            let distribution = ValueDistribution {
                 counts: counts.classes_of(value),
                 frequency: frequencies[value],
             };

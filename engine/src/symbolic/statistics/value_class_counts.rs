@@ -12,7 +12,7 @@ use crate::base::persist::{Damage, Persist, Sink, Source};
 /// The counts of one feature. The gains need only `frequencies` and `entropies`, so an update that touches few values
 /// costs time in proportion to the values rather than to all their counts.
 #[derive(Clone)]
-pub(crate) struct Ledger {
+pub(crate) struct ValueClassCounts {
     starts: Packed,
     /// For each value and class, in as few bytes as they need: twice the step from the class before, plus 1 if the count
     /// is above 1, and in that case the count.
@@ -24,14 +24,14 @@ pub(crate) struct Ledger {
     entropies: Array<f64>,
 }
 
-impl Default for Ledger {
-    fn default() -> Ledger {
-        Ledger::new(&Contingency::of_values(std::iter::empty::<[(u32, u32); 0]>()))
+impl Default for ValueClassCounts {
+    fn default() -> ValueClassCounts {
+        ValueClassCounts::new(&Contingency::of_values(std::iter::empty::<[(u32, u32); 0]>()))
     }
 }
 
-impl Ledger {
-    pub fn new(counts: &Contingency) -> Ledger {
+impl ValueClassCounts {
+    pub fn new(counts: &Contingency) -> ValueClassCounts {
         let values = 0..counts.frequencies().len();
         let mut starts = vec![0];
         let mut cells = Vec::with_capacity(2 * counts.cells());
@@ -46,7 +46,7 @@ impl Ledger {
             }
             starts.push(cells.len() as u64);
         }
-        Ledger {
+        ValueClassCounts {
             starts: Packed::of_rows(starts.iter().map(|&start| [start as u32, (start >> 32) as u32])),
             cells: cells.into(),
             changed: FxHashMap::default(),
@@ -92,12 +92,12 @@ impl Ledger {
     }
 
     /// The same counts under new ids for the classes, which keep their order.
-    pub fn with_class_ids(&self, new_ids: &[u32]) -> Ledger {
+    pub fn with_class_ids(&self, new_ids: &[u32]) -> ValueClassCounts {
         let renumbered = |value| {
             self.classes_of(value)
                 .map(|(class, count)| (new_ids[class as usize], count))
         };
-        Ledger::new(&Contingency::of_values((0..self.frequencies.len()).map(renumbered)))
+        ValueClassCounts::new(&Contingency::of_values((0..self.frequencies.len()).map(renumbered)))
     }
 
     /// The entropy of the class that remains once the value is known.
@@ -116,7 +116,7 @@ impl Ledger {
     }
 
     /// The counts after some `(value, class, change)`s, for a feature that now has this many values.
-    pub fn changed(&self, mut changes: Vec<(u32, u32, i64)>, values: usize) -> Ledger {
+    pub fn changed(&self, mut changes: Vec<(u32, u32, i64)>, values: usize) -> ValueClassCounts {
         let mut frequencies = self.frequencies.to_vec();
         let mut entropies = self.entropies.to_vec();
         let mut changed = self.changed.clone();
@@ -133,7 +133,7 @@ impl Ledger {
             (frequencies[value], entropies[value]) = entropy_of(&classes);
             changed.insert(value as u32, classes);
         }
-        Ledger {
+        ValueClassCounts {
             changed,
             frequencies: frequencies.into(),
             entropies: entropies.into(),
@@ -172,10 +172,10 @@ fn entropy_of(classes: &[(u32, u32)]) -> (u32, f64) {
     (frequency, negative_entropy(counts, frequency))
 }
 
-impl Persist for Ledger {
+impl Persist for ValueClassCounts {
     fn store(&self, sink: &mut impl Sink) {
         if !self.changed.is_empty() {
-            return Ledger::new(&self.contingency()).store(sink);
+            return ValueClassCounts::new(&self.contingency()).store(sink);
         }
         self.starts.store(sink);
         self.cells.store(sink);
@@ -190,7 +190,7 @@ impl Persist for Ledger {
         let entropies = Array::<f64>::restore(source)?;
         let fits = [starts.width(), starts.len(), entropies.len()] == [2, frequencies.len() + 1, frequencies.len()];
         Damage::unless(fits, "its class counts do not fit together")?;
-        Ok(Ledger {
+        Ok(ValueClassCounts {
             starts,
             cells,
             changed: FxHashMap::default(),

@@ -41,7 +41,7 @@ persist_fields!(Segment {
 
 /// What a segment depends on, of the model that it belongs to.
 #[derive(Clone, Copy)]
-pub(crate) struct Outline<'a> {
+pub(crate) struct SegmentSpec<'a> {
     pub options: &'a Options,
     pub features: &'a [Feature],
     pub instances: usize,
@@ -49,7 +49,7 @@ pub(crate) struct Outline<'a> {
 
 impl Segment {
     /// A segment for this model, which takes over what it can from an `old` one over the same leaves.
-    pub fn new(trie: Trie, method: Method, model: Outline<'_>, old: Option<Segment>) -> Segment {
+    pub fn new(trie: Trie, method: Method, model: SegmentSpec<'_>, old: Option<Segment>) -> Segment {
         // Blocks depend on the leaves alone, and the others on the statistics too.
         let suits = |blocks: &Blocks| method == Method::Blocks && blocks.first_level == first_scanned_level(model);
         let blocks = old.and_then(|old| old.blocks).filter(suits);
@@ -75,7 +75,7 @@ impl Segment {
     }
 
     /// Builds what a method needs, unless it is there.
-    pub fn prepare(&mut self, method: Method, model: Outline<'_>) {
+    pub fn prepare(&mut self, method: Method, model: SegmentSpec<'_>) {
         match method {
             Method::Blocks if self.blocks.is_none() => {
                 self.blocks = Some(Blocks::build(&self.trie, model.features, first_scanned_level(model)))
@@ -93,11 +93,11 @@ impl Segment {
 }
 
 /// The tree algorithms never compare the first feature: it either matches all leaves searched, or none.
-fn first_scanned_level(model: Outline<'_>) -> usize {
+fn first_scanned_level(model: SegmentSpec<'_>) -> usize {
     usize::from(matches!(model.options.algorithm, Algorithm::Tribl | Algorithm::Tribl2) && model.features.len() > 1)
 }
 
-fn copy_numbers(trie: &Trie, model: Outline<'_>) -> Array<f64> {
+fn copy_numbers(trie: &Trie, model: SegmentSpec<'_>) -> Array<f64> {
     let distinct: usize = model
         .features
         .iter()

@@ -61,14 +61,14 @@ impl Axis {
 /// Under the Euclidean metric a point is the weighted row. The cosine scales that to length 1, where it follows from the
 /// Euclidean distance too. The dot product keeps the origin.
 #[derive(Clone)]
-pub(crate) struct Space {
+pub(crate) struct PointSpace {
     axes: Array<Axis>,
     /// Brings coordinates to about 1 at most.
     pub scale: f64,
 }
-persist_fields!(Space { axes, scale });
+persist_fields!(PointSpace { axes, scale });
 
-impl Space {
+impl PointSpace {
     /// Whether the model's distance is one that a space can bound. A constant feature makes no difference.
     pub fn suits(metric: Metric, features: &[Feature]) -> bool {
         let is_euclidean =
@@ -80,7 +80,7 @@ impl Space {
                     .all(|feature| is_euclidean(feature) || feature.values == 1)
     }
 
-    pub(crate) fn new(metric: Metric, features: &[Feature], trie: &Trie) -> Space {
+    pub(crate) fn new(metric: Metric, features: &[Feature], trie: &Trie) -> PointSpace {
         let mut axes: Vec<_> = features.iter().map(Axis::new).collect();
         let extent = |(axis, feature): (&Axis, &Feature)| match metric {
             Metric::Cosine => 1.0,
@@ -89,7 +89,7 @@ impl Space {
         };
         let scale = 1.0 / axes.iter().zip(features).map(extent).fold(1e-150, f64::max);
         if metric != Metric::DotProduct {
-            let uncentred = Space {
+            let uncentred = PointSpace {
                 axes: axes.clone().into(),
                 scale,
             };
@@ -102,7 +102,7 @@ impl Space {
                     .for_each(|(axis, x)| axis.mean += x / sample.len() as f64);
             }
         }
-        Space {
+        PointSpace {
             axes: axes.into(),
             scale,
         }

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::space::{Space, numbers_of};
+use super::space::{PointSpace, numbers_of};
 use super::trie::Trie;
 use crate::base::array::Array;
 use crate::base::persist::persist_fields;
-use crate::base::simd::floats::measure;
+use crate::base::simd::floats::compare_floats;
 use crate::quantise::Buckets;
 use crate::symbolic::options::Metric;
 use crate::symbolic::statistics::feature::Feature;
@@ -19,7 +19,7 @@ const SAMPLE: usize = 64;
 /// The leaves of a trie as points, in buckets of near ones.
 #[derive(Clone)]
 pub(crate) struct Tiles {
-    pub space: Space,
+    pub space: PointSpace,
     pub buckets: Buckets,
     /// The members of the buckets.
     pub leaves: Array<u32>,
@@ -28,7 +28,7 @@ persist_fields!(Tiles { space, buckets, leaves });
 
 impl Tiles {
     pub fn build(metric: Metric, features: &[Feature], trie: &Trie) -> Tiles {
-        let space = Space::new(metric, features, trie);
+        let space = PointSpace::new(metric, features, trie);
         let width = features.len().next_multiple_of(16);
         let mut points = vec![0.0; trie.len() * width];
         let place = |buffer: &mut Vec<f64>, (leaf, out)| {
@@ -84,7 +84,7 @@ fn halve<'a>(leaves: &mut [(f32, u32)], point: &(impl Fn(u32) -> &'a [f32] + Syn
             .step_by(leaves.len() / SAMPLE)
             .map(|&(_, leaf)| point(leaf));
         let far = sample
-            .map(|other| (measure::<false>(from, other), other))
+            .map(|other| (compare_floats::<false>(from, other), other))
             .max_by(|a, b| a.0.total_cmp(&b.0));
         far.map_or(point(leaves[0].1), |(_, other)| other)
     };
@@ -92,7 +92,7 @@ fn halve<'a>(leaves: &mut [(f32, u32)], point: &(impl Fn(u32) -> &'a [f32] + Syn
     let line: Vec<f32> = one_end.iter().zip(farthest_from(one_end)).map(|(a, b)| a - b).collect();
     leaves
         .iter_mut()
-        .for_each(|(place, leaf)| *place = measure::<true>(point(*leaf), &line) as f32);
+        .for_each(|(place, leaf)| *place = compare_floats::<true>(point(*leaf), &line) as f32);
     let middle = leaves.len().div_ceil(2 * BUCKET) * BUCKET;
     leaves.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
     let (low, high) = leaves.split_at_mut(middle);

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::sort::{PARALLEL_ROWS, sort_rows};
 use crate::base::array::Array;
-use crate::base::class_sums::Counter;
+use crate::base::class_sums::ClassSums;
 use crate::base::identity::Identity;
 use crate::base::packed::Packed;
 use crate::base::persist::persist_fields;
@@ -155,12 +155,12 @@ impl Trie {
     /// Whether [`Self::count_classes`] holds: nothing has been taken out, and there are no exemplar weights.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        self.worn() == 0 && self.max_weight == 0.0
+        self.removed_tallies() == 0 && self.max_weight == 0.0
     }
 
     /// Adds up the classes of many leaves of a plain trie.
     #[inline]
-    pub fn count_classes(&self, leaves: impl Iterator<Item = usize>, counter: &mut Counter<u32>) {
+    pub fn count_classes(&self, leaves: impl Iterator<Item = usize>, counter: &mut ClassSums<u32>) {
         let start = self.tally_starts.column(0);
         let class = self.tallies.column(0);
         let count = self.tallies.column(1);
@@ -233,7 +233,7 @@ impl Trie {
     }
 
     /// The number of tallies that have lost an instance.
-    pub fn worn(&self) -> usize {
+    pub fn removed_tallies(&self) -> usize {
         self.removed.tallies.len()
     }
 

@@ -8,7 +8,7 @@ use crate::vector::data::vectors::Vectors;
 use crate::vector::nearest::found::Found;
 use crate::vector::nearest::scratch::Scratch;
 use crate::vector::options::{Match, Search};
-use crate::vector::segment::Space;
+use crate::vector::segment::BucketSpace;
 use crate::{Error, Part, Workload};
 
 /// A batch of vectors whose neighbours are wanted.
@@ -24,7 +24,7 @@ impl Workload for IndexModel {
     type Queries = Queries;
     /// One for each segment.
     type Found = Vec<Found>;
-    type Board = ();
+    type SharedBounds = ();
     type Answer = Vec<Match>;
     type Scratch = Scratch;
 
@@ -42,8 +42,8 @@ impl Workload for IndexModel {
     /// The scan over bytes gains from batches in which each bucket has many visitors. The other scan gains nothing.
     fn batch_sizes(&self) -> (usize, usize) {
         match self.first().space {
-            Space::Linear(_) => (64, (8 * self.buckets()).clamp(4096, 32_768)),
-            Space::Spectral { .. } => (8, 256),
+            BucketSpace::Linear(_) => (64, (8 * self.buckets()).clamp(4096, 32_768)),
+            BucketSpace::Spectral { .. } => (8, 256),
         }
     }
 
@@ -107,7 +107,7 @@ impl IndexModel {
         scratch: &mut Scratch,
     ) -> Result<Vec<Vec<Match>>, Error> {
         for (segment, found) in self.segments.iter().zip(&mut found) {
-            segment.measure(queries, segment.plan(search)?, found, scratch);
+            segment.rerank(queries, segment.plan(search)?, found, scratch);
         }
         if found.len() > 1 {
             found = vec![Found::merge(found.iter(), queries.len(), search.k)?];

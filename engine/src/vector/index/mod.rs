@@ -9,7 +9,7 @@ use super::data::vectors::{Data, Vectors};
 use super::options::{Distance, Embedding, IndexOptions, Search};
 use super::segment::build::check_size;
 use super::segment::calibrate::held_out_count;
-use super::segment::{Segment, Space};
+use super::segment::{BucketSpace, Segment};
 use crate::base::persist::persist_fields;
 use crate::base::simd::Cpu;
 use crate::{Error, Instructions};
@@ -110,8 +110,8 @@ impl IndexModel {
     /// The embedding in use.
     pub fn embedding(&self) -> Embedding {
         match self.first().space {
-            Space::Linear(_) => Embedding::Linear,
-            Space::Spectral { .. } => Embedding::Spectral,
+            BucketSpace::Linear(_) => Embedding::Linear,
+            BucketSpace::Spectral { .. } => Embedding::Spectral,
         }
     }
 

@@ -8,7 +8,7 @@ use crate::vector::data::vectors::Vectors;
 use crate::vector::options::IndexOptions;
 use crate::vector::segment::build::check_size;
 use crate::vector::segment::calibrate::held_out_count;
-use crate::vector::segment::{Segment, Space};
+use crate::vector::segment::{BucketSpace, Segment};
 
 /// A segment is rebuilt with the newer vectors unless it has over this many times as many. Every search pays for every
 /// segment, so they are kept few.
@@ -41,14 +41,15 @@ impl IndexModel {
         let mut kept = self.segments.len();
         let mut newer = added.len();
         for (place, (segment, &lost)) in self.segments.iter().zip(&losses).enumerate().rev() {
-            let thins = matches!(segment.space, Space::Linear(_)) && (segment.removed + lost) * WEAR <= segment.len();
+            let thins =
+                matches!(segment.space, BucketSpace::Linear(_)) && (segment.removed + lost) * WEAR <= segment.len();
             if lost > 0 && !thins || segment.len() - lost <= GROWTH * newer {
                 kept = place;
             }
             newer += segment.len() - lost;
         }
         let thin = |(segment, &lost): (&Segment, &usize)| match &segment.space {
-            Space::Linear(linear) if lost > 0 => segment.thinned(linear, |id| !gone.contains(&id)),
+            BucketSpace::Linear(linear) if lost > 0 => segment.thinned(linear, |id| !gone.contains(&id)),
             _ => segment.clone(),
         };
         let mut segments: Vec<_> = self.segments[..kept].iter().zip(&losses).map(thin).collect();

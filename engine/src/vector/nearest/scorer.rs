@@ -8,17 +8,17 @@ use crate::base::simd::{Cpu, prefetch};
 use crate::vector::data::vectors::{Row, Vectors};
 use crate::vector::options::Distance;
 
-/// The indices that a [`Spread`] writes out in full. They take 256 KiB, and cover most vocabularies.
+/// The indices that a [`ScatteredRow`] writes out in full. They take 256 KiB, and cover most vocabularies.
 const LOW_INDICES: usize = 1 << 16;
 
 /// One sparse row, laid out so that any coordinate is found at once. Its size follows the values, not the dimensions.
 #[derive(Default)]
-pub(crate) struct Spread {
+pub(crate) struct ScatteredRow {
     low: Vec<f32>,
     high: FxHashMap<u32, f32>,
 }
 
-impl Spread {
+impl ScatteredRow {
     #[inline]
     fn set(&mut self, index: usize, value: f32) {
         if index >= LOW_INDICES {
@@ -51,29 +51,29 @@ impl Spread {
 }
 
 /// Measures from one vector to many. What it returns is a *score*: the squared distance, or the negated dot product.
-pub(crate) struct Ruler<'a> {
+pub(crate) struct Scorer<'a> {
     from: Row<'a>,
     distance: Distance,
-    spread: &'a mut Spread,
+    scattered: &'a mut ScatteredRow,
     /// Its squared length.
     squares: f64,
 }
 
-impl<'a> Ruler<'a> {
-    /// `spread` is a buffer that all rulers leave as they found it.
+impl<'a> Scorer<'a> {
+    /// `scattered` is a buffer that all scorers leave as they found it.
     #[inline]
-    pub fn new(from: Row<'a>, distance: Distance, spread: &'a mut Spread) -> Ruler<'a> {
+    pub fn new(from: Row<'a>, distance: Distance, scattered: &'a mut ScatteredRow) -> Scorer<'a> {
         let mut squares = 0.0;
         if let Row::Sparse(..) = from {
             from.for_each(|index, value| {
-                spread.set(index, value as f32);
+                scattered.set(index, value as f32);
                 squares += value * value;
             });
         }
-        Ruler {
+        Scorer {
             from,
             distance,
-            spread,
+            scattered,
             squares,
         }
     }
@@ -113,7 +113,7 @@ impl<'a> Ruler<'a> {
         let mut gaps = 0.0;
         let mut met = 0.0;
         for (&index, &value) in indices.iter().zip(values) {
-            let own = f64::from(self.spread.get(index));
+            let own = f64::from(self.scattered.get(index));
             gaps += (own - f64::from(value)) * (own - f64::from(value));
             met += own * own;
         }
@@ -149,11 +149,11 @@ impl<'a> Ruler<'a> {
     }
 }
 
-impl Drop for Ruler<'_> {
+impl Drop for Scorer<'_> {
     #[inline]
     fn drop(&mut self) {
         if let Row::Sparse(indices, _) = self.from {
-            self.spread.clear(indices);
+            self.scattered.clear(indices);
         }
     }
 }

@@ -28,14 +28,14 @@ pub(crate) fn keep_lowest(entries: &mut Vec<Entry>, k: usize) {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Best {
+pub(crate) struct TopK {
     k: usize,
     entries: Vec<Entry>,
     /// No higher score can be among the k lowest.
     pub limit: f64,
 }
 
-impl Best {
+impl TopK {
     pub fn reset(&mut self, k: usize, limit: f64) {
         self.entries.clear();
         self.k = k;

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::calibrate::Sample;
 use super::calibration::Calibration;
-use super::{Segment, Space};
+use super::{BucketSpace, Segment};
 use crate::Error;
 use crate::base::simd::Cpu;
 use crate::error::require;
@@ -128,9 +128,9 @@ impl Segment {
     ) -> Segment {
         let space = match map {
             Map::Linear(projection, dropped) => {
-                Space::Linear(Box::new(Linear::new(projection, &points, &dropped, buckets, &centres)))
+                BucketSpace::Linear(Box::new(Linear::new(projection, &points, &dropped, buckets, &centres)))
             }
-            Map::Spectral(embedding) => Space::Spectral {
+            Map::Spectral(embedding) => BucketSpace::Spectral {
                 embedding: Box::new(embedding),
                 centres: centres.values.into(),
             },

@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::calibration::Setting;
 use super::plan::Plan;
-use super::{Segment, Space};
+use super::{BucketSpace, Segment};
 use crate::vector::data::postings::Postings;
 use crate::vector::data::vectors::{Data, Vectors};
-use crate::vector::nearest::scorer::{Ruler, Spread};
+use crate::vector::nearest::scorer::{ScatteredRow, Scorer};
 use crate::vector::nearest::scratch::Scratch;
 use crate::vector::nearest::top_k::Entry;
 use crate::{Error, Part};
@@ -109,7 +109,7 @@ impl Segment {
                 .iter()
                 .zip(1..)
                 .for_each(|(&bucket, rank)| ranks[bucket as usize] = rank);
-            let own = Ruler::new(queries.row(query), self.options.distance, &mut Spread::default())
+            let own = Scorer::new(queries.row(query), self.options.distance, &mut ScatteredRow::default())
                 .scores(self.cpu, &queries.slice(query..query + 1))[0];
             let mut entries = truth.of(query).to_vec();
             entries.sort_unstable_by(Entry::order);
@@ -165,7 +165,7 @@ impl Segment {
         let count = needs.len() as f64;
         let mut settings = Vec::new();
         for shortlist in lists
-            .filter(|_| matches!(self.space, Space::Linear(_)))
+            .filter(|_| matches!(self.space, BucketSpace::Linear(_)))
             .chain([0])
             .map(|list| list as u32)
         {

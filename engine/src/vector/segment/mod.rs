@@ -22,7 +22,7 @@ use calibration::Calibration;
 
 /// The embedding with the centres of the buckets, and the scan that goes with it.
 #[derive(Clone)]
-pub(crate) enum Space {
+pub(crate) enum BucketSpace {
     /// Buckets are scanned as bytes, and a short list is then measured.
     Linear(Box<Linear>),
     /// Every row of a bucket is measured.
@@ -32,11 +32,11 @@ pub(crate) enum Space {
     },
 }
 
-impl Space {
+impl BucketSpace {
     pub fn dimensions(&self) -> usize {
         match self {
-            Space::Linear(linear) => linear.projection.dimensions,
-            Space::Spectral { embedding, .. } => embedding.dimensions,
+            BucketSpace::Linear(linear) => linear.projection.dimensions,
+            BucketSpace::Spectral { embedding, .. } => embedding.dimensions,
         }
     }
 }
@@ -52,7 +52,7 @@ pub(crate) struct Segment {
     pub ids: Array<u32>,
     /// The first row of each bucket, and the end of the last.
     pub starts: Array<u32>,
-    pub space: Space,
+    pub space: BucketSpace,
     /// For the exact search of sparse rows, unless they are very few.
     pub postings: Option<Postings>,
     pub calibration: Calibration,
@@ -85,12 +85,12 @@ impl Segment {
     }
 }
 
-impl Persist for Space {
+impl Persist for BucketSpace {
     fn store(&self, sink: &mut impl Sink) {
-        matches!(self, Space::Linear(_)).store(sink);
+        matches!(self, BucketSpace::Linear(_)).store(sink);
         match self {
-            Space::Linear(linear) => linear.store(sink),
-            Space::Spectral { embedding, centres } => {
+            BucketSpace::Linear(linear) => linear.store(sink),
+            BucketSpace::Spectral { embedding, centres } => {
                 embedding.store(sink);
                 centres.store(sink);
             }
@@ -99,8 +99,8 @@ impl Persist for Space {
 
     fn restore(source: &mut impl Source) -> Result<Self, Damage> {
         Ok(match bool::restore(source)? {
-            true => Space::Linear(Box::new(Linear::restore(source)?)),
-            false => Space::Spectral {
+            true => BucketSpace::Linear(Box::new(Linear::restore(source)?)),
+            false => BucketSpace::Spectral {
                 embedding: Box::new(Spectral::restore(source)?),
                 centres: Array::restore(source)?,
             },

@@ -1,6 +1,6 @@
 //! From what a search asks for to how it is done.
 
-use super::{Segment, Space};
+use super::{BucketSpace, Segment};
 use crate::Error;
 use crate::vector::options::{Effort, Search};
 
@@ -35,7 +35,7 @@ impl Plan {
 impl Segment {
     pub fn probing(&self, k: usize, probes: usize, shortlist: usize) -> Plan {
         let shortlist =
-            (shortlist > 0 && matches!(self.space, Space::Linear(_))).then(|| shortlist.max(k).min(self.len()));
+            (shortlist > 0 && matches!(self.space, BucketSpace::Linear(_))).then(|| shortlist.max(k).min(self.len()));
         Plan {
             k,
             probes: Some(probes.clamp(1, self.buckets())),

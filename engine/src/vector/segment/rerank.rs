@@ -8,13 +8,13 @@ use super::plan::Plan;
 use crate::base::simd::prefetch;
 use crate::vector::data::vectors::Vectors;
 use crate::vector::nearest::found::Found;
-use crate::vector::nearest::scorer::{Ruler, prefetch_row};
+use crate::vector::nearest::scorer::{Scorer, prefetch_row};
 use crate::vector::nearest::scratch::Scratch;
 use crate::vector::nearest::top_k::Entry;
 
 impl Segment {
     /// Turns estimates into true scores, if they are not yet.
-    pub fn measure(&self, queries: &Vectors, plan: Plan, found: &mut Found, scratch: &mut Scratch) {
+    pub fn rerank(&self, queries: &Vectors, plan: Plan, found: &mut Found, scratch: &mut Scratch) {
         if plan.shortlist.is_some() {
             dispatch!(self.cpu.0, simd => rerank(simd, self, queries, found, scratch));
         }
@@ -44,12 +44,12 @@ fn rerank<S: Simd>(simd: S, segment: &Segment, queries: &Vectors, found: &mut Fo
             prefetch_row(queries.row(next as u32 as usize));
             found.span(next as u32 as usize)
         });
-        let ruler = Ruler::new(queries.row(query), segment.options.distance, &mut scratch.spread);
+        let scorer = Scorer::new(queries.row(query), segment.options.distance, &mut scratch.scattered);
         for place in found.span(query) {
             ahead.next().inspect(|&next| fetch(segment, &found.entries[next]));
             let row = found.entries[place].key as usize;
             found.entries[place] = Entry {
-                score: ruler.score(simd, segment.vectors.row(row)),
+                score: scorer.score(simd, segment.vectors.row(row)),
                 key: segment.ids[row],
             };
         }

@@ -3,13 +3,13 @@
 use fearless_simd::dispatch;
 
 use super::plan::Plan;
-use super::{Segment, Space};
+use super::{BucketSpace, Segment};
 use crate::vector::cluster::points::squared_distance;
 use crate::vector::data::vectors::Vectors;
 use crate::vector::nearest::found::{Found, Routes};
-use crate::vector::nearest::scorer::Ruler;
+use crate::vector::nearest::scorer::Scorer;
 use crate::vector::nearest::scratch::Scratch;
-use crate::vector::nearest::top_k::Best;
+use crate::vector::nearest::top_k::TopK;
 use crate::{Error, Part};
 
 /// The most entries that the lists of one batch may hold together. Larger batches are searched in pieces.
@@ -30,13 +30,13 @@ impl Segment {
                     self.embed(queries, scratch)?;
                     self.scan(queries, plan, part, scratch, &mut found);
                 }
-                (None, Space::Linear(linear)) => {
+                (None, BucketSpace::Linear(linear)) => {
                     self.embed(queries, scratch)?;
                     let mut best = self.first_limits(queries, plan.k, scratch);
                     self.search_exactly(linear, queries, part, scratch, &mut best);
                     best.iter_mut().for_each(|best| found.push(best.finish()));
                 }
-                (None, Space::Spectral { .. }) => {
+                (None, BucketSpace::Spectral { .. }) => {
                     queries.check(false)?;
                     self.search_all(queries, plan.k, part, scratch, &mut found);
                 }
@@ -47,11 +47,11 @@ impl Segment {
 
     pub fn embed(&self, queries: &Vectors, scratch: &mut Scratch) -> Result<(), Error> {
         match &self.space {
-            Space::Linear(linear) => linear.embed(queries, self.cpu, &mut scratch.linear),
-            Space::Spectral { embedding, .. } => {
+            BucketSpace::Linear(linear) => linear.embed(queries, self.cpu, &mut scratch.linear),
+            BucketSpace::Spectral { embedding, .. } => {
                 queries.check(false)?;
                 scratch.embedded = (0..queries.len())
-                    .map(|query| embedding.embed(queries.row(query), self.cpu, &mut scratch.spread))
+                    .map(|query| embedding.embed(queries.row(query), self.cpu, &mut scratch.scattered))
                     .collect();
                 Ok(())
             }
@@ -61,8 +61,8 @@ impl Segment {
     /// All buckets, by rising distance from one embedded query.
     pub fn ranking(&self, query: usize, scratch: &mut Scratch) -> Vec<u32> {
         match &self.space {
-            Space::Linear(linear) => linear.ranking(query, self.cpu, &mut scratch.linear),
-            Space::Spectral { embedding, centres } => {
+            BucketSpace::Linear(linear) => linear.ranking(query, self.cpu, &mut scratch.linear),
+            BucketSpace::Spectral { embedding, centres } => {
                 // Squared distances are not negative, so their bits sort as they do.
                 let key = |(centre, bucket): (_, u64)| {
                     u64::from(squared_distance(centre, &scratch.embedded[query]).to_bits()) << 32 | bucket
@@ -80,8 +80,10 @@ impl Segment {
         nearest.buckets.clear();
         nearest.ends.clear();
         match &self.space {
-            Space::Linear(linear) => linear.route(0..queries, probes, self.cpu, &mut scratch.linear, &mut nearest),
-            Space::Spectral { .. } => nearest.ends.resize(queries, 0),
+            BucketSpace::Linear(linear) => {
+                linear.route(0..queries, probes, self.cpu, &mut scratch.linear, &mut nearest)
+            }
+            BucketSpace::Spectral { .. } => nearest.ends.resize(queries, 0),
         }
         let mut routes = Routes {
             buckets: Vec::with_capacity(nearest.buckets.len()),
@@ -111,7 +113,7 @@ impl Segment {
 
     fn scan(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch, found: &mut Found) {
         let routes = self.route(queries.len(), plan.probes.unwrap_or(1), plan.fewest_rows, part, scratch);
-        if let (Space::Linear(linear), Some(length)) = (&self.space, plan.shortlist) {
+        if let (BucketSpace::Linear(linear), Some(length)) = (&self.space, plan.shortlist) {
             scratch.counters.scanned += routes
                 .buckets
                 .iter()
@@ -151,27 +153,27 @@ impl Segment {
         scratch: &mut Scratch,
         found: &mut Found,
     ) {
-        let ruler = Ruler::new(queries.row(query), self.options.distance, &mut scratch.spread);
-        let mut best = Best::default();
+        let scorer = Scorer::new(queries.row(query), self.options.distance, &mut scratch.scattered);
+        let mut best = TopK::default();
         best.reset(k, f64::INFINITY);
         for rows in buckets.iter().map(|&bucket| self.rows_of(bucket)) {
             scratch.counters.scanned += rows.len() as u64;
             scratch.counters.measured += rows.len() as u64;
             dispatch!(self.cpu.0, simd => for row in rows {
-                best.offer(ruler.score(simd, self.vectors.row(row)), || self.ids[row]);
+                best.offer(scorer.score(simd, self.vectors.row(row)), || self.ids[row]);
             });
         }
         found.push(best.finish());
     }
 
     /// A quick search of the whole segment, whose k-th score is a limit for the exact one.
-    fn first_limits(&self, queries: &Vectors, k: usize, scratch: &mut Scratch) -> Vec<Best> {
+    fn first_limits(&self, queries: &Vectors, k: usize, scratch: &mut Scratch) -> Vec<TopK> {
         let plan = self.quick_plan(k);
         let mut found = Found::default();
         self.scan(queries, plan, Part::WHOLE, scratch, &mut found);
-        self.measure(queries, plan, &mut found, scratch);
+        self.rerank(queries, plan, &mut found, scratch);
         let limited = |query| {
-            let mut best = Best::default();
+            let mut best = TopK::default();
             best.reset(k, f64::INFINITY);
             found
                 .of(query)

@@ -3,14 +3,14 @@
 use fearless_simd::{Simd, dispatch};
 use fearless_simd_macros::simd;
 
-use super::string_costs::Spellings;
+use super::string_costs::StringCosts;
 use crate::base::simd::lanes::{
     ClassLanes, Floats, Jeffrey, JensenShannon, LANES, Line, Mvdm, SharedClass, interval_line, profile_line,
     rounding_margin,
 };
 use crate::symbolic::model::Model;
 use crate::symbolic::options::Metric;
-use crate::symbolic::search::query::Probe;
+use crate::symbolic::search::query::EncodedQuery;
 use crate::symbolic::statistics::feature::Feature;
 use crate::symbolic::statistics::profiles::Profiles;
 
@@ -37,8 +37,8 @@ pub(crate) struct Costs {
     /// If all features are Euclidean, costs are squares, which add up.
     squared: bool,
     zoom: f64,
-    spread: Spread,
-    spellings: Spellings,
+    distributions: QueryDistributions,
+    string_costs: StringCosts,
 }
 
 impl Costs {
@@ -57,7 +57,7 @@ impl Costs {
     }
 
     /// A `zoom` above 1 tells near leaves apart more finely, and lets far ones saturate.
-    pub fn fill(&mut self, model: &Model, probes: &[Probe<'_>], zoom: f64) {
+    pub fn fill(&mut self, model: &Model, batch: &[EncodedQuery<'_>], zoom: f64) {
         let euclidean = model
             .features
             .iter()
@@ -65,11 +65,11 @@ impl Costs {
             .count();
         let squared = euclidean == model.features.len();
         // Among other features, the root of n squares is bounded by the sum of their roots over the root of n.
-        let weight = |probe: &Probe<'_>, level: usize| match model.features[level].metric {
-            Metric::Euclidean if !squared => (probe.weight(level) / euclidean as f64).sqrt(),
-            _ => probe.weight(level),
+        let weight = |query: &EncodedQuery<'_>, level: usize| match model.features[level].metric {
+            Metric::Euclidean if !squared => (query.weight(level) / euclidean as f64).sqrt(),
+            _ => query.weight(level),
         };
-        for (scale, probe) in self.scales.iter_mut().zip(probes) {
+        for (scale, query) in self.scales.iter_mut().zip(batch) {
             let usual = |level: usize| {
                 if model.features[level].metric == Metric::Edit {
                     USUAL_EDITS
@@ -79,7 +79,7 @@ impl Costs {
             };
             *scale = zoom * FULL_COST
                 / (0..model.features.len())
-                    .map(|level| weight(probe, level) * usual(level))
+                    .map(|level| weight(query, level) * usual(level))
                     .sum::<f64>()
                     .max(1e-100);
         }
@@ -94,22 +94,22 @@ impl Costs {
         for (level, feature) in model.features.iter().enumerate() {
             let mut units = Floats::default();
             let looseness = looseness(feature);
-            for (lane, probe) in probes.iter().enumerate() {
-                units.0[lane] = (weight(probe, level) * self.scales[lane] * (1.0 - 1e-6)) as f32;
+            for (lane, query) in batch.iter().enumerate() {
+                units.0[lane] = (weight(query, level) * self.scales[lane] * (1.0 - 1e-6)) as f32;
                 // A feature this coarse is matched by the near leaves, and a match is exact.
                 slack[lane] += 1.0
                     + Some(units.0[lane] * looseness)
                         .filter(|&loss| zoom == 1.0 || loss < COARSE)
                         .unwrap_or(0.0);
             }
-            self.fill_feature(level, probes, &units);
+            self.fill_feature(level, batch, &units);
         }
         self.slack = slack.map(|slack| slack.ceil() as u16);
     }
 
     /// `units` is each query's cost of a difference of 1.
-    fn fill_feature(&mut self, level: usize, probes: &[Probe<'_>], units: &Floats) {
-        let model = probes[0].model;
+    fn fill_feature(&mut self, level: usize, batch: &[EncodedQuery<'_>], units: &Floats) {
+        let model = batch[0].model;
         let feature = &model.features[level];
         let cpu = model.runtime.cpu.0;
         let lines = &mut self.table[feature.first_line..][..feature.lines];
@@ -117,18 +117,18 @@ impl Costs {
         match feature.metric {
             Metric::Edit | Metric::Dice => {
                 graded = feature.lines;
-                self.spellings.fill(level, probes, units, lines);
+                self.string_costs.fill(level, batch, units, lines);
             }
             Metric::Numeric | Metric::Euclidean => {
                 graded = feature.numbers.intervals.len();
-                dispatch!(cpu, simd => fill_intervals(simd, level, probes, units, self.squared, lines));
+                dispatch!(cpu, simd => fill_intervals(simd, level, batch, units, self.squared, lines));
             }
             Metric::Mvdm | Metric::Jeffrey | Metric::JensenShannon => {
                 graded = feature.profiles.len();
-                self.spread.lay_out(level, probes);
+                self.distributions.lay_out(level, batch);
                 let profiles = &feature.profiles;
-                let places = &self.spread.places[..];
-                let classes = &self.spread.lanes[..];
+                let places = &self.distributions.places[..];
+                let classes = &self.distributions.lanes[..];
                 dispatch!(cpu, simd => match feature.metric {
                     Metric::Mvdm => fill_profiles::<_, Mvdm>(simd, profiles, places, classes, units, lines),
                     Metric::Jeffrey => fill_profiles::<_, Jeffrey>(simd, profiles, places, classes, units, lines),
@@ -139,9 +139,9 @@ impl Costs {
         }
         // The other lines are for values that differ by 1 from all but themselves.
         lines[graded..].fill(Line(units.0.map(|units| units as u16)));
-        for (lane, probe) in probes.iter().enumerate() {
-            let stored = probe.held_out.is_none_or(|held| held.levels[level].remains);
-            if let Some(line) = lines.get_mut(feature.line_of(probe.values[level])).filter(|_| stored) {
+        for (lane, query) in batch.iter().enumerate() {
+            let stored = query.held_out.is_none_or(|held| held.levels[level].remains);
+            if let Some(line) = lines.get_mut(feature.line_of(query.values[level])).filter(|_| stored) {
                 line.0[lane] = 0;
             }
         }
@@ -158,7 +158,7 @@ fn looseness(feature: &Feature) -> f32 {
 
 /// The class distributions of the queries, side by side.
 #[derive(Default)]
-struct Spread {
+struct QueryDistributions {
     /// The place of each class in `lanes`. Place 0 is for those that no query has.
     places: Vec<u32>,
     /// All zero, but for the places in use.
@@ -168,8 +168,8 @@ struct Spread {
     used: usize,
 }
 
-impl Spread {
-    fn lay_out(&mut self, level: usize, probes: &[Probe<'_>]) {
+impl QueryDistributions {
+    fn lay_out(&mut self, level: usize, batch: &[EncodedQuery<'_>]) {
         self.classes
             .iter()
             .skip(1)
@@ -179,18 +179,18 @@ impl Spread {
             .get_mut(1..=self.used)
             .into_iter()
             .for_each(bytemuck::fill_zeroes);
-        let classes = probes[0].model.vocabulary.classes.len();
-        let most = probes
+        let classes = batch[0].model.vocabulary.classes.len();
+        let most = batch
             .iter()
-            .map(|probe| probe.rough_shares(level).len())
+            .map(|query| query.rough_shares(level).len())
             .sum::<usize>()
             .min(classes);
         self.places.resize(classes, 0);
         self.classes.resize(self.classes.len().max(most + 1), 0);
         self.lanes.resize(self.classes.len(), ClassLanes::default());
         let mut used = 0;
-        for (lane, probe) in probes.iter().enumerate() {
-            for share in probe.rough_shares(level) {
+        for (lane, query) in batch.iter().enumerate() {
+            for share in query.rough_shares(level) {
                 let place = &mut self.places[share.class as usize];
                 used += u32::from(*place == 0);
                 *place = std::hint::select_unpredictable(*place == 0, used, *place);
@@ -222,17 +222,17 @@ fn fill_profiles<S: Simd, D: SharedClass>(
 fn fill_intervals<S: Simd>(
     simd: S,
     level: usize,
-    probes: &[Probe<'_>],
+    batch: &[EncodedQuery<'_>],
     units: &Floats,
     squared: bool,
     lines: &mut [Line],
 ) {
-    let numbers = &probes[0].model.features[level].numbers;
+    let numbers = &batch[0].model.features[level].numbers;
     let mut positions = Floats::default();
     let mut scales = *units;
     let mut missing = Vec::new();
-    for (lane, probe) in probes.iter().enumerate() {
-        match (probe.numbers[level] - numbers.min) / numbers.range() {
+    for (lane, query) in batch.iter().enumerate() {
+        match (query.numbers[level] - numbers.min) / numbers.range() {
             position if position.is_nan() => missing.push(lane),
             position => positions.0[lane] = position.clamp(-1e9, 1e9) as f32,
         }

@@ -15,7 +15,7 @@ use fearless_simd_macros::simd;
 
 use super::Scope;
 use super::nearest::Nearest;
-use super::query::Probe;
+use super::query::EncodedQuery;
 use crate::base::simd::lanes::{LANES, Line, add_lines, insert_distinct, within};
 use crate::base::simd::set_bits;
 use crate::symbolic::model::Model;
@@ -56,16 +56,22 @@ pub(crate) struct Scanner {
 
 impl Scanner {
     /// Searches up to 32 queries, each in those of its scopes whose segment has lines.
-    pub fn search(&mut self, model: &Model, lanes: &[(Probe<'_>, &[Scope])], slots: usize, nearest: &mut [Nearest]) {
-        let probes: Vec<_> = lanes.iter().map(|&(probe, _)| probe).collect();
+    pub fn search(
+        &mut self,
+        model: &Model,
+        lanes: &[(EncodedQuery<'_>, &[Scope])],
+        slots: usize,
+        nearest: &mut [Nearest],
+    ) {
+        let batch: Vec<_> = lanes.iter().map(|&(query, _)| query).collect();
         let mut pending = u32::MAX >> (LANES - lanes.len());
         if self.usual_share > 0.0 && self.usual_share < FINE {
-            self.costs.fill(model, &probes, ZOOMED / self.usual_share);
-            pending = self.settle(lanes, &probes, slots, pending, u16::MAX - 1, nearest);
+            self.costs.fill(model, &batch, ZOOMED / self.usual_share);
+            pending = self.settle(lanes, &batch, slots, pending, u16::MAX - 1, nearest);
         }
         if pending != 0 {
-            self.costs.fill(model, &probes, 1.0);
-            self.settle(lanes, &probes, slots, pending, u16::MAX, nearest);
+            self.costs.fill(model, &batch, 1.0);
+            self.settle(lanes, &batch, slots, pending, u16::MAX, nearest);
         }
         let mut shares: Vec<_> = (0..lanes.len())
             .map(|lane| self.costs.share(lane, nearest[lane].limit()))
@@ -79,8 +85,8 @@ impl Scanner {
     /// Searches the `pending` lanes, and returns those whose limits lie above the `ceiling`.
     fn settle(
         &mut self,
-        lanes: &[(Probe<'_>, &[Scope])],
-        probes: &[Probe<'_>],
+        lanes: &[(EncodedQuery<'_>, &[Scope])],
+        batch: &[EncodedQuery<'_>],
         slots: usize,
         mut pending: u32,
         ceiling: u16,
@@ -89,7 +95,7 @@ impl Scanner {
         self.lowest.clear();
         // A query that is held out meets its own leaf, which may count for nothing.
         self.lowest
-            .resize(slots + usize::from(probes[0].held_out.is_some()), Line::MAX);
+            .resize(slots + usize::from(batch[0].held_out.is_some()), Line::MAX);
         let mut limits = Line::MAX;
         let mut beyond = 0;
         for (lane, nearest) in nearest[..lanes.len()].iter().enumerate() {
@@ -98,8 +104,8 @@ impl Scanner {
             known.for_each(|(line, &distance)| line.0[lane] = self.costs.units(lane, distance));
         }
         while pending != 0 {
-            self.scan(probes[0].model, lanes, pending, &mut limits);
-            self.measure(probes, slots, &limits, nearest);
+            self.scan(batch[0].model, lanes, pending, &mut limits);
+            self.measure(batch, slots, &limits, nearest);
             for lane in set_bits(pending.into()) {
                 let needed = self.costs.units(lane, nearest[lane].limit());
                 if needed <= limits.0[lane] {
@@ -118,7 +124,7 @@ impl Scanner {
     }
 
     /// Collects the candidates of the `pending` lanes. Queries with the same scope go through it together.
-    fn scan(&mut self, model: &Model, lanes: &[(Probe<'_>, &[Scope])], pending: u32, limits: &mut Line) {
+    fn scan(&mut self, model: &Model, lanes: &[(EncodedQuery<'_>, &[Scope])], pending: u32, limits: &mut Line) {
         let mut groups: Vec<(&Scope, u32, Vec<usize>)> = Vec::new();
         for lane in set_bits(pending.into()) {
             for scope in lanes[lane].1 {
@@ -155,22 +161,22 @@ impl Scanner {
     }
 
     /// Measures each query's candidates by rising bound, until the bounds pass its exact limit.
-    fn measure(&mut self, probes: &[Probe<'_>], slots: usize, limits: &Line, nearest: &mut [Nearest]) {
-        dispatch!(probes[0].model.runtime.cpu.0, simd => sweep(simd, &mut self.candidates, limits));
+    fn measure(&mut self, batch: &[EncodedQuery<'_>], slots: usize, limits: &Line, nearest: &mut [Nearest]) {
+        dispatch!(batch[0].model.runtime.cpu.0, simd => sweep(simd, &mut self.candidates, limits));
         for candidate in &self.candidates {
             for lane in set_bits(candidate.lanes.into()) {
                 self.queues[lane].push((candidate.bounds[lane], candidate.segment, candidate.leaf));
             }
         }
-        for (lane, (&probe, nearest)) in probes.iter().zip(nearest).enumerate() {
+        for (lane, (&query, nearest)) in batch.iter().zip(nearest).enumerate() {
             self.queues[lane].sort_unstable_by_key(|&(bound, ..)| bound);
-            prefetch_pairs(probe, &self.queues[lane][..self.queues[lane].len().min(2 * slots)]);
+            prefetch_pairs(query, &self.queues[lane][..self.queues[lane].len().min(2 * slots)]);
             for (bound, segment, leaf) in self.queues[lane].drain(..) {
                 if bound > self.costs.units(lane, nearest.limit()) {
                     break;
                 }
-                let stored = &probe.model.segments[segment as usize];
-                if let Some(distance) = probe.measure(stored, leaf as usize, nearest.limit()) {
+                let stored = &query.model.segments[segment as usize];
+                if let Some(distance) = query.measure(stored, leaf as usize, nearest.limit()) {
                     nearest.offer(distance, segment as usize, &stored.trie, leaf as usize);
                 }
             }
@@ -178,20 +184,20 @@ impl Scanner {
     }
 }
 
-/// Starts to fetch what the memo knows about the values of these candidates.
-fn prefetch_pairs(probe: Probe<'_>, candidates: &[(u16, u32, u32)]) {
-    let model = probe.model;
-    let memo = probe.model.memo();
+/// Starts to fetch what the distance cache knows about the values of these candidates.
+fn prefetch_pairs(query: EncodedQuery<'_>, candidates: &[(u16, u32, u32)]) {
+    let model = query.model;
+    let distance_cache = query.model.distance_cache();
     for (level, feature) in model
         .features
         .iter()
         .enumerate()
         .filter(|(_, feature)| feature.metric.compares_classes())
     {
-        let own = (feature.first_line as u32).wrapping_add(probe.profile(level));
+        let own = (feature.first_line as u32).wrapping_add(query.profile(level));
         for &(_, segment, leaf) in candidates {
             let lines = model.segments[segment as usize].lines.as_deref().unwrap_or_default();
-            memo.prefetch(own, lines[leaf as usize * model.features.len() + level]);
+            distance_cache.prefetch(own, lines[leaf as usize * model.features.len() + level]);
         }
     }
 }

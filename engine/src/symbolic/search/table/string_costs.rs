@@ -12,14 +12,14 @@ use crate::base::simd::letters::{count_shared, dice_distances, edit_distances, t
 use crate::data::dictionary::{Dictionary, mix};
 use crate::symbolic::metric::strings::{Gram, grams, letters};
 use crate::symbolic::options::Metric;
-use crate::symbolic::search::query::Probe;
+use crate::symbolic::search::query::EncodedQuery;
 
 const SLOT_BITS: u32 = 10;
 /// The letters of a query that fit in a lane. Each one beyond them lowers the bound by 1.
 const LETTERS: usize = u16::BITS as usize;
 
 #[derive(Default)]
-pub(crate) struct Spellings {
+pub(crate) struct StringCosts {
     /// For each hash, what each query has of it.
     slots: Vec<Line>,
 }
@@ -29,13 +29,13 @@ fn slot(gram: Gram) -> usize {
     (mix(gram) >> (u64::BITS - SLOT_BITS)) as usize
 }
 
-impl Spellings {
+impl StringCosts {
     /// `units` is each query's cost of a difference of 1.
-    pub fn fill(&mut self, level: usize, probes: &[Probe<'_>], units: &Floats, lines: &mut [Line]) {
-        let model = probes[0].model;
-        let feature = &probes[0].model.features[level];
+    pub fn fill(&mut self, level: usize, batch: &[EncodedQuery<'_>], units: &Floats, lines: &mut [Line]) {
+        let model = batch[0].model;
+        let feature = &batch[0].model.features[level];
         let values = &model.vocabulary.features[feature.column];
-        let queries = probes.iter().map(|probe| probe.text(level));
+        let queries = batch.iter().map(|query| query.text(level));
         self.slots.clear();
         self.slots.resize(2 << SLOT_BITS, Line::zeroed());
         let queries: Vec<_> = queries.collect();
@@ -58,12 +58,12 @@ fn fill_edits<S: Simd>(
 ) {
     let mut places = Line::zeroed();
     let mut beyond = Line::zeroed();
-    for (lane, query) in queries.iter().map(|query| letters(query)).enumerate() {
-        for (place, &letter) in query.iter().take(LETTERS).enumerate() {
+    for (lane, text) in queries.iter().map(|text| letters(text)).enumerate() {
+        for (place, &letter) in text.iter().take(LETTERS).enumerate() {
             slots[slot(letter.into())].0[lane] |= 1 << place;
             places.0[lane] |= 1 << place;
         }
-        beyond.0[lane] = query.len().saturating_sub(LETTERS).try_into().unwrap_or(u16::MAX);
+        beyond.0[lane] = text.len().saturating_sub(LETTERS).try_into().unwrap_or(u16::MAX);
     }
     for (line, value) in lines.iter_mut().zip(values.iter()) {
         let distances = edit_distances(
@@ -87,10 +87,10 @@ fn fill_dice<S: Simd>(
     // The first half of the slots is for single letters, and the second for pairs.
     let mut sizes = [Floats::default(); 2];
     let mut short = 0;
-    for (lane, query) in queries.iter().map(|query| letters(query)).enumerate() {
-        short |= u64::from(query.len() < 2) << lane;
+    for (lane, text) in queries.iter().map(|text| letters(text)).enumerate() {
+        short |= u64::from(text.len() < 2) << lane;
         for (half, sizes) in sizes.iter_mut().enumerate() {
-            let grams = grams(&query, half + 1);
+            let grams = grams(&text, half + 1);
             grams
                 .iter()
                 .for_each(|&gram| slots[half << SLOT_BITS | slot(gram)].0[lane] = 1);

@@ -6,19 +6,24 @@ use fearless_simd::{Simd, dispatch};
 
 use super::Scope;
 use super::nearest::Nearest;
-use super::query::Probe;
-use crate::quantise::{Gate, Judge, QueryCodes};
+use super::query::EncodedQuery;
+use crate::quantise::{ExactScorer, PruneThreshold, QueryCodes};
 use crate::symbolic::options::Metric;
 use crate::symbolic::store::tiles::{BUCKET, Tiles};
-use query_point::Lens;
+use query_point::QueryPoint;
 
 /// The most queries that share a scan.
 pub(crate) const QUERIES: usize = 512;
 
 /// Searches each query that has a scope, which must be at the root. A scope owns the buckets whose first slot has
 /// the number of one of its leaves, so the parts of a segment divide its buckets as they do its leaves.
-pub(crate) fn search(tiles: &Tiles, segment: usize, queries: &[(Probe<'_>, Option<&Scope>)], nearest: &mut [Nearest]) {
-    let Some(&(Probe { model, .. }, _)) = queries.first() else {
+pub(crate) fn search(
+    tiles: &Tiles,
+    segment: usize,
+    queries: &[(EncodedQuery<'_>, Option<&Scope>)],
+    nearest: &mut [Nearest],
+) {
+    let Some(&(EncodedQuery { model, .. }, _)) = queries.first() else {
         return;
     };
     let cpu = model.runtime.cpu;
@@ -33,25 +38,25 @@ pub(crate) fn search(tiles: &Tiles, segment: usize, queries: &[(Probe<'_>, Optio
             2.0
         },
     );
-    let place = |&(probe, _): &(Probe<'_>, _)| {
+    let place = |&(query, _): &(EncodedQuery<'_>, _)| {
         let encode = |point: &[f32]| dispatch!(cpu.0, simd => *codes.push(simd, point));
-        Lens::of(&tiles.space, probe, &mut buffer, &mut point, encode)
+        QueryPoint::of(&tiles.space, query, &mut buffer, &mut point, encode)
     };
-    let lenses: Vec<_> = queries.iter().map(place).collect();
-    let mut gates: Vec<_> = lenses
+    let query_points: Vec<_> = queries.iter().map(place).collect();
+    let mut thresholds: Vec<_> = query_points
         .iter()
         .zip(&*nearest)
-        .map(|(lens, nearest)| lens.gate(model, nearest.limit()))
+        .map(|(query_point, nearest)| query_point.threshold(model, nearest.limit()))
         .collect();
-    let mut judge = Measurer {
+    let mut scorer = LeafScorer {
         leaves: &tiles.leaves,
         segment,
         queries,
-        lenses: &lenses,
+        query_points: &query_points,
         nearest,
     };
-    let owns = |query: usize, bucket: usize| {
-        queries[query]
+    let owns = |query_index: usize, bucket: usize| {
+        queries[query_index]
             .1
             .is_some_and(|scope| scope.leaves.contains(&(bucket * BUCKET)))
     };
@@ -59,39 +64,43 @@ pub(crate) fn search(tiles: &Tiles, segment: usize, queries: &[(Probe<'_>, Optio
     // Each query's nearest bucket comes first, and gives it a limit by which to pass over most others.
     let homes = tiles.buckets.homes(cpu, &codes);
     let mut visitors = vec![Vec::new(); tiles.buckets.len()];
-    for (query, &home) in homes.iter().enumerate().filter(|&(query, &home)| owns(query, home)) {
-        visitors[home].push(query as u32);
+    for (query_index, &home) in homes
+        .iter()
+        .enumerate()
+        .filter(|&(query_index, &home)| owns(query_index, home))
+    {
+        visitors[home].push(query_index as u32);
     }
-    tiles.buckets.sift(cpu, &codes, &visitors, &mut gates, &mut judge);
-    visitors = tiles.buckets.visitors(cpu, &codes, &gates);
+    tiles.buckets.sift(cpu, &codes, &visitors, &mut thresholds, &mut scorer);
+    visitors = tiles.buckets.visitors(cpu, &codes, &thresholds);
     for (bucket, visitors) in visitors.iter_mut().enumerate() {
-        visitors.retain(|&query| homes[query as usize] != bucket && owns(query as usize, bucket));
+        visitors.retain(|&query_index| homes[query_index as usize] != bucket && owns(query_index as usize, bucket));
     }
-    tiles.buckets.sift(cpu, &codes, &visitors, &mut gates, &mut judge);
+    tiles.buckets.sift(cpu, &codes, &visitors, &mut thresholds, &mut scorer);
 }
 
-struct Measurer<'a> {
+struct LeafScorer<'a> {
     leaves: &'a [u32],
     segment: usize,
-    queries: &'a [(Probe<'a>, Option<&'a Scope>)],
-    lenses: &'a [Lens],
+    queries: &'a [(EncodedQuery<'a>, Option<&'a Scope>)],
+    query_points: &'a [QueryPoint],
     nearest: &'a mut [Nearest],
 }
 
-impl Judge for Measurer<'_> {
+impl ExactScorer for LeafScorer<'_> {
     #[inline]
-    fn measure<S: Simd>(&mut self, _: S, query: usize, bucket: usize, member: usize) -> Option<Gate> {
-        let probe = self.queries[query].0;
-        let nearest = &mut self.nearest[query];
+    fn measure<S: Simd>(&mut self, _: S, query_index: usize, bucket: usize, member: usize) -> Option<PruneThreshold> {
+        let query = self.queries[query_index].0;
+        let nearest = &mut self.nearest[query_index];
         let leaf = self.leaves[bucket * BUCKET + member];
-        let segment = &probe.model.segments[self.segment];
+        let segment = &query.model.segments[self.segment];
         let limit = nearest.limit();
         nearest.offer(
-            probe.measure(segment, leaf as usize, limit)?,
+            query.measure(segment, leaf as usize, limit)?,
             self.segment,
             &segment.trie,
             leaf as usize,
         );
-        (nearest.limit() < limit).then(|| self.lenses[query].gate(probe.model, nearest.limit()))
+        (nearest.limit() < limit).then(|| self.query_points[query_index].threshold(query.model, nearest.limit()))
     }
 }

@@ -15,7 +15,7 @@ use crate::Error;
 use crate::base::persist::persist_fields;
 use crate::base::simd::Cpu;
 use crate::base::simd::int8::TILE;
-use crate::quantise::{Buckets, Codes, QueryCodes, Source};
+use crate::quantise::{Buckets, Codes, QueryCodes, StoredPoint};
 use crate::vector::cluster::points::{Points, Random, lloyd};
 use crate::vector::data::vectors::Vectors;
 use crate::vector::nearest::found::{Found, Routes};
@@ -38,7 +38,7 @@ pub(crate) fn cluster_count(rows: usize) -> usize {
 /// Each point's nearest centre, judged on bytes.
 pub(crate) fn assign(points: &Points, members: &[u32], centres: &Points) -> Vec<u32> {
     let source = |slot| {
-        (slot < centres.len()).then(|| Source {
+        (slot < centres.len()).then(|| StoredPoint {
             point: centres.get(slot as u32),
             dropped: 0.0,
             radius: 0.0,

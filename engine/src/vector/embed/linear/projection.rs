@@ -14,7 +14,7 @@ use crate::base::persist::persist_fields;
 use crate::base::simd::Cpu;
 use crate::base::simd::floats::shift;
 use crate::base::simd::int8::TILE;
-use crate::quantise::{Codes, FLOAT_SLACK, Products, QueryCodes, Source, Visit};
+use crate::quantise::{Codes, FLOAT_SLACK, Products, QueryCodes, StoredPoint, Visit};
 use crate::vector::cluster::points::{Points, Random, squared_distance};
 use crate::vector::data::vectors::{LARGEST_COORDINATE, Row, Vectors};
 
@@ -150,7 +150,7 @@ impl Projection {
         };
         let axes = (rotation(kept, random) * axes.rows(0, kept)).transpose();
         let axis = |index: usize| {
-            Some(Source {
+            Some(StoredPoint {
                 point: &axes.as_slice()[index * axes.nrows()..][..axes.nrows()],
                 dropped: 0.0,
                 radius: 0.0,

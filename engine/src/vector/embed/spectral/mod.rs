@@ -13,7 +13,7 @@ use crate::base::simd::Cpu;
 use crate::vector::cluster::points::{Points, Random, k_means, squared_distance};
 use crate::vector::data::postings::Postings;
 use crate::vector::data::vectors::{Row, Vectors};
-use crate::vector::nearest::scorer::{Ruler, Spread};
+use crate::vector::nearest::scorer::{ScatteredRow, Scorer};
 use crate::vector::options::{Distance, IndexOptions};
 pub(crate) use representatives::Choice;
 
@@ -107,12 +107,12 @@ impl Spectral {
         let mut gram = DMatrix::<f64>::zeros(count, count);
         let mut sums = vec![0.0; count];
         for rows in training.chunks(4096) {
-            let affinities = |spread: &mut Spread, &row: &u32| {
-                embedding.affinities(vectors.row(row as usize), Cpu::default(), spread)
+            let affinities = |scattered: &mut ScatteredRow, &row: &u32| {
+                embedding.affinities(vectors.row(row as usize), Cpu::default(), scattered)
             };
             for affinities in rows
                 .par_iter()
-                .map_init(Spread::default, affinities)
+                .map_init(ScatteredRow::default, affinities)
                 .collect::<Vec<_>>()
             {
                 let total: f64 = affinities.iter().map(|&(_, affinity)| affinity).sum();
@@ -151,24 +151,24 @@ impl Spectral {
     }
 
     /// The squared distance to each representative. Between sparse rows the floor is near enough, where it is trusted.
-    fn distances(&self, row: Row<'_>, cpu: Cpu, spread: &mut Spread) -> Vec<f64> {
-        let ruler = Ruler::new(row, Distance::Euclidean, spread);
+    fn distances(&self, row: Row<'_>, cpu: Cpu, scattered: &mut ScatteredRow) -> Vec<f64> {
+        let scorer = Scorer::new(row, Distance::Euclidean, scattered);
         let mut distances = Vec::new();
         let Some(postings) = &self.postings else {
-            return ruler.scores(cpu, &self.representatives);
+            return scorer.scores(cpu, &self.representatives);
         };
         postings.floors(row, 0..self.representatives.len(), &mut distances);
         dispatch!(cpu.0, simd => for (other, distance) in distances.iter_mut().enumerate() {
             if *distance == 0.0 {
-                *distance = ruler.score(simd, self.representatives.row(other));
+                *distance = scorer.score(simd, self.representatives.row(other));
             }
         });
         distances
     }
 
     /// h(x): the largest affinities, each less nearly all of the smallest of them, so that h fades out smoothly.
-    fn affinities(&self, row: Row<'_>, cpu: Cpu, spread: &mut Spread) -> Vec<(usize, f64)> {
-        let distances = self.distances(row, cpu, spread);
+    fn affinities(&self, row: Row<'_>, cpu: Cpu, scattered: &mut ScatteredRow) -> Vec<(usize, f64)> {
+        let distances = self.distances(row, cpu, scattered);
         let own_width = width(&distances);
         let mut nearest: Vec<_> = distances
             .iter()
@@ -191,8 +191,8 @@ impl Spectral {
     }
 
     /// s(x), a unit vector.
-    pub fn embed(&self, row: Row<'_>, cpu: Cpu, spread: &mut Spread) -> Vec<f32> {
-        let affinities = self.affinities(row, cpu, spread);
+    pub fn embed(&self, row: Row<'_>, cpu: Cpu, scattered: &mut ScatteredRow) -> Vec<f32> {
+        let affinities = self.affinities(row, cpu, scattered);
         // Far from everything, the affinities are so small that their squares would vanish.
         let largest = affinities
             .iter()
@@ -211,8 +211,8 @@ impl Spectral {
     pub fn embed_all(&self, vectors: &Vectors) -> Points {
         let points = (0..vectors.len())
             .into_par_iter()
-            .map_init(Spread::default, |spread, row| {
-                self.embed(vectors.row(row), Cpu::default(), spread)
+            .map_init(ScatteredRow::default, |scattered, row| {
+                self.embed(vectors.row(row), Cpu::default(), scattered)
             });
         Points {
             dimensions: self.dimensions,

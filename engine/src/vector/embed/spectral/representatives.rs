@@ -7,7 +7,7 @@ use super::{affinity, width};
 use crate::base::simd::Cpu;
 use crate::vector::cluster::points::Random;
 use crate::vector::data::vectors::Vectors;
-use crate::vector::nearest::scorer::{Ruler, Spread};
+use crate::vector::nearest::scorer::{ScatteredRow, Scorer};
 use crate::vector::options::{Distance, Representatives};
 
 /// The kernel matrix is square in this.
@@ -65,12 +65,12 @@ pub(crate) fn choose(
 
 /// The squared distances between all pairs.
 pub(crate) fn distance_matrix(vectors: &Vectors) -> Vec<Vec<f64>> {
-    let from = |spread: &mut Spread, row| {
-        Ruler::new(vectors.row(row), Distance::Euclidean, spread).scores(Cpu::default(), vectors)
+    let from = |scattered: &mut ScatteredRow, row| {
+        Scorer::new(vectors.row(row), Distance::Euclidean, scattered).scores(Cpu::default(), vectors)
     };
     (0..vectors.len())
         .into_par_iter()
-        .map_init(Spread::default, from)
+        .map_init(ScatteredRow::default, from)
         .collect()
 }
 

@@ -4,22 +4,22 @@ use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use nimbl_engine::persist::{Persist, Shelf};
+use nimbl_engine::persist::{Persist, SpillStore};
 
 use crate::Error;
 use crate::container::{self, Mapping};
 use crate::output::unnamed_file;
 
 /// Keeps values in mapped files that have no name, so that nothing is left of them however the process ends.
-pub struct DiskShelf {
+pub struct DiskSpillStore {
     folder: PathBuf,
     mappings: Mutex<Vec<Weak<Mapping>>>,
 }
 
-impl DiskShelf {
-    /// A shelf in this folder, which should be on a real disk.
-    pub fn new(folder: PathBuf) -> DiskShelf {
-        DiskShelf {
+impl DiskSpillStore {
+    /// A spill store in this folder, which should be on a real disk.
+    pub fn new(folder: PathBuf) -> DiskSpillStore {
+        DiskSpillStore {
             folder,
             mappings: Mutex::default(),
         }
@@ -42,11 +42,11 @@ impl DiskShelf {
     }
 }
 
-impl Shelf for DiskShelf {
+impl SpillStore for DiskSpillStore {
     fn put<T: Persist>(&self, value: T) -> Result<T, nimbl_engine::Error> {
         let shelved = self
             .store(value)
-            .map_err(|error| nimbl_engine::Error::Shelf(error.to_string()));
+            .map_err(|error| nimbl_engine::Error::Spill(error.to_string()));
         self.release();
         shelved
     }
