@@ -188,3 +188,90 @@ fn read(bytes: &[u8], row_start: usize, column: Column) -> u32 {
     let start = row_start + column.offset as usize;
     bytemuck::pod_read_unaligned::<u32>(&bytes[start..start + 4]) & column.mask
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    /// The largest cells of columns, on both sides of each change of width, with the bytes that they need.
+    const LARGEST: [(u32, usize); 9] =
+        [(0, 0), (1, 1), (255, 1), (256, 2), (65_535, 2), (65_536, 3), ((1 << 24) - 1, 3), (1 << 24, 4), (u32::MAX, 4)];
+
+    #[test]
+    fn cells_come_back_from_the_fewest_bytes() {
+        for seed in 0..200 {
+            let mut random = ChaCha8Rng::seed_from_u64(seed);
+            let len = random.random_range(1..40);
+            let kinds = [(); 3].map(|()| *LARGEST.choose(&mut random).unwrap());
+            let mut rows: Vec<[u32; 3]> =
+                (0..len).map(|_| kinds.map(|(largest, _)| random.random_range(0..=largest))).collect();
+            rows[random.random_range(0..len)] = kinds.map(|(largest, _)| largest);
+            let columns = [0, 1, 2].map(|column| rows.iter().map(|row| row[column]).collect::<Vec<_>>());
+
+            let by_columns = Packed::new(len, &columns.each_ref().map(Vec::as_slice));
+            for packed in [by_columns, Packed::of_rows(rows.iter().copied())] {
+                assert!(packed.is_sound());
+                assert_eq!((packed.len(), packed.width()), (len, 3));
+                assert_eq!(packed.row_bytes(0).len(), kinds.iter().map(|(_, bytes)| bytes).sum::<usize>());
+                for (row, cells) in rows.iter().enumerate() {
+                    assert_eq!([0, 1, 2].map(|column| packed.get(row, column)), *cells, "seed {seed}");
+                    assert_eq!(packed.row(row, 1).collect::<Vec<_>>(), cells[1..], "seed {seed}");
+                    assert_eq!(packed.row_bytes(row) == packed.row_bytes(0), *cells == rows[0], "seed {seed}");
+                }
+
+                let chosen: Vec<u32> = (0..10).map(|_| random.random_range(0..len as u32)).collect();
+                let selected = packed.select(&chosen);
+                assert!(selected.is_sound());
+                for (place, &row) in chosen.iter().enumerate() {
+                    assert_eq!(selected.row(place, 0).collect::<Vec<_>>(), rows[row as usize], "seed {seed}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn searches_agree_with_a_scan() {
+        for seed in 0..100 {
+            let mut random = ChaCha8Rng::seed_from_u64(seed);
+            let len = random.random_range(1..70);
+            // The cells repeat, leave gaps, and cross from one byte to two.
+            let mut cells: Vec<u32> = (0..len).map(|_| random.random_range(245..265)).collect();
+            cells.sort_unstable();
+            let packed = Packed::new(len, &[&vec![u32::MAX; len], &cells]);
+
+            let mut searches = Vec::new();
+            let mut last_rows = Vec::new();
+            for value in 243..267 {
+                let first = random.random_range(0..len);
+                let rows = first..random.random_range(first + 1..=len);
+                let start = first + cells[rows.clone()].iter().filter(|&&cell| cell < value).count();
+                let end = first + cells[rows.clone()].iter().filter(|&&cell| cell <= value).count();
+                assert_eq!(packed.lower_bound(rows.clone(), 1, value), start, "seed {seed}");
+                assert_eq!(packed.lower_bound(first..first, 1, value), first, "seed {seed}");
+                assert_eq!(packed.equal_range(rows.clone(), 1, value), start..end, "seed {seed}");
+
+                let values = value..value + 3;
+                let holding: Vec<usize> = (0..len).filter(|&row| values.contains(&cells[row])).collect();
+                assert_eq!(packed.rows_with(1, values), holding, "seed {seed}");
+
+                searches.push(Bisection { first: first as u32, size: rows.len() as u32, value });
+                last_rows.push(end.saturating_sub(1).max(first) as u32);
+            }
+            packed.narrow(1, &mut searches);
+            assert_eq!(searches.iter().map(|search| search.first).collect::<Vec<_>>(), last_rows, "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn a_table_that_would_be_read_past_its_end_is_unsound() {
+        let packed = Packed::new(2, &[&[1, 300]]);
+        assert!(Packed::default().is_sound());
+        assert!(!Packed { len: 3, ..packed.clone() }.is_sound());
+        assert!(!Packed { len: usize::MAX, ..packed.clone() }.is_sound());
+        assert!(!Packed { columns: vec![Column { offset: 3, mask: 255 }], ..packed }.is_sound());
+    }
+}

@@ -210,3 +210,6 @@ impl<W: Workload> Schedule<W> {
 fn first_attempt<W: Workload>(batch: &Arc<Batch<W>>, action: Action<W>) -> Attempt<W> {
     Attempt { step: Arc::new(Step { batch: Arc::clone(batch), action }), failures: 0 }
 }
+
+#[cfg(test)]
+mod tests;

@@ -37,3 +37,136 @@ impl Gate {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+    use fearless_simd::prelude::*;
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::super::{Codes, Products, QueryCodes, Source, Visit};
+    use super::*;
+    use crate::simd::Cpu;
+    use crate::simd::int8::TILE;
+
+    /// The last tile is partly padding.
+    const POINTS: usize = 3 * TILE - 5;
+
+    /// Notes which slots pass a gate.
+    struct Passing {
+        gate: Gate,
+        slots: Vec<bool>,
+    }
+
+    impl Visit for Passing {
+        fn visit<S: Simd>(&mut self, simd: S, _: u32, products: Products<'_>) {
+            for tile in 0..products.tiles() {
+                let bounds = products.bounds(simd, tile, self.gate.slack);
+                self.slots.extend(bounds.as_slice().iter().map(|&bound| bound <= self.gate.threshold));
+            }
+        }
+    }
+
+    /// A query and stored points, of one seeded size and scale.
+    struct Scene {
+        dimensions: usize,
+        query: Vec<f32>,
+        points: Vec<Vec<f32>>,
+        codes: Codes,
+        dot_product: bool,
+    }
+
+    impl Scene {
+        fn new(seed: u64, dot_product: bool) -> Scene {
+            let mut random = ChaCha8Rng::seed_from_u64(seed);
+            let dimensions: usize = random.random_range(1..70);
+            let scale = 10f32.powi(random.random_range(-6..7));
+            let mut near = |centre: &[f32], spread: f32| {
+                let mut point = centre.to_vec();
+                for value in &mut point[..dimensions] {
+                    *value += spread * random.random_range(-1.0..1.0);
+                }
+                point
+            };
+            let query = near(&vec![0.0; dimensions.next_multiple_of(16)], scale);
+            // Some points equal the query, and some are nearer to it than a byte can tell.
+            let spreads = [0.0, 1e-4, 1e-2, 0.3, 1.0, 5.0].into_iter().cycle().take(POINTS);
+            let points: Vec<_> = spreads.map(|spread| near(&query, spread * scale)).collect();
+            let source = |slot: usize| points.get(slot).map(|point| Source { point, dropped: 0.0, radius: 0.0 });
+            let codes = Codes::new(dimensions, POINTS.next_multiple_of(TILE), dot_product, source);
+            Scene { dimensions, query, points, codes, dot_product }
+        }
+
+        /// Whether each slot passes the gate that is made for the rounded query.
+        fn passing(&self, gate: impl Fn(Rounding) -> Gate) -> Vec<bool> {
+            let mut queries = QueryCodes::default();
+            queries.reset(self.dimensions, if self.dot_product { 1.0 } else { 2.0 });
+            dispatch!(Cpu::default().0, simd => {
+                let rounding = *queries.push(simd, &self.query);
+                let mut passing = Passing { gate: gate(rounding), slots: Vec::new() };
+                self.codes.multiply(simd, 0..self.codes.len(), &queries, &[0], &mut passing);
+                passing.slots
+            })
+        }
+
+        /// Takes each point's score as the limit in turn. All points within it must pass, and none that is beyond it
+        /// by more than its `margin`.
+        fn check(
+            &self,
+            score: impl Fn(&[f32]) -> f64,
+            margin: impl Fn(&[f32]) -> f64,
+            gate: fn(Rounding, f64) -> Gate,
+        ) {
+            let mut far_points = 0;
+            for limit in self.points.iter().map(|point| score(point)) {
+                let passing = self.passing(|query| gate(query, limit));
+                for (point, passes) in self.points.iter().zip(passing) {
+                    if score(point) <= limit {
+                        assert!(passes, "{} is within {limit}", score(point));
+                    } else if score(point) > limit + margin(point) {
+                        assert!(!passes, "{} is far beyond {limit}", score(point));
+                        far_points += 1;
+                    }
+                }
+            }
+            assert!(far_points > 0);
+        }
+    }
+
+    fn sum_over(a: &[f32], b: &[f32], term: fn(f64, f64) -> f64) -> f64 {
+        a.iter().zip(b).map(|(&a, &b)| term(a.into(), b.into())).sum()
+    }
+
+    fn length(point: &[f32]) -> f64 {
+        sum_over(point, point, |a, b| a * b).sqrt()
+    }
+
+    #[test]
+    fn points_within_a_distance_pass_and_far_ones_do_not() {
+        for seed in 0..200 {
+            let scene = Scene::new(seed, false);
+            let distance = |point: &[f32]| sum_over(&scene.query, point, |a, b| (a - b) * (a - b)).sqrt();
+            scene.check(distance, |point| 0.03 * (length(&scene.query) + length(point)), Gate::within);
+        }
+    }
+
+    #[test]
+    fn points_within_a_product_pass_and_far_ones_do_not() {
+        for seed in 0..200 {
+            let scene = Scene::new(seed, true);
+            let score = |point: &[f32]| -sum_over(&scene.query, point, |a, b| a * b);
+            scene.check(score, |point| 0.05 * length(&scene.query) * length(point), Gate::of_products);
+        }
+    }
+
+    #[test]
+    fn without_a_usable_limit_all_but_the_padding_passes() {
+        let points: Vec<bool> = (0..3 * TILE).map(|slot| slot < POINTS).collect();
+        assert_eq!(Scene::new(0, false).passing(|_| Gate::OPEN), points);
+        for limit in [1e40, f64::INFINITY] {
+            assert_eq!(Scene::new(0, false).passing(|query| Gate::within(query, limit)), points);
+            assert_eq!(Scene::new(0, true).passing(|query| Gate::of_products(query, limit)), points);
+        }
+    }
+}
