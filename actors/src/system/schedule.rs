@@ -267,3 +267,6 @@ fn first_attempt<W: Workload>(batch: &Arc<Batch<W>>, action: Action<W>) -> Attem
         failures: 0,
     }
 }
+
+#[cfg(test)]
+mod tests;
