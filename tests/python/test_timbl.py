@@ -1,6 +1,7 @@
 """python-timbl's interface. The literal values are those that python3-timbl 2025.5.2 gives."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -141,3 +142,13 @@ def test_errors():
         trained("").append(["a\tb", "c", "d"], "x")
     with pytest.raises(ValueError, match="-k"):
         trained("-k0")
+
+
+def test_a_save_that_fails_replaces_no_file():
+    classifier = trained("-k1")
+    base = Path(classifier.fileprefix + ".ibase")
+    base.write_text("old")
+    Path(classifier.fileprefix + ".wgt").mkdir()
+    with pytest.raises(OSError, match=r"\.wgt"):
+        classifier.save()
+    assert base.read_text() == "old"

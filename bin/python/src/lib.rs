@@ -33,6 +33,7 @@ fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 
 #[pymodule(name = "_native")]
 fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    files::wait_for_commits_at_exit(module.py())?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<model::Model>()?;
     module.add_class::<training::Training>()?;

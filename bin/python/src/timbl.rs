@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::path::PathBuf;
 
 use nimbl::evaluation::Report;
-use nimbl::files::{Input, Outputs};
+use nimbl::files::{Input, Output, Outputs};
 use nimbl::{Algorithm, Details, Distribution, EngineError, Error, Prediction, Workers};
 use nimbl_cli::timbl::Settings;
 use nimbl_storage::timbl::{self, BaseStyle, DataFormat, DataReader, Layout, Suffix};
@@ -140,8 +140,10 @@ impl Session {
                 node_counts,
                 format: format.unwrap_or(DataFormat::Tabbed),
             };
-            nimbl::timbl::save(&model, base, style, &mut Outputs::default())?;
-            Ok(Outputs::default().write(weights, |output| timbl::write_weights(output, &model))?)
+            let mut outputs = Outputs::default();
+            let mut files = vec![outputs.prepare(weights, |output| timbl::write_weights(output, &model))?];
+            files.extend(nimbl::timbl::prepare(&model, base, style, &mut outputs)?);
+            Ok(Output::commit_all(files)?)
         })
     }
 
