@@ -61,8 +61,8 @@ impl Classifier {
             model
         } else {
             let input = Input::open(path)?;
-            let mut spool = loading.spool_for(&input);
-            let training = Reader::spooling(input, read, &mut spool)?;
+            let mut trainer = loading.trainer_for(&input);
+            let training = Reader::spilling(input, read, &mut trainer)?;
             let recognised = training.options();
             let Training { dataset, origin } = training;
             let segments = if workers.pattern == Pattern::Dimbl {
@@ -72,14 +72,14 @@ impl Classifier {
             };
             let options = adjust(Options { segments, ..recognised }, &dataset.schema, dataset.width())?;
             origin.notes(&options).into_iter().for_each(note);
-            spool.train(dataset, &options).map_err(|error| origin.locate(error))?
+            trainer.train(dataset, &options).map_err(|error| origin.locate(error))?
         };
         Classifier::from(model).with_workers(*workers)
     }
 }
 
 impl Loading {
-    fn spool_for(&self, input: &Input) -> SpillTrainer<DiskSpillStore> {
+    fn trainer_for(&self, input: &Input) -> SpillTrainer<DiskSpillStore> {
         // Asking the system costs more than reading a small file does.
         let small = input.size().is_some_and(|size| size < 1 << 20);
         let memory = self

@@ -50,7 +50,7 @@ fn list(items: impl Iterator<Item: ToString>) -> String {
 }
 
 /// The options that tuning chooses, as the runner takes them.
-pub fn spell_tuned(options: &Options) -> String {
+pub fn tuned_flags(options: &Options) -> String {
     let Options {
         k,
         metric,
@@ -71,7 +71,7 @@ pub fn spell_tuned(options: &Options) -> String {
 }
 
 /// Those, and any others that are not the default.
-pub fn spell(options: &Options, schema: &Schema) -> String {
+pub fn flags_for(options: &Options, schema: &Schema) -> String {
     let usual = Options::default();
     let others = [
         (options.algorithm != usual.algorithm).then(|| format!("--algorithm {}", options.algorithm)),
@@ -93,5 +93,5 @@ pub fn spell(options: &Options, schema: &Schema) -> String {
         .into_iter()
         .flatten()
         .chain(exceptions)
-        .fold(spell_tuned(options), |words, word| words + " " + &word)
+        .fold(tuned_flags(options), |words, word| words + " " + &word)
 }

@@ -1,8 +1,12 @@
 //! The `nimbl` command as a function, so that the Python package can offer it too.
+//!
+//! [`run`] parses the command line and calls one of the `commands`, or `timbl`. They share their `arguments`, and `learn`
+//! gets a model from them. `describe`, `report` and `terminal` word what the user sees.
 
 mod arguments;
 mod commands;
 mod describe;
+mod learn;
 mod report;
 mod terminal;
 pub mod timbl;

@@ -41,7 +41,7 @@ impl Reporting {
 /// Writes a report as JSON, if there is an output for it.
 pub fn write_json(output: Option<&mut Output>, report: &Report, folds: &[Report]) -> Result<(), Error> {
     if let Some(output) = output {
-        output.write_with(|output| nimbl_storage::report::write_json(output, report, folds))?;
+        output.write_with(|output| nimbl_storage::results::write_json(output, report, folds))?;
     }
     Ok(())
 }
@@ -56,13 +56,13 @@ pub fn describe(report: &Report, folds: &[Report], output: &mut impl Write) -> i
         .collect();
     let mut shown = Vec::from_iter(0..classes.len());
     shown.sort_by_key(|&class| Reverse(classes[class].support));
-    let table = Table {
+    let listing = ClassListing {
         classes: &classes,
         labels: &labels,
         shown: &shown,
     };
-    table.scores(output)?;
-    table.confusion(report.confusion(), output)?;
+    listing.scores(output)?;
+    listing.confusion(report.confusion(), output)?;
     if folds.len() > 1 {
         let shares = folds.iter().map(|fold| 100.0 * fold.accuracy());
         let len = folds.len() as f64;
@@ -87,14 +87,14 @@ pub fn describe(report: &Report, folds: &[Report], output: &mut impl Write) -> i
     output.flush()
 }
 
-struct Table<'a> {
+struct ClassListing<'a> {
     classes: &'a [ClassReport],
     labels: &'a [String],
     /// The classes, the largest first.
     shown: &'a [usize],
 }
 
-impl Table<'_> {
+impl ClassListing<'_> {
     fn widest(&self, classes: impl Iterator<Item = usize>, least: usize) -> usize {
         classes
             .map(|class| self.labels[class].chars().count())

@@ -1,31 +1,27 @@
 //! Every file that nimbl reads or writes. Nothing here computes a distance.
 //!
+//! `io` moves bytes, and everything else builds on it. [`container`] is the saved model. [`table`], [`vectors`] and
+//! [`timbl`] each read one family of data files and write its answers, and [`results`] writes what evaluation finds.
+//!
 //! Programs depend on the `nimbl` crate, which re-exports what they need from this one.
 
 #[cfg(target_endian = "big")]
 compile_error!("nimbl searches its little-endian files in place, so it needs a little-endian target");
 
-mod blocks;
 pub mod container;
-mod cut;
 mod error;
-pub mod found;
-mod input;
-mod memory;
-mod output;
-mod places;
-pub mod report;
-pub mod scores;
+mod io;
+pub mod results;
 mod spill;
 pub mod table;
 pub mod timbl;
+mod token_windows;
 pub mod vectors;
-mod windows;
 
 pub use error::Error;
-pub use input::Input;
-pub use memory::{cgroup_limit, usual_memory};
-pub use output::{DeferredSignals, Output, Outputs, wait_for_commits};
-pub use places::Places;
+pub use io::input::Input;
+pub use io::memory::{cgroup_limit, usual_memory};
+pub use io::output::{DeferredSignals, Output, Outputs, wait_for_commits};
+pub use io::places::Places;
 pub use spill::DiskSpillStore;
-pub use windows::Window;
+pub use token_windows::Window;

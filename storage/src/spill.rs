@@ -8,7 +8,7 @@ use nimbl_engine::persist::{Persist, SpillStore};
 
 use crate::Error;
 use crate::container::{self, Mapping};
-use crate::output::unnamed_file;
+use crate::io::output::unnamed_file;
 
 /// Keeps values in mapped files that have no name, so that nothing is left of them however the process ends.
 pub struct DiskSpillStore {
@@ -44,11 +44,11 @@ impl DiskSpillStore {
 
 impl SpillStore for DiskSpillStore {
     fn put<T: Persist>(&self, value: T) -> Result<T, nimbl_engine::Error> {
-        let shelved = self
+        let stored = self
             .store(value)
             .map_err(|error| nimbl_engine::Error::Spill(error.to_string()));
         self.release();
-        shelved
+        stored
     }
 
     fn release(&self) {

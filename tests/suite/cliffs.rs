@@ -4,7 +4,7 @@ use nimbl::evaluation::LeaveOneOut;
 use nimbl::system::{Part, Workload};
 use nimbl::{Algorithm, Classifier, Details, Distribution, Metric, Options, Queries, Weighting};
 use nimbl_engine::symbolic::{Scratch, SharedBounds};
-use nimbl_storage::found::encode_found;
+use nimbl_storage::results::encode_found;
 use nimbl_tests::generate::{Instance, dataset, pick, rows, seeded};
 use nimbl_tests::reference::{Answer, Reference};
 use rand::RngExt;

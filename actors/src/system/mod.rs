@@ -20,13 +20,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// Read `messages` and `workers` first, which are the interface. `supervisor` owns the actors of `classifier_actor`, and
+// asks `schedule` what each should do next. `pool` runs a supervisor for a handle, on a `thread` of its own, and `current`
+// is the version of the model that new requests get.
+mod classifier_actor;
 mod current;
 mod messages;
 mod pool;
 mod schedule;
 mod supervisor;
 mod thread;
-mod worker;
 mod workers;
 
 pub(crate) use current::Current;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use futures_channel::oneshot;
 use nimbl_engine::Part;
 
+use super::classifier_actor::{Action, Batch, Receipt, Step};
 use super::messages::{Outcome, Status};
-use super::worker::{Action, Batch, Receipt, Step};
 use super::{Pattern, Workers, Workload};
 use crate::Error;
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, MessageResult, ResponseFuture};
 use futures_channel::oneshot;
 
+use super::classifier_actor::{ClassifierActor, Perform, Receipt};
 use super::messages::{Ask, GetStatus, Outcome, Shutdown, Submit};
 use super::schedule::Schedule;
 use super::thread::ActorThread;
-use super::worker::{ClassifierActor, Perform, Receipt};
 use super::{Current, Workers, Workload};
 use crate::Error;
 

@@ -11,9 +11,9 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyType;
 
-use crate::error::OrRaise;
-use crate::options::Parameters;
-use crate::vectors::Matrix;
+use crate::convert::error::OrRaise;
+use crate::convert::options::Parameters;
+use crate::convert::vectors::Matrix;
 use crate::{files, parts, waiting};
 
 type Matches<'py> = (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray2<f32>>);

@@ -1,18 +1,20 @@
 //! `nimbl._native`: Python's values in, the engine's answers out. `nimbl/_native.pyi` describes each call.
+//!
+//! `convert` translates values. `training`, `model`, `index` and `timbl` are the classes, with `files` and `parts` for what
+//! models and indexes share. `waiting` and `lock` keep long work from holding up the interpreter.
 
-mod answers;
-mod error;
+mod convert;
 mod files;
 mod index;
-mod kinds;
+
 mod lock;
 mod model;
-mod options;
+
 mod parts;
-mod table;
+
 mod timbl;
 mod training;
-mod vectors;
+
 mod waiting;
 
 use std::ffi::OsString;

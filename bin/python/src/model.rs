@@ -9,10 +9,10 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyDict, PyTuple, PyType};
 
-use crate::answers::{Answers, Wanted, distribution, probabilities};
-use crate::error::OrRaise;
-use crate::options::{Parameters, describe};
-use crate::table::{Table, convert_row, decode};
+use crate::convert::answers::{Answers, Wanted, distribution, probabilities};
+use crate::convert::error::OrRaise;
+use crate::convert::options::{Parameters, describe};
+use crate::convert::table::{Table, convert_row, decode};
 use crate::{files, parts, waiting};
 
 #[pyclass(frozen, module = "nimbl._native")]

@@ -1,14 +1,14 @@
 //! The steps of MUMBL and DIMBL, one at a time and on the calling thread, for a scheduler that is not ours.
 
 use nimbl::system::{Part, Workload};
-use nimbl_storage::found::{decode_found, encode_found};
+use nimbl_storage::results::{decode_found, encode_found};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::OrRaise;
+use crate::convert::error::OrRaise;
 
 /// Searches part `index` of `count`.
 pub fn search<W: Workload<Found: Serialize>>(

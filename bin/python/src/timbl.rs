@@ -12,8 +12,8 @@ use nimbl_storage::timbl::{self, BaseStyle, DataFormat, DataReader, Layout, Suff
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use crate::error::OrRaise;
-use crate::table::decode;
+use crate::convert::error::OrRaise;
+use crate::convert::table::decode;
 use crate::waiting;
 
 fn settings(flags: Vec<OsString>) -> PyResult<Settings> {
@@ -148,6 +148,6 @@ impl Session {
     }
 
     fn parameters<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        crate::options::describe(py, self.session.classifier.model().options())
+        crate::convert::options::describe(py, self.session.classifier.model().options())
     }
 }

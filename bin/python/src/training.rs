@@ -8,9 +8,9 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::convert::options::{Parameters, describe};
+use crate::convert::table::Table;
 use crate::model::Model;
-use crate::options::{Parameters, describe};
-use crate::table::Table;
 use crate::waiting;
 
 type Scores<'py> = Vec<(Bound<'py, PyDict>, f64)>;

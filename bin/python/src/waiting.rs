@@ -12,7 +12,7 @@ use nimbl::{Error, Pending, Workers};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
-use crate::error::OrRaise;
+use crate::convert::error::OrRaise;
 
 /// How long a signal may go unnoticed.
 const PATIENCE: Duration = Duration::from_millis(50);

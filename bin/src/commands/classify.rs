@@ -11,8 +11,8 @@ use nimbl::{Classifier, Details, Distribution, EngineError, Error, Normalisation
 use nimbl_engine::symbolic::Method;
 use nimbl_storage::table::Skips;
 
-use super::source::{Learned, Source};
 use crate::arguments::{Sharing, named, outputs_apart_from};
+use crate::learn::{Learned, ModelArguments};
 use crate::report::{self, Reporting};
 use crate::terminal::{count, progress, refuse, say, say_speed, warn};
 
@@ -51,7 +51,7 @@ pub struct Arguments {
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
-    learner: Source,
+    learner: ModelArguments,
     #[command(flatten)]
     sharing: Sharing,
     /// Force a search method, to time it

@@ -8,8 +8,8 @@ use nimbl::evaluation::{Folds, LeaveOneOut, Report};
 use nimbl::files::Output;
 use nimbl::{Dataset, EngineError, Error, Options, Pattern};
 
-use super::source::read_whole;
 use crate::arguments::{Learning, Parallel, Reading, outputs_apart_from};
+use crate::learn::read_whole;
 use crate::report::{self, Reporting};
 use crate::terminal::{count, progress, refuse, say_done};
 

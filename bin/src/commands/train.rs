@@ -6,8 +6,8 @@ use std::time::Instant;
 use clap::Args;
 use nimbl::{Error, Pattern};
 
-use super::source::{Learned, Source};
 use crate::arguments::{Parallel, outputs_apart_from};
+use crate::learn::{Learned, ModelArguments};
 use crate::terminal::{count, say_done};
 
 /// Learn from a data file and save the model, which then opens in milliseconds
@@ -20,18 +20,18 @@ pub struct Arguments {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     #[command(flatten)]
-    source: Source,
+    learner: ModelArguments,
     #[command(flatten)]
     parallel: Parallel,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
-    arguments.source.learning.check()?;
+    arguments.learner.learning.check()?;
     let workers = arguments.parallel.start(Pattern::Mumbl)?;
     let output = outputs_apart_from([&arguments.data])?.create(&arguments.output)?;
     let started = Instant::now();
     let (instances, features, classes, chosen) =
-        match arguments.source.learn(&arguments.data, None, &output, workers)? {
+        match arguments.learner.learn(&arguments.data, None, &output, workers)? {
             Learned::Symbolic(classifier) => {
                 classifier.save_to(output)?;
                 let model = classifier.model();

@@ -8,11 +8,11 @@ use clap::Args;
 use nimbl::evaluation::{Grid, Objective, Round, Tuner};
 use nimbl::files::Output;
 use nimbl::{Classifier, Decay, Error, Metric, Pattern, Weighting};
-use nimbl_storage::scores::write_scores;
+use nimbl_storage::results::write_scores;
 
-use super::source::read_whole;
 use crate::arguments::{Learning, Parallel, Reading, named, outputs_apart_from};
-use crate::describe::{spell, spell_tuned};
+use crate::describe::{flags_for, tuned_flags};
+use crate::learn::read_whole;
 use crate::terminal::{count, progress, say};
 use crate::timbl;
 
@@ -95,8 +95,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     };
     let rounds = tuner.run(&dataset, show).map_err(|error| origin.locate(error))?;
     let best = &rounds[rounds.len() - 1].best().0;
-    let own = spell(best, &dataset.schema);
-    let theirs = timbl::spell(best, dataset.width());
+    let own = flags_for(best, &dataset.schema);
+    let theirs = timbl::flags_for(best, dataset.width());
     if let Some(file) = &mut score_file {
         write_scores(&rounds, file)?;
     }
@@ -132,6 +132,6 @@ fn describe(round: &Round, objective: Objective) -> String {
         count(round.training_rows, "row", "rows"),
         indicatif::HumanCount(round.test_rows as u64),
         100.0 * score,
-        spell_tuned(best)
+        tuned_flags(best)
     )
 }

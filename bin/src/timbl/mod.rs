@@ -17,7 +17,7 @@ mod output;
 mod paths;
 mod session;
 mod settings;
-mod spelling;
+mod to_flags;
 mod values;
 mod words;
 
@@ -26,7 +26,7 @@ use std::io::Write;
 
 pub use session::{Session, run};
 pub use settings::{Files, Settings};
-pub(crate) use spelling::spell;
+pub(crate) use to_flags::flags_for;
 
 use crate::terminal::status;
 

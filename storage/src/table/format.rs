@@ -43,7 +43,7 @@ impl Format {
 
 /// A format, and whether quotes enclose values in it or are characters like any other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Dialect {
+pub(crate) struct Dialect {
     pub format: Format,
     pub quotes: bool,
 }

@@ -1,33 +1,22 @@
 //! Data files: rows of feature values, usually with a class, read block by block.
 //!
-//! `splitter` cuts blocks of lines into cells. From the first block, `guess` finds the format, `header`
-//! the header and `layout` what each column is for, as `start` directs. `reader` then hands out `records`.
+//! `options` and `format` are what a user can say about a file. Then follow the data: `split` cuts blocks of lines into
+//! cells, `sniff` describes the file from its first block, `read` obeys that description and hands out batches, and
+//! `write` adds the predictions to them in the file's own dialect.
 
-mod arff;
-mod expected;
 mod format;
-mod guess;
-mod header;
-mod layout;
-mod numbers;
 mod options;
-mod origin;
-mod quoted;
-mod reader;
-mod records;
-mod spelling;
+mod read;
+mod sniff;
 mod split;
-mod splitter;
-mod start;
-mod training;
-mod writer;
+mod write;
 
-pub(crate) use expected::ClassColumn;
 pub use format::Format;
-pub(crate) use numbers::locate_in_batch;
 pub use options::ReadOptions;
-pub use origin::Origin;
-pub use reader::Reader;
-pub use records::{Records, Skipped, Skips};
-pub use training::Training;
-pub use writer::{Emit, Writer};
+pub(crate) use read::numbers::locate_in_batch;
+pub use read::origin::Origin;
+pub use read::reader::Reader;
+pub use read::records::{Records, Skipped, Skips};
+pub use read::training::Training;
+pub(crate) use sniff::expected::ClassColumn;
+pub use write::{Emit, Writer};

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::DataFormat;
 use super::notation::{parse, unstored};
-use crate::blocks::Blocks;
+use crate::io::blocks::Blocks;
 use crate::{Error, Input};
 
 const STATUS: &[u8] = b"# Status: ";

@@ -7,8 +7,8 @@ use nimbl_engine::{Error as EngineError, Rows, Span};
 
 use super::split::{IMPLIED, next_line, split, starts_with};
 use super::{DataFormat, Layout};
-use crate::blocks::Blocks;
-use crate::cut::slice;
+use crate::io::blocks::Blocks;
+use crate::io::cells::slice;
 use crate::{Error, Input, Places};
 
 /// Short Sparse lines can imply very many cells, so a block may make several batches.

@@ -4,7 +4,7 @@ use nimbl_engine::Span;
 use strum::{Display, EnumString, VariantNames};
 
 use super::notation::{push_integer, push_stored};
-use crate::cut::slice;
+use crate::io::cells::slice;
 
 /// The value of a feature that a Sparse row leaves out: numerically zero, but another symbol than `0`.
 pub(super) const ABSENT: &[u8] = b"0.0000E-17";

@@ -8,7 +8,7 @@ use nimbl_engine::{Span, parse_number};
 use super::DataFormat;
 use super::notation::parse;
 use super::split::{next_line, split, split_suffix, starts_with};
-use crate::cut::slice;
+use crate::io::cells::slice;
 
 /// The lines from which a format is recognised.
 const SAMPLE_LINES: usize = 100;

@@ -67,8 +67,8 @@ pub struct LineWriter<'a> {
     /// The features that are not ignored.
     levels: usize,
     text: Vec<u8>,
-    /// Distances recur, and spelling one costs more than the rest of a line.
-    spelled: Vec<(u64, Vec<u8>)>,
+    /// Distances recur, and formatting one costs more than the rest of a line.
+    formatted_distances: Vec<(u64, Vec<u8>)>,
     /// So do the answers of an IGTree's nodes, which can list thousands of classes. Each is a range of `answer_text`.
     answers: FxHashMap<u32, std::ops::Range<usize>>,
     answer_text: Vec<u8>,
@@ -88,7 +88,7 @@ impl<'a> LineWriter<'a> {
             fields,
             levels,
             text: Vec::new(),
-            spelled: vec![(0, Vec::new()); 1 << 10],
+            formatted_distances: vec![(0, Vec::new()); 1 << 10],
             answers: FxHashMap::default(),
             answer_text: Vec::new(),
         }
@@ -156,13 +156,13 @@ impl<'a> LineWriter<'a> {
         prediction.rescale(fields.normalisation, fields.beam, self.model);
         self.text.extend_from_slice(prediction.label.as_bytes());
         if fields.confidence {
-            let spell = if fields.distance || fields.neighbours.is_some() {
+            let notation = if fields.distance || fields.neighbours.is_some() {
                 General::padded
             } else {
                 General::short
             };
             self.text.extend_from_slice(b" [");
-            spell(prediction.score, 6).push(&mut self.text);
+            notation(prediction.score, 6).push(&mut self.text);
             self.text.push(b']');
         }
         if fields.distribution {
@@ -278,8 +278,8 @@ impl<'a> LineWriter<'a> {
 
     fn push_distance(&mut self, distance: f64) {
         let bits = distance.to_bits();
-        let len = self.spelled.len();
-        let (known, text) = &mut self.spelled[(bits ^ bits >> 21 ^ bits >> 44) as usize % len];
+        let len = self.formatted_distances.len();
+        let (known, text) = &mut self.formatted_distances[(bits ^ bits >> 21 ^ bits >> 44) as usize % len];
         if *known != bits || text.is_empty() {
             *known = bits;
             text.clear();

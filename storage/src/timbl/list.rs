@@ -1,6 +1,6 @@
 //! The lists that TiMBL reads: the folds of a cross-validation, and the tests of `-t @FILE`.
 
-use crate::blocks::Blocks;
+use crate::io::blocks::Blocks;
 use crate::{Error, Input};
 
 /// Each line that is not blank, trimmed, with its number.

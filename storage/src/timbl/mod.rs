@@ -1,4 +1,8 @@
 //! TiMBL's files: its data formats, output lines, summary, weights and instance bases.
+//!
+//! `data` reads a data file, whose `format` and `layout` tell `split` how to cut a line. `lines` writes the predictions
+//! and `summary` the scores, both in TiMBL's `notation` for numbers. `base_reader`, `base_writer`, `weights` and `names`
+//! are the files of a trained model, and `list` reads a list of folds or tests.
 
 mod base_reader;
 mod base_writer;

@@ -6,7 +6,7 @@ use nimbl_engine::Span;
 
 use super::format::{ABSENT, DataFormat};
 use super::notation::parse;
-use crate::cut::{slice, span, split_words, trim, trim_end};
+use crate::io::cells::{slice, span, split_words, trim, trim_end};
 
 /// Every block of text ends in this, so that the values which Sparse and Binary rows imply can be spans too.
 pub(super) const IMPLIED: &[u8] = b"0.0000E-171";

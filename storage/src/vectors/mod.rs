@@ -1,4 +1,7 @@
 //! Files of vectors, and the results of searching and clustering them.
+//!
+//! Read `reader` first, which recognises the format and leaves it to `binary`, `svmlight` or the reader of tables. `data`
+//! collects a whole file. `results` writes ids, distances and labels, and `plot` draws clusters.
 
 mod binary;
 mod data;

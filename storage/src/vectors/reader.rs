@@ -48,7 +48,7 @@ pub struct VectorBatch {
     pub records: Option<Records>,
 }
 
-enum Source {
+enum FormatReader {
     Npy(Npy),
     Fvecs(Fvecs),
     Svmlight(Svmlight),
@@ -57,7 +57,7 @@ enum Source {
 
 /// Reads vectors batch by batch. The first error ends it.
 pub struct VectorReader {
-    source: Option<Source>,
+    reader: Option<FormatReader>,
     pub(super) name: String,
     options: VectorOptions,
     pub(super) columns: Option<Columns>,
@@ -95,12 +95,12 @@ impl VectorReader {
                 "only a table has columns to ignore, and this is {format}; leave --ignore out"
             ));
         }
-        let source = match (format, &like) {
-            (VectorFormat::Npy, _) => Source::Npy(Npy::open(input)?),
-            (VectorFormat::Fvecs, _) => Source::Fvecs(Fvecs::open(input)?),
-            (VectorFormat::Svmlight, _) => Source::Svmlight(Svmlight::new(input)),
+        let reader = match (format, &like) {
+            (VectorFormat::Npy, _) => FormatReader::Npy(Npy::open(input)?),
+            (VectorFormat::Fvecs, _) => FormatReader::Fvecs(Fvecs::open(input)?),
+            (VectorFormat::Svmlight, _) => FormatReader::Svmlight(Svmlight::new(input)),
             (VectorFormat::Table, None) => {
-                Source::Table(Box::new(Reader::numbers(input, &options.table, &options.ignore)))
+                FormatReader::Table(Box::new(Reader::numbers(input, &options.table, &options.ignore)))
             }
             (VectorFormat::Table, Some((known, class))) => {
                 let schema = known.schema.clone();
@@ -112,12 +112,12 @@ impl VectorReader {
                         "the columns must be those that the index was built from; {remedy}"
                     ));
                 }
-                Source::Table(Box::new(Reader::like(input, &options.table, schema, width, *class)))
+                FormatReader::Table(Box::new(Reader::like(input, &options.table, schema, width, *class)))
             }
         };
         let columns = like.map(|(columns, _)| columns);
         Ok(VectorReader {
-            source: Some(source),
+            reader: Some(reader),
             name,
             options: options.clone(),
             columns,
@@ -155,12 +155,12 @@ impl VectorReader {
     }
 
     fn read(&mut self) -> Result<Option<VectorBatch>, Error> {
-        let (vectors, records) = match &mut self.source {
+        let (vectors, records) = match &mut self.reader {
             None => (None, None),
-            Some(Source::Npy(npy)) => (npy.read(self.rows_at_once)?, None),
-            Some(Source::Fvecs(fvecs)) => (fvecs.read(self.rows_at_once)?, None),
-            Some(Source::Svmlight(rows)) => rows.read()?.unzip(),
-            Some(Source::Table(reader)) => {
+            Some(FormatReader::Npy(npy)) => (npy.read(self.rows_at_once)?, None),
+            Some(FormatReader::Fvecs(fvecs)) => (fvecs.read(self.rows_at_once)?, None),
+            Some(FormatReader::Svmlight(rows)) => rows.read()?.unzip(),
+            Some(FormatReader::Table(reader)) => {
                 let Some(records) = reader.next().transpose()? else {
                     return Ok(None);
                 };
@@ -197,6 +197,6 @@ impl Iterator for VectorReader {
     type Item = Result<VectorBatch, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.read().inspect_err(|_| self.source = None).transpose()
+        self.read().inspect_err(|_| self.reader = None).transpose()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nimbl_engine::vector::{SparseRows, Vectors};
 use nimbl_engine::{Rows, Span, parse_number};
 
-use crate::blocks::Blocks;
+use crate::io::blocks::Blocks;
 use crate::table::Records;
 use crate::{Error, Input};
 

@@ -20,7 +20,7 @@ struct Echo {
 impl Workload for Echo {
     type Queries = Vec<usize>;
     type Found = Part;
-    type Board = ();
+    type SharedBounds = ();
     type Answer = usize;
     type Scratch = ();
 

@@ -7,14 +7,14 @@ use nimbl_engine::symbolic::{Model, Schema};
 use nimbl_engine::{Rows, Text, fold_case};
 use rustc_hash::FxHashMap;
 
-use super::expected::{ClassColumn, Expected, Known};
+use super::drift::DriftDetector;
 use super::numbers::{Numbers, Tolerance, locate_in_batch};
-use super::spelling::Watch;
-use super::split::{Row, Split};
-use super::splitter::split_block;
-use super::start::{Lines, Table};
-use super::{ReadOptions, Records, Skipped};
-use crate::blocks::{BLOCK, Blocks};
+use crate::io::blocks::{BLOCK, Blocks};
+use crate::table::sniff::description::{Description, Lines};
+use crate::table::sniff::expected::{ClassColumn, Expected, Known};
+use crate::table::split::block::{Row, Split};
+use crate::table::split::splitter::split_block;
+use crate::table::{ReadOptions, Records, Skipped};
 use crate::{Error, Input};
 
 /// Reads a data file in constant memory. The first error ends it.
@@ -24,18 +24,18 @@ pub struct Reader {
     expected: Expected,
     ignored: Vec<String>,
     /// Known once the first batch is read.
-    pub(super) table: Option<Table>,
+    pub(crate) description: Option<Description>,
     numbers: Option<Numbers>,
-    watch: Option<Watch>,
+    drift: Option<DriftDetector>,
     /// Where case is folded, the first spelling of each class, which is the one that is predicted.
-    pub(super) class_spellings: FxHashMap<Vec<u8>, Text>,
+    pub(crate) class_spellings: FxHashMap<Vec<u8>, Text>,
     /// Whether the pending lines are of no use without more.
     starved: bool,
     finished: bool,
 }
 
 impl Reader {
-    pub(super) fn new(input: Input, options: &ReadOptions, expected: Expected) -> Reader {
+    pub(crate) fn new(input: Input, options: &ReadOptions, expected: Expected) -> Reader {
         // Until the lines show their length, a usual one is assumed.
         let blocks = Blocks::of_size(input, expected.batch_size().map_or(BLOCK, |rows| rows * 64));
         Reader {
@@ -47,9 +47,9 @@ impl Reader {
             options: options.clone(),
             expected,
             ignored: Vec::new(),
-            table: None,
+            description: None,
             numbers: None,
-            watch: None,
+            drift: None,
             class_spellings: FxHashMap::default(),
             starved: false,
             finished: false,
@@ -120,9 +120,9 @@ impl Reader {
             model: Some(model.clone()),
             class,
         };
-        let watch = (!options.is_literal()).then(|| Watch::new(model));
+        let drift = (!options.is_literal()).then(|| DriftDetector::new(model));
         Reader {
-            watch,
+            drift,
             class_spellings,
             ..Reader::new(input, options, Expected::Like(Box::new(known)))
         }
@@ -130,12 +130,12 @@ impl Reader {
 
     /// What the columns are called, once the first batch is read.
     pub fn schema(&self) -> Option<&Schema> {
-        self.table.as_ref().map(|table| &table.layout.schema)
+        self.description.as_ref().map(|description| &description.roles.schema)
     }
 
     /// From here on, reads the numeric columns of the schema as those of a test file are read.
-    pub(super) fn expect_numbers(&mut self, schema: &Schema) {
-        let commas_likely = self.table.as_ref().is_some_and(Table::commas_likely);
+    pub(crate) fn expect_numbers(&mut self, schema: &Schema) {
+        let commas_likely = self.description.as_ref().is_some_and(Description::commas_likely);
         let tolerances =
             (0..self.width()).map(|feature| schema.numeric.contains(&feature).then_some(Tolerance::Anything));
         self.numbers = Some(Numbers::new(tolerances.collect(), self.options.decimal, commas_likely));
@@ -143,70 +143,72 @@ impl Reader {
 
     /// The number of features, once the first batch is read.
     pub fn width(&self) -> usize {
-        self.table.as_ref().map_or(0, |table| table.layout.features.len())
+        self.description
+            .as_ref()
+            .map_or(0, |description| description.roles.features.len())
     }
 
-    pub(super) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.lines.blocks.input.name
     }
 
-    pub(super) fn options(&self) -> &ReadOptions {
+    pub(crate) fn options(&self) -> &ReadOptions {
         &self.options
     }
 
     fn read(&mut self) -> Result<Option<Records>, Error> {
-        let first = self.table.is_none();
-        let found = self.table.take().map_or_else(
-            || Table::find(&mut self.lines, &self.expected, &self.options),
-            |table| Ok(Some(table)),
+        let first = self.description.is_none();
+        let found = self.description.take().map_or_else(
+            || Description::find(&mut self.lines, &self.expected, &self.options),
+            |description| Ok(Some(description)),
         )?;
-        let Some(mut table) = found else { return Ok(None) };
+        let Some(mut description) = found else { return Ok(None) };
         if first {
-            self.numbers = Some(self.numbers_of(&table));
+            self.numbers = Some(self.numbers_of(&description));
         }
-        let records = self.next_of(&mut table);
-        self.table = Some(table);
+        let records = self.next_of(&mut description);
+        self.description = Some(description);
         records
     }
 
-    fn numbers_of(&self, table: &Table) -> Numbers {
-        let width = table.layout.features.len();
+    fn numbers_of(&self, description: &Description) -> Numbers {
+        let width = description.roles.features.len();
         let ignored: Vec<_> = self
             .ignored
             .iter()
-            .flat_map(|list| table.layout.schema.select(list, width))
+            .flat_map(|list| description.roles.schema.select(list, width))
             .flatten()
             .collect();
         let tolerance = |feature| match &self.expected {
             Expected::Like(known) if known.needs_numbers(feature) => Some(Tolerance::Missing),
             Expected::Numbers if !ignored.contains(&feature) => Some(Tolerance::Missing),
-            _ => table
-                .layout
+            _ => description
+                .roles
                 .schema
                 .numeric
                 .contains(&feature)
                 .then_some(Tolerance::Anything),
         };
         let tolerances = (0..width).map(tolerance).collect();
-        Numbers::new(tolerances, self.options.decimal, table.commas_likely())
+        Numbers::new(tolerances, self.options.decimal, description.commas_likely())
     }
 
-    fn next_of(&mut self, table: &mut Table) -> Result<Option<Records>, Error> {
+    fn next_of(&mut self, description: &mut Description) -> Result<Option<Records>, Error> {
         while !self.finished {
-            if self.starved || self.lines.pending.is_empty() && table.heading.is_empty() {
+            if self.starved || self.lines.pending.is_empty() && description.heading.is_empty() {
                 self.lines.read()?;
             }
             let block = std::mem::take(&mut self.lines.pending);
             let ended = self.lines.blocks.ended;
-            let split = split_block(block, table.style.dialect, &table.attributes, ended);
+            let split = split_block(block, description.style.dialect, &description.attributes, ended);
             if let Some(rows) = self.expected.batch_size() {
                 self.lines.blocks.fit(rows, split.lines, split.used);
             }
             self.lines.pending = split.text[split.used..split.len].to_vec();
             self.starved = split.unfinished;
             self.finished = ended && self.lines.pending.is_empty();
-            let mut records = self.assemble(split, table)?;
-            self.inspect(&mut records, &table.layout.schema)?;
+            let mut records = self.assemble(split, description)?;
+            self.inspect(&mut records, &description.roles.schema)?;
             if records.lines.len() + records.skipped.len() + records.warnings.len() + records.heading.len() > 0 {
                 return Ok(Some(records));
             }
@@ -216,9 +218,9 @@ impl Reader {
 
     /// What is wrong with a row, if anything.
     #[inline]
-    fn problem_of(&self, split: &Split, row: &Row, table: &Table) -> Option<String> {
-        let width = table.layout.width;
-        let format = table.style.dialect.format;
+    fn problem_of(&self, split: &Split, row: &Row, description: &Description) -> Option<String> {
+        let width = description.roles.width;
+        let format = description.style.dialect.format;
         if let Some(fault) = row.fault {
             Some(fault.into())
         } else if !row.fits(width) {
@@ -228,8 +230,8 @@ impl Reader {
                 format.remedy()
             ))
         } else if !self.expected.is_queries()
-            && table
-                .layout
+            && description
+                .roles
                 .class
                 .is_some_and(|class| split.cell(row, class).is_empty())
         {
@@ -239,16 +241,16 @@ impl Reader {
         }
     }
 
-    fn assemble(&mut self, mut split: Split, table: &mut Table) -> Result<Records, Error> {
-        let layout = &table.layout;
-        let format = table.style.dialect.format;
+    fn assemble(&mut self, mut split: Split, description: &mut Description) -> Result<Records, Error> {
+        let roles = &description.roles;
+        let format = description.style.dialect.format;
         let first_line = self.lines.line;
         self.lines.line += split.lines;
         let mut rows = Vec::with_capacity(split.rows.len());
         let mut skipped = Vec::new();
         for row in &split.rows {
             let line = first_line + row.line;
-            match self.problem_of(&split, row, table) {
+            match self.problem_of(&split, row, description) {
                 None => rows.push(row),
                 Some(problem) if self.options.skip_bad_rows => skipped.push(Skipped {
                     line,
@@ -263,21 +265,21 @@ impl Reader {
                 Some(problem) => return Err(self.lines.error(line, problem)),
             }
         }
-        let classes = layout
+        let classes = roles
             .class
             .map(|class| rows.iter().map(|row| split.cells[row.first_cell + class]).collect());
         let source = rows
             .iter()
-            .map(|row| split.without_trailing(row, layout.width, format))
+            .map(|row| split.without_trailing(row, roles.width, format))
             .collect();
         let lines = rows.iter().map(|row| first_line + row.line).collect();
         // The features take the place of the cells, since fresh memory for them would cost as much as splitting.
-        let width = layout.features.len();
+        let width = roles.features.len();
         let mut own = Vec::new();
         for (index, row) in rows.iter().enumerate() {
-            let cells = &split.cells[row.first_cell..][..layout.width];
+            let cells = &split.cells[row.first_cell..][..roles.width];
             own.clear();
-            own.extend(layout.features.iter().map(|&field| cells[field]));
+            own.extend(roles.features.iter().map(|&field| cells[field]));
             split.cells[index * width..][..width].copy_from_slice(&own);
         }
         split.cells.truncate(rows.len() * width);
@@ -289,10 +291,10 @@ impl Reader {
             bytes: split.used as u64,
             lines,
             skipped,
-            warnings: std::mem::take(&mut table.warnings),
+            warnings: std::mem::take(&mut description.warnings),
             end: self.lines.line,
-            style: table.style,
-            heading: std::mem::take(&mut table.heading),
+            style: description.style,
+            heading: std::mem::take(&mut description.heading),
         })
     }
 
@@ -323,9 +325,9 @@ impl Reader {
                 *classes = spelled;
             }
         }
-        let Some(watch) = &mut self.watch else { return Ok(()) };
-        if watch.observe(&records.features).map_err(locate)? || self.finished {
-            for finding in watch.findings() {
+        let Some(drift) = &mut self.drift else { return Ok(()) };
+        if drift.observe(&records.features).map_err(locate)? || self.finished {
+            for finding in drift.findings() {
                 if finding.certain && !self.options.allow_unseen {
                     return Err(Error::file(
                         name,
@@ -334,7 +336,7 @@ impl Reader {
                 }
                 records.warnings.push(format!("{name}: {}", finding.problem));
             }
-            self.watch = None;
+            self.drift = None;
         }
         Ok(())
     }

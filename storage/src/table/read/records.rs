@@ -3,7 +3,7 @@
 use nimbl_engine::symbolic::Examples;
 use nimbl_engine::{Rows, Text};
 
-use super::format::Dialect;
+use crate::table::format::Dialect;
 
 /// A batch of rows of a data file. It may have none, and bring only the header, skipped rows or warnings.
 #[derive(Clone, Debug)]
@@ -21,15 +21,15 @@ pub struct Records {
     /// What the user should hear.
     pub warnings: Vec<String>,
     /// The line after the last that was read for this batch.
-    pub(super) end: u64,
-    pub(super) style: Style,
+    pub(crate) end: u64,
+    pub(crate) style: Style,
     /// What the output starts with, in the first batch.
-    pub(super) heading: Vec<u8>,
+    pub(crate) heading: Vec<u8>,
     /// Each row as it stands in the file.
-    pub(super) source: Rows,
+    pub(crate) source: Rows,
 }
 
-/// A bad row that [`ReadOptions::skip_bad_rows`](super::ReadOptions::skip_bad_rows) left out.
+/// A bad row that [`ReadOptions::skip_bad_rows`](crate::table::ReadOptions::skip_bad_rows) left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skipped {
     /// The line on which it starts.
@@ -67,7 +67,7 @@ impl Skips {
 
 /// How a file writes its rows, so that the output can do the same.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Style {
+pub(crate) struct Style {
     pub dialect: Dialect,
     pub ending: &'static [u8],
     /// The number of fields, which is the index of the prediction in a sparse row.

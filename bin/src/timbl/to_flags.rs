@@ -5,7 +5,7 @@ use nimbl::{Algorithm, Decay, FeatureOrder, Options, Weighting};
 use super::values::{ALGORITHMS, METRICS, WEIGHTINGS};
 
 /// The flags for a model of `width` features. Given weights and a given order have none.
-pub fn spell(options: &Options, width: usize) -> String {
+pub fn flags_for(options: &Options, width: usize) -> String {
     let letters = |metric| {
         METRICS
             .iter()

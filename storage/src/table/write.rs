@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde_json::json;
 use strum::{Display, EnumString, VariantNames};
 
-use super::records::Style;
-use super::{Format, Records, Skipped, arff};
+use super::read::records::Style;
+use super::split::arff;
+use super::{Format, Records, Skipped};
 use crate::{Error, Output};
 
 /// What to write for each row.

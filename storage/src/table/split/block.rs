@@ -2,11 +2,11 @@
 
 use nimbl_engine::Span;
 
-use super::format::Format;
-use crate::cut::slice;
+use crate::io::cells::slice;
+use crate::table::format::Format;
 
 /// A row of a block.
-pub(super) struct Row {
+pub(crate) struct Row {
     /// Its text, without the line ending.
     pub source: Span,
     /// Its first line, counted from 0 at the start of the block.
@@ -27,7 +27,7 @@ impl Row {
 }
 
 /// The rows of a block, empty ones left out.
-pub(super) struct Split {
+pub(crate) struct Split {
     /// The block, and after it the cells that do not stand in it as they are.
     pub text: Vec<u8>,
     pub rows: Vec<Row>,

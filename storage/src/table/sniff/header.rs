@@ -4,21 +4,21 @@ use nimbl_engine::symbolic::TypeCounts;
 use nimbl_engine::{Decimal, compose, fold_case, is_missing};
 use rustc_hash::FxHashSet;
 
-use super::ReadOptions;
 use super::expected::{Expected, Known};
 use super::guess::{Sample, guess};
-use super::split::{Row, Split};
 use crate::Input;
-use crate::blocks::Blocks;
+use crate::io::blocks::Blocks;
+use crate::table::ReadOptions;
+use crate::table::split::block::{Row, Split};
 
 /// A header is looked for among this many rows.
 const SEARCHED: usize = 50;
 /// The lines from which the columns are judged.
-pub(super) const LINES: usize = 2000;
+pub(crate) const LINES: usize = 2000;
 
 /// Where the table starts among the rows of a sample.
 #[derive(Clone, Copy)]
-pub(super) struct Start {
+pub(crate) struct Start {
     /// The header, or else the first row of data.
     pub row: usize,
     pub header: bool,
@@ -166,9 +166,9 @@ impl Sample {
             if is_number(cell) {
                 number_above += usize::from(below.clone().next().is_some_and(is_number));
             } else if !recurs && !cell.is_empty() {
-                let mut census = TypeCounts::default();
-                below.clone().take(LINES / 10).for_each(|cell| census.add(cell, 1, 0));
-                text_above += usize::from(census.is_numeric() && !is_missing(cell));
+                let mut counts = TypeCounts::default();
+                below.clone().take(LINES / 10).for_each(|cell| counts.add(cell, 1, 0));
+                text_above += usize::from(counts.is_numeric() && !is_missing(cell));
                 repeating = repeating || repeats();
             }
         }
@@ -284,6 +284,6 @@ impl Sample {
 }
 
 /// NumPy writes its header as a comment.
-pub(super) fn without_remark(name: &[u8]) -> &[u8] {
+pub(crate) fn without_remark(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"# ").unwrap_or(name)
 }

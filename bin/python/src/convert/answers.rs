@@ -5,7 +5,7 @@ use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
-use crate::table::decode;
+use crate::convert::table::decode;
 
 /// A `nimbl._answers.Wanted`.
 #[derive(Clone, Copy, FromPyObject)]

@@ -11,8 +11,8 @@ use crate::Error;
 
 pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-type Source = Box<dyn Read + Send>;
-type Decoder = fn(Source) -> io::Result<Source>;
+type ByteStream = Box<dyn Read + Send>;
+type Decoder = fn(ByteStream) -> io::Result<ByteStream>;
 
 const COMPRESSIONS: &[(&[u8], Decoder)] = &[
     (b"\x1f\x8b", |source| Ok(Box::new(MultiGzDecoder::new(source)))),
@@ -21,7 +21,7 @@ const COMPRESSIONS: &[(&[u8], Decoder)] = &[
 const ENCODINGS: &[(&[u8], Decoder)] = &[(b"\xff\xfe", from_utf16), (b"\xfe\xff", from_utf16)];
 
 /// The decoder drops the mark, which the output should keep.
-fn from_utf16(source: Source) -> io::Result<Source> {
+fn from_utf16(source: ByteStream) -> io::Result<ByteStream> {
     Ok(Box::new(BYTE_ORDER_MARK.chain(DecodeReaderBytes::new(source))))
 }
 
@@ -30,7 +30,7 @@ fn from_utf16(source: Source) -> io::Result<Source> {
 /// gzip and zstd are decompressed, and UTF-16 that starts with a byte-order mark becomes UTF-8.
 pub struct Input {
     pub(crate) name: String,
-    pub(crate) reader: Source,
+    pub(crate) reader: ByteStream,
     /// Whether more bytes may come only once the earlier ones are answered.
     pub(crate) interactive: bool,
     size: Option<u64>,
@@ -110,7 +110,7 @@ impl Input {
 
 /// Looks at the first bytes only when they are asked for, since a pipe may not have sent them yet.
 struct Deferred {
-    source: Source,
+    source: ByteStream,
     started: bool,
 }
 
@@ -124,14 +124,14 @@ impl Read for Deferred {
 }
 
 /// The plain bytes, and whether they differ from the given ones.
-fn decode(source: Source) -> io::Result<(Source, bool)> {
+fn decode(source: ByteStream) -> io::Result<(ByteStream, bool)> {
     let (source, compressed) = apply(source, COMPRESSIONS)?;
     let (source, encoded) = apply(source, ENCODINGS)?;
     Ok((source, compressed || encoded))
 }
 
 /// Applies the decoder whose signature the source starts with. It reads no further than it must to tell.
-fn apply(mut source: Source, decoders: &[(&[u8], Decoder)]) -> io::Result<(Source, bool)> {
+fn apply(mut source: ByteStream, decoders: &[(&[u8], Decoder)]) -> io::Result<(ByteStream, bool)> {
     let mut start = Vec::new();
     while decoders
         .iter()
@@ -139,7 +139,7 @@ fn apply(mut source: Source, decoders: &[(&[u8], Decoder)]) -> io::Result<(Sourc
         && source.by_ref().take(1).read_to_end(&mut start)? > 0
     {}
     let decoder = decoders.iter().find(|(signature, _)| *signature == start);
-    let source: Source = Box::new(Cursor::new(start).chain(source));
+    let source: ByteStream = Box::new(Cursor::new(start).chain(source));
     Ok(match decoder {
         Some((_, decoder)) => (decoder(source)?, true),
         None => (source, false),

@@ -12,21 +12,21 @@ const FEWEST_ROWS: usize = 3;
 const CATEGORIES: usize = 30;
 
 /// Collects the values of the first rows that the model has not seen.
-pub(super) struct Watch {
+pub(crate) struct DriftDetector {
     model: Model,
     unseen: Vec<(usize, Vec<Text>)>,
     rows: usize,
 }
 
 /// A column whose values should be known and are not.
-pub(super) struct Finding {
+pub(crate) struct Finding {
     pub problem: String,
     /// Whether another spelling is evident. If not, the values may well be new.
     pub certain: bool,
 }
 
-impl Watch {
-    pub fn new(model: &Model) -> Watch {
+impl DriftDetector {
+    pub fn new(model: &Model) -> DriftDetector {
         let by_identity = |&feature: &usize| {
             let metric = model.options().metric_of(feature);
             !metric.is_numeric() && !matches!(metric, Metric::Ignore | Metric::Edit | Metric::Dice)
@@ -35,7 +35,7 @@ impl Watch {
             .filter(by_identity)
             .map(|feature| (feature, Vec::new()))
             .collect();
-        Watch {
+        DriftDetector {
             model: model.clone(),
             unseen,
             rows: 0,

@@ -3,8 +3,8 @@
 use nimbl_engine::persist::SpillStore;
 use nimbl_engine::symbolic::{Dataset, Doubt, Examples, Metric, Model, Options, SpillTrainer, Typing};
 
-use super::expected::{ClassColumn, Expected, Known};
-use super::{Origin, ReadOptions, Reader, Skips};
+use crate::table::sniff::expected::{ClassColumn, Expected, Known};
+use crate::table::{Origin, ReadOptions, Reader, Skips};
 use crate::{Error, Input, Places};
 
 /// Training data, read whole.
@@ -21,12 +21,12 @@ impl Reader {
         Reader::training_from([input], options)
     }
 
-    /// As [`Reader::training`], but instances past the memory allowed go to the spool, which then does the training.
+    /// As [`Reader::training`], but instances past the memory allowed go to the trainer, which then does the training.
     /// The types of the columns are recognised from the rows that fit.
-    pub fn spooling(
+    pub fn spilling(
         input: Input,
         options: &ReadOptions,
-        spool: &mut SpillTrainer<impl SpillStore>,
+        trainer: &mut SpillTrainer<impl SpillStore>,
     ) -> Result<Training, Error> {
         let mut training = Training {
             dataset: Dataset::default(),
@@ -34,19 +34,19 @@ impl Reader {
         };
         let mut reader = Reader::labelled(input, options);
         training.add(&mut reader, |training, reader| {
-            if !spool.is_due(&training.dataset) {
+            if !trainer.is_due(&training.dataset) {
                 return Ok(());
             }
-            if spool.is_empty() {
+            if trainer.is_empty() {
                 training.recognise(&reader.typing()?, options)?;
                 reader.expect_numbers(&training.dataset.schema);
             }
-            spool
+            trainer
                 .take(&mut training.dataset)
                 .map_err(|error| training.origin.locate(error))
         })?;
         training.origin.form = reader.form();
-        if spool.is_empty() {
+        if trainer.is_empty() {
             training.recognise(&reader.typing()?, options)?;
         }
         Ok(training)
@@ -111,14 +111,17 @@ impl Reader {
 
     /// What the options and the file's own declarations say about the types, once the first batch is read.
     fn typing(&self) -> Result<Typing, Error> {
-        let (Some(table), options) = (&self.table, self.options()) else {
+        let (Some(description), options) = (&self.description, self.options()) else {
             return Ok(Typing::default());
         };
-        let layout = &table.layout;
-        let commas_likely = table.commas_likely();
-        let declared = layout.features.iter().filter_map(|&field| table.attributes.get(field));
+        let roles = &description.roles;
+        let commas_likely = description.commas_likely();
+        let declared = roles
+            .features
+            .iter()
+            .filter_map(|&field| description.attributes.get(field));
         let given = options
-            .types(&layout.schema, layout.features.len())
+            .types(&roles.schema, roles.features.len())
             .map_err(|error| Error::about(self.name(), error))?;
         let numeric = declared
             .map(|attribute| attribute.numeric)
@@ -133,17 +136,23 @@ impl Reader {
     }
 
     fn form(&self) -> String {
-        let Some(table) = &self.table else { return String::new() };
-        let header = if table.has_header { "a header" } else { "no header" };
-        let mut form = format!("format {}, {header}", table.style.dialect.format);
-        if table.titles > 0 {
+        let Some(description) = &self.description else {
+            return String::new();
+        };
+        let header = if description.has_header {
+            "a header"
+        } else {
+            "no header"
+        };
+        let mut form = format!("format {}, {header}", description.style.dialect.format);
+        if description.titles > 0 {
             form += &format!(
                 ", {} line{} above the table left out",
-                table.titles,
-                if table.titles == 1 { "" } else { "s" }
+                description.titles,
+                if description.titles == 1 { "" } else { "s" }
             );
         }
-        form + if table.layout.indexed {
+        form + if description.roles.indexed {
             ", an index column left out"
         } else {
             ""

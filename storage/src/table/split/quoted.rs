@@ -2,13 +2,13 @@
 
 use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 
-use super::format::Dialect;
-use super::split::Split;
-use crate::cut::trimmed;
+use super::block::Split;
+use crate::io::cells::trimmed;
+use crate::table::format::Dialect;
 
 /// What is wrong with a row's quotes.
 #[derive(Clone, Copy)]
-pub(super) enum Fault {
+pub(crate) enum Fault {
     Open,
     /// Text follows a closing quote. Usually an earlier one was left open, and this one opens another value.
     Misplaced,
@@ -26,7 +26,7 @@ impl Fault {
 }
 
 /// Finds where each value ends, which `csv_core` would do without complaint for any quotes, and leaves it the unescaping.
-pub(super) struct Quoted {
+pub(crate) struct Quoted {
     dialect: Dialect,
     unescaper: Option<csv_core::Reader>,
 }

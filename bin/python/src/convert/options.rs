@@ -13,8 +13,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use strum::VariantNames;
 
-use crate::error::OrRaise;
-use crate::kinds::{is_complex, lists_values};
+use crate::convert::error::OrRaise;
+use crate::convert::kinds::{is_complex, lists_values};
 
 /// A dictionary of parameters. Its errors name the parameter.
 #[derive(FromPyObject)]

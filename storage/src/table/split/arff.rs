@@ -6,15 +6,15 @@ use std::ops::Range;
 use nimbl_engine::symbolic::MAX_FEATURES;
 use nimbl_engine::{Span, parse_number};
 
-use super::split::Split;
-use crate::blocks::MAX_LINE;
-use crate::cut::{span, trimmed};
+use super::block::Split;
+use crate::io::blocks::MAX_LINE;
+use crate::io::cells::{span, trimmed};
 
 const OPEN_QUOTE: &str = "a quote is opened and never closed; close it, or put a backslash before it";
 const NOT_SPARSE: &str = "write a sparse row as {index value, index value}, with rising indexes of declared attributes";
 
 /// A declared column.
-pub(super) struct Attribute {
+pub(crate) struct Attribute {
     pub name: String,
     pub numeric: bool,
     /// The value in a sparse row that does not mention it: 0, or the first of the declared values.
@@ -23,14 +23,14 @@ pub(super) struct Attribute {
 
 /// The lines of a file up to `@data`, as far as they have been read.
 #[derive(Default)]
-pub(super) struct Declarations {
+pub(crate) struct Declarations {
     pub attributes: Vec<Attribute>,
     /// Those lines, without the last.
     pub text: Vec<u8>,
 }
 
 /// Whether a file that starts so is ARFF; unknown while it has only comments.
-pub(super) fn is_arff(start: &[u8]) -> Option<bool> {
+pub(crate) fn is_arff(start: &[u8]) -> Option<bool> {
     let mut lines = start.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     lines
         .find(|line| !is_remark(line))
@@ -178,7 +178,7 @@ impl<'a> Words<'a> {
 }
 
 /// Where the data of a row ends, and whether a brace that closes a sparse row stands there.
-pub(super) fn end_of_values(row: &[u8]) -> (usize, bool) {
+pub(crate) fn end_of_values(row: &[u8]) -> (usize, bool) {
     let mut words = Words { text: row, at: 0 };
     let sparse = words.eat(b'{');
     let mut end = 0;
@@ -196,7 +196,7 @@ pub(super) fn end_of_values(row: &[u8]) -> (usize, bool) {
 
 impl Split {
     /// Adds the cells of a line of the data section.
-    pub(super) fn add_arff_row(&mut self, line: Range<usize>, attributes: &[Attribute]) -> Result<(), &'static str> {
+    pub(crate) fn add_arff_row(&mut self, line: Range<usize>, attributes: &[Attribute]) -> Result<(), &'static str> {
         let mut words = Words {
             text: &self.text[..line.end],
             at: line.start,
@@ -248,7 +248,7 @@ impl Split {
 }
 
 /// A value as ARFF writes it.
-pub(super) fn quote(value: &[u8]) -> Cow<'_, [u8]> {
+pub(crate) fn quote(value: &[u8]) -> Cow<'_, [u8]> {
     if !value.is_empty()
         && !value
             .iter()

@@ -7,7 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3_bytes::PyBytes;
 
-use crate::error::OrRaise;
+use crate::convert::error::OrRaise;
 
 /// What `nimbl._vectors.prepare` makes.
 #[derive(FromPyObject)]

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::expected::{Expected, Known};
-use super::format::{Dialect, Format};
-use super::split::Split;
-use super::splitter::split_block;
+use crate::table::format::{Dialect, Format};
+use crate::table::split::block::Split;
+use crate::table::split::splitter::split_block;
 
 /// The lines that are split in every possible way.
 const LINES: usize = 200;
 
 /// The start of a file, read in one dialect.
-pub(super) struct Sample {
+pub(crate) struct Sample {
     pub dialect: Dialect,
     pub split: Split,
     /// The commonest number of fields.
@@ -127,7 +127,7 @@ fn first_lines(text: &[u8], more: usize) -> &[u8] {
 }
 
 /// The dialect under which most of the first rows have one number of fields, and a usable one.
-pub(super) fn guess(text: &[u8], format: Option<Format>, expected: &Expected, last: bool) -> Dialect {
+pub(crate) fn guess(text: &[u8], format: Option<Format>, expected: &Expected, last: bool) -> Dialect {
     if format == Some(Format::Columns) {
         return Dialect::LITERAL;
     }

@@ -10,14 +10,14 @@ use crate::{Error, Places};
 #[derive(Default)]
 pub struct Origin {
     pub(crate) places: Places,
-    pub(super) schema: Schema,
-    pub(super) options: Options,
+    pub(crate) schema: Schema,
+    pub(crate) options: Options,
     /// The format and the header of the first file, in words.
-    pub(super) form: String,
-    pub(super) width: usize,
-    pub(super) doubts: Vec<(usize, Doubt)>,
+    pub(crate) form: String,
+    pub(crate) width: usize,
+    pub(crate) doubts: Vec<(usize, Doubt)>,
     /// Those that hold whatever the options are.
-    pub(super) warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Origin {
@@ -34,7 +34,7 @@ impl Origin {
     }
 
     /// `retypable` says that making the column symbolic is a remedy.
-    pub(super) fn locate_with(&self, error: EngineError, retypable: bool) -> Error {
+    pub(crate) fn locate_with(&self, error: EngineError, retypable: bool) -> Error {
         match explain(&error, &self.schema, retypable) {
             Some((row, problem)) => self.places.error_at(row, problem),
             None => self.places.locate(error),

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use nimbl_engine::symbolic::MAX_FEATURES;
 
-use crate::blocks::Blocks;
-use crate::cut::{slice, split_words};
+use crate::io::blocks::Blocks;
+use crate::io::cells::{slice, split_words};
 use crate::{Error, Input, Output};
 
 /// What stands in for a token beyond the ends of its sentence.

@@ -3,17 +3,17 @@
 use nimbl_engine::Span;
 
 use super::arff::Attribute;
-use super::format::{Dialect, Format};
+use super::block::{Row, Split};
 use super::quoted::{Fault, Quoted};
-use super::split::{Row, Split};
-use crate::blocks::MAX_LINE;
-use crate::cut::{span, split_words, trimmed};
+use crate::io::blocks::MAX_LINE;
+use crate::io::cells::{span, split_words, trimmed};
+use crate::table::format::{Dialect, Format};
 
 /// A split stops after this many cells, since a short sparse row can stand for very many.
 const MOST_CELLS: usize = 1 << 20;
 
 /// Splits whole lines. `last` says that no more will follow. ARFF needs its `attributes`.
-pub(super) fn split_block(block: Vec<u8>, dialect: Dialect, attributes: &[Attribute], last: bool) -> Split {
+pub(crate) fn split_block(block: Vec<u8>, dialect: Dialect, attributes: &[Attribute], last: bool) -> Split {
     let len = block.len();
     let cells = Vec::with_capacity(block.len().min(MOST_CELLS) / 4);
     let mut split = Split {

@@ -7,10 +7,10 @@ use nimbl_engine::symbolic::{MAX_FEATURES, Schema};
 use rustc_hash::FxHashMap;
 
 use super::expected::{ClassColumn, Expected, Known};
-use super::{Format, ReadOptions};
+use crate::table::{Format, ReadOptions};
 
 /// The columns as the start of a file shows them.
-pub(super) struct Columns {
+pub(crate) struct FoundColumns {
     pub format: Format,
     /// Empty if there is no header.
     pub names: Vec<String>,
@@ -19,7 +19,7 @@ pub(super) struct Columns {
     pub filled: usize,
 }
 
-pub(super) struct Layout {
+pub(crate) struct ColumnRoles {
     /// The fields in each row.
     pub width: usize,
     /// The field of each feature.
@@ -30,10 +30,10 @@ pub(super) struct Layout {
     pub schema: Schema,
 }
 
-impl Layout {
+impl ColumnRoles {
     /// The error is a cause and a remedy.
-    pub fn new(columns: &Columns, expected: &Expected, options: &ReadOptions) -> Result<Layout, String> {
-        let Columns {
+    pub fn new(columns: &FoundColumns, expected: &Expected, options: &ReadOptions) -> Result<ColumnRoles, String> {
+        let FoundColumns {
             format, names, filled, ..
         } = columns;
         if *filled > MAX_FEATURES + 2 {
@@ -57,7 +57,7 @@ impl Layout {
                 let (features, class) = match_names(names, known)?;
                 let features = features.iter().map(|field| field + first).collect();
                 let class = class.map(|field| field + first);
-                return Ok(Layout {
+                return Ok(ColumnRoles {
                     width: *filled,
                     features,
                     class,
@@ -84,7 +84,7 @@ impl Layout {
             },
         });
         let features = others.map(|column| column + first).collect();
-        Ok(Layout {
+        Ok(ColumnRoles {
             width: count + first,
             features,
             class: class.map(|class| class + first),
@@ -95,7 +95,7 @@ impl Layout {
 }
 
 /// The number of columns after the `first` fields, and which of them is the class.
-fn match_places(columns: &Columns, first: usize, known: &Known) -> Result<(usize, Option<usize>), String> {
+fn match_places(columns: &FoundColumns, first: usize, known: &Known) -> Result<(usize, Option<usize>), String> {
     let width = known.width;
     let fields = columns.fields - first;
     let filled = columns.filled - first;

@@ -12,7 +12,7 @@ use crate::arguments::{Indexing, Learning, Purpose, Reading};
 use crate::terminal::{progress, refuse, say};
 
 #[derive(Args)]
-pub struct Source {
+pub struct ModelArguments {
     #[command(flatten)]
     pub learning: Learning,
     #[command(flatten)]
@@ -43,7 +43,7 @@ pub enum Learned {
     Cnns(CnnsClassifier),
 }
 
-impl Source {
+impl ModelArguments {
     /// Opens or trains the model. A first row that the `test` file repeats is a header. What does not fit in memory
     /// goes beside the `output`, since the temporary folder is often memory too.
     pub fn learn(&self, path: &Path, test: Option<&Path>, output: &Output, workers: Workers) -> Result<Learned, Error> {

@@ -2,17 +2,17 @@
 
 use nimbl_engine::compose;
 
-use super::ReadOptions;
-use super::arff::{Attribute, Declarations, is_arff, quote};
 use super::expected::Expected;
-use super::format::{Dialect, Format};
 use super::guess::{Sample, guess};
 use super::header::{self, without_remark};
-use super::layout::{Columns, Layout};
-use super::records::Style;
+use super::roles::{ColumnRoles, FoundColumns};
 use crate::Error;
-use crate::blocks::{BLOCK, Blocks, MAX_LINE};
-use crate::input::BYTE_ORDER_MARK;
+use crate::io::blocks::{BLOCK, Blocks, MAX_LINE};
+use crate::io::input::BYTE_ORDER_MARK;
+use crate::table::ReadOptions;
+use crate::table::format::{Dialect, Format};
+use crate::table::read::records::Style;
+use crate::table::split::arff::{Attribute, Declarations, is_arff, quote};
 use crate::timbl::starts_as_base;
 
 /// What the output calls the column that it adds.
@@ -20,7 +20,7 @@ const PREDICTED: &str = "predicted";
 const FEWEST_LINES: u64 = 50;
 
 /// The lines of a file that have been read and not yet used.
-pub(super) struct Lines {
+pub(crate) struct Lines {
     pub blocks: Blocks,
     pub pending: Vec<u8>,
     /// The number of the first pending line.
@@ -67,9 +67,9 @@ impl Lines {
 }
 
 /// What the start of a file has shown.
-pub(super) struct Table {
+pub(crate) struct Description {
     pub style: Style,
-    pub layout: Layout,
+    pub roles: ColumnRoles,
     /// Empty unless the file is ARFF.
     pub attributes: Vec<Attribute>,
     /// What the output starts with.
@@ -81,9 +81,9 @@ pub(super) struct Table {
     pub warnings: Vec<String>,
 }
 
-impl Table {
+impl Description {
     /// Reads up to the first row of data. An empty file has no table.
-    pub fn find(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Option<Table>, Error> {
+    pub fn find(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Option<Description>, Error> {
         // Only queries are answered one by one. For anything else the rows must not depend on how a pipe cuts them.
         lines.blocks.input.interactive &= expected.is_queries();
         // Rows may be so wide that one block holds too few to judge by.
@@ -106,7 +106,7 @@ impl Table {
                 .format
                 .map_or(is_arff(text) == Some(true), |format| format == Format::Arff)
             {
-                return Table::of_arff(lines, expected, options).map(Some);
+                return Description::of_arff(lines, expected, options).map(Some);
             }
             let sample = Sample::new(
                 text,
@@ -126,7 +126,7 @@ impl Table {
                 }
             };
             if clear || enough && start.row < sample.split.rows.len() {
-                return Table::of_sample(lines, &sample, start, expected, options).map(Some);
+                return Description::of_sample(lines, &sample, start, expected, options).map(Some);
             } else if !more && sample.split.used == text.len() {
                 return Ok(None);
             } else if enough {
@@ -149,7 +149,7 @@ impl Table {
         start: header::Start,
         expected: &Expected,
         options: &ReadOptions,
-    ) -> Result<Table, Error> {
+    ) -> Result<Description, Error> {
         let split = &sample.split;
         let format = sample.dialect.format;
         let first = &split.rows[start.row];
@@ -158,14 +158,14 @@ impl Table {
         if let Some(fault) = first.fault.filter(|_| columns.filled == 0) {
             return Err(lines.error(line, fault));
         }
-        let layout = Layout::new(&columns, expected, options).map_err(|problem| lines.error(line, problem))?;
+        let roles = ColumnRoles::new(&columns, expected, options).map_err(|problem| lines.error(line, problem))?;
         let end = first.source.end as usize;
         let next = memchr::memchr(b'\n', &split.text[end..]).map_or(split.len, |len| end + len + 1);
         let crlf = split.text[..next].ends_with(b"\r\n") && !options.is_literal();
         let style = Style {
             dialect: sample.dialect,
             ending: if crlf { b"\r\n" } else { b"\n" },
-            width: layout.width,
+            width: roles.width,
         };
         let mut heading = if lines.blocks.marked && !options.is_literal() {
             BYTE_ORDER_MARK.to_vec()
@@ -173,10 +173,10 @@ impl Table {
             Vec::new()
         };
         if start.header {
-            let source = split.text_of(split.without_trailing(first, layout.width, format));
+            let source = split.text_of(split.without_trailing(first, roles.width, format));
             heading.extend([source, &[format.separator()], PREDICTED.as_bytes(), style.ending].concat());
         }
-        let named = start.header && !layout.schema.feature_names.is_empty();
+        let named = start.header && !roles.schema.feature_names.is_empty();
         // A row that gets no answer is worth a word, unless the model's own names show where the table starts.
         let warnings = if named {
             Vec::new()
@@ -188,9 +188,9 @@ impl Table {
         } else {
             first.source.start as usize
         });
-        Ok(Table {
+        Ok(Description {
             style,
-            layout,
+            roles,
             attributes: Vec::new(),
             heading,
             has_header: start.header,
@@ -199,7 +199,7 @@ impl Table {
         })
     }
 
-    fn of_arff(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Table, Error> {
+    fn of_arff(lines: &mut Lines, expected: &Expected, options: &ReadOptions) -> Result<Description, Error> {
         let Declarations {
             attributes,
             text: mut heading,
@@ -208,14 +208,14 @@ impl Table {
             .iter()
             .map(|attribute| column_name(attribute.name.as_bytes()))
             .collect();
-        let columns = Columns {
+        let columns = FoundColumns {
             format: Format::Arff,
             names,
             fields: attributes.len(),
             filled: attributes.len(),
         };
-        let layout =
-            Layout::new(&columns, expected, options).map_err(|problem| lines.error(lines.line - 1, problem))?;
+        let roles =
+            ColumnRoles::new(&columns, expected, options).map_err(|problem| lines.error(lines.line - 1, problem))?;
         let ending: &[u8] = if heading.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
         let kind = match expected {
             Expected::Like(known) if let Some(model) = &known.model => {
@@ -245,11 +245,11 @@ impl Table {
                 quotes: true,
             },
             ending,
-            width: layout.width,
+            width: roles.width,
         };
-        Ok(Table {
+        Ok(Description {
             style,
-            layout,
+            roles,
             attributes,
             heading,
             has_header: true,
@@ -264,7 +264,7 @@ fn column_name(cell: &[u8]) -> String {
 }
 
 /// The columns as the header shows them, or else the rows.
-fn columns_of(sample: &Sample, start: header::Start, options: &ReadOptions) -> Columns {
+fn columns_of(sample: &Sample, start: header::Start, options: &ReadOptions) -> FoundColumns {
     let format = sample.dialect.format;
     let first = &sample.split.rows[start.row];
     if !start.header {
@@ -274,7 +274,7 @@ fn columns_of(sample: &Sample, start: header::Start, options: &ReadOptions) -> C
         } else {
             (sample.fields, sample.filled)
         };
-        return Columns {
+        return FoundColumns {
             format,
             names: Vec::new(),
             fields,
@@ -295,7 +295,7 @@ fn columns_of(sample: &Sample, start: header::Start, options: &ReadOptions) -> C
     if first.fits(sample.filled) {
         names.resize(sample.filled, String::new());
     }
-    Columns {
+    FoundColumns {
         format,
         fields: names.len(),
         filled: names.len(),

@@ -7,13 +7,13 @@ use nimbl_engine::{Decimal, Error, Rows, is_missing, parse_number};
 
 /// What a numeric column may hold besides numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Tolerance {
+pub(crate) enum Tolerance {
     Missing,
     /// The feature is ignored, or compared as a symbol.
     Anything,
 }
 
-pub(super) struct Numbers {
+pub(crate) struct Numbers {
     columns: Vec<Column>,
     width: usize,
     decimal: Option<Decimal>,
@@ -24,7 +24,7 @@ struct Column {
     feature: usize,
     tolerance: Tolerance,
     /// Kept until it proves the decimal mark.
-    census: TypeCounts,
+    counts: TypeCounts,
 }
 
 impl Numbers {
@@ -34,7 +34,7 @@ impl Numbers {
             Some(Column {
                 feature,
                 tolerance: tolerance?,
-                census: TypeCounts::default(),
+                counts: TypeCounts::default(),
             })
         };
         let columns = tolerances.iter().enumerate().filter_map(column).collect();
@@ -48,28 +48,28 @@ impl Numbers {
 
     /// Rewrites the numbers that are not plain, such as `1.234,5`. An error counts its row within the batch.
     pub fn make_plain(&mut self, rows: &mut Rows) -> Result<(), Error> {
-        for Column { feature, census, .. } in &mut self.columns {
+        for Column { feature, counts, .. } in &mut self.columns {
             for row in 0..rows.len() {
-                if self.decimal.is_some() || TypeCounts::proven([&*census]).is_some() {
+                if self.decimal.is_some() || TypeCounts::proven([&*counts]).is_some() {
                     break;
                 }
                 let cell = rows.cell(row, *feature);
                 if cell.iter().any(|byte| b".,".contains(byte)) {
-                    census.add(cell, 1, row);
+                    counts.add(cell, 1, row);
                 }
             }
         }
-        let proven = TypeCounts::proven(self.columns.iter().map(|column| &column.census));
+        let proven = TypeCounts::proven(self.columns.iter().map(|column| &column.counts));
         let mut marks = vec![None; self.width];
         for &Column {
             feature,
             tolerance,
-            ref census,
+            ref counts,
         } in &self.columns
         {
             let decimal = match self
                 .decimal
-                .map_or_else(|| census.decimal(feature, proven, self.commas_likely), Ok)
+                .map_or_else(|| counts.decimal(feature, proven, self.commas_likely), Ok)
             {
                 Err(_) if tolerance == Tolerance::Anything => Decimal::Point,
                 decimal => decimal?,
@@ -112,7 +112,7 @@ pub(crate) fn locate_in_batch(error: Error, schema: &Schema, file: &str, lines: 
 }
 
 /// The row of an error about one cell, and its cause and remedy. `retypable` says that --symbolic would help.
-pub(super) fn explain(error: &Error, schema: &Schema, retypable: bool) -> Option<(usize, String)> {
+pub(crate) fn explain(error: &Error, schema: &Schema, retypable: bool) -> Option<(usize, String)> {
     match *error {
         Error::NotANumber {
             feature,

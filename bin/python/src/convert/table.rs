@@ -12,8 +12,8 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
 
-use crate::error::exception;
-use crate::kinds::{is_complex, lists_values};
+use crate::convert::error::exception;
+use crate::convert::kinds::{is_complex, lists_values};
 use crate::waiting::breathe;
 
 const MISSING: &[u8] = b"?";
@@ -90,19 +90,21 @@ impl Table<'_> {
                     let py = block.py();
                     let block = block.as_array();
                     places.try_for_each(|(row, column)| {
-                        cells.put(place(row, column), |text| spell(text, block[(row, column)].bind(py)))
+                        cells.put(place(row, column), |text| {
+                            push_value(text, block[(row, column)].bind(py))
+                        })
                     })
                 }
                 Block::Floats(block) => {
                     let block = block.as_array();
                     places.try_for_each(|(row, column)| {
-                        cells.put(place(row, column), |text| spell_float(text, block[(row, column)]))
+                        cells.put(place(row, column), |text| push_float(text, block[(row, column)]))
                     })
                 }
                 Block::Integers(block) => {
                     let block = block.as_array();
                     places.try_for_each(|(row, column)| {
-                        cells.put(place(row, column), |text| spell_integer(text, block[(row, column)]))
+                        cells.put(place(row, column), |text| push_integer(text, block[(row, column)]))
                     })
                 }
                 Block::Strings(block) => {
@@ -110,7 +112,7 @@ impl Table<'_> {
                     let points = block.as_slice()?;
                     places.try_for_each(|(row, column)| {
                         let points = &points[(row * width + column) * length..][..length];
-                        cells.put(place(row, column), |text| Ok(spell_points(text, points)))
+                        cells.put(place(row, column), |text| Ok(push_points(text, points)))
                     })
                 }
             }?;
@@ -151,7 +153,7 @@ pub fn convert_row(row: &Bound<'_, PyAny>, width: usize, numeric: &[bool]) -> Py
 
 /// What a value turned out to be.
 #[derive(PartialEq)]
-enum Spelled {
+enum CellKind {
     NumberOrMissing,
     Text,
 }
@@ -181,10 +183,10 @@ impl<'a> Cells<'a> {
     fn put(
         &mut self,
         (row, column): (usize, usize),
-        spell: impl FnOnce(&mut Vec<u8>) -> PyResult<Spelled>,
+        push: impl FnOnce(&mut Vec<u8>) -> PyResult<CellKind>,
     ) -> PyResult<()> {
         let start = self.text.len();
-        if spell(&mut self.text)? == Spelled::Text
+        if push(&mut self.text)? == CellKind::Text
             && self.numeric.get(column) == Some(&true)
             && Decimal::Point.normalise(&self.text[start..]).is_none()
         {
@@ -236,7 +238,7 @@ impl<'a> Cells<'a> {
         }
         (0..self.width)
             .zip(values)
-            .try_for_each(|(column, value)| self.put((row, column), |text| spell(text, &value)))
+            .try_for_each(|(column, value)| self.put((row, column), |text| push_value(text, &value)))
     }
 
     fn finish(self) -> PyResult<Rows> {
@@ -251,84 +253,84 @@ impl<'a> Cells<'a> {
 }
 
 #[inline]
-fn spell(text: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> PyResult<Spelled> {
+fn push_value(text: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> PyResult<CellKind> {
     match value.cast_exact::<PyString>().map(|string| string.to_str()) {
-        Ok(Ok(string)) => Ok(spell_bytes(text, string.as_bytes())),
+        Ok(Ok(string)) => Ok(push_bytes(text, string.as_bytes())),
         // Python code may run from here on, and drop the array's own reference.
-        _ => spell_other(text, &value.clone()),
+        _ => push_other(text, &value.clone()),
     }
 }
 
-fn spell_other(text: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> PyResult<Spelled> {
+fn push_other(text: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> PyResult<CellKind> {
     if let Ok(float) = value.cast::<PyFloat>() {
-        return spell_float(text, float.value());
+        return push_float(text, float.value());
     } else if value.is_exact_instance_of::<PyInt>()
         && let Ok(integer) = value.extract()
     {
-        return spell_integer(text, integer);
+        return push_integer(text, integer);
     } else if value.is_none() {
-        return spell_float(text, f64::NAN);
+        return push_float(text, f64::NAN);
     } else if let Ok(bytes) = value.cast::<PyBytes>() {
-        return Ok(spell_bytes(text, bytes.as_bytes()));
+        return Ok(push_bytes(text, bytes.as_bytes()));
     } else if let Ok(string) = value.cast::<PyString>() {
-        return spell(text, &string.call_method1("encode", ("utf-8", "surrogateescape"))?);
+        return push_value(text, &string.call_method1("encode", ("utf-8", "surrogateescape"))?);
     } else if is_complex(value)? {
         return Err(PyValueError::new_err("Complex data not supported"));
     }
     let kind = value.get_type().name()?;
     let is_time = kind == "datetime64" || kind == "timedelta64";
     if kind == "NAType" || kind == "NaTType" || kind == "MaskedConstant" || is_time && value.str()? == "NaT" {
-        spell_float(text, f64::NAN)
+        push_float(text, f64::NAN)
     } else if is_time {
         // The finest units would convert to numbers, while an array of them is read as text.
-        spell(text, value.str()?.as_any())
+        push_value(text, value.str()?.as_any())
     } else if value.hash().is_err() {
         Err(PyTypeError::new_err(format!(
             "each value of the argument must be a string or a number, not {kind}"
         )))
     } else if value.is_instance_of::<PyBool>() || kind == "bool" || kind == "bool_" {
-        spell(text, value.str()?.as_any())
+        push_value(text, value.str()?.as_any())
     } else if let Ok(integer) = value.call_method0("__index__") {
-        spell(text, integer.str()?.as_any())
+        push_value(text, integer.str()?.as_any())
     } else if let Ok(float) = value.extract() {
-        spell_float(text, float)
+        push_float(text, float)
     } else {
-        spell(text, value.str()?.as_any())
+        push_value(text, value.str()?.as_any())
     }
 }
 
 #[inline]
-fn spell_bytes(text: &mut Vec<u8>, bytes: &[u8]) -> Spelled {
+fn push_bytes(text: &mut Vec<u8>, bytes: &[u8]) -> CellKind {
     text.extend_from_slice(bytes);
-    Spelled::Text
+    CellKind::Text
 }
 
 #[inline]
-fn spell_integer(text: &mut Vec<u8>, integer: i64) -> PyResult<Spelled> {
+fn push_integer(text: &mut Vec<u8>, integer: i64) -> PyResult<CellKind> {
     write!(text, "{integer}")?;
-    Ok(Spelled::NumberOrMissing)
+    Ok(CellKind::NumberOrMissing)
 }
 
-/// Whole numbers are spelled as integers are, so that 1.0 and 1 are also one symbol.
+/// Whole numbers are written as integers are, so that 1.0 and 1 are also one symbol.
 #[inline]
-fn spell_float(text: &mut Vec<u8>, float: f64) -> PyResult<Spelled> {
+fn push_float(text: &mut Vec<u8>, float: f64) -> PyResult<CellKind> {
     if float.is_nan() {
         text.extend_from_slice(MISSING);
     } else if float.abs() < 1e18 && float as i64 as f64 == float {
-        return spell_integer(text, float as i64);
+        return push_integer(text, float as i64);
     } else {
-        format_number(float, |spelled| text.extend_from_slice(spelled));
+        format_number(float, |digits| text.extend_from_slice(digits));
     }
     // What is huge or infinite is left for the engine to judge.
     Ok(if float.abs() >= 1e18 {
-        Spelled::Text
+        CellKind::Text
     } else {
-        Spelled::NumberOrMissing
+        CellKind::NumberOrMissing
     })
 }
 
 #[inline]
-fn spell_points(text: &mut Vec<u8>, points: &[u32]) -> Spelled {
+fn push_points(text: &mut Vec<u8>, points: &[u32]) -> CellKind {
     let len = points.iter().rposition(|&point| point != 0).map_or(0, |last| last + 1);
     for &point in &points[..len] {
         match char::from_u32(point) {
@@ -337,7 +339,7 @@ fn spell_points(text: &mut Vec<u8>, points: &[u32]) -> Spelled {
             _ => text.push(point as u8),
         }
     }
-    Spelled::Text
+    CellKind::Text
 }
 
 /// Stored text as a Python string, with any bytes that are not in the encoding kept as surrogates.

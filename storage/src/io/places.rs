@@ -30,8 +30,8 @@ impl Places {
         if line != self.next_line {
             self.jumps.push((self.rows, line));
         }
-        self.rows = self.rows + 1;
-        self.next_line = line + 1;
+        self.rows += 1;
+        self.next_line += 1;
     }
 
     pub(crate) fn extend(&mut self, lines: &[u64]) {
@@ -44,7 +44,7 @@ impl Places {
             .extend(others.files.into_iter().map(|(first, name)| (self.rows + first, name)));
         self.jumps
             .extend(others.jumps.into_iter().map(|(row, line)| (self.rows + row, line)));
-        self.rows = self.rows + others.rows;
+        self.rows += others.rows;
         self.next_line = others.next_line;
     }
 

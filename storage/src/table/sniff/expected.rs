@@ -5,7 +5,7 @@ use nimbl_engine::symbolic::{Model, Schema};
 use nimbl_engine::{compose, fold_case};
 
 /// What a file is read for.
-pub(super) enum Expected {
+pub(crate) enum Expected {
     /// Rows with a class, that nothing is known about yet.
     Labelled,
     /// Rows of numbers, with no class.
@@ -14,7 +14,7 @@ pub(super) enum Expected {
     Like(Box<Known>),
 }
 
-pub(super) struct Known {
+pub(crate) struct Known {
     pub schema: Schema,
     /// The number of features.
     pub width: usize,

@@ -1,6 +1,6 @@
 //! Reading whole lines, a block at a time.
 
-use crate::input::BYTE_ORDER_MARK;
+use crate::io::input::BYTE_ORDER_MARK;
 use crate::{Error, Input};
 
 /// The longest line, in bytes.
@@ -90,7 +90,7 @@ impl Blocks {
         let mut end = 0;
         while !self.ended && end < self.buffer.len() && !(self.input.interactive && end > 0) {
             let len = self.input.read(&mut self.buffer[end..])?;
-            end = end + len;
+            end += len;
             self.ended = len == 0;
         }
         block.extend_from_slice(&self.buffer[..end]);
