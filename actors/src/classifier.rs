@@ -3,7 +3,7 @@
 use nimbl_engine::symbolic::BATCH_SIZES;
 use nimbl_storage::table::Reader;
 
-use crate::files::{Input, ReadOptions, Records};
+use crate::files::{Input, ReadOptions, Records, Warning};
 use crate::{Changes, Dataset, Details, EngineError, Error, Handle, Model, Options, Prediction, Queries, Rows};
 
 /// A model over symbolic and numeric features, with the actors that search it.
@@ -43,7 +43,7 @@ impl Classifier {
         add: Option<Input>,
         remove: Option<Input>,
         read: &ReadOptions,
-    ) -> Result<Vec<String>, Error> {
+    ) -> Result<Vec<Warning>, Error> {
         let model = self.model();
         read.check_against(&model)?;
         let load = |input: Option<Input>| {

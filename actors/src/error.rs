@@ -1,5 +1,7 @@
 //! Everything that a call can fail with.
 
+use crate::Message;
+
 /// Why a call failed. Its text is fit to show to a user.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -28,4 +30,26 @@ pub enum Error {
     /// The operating system would not start a thread.
     #[error("cannot start a thread: {0}; use fewer workers")]
     Thread(#[source] std::io::Error),
+}
+
+impl Error {
+    /// The text, with any options in it left for a front end to word.
+    ///
+    /// ```
+    /// use nimbl::files::{Input, ReadOptions, Reader};
+    /// use nimbl::{Error, Hint};
+    ///
+    /// let ragged = Input::new("data", &b"a,b,x\nc,d,y\ne,z\n"[..]);
+    /// let error = Error::from(Reader::training(ragged, &ReadOptions::default()).err().unwrap());
+    /// assert_eq!(error.message().hints().next(), Some(&Hint::SkipBadRows));
+    /// assert!(error.to_string().ends_with("(`skip_bad_rows` goes on without it)"));
+    /// assert!(error.message().worded(|_| "the Skip button".into()).ends_with("(the Skip button goes on without it)"));
+    /// ```
+    pub fn message(&self) -> Message {
+        match self {
+            Error::Engine(error) => error.message(),
+            Error::File(error) => error.message(),
+            other => other.to_string().into(),
+        }
+    }
 }

@@ -40,5 +40,5 @@ pub use nimbl_engine::symbolic::{
     FeatureOrder, FeatureStatistics, Metric, Model, Neighbour, Normalisation, Options, Prediction, Queries, Schema,
     Slot, Weighting,
 };
-pub use nimbl_engine::{Error as EngineError, Rows, Text};
+pub use nimbl_engine::{Error as EngineError, Hint, Message, Rows, Text};
 pub use system::{Pattern, Pending, Workers};

@@ -7,7 +7,7 @@ use nimbl_storage::table::{Reader, Training};
 use nimbl_storage::timbl::is_instance_base;
 use nimbl_storage::{DiskSpillStore, container, usual_memory};
 
-use crate::files::{Input, ReadOptions, Verify};
+use crate::files::{Input, Note, ReadOptions, Verify};
 use crate::{Classifier, EngineError, Error, Model, Options, Pattern, Schema, Workers, timbl};
 
 /// How [`Classifier::load`] goes about its work. The options of the model are another matter.
@@ -46,7 +46,7 @@ impl Classifier {
         path: impl AsRef<Path>,
         loading: &Loading,
         adjust: impl FnOnce(Options, &Schema, usize) -> Result<Options, EngineError>,
-        note: impl FnMut(String),
+        note: impl FnMut(Note),
     ) -> Result<Classifier, Error> {
         let path = path.as_ref();
         let Loading { read, workers, .. } = loading;

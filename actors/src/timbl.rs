@@ -8,7 +8,7 @@ pub use nimbl_storage::timbl::{BaseStyle, DataFormat};
 use nimbl_storage::timbl::{WeightsFile, read_instance_base, write_instance_base, write_weights};
 
 use crate::files::{FileError, Input, Output, Outputs};
-use crate::{EngineError, Error, Model, Options, Schema, Weighting};
+use crate::{EngineError, Error, Hint, Model, Options, Schema, Weighting};
 
 /// Loads an instance base that TiMBL wrote, or opens a nimbl model.
 ///
@@ -47,7 +47,7 @@ pub fn load(
     }
     let in_file = |error: EngineError| FileError::File {
         file: path.display().to_string(),
-        problem: error.to_string(),
+        problem: error.into(),
     };
     Ok(Model::from_tree(&tree, &options).map_err(in_file)?)
 }
@@ -76,4 +76,17 @@ pub fn prepare(
 /// The file beside a pruned base that holds its weights.
 pub fn weights_path(base: &Path) -> PathBuf {
     base.with_added_extension("wgt")
+}
+
+/// The flag of TiMBL that a hint stands for, if it is about one of TiMBL's data files.
+pub fn flag_of(hint: &Hint) -> Option<&'static str> {
+    match hint {
+        Hint::DataFormat => Some("-F"),
+        Hint::FieldLength => Some("-l"),
+        Hint::DeclaredFeatures => Some("-N"),
+        Hint::ClassField => Some("-T"),
+        Hint::ExemplarWeights => Some("-s"),
+        Hint::Occurrences => Some("--occurrences"),
+        _ => None,
+    }
 }

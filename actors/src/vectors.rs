@@ -8,7 +8,7 @@ pub use nimbl_engine::vector::{
 };
 use nimbl_storage::vectors::{VectorBatch, VectorReader};
 
-use crate::files::{FileError, Input, Records, VectorOptions};
+use crate::files::{FileError, Input, Records, VectorOptions, Warning};
 use crate::system::Piped;
 use crate::{Distribution, EngineError, Error, Handle, Prediction, Rows};
 
@@ -81,7 +81,7 @@ impl Index {
         input: Input,
         read: &VectorOptions,
         search: Search,
-    ) -> Result<impl Iterator<Item = Piped<Vec<String>, IndexModel>> + use<>, Error> {
+    ) -> Result<impl Iterator<Item = Piped<Vec<Warning>, IndexModel>> + use<>, Error> {
         let named = naming(&input);
         let batches = VectorReader::queries(input, read, &self.model())?.map(move |batch| {
             let VectorBatch { vectors, records } = batch?;
@@ -120,11 +120,8 @@ impl CnnsClassifier {
         let named = naming(&input);
         let batches = VectorReader::test_rows(input, read, self.model().index())?.map(move |batch| {
             let VectorBatch { vectors, records } = batch?;
-            let binary = || {
-                EngineError::Options(
-                    "a binary file has no rows to add a class to; give a table or svmlight rows".into(),
-                )
-            };
+            let binary =
+                || EngineError::data("a binary file has no rows to add a class to; give a table or svmlight rows");
             Ok((records.ok_or_else(binary)?, (vectors, distribution)))
         });
         Ok(self.pipe(batches)?.map(move |batch| batch.map_err(&named)))
@@ -137,7 +134,7 @@ fn naming(input: &Input) -> impl Fn(Error) -> Error + use<> {
     move |error| match error {
         Error::Engine(problem) => FileError::File {
             file: file.clone(),
-            problem: problem.to_string(),
+            problem: problem.into(),
         }
         .into(),
         other => other,

@@ -9,7 +9,7 @@ use nimbl::vectors::{CnnsClassifier, CnnsModel};
 use nimbl::{Classifier, Dataset, Error, Loading, Options, Workers};
 
 use crate::arguments::{Indexing, Learning, Purpose, Reading};
-use crate::terminal::{progress, refuse, say};
+use crate::terminal::{progress, refuse, say_note, say_notes};
 
 #[derive(Args)]
 pub struct ModelArguments {
@@ -76,7 +76,7 @@ impl ModelArguments {
             workers,
         };
         let adjust = |options, schema: &_, width| self.learning.apply(options, schema, width);
-        Classifier::load(path, &loading, adjust, |note| spinner.suspend(|| say(note))).map(Learned::Symbolic)
+        Classifier::load(path, &loading, adjust, |note| say_note(&note, &spinner)).map(Learned::Symbolic)
     }
 
     fn train_cnns(&self, path: &Path, companion: Option<PathBuf>, spinner: &ProgressBar) -> Result<CnnsModel, Error> {
@@ -120,6 +120,6 @@ pub fn read_whole(
     let recognised = training.options();
     let Training { dataset, origin } = training;
     let options = learning.apply(recognised, &dataset.schema, dataset.width())?;
-    spinner.suspend(|| origin.notes(&options).iter().for_each(say));
+    say_notes(&origin.notes(&options), spinner);
     Ok((dataset, origin, options))
 }

@@ -5,8 +5,8 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use nimbl::files::FileError;
-use nimbl::{EngineError, Error};
+use nimbl::files::{FileError, Note, Warning};
+use nimbl::{EngineError, Error, Hint, Message};
 
 /// Prints a line. If standard error is closed there is nobody to tell, and no reason to stop.
 pub fn say(message: impl Display) {
@@ -67,28 +67,55 @@ pub fn say_speed(verb: &str, number: usize, (one, many): (&str, &str), started: 
     ));
 }
 
+/// The flag of a library's option: `-k`, `--min-frequency`.
+pub fn flag(name: &str) -> String {
+    let dashes = if name.len() == 1 { "-" } else { "--" };
+    format!("{dashes}{}", name.replace('_', "-"))
+}
+
+/// An option that a message names, as it is typed on the command line.
+fn as_typed(hint: &Hint) -> String {
+    if let Some(flag) = nimbl::timbl::flag_of(hint) {
+        return flag.into();
+    }
+    match hint.value() {
+        Some(value) => format!("{} {value}", flag(hint.name())),
+        None => flag(hint.name()),
+    }
+}
+
+/// Prints a note above a progress bar.
+pub fn say_note(note: &Note, bar: &ProgressBar) {
+    bar.suspend(|| say(note.message().worded(as_typed)));
+}
+
+/// Prints notes above a progress bar.
+pub fn say_notes(notes: &[Note], bar: &ProgressBar) {
+    for note in notes {
+        say_note(note, bar);
+    }
+}
+
 /// Prints warnings above a progress bar.
-pub fn warn(warnings: &[String], bar: &ProgressBar) {
-    warnings
-        .iter()
-        .for_each(|warning| bar.suspend(|| say(format_args!("warning: {warning}"))));
+pub fn warn(warnings: &[Warning], bar: &ProgressBar) {
+    for warning in warnings {
+        say_note(&Note::Warning(warning.clone()), bar);
+    }
 }
 
 /// Fails for options that are wrong or do not go together. The message gives the cause and the remedy.
-pub fn refuse<T>(message: impl ToString) -> Result<T, EngineError> {
+pub fn refuse<T>(message: impl Into<Message>) -> Result<T, EngineError> {
     Err(EngineError::options(message))
 }
 
 /// Prints any error, and returns the exit status.
 pub fn status<T>(program: &str, outcome: Result<T, Error>) -> u8 {
     let Err(error) = outcome else { return 0 };
-    say(format_args!("{program}: {error}"));
-    if matches!(
-        error,
-        Error::Engine(EngineError::Options(_)) | Error::File(FileError::Options { .. })
-    ) {
-        2
-    } else {
-        1
+    say(format_args!("{program}: {}", error.message().worded(as_typed)));
+    match error {
+        // The command asked for something that cannot be done, with these options or with this data.
+        Error::Engine(EngineError::Options(_) | EngineError::Data(_)) => 2,
+        Error::File(FileError::Options { .. } | FileError::Data { .. }) => 2,
+        _ => 1,
     }
 }

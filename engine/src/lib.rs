@@ -18,6 +18,6 @@ pub use base::simd::Instructions;
 pub use data::numerals::{Decimal, format_number};
 pub use data::rows::{Rows, Span};
 pub use data::text::{Text, compose, fold_case, is_missing, parse_number};
-pub use error::Error;
+pub use error::{Error, Hint, Message};
 pub use part::Part;
 pub use workload::Workload;

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use nimbl_engine::{Message, message};
+
 /// A file could not be read or written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -24,7 +26,7 @@ pub enum Error {
         /// The line, counted from 1.
         line: u64,
         /// The cause and the remedy.
-        problem: String,
+        problem: Message,
     },
     /// A file is wrong as a whole.
     #[error("{file}: {problem}")]
@@ -32,7 +34,7 @@ pub enum Error {
         /// The name of the file.
         file: String,
         /// The cause and the remedy.
-        problem: String,
+        problem: Message,
     },
     /// The options are wrong for a file.
     #[error("{file}: {problem}")]
@@ -40,7 +42,15 @@ pub enum Error {
         /// The name of the file.
         file: String,
         /// The cause and the remedy.
-        problem: String,
+        problem: Message,
+    },
+    /// A file was read, but its data does not allow the call.
+    #[error("{file}: {problem}")]
+    Data {
+        /// The name of the file.
+        file: String,
+        /// The cause and the remedy.
+        problem: Message,
     },
     /// A model or an index is not as it was written.
     #[error("{file}: the file is damaged: {cause}; copy it again or build it anew")]
@@ -63,6 +73,17 @@ pub enum Error {
 }
 
 impl Error {
+    /// The text, with any options in it left for a front end to word.
+    pub fn message(&self) -> Message {
+        match self {
+            Error::Line { file, line, problem } => message![format!("{file}:{line}: "), problem.clone()],
+            Error::File { file, problem } | Error::Options { file, problem } | Error::Data { file, problem } => {
+                message![format!("{file}: "), problem.clone()]
+            }
+            other => other.to_string().into(),
+        }
+    }
+
     pub(crate) fn io(file: impl ToString, action: &'static str) -> impl FnOnce(io::Error) -> Error {
         move |source| Error::Io {
             file: file.to_string(),
@@ -71,10 +92,10 @@ impl Error {
         }
     }
 
-    pub(crate) fn file(file: impl ToString, problem: impl ToString) -> Error {
+    pub(crate) fn file(file: impl ToString, problem: impl Into<Message>) -> Error {
         Error::File {
             file: file.to_string(),
-            problem: problem.to_string(),
+            problem: problem.into(),
         }
     }
 
@@ -85,15 +106,19 @@ impl Error {
                 file: file.to_string(),
                 problem,
             },
+            nimbl_engine::Error::Data(problem) => Error::Data {
+                file: file.to_string(),
+                problem,
+            },
             other => Error::file(file, other),
         }
     }
 
-    pub(crate) fn line(file: impl ToString, line: u64, problem: impl ToString) -> Error {
+    pub(crate) fn line(file: impl ToString, line: u64, problem: impl Into<Message>) -> Error {
         Error::Line {
             file: file.to_string(),
             line,
-            problem: problem.to_string(),
+            problem: problem.into(),
         }
     }
 }

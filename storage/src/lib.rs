@@ -11,6 +11,7 @@ compile_error!("nimbl searches its little-endian files in place, so it needs a l
 pub mod container;
 mod error;
 mod io;
+mod note;
 pub mod results;
 mod spill;
 pub mod table;
@@ -23,5 +24,6 @@ pub use io::input::Input;
 pub use io::memory::{cgroup_limit, usual_memory};
 pub use io::output::{DeferredSignals, Output, Outputs, wait_for_commits};
 pub use io::places::Places;
+pub use note::{Note, TableForm, Warning, WarningKind};
 pub use spill::DiskSpillStore;
 pub use token_windows::Window;

@@ -8,6 +8,7 @@ use nimbl_engine::symbolic::MAX_FEATURES;
 use crate::io::blocks::Blocks;
 use crate::io::cells::{slice, split_words};
 use crate::{Error, Input, Output};
+use nimbl_engine::{Hint, Message, message};
 
 /// What stands in for a token beyond the ends of its sentence.
 const PADDING: &[u8] = b"_";
@@ -69,16 +70,19 @@ impl Window {
         Ok(instances)
     }
 
-    fn check(self, fields: usize, expected: usize) -> Result<(), String> {
+    fn check(self, fields: usize, expected: usize) -> Result<(), Message> {
         let size = self.left.saturating_add(self.right).saturating_add(1);
         match fields - usize::from(self.labelled) {
-            _ if fields != expected => Err(format!(
-                "expected {expected} fields, found {fields}; give every token the same columns"
-            )),
-            0 => Err("the token has no class; give it one, or use --unlabelled".into()),
-            columns if columns.saturating_mul(size) > MAX_FEATURES => Err(format!(
-                "too many features: the limit is {MAX_FEATURES}; use a smaller window"
-            )),
+            _ if fields != expected => {
+                Err(format!("expected {expected} fields, found {fields}; give every token the same columns").into())
+            }
+            0 => Err(message![
+                "the token has no class; give it one, or use ",
+                Hint::Unlabelled
+            ]),
+            columns if columns.saturating_mul(size) > MAX_FEATURES => {
+                Err(format!("too many features: the limit is {MAX_FEATURES}; use a smaller window").into())
+            }
             _ => Ok(()),
         }
     }

@@ -40,7 +40,7 @@ impl Workers {
     /// Checks that the number of actors is from 1 to 1,024.
     pub fn check(self) -> Result<Workers, Error> {
         let refusal = || {
-            Error::Options(format!(
+            Error::options(format!(
                 "{} workers were asked for; choose from 1 to {MAX_WORKERS}",
                 self.count
             ))

@@ -9,7 +9,7 @@ use nimbl::files::{Input, VectorData, VectorOptions};
 use nimbl::vectors::{Distance, Embedding, IndexOptions, Representatives};
 
 use super::named;
-use crate::terminal::say;
+use crate::terminal::say_notes;
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Vectors (an index or a CNNS model remembers these)")]
@@ -83,7 +83,7 @@ impl Indexing {
         } else {
             VectorData::read(input, &read)?
         };
-        spinner.suspend(|| data.notes.iter().for_each(say));
+        say_notes(&data.notes, spinner);
         let standardise = self
             .standardise
             .unwrap_or(options.standardise && data.columns.is_some());

@@ -11,7 +11,7 @@ use nimbl::{Classifier, EngineError, Error, Pattern};
 use nimbl_storage::vectors::read_ids;
 
 use crate::arguments::{Parallel, Reading, outputs_apart_from};
-use crate::terminal::{count, progress, refuse, say, say_done, warn};
+use crate::terminal::{count, progress, refuse, say_done, say_notes, warn};
 
 /// Add instances to a saved model or remove them; or likewise vectors, for an index
 #[derive(Args)]
@@ -108,10 +108,9 @@ impl Arguments {
         let added = add
             .map(|input| VectorData::read_for(input, &read, &index.model()))
             .transpose()?;
-        added
-            .iter()
-            .flat_map(|data| &data.notes)
-            .for_each(|note| spinner.suspend(|| say(note)));
+        if let Some(data) = &added {
+            say_notes(&data.notes, spinner);
+        }
         let file = remove.as_ref().map_or("", Input::name).to_string();
         let removed = remove.map(read_ids).transpose()?.unwrap_or_default();
         let locate = |error| match (error, &added) {
@@ -120,7 +119,7 @@ impl Arguments {
             }
             (Error::Engine(error @ EngineError::UnknownId(_)), _) => FileError::File {
                 file,
-                problem: error.to_string(),
+                problem: error.into(),
             }
             .into(),
             (other, _) => other,

@@ -27,9 +27,9 @@ impl Settings {
     pub fn amend(&mut self, words: impl IntoIterator<Item = OsString>) -> Result<(), EngineError> {
         let mut words = words.into_iter().peekable();
         while let Some(flag) = next_flag(&mut words) {
-            let flag = flag.map_err(EngineError::Options)?;
+            let flag = flag.map_err(EngineError::options)?;
             self.set(&flag)
-                .map_err(|remedy| EngineError::Options(format!("{flag}: {remedy}")))?;
+                .map_err(|remedy| EngineError::options(format!("{flag}: {remedy}")))?;
             self.typed
                 .entry(flag.name)
                 .or_insert_with(|| flag.value.to_string_lossy().into());

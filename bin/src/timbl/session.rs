@@ -165,7 +165,7 @@ impl Session {
             let at_line = |error: EngineError| FileError::Line {
                 file: list.display().to_string(),
                 line,
-                problem: error.to_string(),
+                problem: error.into(),
             };
             settings.files.test = None;
             settings.files.output = None;

@@ -178,7 +178,7 @@ impl Settings {
             ),
         ];
         if let Some((_, message)) = faults.iter().find(|(fault, _)| *fault) {
-            return refuse(message);
+            return refuse(*message);
         }
         self.workers().check()?;
         let options = self.plain_options(self.defaults());

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::text::surely_composed;
-use crate::error::require;
+use crate::error::require_data;
 use crate::{Error, compose};
 
 /// Where a cell lies in the text of its batch.
@@ -195,7 +195,7 @@ impl Rows {
 
     /// Checks that these are the classes of so many `rows`: as many rows, of one cell each.
     pub(crate) fn check_classes(&self, rows: usize) -> Result<(), Error> {
-        require!(
+        require_data!(
             self.is_empty() || self.width == 1,
             "the classes are rows of {} cells; give each class as a row of one cell",
             self.width

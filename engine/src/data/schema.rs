@@ -60,7 +60,7 @@ impl Schema {
                     features.extend(others.map(|column| column - usize::from(column > class)));
                 }
                 _ => {
-                    return Err(Error::Options(format!(
+                    return Err(Error::options(format!(
                         "there is no feature {item:?}; use a name from the header, or numbers from 1 to {columns}; \
                          the class is column {}",
                         class + 1

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use crate::data::dataset::{Dataset, MAX_INSTANCES};
-use crate::error::require;
+use crate::error::{require, require_data};
 use crate::predict::prediction::{Details, Prediction};
 use crate::predict::report::Report;
 use crate::symbolic::model::Model;
@@ -41,7 +41,7 @@ impl Folds {
 
     /// Consecutive runs of rows of these sizes, as when each fold came from a file of its own.
     pub fn consecutive(sizes: &[usize]) -> Result<Folds, Error> {
-        require!(
+        require_data!(
             sizes.len() >= 2 && !sizes.contains(&0),
             "cross-validation needs at least 2 folds, and rows in each"
         );
@@ -86,7 +86,7 @@ impl Folds {
                 found: self.of_row.len(),
             });
         }
-        require!(
+        require_data!(
             fold < self.count,
             "there is no fold {fold} among {}; count the folds from 0",
             self.count

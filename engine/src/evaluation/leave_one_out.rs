@@ -7,7 +7,7 @@ use super::held_out::HeldOutEffects;
 use crate::Error;
 use crate::data::dataset::Dataset;
 use crate::data::instances::Instances;
-use crate::error::require;
+use crate::error::{require, require_data};
 use crate::predict::prediction::{ClassId, Details, Prediction};
 use crate::predict::report::Report;
 use crate::symbolic::model::Model;
@@ -34,7 +34,7 @@ impl LeaveOneOut {
             "leave-one-out works with IB1 only; use cross-validation for {}",
             options.algorithm
         );
-        require!(dataset.len() >= 2, "leave-one-out needs at least 2 rows");
+        require_data!(dataset.len() >= 2, "leave-one-out needs at least 2 rows");
         let (schema, vocabulary, instances) = dataset.into_parts();
         require!(
             instances.weights.is_empty(),

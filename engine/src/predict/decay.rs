@@ -38,7 +38,7 @@ impl std::str::FromStr for Decay {
             ("exponential", Some([])) => Ok(Decay::Exponential { alpha: 1.0, beta: 1.0 }),
             ("exponential", Some(&[alpha])) => Ok(Decay::Exponential { alpha, beta: 1.0 }),
             ("exponential", Some(&[alpha, beta])) => Ok(Decay::Exponential { alpha, beta }),
-            _ => Err(Error::Options(format!(
+            _ => Err(Error::options(format!(
                 "{text:?} is no decay; use none, inverse, linear or exponential[:ALPHA[:BETA]]"
             ))),
         }

@@ -28,7 +28,7 @@ impl std::str::FromStr for Normalisation {
             ("logarithmic", _) => Ok(Normalisation::Logarithmic),
             ("smoothed", _) => Ok(Normalisation::Smoothed(1.0)),
             (_, Some(added @ 0.0..=1e30)) => Ok(Normalisation::Smoothed(added)),
-            _ => Err(Error::Options(format!(
+            _ => Err(Error::options(format!(
                 "{text:?} is no normalisation; use probability, logarithmic or smoothed[:ADDED], adding 0 or more"
             ))),
         }

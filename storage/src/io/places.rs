@@ -1,6 +1,6 @@
 //! The file and the line on which each row of a data set stood.
 
-use nimbl_engine::Error as EngineError;
+use nimbl_engine::{Error as EngineError, Message};
 
 use crate::Error;
 
@@ -67,13 +67,21 @@ impl Places {
         self.files.first().map_or("the training data", |(_, name)| name)
     }
 
-    /// An error at the line of a row. A binary file has no lines, and is only named.
-    pub(crate) fn error_at(&self, row: usize, problem: impl ToString) -> Error {
+    /// The file of a row, and its line. A binary file has no lines.
+    pub(crate) fn place_of(&self, row: usize) -> (&str, Option<u64>) {
         let file = self.files.iter().rfind(|&&(first, _)| first <= row);
         let jump = self.jumps.iter().rfind(|&&(first, _)| first <= row);
         match file.zip(jump) {
-            Some(((_, name), &(first, line))) => Error::line(name, line + (row - first) as u64, problem),
-            None => Error::file(self.name(), problem),
+            Some(((_, name), &(first, line))) => (name, Some(line + (row - first) as u64)),
+            None => (self.name(), None),
+        }
+    }
+
+    /// An error at the place of a row.
+    pub(crate) fn error_at(&self, row: usize, problem: impl Into<Message>) -> Error {
+        match self.place_of(row) {
+            (file, Some(line)) => Error::line(file, line, problem),
+            (file, None) => Error::file(file, problem),
         }
     }
 

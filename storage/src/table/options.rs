@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use nimbl_engine::symbolic::{Model, Schema, find_name};
-use nimbl_engine::{Decimal, Error};
+use nimbl_engine::{Decimal, Error, Hint, Message, message};
 
 use super::Format;
 
@@ -47,7 +47,7 @@ impl ReadOptions {
                 for feature in schema.select(list, width)? {
                     if types.insert(feature, numeric) == Some(!numeric) {
                         let column = schema.describe(feature);
-                        return Err(Error::Options(format!(
+                        return Err(Error::options(format!(
                             "{column} cannot be both numeric and symbolic; choose one"
                         )));
                     }
@@ -58,7 +58,7 @@ impl ReadOptions {
     }
 
     /// The class column, counted from 0, among `width` columns with these names.
-    pub(super) fn class_column(&self, names: &[String], width: usize) -> Result<usize, String> {
+    pub(super) fn class_column(&self, names: &[String], width: usize) -> Result<usize, Message> {
         let Some(class) = &self.class else { return Ok(width - 1) };
         let numbered = || {
             class
@@ -68,7 +68,11 @@ impl ReadOptions {
                 .filter(|&column| column < width)
         };
         find_name(names, class.trim()).or_else(numbered).ok_or_else(|| {
-            format!("there is no column {class:?}; give --class a name from the header, or a number from 1 to {width}")
+            message![
+                format!("there is no column {class:?}; give "),
+                Hint::Class,
+                format!(" a name from the header, or a number from 1 to {width}")
+            ]
         })
     }
 
@@ -81,20 +85,22 @@ impl ReadOptions {
         names.insert(class.min(names.len()), schema.class_name.clone());
         let is_numeric = |feature| schema.numeric.contains(&feature) || model.options().metric_of(feature).is_numeric();
         let option = if self.fold_case && !schema.fold_case {
-            "--fold-case"
+            message![Hint::FoldCase]
         } else if self.class.is_some() && self.class_column(&names, width + 1) != Ok(class) {
-            "this --class"
+            message!["this ", Hint::Class]
         } else if self
             .types(schema, width)?
             .into_iter()
             .any(|(feature, numeric)| numeric != is_numeric(feature))
         {
-            "this --numeric or --symbolic"
+            message!["this ", Hint::Numeric, " or ", Hint::Symbolic(None)]
         } else {
             return Ok(());
         };
-        Err(Error::Options(format!(
-            "the model was trained without {option}; train it again with the option"
-        )))
+        Err(Error::Options(message![
+            "the model was trained without ",
+            option,
+            "; train it again with the option"
+        ]))
     }
 }

@@ -97,7 +97,10 @@ impl Writer {
         match self.emit {
             Emit::Rows => self.output.write_all(row.source.as_bytes())?,
             Emit::Labels => {}
-            Emit::Jsonl => serde_json::to_writer(&mut self.output, &json!({"line": row.line, "skipped": row.problem}))?,
+            Emit::Jsonl => serde_json::to_writer(
+                &mut self.output,
+                &json!({"line": row.line, "skipped": row.problem.to_string()}),
+            )?,
         }
         self.end_row(row.line, row.source.as_bytes(), style)
     }

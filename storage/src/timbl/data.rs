@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nimbl_engine::symbolic::{Dataset, Examples};
-use nimbl_engine::{Error as EngineError, Rows, Span};
+use nimbl_engine::{Error as EngineError, Hint, Message, Rows, Span, message};
 
 use super::split::{IMPLIED, next_line, split, starts_with};
 use super::{DataFormat, Layout};
@@ -144,30 +144,33 @@ impl DataReader {
         line: Span,
         cells: &mut Vec<Span>,
         examples: &mut Examples,
-    ) -> Result<Span, String> {
+    ) -> Result<Span, Message> {
         let format = self.layout.format.unwrap_or(DataFormat::Columns);
         let first = cells.len();
         let line = self.layout.take_suffix(text, line, examples)?;
         split(text, line, format, self.layout.size(format)?, cells)?;
         let found = cells.len() - first;
         if found < 2 {
-            return Err(format!(
-                "read as {format}, the line has no feature beside its class; check it, or give -F"
-            ));
+            return Err(message![
+                format!("read as {format}, the line has no feature beside its class; check it, or give "),
+                Hint::DataFormat
+            ]);
         }
         let expected = *self.layout.features.get_or_insert(found - 1) + 1;
         if found != expected {
-            return Err(format!(
-                "read as {format}, the line has {found} fields rather than {expected}; correct it, or give -F"
-            ));
+            return Err(message![
+                format!("read as {format}, the line has {found} fields rather than {expected}; correct it, or give "),
+                Hint::DataFormat
+            ]);
         }
         let class = match self.layout.class_field.unwrap_or(found - 1) {
             field if field < found => cells.remove(first + field),
             field => {
-                return Err(format!(
-                    "-T asks for field {}, but the line has {found}",
-                    field.saturating_add(1)
-                ));
+                let number = field.saturating_add(1);
+                return Err(message![
+                    Hint::ClassField,
+                    format!(" asks for field {number}, but the line has {found}")
+                ]);
             }
         };
         if class.start == class.end {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use nimbl_engine::symbolic::{Examples, MAX_FEATURES};
-use nimbl_engine::{Span, parse_number};
+use nimbl_engine::{Hint, Message, Span, message, parse_number};
 
 use super::DataFormat;
 use super::notation::parse;
@@ -47,22 +47,31 @@ pub struct Layout {
 impl Layout {
     /// The length of a Compact field, or the number of Sparse or Binary features.
     #[inline]
-    pub(super) fn size(&self, format: DataFormat) -> Result<usize, String> {
+    pub(super) fn size(&self, format: DataFormat) -> Result<usize, Message> {
         match format {
             DataFormat::Compact => self.field_length.filter(|&length| length > 0).ok_or_else(|| {
-                "the line has no separators; give the length of a Compact field with -l, or another format with -F"
-                    .into()
+                message![
+                    "the line has no separators; give the length of a Compact field with ",
+                    Hint::FieldLength,
+                    ", or another format with ",
+                    Hint::DataFormat
+                ]
             }),
             DataFormat::Sparse | DataFormat::Binary => (self.features.or(self.declared_features))
                 .filter(|&features| features <= MAX_FEATURES)
-                .ok_or_else(|| format!("{format} data needs its number of features, {MAX_FEATURES} at most; give -N")),
+                .ok_or_else(|| {
+                    message![
+                        format!("{format} data needs its number of features, {MAX_FEATURES} at most; give "),
+                        Hint::DeclaredFeatures
+                    ]
+                }),
             _ => Ok(0),
         }
     }
 
     /// Moves the weight or the count of a line to the examples, and returns the rest.
     #[inline]
-    pub(super) fn take_suffix(&self, text: &[u8], line: Span, examples: &mut Examples) -> Result<Span, String> {
+    pub(super) fn take_suffix(&self, text: &[u8], line: Span, examples: &mut Examples) -> Result<Span, Message> {
         if self.suffix == Suffix::None {
             return Ok(line);
         }
@@ -74,7 +83,15 @@ impl Layout {
                 examples.exemplar_weights.push(if weight > 0.0 { weight } else { 1.0 })
             }
             (_, Some(_), _) => {}
-            (_, None, _) => return Err("the line must end in a space and a number, as -s or --occurrences says".into()),
+            (_, None, _) => {
+                return Err(message![
+                    "the line must end in a space and a number, as ",
+                    Hint::ExemplarWeights,
+                    " or ",
+                    Hint::Occurrences,
+                    " says"
+                ]);
+            }
         }
         Ok(rest)
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nimbl_engine::Span;
+use nimbl_engine::{Hint, Message, Span, message};
 
 use super::format::{ABSENT, DataFormat};
 use super::notation::parse;
@@ -52,7 +52,7 @@ pub(super) fn split(
     format: DataFormat,
     size: usize,
     cells: &mut Vec<Span>,
-) -> Result<(), String> {
+) -> Result<(), Message> {
     let start = line.start as usize;
     let end = line.end as usize;
     let undotted = end - usize::from(text[start..end].ends_with(b"."));
@@ -63,10 +63,13 @@ pub(super) fn split(
             split_at(text, start, undotted, b',', |cell| cells.push(trim(text, cell)))
         }
         DataFormat::Compact if !(end - start).is_multiple_of(size) => {
-            return Err(format!(
-                "{} bytes do not make fields of {size}; check the line and -l",
-                end - start
-            ));
+            return Err(message![
+                format!(
+                    "{} bytes do not make fields of {size}; check the line and ",
+                    end - start
+                ),
+                Hint::FieldLength
+            ]);
         }
         DataFormat::Compact => cells.extend((start..end).step_by(size).map(|start| span(start, start + size))),
         DataFormat::Sparse => return split_sparse(text, start, undotted, size, cells),
@@ -83,15 +86,16 @@ fn split_at(text: &[u8], mut start: usize, end: usize, separator: u8, mut take: 
     }
 }
 
-fn feature_index(text: &[u8], features: usize) -> Result<usize, String> {
+fn feature_index(text: &[u8], features: usize) -> Result<usize, Message> {
     parse::<usize>(text)
         .filter(|index| (1..=features).contains(index))
         .map(|index| index - 1)
         .ok_or_else(|| {
-            format!(
-                "{:?} is no feature number from 1 to {features}; check the line and -N",
-                String::from_utf8_lossy(text)
-            )
+            let text = String::from_utf8_lossy(text);
+            message![
+                format!("{text:?} is no feature number from 1 to {features}; check the line and "),
+                Hint::DeclaredFeatures
+            ]
         })
 }
 
@@ -101,7 +105,7 @@ fn split_sparse(
     end: usize,
     features: usize,
     cells: &mut Vec<Span>,
-) -> Result<(), String> {
+) -> Result<(), Message> {
     let first = cells.len();
     let implied = text.len() - IMPLIED.len();
     cells.resize(first + features, span(implied, implied + ABSENT.len()));
@@ -117,7 +121,7 @@ fn split_sparse(
     Ok(())
 }
 
-fn split_binary(text: &[u8], start: usize, end: usize, features: usize, cells: &mut Vec<Span>) -> Result<(), String> {
+fn split_binary(text: &[u8], start: usize, end: usize, features: usize, cells: &mut Vec<Span>) -> Result<(), Message> {
     let first = cells.len();
     let implied = text.len() - IMPLIED.len();
     let mut pieces = Vec::new();

@@ -6,7 +6,7 @@ use nimbl_engine::vector::{Columns, IndexModel, Vectors};
 
 use super::reader::{VectorBatch, VectorFormat, VectorOptions, VectorReader};
 use crate::table::{Reader, Skips, Training};
-use crate::{Error, Input, Places};
+use crate::{Error, Input, Note, Places};
 
 /// A file of vectors, read whole.
 pub struct VectorData {
@@ -17,7 +17,7 @@ pub struct VectorData {
     /// The columns, if the file was a table.
     pub columns: Option<Columns>,
     /// What to tell the user: what was recognised, and any warnings.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
     /// Whether some lines were passed over.
     warned: bool,
     places: Places,
@@ -59,28 +59,23 @@ impl VectorData {
         if vectors.is_empty() {
             return Err(Error::file(&name, "there are no vectors in it; check the file"));
         }
-        let header = columns.as_ref().map_or("", |columns| {
-            if columns.schema.feature_names.is_empty() {
-                ", no header"
-            } else {
-                ", a header"
-            }
-        });
-        let kind = if vectors.is_sparse() { "sparse" } else { "dense" };
-        let mut notes = vec![format!(
-            "{name}: {kind} vectors, {} by {}{header}",
-            vectors.len(),
-            vectors.dimensions()
-        )];
-        notes.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
-        let renumbered = |skipped| format!("warning: {skipped}; the other rows are numbered without them");
-        notes.extend(skips.warning(&name).map(renumbered));
+        let has_header = columns.as_ref().map(|columns| !columns.schema.feature_names.is_empty());
+        let mut notes = vec![Note::Vectors {
+            file: name.clone(),
+            sparse: vectors.is_sparse(),
+            rows: vectors.len(),
+            dimensions: vectors.dimensions(),
+            has_header,
+        }];
+        let warned = !warnings.is_empty();
+        warnings.extend(skips.warning_about(&name, true));
+        notes.extend(warnings.into_iter().map(Note::Warning));
         Ok(VectorData {
             vectors,
             classes,
             columns,
             notes,
-            warned: !warnings.is_empty(),
+            warned,
             places,
         })
     }

@@ -7,6 +7,7 @@ use super::binary::{Fvecs, NPY_MAGIC, Npy};
 use super::svmlight::{self, Svmlight};
 use crate::table::{ClassColumn, ReadOptions, Reader, Records, locate_in_batch};
 use crate::{Error, Input};
+use nimbl_engine::{Hint, message};
 
 /// Queries are read this many at a time: enough for several workers to have a good batch each.
 const QUERY_ROWS: usize = 16_384;
@@ -91,9 +92,11 @@ impl VectorReader {
         let format = options.format_of(&mut input)?;
         let refuse = |problem| Err(Error::file(&name, problem));
         if format != VectorFormat::Table && !options.ignore.is_empty() {
-            return refuse(format!(
-                "only a table has columns to ignore, and this is {format}; leave --ignore out"
-            ));
+            return refuse(message![
+                format!("only a table has columns to ignore, and this is {format}; leave "),
+                Hint::Ignore(None),
+                " out"
+            ]);
         }
         let reader = match (format, &like) {
             (VectorFormat::Npy, _) => FormatReader::Npy(Npy::open(input)?),
@@ -107,10 +110,11 @@ impl VectorReader {
                 let width = known.used.len();
                 let asked = Columns::new(schema.clone(), width, &options.ignore);
                 if !options.ignore.is_empty() && !asked.is_ok_and(|asked| asked.used == known.used) {
-                    let remedy = "remove any others, and leave --ignore out";
-                    return refuse(format!(
-                        "the columns must be those that the index was built from; {remedy}"
-                    ));
+                    return refuse(message![
+                        "the columns must be those that the index was built from; remove any others, and leave ",
+                        Hint::Ignore(None),
+                        " out"
+                    ]);
                 }
                 FormatReader::Table(Box::new(Reader::like(input, &options.table, schema, width, *class)))
             }

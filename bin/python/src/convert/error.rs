@@ -1,13 +1,13 @@
 //! The engine's errors as ordinary Python exceptions.
 
 use nimbl::files::FileError;
-use nimbl::{EngineError, Error};
+use nimbl::{EngineError, Error, Hint};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 pub fn exception(error: impl Into<Error>) -> PyErr {
     let error = error.into();
-    let message = error.to_string();
+    let message = error.message().worded(as_parameter);
     match error {
         Error::File(FileError::Io { source, .. }) => std::io::Error::new(source.kind(), message).into(),
         Error::Engine(EngineError::NotANumber { row, .. }) => {
@@ -15,6 +15,21 @@ pub fn exception(error: impl Into<Error>) -> PyErr {
         }
         Error::Engine(_) | Error::File(_) => PyValueError::new_err(message),
         _ => PyRuntimeError::new_err(message),
+    }
+}
+
+/// An option that a message names, as a Python caller gives it.
+fn as_parameter(hint: &Hint) -> String {
+    if *hint == Hint::DataFormat {
+        return "format=".into();
+    }
+    // `TimblClassifier` takes TiMBL's other settings only in its string of options.
+    if let Some(flag) = nimbl::timbl::flag_of(hint) {
+        return format!("timbloptions={flag:?}");
+    }
+    match hint.value() {
+        Some(value) => format!("{}={value:?}", hint.name()),
+        None => format!("{}=", hint.name()),
     }
 }
 

@@ -55,7 +55,7 @@ pub(crate) struct Cpu(pub Level);
 impl Cpu {
     pub fn with(instructions: Instructions) -> Result<Cpu, crate::Error> {
         let lacking = || {
-            crate::Error::Options(format!(
+            crate::Error::options(format!(
                 "this CPU cannot run {instructions} instructions; leave the choice to nimbl"
             ))
         };

@@ -8,7 +8,7 @@ use super::dictionary::{Dictionary, Interner, UNSEEN};
 use super::instances::{Instances, PARALLEL_CELLS};
 use super::schema::Schema;
 use super::vocabulary::Vocabulary;
-use crate::error::require;
+use crate::error::require_data;
 use crate::symbolic::options::MAX_FEATURES;
 use crate::{Error, Rows};
 pub use recognise::{Doubt, Typing};
@@ -127,8 +127,8 @@ impl Dataset {
                 found: width,
             });
         }
-        require!(!batch.occurrences.contains(&0), "an instance must occur at least once");
-        require!(
+        require_data!(!batch.occurrences.contains(&0), "an instance must occur at least once");
+        require_data!(
             batch
                 .exemplar_weights
                 .iter()

@@ -12,7 +12,7 @@ use strum::{Display, EnumString, VariantNames};
 use super::folds::Folds;
 use crate::Error;
 use crate::data::dataset::Dataset;
-use crate::error::require;
+use crate::error::require_data;
 use crate::predict::report::Report;
 use crate::symbolic::options::Options;
 pub use grid::Grid;
@@ -92,7 +92,7 @@ impl Round {
 impl Tuner {
     /// Tunes on all cores, and shows each round to `observe` as it ends. The best of the last round is the winner.
     pub fn run(&self, dataset: &Dataset, mut observe: impl FnMut(&Round)) -> Result<Vec<Round>, Error> {
-        require!(dataset.len() >= 2, "tuning needs at least 2 rows");
+        require_data!(dataset.len() >= 2, "tuning needs at least 2 rows");
         let mut searches = self.grid.settings(&self.base, dataset)?;
         let order = self.shuffled(dataset.len());
         let mut sizes: Vec<_> = std::iter::successors(Some(dataset.len()), |size| {

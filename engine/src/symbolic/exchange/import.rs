@@ -8,7 +8,7 @@ use crate::data::dictionary::Interner;
 use crate::data::instances::Instances;
 use crate::data::schema::Schema;
 use crate::data::vocabulary::Vocabulary;
-use crate::error::require;
+use crate::error::{require, require_data};
 use crate::symbolic::igtree::{IgTree, UnprunedNode};
 use crate::symbolic::model::{Model, Runtime};
 use crate::symbolic::options::{Algorithm, Metric, Options};
@@ -51,11 +51,11 @@ impl InstanceTree {
     fn check(&self) -> Result<(), Error> {
         let mut used = vec![false; self.width];
         let mut fresh = |&feature: &usize| used.get_mut(feature).is_some_and(|used| !std::mem::replace(used, true));
-        require!(
+        require_data!(
             self.order.iter().all(&mut fresh),
             "the tree's feature order names a feature twice, or one too high"
         );
-        require!(
+        require_data!(
             self.nodes.first().is_some_and(|root| root.depth == 0),
             "the tree has no root"
         );
@@ -64,21 +64,21 @@ impl InstanceTree {
         for pair in self.nodes.windows(2) {
             let before = pair[0];
             let node = pair[1];
-            require!(
+            require_data!(
                 (1..=levels.min(before.depth + 1)).contains(&node.depth),
                 "the tree is deeper than its features"
             );
-            require!(
+            require_data!(
                 (node.token as usize) < self.tokens.len(),
                 "the tree uses a value that it does not list"
             );
         }
-        require!(
+        require_data!(
             self.nodes.iter().all(|node| node.label < classes) && self.tallies.iter().all(|own| own.class < classes),
             "the tree uses a class that it does not list"
         );
         let sound = |weight: f64| (1e-30..=1e30).contains(&weight);
-        require!(
+        require_data!(
             self.tallies
                 .iter()
                 .all(|tally| tally.count > 0 && tally.weight.is_none_or(sound)),
@@ -89,7 +89,7 @@ impl InstanceTree {
         let mut total = 0;
         for (index, (node, tallies)) in self.walk().enumerate() {
             let is_leaf = self.nodes.get(index + 1).is_none_or(|next| next.depth <= node.depth);
-            require!(
+            require_data!(
                 self.pruned || !is_leaf || node.depth == levels && !tallies.is_empty(),
                 "a branch of the complete tree ends early, or without class counts"
             );
@@ -115,9 +115,9 @@ impl InstanceTree {
         self.classes
             .iter()
             .for_each(|class| _ = classes.intern(compose(class.as_bytes())[..].into(), 0));
-        require!(
+        require_data!(
             classes.len() == self.classes.len(),
-            "the tree lists a class twice, perhaps in two Unicode string_costs"
+            "the tree lists a class twice, perhaps in two Unicode spellings"
         );
         let tokens = Rows::collect(self.tokens.iter().map(|token| [compose(token.as_bytes())]))?;
         // With its token standing in for its first row, a value keeps its place among the tokens.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Model;
-use crate::error::require;
+use crate::error::{require, require_data};
 use crate::predict::prediction::{Details, Prediction};
 use crate::symbolic::answer::vote::Voter;
 use crate::symbolic::metric::scale::DistanceScale;
@@ -126,7 +126,7 @@ impl Workload for Model {
         if !self.is_divisible() {
             return self.answer(queries, scratch);
         }
-        require!(
+        require_data!(
             !parts.is_empty(),
             "there are no search results to merge; give those of every part"
         );

@@ -10,7 +10,7 @@ use crate::data::dataset::Dataset;
 use crate::data::instances::Instances;
 use crate::data::schema::Schema;
 use crate::data::vocabulary::Vocabulary;
-use crate::error::require;
+use crate::error::require_data;
 use crate::symbolic::igtree::IgTree;
 use crate::symbolic::options::{Algorithm, Metric, Options};
 use crate::symbolic::statistics::value_class_counts::ValueClassCounts;
@@ -122,7 +122,7 @@ impl Model {
     ) -> Result<Model, Error> {
         let width = vocabulary.features.len();
         let names = schema.feature_names.len();
-        require!(
+        require_data!(
             [0, width].contains(&names),
             "{names} names are given for {width} features"
         );

@@ -10,7 +10,7 @@ use super::{Model, Runtime};
 use crate::Error;
 use crate::data::dataset::{Dataset, Examples};
 use crate::data::instances::Instances;
-use crate::error::require;
+use crate::error::{require, require_data};
 use crate::symbolic::options::{Algorithm, Options};
 use crate::symbolic::statistics::{Counts, analyse};
 use crate::symbolic::store::trie::Trie;
@@ -55,7 +55,7 @@ impl Model {
         let mut tries: Vec<Trie> = self.segments.iter().map(|segment| segment.trie.clone()).collect();
         tries.extend((count > 0).then(|| Trie::build(&added, 0..count, &self.order())));
         self.take_out(&removed, &mut tries)?;
-        require!(
+        require_data!(
             tries.iter().any(|trie| !trie.is_emptied(0..trie.len())),
             "that would remove every instance; a model needs at least one"
         );
@@ -97,7 +97,7 @@ impl Model {
             Algorithm::Ib2 => "kept only the instances that it got wrong at the time",
             _ => return Ok(()),
         };
-        Err(Error::Options(format!(
+        Err(Error::options(format!(
             "an {} model {reason}, so it cannot {action}; train it again from the data",
             self.options.algorithm
         )))

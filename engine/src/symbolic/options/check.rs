@@ -3,7 +3,7 @@
 use super::{Algorithm, Decay, FeatureOrder, Metric, Options, Weighting};
 use crate::Error;
 use crate::data::schema::Schema;
-use crate::error::require;
+use crate::error::{require, require_data};
 
 /// The greatest `k`.
 const MAX_K: usize = 10_000;
@@ -63,7 +63,7 @@ impl Options {
             trained.metric_of(feature) == Metric::Ignore && self.metric_of(feature) != Metric::Ignore
         };
         if let Some(column) = (0..features).find(revived).map(|feature| schema.describe(feature)) {
-            return Err(Error::Options(format!(
+            return Err(Error::options(format!(
                 "{column} was ignored in training, so the model cannot use it; train again with it"
             )));
         }
@@ -91,7 +91,7 @@ impl Options {
         self.check()?;
         Error::check_limit("features", features, MAX_FEATURES)?;
         let names = schema.feature_names.len();
-        require!(
+        require_data!(
             [0, features].contains(&names),
             "{names} names are given for {features} features; give one for each"
         );

@@ -30,7 +30,7 @@ impl std::str::FromStr for FeatureOrder {
             }),
         };
         order.ok_or_else(|| {
-            Error::Options(format!(
+            Error::options(format!(
                 "{text:?} is no feature order; use automatic, columns, WEIGHTING, WEIGHTING/values, \
                  WEIGHTING*split-info, 1/values, 1/split-info, or feature numbers as in 3,1,2"
             ))

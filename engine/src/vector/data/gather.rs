@@ -9,7 +9,7 @@ use super::sparse::SparseRows;
 use super::vectors::{Data, Row, Vectors};
 use crate::Error;
 use crate::base::array::Array;
-use crate::error::require;
+use crate::error::require_data;
 
 impl Vectors {
     /// A copy of the given rows, in that order.
@@ -34,7 +34,7 @@ impl Vectors {
         }
         let mut rows = Vec::new();
         for (source, batch) in batches.iter().enumerate() {
-            require!(
+            require_data!(
                 discriminant(&batch.data) == discriminant(&first.data),
                 "row {} is not stored as those before it; join only sparse vectors, or dense ones of one number type",
                 rows.len() + 1

@@ -2,7 +2,7 @@
 
 use super::vectors::{Data, MAX_SPARSE_DIMENSIONS, Vectors};
 use crate::Error;
-use crate::error::require;
+use crate::error::require_data;
 
 /// Collects sparse vectors row by row.
 #[derive(Clone, Debug, Default)]
@@ -35,7 +35,7 @@ impl SparseRows {
             .windows(2)
             .find(|pair| pair[0].0 == pair[1].0)
             .map(|pair| pair[0].0);
-        require!(
+        require_data!(
             repeated.is_none(),
             "index {} stands twice in one row; give each once",
             repeated.unwrap_or(0)

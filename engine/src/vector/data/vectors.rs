@@ -9,7 +9,7 @@ use crate::base::array::Array;
 use crate::base::persist::{Damage, Persist, Sink, Source};
 use crate::data::dictionary::hash;
 use crate::data::rows::within;
-use crate::error::require;
+use crate::error::require_data;
 
 /// The most dimensions of dense vectors.
 pub const MAX_DENSE_DIMENSIONS: usize = 1 << 16;
@@ -142,9 +142,9 @@ impl Vectors {
     }
 
     fn dense<T: Pod + Send>(values: Array<T>, dimensions: usize, wrap: fn(Array<T>) -> Data) -> Result<Vectors, Error> {
-        require!(dimensions >= 1, "the vectors have no dimensions");
+        require_data!(dimensions >= 1, "the vectors have no dimensions");
         Error::check_limit("dimensions", dimensions, MAX_DENSE_DIMENSIONS)?;
-        require!(
+        require_data!(
             values.len().is_multiple_of(dimensions),
             "{} numbers do not make whole vectors of {dimensions} dimensions",
             values.len()

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::IndexModel;
-use crate::error::require;
+use crate::error::require_data;
 use crate::vector::data::vectors::Vectors;
 use crate::vector::nearest::found::Found;
 use crate::vector::nearest::scratch::Scratch;
@@ -62,7 +62,7 @@ impl Workload for IndexModel {
     /// Merges what every part found, and re-ranks it.
     fn merge(&self, queries: &Queries, parts: &[Vec<Found>], scratch: &mut Scratch) -> Result<Vec<Vec<Match>>, Error> {
         let vectors = self.prepare(&queries.vectors)?;
-        require!(
+        require_data!(
             parts.iter().all(|part| part.len() == self.segments.len()),
             "the search results are of another index"
         );

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::top_k::{Entry, keep_lowest};
 use crate::Error;
-use crate::error::require;
+use crate::error::require_data;
 use crate::vector::options::{Distance, Match};
 
 /// The buckets of each query, the nearest first.
@@ -65,7 +65,7 @@ impl Found {
         queries: usize,
         kept: usize,
     ) -> Result<Found, Error> {
-        require!(
+        require_data!(
             parts.clone().next().is_some(),
             "there are no search results to merge; give those of every part"
         );

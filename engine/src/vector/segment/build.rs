@@ -8,7 +8,7 @@ use super::calibration::Calibration;
 use super::{BucketSpace, Segment};
 use crate::Error;
 use crate::base::simd::Cpu;
-use crate::error::require;
+use crate::error::require_data;
 use crate::vector::cluster::buckets::{centres, cut};
 use crate::vector::cluster::points::{Points, Random, groups};
 use crate::vector::data::postings::Postings;
@@ -22,7 +22,7 @@ use crate::vector::options::{Distance, Embedding, IndexOptions};
 const MAX_VECTORS: usize = 2_000_000_000;
 
 pub(crate) fn check_size(vectors: usize) -> Result<(), Error> {
-    require!(vectors > 0, "there are no vectors; give at least one");
+    require_data!(vectors > 0, "there are no vectors; give at least one");
     Error::check_limit("vectors", vectors, MAX_VECTORS)
 }
 

@@ -1,7 +1,7 @@
 //! Noticing a test column that is spelled unlike its training column.
 
 use nimbl_engine::symbolic::{Metric, Model};
-use nimbl_engine::{Error, Rows, Text, fold_case};
+use nimbl_engine::{Error, Hint, Message, Rows, Text, fold_case, message};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The columns are judged once, on at most this many rows.
@@ -20,7 +20,7 @@ pub(crate) struct DriftDetector {
 
 /// A column whose values should be known and are not.
 pub(crate) struct Finding {
-    pub problem: String,
+    pub problem: Message,
     /// Whether another spelling is evident. If not, the values may well be new.
     pub certain: bool,
 }
@@ -84,7 +84,10 @@ impl DriftDetector {
         let column = self.model.schema().describe(feature);
         let problem =
             format!("in {column}, this file has {theirs:?} and the training data {ours:?}; save both as UTF-8");
-        Some(Finding { problem, certain: true })
+        Some(Finding {
+            problem: problem.into(),
+            certain: true,
+        })
     }
 
     /// Among a few categories, even one value that differs from a known one only in case or a full stop is suspect.
@@ -107,7 +110,7 @@ impl DriftDetector {
             "in {column}, {theirs:?} is not the {ours:?} of the training data; if it should be, spell them alike"
         );
         Some(Finding {
-            problem,
+            problem: problem.into(),
             certain: false,
         })
     }
@@ -135,14 +138,18 @@ impl DriftDetector {
         };
         let first = || Some((unseen[0].clone(), known().next()?));
         let ((theirs, ours), remedy, certain) = if twins.len() * 2 > unseen.len() {
-            (twins[0].clone(), "spell them alike, or train with --fold-case", true)
+            (
+                twins[0].clone(),
+                message!["spell them alike, or train with ", Hint::FoldCase],
+                true,
+            )
         } else if shapes.len() <= 4
             && shapes.iter().any(with_digits)
             && unseen.iter().filter(reshaped).count() * 10 >= self.rows * 7
         {
-            (first()?, "write them in the same way", true)
+            (first()?, "write them in the same way".into(), true)
         } else if repeats && unseen.len() * 10 >= self.rows * 9 && self.rows >= FEWEST_ROWS {
-            (first()?, "check that they are written in the same way", false)
+            (first()?, "check that they are written in the same way".into(), false)
         } else {
             return None;
         };
@@ -152,10 +159,10 @@ impl DriftDetector {
         let ours = Text::from(ours);
         let problem = format!(
             "in {column}, {count} of the first {rows} values were never seen in training: \
-             this file has {theirs:?} and the training data {ours:?}; {remedy}"
+             this file has {theirs:?} and the training data {ours:?}; "
         );
         Some(Finding {
-            problem,
+            problem: message![problem, remedy],
             certain: certain && rows >= FEWEST_ROWS,
         })
     }

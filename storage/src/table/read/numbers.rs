@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use nimbl_engine::symbolic::{Schema, TypeCounts};
-use nimbl_engine::{Decimal, Error, Rows, is_missing, parse_number};
+use nimbl_engine::{Decimal, Error, Hint, Message, Rows, is_missing, message, parse_number};
 
 /// What a numeric column may hold besides numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,8 +111,8 @@ pub(crate) fn locate_in_batch(error: Error, schema: &Schema, file: &str, lines: 
     }
 }
 
-/// The row of an error about one cell, and its cause and remedy. `retypable` says that --symbolic would help.
-pub(crate) fn explain(error: &Error, schema: &Schema, retypable: bool) -> Option<(usize, String)> {
+/// The row of an error about one cell, and its cause and remedy. `retypable` says that making the column symbolic would help.
+pub(crate) fn explain(error: &Error, schema: &Schema, retypable: bool) -> Option<(usize, Message)> {
     match *error {
         Error::NotANumber {
             feature,
@@ -120,15 +120,18 @@ pub(crate) fn explain(error: &Error, schema: &Schema, retypable: bool) -> Option
             ref value,
         } => {
             let column = schema.describe(feature);
-            let number = schema.column_number(feature);
+            let number = Some(schema.column_number(feature));
             let other = if retypable {
-                format!(", or give --symbolic {number} or --ignore {number}")
+                message![", or give ", Hint::Symbolic(number), " or ", Hint::Ignore(number)]
             } else {
-                format!(", or leave the column out from the start with --ignore {number}")
+                message![", or leave the column out from the start with ", Hint::Ignore(number)]
             };
             Some((
                 row,
-                format!("{column} is numeric, but holds {value:?}; correct the cell{other}"),
+                message![
+                    format!("{column} is numeric, but holds {value:?}; correct the cell"),
+                    other
+                ],
             ))
         }
         Error::AmbiguousNumber {
@@ -137,10 +140,18 @@ pub(crate) fn explain(error: &Error, schema: &Schema, retypable: bool) -> Option
             ref value,
         } => {
             let column = schema.describe(feature);
-            let remedy = "give --decimal point or --decimal comma";
+            let remedy = message![
+                "give ",
+                Hint::Decimal(Decimal::Point),
+                " or ",
+                Hint::Decimal(Decimal::Comma)
+            ];
             Some((
                 row,
-                format!("{column} holds {value:?}, whose mark may separate decimals or thousands; {remedy}"),
+                message![
+                    format!("{column} holds {value:?}, whose mark may separate decimals or thousands; "),
+                    remedy
+                ],
             ))
         }
         _ => None,

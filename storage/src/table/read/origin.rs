@@ -4,7 +4,7 @@ use nimbl_engine::Error as EngineError;
 use nimbl_engine::symbolic::{Doubt, Metric, Options, Schema};
 
 use super::numbers::explain;
-use crate::{Error, Places};
+use crate::{Error, Note, Places, TableForm, Warning, WarningKind};
 
 /// Knows the file and the line of each instance, and what was recognised.
 #[derive(Default)]
@@ -12,17 +12,17 @@ pub struct Origin {
     pub(crate) places: Places,
     pub(crate) schema: Schema,
     pub(crate) options: Options,
-    /// The format and the header of the first file, in words.
-    pub(crate) form: String,
+    /// The format and the header of the first file. Rows that update a model have none.
+    pub(crate) form: Option<TableForm>,
     pub(crate) width: usize,
     pub(crate) doubts: Vec<(usize, Doubt)>,
     /// Those that hold whatever the options are.
-    pub(crate) warnings: Vec<String>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl Origin {
     /// What the user should hear about rows that were skipped or look wrong.
-    pub fn warnings(&self) -> &[String] {
+    pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
 
@@ -47,56 +47,41 @@ impl Origin {
     }
 
     /// What to tell the user who trains with these options: a line with what was recognised, and then any warnings.
-    pub fn notes(&self, options: &Options) -> Vec<String> {
-        let file = self.places.name();
-        let schema = &self.schema;
-        let mut class = format!("column {}", schema.class_column.unwrap_or(self.width) + 1);
-        if !schema.class_name.is_empty() {
-            class += &format!(" ({:?})", schema.class_name);
+    pub fn notes(&self, options: &Options) -> Vec<Note> {
+        let mut notes = Vec::new();
+        if let Some(form) = self.form {
+            let numeric = (0..self.width).filter(|&feature| options.metric_of(feature).is_numeric());
+            notes.push(Note::Table {
+                file: self.places.name().into(),
+                form,
+                class_column: self.schema.class_column.unwrap_or(self.width) + 1,
+                class_name: self.schema.class_name.clone(),
+                numeric_columns: numeric.map(|feature| self.schema.column_number(feature)).collect(),
+            });
         }
-        let numeric = (0..self.width).filter(|&feature| options.metric_of(feature).is_numeric());
-        let numeric = ranges(&numeric.map(|feature| schema.column_number(feature)).collect::<Vec<_>>());
-        let recognised = format!("{file}: {}; class in {class}; numeric columns: {numeric}", self.form);
-        let doubts = self
-            .doubts
-            .iter()
-            .filter(|(feature, _)| options.metric_of(*feature) != Metric::Ignore);
-        let doubts = doubts.map(|&(feature, ref doubt)| {
-            let column = schema.describe(feature);
-            let number = schema.column_number(feature);
-            match doubt {
-                Doubt::Identifier => format!(
-                    "{file}: {column} looks like a row identifier, which would take a high weight; \
-                     leave it out with --ignore {number}"
-                ),
-                Doubt::MostlyNumbers { row, word } => {
-                    let problem = format!(
-                        "{column} holds mostly numbers, but is symbolic for words such as {word:?}; \
-                         correct them, or confirm it with --symbolic {number}"
-                    );
-                    self.places.error_at(*row, problem).to_string()
+        notes.extend(self.warnings.iter().cloned().map(Note::Warning));
+        for (feature, doubt) in &self.doubts {
+            if options.metric_of(*feature) != Metric::Ignore {
+                notes.push(Note::Warning(self.warning_of(*feature, doubt)));
+            }
+        }
+        notes
+    }
+
+    fn warning_of(&self, feature: usize, doubt: &Doubt) -> Warning {
+        let column = self.schema.describe(feature);
+        let number = self.schema.column_number(feature);
+        match doubt {
+            Doubt::Identifier => Warning::new(self.places.name(), WarningKind::Identifier { column, number }),
+            Doubt::MostlyNumbers { row, word } => {
+                let (file, line) = self.places.place_of(*row);
+                let word = word.clone();
+                Warning {
+                    file: file.into(),
+                    line,
+                    kind: WarningKind::MostlyNumbers { column, number, word },
                 }
             }
-        });
-        let warnings = self
-            .warnings
-            .iter()
-            .cloned()
-            .chain(doubts)
-            .map(|warning| format!("warning: {warning}"));
-        [recognised].into_iter().chain(warnings).collect()
-    }
-}
-
-/// Rising numbers as the options take them: `1-3,7`.
-fn ranges(numbers: &[usize]) -> String {
-    let runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
-        [first, .., last] => format!("{first}-{last}"),
-        _ => run[0].to_string(),
-    });
-    if numbers.is_empty() {
-        "none".into()
-    } else {
-        runs.collect::<Vec<_>>().join(",")
+        }
     }
 }

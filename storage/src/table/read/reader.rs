@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use nimbl_engine::symbolic::{Model, Schema};
-use nimbl_engine::{Rows, Text, fold_case};
+use nimbl_engine::{Hint, Message, Rows, Text, fold_case, message};
 use rustc_hash::FxHashMap;
 
 use super::drift::DriftDetector;
@@ -15,7 +15,7 @@ use crate::table::sniff::expected::{ClassColumn, Expected, Known};
 use crate::table::split::block::{Row, Split};
 use crate::table::split::splitter::split_block;
 use crate::table::{ReadOptions, Records, Skipped};
-use crate::{Error, Input};
+use crate::{Error, Input, Warning, WarningKind};
 
 /// Reads a data file in constant memory. The first error ends it.
 pub struct Reader {
@@ -218,24 +218,23 @@ impl Reader {
 
     /// What is wrong with a row, if anything.
     #[inline]
-    fn problem_of(&self, split: &Split, row: &Row, description: &Description) -> Option<String> {
+    fn problem_of(&self, split: &Split, row: &Row, description: &Description) -> Option<Message> {
         let width = description.roles.width;
         let format = description.style.dialect.format;
         if let Some(fault) = row.fault {
             Some(fault.into())
         } else if !row.fits(width) {
-            Some(format!(
-                "expected {width} fields, found {}; {}",
-                row.fields,
-                format.remedy()
-            ))
+            Some(format!("expected {width} fields, found {}; {}", row.fields, format.remedy()).into())
         } else if !self.expected.is_queries()
             && description
                 .roles
                 .class
                 .is_some_and(|class| split.cell(row, class).is_empty())
         {
-            Some("the row has no class; give it one, or name the class column with --class".into())
+            Some(message![
+                "the row has no class; give it one, or name the class column with ",
+                Hint::Class
+            ])
         } else {
             None
         }
@@ -258,9 +257,8 @@ impl Reader {
                     source: split.text_of(row.source).into(),
                 }),
                 Some(problem) if self.expected.may_skip_rows() => {
-                    return Err(self
-                        .lines
-                        .error(line, format!("{problem} (--skip-bad-rows goes on without it)")));
+                    let problem = message![problem, " (", Hint::SkipBadRows, " goes on without it)"];
+                    return Err(self.lines.error(line, problem));
                 }
                 Some(problem) => return Err(self.lines.error(line, problem)),
             }
@@ -331,10 +329,12 @@ impl Reader {
                 if finding.certain && !self.options.allow_unseen {
                     return Err(Error::file(
                         name,
-                        format!("{}; --allow-unseen goes on regardless", finding.problem),
+                        message![finding.problem, "; ", Hint::AllowUnseen, " goes on regardless"],
                     ));
                 }
-                records.warnings.push(format!("{name}: {}", finding.problem));
+                records
+                    .warnings
+                    .push(Warning::new(name, WarningKind::UnseenValues(finding.problem)));
             }
             self.drift = None;
         }

@@ -1,9 +1,10 @@
 //! A batch of rows, as a reader hands it out.
 
 use nimbl_engine::symbolic::Examples;
-use nimbl_engine::{Rows, Text};
+use nimbl_engine::{Message, Rows, Text};
 
 use crate::table::format::Dialect;
+use crate::{Warning, WarningKind};
 
 /// A batch of rows of a data file. It may have none, and bring only the header, skipped rows or warnings.
 #[derive(Clone, Debug)]
@@ -19,7 +20,7 @@ pub struct Records {
     /// The bad rows that were left out.
     pub skipped: Vec<Skipped>,
     /// What the user should hear.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// The line after the last that was read for this batch.
     pub(crate) end: u64,
     pub(crate) style: Style,
@@ -35,7 +36,7 @@ pub struct Skipped {
     /// The line on which it starts.
     pub line: u64,
     /// What is wrong with it.
-    pub problem: String,
+    pub problem: Message,
     /// The row as it stands in the file.
     pub source: Text,
 }
@@ -55,13 +56,20 @@ impl Skips {
     }
 
     /// What to say about the file, if any were skipped.
-    pub fn warning(self, file: &str) -> Option<String> {
-        let Skipped { line, problem, .. } = self.first?;
-        let count = self.count;
-        let rows = if count == 1 { "row" } else { "rows" };
-        Some(format!(
-            "{file}: skipped {count} bad {rows}, the first on line {line}: {problem}"
-        ))
+    pub fn warning(self, file: &str) -> Option<Warning> {
+        self.warning_about(file, false)
+    }
+
+    /// `renumbered` says that the rows get ids, which the skipped ones do not take up.
+    pub(crate) fn warning_about(self, file: &str, renumbered: bool) -> Option<Warning> {
+        let first = self.first?;
+        let kind = WarningKind::SkippedRows {
+            count: self.count,
+            first_line: first.line,
+            problem: first.problem,
+            renumbered,
+        };
+        Some(Warning::new(file, kind))
     }
 }
 

@@ -5,7 +5,7 @@ use nimbl_engine::symbolic::{Dataset, Doubt, Examples, Metric, Model, Options, S
 
 use crate::table::sniff::expected::{ClassColumn, Expected, Known};
 use crate::table::{Origin, ReadOptions, Reader, Skips};
-use crate::{Error, Input, Places};
+use crate::{Error, Input, Places, TableForm, Warning, WarningKind};
 
 /// Training data, read whole.
 pub struct Training {
@@ -135,28 +135,14 @@ impl Reader {
         })
     }
 
-    fn form(&self) -> String {
-        let Some(description) = &self.description else {
-            return String::new();
-        };
-        let header = if description.has_header {
-            "a header"
-        } else {
-            "no header"
-        };
-        let mut form = format!("format {}, {header}", description.style.dialect.format);
-        if description.titles > 0 {
-            form += &format!(
-                ", {} line{} above the table left out",
-                description.titles,
-                if description.titles == 1 { "" } else { "s" }
-            );
-        }
-        form + if description.roles.indexed {
-            ", an index column left out"
-        } else {
-            ""
-        }
+    fn form(&self) -> Option<TableForm> {
+        let description = self.description.as_ref()?;
+        Some(TableForm {
+            format: description.style.dialect.format,
+            has_header: description.has_header,
+            titles: description.titles,
+            indexed: description.roles.indexed,
+        })
     }
 }
 
@@ -199,17 +185,13 @@ impl Training {
         origin.schema = dataset.schema.clone();
         origin.width = dataset.width();
         let odd_classes = match (dataset.len(), dataset.class_labels().len()) {
-            (2.., 1) => Some("all rows have one class"),
-            (rows @ 50.., classes) if classes * 10 >= rows * 9 => Some("nearly every row has a class of its own"),
+            (2.., 1) => Some(WarningKind::OneClass),
+            (rows @ 50.., classes) if classes * 10 >= rows * 9 => Some(WarningKind::UniqueClasses),
             _ => None,
         };
-        let warning = odd_classes.map(|odd| {
-            format!(
-                "{}: {odd}; name another class column with --class",
-                origin.places.name()
-            )
-        });
-        origin.warnings.extend(warning);
+        if let Some(kind) = odd_classes {
+            origin.warnings.push(Warning::new(origin.places.name(), kind));
+        }
         if options.is_literal() {
             let numeric = typing.numeric.iter().filter(|(_, numeric)| **numeric);
             origin.options.feature_metrics = numeric.map(|(&feature, _)| (feature, Metric::Numeric)).collect();

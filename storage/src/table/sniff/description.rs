@@ -1,12 +1,11 @@
 //! Reading the start of a file, until it is clear what kind of table it holds.
 
-use nimbl_engine::compose;
+use nimbl_engine::{Message, compose};
 
 use super::expected::Expected;
 use super::guess::{Sample, guess};
 use super::header::{self, without_remark};
 use super::roles::{ColumnRoles, FoundColumns};
-use crate::Error;
 use crate::io::blocks::{BLOCK, Blocks, MAX_LINE};
 use crate::io::input::BYTE_ORDER_MARK;
 use crate::table::ReadOptions;
@@ -14,6 +13,7 @@ use crate::table::format::{Dialect, Format};
 use crate::table::read::records::Style;
 use crate::table::split::arff::{Attribute, Declarations, is_arff, quote};
 use crate::timbl::starts_as_base;
+use crate::{Error, Warning, WarningKind};
 
 /// What the output calls the column that it adds.
 const PREDICTED: &str = "predicted";
@@ -61,7 +61,7 @@ impl Lines {
         );
     }
 
-    pub fn error(&self, line: u64, problem: impl ToString) -> Error {
+    pub fn error(&self, line: u64, problem: impl Into<Message>) -> Error {
         Error::line(&self.blocks.input.name, line, problem)
     }
 }
@@ -78,7 +78,7 @@ pub(crate) struct Description {
     /// The rows above the table that were passed over.
     pub titles: usize,
     /// For the first batch.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Description {
@@ -304,13 +304,11 @@ fn columns_of(sample: &Sample, start: header::Start, options: &ReadOptions) -> F
 }
 
 /// A warning about the rows above the data, unless all are remarks.
-fn left_out(lines: &Lines, sample: &Sample, start: header::Start) -> Option<String> {
+fn left_out(lines: &Lines, sample: &Sample, start: header::Start) -> Option<Warning> {
     let above = &sample.split.rows[..start.row + usize::from(start.header)];
     let name = lines.blocks.input.name();
-    let line = lines.line + above.iter().rfind(|row| !sample.split.is_remark(row))?.line;
-    Some(format!(
-        "{name}: the text up to line {line} is taken for a title or a header, not for data"
-    ))
+    let last_line = lines.line + above.iter().rfind(|row| !sample.split.is_remark(row))?.line;
+    Some(Warning::new(name, WarningKind::TitleLeftOut { last_line }))
 }
 
 /// Reads an ARFF file up to its first row.

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use nimbl_engine::fold_case;
 use nimbl_engine::symbolic::{MAX_FEATURES, Schema};
+use nimbl_engine::{Message, fold_case};
 use rustc_hash::FxHashMap;
 
 use super::expected::{ClassColumn, Expected, Known};
@@ -32,12 +32,12 @@ pub(crate) struct ColumnRoles {
 
 impl ColumnRoles {
     /// The error is a cause and a remedy.
-    pub fn new(columns: &FoundColumns, expected: &Expected, options: &ReadOptions) -> Result<ColumnRoles, String> {
+    pub fn new(columns: &FoundColumns, expected: &Expected, options: &ReadOptions) -> Result<ColumnRoles, Message> {
         let FoundColumns {
             format, names, filled, ..
         } = columns;
         if *filled > MAX_FEATURES + 2 {
-            return Err(format!("too many features: the limit is {MAX_FEATURES}"));
+            return Err(format!("too many features: the limit is {MAX_FEATURES}").into());
         }
         let indexed = names
             .first()
@@ -50,7 +50,8 @@ impl ColumnRoles {
                 return Err(format!(
                     "a row needs at least one feature and a class, but read as {format} it has one field; \
                      check the file, or name its format"
-                ));
+                )
+                .into());
             }
             Expected::Labelled => (filled - first, Some(options.class_column(names, filled - first)?), None),
             Expected::Like(known) if !names.is_empty() && !known.schema.feature_names.is_empty() => {

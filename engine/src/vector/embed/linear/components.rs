@@ -26,7 +26,7 @@ pub(crate) fn eigen(matrix: DMatrix<f64>) -> Result<(Vec<f64>, DMatrix<f64>), Er
     // The shift leaves the eigenvectors as they are, and keeps the iteration from chasing eigenvalues that are all noise.
     let shift = matrix.trace().abs().max(f64::MIN_POSITIVE) * 1e-3 / size as f64;
     let shifted = matrix + DMatrix::identity(size, size) * shift;
-    let failure = || Error::Options("the analysis of these vectors did not converge; try another seed".into());
+    let failure = || Error::data("the analysis of these vectors did not converge; try another seed");
     let eigen = SymmetricEigen::try_new(shifted, f64::EPSILON, 100 * size + 100).ok_or_else(failure)?;
     let mut order: Vec<usize> = (0..size).collect();
     order.sort_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]));

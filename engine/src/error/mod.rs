@@ -1,5 +1,9 @@
 //! What the engine refuses, and why.
 
+mod message;
+
+pub use message::{Hint, Message};
+
 use crate::Text;
 
 /// Data or options that the engine cannot work with.
@@ -8,7 +12,10 @@ use crate::Text;
 pub enum Error {
     /// An option is out of range, or does not go with another one or with the model.
     #[error("{0}")]
-    Options(String),
+    Options(Message),
+    /// The data does not allow the call: it has too few rows, say, or contradicts itself.
+    #[error("{0}")]
+    Data(Message),
     /// There is nothing to learn from.
     #[error("there are no training instances; give at least one row of features and a class")]
     NoInstances,
@@ -94,8 +101,21 @@ pub enum Error {
 
 impl Error {
     /// Refuses some options, in words that give the cause and the remedy.
-    pub fn options(message: impl ToString) -> Error {
-        Error::Options(message.to_string())
+    pub fn options(message: impl Into<Message>) -> Error {
+        Error::Options(message.into())
+    }
+
+    /// Refuses some data, in words that give the cause and the remedy.
+    pub fn data(message: impl Into<Message>) -> Error {
+        Error::Data(message.into())
+    }
+
+    /// The text, with any options in it left for a front end to word.
+    pub fn message(&self) -> Message {
+        match self {
+            Error::Options(message) | Error::Data(message) => message.clone(),
+            other => other.to_string().into(),
+        }
     }
 
     /// Renumbers an error about one of some `rows` as one about the data that they were taken from.
@@ -113,7 +133,7 @@ impl Error {
     /// Checks that each of the `rows`, counted from 0, is one of `len`.
     pub(crate) fn check_rows(rows: impl IntoIterator<Item = usize>, len: usize) -> Result<(), Error> {
         match rows.into_iter().find(|&row| row >= len) {
-            Some(row) => Err(Error::Options(format!(
+            Some(row) => Err(Error::data(format!(
                 "there is no row {row} among {len}; count the rows from 0"
             ))),
             None => Ok(()),
@@ -129,13 +149,30 @@ impl Error {
     }
 }
 
+impl From<Error> for Message {
+    fn from(error: Error) -> Message {
+        error.message()
+    }
+}
+
 /// Returns an [`Error::Options`] with the formatted message unless the condition holds.
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::Error::Options(format!($($message)+)));
+            return Err($crate::Error::options(format!($($message)+)));
         }
     };
 }
 pub(crate) use require;
+
+/// Returns an [`Error::Data`] with the formatted message unless the condition holds.
+macro_rules! require_data {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::data(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use require_data;
