@@ -55,7 +55,7 @@ impl<M: Workload + Stored> Handle<M> {
     ///
     /// It waits for any update of that file to end. To change a file that others change too, use [`Handle::update_saved`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.save_to(Output::create(path)?)
+        self.save_to(Output::create(as_file(path.as_ref()))?)
     }
 
     /// Saves the model to an output that is already open.
@@ -88,7 +88,7 @@ impl<M: Workload + Stored> Handle<M> {
         path: impl AsRef<Path>,
         change: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let path = path.as_ref();
+        let path = as_file(path.as_ref());
         let output = Outputs::default().updating(&[path], &[path])?.create(path)?;
         let mut handle = Self::open(path)?;
         let outcome = change(&mut handle)?;
@@ -102,6 +102,11 @@ impl<M: Workload + Stored> Handle<M> {
         container::write(&*self.model(), &mut bytes).expect("memory takes any bytes");
         bytes
     }
+}
+
+/// To an [`Output`], `-` is standard output, as on a command line. A handle opens and saves only files.
+fn as_file(path: &Path) -> &Path {
+    if path == Path::new("-") { Path::new("./-") } else { path }
 }
 
 impl<M: Workload> Handle<M> {

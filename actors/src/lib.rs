@@ -22,11 +22,13 @@
 //! A program with an actix system of its own can talk to the [`system`] by messages.
 
 mod classifier;
+pub mod columns;
 mod error;
 pub mod evaluation;
 pub mod files;
 mod handle;
 mod load;
+pub mod options;
 pub mod system;
 pub mod timbl;
 pub mod vectors;
@@ -37,8 +39,8 @@ pub use handle::Handle;
 pub use load::Loading;
 pub use nimbl_engine::symbolic::{
     Algorithm, Changes, ClassId, ClassScore, Dataset, Decay, Details, Distribution, Examples, FeatureInfo,
-    FeatureOrder, FeatureStatistics, Metric, Model, Neighbour, Normalisation, Options, Prediction, Queries, Schema,
-    Slot, Weighting,
+    FeatureOrder, FeatureStatistics, GivenOptions, Method, Metric, Model, Neighbour, Normalisation, Options,
+    Prediction, Queries, Schema, Slot, Weighting,
 };
-pub use nimbl_engine::{Error as EngineError, Hint, Message, Rows, Text};
+pub use nimbl_engine::{Error as EngineError, Hint, Instructions, Message, Rows, Text};
 pub use system::{Pattern, Pending, Workers};

@@ -8,7 +8,7 @@ use nimbl_storage::timbl::is_instance_base;
 use nimbl_storage::{DiskSpillStore, container, usual_memory};
 
 use crate::files::{Input, Note, ReadOptions, Verify};
-use crate::{Classifier, EngineError, Error, Model, Options, Pattern, Schema, Workers, timbl};
+use crate::{Classifier, Error, GivenOptions, Model, Options, Pattern, Workers, timbl};
 
 /// How [`Classifier::load`] goes about its work. The options of the model are another matter.
 #[derive(Clone, Debug, Default)]
@@ -29,65 +29,70 @@ impl Classifier {
     /// Learns from a data file, whose format, header and numeric columns are recognised.
     pub fn train_file(path: impl AsRef<Path>, options: &Options) -> Result<Classifier, Error> {
         options.check()?;
-        let adjust = |recognised: Options, _: &Schema, _| {
-            Ok(Options {
-                numeric_features: &recognised.numeric_features | &options.numeric_features,
-                ..options.clone()
-            })
-        };
-        Classifier::load(path, &Loading::default(), adjust, drop)
+        Classifier::load(path, &Loading::default(), &options.clone().into(), drop)
     }
 
     /// Opens the file if it is a model or an instance base of TiMBL, and learns from it if it is data.
     ///
-    /// `adjust` is given the model's own options, or the defaults and what was recognised, with the names and the number
-    /// of the features. It returns the options to use. `note` is told what was recognised, and any warnings.
+    /// The `given` options go over the model's own, or over the defaults and what was recognised. `note` is told what was
+    /// recognised, and any warnings.
+    ///
+    /// ```no_run
+    /// use nimbl::{Classifier, GivenOptions, Loading};
+    ///
+    /// let given = GivenOptions { k: Some(5), ignore: vec!["id".into()], ..GivenOptions::default() };
+    /// let classifier = Classifier::load("train.csv", &Loading::default(), &given, |note| eprintln!("{note}"))?;
+    /// # Ok::<(), nimbl::Error>(())
+    /// ```
     pub fn load(
         path: impl AsRef<Path>,
         loading: &Loading,
-        adjust: impl FnOnce(Options, &Schema, usize) -> Result<Options, EngineError>,
+        given: &GivenOptions,
         note: impl FnMut(Note),
     ) -> Result<Classifier, Error> {
         let path = path.as_ref();
-        let Loading { read, workers, .. } = loading;
-        workers.check()?;
+        loading.workers.check()?;
         let model = if container::kind_of(path).is_some() {
             let model: Model = container::open(path, loading.verify)?;
-            read.check_against(&model)?;
-            model.with_options(&adjust(model.options().clone(), model.schema(), model.width())?)?
+            loading.read.check_against(&model)?;
+            let options = given.apply(model.options().clone(), model.schema(), model.width())?;
+            model.with_options(&options)?
         } else if is_instance_base(path) {
-            let model = timbl::load(path, None, |options, schema, width| Ok(adjust(options, schema, width)?))?;
-            read.check_against(&model)?;
+            let model = timbl::load(path, None, given)?;
+            loading.read.check_against(&model)?;
             model
         } else {
-            let input = Input::open(path)?;
-            let mut trainer = loading.trainer_for(&input);
-            let training = Reader::spilling(input, read, &mut trainer)?;
-            let recognised = training.options();
-            let Training { dataset, origin } = training;
-            let segments = if workers.pattern == Pattern::Dimbl {
-                workers.count
-            } else {
-                1
-            };
-            let options = adjust(Options { segments, ..recognised }, &dataset.schema, dataset.width())?;
-            origin.notes(&options).into_iter().for_each(note);
-            trainer.train(dataset, &options).map_err(|error| origin.locate(error))?
+            loading.train(Input::open(path)?, given, note)?
         };
-        Classifier::from(model).with_workers(*workers)
+        Classifier::from(model).with_workers(loading.workers)
     }
 }
 
 impl Loading {
+    fn train(&self, input: Input, given: &GivenOptions, mut note: impl FnMut(Note)) -> Result<Model, Error> {
+        let mut trainer = self.trainer_for(&input);
+        let training = Reader::spilling(input, &self.read, &mut trainer)?;
+        let mut base = training.options();
+        if self.workers.pattern == Pattern::Dimbl {
+            base.segments = self.workers.count;
+        }
+        let Training { dataset, origin } = training;
+        let options = given.apply(base, &dataset.schema, dataset.width())?;
+        for each in origin.notes(&options) {
+            note(each);
+        }
+        Ok(trainer.train(dataset, &options).map_err(|error| origin.locate(error))?)
+    }
+
     fn trainer_for(&self, input: &Input) -> SpillTrainer<DiskSpillStore> {
         // Asking the system costs more than reading a small file does.
-        let small = input.size().is_some_and(|size| size < 1 << 20);
-        let memory = self
-            .memory
-            .unwrap_or_else(|| if small { usize::MAX } else { usual_memory() });
-        SpillTrainer::new(
-            DiskSpillStore::new(self.scratch.clone().unwrap_or_else(std::env::temp_dir)),
-            memory,
-        )
+        let is_small = input.size().is_some_and(|size| size < 1 << 20);
+        let memory = match self.memory {
+            Some(memory) => memory,
+            None if is_small => usize::MAX,
+            None => usual_memory(),
+        };
+        let folder = self.scratch.clone().unwrap_or_else(std::env::temp_dir);
+        SpillTrainer::new(DiskSpillStore::new(folder), memory)
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 pub use nimbl_engine::vector::{
-    Clustering, CnnsModel, Columns, Distance, Effort, Embedding, IndexModel, IndexOptions, Match,
+    Clustering, CnnsModel, Columns, Distance, Effort, Embedding, GivenIndexOptions, IndexModel, IndexOptions, Match,
     Queries as VectorQueries, Representatives, Search, SparseRows, Vectors,
 };
 use nimbl_storage::vectors::{VectorBatch, VectorReader};

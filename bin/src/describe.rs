@@ -1,55 +1,26 @@
-//! A model's options in words.
+//! A model's options as the flags that would give them.
 
-use std::io::{self, Write};
+use nimbl::options::{Declaration, Given, Value, column_order};
+use nimbl::{GivenOptions, Metric, Options, Schema, Weighting};
 
-use nimbl::{Algorithm, FeatureOrder, Metric, Options, Schema, Weighting};
+use crate::terminal::flag;
 
-pub fn describe_options(options: &Options, schema: &Schema, output: &mut impl Write) -> io::Result<()> {
-    let own = match options.algorithm {
-        Algorithm::Tribl => format!(" (depth {})", options.tribl_depth),
-        Algorithm::Ib2 => format!(" (bootstrap {})", options.bootstrap),
-        Algorithm::IgTree => format!(
-            " ({} node counts)",
-            if options.node_counts { "with" } else { "without" }
-        ),
-        Algorithm::Ib1 | Algorithm::Tribl2 => String::new(),
-    };
-    writeln!(output, "algorithm   {}{own}", options.algorithm)?;
-    writeln!(output, "k           {}", options.k)?;
-    writeln!(
-        output,
-        "metric      {} (minimum frequency {})",
-        options.metric, options.min_frequency
-    )?;
-    writeln!(
-        output,
-        "weighting   {}{}",
-        options.weighting,
-        if options.diversify { " (diversified)" } else { "" }
-    )?;
-    writeln!(output, "bins        {}", options.bins)?;
-    writeln!(output, "order       {}", order(options, schema))?;
-    writeln!(output, "decay       {}", options.decay)?;
-    writeln!(output, "exact match {}", options.exact_match)?;
-    let ties = options
-        .tie_seed
-        .map_or("by class frequency".into(), |seed| format!("at random (seed {seed})"));
-    writeln!(output, "ties        {ties}")
-}
+/// The options that [`tuned_flags`] shows, and `segments`, which changes no answer.
+const NOT_LISTED: [&str; 6] = ["k", "metric", "min_frequency", "weighting", "decay", "segments"];
+/// The order in which the others are listed. Any that is not named here follows.
+const LISTED_FIRST: [&str; 9] = [
+    "algorithm",
+    "tribl_depth",
+    "bootstrap",
+    "node_counts",
+    "exact_match",
+    "bins",
+    "tie_seed",
+    "diversify",
+    "feature_limit",
+];
 
-/// The feature order as the runner takes it: by columns, the class among them.
-fn order(options: &Options, schema: &Schema) -> String {
-    match &options.feature_order {
-        FeatureOrder::Given(features) => list(features.iter().map(|&feature| schema.column_number(feature))),
-        order => order.to_string(),
-    }
-}
-
-fn list(items: impl Iterator<Item: ToString>) -> String {
-    items.map(|item| item.to_string()).collect::<Vec<_>>().join(",")
-}
-
-/// The options that tuning chooses, as the runner takes them.
+/// The options that tuning chooses.
 pub fn tuned_flags(options: &Options) -> String {
     let Options {
         k,
@@ -59,7 +30,7 @@ pub fn tuned_flags(options: &Options) -> String {
         ..
     } = options;
     let weighting = match &options.weighting {
-        Weighting::Given(weights) => format!("--weights {}", list(weights.iter())),
+        Weighting::Given(weights) => format!("--weights {}", Value::Numbers(weights.clone())),
         weighting => format!("--weighting {weighting}"),
     };
     let frequency = if *min_frequency > 1 {
@@ -72,26 +43,31 @@ pub fn tuned_flags(options: &Options) -> String {
 
 /// Those, and any others that are not the default.
 pub fn flags_for(options: &Options, schema: &Schema) -> String {
-    let usual = Options::default();
-    let others = [
-        (options.algorithm != usual.algorithm).then(|| format!("--algorithm {}", options.algorithm)),
-        (options.tribl_depth != usual.tribl_depth).then(|| format!("--tribl-depth {}", options.tribl_depth)),
-        (options.bootstrap != usual.bootstrap).then(|| format!("--bootstrap {}", options.bootstrap)),
-        (!options.node_counts).then(|| "--node-counts=false".into()),
-        options.exact_match.then(|| "--exact-match".into()),
-        (options.bins != usual.bins).then(|| format!("--bins {}", options.bins)),
-        options.tie_seed.map(|seed| format!("--tie-seed {seed}")),
-        options.diversify.then(|| "--diversify".into()),
-        options.feature_limit.map(|limit| format!("--feature-limit {limit}")),
-        (options.feature_order != usual.feature_order).then(|| format!("--feature-order '{}'", order(options, schema))),
-    ];
-    let exceptions = options.feature_metrics.iter().map(|(&feature, metric)| match metric {
-        Metric::Ignore => format!("--ignore {}", schema.column_number(feature)),
-        metric => format!("--feature-metric {}={metric}", schema.column_number(feature)),
-    });
-    others
-        .into_iter()
-        .flatten()
-        .chain(exceptions)
-        .fold(tuned_flags(options), |words, word| words + " " + &word)
+    let mut others = GivenOptions::declarations();
+    others.retain(|option| !NOT_LISTED.contains(&option.name));
+    let rank = |option: &Declaration<_>| LISTED_FIRST.iter().position(|&name| name == option.name);
+    others.sort_by_key(|option| rank(option).unwrap_or(usize::MAX));
+
+    let given = GivenOptions::from(options.clone());
+    let mut flags = vec![tuned_flags(options)];
+    for option in others {
+        let Some(value) = (option.get)(&given).filter(|value| *value != option.default) else {
+            continue;
+        };
+        let flag = flag(option.name);
+        flags.push(match value {
+            _ if option.name == "feature_order" => format!("{flag} '{}'", column_order(&options.feature_order, schema)),
+            Value::Flag(true) => flag,
+            Value::Flag(false) => format!("{flag}=false"),
+            value => format!("{flag} {value}"),
+        });
+    }
+    for (&feature, metric) in &options.feature_metrics {
+        let column = schema.column_number(feature);
+        flags.push(match metric {
+            Metric::Ignore => format!("--ignore {column}"),
+            metric => format!("--feature-metric {column}={metric}"),
+        });
+    }
+    flags.join(" ")
 }

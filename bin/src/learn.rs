@@ -51,7 +51,7 @@ impl ModelArguments {
         let kind = kind_of(path);
         let companion = test.map(Path::to_path_buf);
         let verify = if self.no_verify { Verify::Manifest } else { Verify::All };
-        let trains_cnns = kind.is_none() && self.learning.wants_cnns();
+        let trains_cnns = kind.is_none() && self.learning.wants_cnns;
         if !self.indexing.is_unset() && !trains_cnns {
             refuse("the options for vectors are for training with --algorithm cnns; add that, or leave them out")?;
         }
@@ -75,8 +75,8 @@ impl ModelArguments {
             verify,
             workers,
         };
-        let adjust = |options, schema: &_, width| self.learning.apply(options, schema, width);
-        Classifier::load(path, &loading, adjust, |note| say_note(&note, &spinner)).map(Learned::Symbolic)
+        let given = self.learning.given()?;
+        Classifier::load(path, &loading, &given, |note| say_note(&note, &spinner)).map(Learned::Symbolic)
     }
 
     fn train_cnns(&self, path: &Path, companion: Option<PathBuf>, spinner: &ProgressBar) -> Result<CnnsModel, Error> {
@@ -119,7 +119,7 @@ pub fn read_whole(
     let training = Reader::training_from(inputs, &reading.options()?)?;
     let recognised = training.options();
     let Training { dataset, origin } = training;
-    let options = learning.apply(recognised, &dataset.schema, dataset.width())?;
+    let options = learning.given()?.apply(recognised, &dataset.schema, dataset.width())?;
     say_notes(&origin.notes(&options), spinner);
     Ok((dataset, origin, options))
 }

@@ -9,7 +9,7 @@ mod describe;
 mod learn;
 mod report;
 mod terminal;
-pub mod timbl;
+mod timbl;
 
 use std::ffi::OsString;
 use std::io::Write;

@@ -41,7 +41,7 @@ impl Reporting {
 /// Writes a report as JSON, if there is an output for it.
 pub fn write_json(output: Option<&mut Output>, report: &Report, folds: &[Report]) -> Result<(), Error> {
     if let Some(output) = output {
-        output.write_with(|output| nimbl_storage::results::write_json(output, report, folds))?;
+        output.write_with(|output| nimbl::files::write_report(output, report, folds))?;
     }
     Ok(())
 }

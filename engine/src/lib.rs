@@ -6,6 +6,7 @@ mod base;
 mod data;
 mod error;
 mod evaluation;
+pub mod options;
 mod part;
 mod predict;
 mod quantise;

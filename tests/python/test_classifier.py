@@ -237,3 +237,10 @@ def test_bad_input_is_named(tmp_path):
         nimbl.Classifier.load(write(tmp_path / "train", X, y))
     with pytest.warns(UserWarning, match="column 1 has another value"):
         classifier.fit([[f"id{row}"] for row in range(20)], y[:20])
+
+
+def test_a_dash_is_a_file_name(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    nimbl.Classifier().fit([["a"], ["b"]], ["x", "y"]).save("-")
+    assert nimbl.Classifier.load("-").predict_one(["b"]) == "y"
+    assert capfd.readouterr().out == ""

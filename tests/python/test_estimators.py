@@ -1,5 +1,6 @@
 """scikit-learn's own checks, and its tools."""
 
+import inspect
 import os
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency
 
 import nimbl
+from nimbl import _native
 
 from samples import words
 
@@ -58,3 +60,10 @@ def test_joblib_keeps_a_model(tmp_path):
     joblib.dump(classifier, tmp_path / "model")
     copy = joblib.load(tmp_path / "model", mmap_mode="r")
     assert np.array_equal(copy.predict_proba(queries), classifier.predict_proba(queries))
+
+
+def test_every_declared_option_is_a_parameter_with_its_default():
+    assert nimbl.Classifier().get_params().items() >= _native.LEARNING_DEFAULTS.items()
+    assert all(name in nimbl.Classifier.__doc__ for name in _native.LEARNING_DEFAULTS)
+    defaults = {name: parameter.default for name, parameter in inspect.signature(nimbl.Index.build).parameters.items()}
+    assert defaults.items() >= _native.INDEX_DEFAULTS.items()

@@ -35,6 +35,7 @@ mod workers;
 pub(crate) use current::Current;
 pub use messages::{Ask, GetStatus, Shutdown, Status};
 pub use nimbl_engine::{Part, Workload};
+pub use nimbl_storage::results::{decode_found, encode_found};
 pub(crate) use pool::Pool;
 pub use pool::{Pending, Piped};
 pub use supervisor::Supervisor;

@@ -16,6 +16,7 @@ from . import _native
 from ._answers import Answers, Predictor, Wanted
 from ._arguments import at_least, in_column_order, is_whole
 from ._labels import Fitted, Targets
+from ._native import LEARNING_DEFAULTS
 from ._table import Table, table_of
 
 Columns: TypeAlias = Sequence[int | str] | Literal["all"] | None
@@ -87,27 +88,27 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
 
     def __init__(
         self,
-        k: int = 1,
+        k: int = LEARNING_DEFAULTS["k"],
         *,
-        algorithm: str = "ib1",
-        metric: str = "overlap",
-        weighting: str | Sequence[float] = "gain-ratio",
-        decay: str = "none",
+        algorithm: str = LEARNING_DEFAULTS["algorithm"],
+        metric: str = LEARNING_DEFAULTS["metric"],
+        weighting: str | Sequence[float] = LEARNING_DEFAULTS["weighting"],
+        decay: str = LEARNING_DEFAULTS["decay"],
         feature_metrics: Mapping[Any, str] | None = None,
         numeric: Columns = None,
         symbolic: Columns = None,
         fold_case: bool = False,
-        min_frequency: int = 1,
-        exact_match: bool = False,
-        tribl_depth: int = 1,
-        bootstrap: int = 1,
-        node_counts: bool = True,
-        bins: int = 20,
-        feature_order: str = "automatic",
-        feature_limit: int | None = None,
-        diversify: bool = False,
-        tie_seed: int | None = None,
-        segments: int = 1,
+        min_frequency: int = LEARNING_DEFAULTS["min_frequency"],
+        exact_match: bool = LEARNING_DEFAULTS["exact_match"],
+        tribl_depth: int = LEARNING_DEFAULTS["tribl_depth"],
+        bootstrap: int = LEARNING_DEFAULTS["bootstrap"],
+        node_counts: bool = LEARNING_DEFAULTS["node_counts"],
+        bins: int = LEARNING_DEFAULTS["bins"],
+        feature_order: str = LEARNING_DEFAULTS["feature_order"],
+        feature_limit: int | None = LEARNING_DEFAULTS["feature_limit"],
+        diversify: bool = LEARNING_DEFAULTS["diversify"],
+        tie_seed: int | None = LEARNING_DEFAULTS["tie_seed"],
+        segments: int = LEARNING_DEFAULTS["segments"],
         pattern: str = "mumbl",
         n_jobs: int | None = -1,
     ) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import ids_of
+from ._native import INDEX_DEFAULTS, RECALL
 from ._vectors import matrix_of, prepare
 
 Matches: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float32]]
@@ -21,7 +22,7 @@ class Searcher:
         raise NotImplementedError
 
     def search(
-        self, queries: Any, k: int = 10, *, recall: float = 0.95, exact: bool = False, probes: int | None = None
+        self, queries: Any, k: int = 10, *, recall: float = RECALL, exact: bool = False, probes: int | None = None
     ) -> Matches:
         """The ids and the distances of each query's `k` neighbours, nearest first. One vector gives one row of each.
 
@@ -48,15 +49,15 @@ class Index(Searcher):
     def build(
         cls,
         vectors: Any,
-        distance: str = "euclidean",
+        distance: str = INDEX_DEFAULTS["distance"],
         *,
-        embedding: str | None = None,
-        standardise: bool = False,
-        tf_idf: bool = False,
-        n_clusters: int | None = None,
-        bucket_limit: int | None = None,
-        representatives: str = "support-vectors",
-        seed: int = 0,
+        embedding: str | None = INDEX_DEFAULTS["embedding"],
+        standardise: bool = INDEX_DEFAULTS["standardise"],
+        tf_idf: bool = INDEX_DEFAULTS["tf_idf"],
+        n_clusters: int | None = INDEX_DEFAULTS["n_clusters"],
+        bucket_limit: int | None = INDEX_DEFAULTS["bucket_limit"],
+        representatives: str = INDEX_DEFAULTS["representatives"],
+        seed: int = INDEX_DEFAULTS["seed"],
         n_jobs: int | None = -1,
         pattern: str = "mumbl",
     ) -> "Index":

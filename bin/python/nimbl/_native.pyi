@@ -16,9 +16,26 @@ _Numbers: TypeAlias = NDArray[np.uint32]
 _Answers: TypeAlias = tuple[_Numbers, _Numbers, _Numbers, NDArray[np.float64], list[Any]]
 _Matches: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float32]]
 
-__all__ = ["VERSION", "Index", "Lock", "Model", "Session", "Training", "cluster", "command", "evaluate", "verify"]
+__all__ = [
+    "INDEX_DEFAULTS",
+    "LEARNING_DEFAULTS",
+    "RECALL",
+    "VERSION",
+    "Index",
+    "Lock",
+    "Model",
+    "Session",
+    "Training",
+    "cluster",
+    "command",
+    "evaluate",
+    "verify",
+]
 
 VERSION: str
+LEARNING_DEFAULTS: Mapping[str, Any]
+INDEX_DEFAULTS: Mapping[str, Any]
+RECALL: float
 
 def command(arguments: Sequence[str]) -> int: ...
 def cluster(matrix: Matrix, parameters: _Parameters) -> list[_Numbers]: ...
@@ -83,6 +100,7 @@ class Session:
     def __new__(cls, flags: Sequence[str], encoding: str) -> Session: ...
     def label(self, line: bytes) -> str: ...
     def classify(self, line: bytes, normalise: bool) -> tuple[str, dict[str, float], float, bool]: ...
+    def output(self, line: bytes) -> bytes: ...
     def test(self, test: _Path, output: _Path) -> tuple[float, str]: ...
     def save(self, base: _Path, weights: _Path) -> None: ...
     def parameters(self) -> dict[str, Any]: ...

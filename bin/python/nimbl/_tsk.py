@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
 from . import _native
+from ._native import INDEX_DEFAULTS
 from ._vectors import prepare, unmasked
 
 
@@ -34,12 +35,12 @@ class TSK(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        n_clusters: int | None = None,
+        n_clusters: int | None = INDEX_DEFAULTS["n_clusters"],
         *,
-        distance: str = "euclidean",
-        standardise: bool = False,
-        tf_idf: bool = False,
-        representatives: str = "support-vectors",
+        distance: str = INDEX_DEFAULTS["distance"],
+        standardise: bool = INDEX_DEFAULTS["standardise"],
+        tf_idf: bool = INDEX_DEFAULTS["tf_idf"],
+        representatives: str = INDEX_DEFAULTS["representatives"],
         random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = -1,
     ) -> None:
@@ -57,7 +58,7 @@ class TSK(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         X = validate_data(self, unmasked(X), accept_sparse="csr", ensure_all_finite=finite)
         state = self.random_state
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
-        fixed = {"seed": seed, "embedding": None, "bucket_limit": None, "pattern": "mumbl"}
+        fixed = {"seed": seed, "pattern": "mumbl"}
         labels, representatives = _native.cluster(prepare(X), self.get_params() | fixed)
         self.labels_ = labels.astype(np.int64)
         self.n_clusters_ = int(labels.max()) + 1

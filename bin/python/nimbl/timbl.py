@@ -137,11 +137,8 @@ class TimblClassifier:
         """The neighbours behind this thread's last `classify`, as `+v n` or `+v k` among the flags prints them."""
         if self.api is None or self._last.line is None:
             return ""
-        with tempfile.TemporaryDirectory() as folder:
-            query, output = Path(folder, "query"), Path(folder, "output")
-            self._write(query, "w", [self._last.line])
-            self.api.test(query, output)
-            return output.read_bytes().partition(b"\n")[2].decode(self._engine_encoding, "surrogateescape")
+        output = self.api.output(self._last.line.encode(self._engine_encoding, "surrogateescape"))
+        return output.partition(b"\n")[2].decode(self._engine_encoding, "surrogateescape")
 
     bestNeighbors = bestNeighbours
 

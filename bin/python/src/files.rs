@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use nimbl::Workers;
-use nimbl_storage::container::{self, Stored, Verify};
+use nimbl::files::{Stored, Verify};
 use pyo3::prelude::*;
 use pyo3::types::PyCFunction;
 
@@ -13,14 +13,14 @@ use crate::waiting;
 pub fn open<T: Stored + Send + 'static>(py: Python<'_>, path: PathBuf, verify: bool) -> PyResult<(T, u32)> {
     let verify = if verify { Verify::All } else { Verify::Manifest };
     waiting::run(py, Workers::default(), move |_| {
-        Ok(container::open_with_checksum(path, verify)?)
+        Ok(nimbl::files::open_with_checksum(path, verify)?)
     })
 }
 
 /// Checks every byte of a file, and keeps none of it in memory.
 #[pyfunction]
 pub fn verify(py: Python<'_>, path: PathBuf) -> PyResult<()> {
-    waiting::run(py, Workers::default(), move |_| Ok(container::verify(path)?))
+    waiting::run(py, Workers::default(), move |_| Ok(nimbl::files::verify(path)?))
 }
 
 /// Makes Python wait at exit for any save that is renaming its files, so that no temporary file is left. Such a save

@@ -37,6 +37,7 @@ fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     files::wait_for_commits_at_exit(module.py())?;
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    convert::options::add_defaults(module)?;
     module.add_class::<model::Model>()?;
     module.add_class::<training::Training>()?;
     module.add_class::<index::Index>()?;

@@ -1,7 +1,7 @@
 //! The steps of MUMBL and DIMBL, one at a time and on the calling thread, for a scheduler that is not ours.
 
 use nimbl::system::{Part, Workload};
-use nimbl_storage::results::{decode_found, encode_found};
+use nimbl::system::{decode_found, encode_found};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;

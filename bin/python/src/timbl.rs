@@ -1,14 +1,14 @@
 //! `nimbl timbl`, a step at a time, for python-timbl's interface.
 
 use std::ffi::OsString;
-use std::io::Cursor;
+
 use std::path::PathBuf;
 
 use nimbl::evaluation::Report;
-use nimbl::files::{Input, Output, Outputs};
-use nimbl::{Algorithm, Details, Distribution, EngineError, Error, Prediction, Workers};
-use nimbl_cli::timbl::Settings;
-use nimbl_storage::timbl::{self, BaseStyle, DataFormat, DataReader, Layout, Suffix};
+
+use nimbl::timbl::Settings;
+use nimbl::{Algorithm, Details, Distribution, Error, Prediction, Workers};
+
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
@@ -34,39 +34,26 @@ pub fn evaluate(py: Python<'_>, flags: Vec<OsString>) -> PyResult<(f64, String)>
     let settings = settings(flags)?;
     let mut log = Vec::new();
     waiting::run(py, Workers::default(), move |_| {
-        Ok(outcome(&nimbl_cli::timbl::run(&settings, &mut log)?, &log))
+        Ok(outcome(&nimbl::timbl::run(&settings, &mut log)?, &log))
     })
 }
 
 #[pyclass(frozen, module = "nimbl._native")]
 pub struct Session {
-    session: nimbl_cli::timbl::Session,
+    session: nimbl::timbl::Session,
     settings: Settings,
     labels: Vec<Py<PyAny>>,
 }
 
 impl Session {
-    /// Classifies a line as the reader of test files would cut it.
     fn classify_line(&self, line: &[u8], distribution: Distribution) -> Result<Prediction, Error> {
-        let classifier = &self.session.classifier;
-        let details = Details {
-            distribution,
-            neighbours: None,
-        };
-        let layout = Layout {
-            suffix: Suffix::None,
-            ..self.session.layout
-        };
-        // A reader costs more than most searches, so the usual lines go without.
-        if let (Some(format @ (DataFormat::Tabbed | DataFormat::Columns)), None) = (layout.format, layout.class_field) {
-            let separator = if format == DataFormat::Tabbed { b'\t' } else { b' ' };
-            let mut fields = line.split(|&byte| byte == separator);
-            fields.next_back();
-            return classifier.explain(fields, details);
-        }
-        let batch = DataReader::new(Input::new("the features", Cursor::new(line.to_vec())), layout).next();
-        let rows = batch.ok_or(EngineError::NoInstances)??.examples.features;
-        classifier.explain(rows.row(0), details)
+        self.session.classify_line(
+            line,
+            Details {
+                distribution,
+                neighbours: None,
+            },
+        )
     }
 }
 
@@ -76,7 +63,7 @@ impl Session {
     fn start(py: Python<'_>, flags: Vec<OsString>, encoding: &str) -> PyResult<Session> {
         let settings = settings(flags)?;
         let (session, settings) = waiting::run(py, Workers::default(), move |_| {
-            Ok((nimbl_cli::timbl::Session::start(&settings)?, settings))
+            Ok((nimbl::timbl::Session::start(&settings)?, settings))
         })?;
         let model = session.classifier.model();
         let labels = model
@@ -119,6 +106,12 @@ impl Session {
             .into_pyobject(py)
     }
 
+    /// What TiMBL's output file would hold for one line.
+    fn output(&self, py: Python<'_>, line: &[u8]) -> PyResult<Vec<u8>> {
+        py.detach(|| self.session.output_for_line(&self.settings, line))
+            .or_raise()
+    }
+
     /// Writes TiMBL's output file. Returns the accuracy and the log.
     fn test(&self, py: Python<'_>, test: PathBuf, output: PathBuf) -> PyResult<(f64, String)> {
         let session = self.session.clone();
@@ -131,19 +124,10 @@ impl Session {
     }
 
     fn save(&self, py: Python<'_>, base: PathBuf, weights: PathBuf) -> PyResult<()> {
-        let model = self.session.classifier.model();
-        let format = self.session.layout.format;
-        let node_counts = self.settings.fields().node_counts;
+        let session = self.session.clone();
+        let settings = self.settings.clone();
         waiting::run(py, Workers::default(), move |_| {
-            let style = BaseStyle {
-                hashed: true,
-                node_counts,
-                format: format.unwrap_or(DataFormat::Tabbed),
-            };
-            let mut outputs = Outputs::default();
-            let mut files = vec![outputs.prepare(weights, |output| timbl::write_weights(output, &model))?];
-            files.extend(nimbl::timbl::prepare(&model, base, style, &mut outputs)?);
-            Ok(Output::commit_all(files)?)
+            session.save(&settings, &base, &weights)
         })
     }
 

@@ -1,9 +1,9 @@
 //! A training set with its options, from which one model, tuning or evaluation is made.
 
+use nimbl::columns::{Doubt, Typing};
 use nimbl::evaluation::{LeaveOneOut, Tuner};
 use nimbl::files::Decimal;
 use nimbl::{Classifier, Dataset, Options, Schema, Workers};
-use nimbl_engine::symbolic::{Doubt, Typing};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;

@@ -2,42 +2,45 @@
 
 use std::path::Path;
 
-use clap::Args;
+use clap::{ArgMatches, Args, Command, FromArgMatches};
 use indicatif::ProgressBar;
 use nimbl::Error;
 use nimbl::files::{Input, VectorData, VectorOptions};
-use nimbl::vectors::{Distance, Embedding, IndexOptions, Representatives};
+use nimbl::options::Given;
+use nimbl::vectors::{GivenIndexOptions, IndexOptions};
 
-use super::named;
+use super::declared;
 use crate::terminal::say_notes;
 
-#[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "Vectors (an index or a CNNS model remembers these)")]
-pub struct Indexing {
-    /// What makes two vectors near [default: euclidean]
-    #[arg(long, value_parser = named::<Distance>(), ignore_case = true)]
-    distance: Option<Distance>,
-    /// The space of the buckets [default: linear for an index of dense vectors, else spectral]
-    #[arg(long, value_parser = named::<Embedding>(), ignore_case = true)]
-    embedding: Option<Embedding>,
-    /// Give each column a mean of 0 and a deviation of 1 [default: only when clustering or classifying a table]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    standardise: Option<bool>,
-    /// Weight sparse word counts by tf-idf, and scale each row to length 1
-    #[arg(long)]
-    tf_idf: bool,
-    /// The number of clusters [default: found from the data]
-    #[arg(long, value_name = "N")]
-    clusters: Option<usize>,
-    /// The most vectors in a bucket [default: found from the data]
-    #[arg(long, value_name = "N", hide_short_help = true)]
-    bucket_limit: Option<usize>,
-    /// How the spectral embedding chooses its representatives [default: support-vectors]
-    #[arg(long, value_parser = named::<Representatives>(), ignore_case = true, hide_short_help = true)]
-    representatives: Option<Representatives>,
-    /// The seed of every random choice [default: 0]
-    #[arg(long)]
-    seed: Option<u64>,
+/// The options of an index on a command line.
+#[derive(Default, PartialEq)]
+pub struct Indexing(GivenIndexOptions);
+
+impl Args for Indexing {
+    fn augment_args(command: Command) -> Command {
+        command
+            .next_help_heading("Vectors (an index or a CNNS model remembers these)")
+            .args(GivenIndexOptions::declarations().iter().map(declared::argument))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Indexing {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut arguments = Self::default();
+        arguments.update_from_arg_matches(matches)?;
+        Ok(arguments)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        for option in GivenIndexOptions::declarations() {
+            declared::read(&option, matches, &mut self.0)?;
+        }
+        Ok(())
+    }
 }
 
 /// What the vectors are read for.
@@ -62,16 +65,10 @@ impl Indexing {
         purpose: Purpose,
         spinner: &ProgressBar,
     ) -> Result<(VectorData, IndexOptions), Error> {
-        let options = IndexOptions {
-            distance: self.distance.unwrap_or_default(),
-            embedding: self.embedding,
-            standardise: self.standardise.unwrap_or(purpose != Purpose::Searching),
-            tf_idf: self.tf_idf,
-            clusters: self.clusters,
-            bucket_limit: self.bucket_limit,
-            representatives: self.representatives.unwrap_or_default(),
-            seed: self.seed.unwrap_or(0),
-        };
+        let mut options = self.0.over(IndexOptions {
+            standardise: purpose != Purpose::Searching,
+            ..IndexOptions::default()
+        });
         options.check()?;
         let input = Input::open(path)?;
         let read = VectorOptions {
@@ -84,9 +81,10 @@ impl Indexing {
             VectorData::read(input, &read)?
         };
         say_notes(&data.notes, spinner);
-        let standardise = self
-            .standardise
-            .unwrap_or(options.standardise && data.columns.is_some());
-        Ok((data, IndexOptions { standardise, ..options }))
+        // Unless it is asked for, only a table is standardised, since only its columns have units of their own.
+        if self.0.standardise.is_none() && data.columns.is_none() {
+            options.standardise = false;
+        }
+        Ok((data, options))
     }
 }

@@ -1,5 +1,9 @@
 //! The options that several commands share, and their translation to the library's.
+//!
+//! `declared` makes a flag of any option that the library declares, for `learning` and `indexing`. `reading` says how a
+//! file is read, and this file how the work is shared.
 
+mod declared;
 mod indexing;
 mod learning;
 mod reading;
@@ -11,11 +15,11 @@ use std::str::FromStr;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 pub use indexing::{Indexing, Purpose};
-pub use learning::{Learner, Learning};
+pub use learning::Learning;
+use nimbl::Instructions;
 use nimbl::files::Outputs;
 use nimbl::timbl::weights_path;
 use nimbl::{EngineError, Pattern, Workers};
-use nimbl_engine::Instructions;
 pub use reading::{Reading, VectorReading};
 use strum::VariantNames;
 
@@ -26,8 +30,7 @@ pub fn named<T>() -> impl TypedValueParser<Value = T>
 where
     T: VariantNames + FromStr<Err: Error + Send + Sync + 'static> + Clone + Send + Sync + 'static,
 {
-    // Given weights have an option of their own.
-    PossibleValuesParser::new(T::VARIANTS.iter().filter(|&&name| name != "given")).try_map(|name| name.parse::<T>())
+    PossibleValuesParser::new(nimbl::options::names_of::<T>()).try_map(|name| name.parse::<T>())
 }
 
 #[derive(Args)]

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use nimbl::Method;
 use nimbl::evaluation::Report;
+use nimbl::files::Skips;
 use nimbl::files::{Emit, Input, Output, Records, Writer};
 use nimbl::{Classifier, Details, Distribution, EngineError, Error, Normalisation, Prediction};
-use nimbl_engine::symbolic::Method;
-use nimbl_storage::table::Skips;
 
 use crate::arguments::{Sharing, named, outputs_apart_from};
 use crate::learn::{Learned, ModelArguments};

@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::files::Output;
+use nimbl::files::{ArrayWriter, plot_clusters};
 use nimbl::vectors::Clustering;
 use nimbl::{Error, Pattern};
-use nimbl_storage::vectors::{ArrayWriter, plot_clusters};
 
 use crate::arguments::{Indexing, Parallel, Purpose, VectorReading, outputs_apart_from};
 use crate::terminal::{count, progress, say_done};

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 use nimbl::files::{Input, Kind, kind_of};
+use nimbl::timbl::is_instance_base;
 use nimbl::vectors::{CnnsClassifier, Effort, Index, IndexModel, Search};
-use nimbl::{Classifier, Error, FeatureInfo, Model, timbl};
-use nimbl_storage::timbl::is_instance_base;
+use nimbl::{Classifier, Error, FeatureInfo, GivenOptions, Model, options, timbl};
 
 use crate::arguments::outputs_apart_from;
-use crate::describe::describe_options;
+
 use crate::terminal::{count, shortened};
 
 /// How many of a feature's values are shown.
@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
         }
         _ => {
             let model = match is_instance_base(path) {
-                true => timbl::load(path, None, |options, _, _| Ok(options))?.into(),
+                true => timbl::load(path, None, &GivenOptions::default())?.into(),
                 false => Classifier::open(path)?.model(),
             };
             output.write_with(|output| describe(&model, bytes, output))?;
@@ -53,7 +53,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
 }
 
 fn describe(model: &Model, bytes: Option<u64>, output: &mut impl Write) -> io::Result<()> {
-    describe_options(model.options(), model.schema(), output)?;
+    options::describe(model.options(), model.schema(), output)?;
     writeln!(output, "instances   {}", model.instances())?;
     writeln!(
         output,

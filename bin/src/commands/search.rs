@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use clap::Args;
 use nimbl::Error;
+use nimbl::files::ArrayWriter;
 use nimbl::files::{Input, Output};
 use nimbl::vectors::{Effort, Index, Search};
-use nimbl_storage::vectors::ArrayWriter;
 
 use crate::arguments::{Sharing, VectorReading, outputs_apart_from};
 use crate::terminal::{count, progress, say, say_speed, warn};

@@ -7,14 +7,14 @@ use std::time::Instant;
 use clap::Args;
 use nimbl::evaluation::{Grid, Objective, Round, Tuner};
 use nimbl::files::Output;
+use nimbl::files::write_scores;
 use nimbl::{Classifier, Decay, Error, Metric, Pattern, Weighting};
-use nimbl_storage::results::write_scores;
 
 use crate::arguments::{Learning, Parallel, Reading, named, outputs_apart_from};
 use crate::describe::{flags_for, tuned_flags};
 use crate::learn::read_whole;
 use crate::terminal::{count, progress, say};
-use crate::timbl;
+use nimbl::timbl;
 
 /// Find the best weighting, metric, k and decay for a data file, and print them
 #[derive(Args)]

@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use clap::{ArgGroup, Args};
 use indicatif::ProgressBar;
+use nimbl::files::read_ids;
 use nimbl::files::{FileError, Input, Kind, Output, VectorData, kind_of};
 use nimbl::vectors::Index;
 use nimbl::{Classifier, EngineError, Error, Pattern};
-use nimbl_storage::vectors::read_ids;
 
 use crate::arguments::{Parallel, Reading, outputs_apart_from};
 use crate::terminal::{count, progress, refuse, say_done, say_notes, warn};

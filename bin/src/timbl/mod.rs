@@ -1,32 +1,9 @@
-//! `nimbl timbl`: TiMBL's flags, translated to the library's options, and TiMBL's files and summary.
-//!
-//! ```
-//! use nimbl::{Decay, Metric, Options};
-//!
-//! let settings: nimbl_cli::timbl::Settings = "-mM:N2 -k 5 -dID +vdb".parse()?;
-//! let options = settings.options(Options::default(), 3)?;
-//! assert_eq!((options.k, options.decay, options.metric_of(1)), (5, Decay::Inverse, Metric::Numeric));
-//! assert!(settings.fields().distribution);
-//! # Ok::<(), nimbl::Error>(())
-//! ```
-
-mod evaluation;
-mod flags;
-mod log;
-mod output;
-mod paths;
-mod session;
-mod settings;
-mod to_flags;
-mod values;
-mod words;
+//! `nimbl timbl`: the library's [`nimbl::timbl::run`] as a command, with its log on standard output.
 
 use std::ffi::OsString;
 use std::io::Write;
 
-pub use session::{Session, run};
-pub use settings::{Files, Settings};
-pub(crate) use to_flags::flags_for;
+use nimbl::timbl::{Settings, run};
 
 use crate::terminal::status;
 
@@ -40,9 +17,15 @@ pub(crate) fn main(words: Vec<OsString>) -> u8 {
     }
     let mut stdout = std::io::stdout();
     if settings.version {
-        return writeln!(stdout, "nimbl {}, in the role of TiMBL 6", env!("CARGO_PKG_VERSION")).map_or(1, |()| 0);
-    } else if settings.help || words.is_empty() {
-        return write!(stdout, "{}", include_str!("usage.txt")).map_or(1, |()| if settings.help { 0 } else { 2 });
+        let written = writeln!(stdout, "nimbl {}, in the role of TiMBL 6", env!("CARGO_PKG_VERSION"));
+        return if written.is_ok() { 0 } else { 1 };
+    }
+    if settings.help || words.is_empty() {
+        return match write!(stdout, "{}", include_str!("usage.txt")) {
+            Err(_) => 1,
+            Ok(()) if settings.help => 0,
+            Ok(()) => 2,
+        };
     }
     if let Some(count) = settings.clones {
         crate::arguments::limit_threads(count);

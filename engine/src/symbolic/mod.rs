@@ -26,7 +26,7 @@ pub use model::classify::{BATCH_SIZES, Queries, Scratch};
 pub use model::spill::SpillTrainer;
 pub use model::update::Changes;
 pub use model::{FeatureInfo, Model};
-pub use options::{Algorithm, Decay, FeatureOrder, MAX_FEATURES, Method, Metric, Options, Weighting};
+pub use options::{Algorithm, Decay, FeatureOrder, GivenOptions, MAX_FEATURES, Method, Metric, Options, Weighting};
 pub use search::found::Found;
 pub use search::shared_bounds::SharedBounds;
 pub use statistics::FeatureStatistics;

@@ -21,4 +21,4 @@ pub use index::IndexModel;
 pub use index::answer::Queries;
 pub use nearest::found::Found;
 pub use nearest::scratch::{Counters, Scratch};
-pub use options::{Distance, Effort, Embedding, IndexOptions, Match, Representatives, Search};
+pub use options::{Distance, Effort, Embedding, GivenIndexOptions, IndexOptions, Match, Representatives, Search};

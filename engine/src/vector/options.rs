@@ -5,6 +5,7 @@ use strum::{Display, EnumString, VariantNames};
 
 use crate::Error;
 use crate::error::require;
+use crate::options::{Help, declare_options, ensure};
 
 /// What makes two vectors near.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
@@ -40,33 +41,56 @@ pub enum Representatives {
     Random,
 }
 
-/// How vectors are compared, clustered and indexed. The defaults suit any data.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct IndexOptions {
-    /// What makes two vectors near.
-    pub distance: Distance,
-    /// By default linear for searching dense vectors, and spectral for sparse ones, for clustering and for CNNSk.
-    pub embedding: Option<Embedding>,
-    /// Gives each column of dense vectors a mean of 0 and a deviation of 1. NaN then stands for the column's mean.
-    pub standardise: bool,
-    /// Reads sparse rows as word counts: each is weighted by ln(rows / rows with the word), and rows get length 1.
-    pub tf_idf: bool,
-    /// The number of clusters. By default it follows from the data.
-    pub clusters: Option<usize>,
-    /// The most rows in a bucket. By default it follows from the data.
-    pub bucket_limit: Option<usize>,
-    /// How the spectral embedding chooses its representatives.
-    pub representatives: Representatives,
-    /// Drives every random choice.
-    pub seed: u64,
+declare_options! {
+    /// How vectors are compared, clustered and indexed. The defaults suit any data.
+    #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    pub struct IndexOptions {
+        /// What makes two vectors near.
+        distance: Distance = Distance::Euclidean,
+            help: Help::new("What makes two vectors near");
+
+        /// By default linear for searching dense vectors, and spectral for sparse ones, for clustering and for CNNSk.
+        embedding: Option<Embedding> = None,
+            help: Help::new("The space of the buckets").default_is("linear for an index of dense vectors, else spectral");
+
+        /// Gives each column of dense vectors a mean of 0 and a deviation of 1. NaN then stands for the column's mean.
+        standardise: bool = false,
+            help: Help::new("Give each column a mean of 0 and a deviation of 1")
+                .value("BOOL")
+                .default_is("only when clustering or classifying a table");
+
+        /// Reads sparse rows as word counts: each is weighted by ln(rows / rows with the word), and rows get length 1.
+        tf_idf: bool = false,
+            help: Help::new("Weight sparse word counts by tf-idf, and scale each row to length 1");
+
+        /// The number of clusters. By default it follows from the data.
+        clusters: Option<usize> = None,
+            help: Help::new("The number of clusters").value("N").default_is("found from the data"),
+            check: |&clusters| ensure(clusters != Some(0), "the number of clusters must be at least 1");
+
+        /// The most rows in a bucket. By default it follows from the data.
+        bucket_limit: Option<usize> = None,
+            help: Help::new("The most vectors in a bucket").value("N").default_is("found from the data").advanced(),
+            check: |&limit| ensure(limit != Some(0), "the bucket limit must be at least 1");
+
+        /// How the spectral embedding chooses its representatives.
+        representatives: Representatives = Representatives::SupportVectors,
+            help: Help::new("How the spectral embedding chooses its representatives").advanced();
+
+        /// Drives every random choice.
+        seed: u64 = 0,
+            help: Help::new("The seed of every random choice");
+    }
+
+    /// The options of an index that were given.
+    pub struct GivenIndexOptions {}
 }
 crate::base::persist::persist_values!(IndexOptions, Distance);
 
 impl IndexOptions {
     /// Checks what can be checked before any data is read.
     pub fn check(&self) -> Result<(), Error> {
-        require!(self.clusters != Some(0), "the number of clusters must be at least 1");
-        require!(self.bucket_limit != Some(0), "the bucket limit must be at least 1");
+        self.check_each()?;
         require!(
             (self.distance, self.embedding) != (Distance::DotProduct, Some(Embedding::Spectral)),
             "the spectral embedding needs a true distance; use euclidean or cosine, or the linear embedding"

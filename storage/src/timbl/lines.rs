@@ -1,6 +1,6 @@
 //! TiMBL's output file: each test line with its prediction and the fields asked for.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use nimbl_engine::symbolic::{
     Algorithm, ClassScore, Details, Distribution, Model, Neighbour, Normalisation, Options, Prediction, Slot,
@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 
 use super::notation::push_integer;
 use super::{Batch, DataFormat, General};
-use crate::{Error, Output};
 
 /// Text is handed to the output in pieces of about this size.
 const CHUNK: usize = 1 << 17;
@@ -61,7 +60,6 @@ impl Fields {
 
 /// Writes the predictions of one model.
 pub struct LineWriter<'a> {
-    output: Output,
     model: &'a Model,
     fields: Fields,
     /// The features that are not ignored.
@@ -76,14 +74,13 @@ pub struct LineWriter<'a> {
 
 impl<'a> LineWriter<'a> {
     /// Starts writing.
-    pub fn new(output: Output, model: &'a Model, fields: Fields) -> Self {
+    pub fn new(model: &'a Model, fields: Fields) -> Self {
         let levels = model
             .features()
             .iter()
             .filter(|feature| feature.level.is_some())
             .count();
         LineWriter {
-            output,
             model,
             fields,
             levels,
@@ -95,26 +92,25 @@ impl<'a> LineWriter<'a> {
     }
 
     /// Writes a batch with its predictions, which were made with [`Fields::details`].
-    pub fn write(&mut self, batch: &Batch, predictions: impl IntoIterator<Item = Prediction>) -> Result<(), Error> {
+    pub fn write(
+        &mut self,
+        batch: &Batch,
+        predictions: impl IntoIterator<Item = Prediction>,
+        output: &mut impl Write,
+    ) -> io::Result<()> {
         for (row, prediction) in predictions.into_iter().enumerate() {
             self.push_item(batch, row, prediction);
             if self.text.len() >= CHUNK {
-                self.flush()?;
+                self.flush(output)?;
             }
         }
-        self.flush()
+        self.flush(output)
     }
 
-    /// Returns the output, to be committed.
-    pub fn into_output(self) -> Output {
-        self.output
-    }
-
-    fn flush(&mut self) -> Result<(), Error> {
-        self.output
-            .write_with(|output| output.write_all(&self.text).and_then(|()| output.flush()))?;
+    fn flush(&mut self, output: &mut impl Write) -> io::Result<()> {
+        output.write_all(&self.text)?;
         self.text.clear();
-        Ok(())
+        output.flush()
     }
 
     fn push_item(&mut self, batch: &Batch, row: usize, mut prediction: Prediction) {

@@ -1,7 +1,7 @@
 //! TiMBL's flags.
 #![no_main]
 
-use nimbl_cli::timbl::Settings;
+use nimbl::timbl::Settings;
 
 libfuzzer_sys::fuzz_target!(|flags: &str| {
     if let Ok(settings) = flags.parse::<Settings>() {

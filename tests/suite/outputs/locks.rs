@@ -40,7 +40,7 @@ fn add_one(classifier: &mut Classifier) -> Result<(), Error> {
 }
 
 fn instances(folder: &Folder, name: &str) -> usize {
-    nimbl::timbl::load(folder.path(name), None, |options, _, _| Ok(options))
+    nimbl::timbl::load(folder.path(name), None, &nimbl::GivenOptions::default())
         .unwrap()
         .instances() as usize
 }

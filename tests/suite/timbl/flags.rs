@@ -1,7 +1,7 @@
 //! Spellings, formats, file names and refusals.
 
+use nimbl::timbl::{Session, Settings};
 use nimbl::{Algorithm, Decay, Metric, Weighting};
-use nimbl_cli::timbl::{Session, Settings};
 
 use super::{folder, generated, output, tested};
 

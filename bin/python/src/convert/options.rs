@@ -5,12 +5,13 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use nimbl::evaluation::Grid;
-use nimbl::vectors::{Effort, IndexOptions, Search};
-use nimbl::{EngineError, Metric, Options, Weighting, Workers};
+use nimbl::options::{Declaration, Given, Value, ValueKind, names_of};
+use nimbl::vectors::{Effort, GivenIndexOptions, IndexOptions, Search};
+use nimbl::{GivenOptions, Metric, Options, Workers};
 use pyo3::conversion::FromPyObjectOwned;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{IntoPyDict, PyDict, PyString};
 use strum::VariantNames;
 
 use crate::convert::error::OrRaise;
@@ -34,18 +35,35 @@ impl<'py> Parameters<'py> {
         named(name, &self.get::<String>(name)?)
     }
 
-    fn parsed<T: FromStr<Err = EngineError>>(&self, name: &str) -> PyResult<T> {
-        self.get::<String>(name)?.parse().or_raise()
+    /// The declared options that are among the parameters.
+    fn given<G: Given>(&self) -> PyResult<G> {
+        let mut given = G::default();
+        for option in G::declarations() {
+            if let Some(value) = self.0.get_item(parameter_name(&option))? {
+                set(&option, &mut given, &value)?;
+            }
+        }
+        Ok(given)
     }
 
-    fn each<S: FromPyObjectOwned<'py>, T>(&self, name: &str, read: impl Fn(S) -> PyResult<T>) -> PyResult<Vec<T>> {
-        if !self.0.contains(name)? {
-            return Ok(Vec::new());
+    pub fn options(&self) -> PyResult<Options> {
+        let mut given: GivenOptions = self.given()?;
+        given.feature_metrics = Some(self.feature_metrics()?);
+        let options = given.over(Options::default());
+        options.check().or_raise()?;
+        Ok(options)
+    }
+
+    /// The values to try for one option, which `field` takes from the options that hold each.
+    fn each<T>(&self, name: &str, field: fn(GivenOptions) -> Option<T>) -> PyResult<Vec<T>> {
+        let mut values = Vec::new();
+        if self.0.contains(name)? {
+            for value in self.get::<Vec<Bound<'py, PyAny>>>(name)? {
+                let setting = Parameters([(name, value)].into_py_dict(self.0.py())?);
+                values.extend(field(setting.given()?));
+            }
         }
-        self.get::<Vec<Bound<'py, PyAny>>>(name)?
-            .iter()
-            .map(|value| read(strictly(name, value)?))
-            .collect()
+        Ok(values)
     }
 
     fn feature_metrics(&self) -> PyResult<BTreeMap<usize, Metric>> {
@@ -57,26 +75,16 @@ impl<'py> Parameters<'py> {
 
     pub fn grid(&self) -> PyResult<Grid> {
         Ok(Grid {
-            weightings: self.each("weighting", weighting)?,
-            metrics: self.each("metric", |metric: String| named("metric", &metric))?,
-            min_frequencies: self.each("min_frequency", Ok)?,
-            ks: self.each("k", Ok)?,
-            decays: self.each("decay", |decay: String| decay.parse().or_raise())?,
+            weightings: self.each("weighting", |given| given.weighting)?,
+            metrics: self.each("metric", |given| given.metric)?,
+            min_frequencies: self.each("min_frequency", |given| given.min_frequency)?,
+            ks: self.each("k", |given| given.k)?,
+            decays: self.each("decay", |given| given.decay)?,
         })
     }
 
     pub fn index_options(&self) -> PyResult<IndexOptions> {
-        let embedding = self.get::<Option<String>>("embedding")?;
-        Ok(IndexOptions {
-            distance: self.named("distance")?,
-            embedding: embedding.map(|name| named("embedding", &name)).transpose()?,
-            standardise: self.flag("standardise")?,
-            tf_idf: self.flag("tf_idf")?,
-            clusters: self.get("n_clusters")?,
-            bucket_limit: self.get("bucket_limit")?,
-            representatives: self.named("representatives")?,
-            seed: self.get("seed")?,
-        })
+        Ok(self.given::<GivenIndexOptions>()?.over(IndexOptions::default()))
     }
 
     pub fn search(&self) -> PyResult<Search> {
@@ -125,72 +133,96 @@ fn refusal(name: &str, value: &Bound<'_, PyAny>, reason: impl Display) -> PyErr 
     PyValueError::new_err(format!("{name} cannot be {value:?}: {reason}"))
 }
 
-pub fn named<T: FromStr + VariantNames>(what: &str, name: &str) -> PyResult<T> {
-    name.replace('_', "-").parse().map_err(|_| {
-        let known: Vec<_> = T::VARIANTS.iter().copied().filter(|&known| known != "given").collect();
-        PyValueError::new_err(format!("{name:?} is no {what}; use one of {}", known.join(", ")))
-    })
+fn named<T: FromStr + VariantNames>(what: &str, name: &str) -> PyResult<T> {
+    name.replace('_', "-")
+        .parse()
+        .map_err(|_| unknown_name(what, name, &names_of::<T>()))
 }
 
-fn weighting(value: Bound<'_, PyAny>) -> PyResult<Weighting> {
-    if let Ok(name) = value.cast::<PyString>() {
-        return named("weighting", name.to_str()?);
+fn unknown_name(what: &str, name: &str, known: &[&str]) -> PyErr {
+    PyValueError::new_err(format!("{name:?} is no {what}; use one of {}", known.join(", ")))
+}
+
+/// A parameter has the name of its option, unless scikit-learn has another for it.
+fn parameter_name<G>(option: &Declaration<G>) -> &'static str {
+    match option.name {
+        "clusters" => "n_clusters",
+        name => name,
     }
-    if !lists_values(&value)? {
+}
+
+/// Gives a declared option the value of its parameter.
+fn set<G>(option: &Declaration<G>, given: &mut G, object: &Bound<'_, PyAny>) -> PyResult<()> {
+    let name = parameter_name(option);
+    let value = match &option.kind {
+        _ if option.is_optional && object.is_none() => Value::None,
+        ValueKind::Flag => Value::Flag(extract(name, object)?),
+        ValueKind::Whole(most) => match strictly(name, object)? {
+            number if number > *most => return Err(refusal(name, object, format!("give at most {most}"))),
+            number => Value::Whole(number),
+        },
+        ValueKind::Text => Value::Text(strictly(name, object)?),
+        ValueKind::NameOrNumbers(_) if !object.is_instance_of::<PyString>() => Value::Numbers(weights(name, object)?),
+        ValueKind::Name(known) | ValueKind::NameOrNumbers(known) => {
+            let chosen: String = strictly(name, object)?;
+            let value = Value::Text(chosen.replace('_', "-"));
+            return (option.set)(given, value).map_err(|_| unknown_name(name, &chosen, known));
+        }
+    };
+    (option.set)(given, value).or_raise()
+}
+
+fn weights(name: &str, object: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {
+    if !lists_values(object)? {
         return Err(refusal(
-            "weighting",
-            &value,
+            name,
+            object,
             "give its name, or a list with a weight for each column",
         ));
     }
-    let weights: Vec<Bound<'_, PyAny>> = extract("weighting", &value)?;
-    weights
+    let weights: Vec<Bound<'_, PyAny>> = strictly(name, object)?;
+    weights.iter().map(|weight| extract("a weight", weight)).collect()
+}
+
+/// The declared options as parameters.
+fn parameters_of<G: Given>(py: Python<'_>, options: G::Options) -> PyResult<Bound<'_, PyDict>> {
+    let given = G::from(options);
+    let parameters = PyDict::new(py);
+    for option in G::declarations() {
+        let name = parameter_name(&option);
+        match (option.get)(&given) {
+            None | Some(Value::None) => parameters.set_item(name, py.None())?,
+            Some(Value::Flag(flag)) => parameters.set_item(name, flag)?,
+            Some(Value::Whole(number)) => parameters.set_item(name, number)?,
+            Some(Value::Text(text)) => parameters.set_item(name, text)?,
+            Some(Value::Numbers(numbers)) => parameters.set_item(name, numbers)?,
+        }
+    }
+    Ok(parameters)
+}
+
+/// The parameters that [`Parameters::options`] would read as these options.
+pub fn describe<'py>(py: Python<'py>, options: &Options) -> PyResult<Bound<'py, PyDict>> {
+    let parameters = parameters_of::<GivenOptions>(py, options.clone())?;
+    let exceptions: BTreeMap<_, _> = options
+        .feature_metrics
         .iter()
-        .map(|weight| extract("a weight", weight))
-        .collect::<PyResult<_>>()
-        .map(Weighting::Given)
+        .map(|(feature, metric)| (feature, metric.to_string()))
+        .collect();
+    parameters.set_item("feature_metrics", (!exceptions.is_empty()).then_some(exceptions))?;
+    Ok(parameters)
 }
 
-/// Converts the learning options both ways, from one list. A parameter has the name of its field.
-macro_rules! learning_options {
-    (numbers: $($number:ident),+; flags: $($flag:ident),+; named: $($named:ident),+; parsed: $($parsed:ident),+;) => {
-        impl Parameters<'_> {
-            pub fn options(&self) -> PyResult<Options> {
-                let options = Options {
-                    $($number: self.get(stringify!($number))?,)+
-                    $($flag: self.flag(stringify!($flag))?,)+
-                    $($named: self.named(stringify!($named))?,)+
-                    $($parsed: self.parsed(stringify!($parsed))?,)+
-                    feature_metrics: self.feature_metrics()?,
-                    weighting: weighting(self.get("weighting")?)?,
-                    ..Options::default()
-                };
-                options.check().map(|()| options).or_raise()
-            }
-        }
-
-        /// The parameters that [`Parameters::options`] would read as these options.
-        pub fn describe<'py>(py: Python<'py>, options: &Options) -> PyResult<Bound<'py, PyDict>> {
-            let described = PyDict::new(py);
-            $(described.set_item(stringify!($named), options.$named.to_string())?;)+
-            $(described.set_item(stringify!($parsed), options.$parsed.to_string())?;)+
-            $(described.set_item(stringify!($number), options.$number)?;)+
-            $(described.set_item(stringify!($flag), options.$flag)?;)+
-            let exceptions: BTreeMap<_, _> =
-                options.feature_metrics.iter().map(|(feature, metric)| (feature, metric.to_string())).collect();
-            described.set_item("feature_metrics", Some(exceptions).filter(|exceptions| !exceptions.is_empty()))?;
-            match &options.weighting {
-                Weighting::Given(weights) => described.set_item("weighting", weights)?,
-                weighting => described.set_item("weighting", weighting.to_string())?,
-            }
-            Ok(described)
-        }
-    };
-}
-
-learning_options! {
-    numbers: k, min_frequency, bins, feature_limit, tie_seed, tribl_depth, bootstrap, segments;
-    flags: exact_match, diversify, node_counts;
-    named: algorithm, metric;
-    parsed: decay, feature_order;
+/// Gives the module the library's defaults, for the signatures of the Python classes.
+pub fn add_defaults(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    let py = module.py();
+    module.add(
+        "LEARNING_DEFAULTS",
+        parameters_of::<GivenOptions>(py, Options::default())?,
+    )?;
+    module.add(
+        "INDEX_DEFAULTS",
+        parameters_of::<GivenIndexOptions>(py, IndexOptions::default())?,
+    )?;
+    module.add("RECALL", Effort::RECALL)
 }

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
+use nimbl::columns::{Span, format_number};
 use nimbl::files::Decimal;
 use nimbl::{EngineError, Examples, Rows};
-use nimbl_engine::{Span, format_number};
 use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;

@@ -19,35 +19,41 @@ pub(crate) fn check_k(k: usize) -> Result<(), Error> {
     Ok(())
 }
 
+pub(super) fn check_segments(&segments: &usize) -> Result<(), Error> {
+    require!(
+        (1..=MAX_SEGMENTS).contains(&segments),
+        "{segments} segments were asked for; choose from 1 to {MAX_SEGMENTS}"
+    );
+    Ok(())
+}
+
+pub(super) fn check_decay(decay: &Decay) -> Result<(), Error> {
+    if let Decay::Exponential { alpha, beta } = *decay {
+        let sound = |number: f64| number.is_finite() && number >= 0.0;
+        require!(
+            sound(alpha) && sound(beta),
+            "exponential decay needs an alpha and a beta of 0 or more"
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn check_weighting(weighting: &Weighting) -> Result<(), Error> {
+    if let Weighting::Given(weights) = weighting {
+        for (weight, number) in weights.iter().zip(1..) {
+            require!(
+                (0.0..=MAX_WEIGHT).contains(weight),
+                "weight number {number} must lie from 0 to {MAX_WEIGHT:e}"
+            );
+        }
+    }
+    Ok(())
+}
+
 impl Options {
     /// Checks what can be checked before any data is read.
     pub fn check(&self) -> Result<(), Error> {
-        check_k(self.k)?;
-        require!(
-            (1..=MAX_SEGMENTS).contains(&self.segments),
-            "{} segments were asked for; choose from 1 to {MAX_SEGMENTS}",
-            self.segments
-        );
-        require!(self.bins >= 2, "numeric features need at least 2 bins");
-        require!(self.min_frequency >= 1, "the minimum frequency must be at least 1");
-        require!(self.feature_limit != Some(0), "the feature limit must be at least 1");
-        require!(self.tribl_depth >= 1, "the TRIBL depth must be at least 1");
-        require!(self.bootstrap >= 1, "IB2 must start from at least 1 instance");
-        if let Decay::Exponential { alpha, beta } = self.decay {
-            let sound = |number: f64| number.is_finite() && number >= 0.0;
-            require!(
-                sound(alpha) && sound(beta),
-                "exponential decay needs an alpha and a beta of 0 or more"
-            );
-        }
-        if let Weighting::Given(weights) = &self.weighting {
-            let wrong = weights.iter().position(|weight| !(0.0..=MAX_WEIGHT).contains(weight));
-            require!(
-                wrong.is_none(),
-                "weight number {} must lie from 0 to {MAX_WEIGHT:e}",
-                wrong.unwrap_or(0) + 1
-            );
-        }
+        self.check_each()?;
         if self.algorithm == Algorithm::IgTree {
             require!(
                 self.k == 1 && self.decay == Decay::None && matches!(self.metric, Metric::Overlap | Metric::Ignore),

@@ -1,12 +1,16 @@
 //! What a model learns, and how it decides.
+//!
+//! Read `declared` first, which lists the options. This file has the types of their values, and `names` the text of those
+//! that are more than a name. `check` says which options go together, and `given` applies a user's over a model's own.
 
 pub(crate) mod check;
+mod declared;
+mod given;
 pub(crate) mod names;
-
-use std::collections::{BTreeMap, BTreeSet};
 
 pub use check::MAX_FEATURES;
 pub(crate) use check::check_k;
+pub use declared::{GivenOptions, Options};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
@@ -132,80 +136,7 @@ pub enum FeatureOrder {
     Given(Vec<usize>),
 }
 
-/// Everything that shapes a model. The defaults are TiMBL's.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Options {
-    /// How instances are stored and searched.
-    pub algorithm: Algorithm,
-    /// How many of the nearest *distances* vote. All instances at one distance count together.
-    pub k: usize,
-    /// The metric of every feature that `feature_metrics` does not name.
-    pub metric: Metric,
-    /// Exceptions to `metric`, by feature, counted from 0.
-    pub feature_metrics: BTreeMap<usize, Metric>,
-    /// Features known to hold numbers. They use [`Metric::Numeric`] where `metric` is for symbols, and bins that are
-    /// the same from either end, so that their sign does not matter.
-    pub numeric_features: BTreeSet<usize>,
-    /// How much each feature counts.
-    pub weighting: Weighting,
-    /// How a neighbour's vote falls with its distance.
-    pub decay: Decay,
-    /// Under MVDM, Jeffrey and Jensen-Shannon, values seen less often than this are compared by overlap.
-    pub min_frequency: u32,
-    /// Lets an identical training instance decide alone, whatever `k` is. With `k` = 1 it does so anyway.
-    pub exact_match: bool,
-    /// The number of bins into which a numeric feature is cut to find its weight.
-    pub bins: usize,
-    /// The order of the trie's levels.
-    pub feature_order: FeatureOrder,
-    /// Keeps only this many features, the first in that order.
-    pub feature_limit: Option<usize>,
-    /// Takes the smallest weight off every weight, which widens their ratios.
-    pub diversify: bool,
-    /// Breaks ties that remain at random, from this seed and the query, rather than by class frequency.
-    pub tie_seed: Option<u64>,
-    /// Under TRIBL, how many features must match before k-NN takes over.
-    pub tribl_depth: usize,
-    /// Under IB2, how many of the first instances are stored untested.
-    pub bootstrap: usize,
-    /// Under IGTree, keeps each node's class counts, so that predictions have a distribution.
-    pub node_counts: bool,
-    /// Treats numbers as TiMBL does: a feature that holds anything else is symbolic, and rounding can decide a tie.
-    /// Otherwise `NA` and the like are missing values, any other word is an error, and what ties on paper ties.
-    pub lenient_numbers: bool,
-    /// Computes chi-squared and shared variance even if no option needs them, for [`FeatureInfo`](crate::symbolic::FeatureInfo).
-    pub all_statistics: bool,
-    /// The number of separate tries, each over a consecutive piece of the training set. It never changes an answer.
-    pub segments: usize,
-}
 crate::base::persist::persist_values!(Options, Metric);
-
-impl Default for Options {
-    fn default() -> Options {
-        Options {
-            algorithm: Algorithm::Ib1,
-            k: 1,
-            metric: Metric::Overlap,
-            feature_metrics: BTreeMap::new(),
-            numeric_features: BTreeSet::new(),
-            weighting: Weighting::GainRatio,
-            decay: Decay::None,
-            min_frequency: 1,
-            exact_match: false,
-            bins: 20,
-            feature_order: FeatureOrder::Automatic,
-            feature_limit: None,
-            diversify: false,
-            tie_seed: None,
-            tribl_depth: 1,
-            bootstrap: 1,
-            node_counts: true,
-            lenient_numbers: false,
-            all_statistics: false,
-            segments: 1,
-        }
-    }
-}
 
 impl Options {
     /// The metric asked for one feature, counted from 0.

@@ -4,8 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use nimbl::timbl::Settings;
 use nimbl::{Algorithm, Metric, Weighting};
-use nimbl_cli::timbl::Settings;
 
 use super::case::{Case, dimin};
 use super::excuses::{Judge, items};

@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use nimbl::files::Input;
-use nimbl::{Algorithm, EngineError, Error, FeatureOrder, Metric, Options, Pattern, Weighting, Workers};
-use nimbl_storage::timbl::{Fields, Layout, Suffix, SummaryParts, WeightsFile};
+use crate::files::Input;
+use crate::options::Given;
+use crate::{Algorithm, EngineError, Error, FeatureOrder, GivenOptions, Metric, Options, Pattern, Weighting, Workers};
+use nimbl_storage::timbl::{BaseStyle, DataFormat, Fields, Layout, Suffix, SummaryParts, WeightsFile};
 
-use super::values::Metrics;
-use crate::arguments::Learning;
-use crate::terminal::refuse;
+use super::flags::MetricExceptions;
+
+use super::refuse;
 
 /// The files that the flags name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Files {
     /// `-f`: the training data, or the list of folds.
     pub data: Option<PathBuf>,
@@ -45,20 +47,24 @@ pub struct Settings {
     pub layout: Layout,
     /// The optional parts of the summary.
     pub summary: SummaryParts,
+    /// `--clones`: the number of threads. Training uses the caller's rayon pool, which is the caller's to size.
+    pub clones: Option<usize>,
+    /// `-h`, which is left to the caller.
+    pub help: bool,
+    /// `-V`, likewise.
+    pub version: bool,
     pub(super) test_suffix: Suffix,
     /// The first value of each flag, for the default name of the output.
     pub(super) typed: BTreeMap<String, String>,
 
     // What no flag sets is left as the model or the instance base has it.
     /// With a weights file, the weighting is its section.
-    pub(super) learning: Learning,
-    pub(super) metrics: Option<Metrics>,
-    pub(super) tie_seed: Option<Option<u64>>,
-    pub(super) feature_order: Option<FeatureOrder>,
+    pub(super) learning: GivenOptions,
+    pub(super) metric_exceptions: MetricExceptions,
 
     pub(super) sloppy: bool,
     pub(super) prune: bool,
-    pub(super) clones: Option<usize>,
+
     pub(super) fields: Fields,
     pub(super) show_neighbours: bool,
     pub(super) most_neighbours: Option<usize>,
@@ -67,8 +73,6 @@ pub struct Settings {
     pub(super) silent: bool,
     pub(super) hide_features: bool,
     pub(super) show_options: bool,
-    pub(super) help: bool,
-    pub(super) version: bool,
 }
 
 impl Settings {
@@ -94,23 +98,12 @@ impl Settings {
 
     /// `base`, changed by whatever the flags say, for data with this many features. Reads the weights file, if any.
     pub fn options(&self, base: Options, features: usize) -> Result<Options, Error> {
-        let mut options = self.plain_options(base);
-        if let Some((global, exceptions)) = &self.metrics {
+        let mut options = self.over(base);
+        if let Some(global) = self.learning.metric {
             // A saved model's ignored features are gone, and its numeric ones stay so unless the flags say otherwise.
-            let kept = |metric| metric == Metric::Ignore || Metric::is_numeric(metric) && !global.is_numeric();
-            options.feature_metrics.retain(|_, metric| kept(*metric));
-            let mut named = BTreeMap::new();
-            for (run, metric) in exceptions {
-                if *run.end() > features {
-                    refuse(format!("-m names feature {}, but there are only {features}", run.end()))?;
-                } else if let Some(twice) = run
-                    .clone()
-                    .find(|number| *named.entry(number - 1).or_insert(*metric) != *metric)
-                {
-                    refuse(format!("-m gives feature {twice} two metrics; give it one"))?;
-                }
-            }
-            options.feature_metrics.extend(named);
+            let is_kept = |metric: Metric| metric == Metric::Ignore || metric.is_numeric() && !global.is_numeric();
+            options.feature_metrics.retain(|_, metric| is_kept(*metric));
+            options.feature_metrics.extend(self.feature_metrics(features)?);
         }
         if let Some(file) = &self.files.weights {
             let weights = WeightsFile::read(Input::open(file)?)?.weights(&options.weighting, features)?;
@@ -126,17 +119,46 @@ impl Settings {
         Ok(options)
     }
 
-    fn plain_options(&self, base: Options) -> Options {
-        Options {
-            metric: self.metrics.as_ref().map_or(base.metric, |(global, _)| *global),
-            tie_seed: self.tie_seed.unwrap_or(base.tie_seed),
+    /// The exceptions of `-m`, by feature, counted from 0.
+    fn feature_metrics(&self, features: usize) -> Result<BTreeMap<usize, Metric>, EngineError> {
+        let mut metrics = BTreeMap::new();
+        for (numbers, metric) in &self.metric_exceptions {
+            if *numbers.end() > features {
+                return refuse(format!(
+                    "-m names feature {}, but there are only {features}",
+                    numbers.end()
+                ));
+            }
+            for number in numbers.clone() {
+                let earlier = metrics.insert(number - 1, *metric);
+                if earlier.is_some_and(|earlier| earlier != *metric) {
+                    return refuse(format!("-m gives feature {number} two metrics; give it one"));
+                }
+            }
+        }
+        Ok(metrics)
+    }
+
+    /// Makes the changes that need neither the data nor a file.
+    fn over(&self, base: Options) -> Options {
+        let mut given = self.learning.clone();
+        if matches!(base.feature_order, FeatureOrder::Given(_)) {
             // An instance base keeps its order.
-            feature_order: match (&self.feature_order, &base.feature_order) {
-                (None, order) | (_, order @ FeatureOrder::Given(_)) | (Some(order), _) => order.clone(),
-            },
-            all_statistics: base.all_statistics
-                || self.files.saved_weights.is_some() && base.algorithm != Algorithm::IgTree,
-            ..self.learning.apply_plain(base)
+            given.feature_order = None;
+        }
+        if self.files.saved_weights.is_some() && base.algorithm != Algorithm::IgTree {
+            // A weights file has a section for every weighting.
+            given.all_statistics = Some(true);
+        }
+        given.over(base)
+    }
+
+    /// How to save an instance base of data with this layout.
+    pub(super) fn base_style(&self, layout: Layout) -> BaseStyle {
+        BaseStyle {
+            hashed: !self.unhashed,
+            node_counts: self.fields.node_counts,
+            format: layout.format.unwrap_or(DataFormat::Columns),
         }
     }
 
@@ -149,7 +171,7 @@ impl Settings {
 
     /// Refuses flags that do not go together, before any data is read.
     pub(super) fn check(&self) -> Result<(), EngineError> {
-        let is = |algorithm| self.learning.symbolic_algorithm() == Some(algorithm);
+        let is = |algorithm| self.learning.algorithm == Some(algorithm);
         let loads = self.files.base.is_some();
         let faults = [
             (
@@ -181,7 +203,7 @@ impl Settings {
             return refuse(*message);
         }
         self.workers().check()?;
-        let options = self.plain_options(self.defaults());
+        let options = self.over(self.defaults());
         if loads {
             options.check()
         } else {

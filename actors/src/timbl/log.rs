@@ -3,9 +3,9 @@
 use std::fmt::Arguments;
 use std::io::{self, BufWriter, Write};
 
-use nimbl::evaluation::Report;
-use nimbl::files::FileError;
-use nimbl::{Error, Model};
+use crate::evaluation::Report;
+use crate::files::FileError;
+use crate::{Error, Model};
 use nimbl_storage::timbl::{DataFormat, General, write_summary};
 
 use super::Settings;
@@ -48,7 +48,7 @@ impl Log<'_> {
         ))?;
         self.say(format_args!("Number of Classes : {}\n", model.classes().len()))?;
         if self.settings.show_options {
-            self.write(|mut output| crate::describe::describe_options(model.options(), model.schema(), &mut output))?;
+            self.write(|output| crate::options::describe(model.options(), model.schema(), output))?;
         }
         if self.settings.silent || self.settings.hide_features {
             Ok(())

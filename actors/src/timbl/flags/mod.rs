@@ -1,15 +1,23 @@
-//! What each of TiMBL's flags sets.
+//! TiMBL's flags as text.
+//!
+//! `words` cuts a command line into flags, this file says what each one sets, and `values` reads their values. `write`
+//! goes the other way, from options to flags.
+
+mod values;
+mod words;
+mod write;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use nimbl::{EngineError, Weighting};
+use crate::{EngineError, Weighting};
 use nimbl_storage::timbl::{DataFormat, Suffix};
 use strum::VariantNames;
 
-use super::words::{Flag, next_flag};
-use super::{Files, Settings, values};
-use crate::arguments::Learner;
+use super::{Files, Settings};
+pub(super) use values::MetricExceptions;
+use words::{Flag, next_flag};
+pub use write::{flag_of, flags_for};
 
 impl std::str::FromStr for Settings {
     type Err = EngineError;
@@ -56,13 +64,14 @@ impl Settings {
         }
         match flag.name.as_str() {
             "a" => {
-                self.learning.algorithm = Some(Learner::Symbolic(
-                    values::algorithm(text).ok_or("use 0 to 4, or IB1, IGTree, TRIBL, IB2 or TRIBL2")?,
-                ))
+                let algorithm = values::algorithm(text).ok_or("use 0 to 4, or IB1, IGTree, TRIBL, IB2 or TRIBL2")?;
+                self.learning.algorithm = Some(algorithm);
             }
             "m" => {
-                self.metrics =
-                    Some(values::metrics(text).ok_or("write a metric and any exceptions, as in -mM:N3,5-7:I1")?)
+                let (global, exceptions) =
+                    values::metrics(text).ok_or("write a metric and any exceptions, as in -mM:N3,5-7:I1")?;
+                self.learning.metric = Some(global);
+                self.metric_exceptions = exceptions;
             }
             "w" => self.set_weights(flag)?,
             "d" => self.learning.decay = Some(values::decay(text).ok_or("use Z, ID, IL or ED:ALPHA:BETA")?),
@@ -71,11 +80,15 @@ impl Settings {
             "q" => self.learning.tribl_depth = at_least(1)?,
             "b" => self.learning.bootstrap = at_least(1)?,
             "B" => self.learning.bins = at_least(2)?,
-            "R" => self.tie_seed = Some(text.parse::<i64>().map_err(|_| "give a whole number")?.try_into().ok()),
+            "R" => {
+                let seed = text.parse::<i64>().map_err(|_| "give a whole number")?;
+                // A negative seed switches random ties off.
+                self.learning.tie_seed = Some(seed.try_into().ok());
+            }
             "x" => self.learning.exact_match = Some(flag.plus),
-            "limit" => self.learning.feature_limit = at_least(1)?,
+            "limit" => self.learning.feature_limit = Some(at_least(1)?),
             "Treeorder" => {
-                self.feature_order = Some(values::order(text).ok_or("there is no such order; -h lists them")?)
+                self.learning.feature_order = Some(values::order(text).ok_or("there is no such order; -h lists them")?)
             }
             "Diversify" => self.learning.diversify = Some(switch()?),
             "sloppy" => self.sloppy = switch()?,

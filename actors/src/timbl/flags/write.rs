@@ -1,6 +1,6 @@
 //! Options as TiMBL's flags.
 
-use nimbl::{Algorithm, Decay, FeatureOrder, Options, Weighting};
+use crate::{Algorithm, Decay, FeatureOrder, Hint, Options, Weighting};
 
 use super::values::{ALGORITHMS, METRICS, WEIGHTINGS};
 
@@ -66,4 +66,17 @@ pub fn flags_for(options: &Options, width: usize) -> String {
         .into_iter()
         .flatten()
         .fold(usual, |flags, flag| flags + " " + &flag)
+}
+
+/// The flag of TiMBL that a hint stands for, if it is about one of TiMBL's data files.
+pub fn flag_of(hint: &Hint) -> Option<&'static str> {
+    match hint {
+        Hint::DataFormat => Some("-F"),
+        Hint::FieldLength => Some("-l"),
+        Hint::DeclaredFeatures => Some("-N"),
+        Hint::ClassField => Some("-T"),
+        Hint::ExemplarWeights => Some("-s"),
+        Hint::Occurrences => Some("--occurrences"),
+        _ => None,
+    }
 }

@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use nimbl::evaluation::{Folds, LeaveOneOut, Report};
-use nimbl::files::Input;
-use nimbl::{Dataset, EngineError, Error};
+use crate::evaluation::{Folds, LeaveOneOut, Report};
+use crate::files::Input;
+use crate::{Dataset, EngineError, Error};
 use nimbl_storage::Places;
 use nimbl_storage::timbl::{self, DataReader};
 
 use super::Settings;
 use super::log::Log;
 use super::output::{Test, Written};
-use crate::terminal::refuse;
+use super::refuse;
 
 /// The file of `-f`, which evaluation needs and an instance base cannot stand in for.
 fn evaluated_data(settings: &Settings) -> Result<PathBuf, EngineError> {

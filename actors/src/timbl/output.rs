@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use nimbl::evaluation::Report;
-use nimbl::files::{FileError, Output, Outputs};
-use nimbl::timbl::weights_path;
-use nimbl::{Error, Model, Prediction};
-use nimbl_storage::timbl::{self, BaseStyle, Batch, DataFormat, Layout, LineWriter};
+use crate::evaluation::Report;
+use crate::files::{FileError, Output, Outputs};
+use crate::timbl::weights_path;
+use crate::{Error, Model, Prediction};
+use nimbl_storage::timbl::{self, Batch, Layout, LineWriter};
 
 use super::Settings;
 use super::log::Log;
@@ -77,7 +77,7 @@ impl Written {
     pub fn save(&mut self, model: &Model, layout: Layout, log: &mut Log<'_>) -> Result<(), Error> {
         let settings = log.settings;
         let files = &settings.files;
-        let format = layout.format.unwrap_or(DataFormat::Columns);
+        let style = settings.base_style(layout);
         let tree = model.tree_size().is_some();
         let renewed = Learned::files(&files.saved_base, tree, &files.saved_weights);
         self.outputs = std::mem::take(&mut self.outputs).also_apart_from(inputs(settings, &renewed));
@@ -94,18 +94,13 @@ impl Written {
             log.say(format_args!("Saving names in {}", path.display()))?;
             self.uncommitted.push(
                 self.outputs
-                    .prepare(path, |output| timbl::write_names(output, model, format))?,
+                    .prepare(path, |output| timbl::write_names(output, model, style.format))?,
             );
         }
         if let Some(path) = &files.saved_base {
             log.say(format_args!("Writing Instance-Base in: {}", path.display()))?;
-            let style = BaseStyle {
-                hashed: !settings.unhashed,
-                node_counts: settings.fields.node_counts,
-                format,
-            };
             self.uncommitted
-                .extend(nimbl::timbl::prepare(model, path, style, &mut self.outputs)?);
+                .extend(super::base::prepare(model, path, style, &mut self.outputs)?);
         }
         Ok(())
     }
@@ -147,7 +142,8 @@ impl Test<'_> {
             .outputs
             .clone()
             .also_apart_from(inputs(log.settings, &[]).chain(self.inputs.clone()));
-        let mut writer = LineWriter::new(outputs.create(&self.path)?, self.model, log.settings.fields());
+        let mut output = outputs.create(&self.path)?;
+        let mut writer = LineWriter::new(self.model, log.settings.fields());
         log.say(format_args!("Starting to test, Testfile: {}", self.inputs[0].display()))?;
         log.say(format_args!("Writing output in:          {}", self.path.display()))?;
 
@@ -156,11 +152,10 @@ impl Test<'_> {
         for answer in answers {
             let (batch, predictions) = answer?;
             let classes = batch.examples.classes.composed()?;
-            predictions
-                .iter()
-                .enumerate()
-                .for_each(|(row, prediction)| report.add(classes.cell(row, 0), prediction));
-            writer.write(&batch, predictions)?;
+            for (row, prediction) in predictions.iter().enumerate() {
+                report.add(classes.cell(row, 0), prediction);
+            }
+            output.write_with(|output| writer.write(&batch, predictions, output))?;
             format = Some(batch.format);
         }
         let empty = || FileError::File {
@@ -168,7 +163,7 @@ impl Test<'_> {
             problem: "it has no lines to test".into(),
         };
         let format = format.ok_or_else(empty)?;
-        written.uncommitted.push(writer.into_output());
+        written.uncommitted.push(output);
         if self.percentage {
             let kept = self.path.extension().is_some_and(|extension| extension == "cv");
             let path = if kept {

@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use nimbl::{Algorithm, Decay, FeatureOrder, Metric, Normalisation, Weighting};
+use crate::{Algorithm, Decay, FeatureOrder, Metric, Normalisation, Weighting};
 use nimbl_storage::timbl::General;
 
-/// What `-m` says: the global metric, and exceptions for runs of features counted from 1.
-pub type Metrics = (Metric, Vec<(RangeInclusive<usize>, Metric)>);
+/// What follows the global metric in `-m`: other metrics for runs of features, counted from 1.
+pub type MetricExceptions = Vec<(RangeInclusive<usize>, Metric)>;
 
 /// TiMBL numbers these from 0.
 pub const ALGORITHMS: [Algorithm; 5] = [
@@ -65,7 +65,7 @@ fn metric(name: &str) -> Option<Metric> {
     METRICS.iter().find(named).map(|&(.., metric)| metric)
 }
 
-pub fn metrics(text: &str) -> Option<Metrics> {
+pub fn metrics(text: &str) -> Option<(Metric, MetricExceptions)> {
     let mut groups = text.split(':');
     let global = metric(groups.next()?)?;
     let mut exceptions = Vec::new();

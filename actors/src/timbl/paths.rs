@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use nimbl::{Algorithm, Options};
+use crate::{Algorithm, Options};
 use nimbl_storage::timbl::weighting_name;
 
 use super::Settings;
@@ -31,7 +31,7 @@ impl Settings {
     /// The output file for a test file: that of `-o`, or TiMBL's default name.
     pub(super) fn output_path(&self, test: &Path, options: &Options, leave_one_out: bool) -> PathBuf {
         let typed = |flag: &str| self.typed.get(flag).cloned();
-        let algorithm = match self.learning.symbolic_algorithm().unwrap_or(options.algorithm) {
+        let algorithm = match self.learning.algorithm.unwrap_or(options.algorithm) {
             _ if leave_one_out => "LOO".into(),
             Algorithm::IgTree => "IGTree".into(),
             Algorithm::Tribl => format!("TRIBL-{}", options.tribl_depth),
