@@ -6,7 +6,9 @@ use std::ops::Deref;
 use bytemuck::Pod;
 use bytes::Bytes;
 
-use super::persist::{Damage, Persist, Sink, Source};
+use super::simd::bytes::ByteLine;
+
+use crate::persist::{Damage, Node, Persist, Saved, Sink};
 
 /// A shared slice of plain values. Cloning copies nothing.
 #[derive(Clone)]
@@ -60,7 +62,12 @@ impl<T: Pod + Send> FromIterator<T> for Array<T> {
 
 impl<T: Pod + Send> Default for Array<T> {
     fn default() -> Self {
-        Vec::new().into()
+        // A cache line is aligned for every element type, and a static one costs no allocation.
+        static ALIGNED: ByteLine = ByteLine([0; 64]);
+        Array {
+            bytes: Bytes::from_static(&ALIGNED.0[..0]),
+            element: PhantomData,
+        }
     }
 }
 
@@ -75,21 +82,26 @@ impl<T: Pod> Deref for Array<T> {
 }
 
 impl<T: Pod + Send> Persist for Array<T> {
-    fn store(&self, sink: &mut impl Sink) {
-        sink.array(&self.bytes);
+    fn store(&self, sink: &mut impl Sink) -> Node<'static> {
+        if self.is_empty() {
+            Node::Absent
+        } else {
+            Node::Section(sink.section(&self.bytes))
+        }
     }
 
-    fn restore(source: &mut impl Source) -> Result<Self, Damage> {
-        let bytes = source.array()?;
-        if bytes.is_empty() {
-            return Ok(Self::default());
-        }
+    fn restore(saved: Saved<'_>) -> Result<Self, Damage> {
+        let bytes = match *saved.node {
+            Node::Absent => return Ok(Self::default()),
+            Node::Section(number) => saved.sections.get(number).ok_or(Damage::MISSHAPEN)?,
+            _ => return Err(Damage::MISSHAPEN),
+        };
         Damage::unless(
-            bytemuck::try_cast_slice::<u8, T>(&bytes).is_ok(),
+            bytemuck::try_cast_slice::<u8, T>(bytes).is_ok(),
             "an array is misaligned",
         )?;
         Ok(Array {
-            bytes,
+            bytes: bytes.clone(),
             element: PhantomData,
         })
     }

@@ -2,20 +2,17 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::array::Array;
-use super::persist::{persist_fields, persist_values};
+use crate::persist::{Damage, Node, Persist, Saved, Sink};
 
 /// Every cell is read as four bytes and masked, so the last one needs this much room behind it.
 const OVERHANG: usize = 4;
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 struct Column {
     offset: u32,
     mask: u32,
 }
-persist_values!(Column);
 
 /// A search for a value among `size` rows, at least one, whose cells rise.
 #[derive(Clone, Copy)]
@@ -33,7 +30,52 @@ pub(crate) struct Packed {
     len: usize,
     bytes: Array<u8>,
 }
-persist_fields!(Packed { columns, stride, len, bytes } where Packed::is_sound);
+
+impl Persist for Packed {
+    fn store(&self, sink: &mut impl Sink) -> Node<'static> {
+        let widths: Vec<u32> = self.columns.iter().map(|column| column.mask.count_ones() / 8).collect();
+        Node::record([
+            ("widths", widths.store(sink)),
+            ("rows", self.len.store(sink)),
+            ("bytes", self.bytes.store(sink)),
+        ])
+    }
+
+    fn restore(saved: Saved<'_>) -> Result<Self, Damage> {
+        let widths: Vec<u32> = saved.field("widths")?;
+        let len: usize = saved.field("rows")?;
+        let bytes: Array<u8> = saved.field("bytes")?;
+        Damage::unless(
+            widths.iter().all(|&width| width <= 4),
+            "a table has a column that is too wide",
+        )?;
+        let (columns, stride) = lay_out(widths.into_iter());
+        let fits = len
+            .checked_mul(stride)
+            .is_some_and(|size| bytes.len().checked_sub(OVERHANG) == Some(size));
+        Damage::unless(fits, "a table does not have its stated size")?;
+        Ok(Packed {
+            columns,
+            stride,
+            len,
+            bytes,
+        })
+    }
+}
+
+/// Columns of these widths in bytes, side by side, and the width of the whole row.
+fn lay_out(widths: impl Iterator<Item = u32>) -> (Vec<Column>, usize) {
+    let mut columns = Vec::with_capacity(widths.size_hint().0);
+    let mut stride = 0;
+    for width in widths {
+        columns.push(Column {
+            offset: stride as u32,
+            mask: ((1u64 << (8 * width)) - 1) as u32,
+        });
+        stride += width as usize;
+    }
+    (columns, stride)
+}
 
 impl Default for Packed {
     /// One column, and no rows.
@@ -70,15 +112,7 @@ impl Packed {
         bits: impl Iterator<Item = u32>,
         rows: impl Iterator<Item: IntoIterator<Item = u32>>,
     ) -> Packed {
-        let mut stride = 0;
-        let mut columns = Vec::new();
-        for width in bits.map(|bits| bits.checked_ilog2().map_or(0, |bit| bit / 8 + 1)) {
-            columns.push(Column {
-                offset: stride as u32,
-                mask: ((1u64 << (8 * width)) - 1) as u32,
-            });
-            stride += width as usize;
-        }
+        let (columns, stride) = lay_out(bits.map(|bits| bits.checked_ilog2().map_or(0, |bit| bit / 8 + 1)));
         let mut bytes = vec![0; len * stride + OVERHANG];
         // Each write spills zeros into the next cell, which is written after it.
         rows.enumerate().for_each(|(row, cells)| {
@@ -213,11 +247,6 @@ impl Packed {
                 }
             }
         }
-    }
-
-    fn is_sound(&self) -> bool {
-        self.len.checked_mul(self.stride) == self.bytes.len().checked_sub(OVERHANG)
-            && self.columns.iter().all(|column| column.offset as usize <= self.stride)
     }
 }
 

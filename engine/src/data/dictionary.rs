@@ -5,7 +5,7 @@ use std::ops::Deref;
 use super::rows::Cell;
 use crate::base::array::Array;
 use crate::base::packed::Packed;
-use crate::base::persist::persist_fields;
+use crate::persist::persist_record;
 
 /// The id of a string that is not in the dictionary.
 pub(crate) const UNSEEN: u32 = u32::MAX;
@@ -76,7 +76,16 @@ pub(crate) struct StringTable<Numbers, Entries, Bytes> {
 pub(crate) type Dictionary = StringTable<Packed, Array<u64>, Array<u8>>;
 pub(crate) type Interner = StringTable<Vec<u32>, Vec<u64>, Vec<u8>>;
 
-persist_fields!(Dictionary { slots, entries, text, first_rows } where Dictionary::is_sound);
+persist_record! {
+    Dictionary {
+        "slots" => slots,
+        "entries" => entries,
+        "text" => text,
+        "first_rows" => first_rows,
+    }
+    layout { "inline_bytes" => INLINE, "hash_multiplier" => MULTIPLIER }
+    sound Dictionary::is_sound
+}
 
 impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>> StringTable<Numbers, Entries, Bytes> {
     pub fn len(&self) -> usize {

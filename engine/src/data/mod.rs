@@ -1,4 +1,8 @@
-//! DOC
+//! From cells of text to instances as ids.
+//!
+//! Read `text` and `numerals` for single values, `rows` for a batch of them, and `dictionary` for how a string gets its id.
+//! A `dataset` collects batches into a `vocabulary` and `instances`. Its `schema` says how the columns are named and
+//! compared, and `type_counts` helps to tell which of them hold numbers.
 
 pub(crate) mod dataset;
 pub(crate) mod dictionary;

@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use crate::persist::persist_record;
 
 use crate::symbolic::options::Options;
 use crate::{Decimal, Error, Rows, compose, fold_case};
 
 /// What is known about the columns of the training data. A model keeps it, to read queries in the same way.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Schema {
     /// The name of each feature; empty if the data had no header.
     pub feature_names: Vec<String>,
@@ -25,7 +25,17 @@ pub struct Schema {
     /// The features whose values are stored as numbers, so that `1.0` is `1` and `NA` is `?`.
     pub numeric: BTreeSet<usize>,
 }
-crate::base::persist::persist_values!(Schema);
+
+persist_record! {
+    Schema {
+        "feature_names" => feature_names,
+        "class_name" => class_name,
+        "class_type" => class_type,
+        "class_column" => class_column,
+        "fold_case" => fold_case,
+        "numeric" => numeric,
+    }
+}
 
 impl Schema {
     /// The default options, with the numeric features known.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::dictionary::{Dictionary, Interner, UNSEEN};
 use super::instances::Instances;
-use crate::base::persist::persist_fields;
+use crate::persist::persist_record;
 
 /// A dictionary per feature, in column order, and one for the classes.
 #[derive(Clone)]
@@ -13,7 +13,14 @@ pub(crate) struct Vocabulary {
     pub classes: Dictionary,
     tokens: OnceLock<Vec<Vec<u32>>>,
 }
-persist_fields!(Vocabulary { features, classes; tokens });
+
+persist_record! {
+    Vocabulary {
+        "features" => features,
+        "classes" => classes,
+    }
+    unsaved { tokens }
+}
 
 impl Vocabulary {
     pub fn new(features: Vec<Dictionary>, classes: Dictionary) -> Vocabulary {

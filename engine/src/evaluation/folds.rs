@@ -7,12 +7,14 @@ use rayon::prelude::*;
 
 use crate::data::dataset::{Dataset, MAX_INSTANCES};
 use crate::error::require;
-use crate::predict::prediction::{Details, Prediction};
+use crate::predict::classes::Classes;
+use crate::predict::prediction::{Details, Distribution, Prediction};
 use crate::predict::report::Report;
-use crate::symbolic::model::Model;
-use crate::symbolic::model::classify::Queries;
+use crate::symbolic::model::Queries;
+use crate::symbolic::model::{Model, in_parallel_batches};
 use crate::symbolic::options::Options;
-use crate::{Error, Workload};
+use crate::vector::{CnnsModel, IndexOptions, Vectors};
+use crate::{Error, Rows, Workload};
 
 /// A division of the rows of a data set.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,14 +26,25 @@ pub struct Folds {
 impl Folds {
     /// Deals out the rows at random, so that every fold has nearly the same size and the same share of each class.
     pub fn stratified(dataset: &Dataset, count: usize, seed: u64) -> Result<Folds, Error> {
-        let len = dataset.len();
+        Folds::deal(&dataset.instances().classes, count, seed)
+    }
+
+    /// As [`Folds::stratified`], for any data whose classes are given as rows of one cell.
+    pub fn stratified_by(classes: &Rows, count: usize, seed: u64) -> Result<Folds, Error> {
+        classes.check_classes(classes.len())?;
+        let (_, ids) = Classes::of((0..classes.len()).map(|row| classes.cell(row, 0)));
+        Folds::deal(&ids, count, seed)
+    }
+
+    fn deal(classes: &[u32], count: usize, seed: u64) -> Result<Folds, Error> {
+        let len = classes.len();
         require!(
             (2..=len).contains(&count),
             "{len} rows cannot be divided into {count} folds; use at least 2, and no more than there are rows"
         );
         let mut rows: Vec<usize> = (0..len).collect();
         rows.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
-        rows.sort_by_key(|&row| dataset.instances().classes[row]);
+        rows.sort_by_key(|&row| classes[row]);
         let mut of_row = vec![0; len];
         rows.iter()
             .enumerate()
@@ -79,13 +92,7 @@ impl Folds {
         options: &Options,
         details: Details,
     ) -> Result<(Model, Vec<usize>, Vec<Prediction>), Error> {
-        if self.of_row.len() != dataset.len() {
-            return Err(Error::Length {
-                what: "fold numbers",
-                rows: dataset.len(),
-                found: self.of_row.len(),
-            });
-        }
+        self.check_rows(dataset.len())?;
         require!(
             fold < self.count,
             "there is no fold {fold} among {}; count the folds from 0",
@@ -93,7 +100,7 @@ impl Folds {
         );
         let (training, test) = self.split(fold);
         let model = Model::train(dataset.select(&training)?, options).map_err(|error| error.among(&training))?;
-        let predictions = model.classify_in_parallel(&test, |rows, scratch| {
+        let predictions = in_parallel_batches(&test, |rows, scratch| {
             model
                 .answer(
                     &Queries {
@@ -125,5 +132,45 @@ impl Folds {
             .collect::<Vec<_>>()
             .into_iter()
             .collect()
+    }
+
+    /// As [`Folds::evaluate`], for CNNSk. Unless `k` is given, each fold's model chooses its own.
+    pub fn evaluate_cnns(
+        &self,
+        vectors: &Vectors,
+        classes: &Rows,
+        k: Option<usize>,
+        options: &IndexOptions,
+    ) -> Result<Vec<Report>, Error> {
+        classes.check_classes(vectors.len())?;
+        self.check_rows(vectors.len())?;
+        // Checked as a whole, so that an error names the row among all and not within a fold.
+        vectors.check(options.standardise)?;
+        let class_of = |row: usize| classes.cell(row, 0);
+        let select = |rows: &[usize]| vectors.copy_rows(&rows.iter().map(|&row| row as u32).collect::<Vec<_>>());
+        let report = |fold| {
+            let (training, test) = self.split(fold);
+            let training_classes = Rows::collect(training.iter().map(|&row| [class_of(row)]))?;
+            let model = CnnsModel::train(&select(&training), &training_classes, k, options)?;
+            let predictions = model.answer(&(select(&test), Distribution::None), &mut Default::default())?;
+            let mut report = Report::new((0..classes.len()).map(class_of));
+            for (&row, prediction) in test.iter().zip(&predictions) {
+                report.add(class_of(row), prediction);
+            }
+            Ok(report)
+        };
+        let reports: Vec<_> = (0..self.count).into_par_iter().map(report).collect();
+        reports.into_iter().collect()
+    }
+
+    fn check_rows(&self, rows: usize) -> Result<(), Error> {
+        if self.of_row.len() == rows {
+            return Ok(());
+        }
+        Err(Error::Length {
+            what: "fold numbers",
+            rows,
+            found: self.of_row.len(),
+        })
     }
 }

@@ -7,14 +7,15 @@ use rayon::prelude::*;
 
 use super::sums::{Sums, with_one_changed};
 use crate::data::numerals::power_of_two_below;
-use crate::symbolic::model::Model;
 use crate::symbolic::options::Weighting;
 use crate::symbolic::search::query::{EncodedQuery, HeldOut, HeldOutValue};
 use crate::symbolic::statistics::contingency::{Contingency, chi_squared_terms, plogp};
 use crate::symbolic::statistics::feature::Feature;
 use crate::symbolic::statistics::numbers::{Numbers, bin_sizes, standard_deviation};
 use crate::symbolic::statistics::profiles::{NO_PROFILE, shares_of};
+use crate::symbolic::statistics::value_class_counts::ValueClassCounts;
 use crate::symbolic::statistics::{FeatureStatistics, diversify};
+use crate::symbolic::store::instance_model::InstanceModel;
 
 /// For each level, the effect of removing an instance with each pair of value and class.
 pub(crate) struct HeldOutEffects {
@@ -31,15 +32,15 @@ struct Level {
 }
 
 impl HeldOutEffects {
-    pub fn new(model: &Model, sloppy: bool) -> HeldOutEffects {
-        let class_counts = &model.statistics.class_counts;
-        let entropies = entropies_less_one(class_counts.iter().copied(), model.statistics.total - 1);
+    pub fn new(model: &InstanceModel, value_counts: &[ValueClassCounts], sloppy: bool) -> HeldOutEffects {
+        let class_counts = &model.basis.statistics.class_counts;
+        let entropies = entropies_less_one(class_counts.iter().copied(), model.basis.statistics.total - 1);
         let analysis = RemovalAnalysis {
             model,
             entropies: &entropies,
         };
         let level = |feature: &Feature| {
-            let counts = model.statistics.value_counts[feature.column].contingency();
+            let counts = value_counts[feature.column].contingency();
             if sloppy {
                 Level {
                     counts,
@@ -51,7 +52,7 @@ impl HeldOutEffects {
             }
         };
         HeldOutEffects {
-            levels: model.features.par_iter().map(level).collect(),
+            levels: model.basis.features.par_iter().map(level).collect(),
             sloppy,
         }
     }
@@ -63,7 +64,7 @@ impl HeldOutEffects {
         let emptied = trie.classes(leaf..leaf + 1).map(|stored| stored.count).eq([1]);
         let mut weights = Vec::with_capacity(query.values.len());
         let mut levels = Vec::with_capacity(query.values.len());
-        for ((level, feature), &value) in self.levels.iter().zip(&model.features).zip(query.values) {
+        for ((level, feature), &value) in self.levels.iter().zip(&model.basis.features).zip(query.values) {
             let cell = level.counts.cell(value, class);
             let frequency = level.counts.frequencies()[value as usize] - 1;
             weights.push(level.weights.get(cell).copied().unwrap_or(feature.weight));
@@ -78,7 +79,7 @@ impl HeldOutEffects {
                 profile: NO_PROFILE,
                 ..HeldOutValue::default()
             };
-            if feature.metric.compares_classes() && frequency >= model.options.min_frequency {
+            if feature.metric.compares_classes() && frequency >= model.basis.options.min_frequency {
                 let counts = level.counts.classes_of(value as usize);
                 if self.sloppy || counts.len() == 1 {
                     own.profile = feature.profiles.of_value(value);
@@ -96,8 +97,8 @@ impl HeldOutEffects {
             }
             levels.push(own);
         }
-        if model.options.diversify && !self.sloppy {
-            diversify(&mut weights, &model.options.weighting);
+        if model.basis.options.diversify && !self.sloppy {
+            diversify(&mut weights, &model.basis.options.weighting);
         }
         HeldOut {
             class,
@@ -110,17 +111,19 @@ impl HeldOutEffects {
 }
 
 struct RemovalAnalysis<'a> {
-    model: &'a Model,
+    model: &'a InstanceModel,
     /// Minus the entropy of the classes, less one instance of each.
     entropies: &'a [f64],
 }
 
 impl RemovalAnalysis<'_> {
     fn level(&self, feature: &Feature, counts: Contingency) -> Level {
-        let deviation = self.model.options.weighting == Weighting::StandardDeviation;
+        let deviation = self.model.basis.options.weighting == Weighting::StandardDeviation;
         let numbers = match (feature.metric.is_numeric(), deviation) {
             (true, _) => feature.numbers.of_value.to_vec(),
-            (false, true) => Numbers::parse(&self.model.vocabulary.features[feature.column], true).unwrap_or_default(),
+            (false, true) => {
+                Numbers::parse(&self.model.basis.vocabulary.features[feature.column], true).unwrap_or_default()
+            }
             (false, false) => {
                 return Level {
                     weights: self.weights(feature, &counts),
@@ -169,7 +172,7 @@ impl RemovalAnalysis<'_> {
                 }
             }
         };
-        let sizes_for = |values| bin_sizes(values, &self.model.options, feature.column);
+        let sizes_for = |values| bin_sizes(values, &self.model.basis.options, feature.column);
         assign(&sizes_for(sorted.len()), &mut (0..feature.values as u32));
         let mut sizes = sizes_for(sorted.len().saturating_sub(1));
         let mut start = 0;
@@ -187,8 +190,8 @@ impl RemovalAnalysis<'_> {
 
     /// The weight that remains after one instance leaves each cell.
     fn weights(&self, feature: &Feature, counts: &Contingency) -> Vec<f64> {
-        let weighting = &self.model.options.weighting;
-        let total = self.model.statistics.total - 1;
+        let weighting = &self.model.basis.options.weighting;
+        let total = self.model.basis.statistics.total - 1;
         let cells = (0..counts.frequencies().len())
             .flat_map(|value| counts.classes_of(value).iter().map(move |&(class, _)| (value, class)));
         let weight = |statistics: FeatureStatistics| statistics.weight(weighting, feature.column);
@@ -207,7 +210,7 @@ impl RemovalAnalysis<'_> {
                 gains.map(weight).collect()
             }
             Weighting::ChiSquared | Weighting::SharedVariance => {
-                let class_counts = &self.model.statistics.class_counts;
+                let class_counts = &self.model.basis.statistics.class_counts;
                 let classes = class_counts.iter().filter(|&&count| count > 0).count();
                 let values = counts.values_present();
                 let without = |((value, class), chi_squared): ((usize, u32), f64)| {

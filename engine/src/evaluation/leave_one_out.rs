@@ -1,7 +1,6 @@
 //! Leave-one-out: each instance is classified by all the others, without retraining.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::held_out::HeldOutEffects;
 use crate::Error;
@@ -10,10 +9,12 @@ use crate::data::instances::Instances;
 use crate::error::require;
 use crate::predict::prediction::{ClassId, Details, Prediction};
 use crate::predict::report::Report;
-use crate::symbolic::model::Model;
-use crate::symbolic::model::classify::{BATCH_SIZES, classify_batch};
+use crate::symbolic::answer::batch::classify;
+use crate::symbolic::model::{BATCH_SIZES, Model, in_parallel_batches};
 use crate::symbolic::options::{Algorithm, Options};
 use crate::symbolic::search::query::EncodedBatch;
+use crate::symbolic::statistics::basis::Basis;
+use crate::symbolic::store::instance_model::InstanceModel;
 
 /// A model that can classify each of its own instances as if it had not seen it.
 ///
@@ -21,6 +22,8 @@ use crate::symbolic::search::query::EncodedBatch;
 /// data set. Of an instance that occurs several times, one occurrence is left out.
 pub struct LeaveOneOut {
     model: Model,
+    /// The same, as the search takes it. The two share their arrays.
+    searched: InstanceModel,
     instances: Instances,
     effects: HeldOutEffects,
 }
@@ -40,20 +43,16 @@ impl LeaveOneOut {
             instances.weights.is_empty(),
             "leave-one-out does not work with exemplar weights; use cross-validation"
         );
-        let model = Model::without_instances(
-            schema,
-            Arc::new(vocabulary),
-            &instances,
-            Options {
-                segments: 1,
-                ..options.clone()
-            },
-        )?;
-
-        let model = model.holding(&instances);
+        let one_segment = Options {
+            segments: 1,
+            ..options.clone()
+        };
+        let (basis, counts) = Basis::of_instances(schema, vocabulary, &instances, one_segment)?;
+        let searched = InstanceModel::holding(basis, &instances, Some(counts.value_counts.clone()));
         Ok(LeaveOneOut {
-            effects: HeldOutEffects::new(&model, sloppy),
-            model,
+            effects: HeldOutEffects::new(&searched, &counts.value_counts, sloppy),
+            model: searched.clone().into(),
+            searched,
             instances,
         })
     }
@@ -76,20 +75,20 @@ impl LeaveOneOut {
     /// Classifies some of the rows, on all cores.
     pub fn predict(&self, rows: Range<usize>, details: Details) -> Result<Vec<Prediction>, Error> {
         let rows: Vec<usize> = (rows.start..rows.end.min(self.rows())).collect();
-        self.model.classify_in_parallel(&rows, |rows, scratch| {
-            let batch = EncodedBatch::of_instances(&self.model, &self.instances, rows.iter().copied());
+        in_parallel_batches(&rows, |rows, scratch| {
+            let batch = EncodedBatch::of_instances(&self.searched, &self.instances, rows.iter().copied());
             let held_out: Vec<_> = rows
                 .iter()
                 .enumerate()
                 .map(|(query_index, &row)| self.effects.of(batch.get(query_index), self.instances.classes[row]))
                 .collect();
-            Ok(classify_batch(&batch.holding_out(&held_out), details, scratch))
+            Ok(classify(&batch.holding_out(&held_out), details, scratch))
         })
     }
 
     /// Classifies every row, and scores the predictions. `observe` is shown each batch of them, in order.
     pub fn evaluate(&self, mut observe: impl FnMut(&[Prediction])) -> Result<Report, Error> {
-        let labels = &self.model.vocabulary.classes;
+        let labels = &self.searched.basis.vocabulary.classes;
         let mut report = Report::of(&self.model);
         let at_once = BATCH_SIZES.1 * 2 * rayon::current_num_threads();
         for first in (0..self.rows()).step_by(at_once) {

@@ -1,19 +1,26 @@
-//! The classes of a model that finds its neighbours some other way, with the vote that all models share.
+//! The labels of a model that finds its neighbours among vectors, and their vote.
 
+use super::neighbourhood::Neighbourhood;
 use super::prediction::{Distribution, Prediction};
+use super::vote::{Scores, VoteRule, Voter, predict, winner};
 use crate::Text;
 use crate::base::array::Array;
-use crate::base::class_sums::ClassSums;
-use crate::base::persist::persist_fields;
 use crate::data::dictionary::{Dictionary, Interner};
-use crate::symbolic::answer::vote::{predict_among, winner};
+use crate::persist::persist_record;
 
 #[derive(Clone)]
 pub(crate) struct Classes {
-    labels: Dictionary,
+    pub labels: Dictionary,
     counts: Array<u32>,
 }
-persist_fields!(Classes { labels, counts } where |classes: &Classes| classes.labels.len() == classes.counts.len());
+
+persist_record! {
+    Classes {
+        "labels" => labels,
+        "counts" => counts,
+    }
+    sound |classes: &Classes| classes.labels.len() == classes.counts.len()
+}
 
 impl Classes {
     /// The distinct labels, and the id of each one given.
@@ -24,7 +31,9 @@ impl Classes {
             .map(|(label, row)| interner.intern(label.into(), row))
             .collect();
         let mut counts = vec![0; interner.len()];
-        ids.iter().for_each(|&id| counts[id as usize] += 1);
+        for &id in &ids {
+            counts[id as usize] += 1;
+        }
         (
             Classes {
                 labels: interner.freeze(),
@@ -34,19 +43,25 @@ impl Classes {
         )
     }
 
+    /// Each label with its number of rows.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Text, u32)> {
         self.labels.iter().map(Text::from).zip(self.counts.iter().copied())
     }
 
-    pub fn decide(&self, votes: impl Iterator<Item = (u32, f64)>, distribution: Distribution) -> Prediction {
-        let mut counter = ClassSums::default();
-        votes.for_each(|(class, vote)| counter.add(class, vote));
-        let mut scores: Vec<_> = counter.drain().collect();
-        predict_among(
-            &self.labels,
-            winner(&scores, |class| self.counts[class as usize], || None),
-            &mut scores,
-            distribution,
-        )
+    /// Holds one vote. The more frequent class wins a tie.
+    pub fn decide(
+        &self,
+        nearest: Neighbourhood<'_>,
+        rule: VoteRule,
+        distribution: Distribution,
+        voter: &mut Voter,
+    ) -> Prediction {
+        let mut scores = Scores::new();
+        voter.score(nearest, rule, &mut scores);
+        let winner = winner(&scores, |class| self.counts[class as usize], || None);
+        Prediction {
+            distance: nearest.nearest_distance(),
+            ..predict(&self.labels, winner, &mut scores, distribution)
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Rescaling and trimming the scores of a prediction. Neither changes its label.
 
-use super::prediction::Prediction;
+use super::prediction::{ClassScore, Prediction};
 use crate::Error;
 use crate::symbolic::model::Model;
 
@@ -41,8 +41,12 @@ impl Prediction {
     /// It needs the whole distribution ([`Distribution::All`](crate::symbolic::Distribution::All)) of a prediction by this model.
     /// Classes with equal scores stay or go together.
     pub fn rescale(&mut self, normalisation: Option<Normalisation>, beam: Option<usize>, model: &Model) {
-        normalisation.inspect(|&how| self.normalise(how, model));
-        beam.inspect(|&width| self.keep_beam(width));
+        if let Some(normalisation) = normalisation {
+            self.normalise(normalisation, model);
+        }
+        if let Some(width) = beam {
+            self.keep_beam(width);
+        }
     }
 
     /// Rescales the distribution, the score and so the confidence.
@@ -58,7 +62,9 @@ impl Prediction {
                 .for_each(|own| own.score = own.score.ln_1p()),
             Normalisation::Smoothed(added) => {
                 let classes = 0..model.classes().len() as u32;
-                let mut all: Vec<_> = classes.map(|class| model.class_score(class, added)).collect();
+                let mut all: Vec<_> = classes
+                    .map(|class| ClassScore::of(&model.basis().vocabulary.classes, class, added))
+                    .collect();
                 for own in &self.distribution {
                     all.get_mut(own.class.index())
                         .into_iter()

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::Text;
+use crate::data::dictionary::Dictionary;
 
 /// A class, numbered from 0 in order of first appearance in the training data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -95,6 +96,16 @@ pub struct ClassScore {
     pub label: Text,
     /// The votes in a distribution; the number of instances in a slot or a neighbour.
     pub score: f64,
+}
+
+impl ClassScore {
+    pub(crate) fn of(labels: &Dictionary, class: u32, score: f64) -> ClassScore {
+        ClassScore {
+            class: ClassId(class),
+            label: labels.get(class).into(),
+            score,
+        }
+    }
 }
 
 /// Everything that lies at one of the nearest distances.

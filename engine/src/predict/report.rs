@@ -61,7 +61,7 @@ impl Report {
     /// An empty report that lists the classes of a model first.
     pub fn of(model: &Model) -> Report {
         Report {
-            known: model.vocabulary.classes.clone(),
+            known: model.basis().vocabulary.classes.clone(),
             ..Report::default()
         }
     }

@@ -9,10 +9,10 @@ use rayon::prelude::*;
 
 use super::{Codes, FLOAT_SLACK, Products, PruneThreshold, QUERY_ROUNDING, QueryCodes, StoredPoint, Visit};
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
 use crate::base::simd::floats::compare_floats;
 use crate::base::simd::int8::TILE;
 use crate::base::simd::{Cpu, set_bits};
+use crate::persist::persist_record;
 
 /// Of the points that pass a threshold together, this many are measured in the order of their bounds.
 const FIRST: usize = 16;
@@ -24,11 +24,14 @@ pub(crate) struct Buckets {
     pub points: Codes,
     first_tiles: Array<u32>,
 }
-persist_fields!(Buckets {
-    centres,
-    points,
-    first_tiles
-});
+
+persist_record! {
+    Buckets {
+        "centres" => centres,
+        "points" => points,
+        "first_tiles" => first_tiles,
+    }
+}
 
 /// Measures the points that the bytes cannot rule out.
 pub(crate) trait ExactScorer {

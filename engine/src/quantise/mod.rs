@@ -11,11 +11,11 @@ use fearless_simd::{dispatch, f32x16, i32x16};
 use rayon::prelude::*;
 
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
 use crate::base::simd::bytes::ByteLine;
 use crate::base::simd::floats::{Rounding, quantise};
 use crate::base::simd::int8::{Code, PerPoint, QUERIES, Spill, TILE, TileFloats, dots, fit};
 use crate::base::simd::{Cpu, prefetch};
+use crate::persist::persist_record;
 pub(crate) use buckets::{Buckets, ExactScorer};
 pub(crate) use threshold::PruneThreshold;
 
@@ -26,7 +26,9 @@ const MOST_FETCHED: usize = 64;
 /// Covers the rounding of single precision, in the embedding and in the scores, as a share of a vector's length.
 pub(crate) const FLOAT_SLACK: f32 = 2e-3;
 /// Under the dot product, the share of a point's length by which the rounding of a query may move its score.
-const QUERY_ROUNDING: f32 = 0.01;
+const QUERY_ROUNDING: f32 = QUERY_ROUNDING_PPM as f32 / 1e6;
+/// The same in millionths. The saved errors of the points include it, so it is part of the layout.
+const QUERY_ROUNDING_PPM: u32 = 10_000;
 
 /// A point to be stored.
 #[derive(Clone, Copy)]
@@ -52,14 +54,18 @@ pub(crate) struct Codes {
     /// The bias for estimates, which counts half of what was dropped. Empty if nothing was.
     biases: Array<TileFloats>,
 }
-persist_fields!(Codes {
-    lines_per_tile,
-    tiles,
-    steps,
-    errors,
-    floors,
-    biases
-});
+
+persist_record! {
+    Codes {
+        "lines_per_tile" => lines_per_tile,
+        "tiles" => tiles,
+        "steps" => steps,
+        "errors" => errors,
+        "floors" => floors,
+        "biases" => biases,
+    }
+    layout { "tile_points" => TILE, "query_rounding_ppm" => QUERY_ROUNDING_PPM }
+}
 
 impl Codes {
     /// Stores `len` slots, a multiple of 16. Under the `dot_product` there is no bias.

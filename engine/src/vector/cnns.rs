@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rand::SeedableRng;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::cluster::points::Random;
 use super::data::columns::Columns;
@@ -14,16 +15,25 @@ use super::nearest::scratch::Scratch;
 use super::options::{Distance, Embedding, IndexOptions, Match};
 use super::segment::plan::Plan;
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
 use crate::error::require;
+use crate::persist::persist_record;
 use crate::predict::classes::Classes;
+use crate::predict::decay::Decay;
+use crate::predict::neighbourhood::{Neighbourhood, SlotEnd, Tally};
 use crate::predict::prediction::{Distribution, Prediction};
+use crate::predict::scale::DistanceScale;
+use crate::predict::vote::{VoteRule, Voter};
 use crate::symbolic::options::check_k;
 use crate::{Error, Part, Rows, Text, Workload};
 
 /// The values of k that leave-one-out chooses from, and on how many rows.
 const CHOICES: [usize; 8] = [1, 3, 5, 9, 15, 31, 63, 127];
 const TRIALS: usize = 1000;
+/// What is added to a distance before it is inverted, so that an equal row has a finite vote.
+const INVERSE_GUARD: f64 = 1e-9;
+/// Neighbours whose farthest lies outside this range are scaled into it before they vote. Nearer, the guard would drown
+/// their distances; farther, their votes would be too small to tell apart.
+const USUAL_DISTANCES: (f64, f64) = (1e-4, 1e6);
 
 /// An index with a class for each vector.
 #[derive(Clone)]
@@ -34,7 +44,16 @@ pub struct CnnsModel {
     labels: Array<u32>,
     k: usize,
 }
-persist_fields!(CnnsModel { index, classes, labels, k } where CnnsModel::is_sound);
+
+persist_record! {
+    CnnsModel {
+        "index" => index,
+        "classes" => classes,
+        "labels" => labels,
+        "k" => k,
+    }
+    sound CnnsModel::is_sound
+}
 
 impl CnnsModel {
     /// Learns from vectors and their classes, given as rows of one cell. Unless `k` is given, leave-one-out chooses it.
@@ -58,6 +77,45 @@ impl CnnsModel {
             k: 1,
         };
         model.with_k(k.map_or_else(|| model.choose_k(), Ok)?)
+    }
+
+    /// The model that training on the changed rows would give, with this one's k. Rows are added first, and each row
+    /// removed takes away one equal row of its class. If any change is refused, none is made.
+    pub fn updated(
+        &self,
+        add: Option<(&Vectors, &Rows)>,
+        remove: Option<(&Vectors, &Rows)>,
+    ) -> Result<CnnsModel, Error> {
+        let mut source = self.index.source()?;
+        let mut labels: Vec<&[u8]> = self
+            .labels
+            .iter()
+            .map(|&class| self.classes.labels.get(class))
+            .collect();
+        if let Some((vectors, classes)) = add.filter(|(vectors, classes)| !(vectors.is_empty() && classes.is_empty())) {
+            classes.check_classes(vectors.len())?;
+            source = source.followed_by(&self.index.as_source(vectors)?, labels.len() as u32)?;
+            labels.extend((0..classes.len()).map(|row| classes.cell(row, 0)));
+        }
+        if let Some((vectors, classes)) = remove {
+            classes.check_classes(vectors.len())?;
+            let stays = rows_that_stay(&source.vectors, &labels, &self.index.as_source(vectors)?, classes)?;
+            require!(
+                stays.contains(&true),
+                "that would remove every instance; a model needs at least one"
+            );
+            source = source.keeping(|id| stays[id as usize]);
+            labels = source.ids.iter().map(|&id| labels[id as usize]).collect();
+            source.ids = (0..labels.len() as u32).collect();
+        }
+        let index = self.index.with_source(&source, labels.len() as u32, 0)?;
+        let (classes, labels) = Classes::of(labels.into_iter());
+        Ok(CnnsModel {
+            index,
+            classes,
+            labels: labels.into(),
+            k: self.k,
+        })
     }
 
     /// The same model with another k.
@@ -108,43 +166,73 @@ impl CnnsModel {
             index.len(),
             TRIALS.min(index.len()),
         );
-        let try_row = |scratch: &mut Scratch, row: usize| {
-            let query = index.vectors.slice(row..row + 1);
+        // For one row, whether each choice classifies it rightly.
+        let try_row = |(scratch, voter): &mut (Scratch, Voter), row: usize| {
             let id = index.ids[row];
-            let mut others = index
-                .find(&query, plan, Part::WHOLE, scratch)?
-                .matches(plan.k, index.options.distance)
-                .concat();
+            let found = index.find(&index.vectors.slice(row..row + 1), plan, Part::WHOLE, scratch)?;
+            let mut others = self.nearest(&found, plan.k).concat();
             others.retain(|other| other.id != id);
-            let right = |k: usize| {
-                !others.is_empty()
-                    && self
-                        .vote(&others[..k.min(others.len())], Distribution::None)
-                        .class
-                        .index()
-                        == self.labels[id as usize] as usize
+            let is_right = |k: usize| {
+                let voters = &others[..k.min(others.len())];
+                !voters.is_empty() && self.vote(voters, Distribution::None, voter).class.0 == self.labels[id as usize]
             };
-            Ok(CHOICES.map(right))
+            Ok(CHOICES.map(is_right))
         };
-        let outcomes = rows
+        let outcomes: Vec<_> = rows
             .into_vec()
             .into_par_iter()
-            .map_init(Scratch::default, try_row)
-            .collect::<Result<Vec<_>, Error>>()?;
-        let best = (0..CHOICES.len()).max_by_key(|&choice| outcomes.iter().filter(|right| right[choice]).count());
+            .map_init(Default::default, try_row)
+            .collect::<Result<_, Error>>()?;
+        let correct = |choice: usize| outcomes.iter().filter(|is_right| is_right[choice]).count();
+        let best = (0..CHOICES.len()).max_by_key(|&choice| correct(choice));
         Ok(CHOICES[best.unwrap_or(0)])
     }
 
-    fn vote(&self, neighbours: &[Match], distribution: Distribution) -> Prediction {
-        let votes = neighbours.iter().map(|neighbour| {
-            (
-                self.labels[neighbour.id as usize],
-                1.0 / (f64::from(neighbour.distance) + 1e-9),
-            )
-        });
-        let mut prediction = self.classes.decide(votes, distribution);
-        prediction.distance = neighbours.first().map_or(0.0, |nearest| nearest.distance.into());
-        prediction
+    /// The neighbours of each query, at their distances between prepared vectors, which are never too small to weigh.
+    fn nearest(&self, found: &Found, k: usize) -> Vec<Vec<Match>> {
+        found.matches(k, |score| self.index.asked.distance.shown(score))
+    }
+
+    /// Unlike in a trie, k counts rows, so each row is a slot of its own.
+    fn vote(&self, neighbours: &[Match], distribution: Distribution, voter: &mut Voter) -> Prediction {
+        let farthest = neighbours.last().map_or(0.0, |last| f64::from(last.distance));
+        let into_usual = if farthest > 0.0 {
+            farthest.clamp(USUAL_DISTANCES.0, USUAL_DISTANCES.1) / farthest
+        } else {
+            1.0
+        };
+        let mut tallies = Vec::with_capacity(neighbours.len());
+        let mut slots = Vec::with_capacity(neighbours.len());
+        for neighbour in neighbours {
+            let distance = f64::from(neighbour.distance);
+            tallies.push(Tally {
+                distance: distance * into_usual,
+                class: self.labels[neighbour.id as usize],
+                count: 1,
+            });
+            slots.push(SlotEnd {
+                shown: distance / self.index.preparation.distance_factor(),
+                end: tallies.len(),
+            });
+        }
+        let scale = DistanceScale {
+            inverse_guard: INVERSE_GUARD,
+            ..DistanceScale::in_unit(1.0)
+        };
+        let rule = VoteRule {
+            k: neighbours.len(),
+            decay: Decay::Inverse,
+            scale,
+        };
+        self.classes.decide(
+            Neighbourhood {
+                tallies: &tallies,
+                slots: &slots,
+            },
+            rule,
+            distribution,
+            voter,
+        )
     }
 
     fn is_sound(&self) -> bool {
@@ -185,12 +273,29 @@ impl Workload for CnnsModel {
     /// Merges what every part found, and votes.
     fn merge(&self, queries: &Self::Queries, parts: &[Found], _: &mut Scratch) -> Result<Vec<Prediction>, Error> {
         let (vectors, distribution) = queries;
-        let neighbours = Found::merge(parts.iter(), vectors.len(), self.k)?.matches(self.k, self.index.asked.distance);
-        Ok(neighbours
+        let merged = Found::merge(parts.iter(), vectors.len(), self.k)?;
+        let voter = &mut Voter::default();
+        Ok(self
+            .nearest(&merged, self.k)
             .iter()
-            .map(|neighbours| self.vote(neighbours, *distribution))
+            .map(|neighbours| self.vote(neighbours, *distribution, voter))
             .collect())
     }
+}
+
+/// For each stored row, whether it stays when the `removed` rows have each taken away the last equal one of their class.
+fn rows_that_stay(stored: &Vectors, labels: &[&[u8]], removed: &Vectors, classes: &Rows) -> Result<Vec<bool>, Error> {
+    let alike = Vectors::stored_alike([stored, removed].into_iter());
+    let mut copies: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+    for (row, &label) in labels.iter().enumerate() {
+        copies.entry((alike[0].row(row).key(), label)).or_default().push(row);
+    }
+    let mut stays = vec![true; stored.len()];
+    for row in 0..removed.len() {
+        let equal = copies.get_mut(&(alike[1].row(row).key(), classes.cell(row, 0)));
+        stays[equal.and_then(Vec::pop).ok_or(Error::NotStored { row })?] = false;
+    }
+    Ok(stays)
 }
 
 impl std::fmt::Debug for CnnsModel {

@@ -10,6 +10,7 @@ pub(crate) mod embed;
 pub(crate) mod index;
 pub(crate) mod nearest;
 pub(crate) mod options;
+mod saved;
 pub(crate) mod segment;
 
 pub use cluster::tsk::Clustering;

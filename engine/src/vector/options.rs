@@ -60,7 +60,6 @@ pub struct IndexOptions {
     /// Drives every random choice.
     pub seed: u64,
 }
-crate::base::persist::persist_values!(IndexOptions, Distance);
 
 impl IndexOptions {
     /// Checks what can be checked before any data is read.

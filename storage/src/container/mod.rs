@@ -3,12 +3,17 @@
 //! ```text
 //! header     magic, format version, kind
 //! sections   for each array: padding, then the array, starting at a multiple of 64
-//! manifest   the small values, and each section's length and checksum
+//! manifest   the tree of the model's named parts, and each section's length and checksum
 //! footer     the manifest's length, the checksum of header and manifest, magic
 //! ```
+//!
+//! Read `write` and `read` for that frame, and `tree` for how the parts are encoded. `format_1` turns the manifest of a
+//! file in the first format into such a tree, and `mapping` is the memory map.
 
+mod format_1;
 mod mapping;
 mod read;
+mod tree;
 mod write;
 
 use bincode::config::{Configuration, Fixint, LittleEndian};
@@ -23,7 +28,7 @@ pub use write::write;
 pub(crate) use write::write_as;
 
 /// The format that this release writes.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// The first byte is not text, and the line ending shows a transfer in text mode.
 const MAGIC: [u8; 8] = *b"\x89nimbl\r\n";
@@ -49,7 +54,7 @@ pub enum Kind {
 }
 
 /// Something that has a file of its own.
-pub trait Stored: Persist {
+pub trait Stored: Persist + 'static {
     /// What the header says that the file holds.
     const KIND: Kind;
 }
@@ -81,7 +86,8 @@ struct Section<'a> {
 
 #[derive(Encode, BorrowDecode)]
 struct Manifest<'a> {
-    values: &'a [u8],
+    /// The encoded tree.
+    parts: &'a [u8],
     /// An [`Entry`] per section, one after the other.
     entries: &'a [u8],
 }

@@ -7,17 +7,15 @@ use std::sync::Arc;
 
 use bincode::{BorrowDecode, Decode};
 use bytes::Bytes;
-use nimbl_engine::persist::{ALIGNMENT, Damage, Persist, Source};
+use nimbl_engine::persist::{ALIGNMENT, Damage, Persist, Saved};
 use rayon::prelude::*;
-use serde::de::DeserializeOwned;
 
 use super::{
     CONFIG, Entry, FOOTER_LEN, Footer, HEADER_LEN, Header, Kind, MAGIC, Manifest, Mapping, Section, Stored, VERSION,
+    format_1, tree,
 };
 use crate::Error;
 
-/// The most that one small value may claim, so that a wild length cannot exhaust memory.
-const VALUE_LIMIT: usize = 1 << 28;
 /// Sections longer than this are checked on all cores, a piece each.
 const CHECKSUM_PIECE: usize = 16 << 20;
 /// The size of the buffer through which [`verify`] reads.
@@ -62,12 +60,9 @@ pub fn open_with_checksum<T: Stored>(path: impl AsRef<Path>, verify: Verify) -> 
 /// Checks every byte of a file through a small buffer, so that none of its pages count as this process's memory.
 pub fn verify(path: impl AsRef<Path>) -> Result<(), Error> {
     let name = path.as_ref().display();
-    let damaged = |Damage(cause)| Error::Damaged {
-        file: name.to_string(),
-        cause,
-    };
+    let damaged = damaged(&name);
     let (mut file, bytes) = map(path.as_ref())?;
-    let mut contents = Contents::of(&bytes, Verify::Manifest).map_err(damaged)?;
+    let mut contents = Contents::of(&bytes).map_err(damaged)?;
     file.seek(SeekFrom::Start(HEADER_LEN as u64))
         .map_err(Error::io(&name, "read it"))?;
     let mut buffer = vec![0; READ_PIECE];
@@ -96,11 +91,11 @@ fn map(path: &Path) -> Result<(File, Bytes), Error> {
 /// Takes back a part of a model that this process has just written.
 pub(crate) fn reopen<T: Persist>(name: &str, mapping: Arc<Mapping>) -> Result<T, Error> {
     let file = mapping.into_bytes();
-    let restored = Contents::of(&file, Verify::Manifest).and_then(|mut source| T::restore(&mut source));
-    restored.map_err(|Damage(cause)| Error::Damaged {
-        file: name.to_string(),
-        cause,
-    })
+    let restored = Contents::of(&file).and_then(|mut contents| {
+        let sections = contents.sections(Verify::Manifest)?;
+        restore_parts(contents.manifest.parts, &sections)
+    });
+    restored.map_err(damaged(name))
 }
 
 /// Reads a copy of the bytes of a file.
@@ -113,10 +108,7 @@ pub fn from_bytes<T: Stored>(name: &str, bytes: &[u8]) -> Result<T, Error> {
 }
 
 fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<(T, u32), Error> {
-    let damaged = |Damage(cause)| Error::Damaged {
-        file: name.to_string(),
-        cause,
-    };
+    let damaged = damaged(&name);
     if file.is_empty() || !MAGIC.starts_with(&file[..file.len().min(MAGIC.len())]) {
         return Err(Error::file(
             name,
@@ -134,7 +126,7 @@ fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<(T, u32
             supported: VERSION,
         });
     }
-    let mut source = Contents::of(&file, verify).map_err(damaged)?;
+    let mut contents = Contents::of(&file).map_err(damaged)?;
     if header.kind != T::KIND as u32 {
         let found = Kind::from_repr(header.kind).map_or("something else".to_string(), |kind| kind.to_string());
         return Err(Error::file(
@@ -142,21 +134,38 @@ fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<(T, u32
             format!("this is {found}, but {} is needed here", T::KIND),
         ));
     }
-    Ok((T::restore(&mut source).map_err(damaged)?, source.checksum))
+    let sections = contents.sections(verify).map_err(damaged)?;
+    let restored = match header.version {
+        VERSION => restore_parts(contents.manifest.parts, &sections),
+        1 => format_1::restore(contents.manifest.parts, sections),
+        _ => Err(Damage("it has a format version that no release has written")),
+    };
+    Ok((restored.map_err(damaged)?, contents.checksum))
 }
 
-/// What has not been handed out yet.
+fn restore_parts<T: Persist>(parts: &[u8], sections: &[Bytes]) -> Result<T, Damage> {
+    let root = tree::decode(parts).map_err(|_| UNREADABLE)?;
+    T::restore(Saved { node: &root, sections })
+}
+
+fn damaged(file: &(impl ToString + ?Sized)) -> impl Fn(Damage) -> Error + Copy {
+    move |Damage(cause)| Error::Damaged {
+        file: file.to_string(),
+        cause,
+    }
+}
+
+/// A file whose frame has been checked, less the sections that have been taken from it.
 struct Contents<'a> {
     file: &'a Bytes,
     sections: &'a [u8],
     manifest: Manifest<'a>,
     /// The checksum of the header and the manifest.
     checksum: u32,
-    verify: Verify,
 }
 
 impl<'a> Contents<'a> {
-    fn of(file: &'a Bytes, verify: Verify) -> Result<Self, Damage> {
+    fn of(file: &'a Bytes) -> Result<Self, Damage> {
         let (header, rest) = file.split_at_checked(HEADER_LEN).ok_or(CUT_SHORT)?;
         let (rest, footer) = rest.split_last_chunk::<FOOTER_LEN>().ok_or(CUT_SHORT)?;
         let footer: Footer = decode(footer)?.0;
@@ -174,7 +183,6 @@ impl<'a> Contents<'a> {
             sections,
             manifest: borrow(manifest)?,
             checksum: footer.checksum,
-            verify,
         })
     }
 
@@ -187,22 +195,18 @@ impl<'a> Contents<'a> {
             .and_then(|len| self.sections.split_off(..len));
         Ok((section.ok_or(CUT_SHORT)?, entry.checksum))
     }
-}
 
-impl Source for Contents<'_> {
-    fn value<T: DeserializeOwned>(&mut self) -> Result<T, Damage> {
-        let decoded = bincode::serde::decode_from_slice(self.manifest.values, CONFIG.with_limit::<VALUE_LIMIT>());
-        let (value, len) = decoded.map_err(|_| UNREADABLE)?;
-        self.manifest.values = &self.manifest.values[len..];
-        Ok(value)
-    }
-
-    fn array(&mut self) -> Result<Bytes, Damage> {
-        let (section, expected) = self.next_section()?;
-        if self.verify == Verify::All && checksum(section) != expected {
-            return Err(MISMATCH);
+    /// The array in each section, as part of the file.
+    fn sections(&mut self, verify: Verify) -> Result<Vec<Bytes>, Damage> {
+        let mut arrays = Vec::new();
+        while !self.manifest.entries.is_empty() {
+            let (section, expected) = self.next_section()?;
+            if verify == Verify::All && checksum(section) != expected {
+                return Err(MISMATCH);
+            }
+            arrays.push(self.file.slice_ref(borrow::<Section<'_>>(section)?.array));
         }
-        Ok(self.file.slice_ref(borrow::<Section<'_>>(section)?.array))
+        Ok(arrays)
     }
 }
 

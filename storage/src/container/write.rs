@@ -5,9 +5,8 @@ use std::io::{self, Write};
 use bincode::Encode;
 use bincode::error::EncodeError;
 use nimbl_engine::persist::{ALIGNMENT, Persist, Sink};
-use serde::Serialize;
 
-use super::{CONFIG, Entry, Footer, Header, LENGTH_LEN, MAGIC, Manifest, Section, Stored, VERSION};
+use super::{CONFIG, Entry, Footer, Header, LENGTH_LEN, MAGIC, Manifest, Section, Stored, VERSION, tree};
 
 /// Writes the bytes of the file to any writer.
 pub fn write<T: Stored>(stored: &T, writer: impl Write) -> io::Result<()> {
@@ -27,25 +26,21 @@ pub(crate) fn write_as(kind: u32, stored: &impl Persist, writer: impl Write) -> 
     })?;
     let header_checksum = std::mem::take(&mut file.checksum);
 
-    let mut sink = Sections {
+    let mut sections = Sections {
         file,
-        values: Vec::new(),
+        count: 0,
         entries: Vec::new(),
         outcome: Ok(()),
     };
-    stored.store(&mut sink);
-    let Sections {
-        mut file,
-        values,
-        entries,
-        outcome,
-    } = sink;
-    outcome?;
+    let root = stored.store(&mut sections);
+    sections.outcome?;
 
+    let mut file = sections.file;
     file.checksum = header_checksum;
+    let parts = tree::encode(&root).map_err(into_io)?;
     let manifest_len = file.encode(Manifest {
-        values: &values,
-        entries: &entries,
+        parts: &parts,
+        entries: &sections.entries,
     })?;
     let checksum = file.checksum.clone().finalize();
     file.encode(Footer {
@@ -85,19 +80,15 @@ impl<W: Write> Write for Tracked<W> {
 
 struct Sections<W> {
     file: Tracked<W>,
-    values: Vec<u8>,
+    count: usize,
     entries: Vec<u8>,
     outcome: io::Result<()>,
 }
 
 impl<W: Write> Sections<W> {
-    fn section(&mut self, array: &[u8]) -> io::Result<()> {
+    fn write_section(&mut self, array: &[u8]) -> io::Result<()> {
         let unpadded = self.file.position + 2 * LENGTH_LEN;
-        let padding = if array.is_empty() {
-            0
-        } else {
-            unpadded.next_multiple_of(ALIGNMENT) - unpadded
-        };
+        let padding = unpadded.next_multiple_of(ALIGNMENT) - unpadded;
         let len = self.file.encode(Section {
             padding: &[0; ALIGNMENT][..padding],
             array,
@@ -113,18 +104,12 @@ impl<W: Write> Sections<W> {
 }
 
 impl<W: Write> Sink for Sections<W> {
-    fn value<T: Serialize>(&mut self, value: &T) {
+    fn section(&mut self, bytes: &[u8]) -> usize {
         if self.outcome.is_ok() {
-            self.outcome = bincode::serde::encode_into_std_write(value, &mut self.values, CONFIG)
-                .map(drop)
-                .map_err(into_io);
+            self.outcome = self.write_section(bytes);
         }
-    }
-
-    fn array(&mut self, bytes: &[u8]) {
-        if self.outcome.is_ok() {
-            self.outcome = self.section(bytes);
-        }
+        self.count += 1;
+        self.count - 1
     }
 }
 

@@ -1,19 +1,19 @@
 //! Scoring many settings with one search: the nearest distances at the largest k hold those at every smaller one.
 
+use crate::Error;
 use crate::data::dataset::Dataset;
-use crate::predict::prediction::Details;
+use crate::predict::prediction::{Details, Distribution};
 use crate::predict::report::Report;
-use crate::symbolic::metric::scale::DistanceScale;
-use crate::symbolic::model::Model;
-use crate::symbolic::model::classify::{Scratch, search_in_turns};
+use crate::symbolic::answer::batch::{Scratch, search_in_turns};
+use crate::symbolic::metric::tolerance::scale_of;
+use crate::symbolic::model::{Contents, Model, in_parallel_batches};
 use crate::symbolic::options::Options;
 use crate::symbolic::search::query::EncodedBatch;
 use crate::symbolic::search::searcher::Request;
-use crate::{Error, Workload};
 
 /// Trains on `training`, and adds how each setting does on the `test` rows of `all` to its report.
 /// The settings differ only in k and decay.
-pub(crate) fn score(
+pub(super) fn score(
     training: Dataset,
     all: &Dataset,
     test: &[usize],
@@ -21,14 +21,13 @@ pub(crate) fn score(
     reports: &mut [Report],
 ) -> Result<(), Error> {
     let model = Model::train(training, &settings[0])?;
-    let batches = model.classify_in_parallel(test, |rows, scratch| {
+    let batches = in_parallel_batches(test, |rows, scratch| {
         Ok(vec![score_batch(&model, all, rows, settings, scratch)?])
     })?;
     for batch in batches {
-        reports
-            .iter_mut()
-            .zip(&batch)
-            .for_each(|(report, batch)| report.absorb(batch));
+        for (report, of_batch) in reports.iter_mut().zip(&batch) {
+            report.absorb(of_batch);
+        }
     }
     Ok(())
 }
@@ -42,47 +41,44 @@ fn score_batch(
 ) -> Result<Vec<Report>, Error> {
     let text = all.features_of(rows)?;
     let mut reports = vec![Report::default(); settings.len()];
-    if !model.is_divisible() {
-        let predictions = model.answer(&text.into(), scratch)?;
-        rows.iter()
-            .zip(&predictions)
-            .for_each(|(&row, prediction)| reports[0].add(all.class_of(row), prediction));
-        return Ok(reports);
-    }
-    // At k = 1 the search also notes an identical vector, which only that setting will use.
+    let model = match &model.contents {
+        Contents::Instances(model) => model,
+        // A tree takes no k and no decay, so it has just one setting.
+        Contents::Tree(tree) => {
+            for (&row, prediction) in rows.iter().zip(&tree.classify(&text, Distribution::None)) {
+                reports[0].add(all.class_of(row), prediction);
+            }
+            return Ok(reports);
+        }
+    };
+    // Under k = 1 the search also notes an identical vector, which only that setting will use.
     let searching = Options {
         k: 1,
-        ..model.options.clone()
+        ..model.basis.options.clone()
     };
     let batch = EncodedBatch::new(model, &text).map_err(|error| error.among(rows))?;
     let slots = settings.iter().map(|setting| setting.k).max().unwrap_or(1) + 1;
-    search_in_turns(
-        &batch,
-        &Request::whole(model, &searching, slots),
-        scratch,
-        |batch, queries, found, scratch| {
-            for (place, &query_index) in queries
-                .iter()
-                .enumerate()
-                .filter(|&(place, _)| !found.findings[place].postponed)
-            {
-                let query = batch.get(place);
-                let scale = DistanceScale::of(query);
-                let mut spoilt = true;
-                for (setting, report) in settings.iter().zip(&mut reports) {
-                    if spoilt {
-                        scratch.merged.merge([(found, place)].into_iter());
-                    }
-                    let prediction =
-                        scratch
-                            .voter
-                            .decide(query, setting, scale, &mut scratch.merged, Details::default());
-                    // A retry after the shortcut rewrites the first slot.
-                    spoilt = prediction.tie && setting.takes_shortcut();
-                    report.add(all.class_of(rows[query_index]), &prediction);
-                }
+    let request = Request::whole(model, &searching, slots);
+    search_in_turns(&batch, &request, scratch, |turn, places, found, scratch| {
+        for (query_index, &place) in places.iter().enumerate() {
+            if found.findings[query_index].postponed {
+                continue;
             }
-        },
-    );
+            let query = turn.get(query_index);
+            let scale = scale_of(query);
+            let mut needs_merging = true;
+            for (setting, report) in settings.iter().zip(&mut reports) {
+                if needs_merging {
+                    scratch.merged.merge([(found, query_index)].into_iter());
+                }
+                let prediction = scratch
+                    .decider
+                    .decide(query, setting, scale, &mut scratch.merged, Details::default());
+                // A retry after the shortcut rewrites the first slot, so the next setting needs a fresh copy.
+                needs_merging = prediction.tie && setting.takes_shortcut();
+                report.add(all.class_of(rows[place]), &prediction);
+            }
+        }
+    });
     Ok(reports)
 }

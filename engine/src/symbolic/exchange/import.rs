@@ -9,42 +9,39 @@ use crate::data::instances::Instances;
 use crate::data::schema::Schema;
 use crate::data::vocabulary::Vocabulary;
 use crate::error::require;
+use crate::symbolic::igtree::model::TreeModel;
 use crate::symbolic::igtree::{IgTree, UnprunedNode};
-use crate::symbolic::model::{Model, Runtime};
+use crate::symbolic::model::Model;
 use crate::symbolic::options::{Algorithm, Metric, Options};
+use crate::symbolic::statistics::basis::Basis;
 use crate::symbolic::statistics::contingency::negative_entropy;
 use crate::symbolic::statistics::feature::Feature;
 use crate::symbolic::statistics::{Statistics, diversify};
 use crate::{Error, Rows, compose};
 
-impl Model {
-    /// The model of a tree, under options that start from [`InstanceTree::options`].
-    ///
-    /// A complete tree is measured afresh and suits any algorithm. A pruned one stays an IGTree.
-    pub fn from_tree(tree: &InstanceTree, options: &Options) -> Result<Model, Error> {
-        options.check_for(&Schema::default(), tree.width)?;
-        tree.check()?;
-        options.check_after(&tree.options(), &Schema::default(), tree.width)?;
-        let (vocabulary, values) = tree.vocabulary()?;
-        if tree.pruned {
-            return tree.pruned_model(vocabulary, &values, options);
-        }
-        // The instances that IB2 saved are those that it chose.
-        let algorithm = if options.algorithm == Algorithm::Ib2 {
-            Algorithm::Ib1
-        } else {
-            options.algorithm
-        };
-        Model::learn(
-            Schema::default(),
-            vocabulary,
-            tree.instances(&values),
-            &Options {
-                algorithm,
-                ..options.clone()
-            },
-        )
+pub(crate) fn model_of(tree: &InstanceTree, options: &Options) -> Result<Model, Error> {
+    options.check_for(&Schema::default(), tree.width)?;
+    tree.check()?;
+    options.check_after(&tree.options(), &Schema::default(), tree.width)?;
+    let (vocabulary, values) = tree.vocabulary()?;
+    if tree.pruned {
+        return tree.pruned_model(vocabulary, &values, options);
     }
+    // The instances that IB2 saved are those that it chose.
+    let algorithm = if options.algorithm == Algorithm::Ib2 {
+        Algorithm::Ib1
+    } else {
+        options.algorithm
+    };
+    Model::learn(
+        Schema::default(),
+        vocabulary,
+        tree.instances(&values),
+        &Options {
+            algorithm,
+            ..options.clone()
+        },
+    )
 }
 
 impl InstanceTree {
@@ -195,7 +192,7 @@ impl InstanceTree {
         let total = class_counts.iter().sum();
         let entropy = negative_entropy(class_counts.iter().copied(), total).abs();
         let mut tallies: Vec<_> = self.tallies.iter().map(|tally| (tally.class, tally.count)).collect();
-        Ok(Model {
+        let basis = Basis {
             options: Options {
                 node_counts: self.options().node_counts,
                 ..options.clone()
@@ -207,13 +204,11 @@ impl InstanceTree {
                 total,
                 entropy,
                 features: measured,
-                value_counts: Vec::new(),
             },
             features,
-            segments: Vec::new(),
-            tree: Some(IgTree::prune(&self.unpruned(values), &mut tallies)),
-            runtime: Runtime::default(),
-        })
+        };
+        let tree = IgTree::prune(&self.unpruned(values), &mut tallies);
+        Ok(TreeModel { basis, tree }.into())
     }
 
     /// The nodes level by level, with siblings by rising value.
@@ -225,13 +220,13 @@ impl InstanceTree {
         for (index, ((node, own), &value)) in self.walk().zip(values).enumerate() {
             path.truncate(node.depth as usize);
             let parent = path.last().copied().unwrap_or(0);
-            let node_to_prune = UnprunedNode {
+            let unpruned_node = UnprunedNode {
                 parent,
                 value,
                 label: node.label,
                 tallies: start..start + own.len(),
             };
-            levels[node.depth as usize].push((index, node_to_prune));
+            levels[node.depth as usize].push((index, unpruned_node));
             path.push(index);
             start += own.len();
         }
@@ -240,11 +235,11 @@ impl InstanceTree {
         for mut level in levels {
             level
                 .iter_mut()
-                .for_each(|(_, node_to_prune)| node_to_prune.parent = places[node_to_prune.parent]);
-            level.sort_unstable_by_key(|(index, node_to_prune)| (node_to_prune.parent, node_to_prune.value, *index));
-            for (index, node_to_prune) in level {
+                .for_each(|(_, unpruned_node)| unpruned_node.parent = places[unpruned_node.parent]);
+            level.sort_unstable_by_key(|(index, unpruned_node)| (unpruned_node.parent, unpruned_node.value, *index));
+            for (index, unpruned_node) in level {
                 places[index] = unpruned.len();
-                unpruned.push(node_to_prune);
+                unpruned.push(unpruned_node);
             }
         }
         unpruned

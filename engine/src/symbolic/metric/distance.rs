@@ -1,8 +1,9 @@
 //! The exact distance from a query to a stored vector. Every search method ends here.
 
-use super::scale::{product_as_distance, sum_rounding};
+use super::tolerance::sum_rounding;
 use crate::base::simd::prefetch;
 use crate::data::dictionary::UNSEEN;
+use crate::predict::scale::product_as_distance;
 use crate::symbolic::options::Metric;
 use crate::symbolic::search::query::EncodedQuery;
 use crate::symbolic::statistics::profiles::{NO_PROFILE, divergence};
@@ -35,7 +36,7 @@ impl EncodedQuery<'_> {
     #[inline(always)]
     fn delta(&self, level: usize, value: u32, numbers: &[f64]) -> f64 {
         let own = self.values[level];
-        let feature = &self.model.features[level];
+        let feature = &self.model.basis.features[level];
         match feature.metric {
             Metric::Numeric | Metric::Euclidean => {
                 let delta = ((self.numbers[level] - self.stored(level, value, numbers)) / self.range(level)).abs();
@@ -72,7 +73,7 @@ impl EncodedQuery<'_> {
         numbers
             .get(level)
             .copied()
-            .unwrap_or_else(|| self.model.features[level].numbers.get(value))
+            .unwrap_or_else(|| self.model.basis.features[level].numbers.get(value))
     }
 
     #[inline(always)]
@@ -82,7 +83,7 @@ impl EncodedQuery<'_> {
         }
         let delta = self.delta(level, value, numbers);
         let weight = self.weight(level);
-        if self.model.features[level].metric == Metric::Euclidean {
+        if self.model.basis.features[level].metric == Metric::Euclidean {
             sum.squares += weight * (delta * delta);
         } else {
             sum.linear += delta * weight;
@@ -99,7 +100,7 @@ impl EncodedQuery<'_> {
                 .trie
                 .leaves
                 .row(leaf, 0)
-                .zip(&self.model.features)
+                .zip(&self.model.basis.features)
                 .take(self.numbers.len())
             {
                 feature
@@ -117,7 +118,7 @@ impl EncodedQuery<'_> {
     pub fn finish(&self, mut sum: Sum, segment: &Segment, leaf: usize, from: usize, limit: f64) -> Option<f64> {
         let cells = segment.trie.leaves.row(leaf, from).zip(from..);
         let numbers = segment.numbers_of(leaf);
-        if self.model.options.metric.spans_row() {
+        if self.model.basis.options.metric.spans_row() {
             return Some(self.whole_row(cells, numbers));
         }
         for (value, level) in cells {
@@ -139,9 +140,11 @@ impl EncodedQuery<'_> {
                 self.weight(level),
             )
         });
-        match self.model.options.metric {
+        match self.model.basis.options.metric {
             Metric::Cosine => self.cosine_distance(pairs),
-            _ if self.model.has_exemplar_weights() => product_as_distance(self.model, self.dot_product(pairs)),
+            _ if self.model.has_exemplar_weights() => {
+                product_as_distance(self.dot_product(pairs), self.model.basis.number_factor())
+            }
             _ => 0.0 - self.dot_product(pairs),
         }
     }
@@ -162,7 +165,7 @@ impl EncodedQuery<'_> {
         } else {
             own_squares.sqrt() * stored_squares.sqrt()
         };
-        if self.model.options.lenient_numbers && self.numbers.iter().any(|x| x.abs() >= SMALLEST_FOR_TIMBL) {
+        if self.model.basis.options.lenient_numbers && self.numbers.iter().any(|x| x.abs() >= SMALLEST_FOR_TIMBL) {
             lengths += f64::EPSILON;
         }
         if lengths > 0.0 {

@@ -6,11 +6,11 @@
 use rayon::prelude::*;
 
 use super::Model;
-use super::update::Changes;
-use crate::Error;
 use crate::data::dictionary::{Dictionary, UNSEEN};
 use crate::data::vocabulary::Vocabulary;
 use crate::symbolic::statistics::Counts;
+use crate::symbolic::statistics::basis::Basis;
+use crate::symbolic::statistics::feature::Feature;
 use crate::symbolic::statistics::value_class_counts::ValueClassCounts;
 use crate::symbolic::store::trie::Trie;
 
@@ -50,39 +50,23 @@ pub(crate) fn erase_unused(vocabulary: &Vocabulary, counts: &mut Counts, tries: 
 }
 
 impl Model {
-    /// This model, with anything erased that it lists but has no instance of.
-    pub(crate) fn without_leftovers(self) -> Result<Model, Error> {
-        let has_unused_value = |(values, class_table): (&Dictionary, &ValueClassCounts)| {
-            let frequencies = class_table.frequencies();
-            frequencies.contains(&0) && values.live_ids().any(|id| frequencies[id as usize] == 0)
+    /// Whether it lists a class or a value that none of its instances has, as an imported model may.
+    #[doc(hidden)]
+    pub fn lists_unused(&self) -> bool {
+        let basis = self.basis();
+        let has_unused_value = |feature: &Feature| {
+            let in_use = basis.statistics.features[feature.column].values;
+            feature.values > in_use && self.values(feature.column).nth(in_use).is_some()
         };
-        let has_leftovers = self.statistics.class_counts.contains(&0)
-            || self
-                .vocabulary
-                .features
-                .iter()
-                .zip(&self.statistics.value_counts)
-                .any(has_unused_value);
-        if has_leftovers && self.options.algorithm.is_complete() {
-            self.updated(&Changes::default())
-        } else {
-            Ok(self)
-        }
+        basis.statistics.class_counts.contains(&0) || basis.features.iter().any(has_unused_value)
     }
+}
 
-    /// Builds the model again, in the same orders, once the ids of erased values outnumber its instances. So a model
-    /// that forgets as much as it learns does not grow.
-    pub(crate) fn reclaiming_ids(self) -> Result<Model, Error> {
-        let erased = |feature: &crate::symbolic::statistics::feature::Feature| {
-            feature.values - self.statistics.features[feature.column].values
-        };
-        if self.features.iter().map(erased).max().unwrap_or(0) <= FEW_ERASED + self.instances() {
-            return Ok(self);
-        }
-        let rebuilt = self.relearned(&self.options_in_own_order())?;
-        Ok(Model {
-            options: self.options,
-            ..rebuilt
-        })
-    }
+/// Whether the ids of erased values outnumber the instances. The model is then built again, so that one which forgets
+/// as much as it learns does not grow.
+pub(super) fn has_many_erased(basis: &Basis) -> bool {
+    basis.features.iter().any(|feature| {
+        let erased = feature.values - basis.statistics.features[feature.column].values;
+        erased > FEW_ERASED + basis.instances()
+    })
 }

@@ -1,124 +1,73 @@
-//! A trained model: options, dictionaries, global statistics and segments.
+//! The model that callers hold: either instances or a tree, and everything that makes one model from another.
+//!
+//! This file has what a model can tell about itself. Then read `train`, and `classify` for how it answers. `ib2`, `spill`
+//! and `prune` are other ways to a model, `update` and `erase` change one, and `saved` is its place in a file.
 
-pub(crate) mod classify;
-pub(crate) mod erase;
-pub(crate) mod ib2;
-pub(crate) mod prune;
-pub(crate) mod spill;
-pub(crate) mod train;
-pub(crate) mod update;
+mod classify;
+mod erase;
+mod ib2;
+mod prune;
+mod saved;
+mod spill;
+mod train;
+mod update;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+pub(crate) use classify::in_parallel_batches;
+pub use classify::{BATCH_SIZES, Queries};
 use rayon::prelude::*;
+pub use spill::SpillTrainer;
+pub use update::Changes;
 
-use super::igtree::IgTree;
-use super::metric::cache::DistanceCache;
-use super::options::{Algorithm, Method, Metric, Options};
-use super::statistics::feature::Feature;
-use super::statistics::{FeatureStatistics, Statistics};
-use super::store::segment::{Segment, SegmentSpec};
+use super::exchange::{InstanceTree, export, import};
+use super::igtree::model::TreeModel;
+use super::options::{Method, Metric, Options};
+use super::statistics::FeatureStatistics;
+use super::statistics::basis::Basis;
+use super::store::instance_model::InstanceModel;
+use super::store::segment::best_scan;
 use super::store::space::PointSpace;
-use crate::base::identity::Identity;
-use crate::base::persist::{Damage, Persist, Sink, Source};
 use crate::base::simd::Cpu;
 use crate::data::dictionary::UNSEEN;
 use crate::data::schema::Schema;
-use crate::data::vocabulary::Vocabulary;
 use crate::error::require;
-use crate::predict::prediction::{ClassId, ClassScore};
+use crate::predict::prediction::ClassId;
 use crate::{Error, Instructions, Text};
 
 /// A trained model. It never changes, and its large arrays are shared between clones.
 #[derive(Clone)]
 pub struct Model {
-    pub(crate) options: Options,
-    pub(crate) schema: Schema,
-    pub(crate) vocabulary: Arc<Vocabulary>,
-    pub(crate) statistics: Statistics,
-    /// The features in use, in feature order.
-    pub(crate) features: Vec<Feature>,
-    /// The instances. An IGTree has none.
-    pub(crate) segments: Vec<Segment>,
-    pub(crate) tree: Option<IgTree>,
-    pub(crate) runtime: Runtime,
+    pub(crate) contents: Contents,
+    /// For a model that lies in a spill store: lets go of the pages that have been read from there.
+    release_pages: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
-impl Persist for Model {
-    fn store(&self, sink: &mut impl Sink) {
-        if let Some(thinned) = self.thinned() {
-            return thinned.store(sink);
+#[derive(Clone)]
+pub(crate) enum Contents {
+    Instances(InstanceModel),
+    Tree(TreeModel),
+}
+
+impl From<Contents> for Model {
+    fn from(contents: Contents) -> Model {
+        Model {
+            contents,
+            release_pages: None,
         }
-        let sink = &mut Releasing {
-            sink,
-            release: self.runtime.release.as_deref(),
-        };
-        self.options.store(sink);
-        self.schema.store(sink);
-        self.vocabulary.store(sink);
-        self.statistics.store(sink);
-        self.features.store(sink);
-        self.segments.len().store(sink);
-        for segment in &self.segments {
-            // Removed instances must not be left in the file.
-            if segment.trie.removed_tallies() > 0 {
-                self.merged(std::slice::from_ref(segment)).store(sink)
-            } else {
-                segment.store(sink)
-            }
-        }
-        self.tree.store(sink);
-    }
-
-    fn restore(source: &mut impl Source) -> Result<Self, Damage> {
-        let model = Model {
-            options: Persist::restore(source)?,
-            schema: Persist::restore(source)?,
-            vocabulary: Persist::restore(source)?,
-            statistics: Persist::restore(source)?,
-            features: Persist::restore(source)?,
-            segments: Persist::restore(source)?,
-            tree: Persist::restore(source)?,
-            runtime: Runtime::default(),
-        };
-        Damage::unless(model.is_sound(), "the parts of its model do not fit together")?;
-        model
-            .without_leftovers()
-            .map_err(|_| Damage("its counts do not fit its values"))
     }
 }
 
-/// Keeps a model in a spill store from gathering in memory as it is copied to its file.
-struct Releasing<'a, S> {
-    sink: &'a mut S,
-    release: Option<&'a Release>,
-}
-
-type Release = dyn Fn() + Send + Sync;
-
-impl<S: Sink> Sink for Releasing<'_, S> {
-    fn value<T: serde::Serialize>(&mut self, value: &T) {
-        self.sink.value(value);
-    }
-
-    fn array(&mut self, bytes: &[u8]) {
-        self.sink.array(bytes);
-        self.release
-            .filter(|_| bytes.len() >= 1 << 20)
-            .inspect(|release| release());
+impl From<InstanceModel> for Model {
+    fn from(model: InstanceModel) -> Model {
+        Contents::Instances(model).into()
     }
 }
 
-/// What belongs to a model in memory and is not saved.
-#[derive(Clone, Default)]
-pub(crate) struct Runtime {
-    /// Tells a worker that what it has cached belongs to another model.
-    pub identity: Identity,
-    pub method: Method,
-    pub cpu: Cpu,
-    /// Set if the model lies in a spill store.
-    pub release: Option<Arc<Release>>,
-    distance_cache: Arc<OnceLock<DistanceCache>>,
+impl From<TreeModel> for Model {
+    fn from(model: TreeModel) -> Model {
+        Contents::Tree(model).into()
+    }
 }
 
 /// How a model treats one feature.
@@ -139,17 +88,17 @@ pub struct FeatureInfo {
 impl Model {
     /// The options in force.
     pub fn options(&self) -> &Options {
-        &self.options
+        &self.basis().options
     }
 
     /// What the columns of the training data were called.
     pub fn schema(&self) -> &Schema {
-        &self.schema
+        &self.basis().schema
     }
 
     /// The number of features in a row, ignored ones included.
     pub fn width(&self) -> usize {
-        self.vocabulary.features.len()
+        self.basis().width()
     }
 
     /// Every feature, in column order.
@@ -161,8 +110,8 @@ impl Model {
             range: None,
             statistics,
         };
-        let mut all: Vec<_> = self.statistics.features.iter().map(ignored).collect();
-        for (level, feature) in self.features.iter().enumerate() {
+        let mut all: Vec<_> = self.basis().statistics.features.iter().map(ignored).collect();
+        for (level, feature) in self.basis().features.iter().enumerate() {
             let info = &mut all[feature.column];
             info.metric = feature.metric;
             info.weight = feature.weight;
@@ -175,158 +124,111 @@ impl Model {
     /// Each class with its number of training instances, in order of first appearance. A [`ClassId`] counts along
     /// them, so removing the last instance of a class changes the ids of those after it.
     pub fn classes(&self) -> impl ExactSizeIterator<Item = (Text, u32)> {
-        self.vocabulary
-            .classes
-            .iter()
-            .map(Text::from)
-            .zip(self.statistics.class_counts.iter().copied())
+        let labels = self.basis().vocabulary.classes.iter().map(Text::from);
+        labels.zip(self.basis().statistics.class_counts.iter().copied())
     }
 
     /// The distinct values of a feature, as stored. An ignored feature has none, and a saved IGTree may lack the rare ones
     /// that it has no use for.
     pub fn values(&self, feature: usize) -> impl Iterator<Item = &[u8]> {
-        let dictionary = self.vocabulary.features.get(feature);
+        let dictionary = self.basis().vocabulary.features.get(feature);
         dictionary
             .into_iter()
             .flat_map(|values| values.live_ids().map(|id| values.get(id)))
     }
 
-    /// Whether training saw this value of a feature, which is spelled as by [`Schema::normalise`].
+    /// Whether training saw this value of a feature, in the form that [`Schema::normalise`] gives it.
     pub fn knows(&self, feature: usize, value: &[u8]) -> bool {
-        self.vocabulary
-            .features
-            .get(feature)
-            .is_some_and(|values| values.find(value.into()) != UNSEEN)
+        let dictionary = self.basis().vocabulary.features.get(feature);
+        dictionary.is_some_and(|values| values.find(value.into()) != UNSEEN)
     }
 
     /// The class with this label, if training saw it.
     pub fn class_id(&self, label: impl AsRef<[u8]>) -> Option<ClassId> {
-        Some(self.vocabulary.classes.find(label.as_ref().into()))
-            .filter(|&id| id != UNSEEN)
-            .map(ClassId)
+        let id = self.basis().vocabulary.classes.find(label.as_ref().into());
+        (id != UNSEEN).then_some(ClassId(id))
     }
 
     /// The number of training instances.
     pub fn instances(&self) -> usize {
-        self.statistics.total as usize
+        self.basis().instances()
     }
 
     /// The entropy of the classes, in bits.
     pub fn entropy(&self) -> f64 {
-        self.statistics.entropy
+        self.basis().statistics.entropy
     }
 
     /// The number of distinct vectors in each segment. An IGTree has no segments.
     pub fn segment_sizes(&self) -> Vec<usize> {
-        self.segments.iter().map(|segment| segment.trie.len()).collect()
+        match &self.contents {
+            Contents::Instances(model) => model.tries().map(|trie| trie.len()).collect(),
+            Contents::Tree(_) => Vec::new(),
+        }
     }
 
     /// The number of nodes of an IGTree.
     pub fn tree_size(&self) -> Option<usize> {
-        self.tree.as_ref().map(IgTree::len)
+        match &self.contents {
+            Contents::Instances(_) => None,
+            Contents::Tree(model) => Some(model.tree.len()),
+        }
+    }
+
+    /// The model's tree, with each node's children by rising token. The root and the stored vectors always have their
+    /// class counts; other nodes have them if `node_counts` asks for them and the model can tell.
+    pub fn to_tree(&self, node_counts: bool) -> InstanceTree {
+        export::tree_of(self, node_counts)
+    }
+
+    /// The model of a tree, under options that start from [`InstanceTree::options`].
+    ///
+    /// A complete tree is weighed afresh and suits any algorithm. A pruned one stays an IGTree.
+    pub fn from_tree(tree: &InstanceTree, options: &Options) -> Result<Model, Error> {
+        import::model_of(tree, options)
     }
 
     /// The same model, bound to one way of searching and one family of instructions. The answers stay the same.
     #[doc(hidden)]
     pub fn with_search(&self, method: Method, instructions: Option<Instructions>) -> Result<Model, Error> {
-        let possible = match method {
+        let basis = self.basis();
+        let is_possible = match method {
             Method::Auto | Method::Walk => true,
-            Method::Blocks => self.best_scan() == Method::Blocks,
-            Method::Table => !self.options.metric.spans_row(),
-            Method::Tiles => PointSpace::suits(self.options.metric, &self.features),
+            Method::Blocks => best_scan(basis) == Method::Blocks,
+            Method::Table => !basis.options.metric.spans_row(),
+            Method::Tiles => PointSpace::suits(basis.options.metric, &basis.features),
         };
         require!(
-            possible,
+            is_possible,
             "the {method} scan does not work with this model's metrics; leave the choice to nimbl"
         );
-        let mut model = self.clone();
-        model.runtime.cpu = instructions.map_or(Ok(Cpu::default()), Cpu::with)?;
-        model.runtime.method = method;
-        if method != Method::Auto {
+        let cpu = instructions.map_or(Ok(Cpu::default()), Cpu::with)?;
+        let mut bound = self.clone();
+        if let Contents::Instances(model) = &mut bound.contents {
+            model.runtime.cpu = cpu;
+            model.runtime.method = method;
             model
                 .segments
                 .par_iter_mut()
-                .for_each(|segment| segment.prepare(method, self.segment_spec()));
+                .for_each(|segment| segment.prepare(basis, method));
         }
-        Ok(model)
-    }
-
-    pub(crate) fn segment_spec(&self) -> SegmentSpec<'_> {
-        SegmentSpec {
-            options: &self.options,
-            features: &self.features,
-            instances: self.instances(),
-        }
-    }
-
-    /// The fastest method for many leaves under this model's metrics.
-    pub(crate) fn best_scan(&self) -> Method {
-        // The tree algorithms search below a node, which the buckets of points know nothing of.
-        let whole = matches!(self.options.algorithm, Algorithm::Ib1 | Algorithm::Ib2);
-        if self.options.metric.spans_row() || whole && PointSpace::suits(self.options.metric, &self.features) {
-            Method::Tiles
-        } else if self.features.iter().all(|feature| feature.metric == Metric::Overlap) {
-            Method::Blocks
-        } else {
-            Method::Table
-        }
+        Ok(bound)
     }
 
     #[inline]
-    pub(crate) fn distance_cache(&self) -> &DistanceCache {
-        self.runtime
-            .distance_cache
-            .get_or_init(|| DistanceCache::new(&self.features))
-    }
-
-    pub(crate) fn class_score(&self, class: u32, score: f64) -> ClassScore {
-        ClassScore {
-            class: ClassId(class),
-            label: self.vocabulary.classes.get(class).into(),
-            score,
+    pub(crate) fn basis(&self) -> &Basis {
+        match &self.contents {
+            Contents::Instances(model) => &model.basis,
+            Contents::Tree(model) => &model.basis,
         }
-    }
-
-    pub(crate) fn has_exemplar_weights(&self) -> bool {
-        self.segments.iter().any(|segment| segment.trie.max_weight > 0.0)
-    }
-
-    fn is_sound(&self) -> bool {
-        let values = |feature: &Feature| {
-            self.vocabulary
-                .features
-                .get(feature.column)
-                .map(|dictionary| dictionary.len())
-        };
-        self.options.check_for(&self.schema, self.width()).is_ok()
-            && self.statistics.features.len() == self.width()
-            && self.statistics.class_counts.len() == self.vocabulary.classes.len()
-            && [0, self.width()].contains(&self.schema.feature_names.len())
-            && self
-                .features
-                .iter()
-                .all(|feature| values(feature) == Some(feature.values))
-            && self
-                .segments
-                .iter()
-                .all(|segment| segment.trie.leaves.width() == self.features.len())
-            && self.segments.is_empty() == self.tree.is_some()
-            && self.tree.is_some() == (self.options.algorithm == Algorithm::IgTree)
-            && (!self.options.algorithm.is_complete()
-                || self
-                    .statistics
-                    .value_counts
-                    .iter()
-                    .map(|class_table| class_table.frequencies().len())
-                    .eq(self.vocabulary.features.iter().map(|dictionary| dictionary.len())))
     }
 }
 
 impl std::fmt::Debug for Model {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut model = formatter.debug_struct("Model");
-        model
-            .field("options", &self.options)
+        formatter
+            .debug_struct("Model")
+            .field("options", self.options())
             .field("instances", &self.instances())
             .finish_non_exhaustive()
     }

@@ -9,18 +9,24 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Model;
+use super::{Contents, Model};
 use crate::Error;
 use crate::base::packed::Packed;
-use crate::base::persist::SpillStore;
 use crate::data::dataset::Dataset;
 use crate::data::instances::Instances;
+use crate::data::vocabulary::Vocabulary;
 use crate::error::require;
+use crate::persist::SpillStore;
 use crate::symbolic::igtree::IgTree;
+use crate::symbolic::igtree::grow::grow;
+use crate::symbolic::igtree::model::TreeModel;
 use crate::symbolic::options::{Algorithm, Metric, Options};
 use crate::symbolic::statistics::Counts;
+use crate::symbolic::statistics::basis::Basis;
 use crate::symbolic::statistics::contingency::{ByClass, Contingency};
 use crate::symbolic::statistics::value_class_counts::ValueClassCounts;
+use crate::symbolic::store::instance_model::InstanceModel;
+use crate::symbolic::store::segment::Segment;
 use crate::symbolic::store::trie::Trie;
 
 /// The most bytes that building an IGTree takes for a row, that building a trie does, and that either does for a cell.
@@ -32,7 +38,7 @@ const BYTES_PER_CELL: usize = 18;
 pub struct SpillTrainer<S> {
     spill_store: Arc<S>,
     memory: usize,
-    /// Rows of the feature values, the class and the count.
+    /// Rows of the feature values, the class, and the number of occurrences less one, which usually takes no byte.
     chunks: Vec<Packed>,
     /// Whether any count is above 1.
     repeats: bool,
@@ -107,6 +113,7 @@ impl<S: SpillStore> SpillTrainer<S> {
         let (schema, vocabulary, _) = dataset.into_parts();
         let width = vocabulary.features.len();
         options.check_for(&schema, width)?;
+        options.check_numeric_features(width)?;
         if options.algorithm == Algorithm::Ib2 {
             return Model::learn(
                 schema,
@@ -115,26 +122,42 @@ impl<S: SpillStore> SpillTrainer<S> {
                 options,
             );
         }
+        let mut counts = self.count_all(&vocabulary, options)?;
+        let spill = |feature| self.spill_store.put(feature);
+        let basis = Basis::of_counts(schema, Arc::new(vocabulary), &mut counts, options.clone(), Some(&spill))?;
+        let first_frequencies = counts.value_counts[basis.features[0].column].frequencies();
+        let contents = if options.algorithm == Algorithm::IgTree {
+            let tree = self.grow_tree(&basis, first_frequencies)?;
+            Contents::Tree(TreeModel { basis, tree })
+        } else {
+            let segments = self.build_segments(&basis, first_frequencies)?;
+            Contents::Instances(InstanceModel::new(basis, segments, Some(counts.value_counts)))
+        };
+        let spill_store = Arc::clone(&self.spill_store);
+        Ok(Model {
+            contents,
+            release_pages: Some(Arc::new(move || spill_store.release())),
+        })
+    }
+
+    fn count_all(&self, vocabulary: &Vocabulary, options: &Options) -> Result<Counts, Error> {
+        let width = vocabulary.features.len();
         let mut classes = vec![0; vocabulary.classes.len()];
         self.each_chunk(|chunk| {
-            (0..chunk.len()).for_each(|row| classes[chunk.get(row, width) as usize] += chunk.get(row, width + 1) + 1)
+            for row in 0..chunk.len() {
+                classes[chunk.get(row, width) as usize] += chunk.get(row, width + 1) + 1;
+            }
         });
-        let class_table = |&column: &usize| match options.metric_of(column) {
-            Metric::Ignore => Ok(ValueClassCounts::default()),
-            _ => self.spill_store.put(ValueClassCounts::new(&self.count(
-                column,
-                vocabulary.features[column].len(),
-                classes.len(),
-            ))),
+        let count_column = |&column: &usize| {
+            if options.metric_of(column) == Metric::Ignore {
+                return Ok(ValueClassCounts::default());
+            }
+            let counts = self.count(column, vocabulary.features[column].len(), classes.len());
+            self.spill_store.put(ValueClassCounts::new(&counts))
         };
-        let value_counts = self.in_turns(&Vec::from_iter(0..width), self.memory / 2, class_table)?;
-        let counts = Counts { classes, value_counts };
-        let spill = |feature| self.spill_store.put(feature);
-        let mut model = Model::of_counts(schema, Arc::new(vocabulary), counts, options.clone(), Some(&spill))?;
-        self.fill(&mut model)?;
-        let spill_store = Arc::clone(&self.spill_store);
-        model.runtime.release = Some(Arc::new(move || spill_store.release()));
-        Ok(model)
+        let columns: Vec<usize> = (0..width).collect();
+        let value_counts = self.in_turns(&columns, self.memory / 2, count_column)?;
+        Ok(Counts { classes, value_counts })
     }
 
     fn each_chunk(&self, mut visit: impl FnMut(&Packed)) {
@@ -167,50 +190,55 @@ impl<S: SpillStore> SpillTrainer<S> {
         all
     }
 
-    fn fill(&self, model: &mut Model) -> Result<(), Error> {
-        let order = model.order();
-        let most = self.rows_at_once(model.width());
-        let frequencies = model.statistics.value_counts[order[0]].frequencies();
-        let cells = BYTES_PER_CELL * model.width();
-        let trie = |piece: &Piece| {
-            let mut turns = (0..piece.of).cycle();
-            let wanted = |chunk: &Packed| {
-                let mut rows = chunk.rows_with(order[0], piece.values.clone());
-                rows.retain(|_| turns.next() == Some(piece.turn));
-                rows
-            };
-            let instances = self.gather(order.iter().copied(), wanted);
-            Trie::build(&instances, 0..instances.len(), &order)
+    fn trie_of(&self, piece: &Piece, order: &[usize]) -> Trie {
+        let mut turns = (0..piece.of).cycle();
+        let wanted = |chunk: &Packed| {
+            let mut rows = chunk.rows_with(order[0], piece.values.clone());
+            rows.retain(|_| turns.next() == Some(piece.turn));
+            rows
         };
-        if model.options.algorithm == Algorithm::IgTree {
-            // A tree needs all rows of a value together, to know its label. Its pieces are joined, so they may be small.
-            let runs = runs(frequencies, most.div_ceil(2));
-            let largest = runs.iter().map(|(_, size)| size).max().unwrap_or(&0) * (BYTES_PER_TREE_ROW + cells);
-            let pieces: Vec<_> = runs
-                .into_iter()
-                .map(|(values, _)| Piece { values, turn: 0, of: 1 })
-                .collect();
-            let trees = self.in_turns(&pieces, largest, |piece| {
-                self.spill_store.put(IgTree::build(model, &trie(piece)))
-            })?;
-            model.tree = Some(IgTree::join(&trees, &*self.spill_store)?);
-            model.statistics.value_counts.clear();
-        } else {
-            let most = most.min(model.instances().div_ceil(model.options.segments));
-            let divide = |(values, size): (Range<u32>, usize)| {
-                (0..size.div_ceil(most)).map(move |turn| Piece {
-                    values: values.clone(),
-                    turn,
-                    of: size.div_ceil(most),
-                })
-            };
-            let pieces: Vec<_> = runs(frequencies, most).into_iter().flat_map(divide).collect();
-            let segment = |piece: &Piece| self.spill_store.put(model.refit(trie(piece), None));
-            model.segments = self.in_turns(&pieces, most * (BYTES_PER_TRIE_ROW + cells), segment)?;
-            // Rows that count many times can leave a piece without any.
-            model.segments.retain(|segment| segment.trie.len() > 0);
+        let instances = self.gather(order.iter().copied(), wanted);
+        Trie::build(&instances, 0..instances.len(), order)
+    }
+
+    /// A tree needs all rows of a first value together, to know its label. Its pieces are joined, so they may be small.
+    fn grow_tree(&self, basis: &Basis, first_frequencies: &[u32]) -> Result<IgTree, Error> {
+        let runs = runs(first_frequencies, self.rows_at_once(basis.width()).div_ceil(2));
+        let most_rows = runs.iter().map(|&(_, rows)| rows).max().unwrap_or(0);
+        let pieces: Vec<_> = runs
+            .into_iter()
+            .map(|(values, _)| Piece { values, turn: 0, of: 1 })
+            .collect();
+        let order = basis.order();
+        let grow_piece = |piece: &Piece| self.spill_store.put(grow(basis, &self.trie_of(piece, &order)));
+        let bytes = most_rows * (BYTES_PER_TREE_ROW + BYTES_PER_CELL * basis.width());
+        IgTree::join(&self.in_turns(&pieces, bytes, grow_piece)?, &*self.spill_store)
+    }
+
+    /// A first value with too many rows for one segment is dealt out over several.
+    fn build_segments(&self, basis: &Basis, first_frequencies: &[u32]) -> Result<Vec<Segment>, Error> {
+        let most_rows = self
+            .rows_at_once(basis.width())
+            .min(basis.instances().div_ceil(basis.options.segments));
+        let mut pieces = Vec::new();
+        for (values, rows) in runs(first_frequencies, most_rows) {
+            let of = rows.div_ceil(most_rows);
+            pieces.extend((0..of).map(|turn| Piece {
+                values: values.clone(),
+                turn,
+                of,
+            }));
         }
-        Ok(())
+        let order = basis.order();
+        let build = |piece: &Piece| {
+            self.spill_store
+                .put(Segment::around(basis, self.trie_of(piece, &order), None))
+        };
+        let bytes = most_rows * (BYTES_PER_TRIE_ROW + BYTES_PER_CELL * basis.width());
+        let mut segments = self.in_turns(&pieces, bytes, build)?;
+        // Rows that count many times can leave a piece without any.
+        segments.retain(|segment| segment.trie.len() > 0);
+        Ok(segments)
     }
 
     /// Some columns of some rows of a chunk. The other columns stay empty.

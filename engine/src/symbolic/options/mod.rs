@@ -2,6 +2,7 @@
 
 pub(crate) mod check;
 pub(crate) mod names;
+mod saved;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -178,7 +179,6 @@ pub struct Options {
     /// The number of separate tries, each over a consecutive piece of the training set. It never changes an answer.
     pub segments: usize,
 }
-crate::base::persist::persist_values!(Options, Metric);
 
 impl Default for Options {
     fn default() -> Options {

@@ -191,7 +191,7 @@ impl Scan<'_> {
                 0
             };
             // Beyond 256 values, equal low bytes do not prove a match.
-            if self.query.model.features[level].values > 256 {
+            if self.query.model.basis.features[level].values > 256 {
                 let stored = self.trie.leaves.column(level);
                 set_bits(same & leaves).for_each(|bit| same ^= u64::from(stored(first + bit) != value) << bit);
             }

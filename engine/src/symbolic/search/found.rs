@@ -5,14 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::nearest::Hit;
-
-/// The instances of one class at one distance.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Tally {
-    pub distance: f64,
-    pub class: u32,
-    pub count: u32,
-}
+use crate::predict::neighbourhood::Tally;
+use crate::symbolic::store::instance_model::InstanceModel;
 
 /// One query's share of the lists of a [`Found`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,6 +29,22 @@ pub struct Found {
     /// Nearest first for each query.
     pub(crate) tallies: Vec<Tally>,
     pub(crate) hits: Vec<Hit>,
+}
+
+impl Found {
+    /// The number of tallies that a vote on one query would add up, those of identical vectors included.
+    #[inline]
+    pub(crate) fn tallies_of(&self, query_index: usize, model: &InstanceModel) -> usize {
+        let finding = &self.findings[query_index];
+        let at_leaf = |hit: &Hit| {
+            let leaf = hit.leaf as usize;
+            model.segments[hit.segment as usize]
+                .trie
+                .tallies_of(leaf..leaf + 1)
+                .len()
+        };
+        finding.tallies.len() + self.hits[finding.identical.clone()].iter().map(at_leaf).sum::<usize>()
+    }
 }
 
 /// One query's findings in all parts together.

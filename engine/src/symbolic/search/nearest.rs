@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::query::EncodedQuery;
 use crate::base::class_sums::ClassSums;
 use crate::base::simd::set_bits;
-use crate::symbolic::metric::scale::DistanceScale;
-use crate::symbolic::model::Model;
+use crate::predict::scale::DistanceScale;
+use crate::symbolic::metric::tolerance::scale_of;
+use crate::symbolic::store::instance_model::InstanceModel;
 use crate::symbolic::store::trie::{LeafClass, Trie};
 
 /// The `class` of a hit that stands for all classes of its leaf.
@@ -29,6 +30,15 @@ impl Hit {
             leaf: leaf as u32,
             class: ALL_CLASSES,
         }
+    }
+
+    /// The vector's values, in feature order.
+    #[inline]
+    pub fn values(self, model: &InstanceModel) -> impl Iterator<Item = u32> {
+        model.segments[self.segment as usize]
+            .trie
+            .leaves
+            .row(self.leaf as usize, 0)
     }
 
     /// The instances here, less the query itself if it is held out.
@@ -93,7 +103,7 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    pub fn new(model: &Model, slots: usize) -> Rules {
+    pub fn new(model: &InstanceModel, slots: usize) -> Rules {
         let max_weight = model
             .segments
             .iter()
@@ -135,7 +145,7 @@ impl Nearest {
         self.rules = rules;
         self.emptied = query.emptied_leaf();
         self.crowded = false;
-        self.scale = DistanceScale::of(query);
+        self.scale = scale_of(query);
         self.limit = f64::INFINITY;
         self.ceiling = f64::INFINITY;
         self.sweep_at = 1024;

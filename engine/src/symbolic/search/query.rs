@@ -1,25 +1,25 @@
 //! Queries, with their values looked up and put in feature order.
 
 use std::cell::RefCell;
-use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 
+use super::likeness::Likeness;
 use crate::base::simd::lanes::RoughShare;
 use crate::data::dictionary::{UNSEEN, hash};
 use crate::data::instances::Instances;
 use crate::symbolic::metric::strings::{LONG_TEXT, LongText, MAX_EDITED, dice_distance, edit_distance};
-use crate::symbolic::model::Model;
 use crate::symbolic::options::Metric;
 use crate::symbolic::statistics::feature::Feature;
 use crate::symbolic::statistics::profiles::{NO_PROFILE, Share};
+use crate::symbolic::store::instance_model::InstanceModel;
 use crate::{Error, Rows};
 
 const ROWS_AT_ONCE: usize = 128;
 
 /// A batch of queries.
 pub(crate) struct EncodedBatch<'a> {
-    pub model: &'a Model,
+    pub model: &'a InstanceModel,
     /// The text of the queries, and the row of each within it. Only unseen values are read there.
     text: Option<&'a Rows>,
     rows: Vec<usize>,
@@ -37,16 +37,16 @@ pub(crate) struct EncodedBatch<'a> {
 type LongTexts = RefCell<FxHashMap<(usize, usize), LongText>>;
 
 impl<'a> EncodedBatch<'a> {
-    pub fn new(model: &'a Model, text: &'a Rows) -> Result<EncodedBatch<'a>, Error> {
-        let width = model.features.len();
+    pub fn new(model: &'a InstanceModel, text: &'a Rows) -> Result<EncodedBatch<'a>, Error> {
+        let width = model.basis.features.len();
         let mut values = vec![UNSEEN; text.len() * width];
-        let numeric = model.features.iter().any(|feature| feature.metric.is_numeric());
+        let numeric = model.basis.features.iter().any(|feature| feature.metric.is_numeric());
         let mut numbers = vec![f64::NAN; if numeric { values.len() } else { 0 }];
         // A few rows at a time and column by column, so that both their cells and one dictionary stay in the cache.
         for first in (0..text.len()).step_by(ROWS_AT_ONCE) {
             let rows = first..text.len().min(first + ROWS_AT_ONCE);
-            for (level, feature) in model.features.iter().enumerate() {
-                let dictionary = model.vocabulary.features[feature.column].borrowed();
+            for (level, feature) in model.basis.features.iter().enumerate() {
+                let dictionary = model.basis.vocabulary.features[feature.column].borrowed();
                 let cells = text.column(feature.column, rows.clone());
                 let ids = values[first * width..].chunks_exact_mut(width);
                 if feature.metric == Metric::Edit {
@@ -69,7 +69,7 @@ impl<'a> EncodedBatch<'a> {
                         value: cell.bytes().into(),
                     };
                     let number = feature
-                        .number(cell.bytes(), model.options.lenient_numbers)
+                        .number(cell.bytes(), model.basis.options.lenient_numbers)
                         .ok_or_else(wrong)?;
                     numbers[row * width + level] = number;
                     if level == 0 || ids[level - 1] != UNSEEN || number.is_nan() {
@@ -92,7 +92,7 @@ impl<'a> EncodedBatch<'a> {
 
     /// Rows whose ids are already those of the model.
     pub fn of_instances(
-        model: &'a Model,
+        model: &'a InstanceModel,
         instances: &Instances,
         rows: impl ExactSizeIterator<Item = usize>,
     ) -> EncodedBatch<'a> {
@@ -100,15 +100,16 @@ impl<'a> EncodedBatch<'a> {
         let values: Vec<u32> = rows
             .flat_map(|row| {
                 model
+                    .basis
                     .features
                     .iter()
                     .map(move |feature| instances.columns[feature.column][row])
             })
             .collect();
         let mut numbers = Vec::new();
-        if model.features.iter().any(|feature| feature.metric.is_numeric()) {
+        if model.basis.features.iter().any(|feature| feature.metric.is_numeric()) {
             let number = |(&value, feature): (&u32, &Feature)| feature.numbers.get(value);
-            numbers.extend(values.iter().zip(model.features.iter().cycle()).map(number));
+            numbers.extend(values.iter().zip(model.basis.features.iter().cycle()).map(number));
         }
         let rows = (0..len).collect();
         EncodedBatch {
@@ -119,6 +120,15 @@ impl<'a> EncodedBatch<'a> {
             values,
             numbers,
             long_texts: LongTexts::default(),
+        }
+    }
+
+    /// Changes the id of each value, given its level.
+    pub fn replace_values(&mut self, replace: impl Fn(usize, u32) -> u32) {
+        for row in self.values.chunks_exact_mut(self.model.basis.features.len()) {
+            for (level, value) in row.iter_mut().enumerate() {
+                *value = replace(level, *value);
+            }
         }
     }
 
@@ -153,7 +163,7 @@ impl<'a> EncodedBatch<'a> {
 
     #[inline]
     pub fn get(&self, query_index: usize) -> EncodedQuery<'_> {
-        let width = self.model.features.len();
+        let width = self.model.basis.features.len();
         let cells = query_index * width..(query_index + 1) * width;
         EncodedQuery {
             model: self.model,
@@ -170,7 +180,7 @@ impl<'a> EncodedBatch<'a> {
 /// One query.
 #[derive(Clone, Copy)]
 pub(crate) struct EncodedQuery<'a> {
-    pub model: &'a Model,
+    pub model: &'a InstanceModel,
     pub values: &'a [u32],
     pub numbers: &'a [f64],
     pub held_out: Option<&'a HeldOut>,
@@ -183,14 +193,14 @@ impl<'a> EncodedQuery<'a> {
     #[inline]
     pub fn weight(&self, level: usize) -> f64 {
         self.held_out
-            .map_or_else(|| self.model.features[level].weight, |held| held.weights[level])
+            .map_or_else(|| self.model.basis.features[level].weight, |held| held.weights[level])
     }
 
     /// The range by which differences of a numeric feature are divided.
     #[inline]
     pub fn range(&self, level: usize) -> f64 {
         self.held_out.map_or_else(
-            || self.model.features[level].numbers.range(),
+            || self.model.basis.features[level].numbers.range(),
             |held| held.levels[level].range,
         )
     }
@@ -199,7 +209,7 @@ impl<'a> EncodedQuery<'a> {
     #[inline]
     pub fn profile(&self, level: usize) -> u32 {
         self.held_out.map_or_else(
-            || self.model.features[level].profiles.of_value(self.values[level]),
+            || self.model.basis.features[level].profiles.of_value(self.values[level]),
             |held| held.levels[level].profile,
         )
     }
@@ -209,7 +219,7 @@ impl<'a> EncodedQuery<'a> {
         match (self.held_out, self.profile(level)) {
             (Some(held), _) => &held.levels[level].rough,
             (None, NO_PROFILE) => &[],
-            (None, profile) => self.model.features[level].profiles.rough(profile),
+            (None, profile) => self.model.basis.features[level].profiles.rough(profile),
         }
     }
 
@@ -221,7 +231,7 @@ impl<'a> EncodedQuery<'a> {
 
     /// The training frequency of a class.
     pub fn class_count(&self, class: u32) -> u32 {
-        self.model.statistics.class_counts[class as usize]
+        self.model.basis.statistics.class_counts[class as usize]
             - u32::from(self.held_out.is_some_and(|held| held.class == class))
     }
 
@@ -231,17 +241,17 @@ impl<'a> EncodedQuery<'a> {
     }
 
     pub fn text(&self, level: usize) -> &'a [u8] {
-        let column = self.model.features[level].column;
+        let column = self.model.basis.features[level].column;
         match self.values[level] {
             UNSEEN => self.text.map_or(&[], |text| text.cell(self.row, column)),
-            value => self.model.vocabulary.features[column].get(value),
+            value => self.model.basis.vocabulary.features[column].get(value),
         }
     }
 
     /// The edit or Dice distance from the query's value to a stored one.
     pub fn string_distance(&self, level: usize, value: u32) -> f64 {
-        let feature = &self.model.features[level];
-        let dictionary = &self.model.vocabulary.features[feature.column];
+        let feature = &self.model.basis.features[level];
+        let dictionary = &self.model.basis.vocabulary.features[feature.column];
         let own = self.text(level);
         if own.len() > LONG_TEXT {
             let mut long_texts = self.long_texts.borrow_mut();
@@ -278,69 +288,6 @@ impl<'a> EncodedQuery<'a> {
     /// A random number that depends only on the seed and on the query, not on its place in a batch.
     pub fn draw(&self, seed: u64) -> u64 {
         (0..self.values.len()).fold(seed, |state, level| hash(state, self.text(level)))
-    }
-}
-
-/// Equal for queries that find the same class counts at the same distances, such as two rows of unseen words.
-#[derive(Clone, Copy)]
-pub(crate) struct Likeness<'a> {
-    query: EncodedQuery<'a>,
-    /// The levels above this one choose the node that is searched.
-    depth: usize,
-}
-
-/// All that matters about one value of a query.
-#[derive(PartialEq, Eq, Hash)]
-enum Trait<'a> {
-    /// It is equally far from all stored values.
-    Alien,
-    Id(u32),
-    Profile(u32),
-    Number(u64),
-    Spelling(&'a [u8]),
-}
-
-impl<'a> Likeness<'a> {
-    fn traits(self) -> impl Iterator<Item = (Trait<'a>, u64)> {
-        let query = self.query;
-        let is_searched = !query.model.options.stops_at(self.depth, query.values.len());
-        let levels = query.model.features.iter().zip(query.values).enumerate();
-        levels
-            .take(if is_searched { usize::MAX } else { self.depth })
-            .map(move |(level, (feature, &value))| {
-                let weight = query.weight(level);
-                let own = match feature.metric {
-                    _ if level < self.depth => Trait::Id(value),
-                    metric if weight == 0.0 && !metric.spans_row() => Trait::Alien,
-                    Metric::Edit | Metric::Dice => Trait::Spelling(query.text(level)),
-                    metric if metric.compares_classes() && query.profile(level) != NO_PROFILE => {
-                        Trait::Profile(query.profile(level))
-                    }
-                    _ if query.is_stored(level) => Trait::Id(value),
-                    metric if metric.is_numeric() => Trait::Number(query.numbers[level].to_bits()),
-                    _ => Trait::Alien,
-                };
-                (own, weight.to_bits())
-            })
-    }
-
-    fn context(self) -> (usize, Option<u32>) {
-        (self.depth, self.query.held_out.map(|held| held.class))
-    }
-}
-
-impl PartialEq for Likeness<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.context() == other.context() && self.traits().eq(other.traits())
-    }
-}
-
-impl Eq for Likeness<'_> {}
-
-impl Hash for Likeness<'_> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.context().hash(state);
-        self.traits().for_each(|own| own.hash(state));
     }
 }
 

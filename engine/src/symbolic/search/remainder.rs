@@ -24,7 +24,7 @@ impl Remainder {
     pub fn of(query: EncodedQuery<'_>, depth: usize) -> Option<Remainder> {
         let mut distance = 0.0;
         let mut least_saving = f64::INFINITY;
-        for (level, feature) in query.model.features.iter().enumerate().skip(depth) {
+        for (level, feature) in query.model.basis.features.iter().enumerate().skip(depth) {
             let weight = query.weight(level);
             let is_all_or_nothing = match feature.metric {
                 Metric::Overlap => true,

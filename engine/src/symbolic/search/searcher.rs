@@ -5,9 +5,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::found::{Finding, Found, Tally};
+use super::found::{Finding, Found};
+use super::likeness::Likeness;
+use super::listing::first_vectors;
 use super::nearest::{Hit, Nearest, Rules};
-use super::query::{EncodedBatch, EncodedQuery, Likeness};
+use super::query::{EncodedBatch, EncodedQuery};
 use super::remainder::Remainder;
 use super::shared_bounds::SharedBounds;
 use super::table::costs;
@@ -16,9 +18,10 @@ use crate::Part;
 use crate::base::class_sums::ClassSums;
 use crate::base::identity::Identity;
 use crate::base::simd::lanes::LANES;
-use crate::symbolic::answer::neighbours::first_vectors;
-use crate::symbolic::model::Model;
+use crate::predict::neighbourhood::Tally;
 use crate::symbolic::options::{Algorithm, Method, Options};
+use crate::symbolic::store::instance_model::InstanceModel;
+use crate::symbolic::store::segment::best_scan;
 
 /// Up to this many leaves, measuring them all beats setting up the overlap scan.
 const FEW_LEAVES: usize = 8;
@@ -56,7 +59,7 @@ pub(crate) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn whole(model: &Model, options: &'a Options, slots: usize) -> Self {
+    pub fn whole(model: &InstanceModel, options: &'a Options, slots: usize) -> Self {
         let segments = 0..model.segments.len();
         Request {
             segments,
@@ -159,13 +162,13 @@ impl Searcher {
     }
 
     /// Drops what was cached for another model, and notes how this one is to be searched.
-    fn adopt(&mut self, model: &Model, slots: usize) {
+    fn adopt(&mut self, model: &InstanceModel, slots: usize) {
         if self.model != model.runtime.identity {
             self.model = model.runtime.identity;
             self.node_counts.clear();
         }
         self.scan = if model.runtime.method == Method::Auto {
-            model.best_scan()
+            best_scan(&model.basis)
         } else {
             model.runtime.method
         };
@@ -250,7 +253,7 @@ impl Searcher {
     }
 
     /// Whether a scan that queries share can cover a scope.
-    fn is_shared(&self, model: &Model, scope: &Scope) -> bool {
+    fn is_shared(&self, model: &InstanceModel, scope: &Scope) -> bool {
         let segment = &model.segments[scope.segment];
         match self.scan {
             Method::Table => segment.lines.is_some(),
@@ -477,7 +480,7 @@ impl Searcher {
 
 /// The classes of all leaves in a scope. Those of large ones are kept, since many queries reach the same few.
 fn class_counts<'a>(
-    model: &Model,
+    model: &InstanceModel,
     scope: &Scope,
     counter: &mut ClassSums<u32>,
     known: &'a mut FxHashMap<(Identity, Range<usize>), ClassCounts>,

@@ -28,7 +28,7 @@ pub(crate) fn search(query: EncodedQuery<'_>, scope: &Scope, nearest: &mut Neare
     loop {
         while let Some((node, sum)) = next.take() {
             let leaves = node.leaves.start.max(scope.leaves.start)..node.leaves.end.min(scope.leaves.end);
-            if leaves.len() <= SMALL_NODE || model.options.metric.spans_row() {
+            if leaves.len() <= SMALL_NODE || model.basis.options.metric.spans_row() {
                 for leaf in leaves {
                     if let Some(distance) = query.finish(sum, segment, leaf, node.depth, nearest.limit()) {
                         nearest.offer(distance, scope.segment, trie, leaf);
@@ -53,7 +53,7 @@ pub(crate) fn search(query: EncodedQuery<'_>, scope: &Scope, nearest: &mut Neare
             let sum = query.add(frame.sum, frame.level, value, &[]);
             if sum.total() <= nearest.limit() {
                 next = Some((child, sum));
-            } else if model.features[frame.level].metric == Metric::Overlap {
+            } else if model.basis.features[frame.level].metric == Metric::Overlap {
                 // Its siblings are all just as far.
                 stack.pop();
             }

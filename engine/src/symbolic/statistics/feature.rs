@@ -2,11 +2,11 @@
 
 use super::numbers::Numbers;
 use super::profiles::{NO_PROFILE, Profiles};
-use crate::base::persist::persist_fields;
+use crate::persist::persist_record;
 use crate::symbolic::options::Metric;
 use crate::{Error, is_missing, parse_number};
 
-/// Values that are compared by overlap share this many lines at most. Sharing only loosens a bound.
+/// Values that are compared by overlap share this many lines at most, a power of two. Sharing only loosens a bound.
 const OVERLAP_LINES: usize = 4096;
 
 /// A feature that is not ignored. Its place among the others is its *level*.
@@ -26,23 +26,31 @@ pub(crate) struct Feature {
     pub profiles: Profiles,
     pub first_line: usize,
     pub lines: usize,
+    /// The [`OVERLAP_LINES`] that its lines were assigned under.
+    pub overlap_lines: usize,
 }
-persist_fields!(Feature {
-    column,
-    metric,
-    weight,
-    values,
-    numbers,
-    profiles,
-    first_line,
-    lines
-});
+
+persist_record! {
+    Feature {
+        "column" => column,
+        "metric" => metric,
+        "weight" => weight,
+        "values" => values,
+        "numbers" => numbers,
+        "profiles" => profiles,
+        "first_line" => first_line,
+        "lines" => lines,
+        "overlap_lines" => overlap_lines,
+    }
+    sound |feature: &Feature| feature.overlap_lines.is_power_of_two()
+}
 
 impl Feature {
     pub fn assign_lines(features: &mut [Feature]) -> Result<(), Error> {
         let mut next = 0;
         for feature in features {
             feature.first_line = next;
+            feature.overlap_lines = OVERLAP_LINES;
             feature.lines = match feature.metric {
                 Metric::Edit | Metric::Dice => feature.values,
                 metric if metric.is_numeric() => feature.numbers.intervals.len() + 1,
@@ -73,7 +81,7 @@ impl Feature {
                 .map_or(self.lines, |&line| line.into()),
             _ => match self.profiles.of_value(value) {
                 NO_PROFILE if value as usize >= self.values => self.lines,
-                NO_PROFILE => self.profiles.len() + value as usize % OVERLAP_LINES,
+                NO_PROFILE => self.profiles.len() + (value as usize & (self.overlap_lines - 1)),
                 profile => profile as usize,
             },
         }

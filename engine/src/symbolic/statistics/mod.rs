@@ -1,5 +1,6 @@
 //! What the whole training set says about each feature, and the weights and order that follow.
 
+pub(crate) mod basis;
 pub(crate) mod contingency;
 pub(crate) mod feature;
 pub(crate) mod numbers;
@@ -14,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use super::options::{Algorithm, FeatureOrder, Metric, Options, Weighting};
 use crate::Error;
 use crate::base::array::Array;
-use crate::base::persist::{persist_fields, persist_values};
 use crate::data::instances::{Instances, PARALLEL_CELLS};
 use crate::data::numerals::power_of_two_below;
 use crate::data::vocabulary::Vocabulary;
+use crate::persist::persist_record;
 use contingency::{ByClass, negative_entropy};
 use feature::Feature;
 use numbers::{Numbers, bin_sizes, standard_deviation};
@@ -46,7 +47,18 @@ pub struct FeatureStatistics {
     /// Computed only if an option needs it.
     pub standard_deviation: Option<f64>,
 }
-persist_values!(FeatureStatistics);
+
+persist_record! {
+    FeatureStatistics {
+        "values" => values,
+        "info_gain" => info_gain,
+        "split_info" => split_info,
+        "gain_ratio" => gain_ratio,
+        "chi_squared" => chi_squared,
+        "shared_variance" => shared_variance,
+        "standard_deviation" => standard_deviation,
+    }
+}
 
 impl FeatureStatistics {
     /// The gains, from the entropy of the classes before and after the value is known.
@@ -101,16 +113,16 @@ pub(crate) struct Statistics {
     pub entropy: f64,
     /// In column order.
     pub features: Vec<FeatureStatistics>,
-    /// Likewise. Empty if the model cannot learn on.
-    pub value_counts: Vec<ValueClassCounts>,
 }
-persist_fields!(Statistics {
-    class_counts,
-    total,
-    entropy,
-    features,
-    value_counts
-});
+
+persist_record! {
+    Statistics {
+        "class_counts" => class_counts,
+        "total" => total,
+        "entropy" => entropy,
+        "features" => features,
+    }
+}
 
 /// How often each class occurs, and each value of each column with each class.
 #[derive(Clone)]
@@ -148,7 +160,7 @@ pub(crate) type Spill<'a> = &'a (dyn Fn(Feature) -> Result<Feature, Error> + Syn
 /// With `shelve`, only one feature's arrays are in memory at a time.
 pub(crate) fn analyse(
     vocabulary: &Vocabulary,
-    counts: Counts,
+    counts: &Counts,
     options: &Options,
     spill: Option<Spill<'_>>,
 ) -> Result<(Statistics, Vec<Feature>), Error> {
@@ -156,7 +168,7 @@ pub(crate) fn analyse(
     let entropy = negative_entropy(counts.classes.iter().copied(), total).abs();
     let analysis = FeatureAnalysis {
         vocabulary,
-        counts: &counts,
+        counts,
         options,
         total,
         entropy,
@@ -206,11 +218,10 @@ pub(crate) fn analyse(
     Feature::assign_lines(&mut features)?;
     Ok((
         Statistics {
-            class_counts: counts.classes.into(),
+            class_counts: counts.classes.clone().into(),
             total,
             entropy,
             features: statistics,
-            value_counts: counts.value_counts,
         },
         features,
     ))

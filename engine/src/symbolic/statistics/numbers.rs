@@ -1,10 +1,10 @@
 //! The values of a numeric feature, as numbers.
 
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
 use crate::data::dictionary::Dictionary;
 use crate::data::numerals::{EXACT_DIGITS, power_of_two_below};
 use crate::data::text::LARGEST_NUMBER;
+use crate::persist::{persist_record, persist_tags};
 use crate::symbolic::options::Options;
 use crate::{is_missing, parse_number};
 
@@ -27,74 +27,107 @@ pub(crate) struct Numbers {
     /// The interval of each value; missing ones come after the last interval.
     pub interval_of: Array<u8>,
 }
-persist_fields!(Numbers {
-    origin,
-    of_value,
-    min,
-    max,
-    intervals,
-    interval_of
-});
 
-/// The zero of a feature. Numbers such as 1000000000.1 are rounded so coarsely that differences which are equal on paper
-/// would not tie, so they are measured from the least of them, in whole units of their last exact digit.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct NumberOrigin {
-    at: f64,
-    /// The units in 1, a power of ten. If the zero is not moved, this is instead 0 or the factor of [`Numbers::scaled`].
-    units: f64,
+persist_record! {
+    Numbers {
+        "origin" => origin,
+        "of_value" => of_value,
+        "min" => min,
+        "max" => max,
+        "intervals" => intervals,
+        "interval_of" => interval_of,
+    }
 }
-persist_fields!(NumberOrigin { at, units });
+
+/// How a feature's numbers are stored, so that neither rounding nor overflow spoils a distance.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum NumberOrigin {
+    /// As they were given.
+    #[default]
+    Plain,
+    /// Numbers such as 1000000000.1 are rounded so coarsely that differences which are equal on paper would not tie. So
+    /// they are measured from the least of them, `at`, in whole steps of their last exact digit. There are `units` such
+    /// steps in 1, a power of ten.
+    Moved { at: f64, units: f64 },
+    /// Multiplied by a power of two, since products of the numbers themselves would overflow or vanish.
+    Scaled { factor: f64 },
+}
+
+persist_tags! {
+    NumberOrigin {
+        "plain" => Plain,
+        "moved" => Moved { "at" => at, "units" => units },
+        "scaled" => Scaled { "factor" => factor },
+    }
+}
 
 impl NumberOrigin {
+    /// Moved, if the numbers lie farther from 0 than from each other.
     fn of(min: f64, max: f64) -> NumberOrigin {
         if min.abs().min(max.abs()) <= max - min {
-            return NumberOrigin::default();
+            return NumberOrigin::Plain;
         }
         let largest = min.abs().max(max.abs());
-        let limit = decimal(1.0, EXACT_DIGITS as i32);
+        let limit = 10u64.pow(EXACT_DIGITS as u32) as f64;
         // The logarithm may be off by one at a power of ten, so the search starts just above it.
         let highest = (EXACT_DIGITS as i32 - largest.log10().floor() as i32).min(f64::MAX_10_EXP);
-        let powers = (0..3).map(|below| decimal(1.0, highest - below));
-        NumberOrigin {
+        let mut powers = (0..3).map(|below| decimal(1.0, highest - below));
+        NumberOrigin::Moved {
             at: min,
-            units: powers.into_iter().find(|power| largest * power < limit).unwrap_or(1.0),
+            units: powers.find(|power| largest * power < limit).unwrap_or(1.0),
         }
     }
 
-    /// How far a number lies from here.
+    /// A number as it is stored.
     #[inline]
     pub fn to(self, number: f64) -> f64 {
-        if self.at == 0.0 {
-            return if self.units == 0.0 {
-                number
-            } else {
-                (number * self.units).clamp(-LARGEST_NUMBER, LARGEST_NUMBER)
-            };
+        match self {
+            NumberOrigin::Plain => number,
+            NumberOrigin::Scaled { factor } => (number * factor).clamp(-LARGEST_NUMBER, LARGEST_NUMBER),
+            NumberOrigin::Moved { at, units } => match (whole_steps(number, units), whole_steps(at, units)) {
+                (Some(steps), Some(first_step)) => (steps - first_step) / units,
+                _ => number - at,
+            },
         }
-        let whole = |number: f64| Some((number * self.units).round()).filter(|&whole| self.number_of(whole) == number);
-        whole(number)
-            .zip(whole(self.at))
-            .map_or(number - self.at, |(number, at)| (number - at) / self.units)
     }
 
-    /// The number that so many units make, rounded as if it had been read from text.
-    #[inline]
-    fn number_of(self, whole: f64) -> f64 {
-        if (1.0..=LARGEST_EXACT_POWER).contains(&self.units) {
-            whole / self.units
+    /// A stored number as it was given.
+    fn given(self, stored: f64) -> f64 {
+        let NumberOrigin::Moved { at, units } = self else {
+            return stored / self.factor();
+        };
+        let on_a_step = number_of_steps(((stored + at) * units).round(), units);
+        if self.to(on_a_step) == stored {
+            on_a_step
         } else {
-            decimal(whole, -self.units.log10().round() as i32)
+            stored + at
         }
     }
 
     /// What the numbers were multiplied by.
     pub fn factor(self) -> f64 {
-        if self.at == 0.0 && self.units != 0.0 {
-            self.units
+        if let NumberOrigin::Scaled { factor } = self {
+            factor
         } else {
             1.0
         }
+    }
+}
+
+/// The steps that a number makes, if they are whole.
+#[inline]
+fn whole_steps(number: f64, units: f64) -> Option<f64> {
+    let steps = (number * units).round();
+    (number_of_steps(steps, units) == number).then_some(steps)
+}
+
+/// The number that so many steps make, rounded as if it had been read from text.
+#[inline]
+fn number_of_steps(steps: f64, units: f64) -> f64 {
+    if (1.0..=LARGEST_EXACT_POWER).contains(&units) {
+        steps / units
+    } else {
+        decimal(steps, -units.log10().round() as i32)
     }
 }
 
@@ -176,19 +209,7 @@ impl Numbers {
 
     /// The least and the greatest number, as they were given.
     pub fn ends(&self) -> (f64, f64) {
-        let NumberOrigin { at, units } = self.origin;
-        if at == 0.0 {
-            return (self.min / self.origin.factor(), self.max / self.origin.factor());
-        }
-        let given = |number: f64| {
-            let rounded = self.origin.number_of(((number + at) * units).round());
-            if self.origin.to(rounded) == number {
-                rounded
-            } else {
-                number + at
-            }
-        };
-        (given(self.min), given(self.max))
+        (self.origin.given(self.min), self.origin.given(self.max))
     }
 
     /// The greatest magnitude among the numbers as they were given.
@@ -205,7 +226,7 @@ impl Numbers {
     /// These numbers, whose zero has not been moved, times a power of two. Queries then get the same factor.
     pub fn scaled(&self, factor: f64) -> Numbers {
         Numbers {
-            origin: NumberOrigin { at: 0.0, units: factor },
+            origin: NumberOrigin::Scaled { factor },
             of_value: self.of_value.iter().map(|number| number * factor).collect(),
             min: self.min * factor,
             max: self.max * factor,

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::contingency::{Contingency, lg};
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
 use crate::base::simd::lanes::RoughShare;
+use crate::persist::persist_record;
 use crate::symbolic::options::Metric;
 
 /// The profile of a value that is too rare to have one.
@@ -66,12 +66,15 @@ pub(crate) struct Profiles {
     /// The same in single precision, for the table scan.
     rough: Array<RoughShare>,
 }
-persist_fields!(Profiles {
-    of_value,
-    starts,
-    shares,
-    rough
-});
+
+persist_record! {
+    Profiles {
+        "of_value" => of_value,
+        "starts" => starts,
+        "shares" => shares,
+        "rough" => rough,
+    }
+}
 
 impl Profiles {
     pub fn new(counts: &Contingency, min_frequency: u32) -> Profiles {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::contingency::{Contingency, merge_counts, negative_entropy};
 use crate::base::array::Array;
 use crate::base::packed::Packed;
-use crate::base::persist::{Damage, Persist, Sink, Source};
+use crate::persist::{Damage, Node, Persist, Saved, Sink};
 
 /// The counts of one feature. The gains need only `frequencies` and `entropies`, so an update that touches few values
 /// costs time in proportion to the values rather than to all their counts.
@@ -173,29 +173,29 @@ fn entropy_of(classes: &[(u32, u32)]) -> (u32, f64) {
 }
 
 impl Persist for ValueClassCounts {
-    fn store(&self, sink: &mut impl Sink) {
+    fn store(&self, sink: &mut impl Sink) -> Node<'static> {
         if !self.changed.is_empty() {
             return ValueClassCounts::new(&self.contingency()).store(sink);
         }
-        self.starts.store(sink);
-        self.cells.store(sink);
-        self.frequencies.store(sink);
-        self.entropies.store(sink);
+        Node::record([
+            ("starts", self.starts.store(sink)),
+            ("cells", self.cells.store(sink)),
+            ("frequencies", self.frequencies.store(sink)),
+            ("entropies", self.entropies.store(sink)),
+        ])
     }
 
-    fn restore(source: &mut impl Source) -> Result<Self, Damage> {
-        let starts = Packed::restore(source)?;
-        let cells = Array::restore(source)?;
-        let frequencies = Array::<u32>::restore(source)?;
-        let entropies = Array::<f64>::restore(source)?;
-        let fits = [starts.width(), starts.len(), entropies.len()] == [2, frequencies.len() + 1, frequencies.len()];
-        Damage::unless(fits, "its class counts do not fit together")?;
-        Ok(ValueClassCounts {
-            starts,
-            cells,
+    fn restore(saved: Saved<'_>) -> Result<Self, Damage> {
+        let counts = ValueClassCounts {
+            starts: saved.field("starts")?,
+            cells: saved.field("cells")?,
             changed: FxHashMap::default(),
-            frequencies,
-            entropies,
-        })
+            frequencies: saved.field("frequencies")?,
+            entropies: saved.field("entropies")?,
+        };
+        let values = counts.frequencies.len();
+        let fits = counts.starts.width() == 2 && counts.starts.len() == values + 1 && counts.entropies.len() == values;
+        Damage::unless(fits, "its class counts do not fit together")?;
+        Ok(counts)
     }
 }

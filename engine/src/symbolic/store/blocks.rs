@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::trie::Trie;
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
 use crate::base::simd::bytes::ByteLine;
+use crate::persist::persist_record;
 use crate::symbolic::statistics::feature::Feature;
 
 pub(crate) const BLOCK: usize = 64;
@@ -24,12 +24,16 @@ pub(crate) struct Blocks {
     /// The first row of `presence` of each level, and the end of the last.
     first_rows: Array<u32>,
 }
-persist_fields!(Blocks {
-    first_level,
-    codes,
-    presence,
-    first_rows
-});
+
+persist_record! {
+    Blocks {
+        "first_level" => first_level,
+        "codes" => codes,
+        "presence" => presence,
+        "first_rows" => first_rows,
+    }
+    layout { "block_leaves" => BLOCK }
+}
 
 impl Blocks {
     pub fn build(trie: &Trie, features: &[Feature], first_level: usize) -> Blocks {

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::trie::Trie;
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
+use crate::persist::persist_record;
 use crate::symbolic::options::Metric;
 use crate::symbolic::statistics::feature::Feature;
 
@@ -66,7 +66,13 @@ pub(crate) struct PointSpace {
     /// Brings coordinates to about 1 at most.
     pub scale: f64,
 }
-persist_fields!(PointSpace { axes, scale });
+
+persist_record! {
+    PointSpace {
+        "axes" => axes,
+        "scale" => scale,
+    }
+}
 
 impl PointSpace {
     /// Whether the model's distance is one that a space can bound. A constant feature makes no difference.

@@ -5,14 +5,14 @@ use rayon::prelude::*;
 use super::space::{PointSpace, numbers_of};
 use super::trie::Trie;
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
 use crate::base::simd::floats::compare_floats;
+use crate::persist::persist_record;
 use crate::quantise::Buckets;
 use crate::symbolic::options::Metric;
 use crate::symbolic::statistics::feature::Feature;
 
 /// The leaves in every bucket but the last.
-pub(crate) const BUCKET: usize = 256;
+const BUCKET: usize = 256;
 /// The points from which the direction of a cut is judged.
 const SAMPLE: usize = 64;
 
@@ -23,8 +23,18 @@ pub(crate) struct Tiles {
     pub buckets: Buckets,
     /// The members of the buckets.
     pub leaves: Array<u32>,
+    /// The [`BUCKET`] that it was built with.
+    pub bucket_leaves: usize,
 }
-persist_fields!(Tiles { space, buckets, leaves });
+
+persist_record! {
+    Tiles {
+        "space" => space,
+        "buckets" => buckets,
+        "leaves" => leaves,
+        "bucket_leaves" => bucket_leaves,
+    }
+}
 
 impl Tiles {
     pub fn build(metric: Metric, features: &[Feature], trie: &Trie) -> Tiles {
@@ -68,6 +78,7 @@ impl Tiles {
             space,
             buckets,
             leaves: leaves.into(),
+            bucket_leaves: BUCKET,
         }
     }
 }

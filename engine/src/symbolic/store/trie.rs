@@ -12,9 +12,9 @@ use crate::base::array::Array;
 use crate::base::class_sums::ClassSums;
 use crate::base::identity::Identity;
 use crate::base::packed::Packed;
-use crate::base::persist::persist_fields;
 use crate::data::dictionary::UNSEEN;
 use crate::data::instances::Instances;
+use crate::persist::persist_record;
 
 /// A level gets a table if its nodes cover this many leaves on average.
 const LEAVES_PER_NODE: usize = 4;
@@ -52,7 +52,18 @@ struct Removed {
     leaves: Vec<usize>,
 }
 
-persist_fields!(Trie { levels, leaves, tally_starts, tallies, weights, max_weight; removed, identity } where Trie::is_sound);
+persist_record! {
+    Trie {
+        "levels" => levels,
+        "leaves" => leaves,
+        "tally_starts" => tally_starts,
+        "tallies" => tallies,
+        "weights" => weights,
+        "max_weight" => max_weight,
+    }
+    unsaved { removed, identity }
+    sound Trie::is_sound
+}
 
 /// The leaves that share their first `depth` values.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -133,6 +144,11 @@ impl Trie {
         self.leaves.len()
     }
 
+    /// Whether every instance has been taken out.
+    pub fn is_empty(&self) -> bool {
+        self.is_emptied(0..self.len())
+    }
+
     pub fn root(&self) -> Node {
         Node {
             depth: 0,
@@ -172,7 +188,7 @@ impl Trie {
     }
 
     #[inline(always)]
-    fn tallies_of(&self, leaves: Range<usize>) -> Range<usize> {
+    pub fn tallies_of(&self, leaves: Range<usize>) -> Range<usize> {
         leaves.start + self.tally_starts.get(leaves.start, 0) as usize
             ..leaves.end + self.tally_starts.get(leaves.end, 0) as usize
     }

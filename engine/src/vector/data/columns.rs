@@ -1,6 +1,6 @@
 //! Rows of a table as vectors.
 
-use serde::{Deserialize, Serialize};
+use crate::persist::persist_record;
 
 use super::vectors::Vectors;
 use crate::data::schema::Schema;
@@ -8,14 +8,20 @@ use crate::error::require;
 use crate::{Error, Rows, is_missing, parse_number};
 
 /// Which columns of a table are the dimensions. An index keeps this, to read queries in the same way.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Columns {
     /// What the columns are called.
     pub schema: Schema,
     /// For each feature, whether it is a dimension.
     pub used: Vec<bool>,
 }
-crate::base::persist::persist_values!(Columns);
+
+persist_record! {
+    Columns {
+        "schema" => schema,
+        "used" => used,
+    }
+}
 
 impl Columns {
     /// All of `width` features, but for those in the `ignored` lists, such as `1,4-6,name`.

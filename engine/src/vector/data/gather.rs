@@ -91,10 +91,7 @@ impl Vectors {
             Data::Sparse { .. } => {
                 let mut sparse = SparseRows::default();
                 for &(source, row) in &rows {
-                    sources[source]
-                        .row(row)
-                        .for_each(|index, value| sparse.add(index, value as f32));
-                    sparse.end_row();
+                    sparse.add_row(sources[source].row(row));
                 }
                 sparse.finish().data
             }
@@ -106,9 +103,31 @@ impl Vectors {
         )
     }
 
+    /// A dense copy in double precision, in which equal rows have equal bytes. No index may reach `dimensions`.
+    pub(crate) fn to_doubles(&self, dimensions: usize) -> Vectors {
+        let mut values = vec![0.0; self.len() * dimensions];
+        for (row, out) in values.chunks_exact_mut(dimensions).enumerate() {
+            self.row(row)
+                .for_each(|index, value| out[index] = if value.is_nan() { f64::NAN } else { value + 0.0 });
+        }
+        self.with_data(Data::Doubles(values.into()), dimensions)
+    }
+
+    /// A sparse copy.
+    pub(crate) fn to_sparse(&self) -> Vectors {
+        let mut sparse = SparseRows::default();
+        for row in 0..self.len() {
+            sparse.add_row(self.row(row));
+        }
+        self.with_data(sparse.finish().data, self.dimensions())
+    }
+
     /// Batches of prepared vectors, with bytes made floats unless all have them.
     pub(crate) fn stored_alike<'a>(batches: impl Iterator<Item = &'a Vectors> + Clone) -> Vec<Vectors> {
-        let mixed = batches.clone().any(|vectors| !matches!(vectors.data, Data::Bytes(_)));
+        let mixed = batches
+            .clone()
+            .filter(|vectors| !vectors.is_empty())
+            .any(|vectors| !matches!(vectors.data, Data::Bytes(_)));
         let alike = |vectors: &Vectors| match &vectors.data {
             Data::Bytes(values) if mixed => vectors.with_data(
                 Data::Floats(values.iter().map(|&value| f32::from(value)).collect()),

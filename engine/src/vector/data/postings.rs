@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::vectors::{Row, Vectors};
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
+use crate::persist::persist_record;
 
 /// A squared distance below this share of the two squared lengths has lost too much to the subtraction.
 const TRUSTED: f64 = 1e-3;
@@ -22,13 +22,16 @@ pub(crate) struct Postings {
     /// Each row's squared length.
     squares: Array<f64>,
 }
-persist_fields!(Postings {
-    columns,
-    starts,
-    rows,
-    values,
-    squares
-});
+
+persist_record! {
+    Postings {
+        "columns" => columns,
+        "starts" => starts,
+        "rows" => rows,
+        "values" => values,
+        "squares" => squares,
+    }
+}
 
 impl Postings {
     /// None for dense vectors.

@@ -1,6 +1,6 @@
 //! Building sparse vectors.
 
-use super::vectors::{Data, MAX_SPARSE_DIMENSIONS, Vectors};
+use super::vectors::{Data, MAX_SPARSE_DIMENSIONS, Row, Vectors};
 use crate::Error;
 use crate::error::require;
 
@@ -50,6 +50,11 @@ impl SparseRows {
             self.indices.push(index as u32);
             self.values.push(value);
         }
+    }
+
+    pub(crate) fn add_row(&mut self, row: Row<'_>) {
+        row.for_each(|index, value| self.add(index, value as f32));
+        self.end_row();
     }
 
     pub(crate) fn end_row(&mut self) {

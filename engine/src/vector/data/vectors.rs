@@ -6,10 +6,10 @@ use bytemuck::Pod;
 
 use crate::Error;
 use crate::base::array::Array;
-use crate::base::persist::{Damage, Persist, Sink, Source};
 use crate::data::dictionary::hash;
 use crate::data::rows::within;
 use crate::error::require;
+use crate::persist::{persist_record, persist_tags};
 
 /// The most dimensions of dense vectors.
 pub const MAX_DENSE_DIMENSIONS: usize = 1 << 16;
@@ -31,6 +31,15 @@ pub(crate) enum Data {
     },
 }
 
+persist_tags! {
+    Data {
+        "bytes" => Bytes("values" => values),
+        "floats" => Floats("values" => values),
+        "doubles" => Doubles("values" => values),
+        "sparse" => Sparse { "starts" => starts, "indices" => indices, "values" => values },
+    }
+}
+
 /// Vectors of one dimension. Cloning and slicing copy nothing.
 #[derive(Clone)]
 pub struct Vectors {
@@ -39,6 +48,16 @@ pub struct Vectors {
     len: usize,
     /// The number of the first row, for messages about a slice of a longer list.
     first: usize,
+}
+
+persist_record! {
+    Vectors {
+        "data" => data,
+        "dimensions" => dimensions,
+        "rows" => len,
+    }
+    unsaved { first }
+    sound Vectors::is_sound
 }
 
 /// One vector.
@@ -61,14 +80,19 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// Equal for equal rows.
-    pub fn hash(self, seed: u64) -> u64 {
+    /// The indices of a sparse row, and the bytes of the coordinates. Equal rows of one number type have equal keys.
+    pub fn key(self) -> (&'a [u32], &'a [u8]) {
         let indices = if let Row::Sparse(indices, _) = self {
             indices
         } else {
             &[]
         };
-        hash(hash(seed, bytemuck::cast_slice(indices)), self.bytes())
+        (indices, self.bytes())
+    }
+
+    pub fn hash(self, seed: u64) -> u64 {
+        let (indices, bytes) = self.key();
+        hash(hash(seed, bytemuck::cast_slice(indices)), bytes)
     }
 
     /// Calls `visit` with each stored coordinate and its index.
@@ -251,6 +275,27 @@ impl Vectors {
         }
     }
 
+    fn is_sound(&self) -> bool {
+        let is_dense_with = |cells: usize| {
+            self.dimensions <= MAX_DENSE_DIMENSIONS && self.len.checked_mul(self.dimensions) == Some(cells)
+        };
+        let has_its_size = match &self.data {
+            Data::Bytes(values) => is_dense_with(values.len()),
+            Data::Floats(values) => is_dense_with(values.len()),
+            Data::Doubles(values) => is_dense_with(values.len()),
+            Data::Sparse {
+                starts,
+                indices,
+                values,
+            } => {
+                starts.len().checked_sub(1) == Some(self.len)
+                    && indices.len() == values.len()
+                    && self.dimensions <= MAX_SPARSE_DIMENSIONS
+            }
+        };
+        has_its_size && self.dimensions > 0
+    }
+
     /// Refuses infinities, huge numbers and, unless they stand for missing values, NaN.
     pub(crate) fn check(&self, allow_nan: bool) -> Result<(), Error> {
         let sound = |value: f32| value.abs() <= LARGEST_COORDINATE || allow_nan && value.is_nan();
@@ -281,67 +326,5 @@ impl std::fmt::Debug for Vectors {
             .field("len", &self.len)
             .field("dimensions", &self.dimensions)
             .finish_non_exhaustive()
-    }
-}
-
-impl Persist for Vectors {
-    fn store(&self, sink: &mut impl Sink) {
-        let kind: u8 = match self.data {
-            Data::Bytes(_) => 0,
-            Data::Floats(_) => 1,
-            Data::Doubles(_) => 2,
-            Data::Sparse { .. } => 3,
-        };
-        sink.value(&(kind, self.dimensions, self.len));
-        match &self.data {
-            Data::Bytes(values) => values.store(sink),
-            Data::Floats(values) => values.store(sink),
-            Data::Doubles(values) => values.store(sink),
-            Data::Sparse {
-                starts,
-                indices,
-                values,
-            } => {
-                starts.store(sink);
-                indices.store(sink);
-                values.store(sink);
-            }
-        }
-    }
-
-    fn restore(source: &mut impl Source) -> Result<Self, Damage> {
-        let (kind, dimensions, len): (u8, usize, usize) = source.value()?;
-        let data = match kind {
-            0 => Data::Bytes(Array::restore(source)?),
-            1 => Data::Floats(Array::restore(source)?),
-            2 => Data::Doubles(Array::restore(source)?),
-            _ => Data::Sparse {
-                starts: Array::restore(source)?,
-                indices: Array::restore(source)?,
-                values: Array::restore(source)?,
-            },
-        };
-        let dense = |cells: usize| dimensions <= MAX_DENSE_DIMENSIONS && len.checked_mul(dimensions) == Some(cells);
-        let fits = match &data {
-            Data::Bytes(values) => dense(values.len()),
-            Data::Floats(values) => dense(values.len()),
-            Data::Doubles(values) => dense(values.len()),
-            Data::Sparse {
-                starts,
-                indices,
-                values,
-            } => {
-                starts.len().checked_sub(1) == Some(len)
-                    && indices.len() == values.len()
-                    && dimensions <= MAX_SPARSE_DIMENSIONS
-            }
-        };
-        Damage::unless(fits && dimensions > 0, "its vectors do not have their stated size")?;
-        Ok(Vectors {
-            data,
-            dimensions,
-            len,
-            first: 0,
-        })
     }
 }

@@ -112,6 +112,6 @@ impl IndexModel {
         if found.len() > 1 {
             found = vec![Found::merge(found.iter(), queries.len(), search.k)?];
         }
-        Ok(found[0].matches(search.k, self.asked.distance))
+        Ok(found[0].matches(search.k, |score| self.shown(score)))
     }
 }

@@ -1,6 +1,7 @@
 //! A built index: one segment, and smaller ones for the vectors added since.
 
 pub(crate) mod answer;
+pub(crate) mod source;
 pub(crate) mod update;
 
 use super::data::columns::Columns;
@@ -10,8 +11,8 @@ use super::options::{Distance, Embedding, IndexOptions, Search};
 use super::segment::build::check_size;
 use super::segment::calibrate::held_out_count;
 use super::segment::{BucketSpace, Segment};
-use crate::base::persist::persist_fields;
 use crate::base::simd::Cpu;
+use crate::persist::persist_record;
 use crate::{Error, Instructions};
 
 /// An index of vectors. It never changes, and its large arrays are shared between clones.
@@ -26,8 +27,22 @@ pub struct IndexModel {
     pub(crate) preparation: Preparation,
     /// At least one, the oldest first.
     pub(crate) segments: Vec<Segment>,
+    /// The vectors as they were given, in batches by rising id, if the preparation has statistics of them. A removal
+    /// takes those statistics again, since the old ones would give the removed vector away.
+    originals: Option<Vec<Vectors>>,
 }
-persist_fields!(IndexModel { asked, next_id, columns, preparation, segments } where |index: &IndexModel| !index.is_empty());
+
+persist_record! {
+    IndexModel {
+        "asked" => asked,
+        "next_id" => next_id,
+        "columns" => columns,
+        "preparation" => preparation,
+        "segments" => segments,
+        "originals" => originals,
+    }
+    sound IndexModel::is_sound
+}
 
 impl IndexModel {
     /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
@@ -54,16 +69,24 @@ impl IndexModel {
         };
         options.check()?;
         check_size(vectors.len())?;
-        let preparation = Preparation::fit(vectors, &options, embedding == Embedding::Linear)?;
-        let vectors = preparation.apply(vectors, true, Cpu::default())?;
         let ids: Vec<u32> = (0..vectors.len() as u32).collect();
-        let segments = vec![Segment::train(&options, &vectors, &ids, held_out)?];
+        IndexModel::fit(options, vectors, &ids, held_out)
+    }
+
+    /// An index of vectors under these rising ids, with a preparation of its own. The options name the embedding.
+    fn fit(asked: IndexOptions, vectors: &Vectors, ids: &[u32], held_out: usize) -> Result<IndexModel, Error> {
+        let preparation = Preparation::fit(vectors, &asked, asked.embedding == Some(Embedding::Linear))?;
+        let prepared = preparation.apply(vectors, true, Cpu::default())?;
         Ok(IndexModel {
-            asked: options,
-            next_id: ids.len() as u32,
+            segments: vec![Segment::train(&asked, &prepared, ids, held_out)?],
+            asked,
+            next_id: ids.last().map_or(0, |last| last + 1),
             columns: None,
+            originals: preparation
+                .scaling
+                .has_statistics()
+                .then(|| vec![preparation.original(vectors)]),
             preparation,
-            segments,
         })
     }
 
@@ -153,6 +176,22 @@ impl IndexModel {
     /// if every row probed is measured.
     pub fn settings_for(&self, search: Search) -> Result<(Option<usize>, Option<usize>), Error> {
         self.first().plan(search).map(|plan| (plan.probes, plan.shortlist))
+    }
+
+    /// The distance behind a score.
+    pub(crate) fn shown(&self, score: f64) -> f32 {
+        let factor = self.preparation.distance_factor();
+        self.asked
+            .distance
+            .shown(if factor == 1.0 { score } else { score / factor / factor })
+    }
+
+    fn is_sound(&self) -> bool {
+        let originals = self
+            .originals
+            .as_ref()
+            .map(|batches| batches.iter().map(Vectors::len).sum::<usize>());
+        !self.is_empty() && originals.is_none_or(|originals| originals == self.len())
     }
 
     pub(crate) fn first(&self) -> &Segment {

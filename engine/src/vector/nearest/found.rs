@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::top_k::{Entry, keep_lowest};
 use crate::Error;
 use crate::error::require;
-use crate::vector::options::{Distance, Match};
+use crate::vector::options::Match;
 
 /// The buckets of each query, the nearest first.
 #[derive(Default)]
@@ -87,8 +87,8 @@ impl Found {
         Ok(merged)
     }
 
-    /// The `k` lowest of each query's true scores, in order.
-    pub(crate) fn matches(&self, k: usize, distance: Distance) -> Vec<Vec<Match>> {
+    /// The `k` lowest of each query's true scores, in order, each `shown` as a distance.
+    pub(crate) fn matches(&self, k: usize, shown: impl Fn(f64) -> f32) -> Vec<Vec<Match>> {
         let mut keys = Vec::new();
         let mut sorted = Vec::new();
         let answer = |query| {
@@ -98,7 +98,7 @@ impl Found {
                 .take(k)
                 .map(|entry| Match {
                     id: entry.key,
-                    distance: distance.shown(entry.score),
+                    distance: shown(entry.score),
                 })
                 .collect()
         };

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::calibration::Setting;
+use super::calibration::{Frontier, Setting};
 use super::plan::Plan;
 use super::{BucketSpace, Segment};
 use crate::vector::data::postings::Postings;
@@ -91,8 +91,14 @@ impl Segment {
                 .map(|queries| self.needs(queries, most, &rows))
                 .collect::<Result<Vec<_>, _>>()?
                 .concat();
-            let settings: Vec<_> = ks.par_iter().map(|&k| (k, self.frontier(&needs, k))).collect();
-            self.calibration.extend(settings);
+            let frontiers: Vec<_> = ks
+                .par_iter()
+                .map(|&k| Frontier {
+                    k,
+                    settings: self.frontier(&needs, k),
+                })
+                .collect();
+            self.calibration.frontiers.extend(frontiers);
         }
         Ok(self)
     }

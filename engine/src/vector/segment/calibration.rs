@@ -1,8 +1,8 @@
-//! What calibrating an index has found: the efforts that are worth making, and the recall of each.
+//! What calibrating a segment has found: the efforts that are worth making, and the recall of each.
 
-use serde::{Deserialize, Serialize};
+use crate::persist::persist_record;
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Setting {
     pub probes: u32,
     /// 0 if every row probed is measured.
@@ -10,22 +10,44 @@ pub(crate) struct Setting {
     pub recall: f32,
 }
 
-/// For each k, the settings that no cheaper one beats, by rising recall.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Calibration(Vec<(usize, Vec<Setting>)>);
-crate::base::persist::persist_values!(Calibration);
+persist_record! {
+    Setting {
+        "probes" => probes,
+        "shortlist" => shortlist,
+        "recall" => recall,
+    }
+}
+
+/// The settings for one k that no cheaper one beats, by rising recall.
+#[derive(Clone)]
+pub(crate) struct Frontier {
+    pub k: usize,
+    pub settings: Vec<Setting>,
+}
+
+persist_record! {
+    Frontier {
+        "k" => k,
+        "settings" => settings,
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Calibration {
+    /// By rising k.
+    pub frontiers: Vec<Frontier>,
+}
+
+persist_record! {
+    Calibration {
+        "frontiers" => frontiers,
+    }
+}
 
 impl Calibration {
-    /// Adds the settings for some higher values of k.
-    pub fn extend(&mut self, settings: Vec<(usize, Vec<Setting>)>) {
-        self.0.extend(settings);
-    }
-
     /// The settings for this k, or for the next higher that was calibrated.
     pub fn settings(&self, k: usize) -> &[Setting] {
-        self.0
-            .iter()
-            .find(|(calibrated, _)| *calibrated >= k)
-            .map_or(&[], |(_, settings)| settings)
+        let suited = self.frontiers.iter().find(|frontier| frontier.k >= k);
+        suited.map_or(&[], |frontier| &frontier.settings)
     }
 }

@@ -16,8 +16,8 @@ use super::embed::linear::Linear;
 use super::embed::spectral::Spectral;
 use super::options::IndexOptions;
 use crate::base::array::Array;
-use crate::base::persist::{Damage, Persist, Sink, Source, persist_fields};
 use crate::base::simd::Cpu;
+use crate::persist::{persist_record, persist_tags};
 use calibration::Calibration;
 
 /// The embedding with the centres of the buckets, and the scan that goes with it.
@@ -30,6 +30,13 @@ pub(crate) enum BucketSpace {
         embedding: Box<Spectral>,
         centres: Array<f32>,
     },
+}
+
+persist_tags! {
+    BucketSpace {
+        "linear" => Linear("linear" => linear),
+        "spectral" => Spectral { "embedding" => embedding, "centres" => centres },
+    }
 }
 
 impl BucketSpace {
@@ -60,7 +67,21 @@ pub(crate) struct Segment {
     pub removed: usize,
     pub cpu: Cpu,
 }
-persist_fields!(Segment { options, vectors, ids, starts, space, postings, calibration, removed; cpu } where Segment::is_sound);
+
+persist_record! {
+    Segment {
+        "options" => options,
+        "vectors" => vectors,
+        "ids" => ids,
+        "starts" => starts,
+        "space" => space,
+        "postings" => postings,
+        "calibration" => calibration,
+        "removed" => removed,
+    }
+    unsaved { cpu }
+    sound Segment::is_sound
+}
 
 impl Segment {
     pub fn len(&self) -> usize {
@@ -82,28 +103,5 @@ impl Segment {
             && (self.starts[0], self.starts[self.buckets()] as usize) == (0, self.len())
             && self.vectors.len() == self.len()
             && self.len() > 0
-    }
-}
-
-impl Persist for BucketSpace {
-    fn store(&self, sink: &mut impl Sink) {
-        matches!(self, BucketSpace::Linear(_)).store(sink);
-        match self {
-            BucketSpace::Linear(linear) => linear.store(sink),
-            BucketSpace::Spectral { embedding, centres } => {
-                embedding.store(sink);
-                centres.store(sink);
-            }
-        }
-    }
-
-    fn restore(source: &mut impl Source) -> Result<Self, Damage> {
-        Ok(match bool::restore(source)? {
-            true => BucketSpace::Linear(Box::new(Linear::restore(source)?)),
-            false => BucketSpace::Spectral {
-                embedding: Box::new(Spectral::restore(source)?),
-                centres: Array::restore(source)?,
-            },
-        })
     }
 }

@@ -8,11 +8,11 @@ use crate::base::simd::lanes::{
     ClassLanes, Floats, Jeffrey, JensenShannon, LANES, Line, Mvdm, SharedClass, interval_line, profile_line,
     rounding_margin,
 };
-use crate::symbolic::model::Model;
 use crate::symbolic::options::Metric;
 use crate::symbolic::search::query::EncodedQuery;
 use crate::symbolic::statistics::feature::Feature;
 use crate::symbolic::statistics::profiles::Profiles;
+use crate::symbolic::store::instance_model::InstanceModel;
 
 /// The cost of a leaf that is as far as usual in every feature. Farther ones may saturate, which only loosens a bound.
 const FULL_COST: f64 = 60_000.0;
@@ -22,9 +22,9 @@ const COARSE: f32 = 4096.0;
 const USUAL_EDITS: f64 = 8.0;
 
 /// Roughly the work per query of filling the table, if `queries` share it.
-pub(crate) fn steps(model: &Model, queries: usize) -> usize {
+pub(crate) fn steps(model: &InstanceModel, queries: usize) -> usize {
     let steps = |feature: &Feature| feature.lines + feature.profiles.size();
-    model.features.iter().map(steps).sum::<usize>() / queries.clamp(1, LANES)
+    model.basis.features.iter().map(steps).sum::<usize>() / queries.clamp(1, LANES)
 }
 
 #[derive(Default)]
@@ -57,28 +57,29 @@ impl Costs {
     }
 
     /// A `zoom` above 1 tells near leaves apart more finely, and lets far ones saturate.
-    pub fn fill(&mut self, model: &Model, batch: &[EncodedQuery<'_>], zoom: f64) {
+    pub fn fill(&mut self, model: &InstanceModel, batch: &[EncodedQuery<'_>], zoom: f64) {
         let euclidean = model
+            .basis
             .features
             .iter()
             .filter(|feature| feature.metric == Metric::Euclidean)
             .count();
-        let squared = euclidean == model.features.len();
+        let squared = euclidean == model.basis.features.len();
         // Among other features, the root of n squares is bounded by the sum of their roots over the root of n.
-        let weight = |query: &EncodedQuery<'_>, level: usize| match model.features[level].metric {
+        let weight = |query: &EncodedQuery<'_>, level: usize| match model.basis.features[level].metric {
             Metric::Euclidean if !squared => (query.weight(level) / euclidean as f64).sqrt(),
             _ => query.weight(level),
         };
         for (scale, query) in self.scales.iter_mut().zip(batch) {
             let usual = |level: usize| {
-                if model.features[level].metric == Metric::Edit {
+                if model.basis.features[level].metric == Metric::Edit {
                     USUAL_EDITS
                 } else {
                     1.0
                 }
             };
             *scale = zoom * FULL_COST
-                / (0..model.features.len())
+                / (0..model.basis.features.len())
                     .map(|level| weight(query, level) * usual(level))
                     .sum::<f64>()
                     .max(1e-100);
@@ -86,12 +87,16 @@ impl Costs {
         self.squared = squared;
         self.zoom = zoom;
         self.table.resize(
-            model.features.last().map_or(0, |last| last.first_line + last.lines),
+            model
+                .basis
+                .features
+                .last()
+                .map_or(0, |last| last.first_line + last.lines),
             Line::MAX,
         );
 
         let mut slack = [0.0; LANES];
-        for (level, feature) in model.features.iter().enumerate() {
+        for (level, feature) in model.basis.features.iter().enumerate() {
             let mut units = Floats::default();
             let looseness = looseness(feature);
             for (lane, query) in batch.iter().enumerate() {
@@ -110,7 +115,7 @@ impl Costs {
     /// `units` is each query's cost of a difference of 1.
     fn fill_feature(&mut self, level: usize, batch: &[EncodedQuery<'_>], units: &Floats) {
         let model = batch[0].model;
-        let feature = &model.features[level];
+        let feature = &model.basis.features[level];
         let cpu = model.runtime.cpu.0;
         let lines = &mut self.table[feature.first_line..][..feature.lines];
         let mut graded = 0;
@@ -179,7 +184,7 @@ impl QueryDistributions {
             .get_mut(1..=self.used)
             .into_iter()
             .for_each(bytemuck::fill_zeroes);
-        let classes = batch[0].model.vocabulary.classes.len();
+        let classes = batch[0].model.basis.vocabulary.classes.len();
         let most = batch
             .iter()
             .map(|query| query.rough_shares(level).len())
@@ -227,7 +232,7 @@ fn fill_intervals<S: Simd>(
     squared: bool,
     lines: &mut [Line],
 ) {
-    let numbers = &batch[0].model.features[level].numbers;
+    let numbers = &batch[0].model.basis.features[level].numbers;
     let mut positions = Floats::default();
     let mut scales = *units;
     let mut missing = Vec::new();

@@ -18,7 +18,7 @@ use super::nearest::Nearest;
 use super::query::EncodedQuery;
 use crate::base::simd::lanes::{LANES, Line, add_lines, insert_distinct, within};
 use crate::base::simd::set_bits;
-use crate::symbolic::model::Model;
+use crate::symbolic::store::instance_model::InstanceModel;
 use crate::symbolic::store::trie::{Node, Trie};
 use costs::Costs;
 
@@ -58,7 +58,7 @@ impl Scanner {
     /// Searches up to 32 queries, each in those of its scopes whose segment has lines.
     pub fn search(
         &mut self,
-        model: &Model,
+        model: &InstanceModel,
         lanes: &[(EncodedQuery<'_>, &[Scope])],
         slots: usize,
         nearest: &mut [Nearest],
@@ -124,7 +124,7 @@ impl Scanner {
     }
 
     /// Collects the candidates of the `pending` lanes. Queries with the same scope go through it together.
-    fn scan(&mut self, model: &Model, lanes: &[(EncodedQuery<'_>, &[Scope])], pending: u32, limits: &mut Line) {
+    fn scan(&mut self, model: &InstanceModel, lanes: &[(EncodedQuery<'_>, &[Scope])], pending: u32, limits: &mut Line) {
         let mut groups: Vec<(&Scope, u32, Vec<usize>)> = Vec::new();
         for lane in set_bits(pending.into()) {
             for scope in lanes[lane].1 {
@@ -144,13 +144,13 @@ impl Scanner {
             let mut scan = Scan {
                 trie: &segment.trie,
                 lines,
-                width: model.features.len(),
+                width: model.basis.features.len(),
                 table: &self.costs.table,
                 scope,
                 active,
                 start: seeds[seeds.len() / 2],
                 slack: Line(self.costs.slack),
-                gap: model.features.len().isqrt() as u16,
+                gap: model.basis.features.len().isqrt() as u16,
                 limits,
                 lowest: &mut self.lowest,
                 sweep_at: 2 * self.candidates.len() + (1 << 14),
@@ -189,6 +189,7 @@ fn prefetch_pairs(query: EncodedQuery<'_>, candidates: &[(u16, u32, u32)]) {
     let model = query.model;
     let distance_cache = query.model.distance_cache();
     for (level, feature) in model
+        .basis
         .features
         .iter()
         .enumerate()
@@ -197,7 +198,7 @@ fn prefetch_pairs(query: EncodedQuery<'_>, candidates: &[(u16, u32, u32)]) {
         let own = (feature.first_line as u32).wrapping_add(query.profile(level));
         for &(_, segment, leaf) in candidates {
             let lines = model.segments[segment as usize].lines.as_deref().unwrap_or_default();
-            distance_cache.prefetch(own, lines[leaf as usize * model.features.len() + level]);
+            distance_cache.prefetch(own, lines[leaf as usize * model.basis.features.len() + level]);
         }
     }
 }

@@ -33,8 +33,8 @@ impl StringCosts {
     /// `units` is each query's cost of a difference of 1.
     pub fn fill(&mut self, level: usize, batch: &[EncodedQuery<'_>], units: &Floats, lines: &mut [Line]) {
         let model = batch[0].model;
-        let feature = &batch[0].model.features[level];
-        let values = &model.vocabulary.features[feature.column];
+        let feature = &batch[0].model.basis.features[level];
+        let values = &model.basis.vocabulary.features[feature.column];
         let queries = batch.iter().map(|query| query.text(level));
         self.slots.clear();
         self.slots.resize(2 << SLOT_BITS, Line::zeroed());

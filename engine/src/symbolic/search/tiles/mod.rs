@@ -9,7 +9,7 @@ use super::nearest::Nearest;
 use super::query::EncodedQuery;
 use crate::quantise::{ExactScorer, PruneThreshold, QueryCodes};
 use crate::symbolic::options::Metric;
-use crate::symbolic::store::tiles::{BUCKET, Tiles};
+use crate::symbolic::store::tiles::Tiles;
 use query_point::QueryPoint;
 
 /// The most queries that share a scan.
@@ -29,10 +29,10 @@ pub(crate) fn search(
     let cpu = model.runtime.cpu;
     let mut codes = QueryCodes::default();
     let mut buffer = Vec::new();
-    let mut point = vec![0.0; model.features.len().next_multiple_of(16)];
+    let mut point = vec![0.0; model.basis.features.len().next_multiple_of(16)];
     codes.reset(
-        model.features.len(),
-        if model.options.metric == Metric::DotProduct {
+        model.basis.features.len(),
+        if model.basis.options.metric == Metric::DotProduct {
             1.0
         } else {
             2.0
@@ -49,7 +49,7 @@ pub(crate) fn search(
         .map(|(query_point, nearest)| query_point.threshold(model, nearest.limit()))
         .collect();
     let mut scorer = LeafScorer {
-        leaves: &tiles.leaves,
+        tiles,
         segment,
         queries,
         query_points: &query_points,
@@ -58,7 +58,7 @@ pub(crate) fn search(
     let owns = |query_index: usize, bucket: usize| {
         queries[query_index]
             .1
-            .is_some_and(|scope| scope.leaves.contains(&(bucket * BUCKET)))
+            .is_some_and(|scope| scope.leaves.contains(&(bucket * tiles.bucket_leaves)))
     };
 
     // Each query's nearest bucket comes first, and gives it a limit by which to pass over most others.
@@ -80,7 +80,7 @@ pub(crate) fn search(
 }
 
 struct LeafScorer<'a> {
-    leaves: &'a [u32],
+    tiles: &'a Tiles,
     segment: usize,
     queries: &'a [(EncodedQuery<'a>, Option<&'a Scope>)],
     query_points: &'a [QueryPoint],
@@ -92,7 +92,7 @@ impl ExactScorer for LeafScorer<'_> {
     fn measure<S: Simd>(&mut self, _: S, query_index: usize, bucket: usize, member: usize) -> Option<PruneThreshold> {
         let query = self.queries[query_index].0;
         let nearest = &mut self.nearest[query_index];
-        let leaf = self.leaves[bucket * BUCKET + member];
+        let leaf = self.tiles.leaves[bucket * self.tiles.bucket_leaves + member];
         let segment = &query.model.segments[self.segment];
         let limit = nearest.limit();
         nearest.offer(

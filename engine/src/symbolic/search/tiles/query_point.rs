@@ -2,9 +2,9 @@
 
 use crate::base::simd::floats::Rounding;
 use crate::quantise::PruneThreshold;
-use crate::symbolic::model::Model;
 use crate::symbolic::options::Metric;
 use crate::symbolic::search::query::EncodedQuery;
+use crate::symbolic::store::instance_model::InstanceModel;
 use crate::symbolic::store::space::{PointSpace, shrink};
 
 /// What turns one query's limit into a threshold.
@@ -25,9 +25,9 @@ impl QueryPoint {
         encode: impl FnOnce(&[f32]) -> Rounding,
     ) -> QueryPoint {
         let model = query.model;
-        space.weigh(model.options.metric, query.numbers.iter().copied(), buffer);
+        space.weigh(model.basis.options.metric, query.numbers.iter().copied(), buffer);
         let (least, greatest) = reweighting(query);
-        let (own_scale, scale) = match model.options.metric {
+        let (own_scale, scale) = match model.basis.options.metric {
             Metric::Cosine => (space.scale, space.scale * greatest / least),
             // A query that is held out has weights of its own, which it can carry alone.
             Metric::DotProduct => {
@@ -58,8 +58,8 @@ impl QueryPoint {
 
     /// The threshold for the leaves within `limit`. A scale that is not finite opens it.
     #[inline]
-    pub fn threshold(self, model: &Model, limit: f64) -> PruneThreshold {
-        match model.options.metric {
+    pub fn threshold(self, model: &InstanceModel, limit: f64) -> PruneThreshold {
+        match model.basis.options.metric {
             // No cosine distance is below both 1 and half the squared distance of the points.
             Metric::Cosine if limit >= 1.0 - 1e-9 => PruneThreshold::OPEN,
             Metric::Cosine => PruneThreshold::within(self.rounding, (2.0 * limit + 1e-9).sqrt() * self.scale),
@@ -76,7 +76,7 @@ fn reweighting(query: EncodedQuery<'_>) -> (f64, f64) {
     let changed = held
         .weights
         .iter()
-        .zip(&query.model.features)
+        .zip(&query.model.basis.features)
         .filter(|(own, feature)| **own != feature.weight);
     let factors = changed.map(|(own, feature)| (own / feature.weight).sqrt());
     factors.fold((1.0, 1.0), |(least, greatest), factor| {

@@ -12,9 +12,9 @@ use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::base::persist::persist_fields;
 use crate::base::simd::Cpu;
 use crate::base::simd::int8::TILE;
+use crate::persist::persist_record;
 use crate::quantise::{Buckets, Codes, QueryCodes, StoredPoint};
 use crate::vector::cluster::points::{Points, Random, lloyd};
 use crate::vector::data::vectors::Vectors;
@@ -81,7 +81,13 @@ pub(crate) struct Linear {
     pub projection: Projection,
     pub buckets: Buckets,
 }
-persist_fields!(Linear { projection, buckets });
+
+persist_record! {
+    Linear {
+        "projection" => projection,
+        "buckets" => buckets,
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Scratch {

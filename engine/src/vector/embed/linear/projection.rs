@@ -10,10 +10,10 @@ use rayon::prelude::*;
 use super::components::{STEP, eigen, principal_axes, rotation, sufficient_axes};
 use crate::Error;
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
 use crate::base::simd::Cpu;
 use crate::base::simd::floats::shift;
 use crate::base::simd::int8::TILE;
+use crate::persist::persist_record;
 use crate::quantise::{Codes, FLOAT_SLACK, Products, QueryCodes, StoredPoint, Visit};
 use crate::vector::cluster::points::{Points, Random, squared_distance};
 use crate::vector::data::vectors::{LARGEST_COORDINATE, Row, Vectors};
@@ -42,15 +42,18 @@ pub(crate) struct Projection {
     pub stretch: f32,
     pub dot_product: bool,
 }
-persist_fields!(Projection {
-    mean,
-    largest_mean,
-    scale,
-    dimensions,
-    axes,
-    stretch,
-    dot_product
-});
+
+persist_record! {
+    Projection {
+        "mean" => mean,
+        "largest_mean" => largest_mean,
+        "scale" => scale,
+        "dimensions" => dimensions,
+        "axes" => axes,
+        "stretch" => stretch,
+        "dot_product" => dot_product,
+    }
+}
 
 #[inline(always)]
 fn shift_row<S: Simd>(simd: S, row: Row<'_>, origin: &[f32], scale: f32, out: &mut [f32]) {

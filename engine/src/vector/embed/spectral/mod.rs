@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use crate::Error;
 use crate::base::array::Array;
-use crate::base::persist::persist_fields;
 use crate::base::simd::Cpu;
+use crate::persist::persist_record;
 use crate::vector::cluster::points::{Points, Random, k_means, squared_distance};
 use crate::vector::data::postings::Postings;
 use crate::vector::data::vectors::{Row, Vectors};
@@ -31,10 +31,10 @@ const FEW_ROWS: usize = 32;
 /// The ranks among which the bucket limit looks for a gap.
 const GAP_RANKS: std::ops::RangeInclusive<usize> = 8..=256;
 
-/// The distance to the seventh nearest of those that are not at 0, or to the farthest. `distances` are squared.
-fn width(distances: &[f64]) -> f64 {
+/// The distance to the `rank`-th nearest of those that are not at 0, or to the farthest. `distances` are squared.
+fn width(distances: &[f64], rank: usize) -> f64 {
     let mut apart: Vec<f64> = distances.iter().copied().filter(|&distance| distance > 0.0).collect();
-    let Some(rank) = apart.len().min(WIDTH_RANK).checked_sub(1) else {
+    let Some(rank) = apart.len().min(rank).checked_sub(1) else {
         return 1.0;
     };
     apart.select_nth_unstable_by(rank, f64::total_cmp).1.sqrt()
@@ -55,14 +55,22 @@ pub(crate) struct Spectral {
     /// For each representative, its share in each coordinate.
     weights: Array<f64>,
     pub dimensions: usize,
+    /// The constants that it was fitted under, since queries must be embedded as the stored rows were.
+    width_rank: usize,
+    kept_affinities: usize,
 }
-persist_fields!(Spectral {
-    representatives,
-    postings,
-    widths,
-    weights,
-    dimensions
-});
+
+persist_record! {
+    Spectral {
+        "representatives" => representatives,
+        "postings" => postings,
+        "widths" => widths,
+        "weights" => weights,
+        "dimensions" => dimensions,
+        "width_rank" => width_rank,
+        "kept_affinities" => kept_affinities,
+    }
+}
 
 /// What the analysis of the training rows gave.
 pub(crate) struct Analysis {
@@ -92,7 +100,7 @@ impl Spectral {
         let count = choice.rows.len();
         let widths = representatives::distance_matrix(&representatives)
             .iter()
-            .map(|distances| width(distances))
+            .map(|distances| width(distances, WIDTH_RANK))
             .collect();
         let postings = Postings::of(&representatives);
         let mut embedding = Spectral {
@@ -101,6 +109,8 @@ impl Spectral {
             widths,
             weights: Array::default(),
             dimensions: 0,
+            width_rank: WIDTH_RANK,
+            kept_affinities: KEPT_AFFINITIES,
         };
 
         // H* H*' is summed row by row, so the matrix H, as long as the data, is never held.
@@ -169,14 +179,14 @@ impl Spectral {
     /// h(x): the largest affinities, each less nearly all of the smallest of them, so that h fades out smoothly.
     fn affinities(&self, row: Row<'_>, cpu: Cpu, scattered: &mut ScatteredRow) -> Vec<(usize, f64)> {
         let distances = self.distances(row, cpu, scattered);
-        let own_width = width(&distances);
+        let own_width = width(&distances, self.width_rank);
         let mut nearest: Vec<_> = distances
             .iter()
             .zip(self.widths.iter())
             .map(|(distance, width)| distance / width)
             .enumerate()
             .collect();
-        let last = nearest.len().min(KEPT_AFFINITIES) - 1;
+        let last = nearest.len().min(self.kept_affinities) - 1;
         let farthest = nearest
             .select_nth_unstable_by(last, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))
             .1

@@ -3,7 +3,7 @@
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use super::{affinity, width};
+use super::{WIDTH_RANK, affinity, width};
 use crate::base::simd::Cpu;
 use crate::vector::cluster::points::Random;
 use crate::vector::data::vectors::Vectors;
@@ -76,7 +76,10 @@ pub(crate) fn distance_matrix(vectors: &Vectors) -> Vec<Vec<f64>> {
 
 fn kernel_matrix(sample: &Vectors) -> Vec<Vec<f64>> {
     let mut matrix = distance_matrix(sample);
-    let widths: Vec<f64> = matrix.par_iter().map(|distances| width(distances)).collect();
+    let widths: Vec<f64> = matrix
+        .par_iter()
+        .map(|distances| width(distances, WIDTH_RANK))
+        .collect();
     matrix.par_iter_mut().zip(&widths).for_each(|(row, &own)| {
         row.iter_mut()
             .zip(&widths)
