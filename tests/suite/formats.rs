@@ -7,7 +7,7 @@ use std::path::Path;
 
 use flate2::read::GzDecoder;
 use nimbl::vectors::{CnnsClassifier, Distance, Embedding, Index, Representatives};
-use nimbl::{Algorithm, Classifier};
+use nimbl::{Algorithm, Classifier, FeatureOrder, Options, Weighting};
 
 use crate::support::{Folder, repository};
 
@@ -186,4 +186,15 @@ fn a_frozen_index_remembers_its_options() {
             }
         }
     });
+}
+
+#[test]
+fn options_that_only_the_library_can_set_are_remembered() {
+    let folder = unpack(&repository().join("tests/fixtures/formats/1"));
+    let feature_order = FeatureOrder::By(Weighting::Given(vec![1.0, 5.0, 2.0, 4.0, 3.0]));
+    let options = Options { all_statistics: true, feature_order, ..Options::default() };
+    let frozen = Classifier::open(folder.path("library.saved")).unwrap().model();
+    let fresh = Classifier::train_file(folder.path("words.train"), &options).unwrap().model();
+    assert_eq!(frozen.options(), &options);
+    assert_eq!(frozen.features(), fresh.features());
 }
