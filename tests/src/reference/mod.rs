@@ -1,8 +1,10 @@
 //! Brute-force k-NN on strings, written from the definitions and sharing no code with the engine.
 
+mod explanation;
 mod metrics;
 mod statistics;
 
+pub use explanation::{Explanation, Slot, Votes};
 use nimbl::{Algorithm, Decay, Metric, Options, Prediction};
 use statistics::Feature;
 
@@ -161,7 +163,7 @@ impl Reference {
     }
 
     /// A node is kept if some node at or below it has another label than its parent.
-    fn decision_tree(&self, query: &[String], deepest: usize) -> Answer {
+    fn tree_depth(&self, query: &[String], deepest: usize) -> usize {
         let label = |values: &[String], depth| self.node_answer(values, depth).label;
         let kept = |depth: &usize| {
             let parent = label(query, depth - 1);
@@ -170,7 +172,11 @@ impl Reference {
                 .into_iter()
                 .any(|stored| (*depth..=self.features.len()).any(|level| label(&stored.values, level) != parent))
         };
-        let depth = (1..=deepest).take_while(kept).count();
+        (1..=deepest).take_while(kept).count()
+    }
+
+    fn decision_tree(&self, query: &[String], deepest: usize) -> Answer {
+        let depth = self.tree_depth(query, deepest);
         let answer = self.node_answer(query, depth);
         Answer { tie: answer.tie && depth == 0, ..answer }
     }

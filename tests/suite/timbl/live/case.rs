@@ -179,20 +179,33 @@ impl Case {
         format!("{} +vS{}", self.flags, levels.map(|level| format!("+{level}")).collect::<String>())
     }
 
+    /// What follows a field.
+    pub fn separator(&self) -> &'static str {
+        match self.format {
+            "Compact" => "",
+            "Columns" => " ",
+            "Tabbed" => "\t",
+            _ => ",",
+        }
+    }
+
+    /// A row up to its class. `None` stands for an ignored feature of a neighbour.
+    pub fn features<'a>(&self, values: impl Iterator<Item = Option<&'a str>>) -> String {
+        let field = |(value, number): (Option<&str>, usize)| match (self.format, value) {
+            ("Sparse", Some(value)) if value != ABSENT => format!("({number},{value})"),
+            ("Binary", Some("1")) => format!("{number},"),
+            ("Sparse" | "Binary", _) => String::new(),
+            (_, Some(value)) => format!("{value}{}", self.separator()),
+            ("Compact", None) => "*".repeat(COMPACT_LENGTH),
+            ("Columns" | "Tabbed", None) => "-*- ".into(),
+            (_, None) => "-*-,".into(),
+        };
+        values.zip(1..).map(field).collect()
+    }
+
     pub fn file(&self, instances: &[Instance], training: bool) -> String {
         let line = |instance: &Instance| {
-            let numbered = instance.values.iter().zip(1..);
-            let features: String = match self.format {
-                "Sparse" => numbered
-                    .filter(|(value, _)| *value != ABSENT)
-                    .map(|(value, at)| format!("({at},{value})"))
-                    .collect(),
-                "Binary" => numbered.filter(|(value, _)| *value == "1").map(|(_, at)| format!("{at},")).collect(),
-                "Compact" => instance.values.concat(),
-                "Columns" => instance.values.join(" ") + " ",
-                "Tabbed" => instance.values.join("\t") + "\t",
-                _ => instance.values.join(",") + ",",
-            };
+            let features = self.features(instance.values.iter().map(|value| Some(value.as_str())));
             let counted = (training && self.flags.contains("occurrences")).then_some(instance.count.into());
             let suffix = instance.weight.or(counted).map_or(String::new(), |number| format!(" {number}"));
             format!("{features}{}{suffix}\n", instance.class)

@@ -7,20 +7,28 @@ use std::collections::BTreeMap;
 use nimbl::{Algorithm, Metric, Weighting};
 use nimbl_cli::timbl::Settings;
 
+use super::caps::{Excuse, ROUND};
 use super::case::{Case, dimin};
 use super::excuses::{Judge, items};
+use super::oracle::Oracle;
+use super::spelling::{MACRO_F_SCORE, TIES, f_scores, macro_f_score_line, ties_line};
 use super::timbl;
 use crate::support::{Folder, cases};
 
 #[derive(Default)]
 struct Tally {
     counts: BTreeMap<String, usize>,
+    excused: BTreeMap<Excuse, usize>,
     faults: Vec<String>,
 }
 
 impl Tally {
     fn count(&mut self, what: impl ToString) {
         *self.counts.entry(what.to_string()).or_default() += 1;
+    }
+
+    fn excuse(&mut self, excuse: Excuse) {
+        *self.excused.entry(excuse).or_default() += 1;
     }
 
     fn compare(&mut self, what: &str, context: &str, ours: &str, theirs: &str) {
@@ -35,8 +43,14 @@ impl Tally {
 #[test]
 fn live_files_equal_those_of_timbl() {
     let (dimin, mut tally) = (dimin(), Tally::default());
-    cases(60).for_each(|seed| compare(seed, &Case::new(seed, dimin.as_ref()), &mut tally));
-    println!("{:#?}", tally.counts);
+    cases(ROUND).for_each(|seed| compare(seed, &Case::new(seed, dimin.as_ref()), &mut tally));
+    println!("{:#?}\nexcused: {:#?}", tally.counts, tally.excused);
+    for (excuse, &count) in &tally.excused {
+        let cap = excuse.cap(tally.counts["combinations"]);
+        if count > cap {
+            tally.faults.push(format!("{excuse:?} was used {count} times, and its cap is {cap}"));
+        }
+    }
     assert!(
         tally.faults.is_empty(),
         "{} faults:\n{}",
@@ -49,7 +63,7 @@ fn live_files_equal_those_of_timbl() {
 fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     let folder = Folder::new();
     folder.write("train", case.file(&case.train, true)).write("test", case.file(&case.test, false));
-    let settings: Settings = case.flags.parse().unwrap();
+    let settings: Settings = case.flags_without(&[]).parse().unwrap();
     let options = settings.options(settings.defaults(), case.train[0].values.len()).unwrap();
     // B5 and B6 change the weights, and with them the order of the tree.
     let saves = options.algorithm != Algorithm::Ib2 && options.weighting != Weighting::StandardDeviation;
@@ -65,11 +79,7 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     let summary = folder.run(&format!("timbl {}", flags("ours"))).0;
     if !log.contains("overall accuracy") {
         let negative = errors.to_lowercase().contains("distance");
-        return if negative {
-            tally.count("runs that TiMBL aborts (B8)")
-        } else {
-            tally.faults.push(format!("{context}: {errors}"))
-        };
+        return if negative { tally.excuse(Excuse::B8) } else { tally.faults.push(format!("{context}: {errors}")) };
     }
     let both =
         |extension: &str| (folder.read(&format!("ours.{extension}")), folder.read(&format!("theirs.{extension}")));
@@ -83,14 +93,22 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     let permutation = log.lines().find(|line| line.starts_with("< ")).unwrap().split(['<', ',', ' ']);
     let order = permutation.filter_map(|number| Some(number.parse::<usize>().ok()? - 1));
     let order = order.filter(|&feature| options.metric_of(feature) != Metric::Ignore).collect();
-    let judge = Judge { case, folder: &folder, options, order, reference: Default::default() };
+    let oracle = Oracle::new(case, options, settings.fields(), order);
+    let judge = Judge { case, folder: &folder, oracle: &oracle };
     assert_eq!((ours.len(), theirs.len()), (case.test.len(), case.test.len()), "{context}");
     for (row, (ours, theirs)) in ours.iter().zip(&theirs).enumerate() {
         tally.count("lines");
-        match (ours != theirs).then(|| judge.excuse(row, ours, theirs)) {
-            None => tally.count("lines identical"),
-            Some(Some(defect)) => tally.count(format!("lines that differ by {defect}")),
-            Some(None) => return tally.faults.push(format!("{context}: line {}\n{ours:.400}\n{theirs:.400}", row + 1)),
+        if ours == theirs {
+            tally.count("lines identical");
+            continue;
+        }
+        let expected = oracle.expected(row);
+        match judge.excuse(row, &expected, theirs) {
+            Some(excuse) if *ours == expected.text => tally.excuse(excuse),
+            _ => {
+                let items = format!("  nimbl: {ours:.600}  TiMBL: {theirs:.600}  reference: {:.600}", expected.text);
+                return tally.faults.push(format!("{context}: line {}\n{items}", row + 1));
+            }
         }
     }
     if ours == theirs {
@@ -102,19 +120,29 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     }
 }
 
+/// Two lines of a summary may differ from TiMBL's, and must then be the reference's.
 fn compare_summaries(ours: &str, theirs: &str, judge: &Judge<'_>, context: &str, tally: &mut Tally) {
-    let less = |summary: &str, start: &str| {
-        summary.lines().filter(|line| !line.starts_with(start)).collect::<Vec<_>>().join("\n")
-    };
-    let macro_f = "F-Score beta=1, macroav";
-    if ours != theirs && less(ours, macro_f) == less(theirs, macro_f) && judge.misses_a_class() {
-        tally.count("summaries that differ by B12");
-    } else if ours != theirs
-        && judge.may_count_other_ties()
-        && less(&less(ours, macro_f), "There w") == less(&less(theirs, macro_f), "There w")
-    {
-        tally.count("summaries whose ties differ by B1 to B6");
-    } else {
-        tally.compare("summaries", context, ours, theirs);
+    if ours == theirs {
+        return tally.count("summaries identical");
     }
+    let expected: Vec<_> = (0..judge.case.test.len()).map(|row| judge.oracle.expected(row)).collect();
+    let mut lines: Vec<String> = theirs.lines().map(String::from).collect();
+
+    let f_scores = f_scores(judge.case, &expected);
+    if f_scores.contains(&0.0)
+        && let Some(line) = lines.iter_mut().find(|line| line.starts_with(MACRO_F_SCORE))
+    {
+        *line = macro_f_score_line(&f_scores);
+        tally.excuse(Excuse::B12);
+    }
+
+    let ties = ties_line(judge.case, &expected);
+    let their_ties = lines.iter().find(|line| line.starts_with(TIES));
+    if ties.as_ref() != their_ties && expected.iter().enumerate().any(|(row, own)| judge.may_tie_otherwise(row, own)) {
+        lines.retain(|line| !line.starts_with(TIES));
+        let after_accuracy = lines.iter().position(|line| line.starts_with("overall accuracy")).unwrap() + 1;
+        lines.splice(after_accuracy..after_accuracy, ties);
+        tally.excuse(Excuse::Ties);
+    }
+    tally.compare("excused summaries", context, ours, &(lines.join("\n") + "\n"));
 }

@@ -1,13 +1,15 @@
-//! Showing which deliberate difference, if any, accounts for an output line that differs from TiMBL's.
+//! Showing which deliberate difference, if any, accounts for a line on which TiMBL and the reference differ.
+//!
+//! Nothing here sees what nimbl wrote, so a fault of nimbl cannot excuse itself.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use nimbl::{Algorithm, Decay, Metric, Options, Weighting};
+use nimbl::{Algorithm, Decay, Metric, Weighting};
 use nimbl_tests::generate::Instance;
-use nimbl_tests::reference::Reference;
 
+use super::caps::Excuse;
 use super::case::Case;
+use super::oracle::{Expected, Oracle};
 use super::timbl;
 use crate::support::Folder;
 
@@ -26,88 +28,43 @@ pub fn items(output: &str) -> Vec<String> {
 pub struct Judge<'a> {
     pub case: &'a Case,
     pub folder: &'a Folder,
-    pub options: Options,
-    /// The feature order that TiMBL logged.
-    pub order: Vec<usize>,
-    pub reference: OnceCell<Reference>,
+    pub oracle: &'a Oracle<'a>,
 }
 
 impl Judge<'_> {
-    /// The defect behind a difference. Where TiMBL cannot be made to give nimbl's line, the defect must apply to this
-    /// very query, and nimbl's label must be that of the brute-force reference.
-    pub fn excuse(&self, row: usize, ours: &str, theirs: &str) -> Option<&'static str> {
-        let (query, options) = (&self.case.test[row].values, &self.options);
-        if self.differ_in_stale_fields(query, ours, theirs) {
-            return Some("B11");
+    /// The defect that keeps TiMBL from writing the expected item. Either TiMBL writes it once the defect is avoided,
+    /// or the defect applies to this very query.
+    pub fn excuse(&self, row: usize, expected: &Expected, theirs: &str) -> Option<Excuse> {
+        let options = &self.oracle.options;
+        let agrees = |theirs: &str| self.equal_but_for_stale_fields(expected, theirs, &expected.text);
+        if agrees(theirs) {
+            return Some(Excuse::B11);
         }
-        let agrees = |ours: &str, theirs: &str| ours == theirs || self.differ_in_stale_fields(query, ours, theirs);
-        if options.decay == Decay::Linear && agrees(ours, &self.alone(row, &self.case.flags_without(&[]))) {
-            return Some("B1");
+        if options.decay == Decay::Linear && agrees(&self.alone(row, &self.case.flags_without(&[]))) {
+            return Some(Excuse::B1);
         }
         if self.case.weighs_an_igtree(options) {
             let unweighted: Vec<_> =
                 self.case.train.iter().map(|own| Instance { weight: None, ..own.clone() }).collect();
             self.folder.write("train", self.case.file(&unweighted, true));
-            if agrees(ours, &self.alone(row, &self.case.flags_without(&[]).replace("-s1", ""))) {
-                return Some("pruning on exemplar weights");
+            if agrees(&self.alone(row, &self.case.flags_without(&[]).replace("-s1", ""))) {
+                return Some(Excuse::ExemplarPruning);
             }
         }
-        // Showing neighbours switches off TiMBL's shortcut, so its line without them is the oracle.
-        if (self.case.shows("n") || self.case.shows("k")) && options.k == 1 && self.whole().holds(query) {
+        // Showing neighbours switches off TiMBL's shortcut, so its line without them is the one to compare.
+        if (self.case.shows("n") || self.case.shows("k")) && options.k == 1 && expected.explanation.is_stored {
             let scores = if self.case.shows("k") { " +vdb" } else { "" };
-            if agrees(head(ours), head(&self.alone(row, &(self.case.flags_without(&["n", "k"]) + scores)))) {
-                return Some("B3");
+            let theirs = self.alone(row, &(self.case.flags_without(&["n", "k"]) + scores));
+            if self.equal_but_for_stale_fields(expected, head(&theirs), head(&expected.text)) {
+                return Some(Excuse::B3);
             }
         }
-        let without = self.case.leave_one_out.then(|| self.without(row));
-        let reference = without.as_ref().unwrap_or_else(|| self.whole());
-        let defect = self.defect_of_definition(row).or_else(|| reference.is_fragile(query).then_some("B2"))?;
-        self.label_is(row, ours, &reference.classify(query).label).then_some(defect)
+        self.defect_of_definition(row).or(expected.is_fragile.then_some(Excuse::B2))
     }
 
-    /// Whether a training class occurs or is predicted, but never rightly.
-    pub fn misses_a_class(&self) -> bool {
-        let items = items(&self.folder.read("ours.out"));
-        self.case.train.iter().map(|stored| &stored.class).collect::<BTreeSet<_>>().into_iter().any(|class| {
-            let rows = (0..items.len())
-                .map(|row| (self.case.test[row].class == *class, self.label_is(row, &items[row], class)));
-            rows.clone().any(|(occurs, predicted)| occurs || predicted)
-                && !rows.clone().any(|both| both == (true, true))
-        })
-    }
-
-    /// Whether a defect applies to some line, so that it may have been a tie on one side only, with the same output.
-    pub fn may_count_other_ties(&self) -> bool {
-        let applies = |row: usize| {
-            self.defect_of_definition(row).is_some() || self.whole().is_fragile(&self.case.test[row].values)
-        };
-        self.options.decay == Decay::Linear || (0..self.case.test.len()).any(applies)
-    }
-
-    /// Whether the prediction, which follows the true class and its separator, is this one.
-    fn label_is(&self, row: usize, item: &str, label: &str) -> bool {
-        let pair = |separator, end| format!("{}{separator}{label}{end}", self.case.test[row].class);
-        ["", ",", " ", "\t"]
-            .iter()
-            .any(|separator| [' ', '\n'].iter().any(|end| head(item).contains(&pair(separator, end))))
-    }
-
-    fn whole(&self) -> &Reference {
-        self.reference.get_or_init(|| self.trained_on(&self.case.train))
-    }
-
-    fn without(&self, row: usize) -> Reference {
-        let train = &self.case.train;
-        if self.case.flags.contains("sloppy") {
-            let mut reference = self.trained_on(train);
-            reference.forget(&train[row]);
-            return reference;
-        }
-        self.trained_on(&[&train[..row], &train[row + 1..]].concat())
-    }
-
-    fn trained_on(&self, instances: &[Instance]) -> Reference {
-        Reference::train_in_order_of(instances, &self.options, &self.case.train, Some(&self.order))
+    /// Whether a defect applies to the line, so that it may be a tie on one side only, with the same output.
+    pub fn may_tie_otherwise(&self, row: usize, expected: &Expected) -> bool {
+        self.oracle.options.decay == Decay::Linear || expected.is_fragile || self.defect_of_definition(row).is_some()
     }
 
     /// TiMBL's output for one test line on its own.
@@ -117,15 +74,13 @@ impl Judge<'_> {
         self.folder.read("one.out")
     }
 
-    /// Whether the items are equal but for the fields that TiMBL leaves stale in this kind of answer.
-    fn differ_in_stale_fields(&self, query: &[String], ours: &str, theirs: &str) -> bool {
-        let tribl = matches!(self.options.algorithm, Algorithm::Tribl | Algorithm::Tribl2);
-        let at_root = || {
-            let first = self.order[0];
-            self.options.algorithm == Algorithm::IgTree && self.answers_from_root(query)
-                || tribl && self.case.train.iter().all(|stored| stored.values[first] != query[first])
-        };
-        let unsearched = tribl && (head(ours) == ours || self.whole().holds(query));
+    /// Whether two items are equal but for the fields that TiMBL leaves stale in this kind of answer.
+    fn equal_but_for_stale_fields(&self, expected: &Expected, theirs: &str, text: &str) -> bool {
+        let algorithm = self.oracle.options.algorithm;
+        let explanation = &expected.explanation;
+        let tribl = matches!(algorithm, Algorithm::Tribl | Algorithm::Tribl2);
+        let at_root = (tribl || algorithm == Algorithm::IgTree) && explanation.depth == 0;
+        let unsearched = tribl && (explanation.slots.is_empty() || explanation.is_stored);
         let plain = |item: &str| {
             let mut line = head(item).trim_end().to_string();
             if self.case.shows("md") && (tribl || self.case.leave_one_out) {
@@ -133,23 +88,19 @@ impl Judge<'_> {
             }
             if let Some((start, rest)) = line.rsplit_once(" [").filter(|_| self.case.shows("cf")) {
                 let (number, end) = rest.split_once(']').unwrap();
-                let number: f64 = if theirs.contains(" [0") && at_root() { 0.0 } else { number.parse().unwrap() };
+                let number: f64 = if theirs.contains(" [0") && at_root { 0.0 } else { number.parse().unwrap() };
                 line = format!("{start} [{number}]{end}");
             }
             line + if unsearched { "" } else { &item[head(item).len()..] }
         };
-        plain(ours) == plain(theirs)
-    }
-
-    /// Whether the IGTree answers from its root, where all weights count towards the distance.
-    fn answers_from_root(&self, query: &[String]) -> bool {
-        let unseen = vec!["never seen".to_string(); query.len()];
-        self.whole().classify(query) == self.whole().classify(&unseen)
+        plain(text) == plain(theirs)
     }
 
     /// The places where TiMBL computes something else than it says.
-    fn defect_of_definition(&self, row: usize) -> Option<&'static str> {
-        let (options, train, query) = (&self.options, &self.case.train, &self.case.test[row].values);
+    fn defect_of_definition(&self, row: usize) -> Option<Excuse> {
+        let options = &self.oracle.options;
+        let train = &self.case.train;
+        let query = &self.case.test[row].values;
         let any_feature = |applies: &dyn Fn(Metric, &str, &BTreeSet<&str>) -> bool| {
             (0..query.len()).any(|at| {
                 let stored = train.iter().map(|stored| stored.values[at].as_str()).collect();
@@ -172,11 +123,11 @@ impl Judge<'_> {
                 options.metric_of(at) == Metric::Jeffrey && twins.count() == 1
             });
         if options.metric == Metric::Euclidean || options.weighting == Weighting::StandardDeviation || swaps {
-            Some("B5")
+            Some(Excuse::B5)
         } else if zeroed || options.algorithm == Algorithm::Ib2 {
-            Some("B6")
+            Some(Excuse::B6)
         } else {
-            unseen_beside_one_value.then_some("B4")
+            unseen_beside_one_value.then_some(Excuse::B4)
         }
     }
 }

@@ -1,9 +1,12 @@
 //! nimbl beside the installed TiMBL.
 
+mod caps;
 mod case;
 mod differential;
 mod excuses;
+mod oracle;
 mod pipelines;
+mod spelling;
 
 use std::process::Command;
 
