@@ -14,6 +14,8 @@ pub enum Excuse {
     ExemplarPruning,
     /// TiMBL aborts the run.
     B8,
+    /// TiMBL crashes under TRIBL2, but only if it is to list neighbours.
+    Crash,
     /// The macro F-score of a summary.
     B12,
     /// The count of ties in a summary, under B1 to B6.
@@ -30,15 +32,15 @@ impl Excuse {
     /// One leave-one-out case has hundreds of lines, so the first round has a cap of its own.
     pub fn cap(self, combinations: usize) -> usize {
         let (first_round, each_further_round) = match self {
-            Excuse::B1 => (45, 20),
+            Excuse::B1 => (45, 40),
             Excuse::B2 => (100, 15),
             Excuse::B3 => (50, 25),
             Excuse::B4 => (5, 1),
-            Excuse::B5 => (480, 90),
+            Excuse::B5 => (480, 110),
             Excuse::B6 => (170, 250),
             Excuse::B11 => (640, 450),
             Excuse::ExemplarPruning => (2, 1),
-            Excuse::B8 => (1, 1),
+            Excuse::B8 | Excuse::Crash => (1, 1),
             Excuse::B12 => (14, 14),
             Excuse::Ties => (1, 1),
         };

@@ -31,26 +31,36 @@ impl Tally {
         *self.excused.entry(excuse).or_default() += 1;
     }
 
+    fn check_caps(&mut self) {
+        let combinations = self.counts["combinations"];
+        for (excuse, &count) in &self.excused {
+            let cap = excuse.cap(combinations);
+            if count > cap {
+                self.faults
+                    .push(format!("{excuse:?} has {count} uses in {combinations} combinations, over its cap of {cap}"));
+            }
+        }
+    }
+
     fn compare(&mut self, what: &str, context: &str, ours: &str, theirs: &str) {
         if ours == theirs {
             return self.count(format!("{what} identical"));
         }
         let (ours, theirs) = ours.lines().zip(theirs.lines()).find(|(a, b)| a != b).unwrap_or(("one is longer", ""));
-        self.faults.push(format!("{context}: {what}\n  nimbl: {ours}\n  TiMBL: {theirs}"));
+        self.faults.push(format!("{context}: {what}\n  nimbl: {ours}\n  expected: {theirs}"));
     }
 }
 
 #[test]
 fn live_files_equal_those_of_timbl() {
     let (dimin, mut tally) = (dimin(), Tally::default());
-    cases(ROUND).for_each(|seed| compare(seed, &Case::new(seed, dimin.as_ref()), &mut tally));
-    println!("{:#?}\nexcused: {:#?}", tally.counts, tally.excused);
-    for (excuse, &count) in &tally.excused {
-        let cap = excuse.cap(tally.counts["combinations"]);
-        if count > cap {
-            tally.faults.push(format!("{excuse:?} was used {count} times, and its cap is {cap}"));
+    for seed in cases(ROUND) {
+        compare(seed, &Case::new(seed, dimin.as_ref()), &mut tally);
+        if (seed + 1).is_multiple_of(ROUND) {
+            tally.check_caps();
         }
     }
+    println!("{:#?}\nexcused: {:#?}", tally.counts, tally.excused);
     assert!(
         tally.faults.is_empty(),
         "{} faults:\n{}",
@@ -77,9 +87,19 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     tally.count("combinations");
     let (log, errors) = timbl(&folder, &flags("theirs"));
     let summary = folder.run(&format!("timbl {}", flags("ours"))).0;
+    let permutation = log.lines().find(|line| line.starts_with("< "));
+    let numbers = permutation.unwrap_or_else(|| panic!("{context}: {errors}")).split(['<', ',', ' ']);
+    let order = numbers.filter_map(|number| Some(number.parse::<usize>().ok()? - 1));
+    let order = order.filter(|&feature| options.metric_of(feature) != Metric::Ignore).collect();
+    let oracle = Oracle::new(case, options, settings.fields(), order);
+    let judge = Judge { case, folder: &folder, oracle: &oracle };
     if !log.contains("overall accuracy") {
-        let negative = errors.to_lowercase().contains("distance");
-        return if negative { tally.excuse(Excuse::B8) } else { tally.faults.push(format!("{context}: {errors}")) };
+        let Some(excuse) = judge.excuse_abort(&errors) else {
+            return tally.faults.push(format!("{context}: {errors}"));
+        };
+        tally.excuse(excuse);
+        let expected: String = (0..case.test.len()).map(|row| oracle.expected(row).text).collect();
+        return tally.compare("outputs of aborted runs", &context, &folder.read("ours.out"), &expected);
     }
     let both =
         |extension: &str| (folder.read(&format!("ours.{extension}")), folder.read(&format!("theirs.{extension}")));
@@ -90,11 +110,6 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
 
     let (ours, theirs) = both("out");
     let (ours, theirs) = (items(&ours), items(&theirs));
-    let permutation = log.lines().find(|line| line.starts_with("< ")).unwrap().split(['<', ',', ' ']);
-    let order = permutation.filter_map(|number| Some(number.parse::<usize>().ok()? - 1));
-    let order = order.filter(|&feature| options.metric_of(feature) != Metric::Ignore).collect();
-    let oracle = Oracle::new(case, options, settings.fields(), order);
-    let judge = Judge { case, folder: &folder, oracle: &oracle };
     assert_eq!((ours.len(), theirs.len()), (case.test.len(), case.test.len()), "{context}");
     for (row, (ours, theirs)) in ours.iter().zip(&theirs).enumerate() {
         tally.count("lines");

@@ -62,6 +62,17 @@ impl Judge<'_> {
         self.defect_of_definition(row).or(expected.is_fragile.then_some(Excuse::B2))
     }
 
+    /// The defect that kept TiMBL from finishing the run, given what it wrote to standard error.
+    pub fn excuse_abort(&self, errors: &str) -> Option<Excuse> {
+        if errors.to_lowercase().contains("distance") {
+            return Some(Excuse::B8);
+        }
+        let flags = self.case.flags_without(&["n", "k"]);
+        let (log, _) = timbl(self.folder, &format!("-f train -t test -o plain.out {flags}"));
+        (self.oracle.options.algorithm == Algorithm::Tribl2 && log.contains("overall accuracy"))
+            .then_some(Excuse::Crash)
+    }
+
     /// Whether a defect applies to the line, so that it may be a tie on one side only, with the same output.
     pub fn may_tie_otherwise(&self, row: usize, expected: &Expected) -> bool {
         self.oracle.options.decay == Decay::Linear || expected.is_fragile || self.defect_of_definition(row).is_some()
