@@ -2,7 +2,8 @@
 
 use nimbl::files::FileError;
 use nimbl::{Classifier, Dataset, Error, Metric, Model, Options};
-use nimbl_storage::container;
+use nimbl_engine::persist::{Damage, Node, Persist, Saved, Sink};
+use nimbl_storage::container::{self, Kind, Stored};
 use nimbl_tests::generate::{file_text, rows};
 
 use crate::support::{Folder, train, words};
@@ -115,4 +116,97 @@ fn the_values_of_an_ignored_column_are_not_saved() {
             .to_string()
             .contains("column 1 was ignored in training")
     );
+}
+
+/// Two models in one file, as a pipeline would save them.
+struct Pair(Model, Model);
+
+impl Persist for Pair {
+    fn store(&self, sink: &mut impl Sink) -> Node<'static> {
+        Node::record([("first", self.0.store(sink)), ("second", self.1.store(sink))])
+    }
+
+    fn restore(saved: Saved<'_>) -> Result<Pair, Damage> {
+        Ok(Pair(saved.field("first")?, saved.field("second")?))
+    }
+}
+
+impl Stored for Pair {
+    const KIND: Kind = Kind::Model;
+}
+
+#[test]
+fn one_file_holds_several_models() {
+    let training = words(300, 0).0;
+    let first = train(&training, &Options::default());
+    let pair = Pair(first.pruned().unwrap(), first);
+    let mut bytes = Vec::new();
+    container::write(&pair, &mut bytes).unwrap();
+    let restored: Pair = container::from_bytes("pair", &bytes).unwrap();
+    assert!(bytes_of(&restored.0) == bytes_of(&pair.0) && bytes_of(&restored.1) == bytes_of(&pair.1));
+}
+
+/// A model that is saved as some other release might save it.
+struct Rewritten(Model, fn(&mut Vec<(&str, Node<'_>)>));
+
+impl Persist for Rewritten {
+    fn store(&self, sink: &mut impl Sink) -> Node<'static> {
+        fn each_record(node: &mut Node<'_>, rewrite: fn(&mut Vec<(&str, Node<'_>)>)) {
+            match node {
+                Node::List(items) => items.iter_mut().for_each(|item| each_record(item, rewrite)),
+                Node::Record(fields) => {
+                    rewrite(fields);
+                    fields.iter_mut().for_each(|(_, field)| each_record(field, rewrite));
+                }
+                _ => {}
+            }
+        }
+        let mut root = self.0.store(sink);
+        each_record(&mut root, self.1);
+        root
+    }
+
+    fn restore(_: Saved<'_>) -> Result<Rewritten, Damage> {
+        Err(Damage::MISSHAPEN)
+    }
+}
+
+impl Stored for Rewritten {
+    const KIND: Kind = Kind::Model;
+}
+
+#[test]
+fn parts_are_found_by_name_and_an_unknown_tag_or_layout_is_refused() {
+    fn set<'a>(fields: &mut [(&str, Node<'a>)], name: &str, value: Node<'a>) {
+        if let Some((_, field)) = fields.iter_mut().find(|(own, _)| *own == name) {
+            *field = value;
+        }
+    }
+    let model = train(&words(300, 0).0, &Options::default());
+    let open = |rewrite| {
+        let mut bytes = Vec::new();
+        container::write(&Rewritten(model.clone(), rewrite), &mut bytes).unwrap();
+        container::from_bytes::<Model>("model", &bytes).map_err(|error| error.to_string())
+    };
+    let reordered_and_extended = open(|fields| {
+        fields.reverse();
+        fields.push(("from_a_later_release", Node::Whole(1)));
+    });
+    assert!(bytes_of(&reordered_and_extended.unwrap()) == bytes_of(&model));
+    let other_blocks = open(|fields| set(fields, "block_leaves", Node::Whole(128)));
+    assert!(
+        other_blocks
+            .unwrap_err()
+            .contains("layout that this release cannot search")
+    );
+    let other_decay = open(|fields| set(fields, "decay", Node::Text("gaussian".into())));
+    assert!(other_decay.unwrap_err().contains("that this release does not have"));
+}
+
+#[test]
+fn a_file_of_version_0_is_refused() {
+    let mut bytes = small_model();
+    bytes[8] = 0;
+    let error = container::from_bytes::<Model>("model", &bytes).unwrap_err();
+    assert!(error.to_string().contains("format version"), "{error}");
 }

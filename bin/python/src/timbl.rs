@@ -5,15 +5,15 @@ use std::io::Cursor;
 use std::path::PathBuf;
 
 use nimbl::evaluation::Report;
-use nimbl::files::{Input, Outputs};
+use nimbl::files::{Input, Output, Outputs};
 use nimbl::{Algorithm, Details, Distribution, EngineError, Error, Prediction, Workers};
 use nimbl_cli::timbl::Settings;
 use nimbl_storage::timbl::{self, BaseStyle, DataFormat, DataReader, Layout, Suffix};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use crate::error::OrRaise;
-use crate::table::decode;
+use crate::convert::error::OrRaise;
+use crate::convert::table::decode;
 use crate::waiting;
 
 fn settings(flags: Vec<OsString>) -> PyResult<Settings> {
@@ -140,12 +140,14 @@ impl Session {
                 node_counts,
                 format: format.unwrap_or(DataFormat::Tabbed),
             };
-            nimbl::timbl::save(&model, base, style, &mut Outputs::default())?;
-            Ok(Outputs::default().write(weights, |output| timbl::write_weights(output, &model))?)
+            let mut outputs = Outputs::default();
+            let mut files = vec![outputs.prepare(weights, |output| timbl::write_weights(output, &model))?];
+            files.extend(nimbl::timbl::prepare(&model, base, style, &mut outputs)?);
+            Ok(Output::commit_all(files)?)
         })
     }
 
     fn parameters<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        crate::options::describe(py, self.session.classifier.model().options())
+        crate::convert::options::describe(py, self.session.classifier.model().options())
     }
 }

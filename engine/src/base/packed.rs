@@ -291,7 +291,7 @@ mod tests {
 
             let by_columns = Packed::new(len, &columns.each_ref().map(Vec::as_slice));
             for packed in [by_columns, Packed::of_rows(rows.iter().copied())] {
-                assert!(packed.is_sound());
+                assert!(is_sound(&packed));
                 assert_eq!((packed.len(), packed.width()), (len, 3));
                 assert_eq!(
                     packed.row_bytes(0).len(),
@@ -309,7 +309,7 @@ mod tests {
 
                 let chosen: Vec<u32> = (0..10).map(|_| random.random_range(0..len as u32)).collect();
                 let selected = packed.select(&chosen);
-                assert!(selected.is_sound());
+                assert!(is_sound(&selected));
                 for (place, &row) in chosen.iter().enumerate() {
                     assert_eq!(
                         selected.row(place, 0).collect::<Vec<_>>(),
@@ -362,30 +362,35 @@ mod tests {
         }
     }
 
+    /// Whether a table can be saved and restored.
+    fn is_sound(packed: &Packed) -> bool {
+        struct Sections(Vec<bytes::Bytes>);
+        impl Sink for Sections {
+            fn section(&mut self, bytes: &[u8]) -> usize {
+                self.0.push(bytes.to_vec().into());
+                self.0.len() - 1
+            }
+        }
+        let mut sections = Sections(Vec::new());
+        let node = packed.store(&mut sections);
+        Packed::restore(Saved {
+            node: &node,
+            sections: &sections.0,
+        })
+        .is_ok()
+    }
+
     #[test]
     fn a_table_that_would_be_read_past_its_end_is_unsound() {
         let packed = Packed::new(2, &[&[1, 300]]);
-        assert!(Packed::default().is_sound());
-        assert!(
-            !Packed {
-                len: 3,
-                ..packed.clone()
-            }
-            .is_sound()
-        );
-        assert!(
-            !Packed {
-                len: usize::MAX,
-                ..packed.clone()
-            }
-            .is_sound()
-        );
-        assert!(
-            !Packed {
-                columns: vec![Column { offset: 3, mask: 255 }],
-                ..packed
-            }
-            .is_sound()
-        );
+        assert!(is_sound(&Packed::default()));
+        for len in [3, usize::MAX] {
+            assert!(!is_sound(&Packed { len, ..packed.clone() }));
+        }
+        let columns = vec![Column {
+            offset: 0,
+            mask: u32::MAX,
+        }];
+        assert!(!is_sound(&Packed { columns, ..packed }));
     }
 }

@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use crate::data::dataset::{Dataset, MAX_INSTANCES};
-use crate::error::require;
+use crate::error::{require, require_data};
 use crate::predict::classes::Classes;
 use crate::predict::prediction::{Details, Distribution, Prediction};
 use crate::predict::report::Report;
@@ -54,7 +54,7 @@ impl Folds {
 
     /// Consecutive runs of rows of these sizes, as when each fold came from a file of its own.
     pub fn consecutive(sizes: &[usize]) -> Result<Folds, Error> {
-        require!(
+        require_data!(
             sizes.len() >= 2 && !sizes.contains(&0),
             "cross-validation needs at least 2 folds, and rows in each"
         );
@@ -93,7 +93,7 @@ impl Folds {
         details: Details,
     ) -> Result<(Model, Vec<usize>, Vec<Prediction>), Error> {
         self.check_rows(dataset.len())?;
-        require!(
+        require_data!(
             fold < self.count,
             "there is no fold {fold} among {}; count the folds from 0",
             self.count

@@ -126,6 +126,11 @@ fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<(T, u32
             supported: VERSION,
         });
     }
+    Damage::unless(
+        header.version > 0,
+        "it has a format version that no release has written",
+    )
+    .map_err(damaged)?;
     let mut contents = Contents::of(&file).map_err(damaged)?;
     if header.kind != T::KIND as u32 {
         let found = Kind::from_repr(header.kind).map_or("something else".to_string(), |kind| kind.to_string());
@@ -137,8 +142,7 @@ fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<(T, u32
     let sections = contents.sections(verify).map_err(damaged)?;
     let restored = match header.version {
         VERSION => restore_parts(contents.manifest.parts, &sections),
-        1 => format_1::restore(contents.manifest.parts, sections),
-        _ => Err(Damage("it has a format version that no release has written")),
+        _ => format_1::restore(contents.manifest.parts, sections),
     };
     Ok((restored.map_err(damaged)?, contents.checksum))
 }

@@ -7,6 +7,7 @@ use super::binary::{Fvecs, NPY_MAGIC, Npy};
 use super::svmlight::{self, Svmlight};
 use crate::table::{ClassColumn, ReadOptions, Reader, Records, locate_in_batch};
 use crate::{Error, Input};
+use nimbl_engine::{Hint, message};
 
 /// Queries are read this many at a time: enough for several workers to have a good batch each.
 const QUERY_ROWS: usize = 16_384;
@@ -48,7 +49,7 @@ pub struct VectorBatch {
     pub records: Option<Records>,
 }
 
-enum Source {
+enum FormatReader {
     Npy(Npy),
     Fvecs(Fvecs),
     Svmlight(Svmlight),
@@ -57,7 +58,7 @@ enum Source {
 
 /// Reads vectors batch by batch. The first error ends it.
 pub struct VectorReader {
-    source: Option<Source>,
+    reader: Option<FormatReader>,
     pub(super) name: String,
     options: VectorOptions,
     pub(super) columns: Option<Columns>,
@@ -91,33 +92,36 @@ impl VectorReader {
         let format = options.format_of(&mut input)?;
         let refuse = |problem| Err(Error::file(&name, problem));
         if format != VectorFormat::Table && !options.ignore.is_empty() {
-            return refuse(format!(
-                "only a table has columns to ignore, and this is {format}; leave --ignore out"
-            ));
+            return refuse(message![
+                format!("only a table has columns to ignore, and this is {format}; leave "),
+                Hint::Ignore(None),
+                " out"
+            ]);
         }
-        let source = match (format, &like) {
-            (VectorFormat::Npy, _) => Source::Npy(Npy::open(input)?),
-            (VectorFormat::Fvecs, _) => Source::Fvecs(Fvecs::open(input)?),
-            (VectorFormat::Svmlight, _) => Source::Svmlight(Svmlight::new(input)),
+        let reader = match (format, &like) {
+            (VectorFormat::Npy, _) => FormatReader::Npy(Npy::open(input)?),
+            (VectorFormat::Fvecs, _) => FormatReader::Fvecs(Fvecs::open(input)?),
+            (VectorFormat::Svmlight, _) => FormatReader::Svmlight(Svmlight::new(input)),
             (VectorFormat::Table, None) => {
-                Source::Table(Box::new(Reader::numbers(input, &options.table, &options.ignore)))
+                FormatReader::Table(Box::new(Reader::numbers(input, &options.table, &options.ignore)))
             }
             (VectorFormat::Table, Some((known, class))) => {
                 let schema = known.schema.clone();
                 let width = known.used.len();
                 let asked = Columns::new(schema.clone(), width, &options.ignore);
                 if !options.ignore.is_empty() && !asked.is_ok_and(|asked| asked.used == known.used) {
-                    let remedy = "remove any others, and leave --ignore out";
-                    return refuse(format!(
-                        "the columns must be those that the index was built from; {remedy}"
-                    ));
+                    return refuse(message![
+                        "the columns must be those that the index was built from; remove any others, and leave ",
+                        Hint::Ignore(None),
+                        " out"
+                    ]);
                 }
-                Source::Table(Box::new(Reader::like(input, &options.table, schema, width, *class)))
+                FormatReader::Table(Box::new(Reader::like(input, &options.table, schema, width, *class)))
             }
         };
         let columns = like.map(|(columns, _)| columns);
         Ok(VectorReader {
-            source: Some(source),
+            reader: Some(reader),
             name,
             options: options.clone(),
             columns,
@@ -155,12 +159,12 @@ impl VectorReader {
     }
 
     fn read(&mut self) -> Result<Option<VectorBatch>, Error> {
-        let (vectors, records) = match &mut self.source {
+        let (vectors, records) = match &mut self.reader {
             None => (None, None),
-            Some(Source::Npy(npy)) => (npy.read(self.rows_at_once)?, None),
-            Some(Source::Fvecs(fvecs)) => (fvecs.read(self.rows_at_once)?, None),
-            Some(Source::Svmlight(rows)) => rows.read()?.unzip(),
-            Some(Source::Table(reader)) => {
+            Some(FormatReader::Npy(npy)) => (npy.read(self.rows_at_once)?, None),
+            Some(FormatReader::Fvecs(fvecs)) => (fvecs.read(self.rows_at_once)?, None),
+            Some(FormatReader::Svmlight(rows)) => rows.read()?.unzip(),
+            Some(FormatReader::Table(reader)) => {
                 let Some(records) = reader.next().transpose()? else {
                     return Ok(None);
                 };
@@ -197,6 +201,6 @@ impl Iterator for VectorReader {
     type Item = Result<VectorBatch, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.read().inspect_err(|_| self.source = None).transpose()
+        self.read().inspect_err(|_| self.reader = None).transpose()
     }
 }

@@ -4,3 +4,4 @@ mod clustering;
 pub mod data;
 pub mod runner;
 mod search;
+mod statistics;

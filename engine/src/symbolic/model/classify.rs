@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Contents, Model};
-use crate::error::require;
+use crate::error::{require, require_data};
 use crate::predict::prediction::{Details, Distribution, Prediction};
 use crate::symbolic::answer::batch::{self, Scratch};
 use crate::symbolic::search::found::Found;
@@ -105,7 +105,7 @@ impl Workload for Model {
             return self.answer(queries, scratch);
         };
         let rows = self.normalise(&queries.rows)?;
-        require!(
+        require_data!(
             !parts.is_empty(),
             "there are no search results to merge; give those of every part"
         );

@@ -95,7 +95,7 @@ impl Model {
             },
             Contents::Tree(_) => "has been pruned to the nodes that change an answer",
         };
-        Err(Error::Options(format!(
+        Err(Error::options(format!(
             "an {} model {reason}, so it cannot {action}; train it again from the data",
             self.options().algorithm
         )))

@@ -12,7 +12,7 @@ use crate::Error;
 use crate::data::dataset::{Dataset, Examples};
 use crate::data::instances::Instances;
 use crate::data::vocabulary::Vocabulary;
-use crate::error::require;
+use crate::error::{require, require_data};
 use crate::symbolic::statistics::basis::Basis;
 use crate::symbolic::statistics::{Counts, analyse};
 use crate::symbolic::store::instance_model::InstanceModel;
@@ -49,7 +49,7 @@ impl Model {
             tries.push(Trie::build(&change.added, 0..change.added.len(), &old.basis.order()));
         }
         take_out(&old.basis, &change.removed, &mut tries)?;
-        require!(
+        require_data!(
             !tries.iter().all(Trie::is_empty),
             "that would remove every instance; a model needs at least one"
         );

@@ -1,0 +1,75 @@
+//! NumPy's arrays and SciPy's sparse rows as the engine's vectors.
+
+use bytemuck::Pod;
+use nimbl::vectors::{SparseRows, Vectors};
+use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3_bytes::PyBytes;
+
+use crate::convert::error::OrRaise;
+
+/// What `nimbl._vectors.prepare` makes.
+#[derive(FromPyObject)]
+pub enum Matrix<'py> {
+    Floats(PyReadonlyArray2<'py, f32>),
+    Doubles(PyReadonlyArray2<'py, f64>),
+    Bytes(PyReadonlyArray2<'py, u8>),
+    /// The offsets, indices and values of compressed rows, and their width.
+    Sparse(
+        PyReadonlyArray1<'py, i64>,
+        PyReadonlyArray1<'py, i64>,
+        PyReadonlyArray1<'py, f32>,
+        usize,
+    ),
+}
+
+impl Matrix<'_> {
+    /// Dense vectors stay where they are.
+    pub fn vectors(&self) -> PyResult<Vectors> {
+        match self {
+            Matrix::Floats(array) => Vectors::from_f32(Lent::new(array)?, array.shape()[1]).or_raise(),
+            Matrix::Doubles(array) => Vectors::from_f64(Lent::new(array)?, array.shape()[1]).or_raise(),
+            Matrix::Bytes(array) => Vectors::from_u8(Lent::new(array)?, array.shape()[1]).or_raise(),
+            Matrix::Sparse(offsets, indices, values, width) => {
+                sparse(offsets.as_slice()?, indices.as_slice()?, values.as_slice()?, *width)
+            }
+        }
+    }
+}
+
+fn sparse(offsets: &[i64], indices: &[i64], values: &[f32], width: usize) -> PyResult<Vectors> {
+    let mut rows = SparseRows::with_dimensions(width).or_raise()?;
+    let mut entries = Vec::new();
+    for ends in offsets.windows(2) {
+        let span = ends[0] as usize..ends[1] as usize;
+        let row = indices.get(span.clone()).zip(values.get(span));
+        let (indices, values) = row.ok_or_else(|| PyValueError::new_err("the sparse matrix has a wrong indptr"))?;
+        entries.clear();
+        entries.extend(indices.iter().map(|&index| index as usize).zip(values.iter().copied()));
+        rows.push(&mut entries).or_raise()?;
+    }
+    Ok(rows.finish())
+}
+
+/// An array's memory, which other threads may read. Behind a `Py`, it can be dropped without waiting for the GIL.
+struct Lent(Py<PyBytes>);
+
+impl Lent {
+    fn new<T: Element>(array: &PyReadonlyArray2<'_, T>) -> PyResult<Lent> {
+        if !array.is_c_contiguous() || !array.is_aligned() {
+            return Err(PyValueError::new_err(
+                "the rows of the array must be contiguous and aligned",
+            ));
+        }
+        let bytes = array.call_method0("ravel")?.call_method1("view", ("uint8",))?;
+        Py::new(array.py(), bytes.extract::<PyBytes>()?).map(Lent)
+    }
+}
+
+impl<T: Pod> AsRef<[T]> for Lent {
+    fn as_ref(&self) -> &[T] {
+        // Only an empty array can be misaligned.
+        bytemuck::try_cast_slice(self.0.get().as_slice()).unwrap_or_default()
+    }
+}
