@@ -21,12 +21,11 @@ pub use crate::evaluation::{Folds, LeaveOneOut};
 pub use crate::predict::normalise::Normalisation;
 pub use crate::predict::prediction::{ClassId, ClassScore, Details, Distribution, Neighbour, Prediction, Slot};
 pub use crate::predict::report::{ClassReport, Report};
+pub use answer::batch::Scratch;
 pub use exchange::{InstanceTree, TreeNode, TreeTally};
-pub use model::classify::{BATCH_SIZES, Queries, Scratch};
-pub use model::spill::SpillTrainer;
-pub use model::update::Changes;
-pub use model::{FeatureInfo, Model};
+pub use model::{BATCH_SIZES, Changes, FeatureInfo, Model, Queries, SpillTrainer};
 pub use options::{Algorithm, Decay, FeatureOrder, GivenOptions, MAX_FEATURES, Method, Metric, Options, Weighting};
+
 pub use search::found::Found;
 pub use search::shared_bounds::SharedBounds;
 pub use statistics::FeatureStatistics;

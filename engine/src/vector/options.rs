@@ -85,7 +85,6 @@ declare_options! {
     /// The options of an index that were given.
     pub struct GivenIndexOptions {}
 }
-crate::base::persist::persist_values!(IndexOptions, Distance);
 
 impl IndexOptions {
     /// Checks what can be checked before any data is read.

@@ -1,4 +1,5 @@
-//! Every learning option, with its default, its help and its check. To add one, add it to this list and use it.
+//! Every learning option, with its default, its help and its check. To add one, add it to this list, give it a name in
+//! `saved`, and use it. The help lists them in this order.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,14 +13,14 @@ declare_options! {
     /// Everything that shapes a model. The defaults are TiMBL's.
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     pub struct Options {
-        /// How instances are stored and searched.
-        algorithm: Algorithm = Algorithm::Ib1,
-            help: Help::new("How instances are stored and searched");
-
         /// How many of the nearest *distances* vote. All instances at one distance count together.
         k: usize = 1,
             help: Help::new("How many of the nearest distances vote"),
             check: |&k| check_k(k);
+
+        /// How instances are stored and searched.
+        algorithm: Algorithm = Algorithm::Ib1,
+            help: Help::new("How instances are stored and searched");
 
         /// The metric of every feature that `feature_metrics` does not name.
         metric: Metric = Metric::Overlap,
@@ -52,6 +53,28 @@ declare_options! {
         exact_match: bool = false,
             help: Help::new("Let an identical training instance decide alone, whatever k is").value("BOOL");
 
+        /// Under TRIBL, how many features must match before k-NN takes over.
+        tribl_depth: usize = 1,
+            help: Help::new("Under tribl, how many features must match before k-NN takes over")
+                .value("N")
+                .only_for(Algorithm::Tribl),
+            check: |&depth| ensure(depth >= 1, "the TRIBL depth must be at least 1");
+
+        /// Under IB2, how many of the first instances are stored untested.
+        bootstrap: usize = 1,
+            help: Help::new("Under ib2, how many of the first rows are stored untested")
+                .value("N")
+                .only_for(Algorithm::Ib2),
+            check: |&rows| ensure(rows >= 1, "IB2 must start from at least 1 instance");
+
+        /// Under IGTree, keeps each node's class counts, so that predictions have a distribution.
+        node_counts: bool = true,
+            help: Help::new(
+                "Under igtree, keep each node's class counts; without them the model is smaller and gives no votes"
+            )
+            .value("BOOL")
+            .only_for(Algorithm::IgTree);
+
         /// The number of bins into which a numeric feature is cut to find its weight.
         bins: usize = 20,
             help: Help::new("Into how many bins a numeric feature is cut to find its weight").value("N"),
@@ -79,27 +102,12 @@ declare_options! {
             help: Help::new("Break the ties that remain at random, from this seed, rather than by class frequency")
                 .value("SEED");
 
-        /// Under TRIBL, how many features must match before k-NN takes over.
-        tribl_depth: usize = 1,
-            help: Help::new("Under tribl, how many features must match before k-NN takes over")
+        /// The number of separate tries, each over a consecutive piece of the training set. It never changes an answer.
+        segments: usize = 1,
+            help: Help::new("Build this many separate tries, for DIMBL")
                 .value("N")
-                .only_for(Algorithm::Tribl),
-            check: |&depth| ensure(depth >= 1, "the TRIBL depth must be at least 1");
-
-        /// Under IB2, how many of the first instances are stored untested.
-        bootstrap: usize = 1,
-            help: Help::new("Under ib2, how many of the first rows are stored untested")
-                .value("N")
-                .only_for(Algorithm::Ib2),
-            check: |&rows| ensure(rows >= 1, "IB2 must start from at least 1 instance");
-
-        /// Under IGTree, keeps each node's class counts, so that predictions have a distribution.
-        node_counts: bool = true,
-            help: Help::new(
-                "Under igtree, keep each node's class counts; without them the model is smaller and gives no votes"
-            )
-            .value("BOOL")
-            .only_for(Algorithm::IgTree);
+                .default_is("1, or one per worker under DIMBL"),
+            check: check_segments;
 
         /// Treats numbers as TiMBL does: a feature that holds anything else is symbolic, and rounding can decide a tie.
         /// Otherwise `NA` and the like are missing values, any other word is an error, and what ties on paper ties.
@@ -108,13 +116,6 @@ declare_options! {
         /// Computes chi-squared and shared variance even if no option needs them, for
         /// [`FeatureInfo`](crate::symbolic::FeatureInfo).
         all_statistics: bool = false;
-
-        /// The number of separate tries, each over a consecutive piece of the training set. It never changes an answer.
-        segments: usize = 1,
-            help: Help::new("Build this many separate tries, for DIMBL")
-                .value("N")
-                .default_is("1, or one per worker under DIMBL"),
-            check: check_segments;
     }
 
     /// The learning options that were given. The others stay as a saved model has them, or as they were recognised.

@@ -2,11 +2,13 @@
 //!
 //! Read `declared` first, which lists the options. This file has the types of their values, and `names` the text of those
 //! that are more than a name. `check` says which options go together, and `given` applies a user's over a model's own.
+//! `saved` has their names in a file.
 
 pub(crate) mod check;
 mod declared;
 mod given;
 pub(crate) mod names;
+mod saved;
 
 pub use check::MAX_FEATURES;
 pub(crate) use check::check_k;
@@ -135,8 +137,6 @@ pub enum FeatureOrder {
     /// The features themselves, counted from 0. Ignored ones may be left out.
     Given(Vec<usize>),
 }
-
-crate::base::persist::persist_values!(Options, Metric);
 
 impl Options {
     /// The metric asked for one feature, counted from 0.

@@ -44,11 +44,13 @@ impl Case {
         let random = &mut seeded(seed);
         let mut shape = shape(random);
         let size = pick(random, &[60, 200, 400]);
-        let (mut train, mut test) = (shape.instances(random, size, 1.0), shape.instances(random, 40, 1.1));
+        let mut train = shape.instances(random, size, 1.0);
+        let mut test = shape.instances(random, 40, 1.1);
         let real = dimin.filter(|_| seed.is_multiple_of(4));
         if let Some([all, tests]) = real {
             let first = random.random_range(0..tests.len() - 100);
-            (train, test) = (all.clone(), tests[first..first + 100].to_vec());
+            train = all.clone();
+            test = tests[first..first + 100].to_vec();
             shape.columns = vec![Column::Words(0); train[0].values.len()];
         }
         let numeric: Vec<usize> = (1..=shape.columns.len())
@@ -88,7 +90,8 @@ impl Case {
     }
 
     fn suit_format(&mut self, random: &mut Random) {
-        let (format, width) = (self.format, self.train[0].values.len());
+        let format = self.format;
+        let width = self.train[0].values.len();
         for instance in self.train.iter_mut().chain(&mut self.test) {
             for value in &mut instance.values {
                 match format {
@@ -127,7 +130,8 @@ impl Case {
     }
 
     fn choose_flags(&mut self, random: &mut Random, algorithm: &str, numeric: &[usize]) {
-        let (width, tree) = (self.train[0].values.len(), ["1", "IGTREE"].contains(&algorithm));
+        let width = self.train[0].values.len();
+        let tree = ["1", "IGTREE"].contains(&algorithm);
         self.flag(random, "-a", algorithm);
         match algorithm {
             "2" | "TRIBL" => self.maybe(random, 1.0, &["-q1", "-q 2", "-q3"][..width.min(4) - 1]),
@@ -190,7 +194,8 @@ impl Case {
         if self.leave_one_out {
             self.maybe(random, 0.3, &["--sloppy"]);
         }
-        let (counted, searched) = (!tree || self.flags.contains("+D"), !tree && !self.leave_one_out);
+        let counted = !tree || self.flags.contains("+D");
+        let searched = !tree && !self.leave_one_out;
         let levels = [
             ("db", 0.7, counted),
             ("di", 0.7, true),
@@ -228,23 +233,33 @@ impl Case {
         )
     }
 
+    /// What follows a field.
+    pub fn separator(&self) -> &'static str {
+        match self.format {
+            "Compact" => "",
+            "Columns" => " ",
+            "Tabbed" => "\t",
+            _ => ",",
+        }
+    }
+
+    /// A row up to its class. `None` stands for an ignored feature of a neighbour.
+    pub fn features<'a>(&self, values: impl Iterator<Item = Option<&'a str>>) -> String {
+        let field = |(value, number): (Option<&str>, usize)| match (self.format, value) {
+            ("Sparse", Some(value)) if value != ABSENT => format!("({number},{value})"),
+            ("Binary", Some("1")) => format!("{number},"),
+            ("Sparse" | "Binary", _) => String::new(),
+            (_, Some(value)) => format!("{value}{}", self.separator()),
+            ("Compact", None) => "*".repeat(COMPACT_LENGTH),
+            ("Columns" | "Tabbed", None) => "-*- ".into(),
+            (_, None) => "-*-,".into(),
+        };
+        values.zip(1..).map(field).collect()
+    }
+
     pub fn file(&self, instances: &[Instance], training: bool) -> String {
         let line = |instance: &Instance| {
-            let numbered = instance.values.iter().zip(1..);
-            let features: String = match self.format {
-                "Sparse" => numbered
-                    .filter(|(value, _)| *value != ABSENT)
-                    .map(|(value, at)| format!("({at},{value})"))
-                    .collect(),
-                "Binary" => numbered
-                    .filter(|(value, _)| *value == "1")
-                    .map(|(_, at)| format!("{at},"))
-                    .collect(),
-                "Compact" => instance.values.concat(),
-                "Columns" => instance.values.join(" ") + " ",
-                "Tabbed" => instance.values.join("\t") + "\t",
-                _ => instance.values.join(",") + ",",
-            };
+            let features = self.features(instance.values.iter().map(|value| Some(value.as_str())));
             let counted = (training && self.flags.contains("occurrences")).then_some(instance.count.into());
             let suffix = instance
                 .weight
@@ -263,7 +278,8 @@ impl Case {
 
 /// Symbolic, tie-heavy, numeric or mixed.
 fn shape(random: &mut Random) -> Shape {
-    let (words, few) = ([2, 3, 5, 12, 200].map(Column::Words), [2, 2, 3].map(Column::Words));
+    let words = [2, 3, 5, 12, 200].map(Column::Words);
+    let few = [2, 2, 3].map(Column::Words);
     let numbers = [Column::Steps(6), Column::Steps(30), Column::Reals, Column::Reals];
     let kinds = [
         words.to_vec(),

@@ -7,20 +7,40 @@ use std::collections::BTreeMap;
 use nimbl::timbl::Settings;
 use nimbl::{Algorithm, Metric, Weighting};
 
+use super::caps::{Excuse, ROUND};
 use super::case::{Case, dimin};
 use super::excuses::{Judge, items};
+use super::oracle::Oracle;
+use super::spelling::{MACRO_F_SCORE, TIES, f_scores, macro_f_score_line, ties_line};
 use super::timbl;
 use crate::support::{Folder, cases};
 
 #[derive(Default)]
 struct Tally {
     counts: BTreeMap<String, usize>,
+    excused: BTreeMap<Excuse, usize>,
     faults: Vec<String>,
 }
 
 impl Tally {
     fn count(&mut self, what: impl ToString) {
         *self.counts.entry(what.to_string()).or_default() += 1;
+    }
+
+    fn excuse(&mut self, excuse: Excuse) {
+        *self.excused.entry(excuse).or_default() += 1;
+    }
+
+    fn check_caps(&mut self) {
+        let combinations = self.counts["combinations"];
+        for (excuse, &count) in &self.excused {
+            let cap = excuse.cap(combinations);
+            if count > cap {
+                self.faults.push(format!(
+                    "{excuse:?} has {count} uses in {combinations} combinations, over its cap of {cap}"
+                ));
+            }
+        }
     }
 
     fn compare(&mut self, what: &str, context: &str, ours: &str, theirs: &str) {
@@ -33,15 +53,21 @@ impl Tally {
             .find(|(a, b)| a != b)
             .unwrap_or(("one is longer", ""));
         self.faults
-            .push(format!("{context}: {what}\n  nimbl: {ours}\n  TiMBL: {theirs}"));
+            .push(format!("{context}: {what}\n  nimbl: {ours}\n  expected: {theirs}"));
     }
 }
 
 #[test]
 fn live_files_equal_those_of_timbl() {
-    let (dimin, mut tally) = (dimin(), Tally::default());
-    cases(60).for_each(|seed| compare(seed, &Case::new(seed, dimin.as_ref()), &mut tally));
-    println!("{:#?}", tally.counts);
+    let dimin = dimin();
+    let mut tally = Tally::default();
+    for seed in cases(ROUND) {
+        compare(seed, &Case::new(seed, dimin.as_ref()), &mut tally);
+        if (seed + 1).is_multiple_of(ROUND) {
+            tally.check_caps();
+        }
+    }
+    println!("{:#?}\nexcused: {:#?}", tally.counts, tally.excused);
     assert!(
         tally.faults.is_empty(),
         "{} faults:\n{}",
@@ -59,7 +85,7 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     folder
         .write("train", case.file(&case.train, true))
         .write("test", case.file(&case.test, false));
-    let settings: Settings = case.flags.parse().unwrap();
+    let settings: Settings = case.flags_without(&[]).parse().unwrap();
     let options = settings
         .options(settings.defaults(), case.train[0].values.len())
         .unwrap();
@@ -79,13 +105,27 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     tally.count("combinations");
     let (log, errors) = timbl(&folder, &flags("theirs"));
     let summary = folder.run(&format!("timbl {}", flags("ours"))).0;
+    let permutation = log.lines().find(|line| line.starts_with("< "));
+    let numbers = permutation
+        .unwrap_or_else(|| panic!("{context}: {errors}"))
+        .split(['<', ',', ' ']);
+    let order = numbers.filter_map(|number| Some(number.parse::<usize>().ok()? - 1));
+    let order = order
+        .filter(|&feature| options.metric_of(feature) != Metric::Ignore)
+        .collect();
+    let oracle = Oracle::new(case, options, settings.fields(), order);
+    let judge = Judge {
+        case,
+        folder: &folder,
+        oracle: &oracle,
+    };
     if !log.contains("overall accuracy") {
-        let negative = errors.to_lowercase().contains("distance");
-        return if negative {
-            tally.count("runs that TiMBL aborts (B8)")
-        } else {
-            tally.faults.push(format!("{context}: {errors}"))
+        let Some(excuse) = judge.excuse_abort(&errors) else {
+            return tally.faults.push(format!("{context}: {errors}"));
         };
+        tally.excuse(excuse);
+        let expected: String = (0..case.test.len()).map(|row| oracle.expected(row).text).collect();
+        return tally.compare("outputs of aborted runs", &context, &folder.read("ours.out"), &expected);
     }
     let both = |extension: &str| {
         (
@@ -99,23 +139,8 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     }
 
     let (ours, theirs) = both("out");
-    let (ours, theirs) = (items(&ours), items(&theirs));
-    let permutation = log
-        .lines()
-        .find(|line| line.starts_with("< "))
-        .unwrap()
-        .split(['<', ',', ' ']);
-    let order = permutation.filter_map(|number| Some(number.parse::<usize>().ok()? - 1));
-    let order = order
-        .filter(|&feature| options.metric_of(feature) != Metric::Ignore)
-        .collect();
-    let judge = Judge {
-        case,
-        folder: &folder,
-        options,
-        order,
-        reference: Default::default(),
-    };
+    let ours = items(&ours);
+    let theirs = items(&theirs);
     assert_eq!(
         (ours.len(), theirs.len()),
         (case.test.len(), case.test.len()),
@@ -123,13 +148,19 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     );
     for (row, (ours, theirs)) in ours.iter().zip(&theirs).enumerate() {
         tally.count("lines");
-        match (ours != theirs).then(|| judge.excuse(row, ours, theirs)) {
-            None => tally.count("lines identical"),
-            Some(Some(defect)) => tally.count(format!("lines that differ by {defect}")),
-            Some(None) => {
-                return tally
-                    .faults
-                    .push(format!("{context}: line {}\n{ours:.400}\n{theirs:.400}", row + 1));
+        if ours == theirs {
+            tally.count("lines identical");
+            continue;
+        }
+        let expected = oracle.expected(row);
+        match judge.excuse(row, &expected, theirs) {
+            Some(excuse) if *ours == expected.text => tally.excuse(excuse),
+            _ => {
+                let items = format!(
+                    "  nimbl: {ours:.600}  TiMBL: {theirs:.600}  reference: {:.600}",
+                    expected.text
+                );
+                return tally.faults.push(format!("{context}: line {}\n{items}", row + 1));
             }
         }
     }
@@ -142,23 +173,40 @@ fn compare(seed: u64, case: &Case, tally: &mut Tally) {
     }
 }
 
+/// Two lines of a summary may differ from TiMBL's, and must then be the reference's.
 fn compare_summaries(ours: &str, theirs: &str, judge: &Judge<'_>, context: &str, tally: &mut Tally) {
-    let less = |summary: &str, start: &str| {
-        summary
-            .lines()
-            .filter(|line| !line.starts_with(start))
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    let macro_f = "F-Score beta=1, macroav";
-    if ours != theirs && less(ours, macro_f) == less(theirs, macro_f) && judge.misses_a_class() {
-        tally.count("summaries that differ by B12");
-    } else if ours != theirs
-        && judge.may_count_other_ties()
-        && less(&less(ours, macro_f), "There w") == less(&less(theirs, macro_f), "There w")
-    {
-        tally.count("summaries whose ties differ by B1 to B6");
-    } else {
-        tally.compare("summaries", context, ours, theirs);
+    if ours == theirs {
+        return tally.count("summaries identical");
     }
+    let expected: Vec<_> = (0..judge.case.test.len())
+        .map(|row| judge.oracle.expected(row))
+        .collect();
+    let mut lines: Vec<String> = theirs.lines().map(String::from).collect();
+
+    let f_scores = f_scores(judge.case, &expected);
+    if f_scores.contains(&0.0)
+        && let Some(line) = lines.iter_mut().find(|line| line.starts_with(MACRO_F_SCORE))
+    {
+        *line = macro_f_score_line(&f_scores);
+        tally.excuse(Excuse::B12);
+    }
+
+    let ties = ties_line(judge.case, &expected);
+    let their_ties = lines.iter().find(|line| line.starts_with(TIES));
+    if ties.as_ref() != their_ties
+        && expected
+            .iter()
+            .enumerate()
+            .any(|(row, own)| judge.may_tie_otherwise(row, own))
+    {
+        lines.retain(|line| !line.starts_with(TIES));
+        let after_accuracy = lines
+            .iter()
+            .position(|line| line.starts_with("overall accuracy"))
+            .unwrap()
+            + 1;
+        lines.splice(after_accuracy..after_accuracy, ties);
+        tally.excuse(Excuse::Ties);
+    }
+    tally.compare("excused summaries", context, ours, &(lines.join("\n") + "\n"));
 }

@@ -110,7 +110,8 @@ fn live_cross_validation_writes_timbl_s_files() {
         .enumerate()
         .for_each(|(fold, lines)| _ = folder.write(&format!("fold{fold}"), lines.concat()));
     // Without weights the feature order does not matter, and in the first fold TiMBL's class order is a fresh model's.
-    let (flags, names) = ("-f list -t cross_validate -w0 -k2 +vdb+di", ["fold0.cv", "fold0.cv.%"]);
+    let flags = "-f list -t cross_validate -w0 -k2 +vdb+di";
+    let names = ["fold0.cv", "fold0.cv.%"];
     timbl(folder.write("list", "fold0\nfold1\nfold2\n"), flags);
     let theirs = names.map(|name| folder.read(name));
     names
