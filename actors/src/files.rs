@@ -4,7 +4,11 @@ pub use nimbl_engine::Decimal;
 pub use nimbl_storage::container::{Kind, Stored, Verify, kind_of, open_with_checksum, verify};
 pub use nimbl_storage::results::{write_json as write_report, write_scores};
 pub use nimbl_storage::table::{Emit, Format, Origin, ReadOptions, Reader, Records, Skipped, Skips, Training, Writer};
-pub use nimbl_storage::vectors::{ArrayWriter, VectorData, VectorFormat, VectorOptions, plot_clusters, read_ids};
+#[cfg(feature = "npy")]
+pub use nimbl_storage::vectors::ArrayWriter;
+#[cfg(feature = "plot")]
+pub use nimbl_storage::vectors::plot_clusters;
+pub use nimbl_storage::vectors::{VectorData, VectorFormat, VectorOptions, read_ids};
 pub use nimbl_storage::{
     DeferredSignals, Error as FileError, Input, Note, Output, Outputs, TableForm, Warning, WarningKind, Window,
     wait_for_commits,

@@ -76,7 +76,7 @@ impl Loading {
         if self.workers.pattern == Pattern::Dimbl {
             base.segments = self.workers.count;
         }
-        let Training { dataset, origin } = training;
+        let Training { dataset, origin, .. } = training;
         let options = given.apply(base, &dataset.schema, dataset.width())?;
         for each in origin.notes(&options) {
             note(each);

@@ -118,7 +118,7 @@ pub fn read_whole(
     let inputs = paths.iter().map(Input::open).collect::<Result<Vec<_>, _>>()?;
     let training = Reader::training_from(inputs, &reading.options()?)?;
     let recognised = training.options();
-    let Training { dataset, origin } = training;
+    let Training { dataset, origin, .. } = training;
     let options = learning.given()?.apply(recognised, &dataset.schema, dataset.width())?;
     say_notes(&origin.notes(&options), spinner);
     Ok((dataset, origin, options))

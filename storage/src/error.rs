@@ -80,6 +80,11 @@ impl Error {
             Error::File { file, problem } | Error::Options { file, problem } | Error::Data { file, problem } => {
                 message![format!("{file}: "), problem.clone()]
             }
+            Error::Io { file, action, source }
+                if let Some(problem) = source.get_ref().and_then(|cause| cause.downcast_ref::<Message>()) =>
+            {
+                message![format!("{file}: cannot {action}: "), problem.clone()]
+            }
             other => other.to_string().into(),
         }
     }

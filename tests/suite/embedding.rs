@@ -190,3 +190,79 @@ fn bad_data_and_options_are_errors() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn results_serialise() {
+    use nimbl::evaluation::Report;
+    use nimbl::vectors::{Clustering, Index, IndexOptions, Search, Vectors};
+    use serde_json::{json, to_value};
+
+    let dataset = Dataset::collect([(["x"], "es"), (["t"], "s")]).unwrap();
+    let classifier = Classifier::train(dataset, &Options::default()).unwrap();
+    let prediction = classifier.classify(["t"]).unwrap();
+    let serialised = to_value(&prediction).unwrap();
+    assert_eq!(serialised["label"], "s");
+    assert_eq!(serialised["class"], 1);
+    assert_eq!(serialised.get("node"), None);
+    assert_eq!(to_value(classifier.model().features()).unwrap()[0]["weight"], 1.0);
+
+    let mut report = Report::of(&classifier.model());
+    report.add(b"es", &prediction);
+    assert_eq!(
+        to_value(&report).unwrap()["confusion"],
+        json!([{"expected": "es", "predicted": "s", "count": 1}])
+    );
+
+    let points = Vectors::collect([[0.0, 0.0], [0.0, 1.0], [9.0, 9.0], [9.0, 8.0]]).unwrap();
+    let index = Index::build(&points, &IndexOptions::default()).unwrap();
+    let nearest = index.search_one(&[0.0, 3.0], Search::exact(1)).unwrap();
+    assert_eq!(to_value(nearest).unwrap(), json!([{"id": 1, "distance": 2.0}]));
+    let clustering = Clustering::new(&points, &IndexOptions::default()).unwrap();
+    let serialised = to_value(&clustering).unwrap();
+    assert_eq!(serialised["labels"], json!(clustering.labels));
+    assert_eq!(serialised.get("prepared"), None);
+}
+
+#[test]
+fn given_options_go_over_a_saved_model_s_own() {
+    use nimbl::{GivenOptions, Hint, Loading};
+
+    let folder = Folder::new();
+    folder.write("train", "id,letter,plural\na,x,es\nb,t,s\nc,x,es\nd,t,s\n");
+    let load = |name: &str, given: GivenOptions| Classifier::load(folder.path(name), &Loading::default(), &given, drop);
+    let first = GivenOptions {
+        k: Some(3),
+        ignore: vec!["1".into()],
+        ..GivenOptions::default()
+    };
+    load("train", first).unwrap().save(folder.path("model")).unwrap();
+
+    let second = GivenOptions {
+        metric: Some(Metric::Mvdm),
+        ..GivenOptions::default()
+    };
+    let options = load("model", second).unwrap().model().options().clone();
+    assert_eq!(
+        (options.k, options.metric_of(0), options.metric_of(1)),
+        (3, Metric::Ignore, Metric::Mvdm)
+    );
+
+    let unused = GivenOptions {
+        tribl_depth: Some(2),
+        refuse_unused: true,
+        ..GivenOptions::default()
+    };
+    let error = load("model", unused).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "`tribl_depth` is for tribl only; add `algorithm: tribl`, or leave it out"
+    );
+    assert_eq!(
+        error.message().hints().next(),
+        Some(&Hint::Learning("tribl_depth", None))
+    );
+
+    let too_few =
+        nimbl::evaluation::LeaveOneOut::new(Dataset::collect([(["x"], "es")]).unwrap(), &Options::default(), false);
+    assert!(matches!(too_few, Err(EngineError::Data(_))));
+}

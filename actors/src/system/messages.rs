@@ -34,7 +34,7 @@ impl Message for GetStatus {
 }
 
 /// A supervisor's counters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Status {
     /// The batches that requests have been cut into.

@@ -9,6 +9,7 @@ const MAX_WORKERS: usize = 1024;
 /// How work is shared between the classifier actors. The answers are the same either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Pattern {
     /// The queries are split: each actor sees the whole model, and takes a batch when it is free.
     #[default]

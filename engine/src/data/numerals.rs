@@ -14,6 +14,7 @@ pub(crate) const EXACT_DIGITS: usize = 15;
 /// The mark before the decimals. The other one, a space or an apostrophe may separate thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Decimal {
     /// As in `1,234.5`.
     Point,

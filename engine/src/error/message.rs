@@ -41,6 +41,8 @@ pub enum Hint {
     ExemplarWeights,
     /// Each line of one of TiMBL's data files ends in a count.
     Occurrences,
+    /// An instance base lists its names once, and can then hold any name.
+    Hashed,
 }
 
 impl Hint {
@@ -117,6 +119,9 @@ impl fmt::Display for Message {
         formatter.write_str(&self.worded(Hint::to_string))
     }
 }
+
+/// So that it can travel inside an [`std::io::Error`].
+impl std::error::Error for Message {}
 
 impl From<String> for Message {
     fn from(text: String) -> Message {

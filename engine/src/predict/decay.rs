@@ -6,6 +6,7 @@ use crate::Error;
 
 /// How a neighbour's vote falls with its distance.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Decay {
     /// Every neighbour votes 1.
     #[default]

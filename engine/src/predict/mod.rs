@@ -12,4 +12,5 @@ pub(crate) mod normalise;
 pub(crate) mod prediction;
 pub(crate) mod report;
 pub(crate) mod scale;
+mod summary;
 pub(crate) mod vote;

@@ -6,6 +6,7 @@ use crate::symbolic::model::Model;
 
 /// How votes become shares that sum to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Normalisation {
     /// Each score is divided by the sum.
     Probability,

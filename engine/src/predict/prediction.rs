@@ -6,7 +6,7 @@ use crate::Text;
 use crate::data::dictionary::Dictionary;
 
 /// A class, numbered from 0 in order of first appearance in the training data.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct ClassId(pub(crate) u32);
 
 impl ClassId {
@@ -18,6 +18,7 @@ impl ClassId {
 
 /// Which scores come with a prediction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Distribution {
     /// None of them.
     #[default]
@@ -46,7 +47,7 @@ impl Details {
 }
 
 /// The answer to one query.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Prediction {
     /// The predicted class.
@@ -65,9 +66,11 @@ pub struct Prediction {
     pub depth: usize,
     /// Whether the answer came from a node with children, rather than from stored vectors or a leaf.
     #[doc(hidden)]
+    #[serde(skip)]
     pub from_inner_node: bool,
     /// The node of an IGTree that answered: see [`Model::node_prediction`](crate::symbolic::Model::node_prediction).
     #[doc(hidden)]
+    #[serde(skip)]
     pub node: Option<u32>,
     /// The scores that [`Details::distribution`] asked for.
     pub distribution: Vec<ClassScore>,
@@ -88,6 +91,7 @@ impl Prediction {
 
 /// A class with its votes or its count.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct ClassScore {
     /// The number of the class.
     #[serde(skip)]
@@ -110,6 +114,7 @@ impl ClassScore {
 
 /// Everything that lies at one of the nearest distances.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Slot {
     /// The distance.
     pub distance: f64,
@@ -121,6 +126,7 @@ pub struct Slot {
 
 /// A stored vector.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Neighbour {
     /// Its values, in column order; `None` for an ignored feature.
     pub values: Vec<Option<Text>>,

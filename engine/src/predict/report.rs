@@ -29,6 +29,7 @@ pub struct Report {
 
 /// How one class fared. A share whose denominator is 0 counts as 0.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct ClassReport {
     /// The class.
     pub label: Text,

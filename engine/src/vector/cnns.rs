@@ -15,7 +15,7 @@ use super::nearest::scratch::Scratch;
 use super::options::{Distance, Embedding, IndexOptions, Match};
 use super::segment::plan::Plan;
 use crate::base::array::Array;
-use crate::error::require;
+use crate::error::{require, require_data};
 use crate::persist::persist_record;
 use crate::predict::classes::Classes;
 use crate::predict::decay::Decay;
@@ -100,7 +100,7 @@ impl CnnsModel {
         if let Some((vectors, classes)) = remove {
             classes.check_classes(vectors.len())?;
             let stays = rows_that_stay(&source.vectors, &labels, &self.index.as_source(vectors)?, classes)?;
-            require!(
+            require_data!(
                 stays.contains(&true),
                 "that would remove every instance; a model needs at least one"
             );

@@ -10,6 +10,7 @@ use crate::options::{Help, declare_options, ensure};
 /// What makes two vectors near.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Distance {
     /// The length of their difference.
     #[default]
@@ -23,6 +24,7 @@ pub enum Distance {
 /// The space in which vectors are put into buckets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Embedding {
     /// The leading principal components, scanned as bytes: the fast choice for dense vectors.
     Linear,
@@ -33,6 +35,7 @@ pub enum Embedding {
 /// How the spectral embedding chooses its representatives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Representatives {
     /// By self-tuning support vector clustering, as in the paper.
     #[default]
@@ -100,6 +103,7 @@ impl IndexOptions {
 
 /// How hard a search tries.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Effort {
     /// Enough to find this share of the true neighbours, on average, for queries that are like the indexed vectors.
     Recall(f64),
@@ -167,10 +171,18 @@ impl Search {
 }
 
 /// A neighbour.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Match {
     /// Its row among the indexed vectors, counted from 0.
     pub id: u32,
     /// Its true distance. Under [`Distance::DotProduct`] this is the product.
     pub distance: f32,
+}
+
+impl Match {
+    /// A neighbour with this id, at this distance.
+    pub fn new(id: u32, distance: f32) -> Match {
+        Match { id, distance }
+    }
 }

@@ -5,7 +5,6 @@ use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytes;
-use flate2::read::MultiGzDecoder;
 
 use crate::Error;
 
@@ -14,11 +13,24 @@ pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 type ByteStream = Box<dyn Read + Send>;
 type Decoder = fn(ByteStream) -> io::Result<ByteStream>;
 
+const GZIP: &[u8] = b"\x1f\x8b";
+const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
+
+#[cfg(feature = "compression")]
 const COMPRESSIONS: &[(&[u8], Decoder)] = &[
-    (b"\x1f\x8b", |source| Ok(Box::new(MultiGzDecoder::new(source)))),
-    (b"\x28\xb5\x2f\xfd", |source| Ok(Box::new(zstd::Decoder::new(source)?))),
+    (GZIP, |source| Ok(Box::new(flate2::read::MultiGzDecoder::new(source)))),
+    (ZSTD, |source| Ok(Box::new(zstd::Decoder::new(source)?))),
 ];
+#[cfg(not(feature = "compression"))]
+const COMPRESSIONS: &[(&[u8], Decoder)] = &[(GZIP, refuse_compressed), (ZSTD, refuse_compressed)];
 const ENCODINGS: &[(&[u8], Decoder)] = &[(b"\xff\xfe", from_utf16), (b"\xfe\xff", from_utf16)];
+
+#[cfg(not(feature = "compression"))]
+fn refuse_compressed(_: ByteStream) -> io::Result<ByteStream> {
+    let problem =
+        "it is compressed, and nimbl was built without its `compression` feature; unpack the file, or turn that on";
+    Err(io::Error::new(io::ErrorKind::Unsupported, problem))
+}
 
 /// The decoder drops the mark, which the output should keep.
 fn from_utf16(source: ByteStream) -> io::Result<ByteStream> {
@@ -27,7 +39,7 @@ fn from_utf16(source: ByteStream) -> io::Result<ByteStream> {
 
 /// A file, standard input or any other reader, with the name that messages call it by.
 ///
-/// gzip and zstd are decompressed, and UTF-16 that starts with a byte-order mark becomes UTF-8.
+/// gzip and zstd are decompressed if the `compression` feature is on, and UTF-16 that starts with a byte-order mark becomes UTF-8.
 pub struct Input {
     pub(crate) name: String,
     pub(crate) reader: ByteStream,
@@ -144,4 +156,21 @@ fn apply(mut source: ByteStream, decoders: &[(&[u8], Decoder)]) -> io::Result<(B
         Some((_, decoder)) => (decoder(source)?, true),
         None => (source, false),
     })
+}
+
+#[cfg(all(test, not(feature = "compression")))]
+mod tests {
+    use super::{GZIP, Input, ZSTD};
+
+    #[test]
+    fn compressed_input_is_refused_rather_than_read_as_text() {
+        for signature in [GZIP, ZSTD] {
+            let refusal = Input::new("data", signature).peek(1).unwrap_err().to_string();
+            assert!(
+                refusal.starts_with("data: cannot read it: it is compressed"),
+                "{refusal}"
+            );
+        }
+        assert_eq!(Input::new("data", &b"a"[..]).peek(1).unwrap(), b"a");
+    }
 }

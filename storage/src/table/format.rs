@@ -5,6 +5,7 @@ use strum::{Display, EnumString, VariantNames};
 /// How the fields of a data file are separated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Format {
     /// By runs of spaces and tabs, as TiMBL reads them: no header, comments or quoting, and nothing is numeric.
     Columns,

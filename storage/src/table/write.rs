@@ -16,6 +16,7 @@ use crate::{Error, Output};
 /// What to write for each row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Emit {
     /// The row as it was read, with the prediction as one more field.
     #[default]

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use nimbl_engine::Text;
 use nimbl_engine::symbolic::{InstanceTree, Model, TreeTally};
+use nimbl_engine::{Hint, Text, message};
 
 use super::notation::push_integer;
 use super::{DataFormat, General};
@@ -24,8 +24,8 @@ pub struct BaseStyle {
 /// Writes a model as an instance base: pruned if it is an IGTree, and else complete.
 pub fn write_instance_base(output: &mut impl Write, model: &Model, style: BaseStyle) -> io::Result<()> {
     let tree = model.to_tree(style.node_counts);
-    let classes = spell(&tree.classes, style)?;
-    let tokens = spell(&tree.tokens, style)?;
+    let classes = stored_names(&tree.classes, style)?;
+    let tokens = stored_names(&tree.tokens, style)?;
     write_header(output, model, &tree, style.hashed)?;
     if style.hashed {
         for (title, names) in [("Classes", &classes), ("Features", &tokens)] {
@@ -67,14 +67,16 @@ pub fn write_instance_base(output: &mut impl Write, model: &Model, style: BaseSt
 }
 
 /// The stored form of each name, if the file can hold it.
-fn spell(names: &[Text], style: BaseStyle) -> io::Result<Vec<Vec<u8>>> {
+fn stored_names(names: &[Text], style: BaseStyle) -> io::Result<Vec<Vec<u8>>> {
     let stored = |name: &Text| {
         let mut text = Vec::new();
         style.format.push_name(&mut text, name.as_bytes());
         if text.contains(&b'\n') || !style.hashed && (text.is_empty() || text.iter().any(u8::is_ascii_whitespace)) {
-            return Err(io::Error::other(format!(
-                "this kind of instance base cannot hold {name:?}; use +H, or a nimbl model"
-            )));
+            return Err(io::Error::other(message![
+                format!("this kind of instance base cannot hold {name:?}; use "),
+                Hint::Hashed,
+                ", or a nimbl model"
+            ]));
         }
         Ok(text)
     };

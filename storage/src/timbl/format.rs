@@ -12,6 +12,7 @@ pub(super) const ABSENT: &[u8] = b"0.0000E-17";
 /// A data format, by TiMBL's name for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum DataFormat {
     /// Separated by commas.
     #[strum(to_string = "C4.5", serialize = "C45")]

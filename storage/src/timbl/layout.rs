@@ -15,6 +15,7 @@ const SAMPLE_LINES: usize = 100;
 
 /// What follows the class, after white space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Suffix {
     /// Nothing.
     #[default]

@@ -20,7 +20,8 @@ pub fn weighting_name(weighting: &Weighting) -> &'static str {
         Weighting::ChiSquared => "x2",
         Weighting::SharedVariance => "sv",
         Weighting::StandardDeviation => "sd",
-        Weighting::Given(_) => "ud",
+        // "User defined" is all that TiMBL can call any other weights.
+        _ => "ud",
     }
 }
 
@@ -133,13 +134,14 @@ impl WeightsFile {
                 .get(&feature)
                 .copied()
         };
-        let statistics = |feature| FeatureStatistics {
-            gain_ratio: weight("gr", feature).unwrap_or(0.0),
-            info_gain: weight("ig", feature).unwrap_or(0.0),
-            chi_squared: weight("x2", feature),
-            shared_variance: weight("sv", feature),
-            standard_deviation: weight("sd", feature),
-            ..FeatureStatistics::default()
+        let statistics = |feature| {
+            let mut statistics = FeatureStatistics::default();
+            statistics.gain_ratio = weight("gr", feature).unwrap_or(0.0);
+            statistics.info_gain = weight("ig", feature).unwrap_or(0.0);
+            statistics.chi_squared = weight("x2", feature);
+            statistics.shared_variance = weight("sv", feature);
+            statistics.standard_deviation = weight("sd", feature);
+            statistics
         };
         (1..=features).map(statistics).collect()
     }

@@ -3,7 +3,9 @@
 use nimbl_engine::vector::{Columns, IndexModel, Vectors};
 use strum::{Display, EnumString, VariantNames};
 
-use super::binary::{Fvecs, NPY_MAGIC, Npy};
+use super::fvecs::Fvecs;
+#[cfg(feature = "npy")]
+use super::npy::Npy;
 use super::svmlight::{self, Svmlight};
 use crate::table::{ClassColumn, ReadOptions, Reader, Records, locate_in_batch};
 use crate::{Error, Input};
@@ -13,10 +15,12 @@ use nimbl_engine::{Hint, message};
 const QUERY_ROWS: usize = 16_384;
 /// The bytes by which the format is told.
 const SAMPLE: usize = 4096;
+const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 
 /// How a file holds vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum VectorFormat {
     /// A NumPy array of floats or integers, in either order.
     Npy,
@@ -50,6 +54,7 @@ pub struct VectorBatch {
 }
 
 enum FormatReader {
+    #[cfg(feature = "npy")]
     Npy(Npy),
     Fvecs(Fvecs),
     Svmlight(Svmlight),
@@ -99,6 +104,13 @@ impl VectorReader {
             ]);
         }
         let reader = match (format, &like) {
+            #[cfg(not(feature = "npy"))]
+            (VectorFormat::Npy, _) => {
+                return refuse(message![
+                    "it is a NumPy array, and nimbl was built without its `npy` feature; turn that on"
+                ]);
+            }
+            #[cfg(feature = "npy")]
             (VectorFormat::Npy, _) => FormatReader::Npy(Npy::open(input)?),
             (VectorFormat::Fvecs, _) => FormatReader::Fvecs(Fvecs::open(input)?),
             (VectorFormat::Svmlight, _) => FormatReader::Svmlight(Svmlight::new(input)),
@@ -161,6 +173,7 @@ impl VectorReader {
     fn read(&mut self) -> Result<Option<VectorBatch>, Error> {
         let (vectors, records) = match &mut self.reader {
             None => (None, None),
+            #[cfg(feature = "npy")]
             Some(FormatReader::Npy(npy)) => (npy.read(self.rows_at_once)?, None),
             Some(FormatReader::Fvecs(fvecs)) => (fvecs.read(self.rows_at_once)?, None),
             Some(FormatReader::Svmlight(rows)) => rows.read()?.unzip(),
@@ -202,5 +215,16 @@ impl Iterator for VectorReader {
 
     fn next(&mut self) -> Option<Self::Item> {
         self.read().inspect_err(|_| self.reader = None).transpose()
+    }
+}
+
+#[cfg(all(test, not(feature = "npy")))]
+mod tests {
+    use super::{Input, NPY_MAGIC, VectorOptions, VectorReader};
+
+    #[test]
+    fn an_array_is_refused_rather_than_read_as_a_table() {
+        let reader = VectorReader::new(Input::new("data", NPY_MAGIC), &VectorOptions::default(), None, 1);
+        assert!(reader.err().unwrap().to_string().contains("without its `npy` feature"));
     }
 }

@@ -65,6 +65,7 @@ impl Reference {
             ),
             Algorithm::Tribl2 => (deepest, false),
             Algorithm::Ib1 | Algorithm::Ib2 => (0, false),
+            other => unimplemented!("the reference lacks {other:?}"),
         };
         let from_inner_node = match options.algorithm {
             Algorithm::IgTree => depth == 0 || self.has_kept_child(query, depth, &answer.label),

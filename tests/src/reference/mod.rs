@@ -150,6 +150,7 @@ impl Reference {
             Algorithm::Tribl => options.tribl_depth.min(all),
             Algorithm::Tribl2 => deepest,
             Algorithm::Ib1 | Algorithm::Ib2 => 0,
+            other => unimplemented!("the reference lacks {other:?}"),
         };
         let mut slots = self.slots(query, depth);
         let first = if shortcut {
@@ -249,6 +250,7 @@ impl Reference {
             Algorithm::Tribl => self.options.tribl_depth.min(deepest),
             Algorithm::Tribl2 => deepest,
             Algorithm::Ib1 | Algorithm::Ib2 => 0,
+            other => unimplemented!("the reference lacks {other:?}"),
         };
         let mut distances: Vec<f64> = self
             .by_distance(query, depth)
@@ -389,6 +391,7 @@ impl Reference {
                 (Decay::Exponential { alpha, beta }, _) => Some((-alpha * distance.powf(beta)).exp())
                     .filter(|&vote| vote != 0.0)
                     .unwrap_or(EPSILON),
+                other => unimplemented!("the reference lacks {other:?}"),
             };
             rounded += if distance == 0.0 { 0.0 } else { vote };
             for (score, count) in scores.iter_mut().zip(counts) {

@@ -170,6 +170,7 @@ fn feature(column: usize, table: &[(Vec<f64>, String)], class_counts: &[f64], op
             (sum(numbers.iter().map(|number| (number.0 - mean) * (number.0 - mean))) / size).sqrt()
         }
         Weighting::Given(weights) => weights[column],
+        other => unimplemented!("the reference lacks {other:?}"),
     };
     let key = match (options.algorithm, &options.weighting) {
         (Algorithm::Ib1 | Algorithm::Ib2, Weighting::Given(_)) => weight / table.len() as f64,

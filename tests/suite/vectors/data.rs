@@ -86,6 +86,7 @@ pub fn true_distance(a: &[f64], b: &[f64], distance: Distance) -> f64 {
         Distance::Cosine if dot(a, a) == 0.0 || dot(b, b) == 0.0 => 1.0,
         Distance::Cosine => 1.0 - dot(a, b) / dot(a, a).sqrt() / dot(b, b).sqrt(),
         Distance::DotProduct => -dot(a, b),
+        other => unimplemented!("the reference lacks {other:?}"),
     }
 }
 
@@ -117,6 +118,7 @@ impl Truth {
             Distance::Euclidean => 0.0,
             Distance::Cosine => 1e-7,
             Distance::DotProduct => 1e-5 * sorted[sorted.len() / 10].abs().max(sorted[sorted.len() * 9 / 10].abs()),
+            other => unimplemented!("the reference lacks {other:?}"),
         };
         Truth {
             distance,

@@ -109,10 +109,7 @@ fn every_format_gives_the_true_neighbours() {
             let answer = |(ids, distances): (&str, &str)| {
                 ids.split(' ')
                     .zip(distances.split(' '))
-                    .map(|(id, distance)| Match {
-                        id: id.parse().unwrap(),
-                        distance: distance.parse().unwrap(),
-                    })
+                    .map(|(id, distance)| Match::new(id.parse().unwrap(), distance.parse().unwrap()))
                     .collect()
             };
             let answers: Vec<_> = ids.lines().zip(folder.read("far").lines()).map(answer).collect();

@@ -268,10 +268,7 @@ fn ties_are_broken_by_id() {
         let mut expected: Vec<_> = grid
             .iter()
             .zip(0..)
-            .map(|(point, id)| Match {
-                id,
-                distance: ((point[0] - 3.0).powi(2) + (point[1] - 4.0).powi(2)).sqrt() as f32,
-            })
+            .map(|(point, id)| Match::new(id, ((point[0] - 3.0).powi(2) + (point[1] - 4.0).powi(2)).sqrt() as f32))
             .collect();
         expected.sort_by(|a, b| a.distance.total_cmp(&b.distance));
         assert_eq!(

@@ -40,6 +40,7 @@ pub fn flags_for(options: &Options, width: usize) -> String {
         Decay::Inverse => "ID".to_string(),
         Decay::Linear => "IL".to_string(),
         Decay::Exponential { alpha, beta } => format!("ED:{alpha}:{beta}"),
+        unknown_to_timbl => unknown_to_timbl.to_string(),
     };
     let usual = format!(
         "-a{algorithm} -k{} -w{weighting} -m{metrics} -L{} -d{decay}",
@@ -59,7 +60,7 @@ pub fn flags_for(options: &Options, width: usize) -> String {
             FeatureOrder::PerValue(by) => ordered(by, "/V"),
             FeatureOrder::TimesSplitInfo(by) => ordered(by, "xE"),
             FeatureOrder::InverseSplitInfo => Some("--Treeorder=1/S".into()),
-            FeatureOrder::Automatic | FeatureOrder::Given(_) => None,
+            _ => None,
         },
     ];
     others
@@ -68,7 +69,7 @@ pub fn flags_for(options: &Options, width: usize) -> String {
         .fold(usual, |flags, flag| flags + " " + &flag)
 }
 
-/// The flag of TiMBL that a hint stands for, if it is about one of TiMBL's data files.
+/// The flag of TiMBL that a hint stands for, if it is about one of TiMBL's files.
 pub fn flag_of(hint: &Hint) -> Option<&'static str> {
     match hint {
         Hint::DataFormat => Some("-F"),
@@ -76,6 +77,7 @@ pub fn flag_of(hint: &Hint) -> Option<&'static str> {
         Hint::DeclaredFeatures => Some("-N"),
         Hint::ClassField => Some("-T"),
         Hint::ExemplarWeights => Some("-s"),
+        Hint::Hashed => Some("+H"),
         Hint::Occurrences => Some("--occurrences"),
         _ => None,
     }

@@ -15,6 +15,7 @@ use fearless_simd::Level;
 /// A family of vector instructions. The best one that the CPU has is the default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Instructions {
     /// AVX-512 with the extensions of Ice Lake and Zen 4.
     Avx512,

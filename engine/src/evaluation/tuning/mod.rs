@@ -36,6 +36,7 @@ type Split = (Vec<usize>, Vec<usize>);
 /// What tuning maximises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Objective {
     /// The share of rows predicted correctly.
     #[default]
@@ -58,7 +59,8 @@ pub struct Tuner {
 }
 
 /// One round of tuning.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Round {
     /// The rows that each model was trained on.
     pub training_rows: usize,

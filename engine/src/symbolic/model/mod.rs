@@ -71,7 +71,8 @@ impl From<TreeModel> for Model {
 }
 
 /// How a model treats one feature.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
 pub struct FeatureInfo {
     /// The metric in use. A numeric feature whose values are all equal counts as symbolic.
     pub metric: Metric,

@@ -21,6 +21,7 @@ pub use crate::predict::decay::Decay;
 /// How instances are stored and searched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Algorithm {
     /// Exact k-NN over all instances.
     #[default]
@@ -45,6 +46,7 @@ impl Algorithm {
 /// How far apart two values of a feature are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Metric {
     /// 0 for equal values, else 1.
     #[default]
@@ -90,6 +92,7 @@ impl Metric {
 /// How much each feature counts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Weighting {
     /// Every feature weighs 1.
     None,
@@ -122,6 +125,7 @@ impl Weighting {
 
 /// The order of the trie's levels, which is also the order in which distances are summed. Larger keys come first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum FeatureOrder {
     /// Gain ratio per distinct value for IB1 and IB2, and the weight for the tree algorithms.
     #[default]
@@ -183,6 +187,7 @@ impl Options {
 /// A way to search. All give the same answers, so only tests and benchmarks have a reason to choose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Method {
     /// Whichever should be fastest for each query.
     #[default]

@@ -31,6 +31,7 @@ const SAFE_MAGNITUDES: std::ops::Range<f64> = 1e-30..1e30;
 
 /// How much one feature tells about the class. All are 0 for an ignored feature.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct FeatureStatistics {
     /// The number of distinct values.
     pub values: usize,

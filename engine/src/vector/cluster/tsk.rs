@@ -13,7 +13,7 @@ use crate::vector::embed::spectral::Spectral;
 use crate::vector::options::{Embedding, IndexOptions};
 
 /// The clusters of some vectors.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct Clustering {
     /// The cluster of each vector. Clusters are numbered from 0 in order of first appearance.
     pub labels: Vec<u32>,
@@ -23,8 +23,10 @@ pub struct Clustering {
     pub representatives: Vec<u32>,
     /// How many of the representatives are support vectors.
     pub support_vectors: usize,
+    #[serde(skip)]
     prepared: Vectors,
     /// The two leading coordinates of the embedding that are not constant.
+    #[serde(skip)]
     embedded: Vec<[f32; 2]>,
 }
 

@@ -32,6 +32,7 @@ pub struct Records {
 
 /// A bad row that [`ReadOptions::skip_bad_rows`](crate::table::ReadOptions::skip_bad_rows) left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Skipped {
     /// The line on which it starts.
     pub line: u64,

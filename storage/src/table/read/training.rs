@@ -8,6 +8,7 @@ use crate::table::{Origin, ReadOptions, Reader, Skips};
 use crate::{Error, Input, Places, TableForm, Warning, WarningKind};
 
 /// Training data, read whole.
+#[non_exhaustive]
 pub struct Training {
     /// The instances.
     pub dataset: Dataset,
