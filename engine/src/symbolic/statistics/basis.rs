@@ -133,5 +133,9 @@ impl Basis {
             && self.statistics.class_counts.len() == self.vocabulary.classes.len()
             && !self.features.is_empty()
             && self.features.iter().all(fits_its_dictionary)
+            && self
+                .features
+                .iter()
+                .all(|feature| feature.overlap_lines.is_power_of_two())
     }
 }

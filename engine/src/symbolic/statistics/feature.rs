@@ -42,7 +42,6 @@ persist_record! {
         "lines" => lines,
         "overlap_lines" => overlap_lines,
     }
-    sound |feature: &Feature| feature.overlap_lines.is_power_of_two()
 }
 
 impl Feature {
