@@ -34,7 +34,8 @@ impl Classifier {
     /// # Ok::<(), nimbl::Error>(())
     /// ```
     pub fn update(&self, changes: &Changes) -> Result<(), Error> {
-        Ok(self.pool.workload.replace(|model| model.updated(changes)).map(drop)?)
+        self.pool.workload.replace(|model| model.updated(changes))?;
+        Ok(())
     }
 
     /// As [`Classifier::update`], with the rows of data files. Returns any warnings about them.
@@ -46,11 +47,9 @@ impl Classifier {
     ) -> Result<Vec<Warning>, Error> {
         let model = self.model();
         read.check_against(&model)?;
-        let load = |input: Option<Input>| {
-            input
-                .map(|input| Reader::changes_for(input, read, &model))
-                .transpose()
-                .map(Option::unwrap_or_default)
+        let load = |input: Option<Input>| match input {
+            Some(input) => Reader::changes_for(input, read, &model),
+            None => Ok(Default::default()),
         };
         let (add, added) = load(add)?;
         let (remove, removed) = load(remove)?;
@@ -79,13 +78,9 @@ impl Classifier {
     /// # Ok::<(), nimbl::Error>(())
     /// ```
     pub fn explain(&self, row: impl IntoIterator<Item: AsRef<[u8]>>, details: Details) -> Result<Prediction, Error> {
-        Ok(self
-            .pool
-            .answer_here(&Queries {
-                rows: Rows::collect([row])?,
-                details,
-            })?
-            .swap_remove(0))
+        let rows = Rows::collect([row])?;
+        let mut predictions = self.pool.answer_here(&Queries { rows, details })?;
+        Ok(predictions.swap_remove(0))
     }
 
     /// Classifies many rows on all workers, and returns the predictions in their order.
@@ -117,13 +112,23 @@ impl Classifier {
             Ok(rows) if rows.is_empty() => None,
             rows => Some(rows.map(|rows| Queries { rows, details }).map_err(Error::from)),
         });
-        let outcomes = self.pool.stream(batches).scan(false, |failed, outcome| {
-            (!std::mem::replace(failed, outcome.is_err())).then_some(outcome)
-        });
-        outcomes.flat_map(|outcome| {
-            let (predictions, error) =
-                outcome.map_or_else(|error| (Vec::new(), Some(error)), |predictions| (predictions, None));
-            predictions.into_iter().map(Ok).chain(error.map(Err))
+        let mut outcomes = self.pool.stream(batches);
+        let mut predictions = Vec::new().into_iter();
+        let mut failed = false;
+        std::iter::from_fn(move || {
+            while !failed {
+                if let Some(prediction) = predictions.next() {
+                    return Some(Ok(prediction));
+                }
+                match outcomes.next()? {
+                    Ok(batch) => predictions = batch.into_iter(),
+                    Err(error) => {
+                        failed = true;
+                        return Some(Err(error));
+                    }
+                }
+            }
+            None
         })
     }
 

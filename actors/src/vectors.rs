@@ -66,13 +66,9 @@ impl Index {
 
     /// The neighbours of one dense vector, found on the calling thread.
     pub fn search_one(&self, query: &[f32], search: Search) -> Result<Vec<Match>, Error> {
-        Ok(self
-            .pool
-            .answer_here(&VectorQueries {
-                vectors: Vectors::collect([query])?,
-                search,
-            })?
-            .swap_remove(0))
+        let vectors = Vectors::collect([query])?;
+        let mut answers = self.pool.answer_here(&VectorQueries { vectors, search })?;
+        Ok(answers.swap_remove(0))
     }
 
     /// Searches a file of queries in bounded memory, and yields the neighbours batch by batch, each with any warnings about its rows.

@@ -69,11 +69,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Err(error) => return terminal::status::<()>("nimbl", Err(Error::Thread(error))),
     };
     let mut arguments: Vec<OsString> = arguments.into_iter().collect();
-    if arguments.first().is_some_and(|program| {
-        Path::new(program)
-            .file_stem()
-            .is_some_and(|name| name.eq_ignore_ascii_case("timbl"))
-    }) {
+    let program = arguments.first().and_then(|program| Path::new(program).file_stem());
+    if program.is_some_and(|name| name.eq_ignore_ascii_case("timbl")) {
         return timbl::main(arguments.split_off(1));
     }
     let command = match Cli::try_parse_from(arguments) {

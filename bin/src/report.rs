@@ -132,9 +132,9 @@ impl ClassListing<'_> {
         let first = self.widest(self.shown.iter().copied(), "true \\ predicted".len());
         if first + self.shown.iter().map(|&class| column(class)).sum::<usize>() <= MATRIX_WIDTH {
             write!(output, "{:first$}", "true \\ predicted")?;
-            self.shown
-                .iter()
-                .try_for_each(|&class| write!(output, "{:>1$}", self.labels[class], column(class)))?;
+            for &class in self.shown {
+                write!(output, "{:>1$}", self.labels[class], column(class))?;
+            }
             for &expected in self.shown {
                 write!(output, "\n{:first$}", self.labels[expected])?;
                 for &predicted in self.shown {

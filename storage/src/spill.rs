@@ -53,6 +53,9 @@ impl SpillStore for DiskSpillStore {
 
     fn release(&self) {
         let mut mappings = self.mappings.lock().unwrap_or_else(PoisonError::into_inner);
-        mappings.retain(|mapping| mapping.upgrade().inspect(|mapping| mapping.release()).is_some());
+        mappings.retain(|mapping| mapping.strong_count() > 0);
+        for mapping in mappings.iter().filter_map(Weak::upgrade) {
+            mapping.release();
+        }
     }
 }

@@ -119,12 +119,10 @@ impl<W: Workload> Pool<W> {
     ) -> impl Iterator<Item = Outcome<W>> {
         let mut window = VecDeque::new();
         std::iter::from_fn(move || {
-            window.extend(
-                batches
-                    .by_ref()
-                    .take(self.workers.window() - window.len())
-                    .map(|queries| self.submit(queries)),
-            );
+            let room = self.workers.window() - window.len();
+            for queries in batches.by_ref().take(room) {
+                window.push_back(self.submit(queries));
+            }
             window.pop_front().map(Pending::wait)
         })
     }
@@ -143,27 +141,25 @@ impl<W: Workload> Pool<W> {
         let draw = move || {
             for batch in batches {
                 let failed = batch.is_err();
-                if sender
-                    .send(batch.map(|(kept, queries)| (kept, pool.submit(Ok(queries)))))
-                    .is_err()
-                    || failed
-                {
+                let submitted = batch.map(|(kept, queries)| (kept, pool.submit(Ok(queries))));
+                let caller_has_gone = sender.send(submitted).is_err();
+                if failed || caller_has_gone {
                     break;
                 }
             }
         };
-        let mut thread = Some(
-            thread::Builder::new()
-                .name("nimbl reader".into())
-                .spawn(draw)
-                .map_err(Error::Thread)?,
-        );
+        let builder = thread::Builder::new().name("nimbl reader".into());
+        let mut reader = Some(builder.spawn(draw).map_err(Error::Thread)?);
+        let answers = receiver.into_iter().map(|batch| {
+            let (kept, pending) = batch?;
+            Ok((kept, pending.wait()?))
+        });
         // A source that panics must not look like one that has ended.
-        let ending = std::iter::from_fn(move || thread.take()?.join().err().map(|_| Err(Error::Stopped)));
-        Ok(receiver
-            .into_iter()
-            .map(|batch| batch.and_then(|(kept, pending)| Ok((kept, pending.wait()?))))
-            .chain(ending))
+        let ending = std::iter::from_fn(move || match reader.take()?.join() {
+            Ok(()) => None,
+            Err(_) => Some(Err(Error::Stopped)),
+        });
+        Ok(answers.chain(ending))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The supervisor's books: which step goes to which worker next, and whose answers are complete.
+//! What the supervisor keeps track of: which step goes to which worker next, and whose answers are complete.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -83,15 +83,14 @@ impl<W: Workload> Schedule<W> {
         });
     }
 
-    /// Large batches are searched faster, so a request is shared only among the workers that later ones leave idle.
-    fn cut(
-        &mut self,
-        Arrival {
+    /// Cuts a request into batches. Large batches are searched faster, so the more requests wait behind this one to keep
+    /// the other workers busy, the fewer pieces it gets.
+    fn cut(&mut self, arrival: Arrival<W>) {
+        let Arrival {
             workload,
             queries,
             reply,
-        }: Arrival<W>,
-    ) {
+        } = arrival;
         let len = W::count(&queries);
         let (fewest, most) = workload.batch_sizes();
         let sharers = if self.divides(&workload) {
@@ -99,7 +98,9 @@ impl<W: Workload> Schedule<W> {
         } else {
             self.workers.count.div_ceil(self.arrivals.len() + 1)
         };
-        let count = len.div_ceil(most).next_multiple_of(sharers).min(len / fewest).max(1);
+        // Each sharer gets equally many batches, unless that would make them too small to be worth a message.
+        let even = len.div_ceil(most).next_multiple_of(sharers);
+        let count = even.min(len / fewest).max(1);
         let pieces = match count {
             1 => vec![queries],
             _ => Part::split(count)
@@ -142,6 +143,7 @@ impl<W: Workload> Schedule<W> {
         }
     }
 
+    /// Turns waiting batches into steps while there is room in flight, and drops the requests whose callers have gone.
     fn admit(&mut self) {
         while self.in_flight.len() < self.workers.window()
             && let Some(batch) = self.waiting.pop_front()
@@ -163,7 +165,7 @@ impl<W: Workload> Schedule<W> {
         }
     }
 
-    /// Books what a worker made of a step.
+    /// Records what a worker made of a step.
     pub fn settle(&mut self, worker: usize, attempt: Attempt<W>, receipt: Receipt<W>) {
         let batch = &attempt.step.batch;
         let failures = attempt.failures + 1;
@@ -195,6 +197,7 @@ impl<W: Workload> Schedule<W> {
         }
     }
 
+    /// The request that a batch belongs to, with the number of its first batch.
     fn request_of(&mut self, batch: u64) -> Option<(u64, &mut Request<W>)> {
         self.requests
             .range_mut(..=batch)
@@ -222,10 +225,8 @@ impl<W: Workload> Schedule<W> {
     }
 
     fn fail(&mut self, batch: u64, error: Error) {
-        if let Some(request) = self
-            .request_of(batch)
-            .map(|(first, _)| first)
-            .and_then(|first| self.abandon(first))
+        if let Some((first, _)) = self.request_of(batch)
+            && let Some(request) = self.abandon(first)
         {
             drop(request.reply.send(Err(error)));
         }

@@ -7,7 +7,7 @@ use futures_channel::oneshot;
 
 use super::classifier_actor::{ClassifierActor, Perform, Receipt};
 use super::messages::{Ask, GetStatus, Outcome, Shutdown, Submit};
-use super::schedule::Schedule;
+use super::schedule::{Attempt, Schedule};
 use super::thread::ActorThread;
 use super::{Current, Workers, Workload};
 use crate::Error;
@@ -66,6 +66,20 @@ impl<W: Workload> Supervisor<W> {
         }
     }
 
+    /// Frees a worker that has done a step, or replaces it if it panicked.
+    fn receive(&mut self, worker: usize, attempt: Attempt<W>, receipt: Receipt<W>) {
+        let seat = &mut self.seats[worker];
+        seat.busy = false;
+        // If no new thread can be started, the next step fails too, and uses up one of its attempts.
+        if matches!(receipt, Receipt::Panicked(_))
+            && let Ok(new) = Seat::new()
+        {
+            std::mem::replace(seat, new).actor.join();
+            self.restarts += 1;
+        }
+        self.schedule.settle(worker, attempt, receipt);
+    }
+
     /// Gives each free worker a step, and stops if that is all there is left to do.
     fn advance(&mut self, context: &mut Context<Self>) {
         for (worker, seat) in self.seats.iter_mut().enumerate().filter(|(_, seat)| !seat.busy) {
@@ -74,22 +88,12 @@ impl<W: Workload> Supervisor<W> {
             };
             seat.busy = true;
             let sent = seat.actor.address.send(Perform(Arc::clone(&attempt.step)));
-            context.spawn(
-                actix::fut::wrap_future(sent).map(move |receipt, supervisor: &mut Self, context| {
-                    let receipt = receipt.unwrap_or_else(|error| Receipt::Panicked(error.to_string()));
-                    let seat = &mut supervisor.seats[worker];
-                    seat.busy = false;
-                    // Without a new thread the next step fails too, and uses up one of its attempts.
-                    if matches!(receipt, Receipt::Panicked(_))
-                        && let Ok(new) = Seat::new()
-                    {
-                        std::mem::replace(seat, new).actor.join();
-                        supervisor.restarts += 1;
-                    }
-                    supervisor.schedule.settle(worker, attempt, receipt);
-                    supervisor.advance(context);
-                }),
-            );
+            let reply = actix::fut::wrap_future(sent).map(move |receipt, supervisor: &mut Self, context| {
+                let receipt = receipt.unwrap_or_else(|error| Receipt::Panicked(error.to_string()));
+                supervisor.receive(worker, attempt, receipt);
+                supervisor.advance(context);
+            });
+            context.spawn(reply);
         }
         if !self.closers.is_empty() && self.schedule.is_idle() && self.seats.iter().all(|seat| !seat.busy) {
             context.stop();
@@ -101,7 +105,9 @@ impl<W: Workload> Actor for Supervisor<W> {
     type Context = Context<Self>;
 
     fn stopped(&mut self, _: &mut Context<Self>) {
-        self.seats.drain(..).for_each(|seat| seat.actor.join());
+        for seat in self.seats.drain(..) {
+            seat.actor.join();
+        }
         self.closers.clear();
     }
 }

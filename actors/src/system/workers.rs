@@ -40,16 +40,13 @@ impl Default for Workers {
 impl Workers {
     /// Checks that the number of actors is from 1 to 1,024.
     pub fn check(self) -> Result<Workers, Error> {
-        let refusal = || {
-            Error::options(format!(
-                "{} workers were asked for; choose from 1 to {MAX_WORKERS}",
-                self.count
-            ))
-        };
-        (1..=MAX_WORKERS)
-            .contains(&self.count)
-            .then_some(self)
-            .ok_or_else(refusal)
+        let count = self.count;
+        if !(1..=MAX_WORKERS).contains(&count) {
+            return Err(Error::options(format!(
+                "{count} workers were asked for; choose from 1 to {MAX_WORKERS}"
+            )));
+        }
+        Ok(self)
     }
 
     /// The number of batches that are worked on at once: enough that no actor waits for the next.

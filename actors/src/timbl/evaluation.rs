@@ -98,16 +98,14 @@ pub fn cross_validate(settings: &Settings, written: &mut Written, log: &mut Log<
         });
         let path = settings.in_output_folder(file.with_added_extension("cv"));
         let inputs = [&files[fold..], &files[..fold]].concat();
-        reports.push(
-            Test {
-                model: &model,
-                path,
-                inputs,
-                percentage: true,
-                started,
-            }
-            .write(answers, written, log)?,
-        );
+        let test = Test {
+            model: &model,
+            path,
+            inputs,
+            percentage: true,
+            started,
+        };
+        reports.push(test.write(answers, written, log)?);
     }
     Ok(reports)
 }

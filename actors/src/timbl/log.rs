@@ -99,9 +99,8 @@ fn features(model: &Model, output: &mut dyn Write) -> io::Result<()> {
     order.sort_by_key(|&feature| features[feature].level.unwrap_or(usize::MAX));
     let order: Vec<_> = order.iter().map(|feature| (feature + 1).to_string()).collect();
     writeln!(output, "\nFeature Permutation :\n< {} >", order.join(", "))?;
-    features
-        .iter()
-        .zip(1..)
-        .try_for_each(|(feature, number)| writeln!(output, "Feature {number}\t : {:.15}", feature.weight))?;
+    for (feature, number) in features.iter().zip(1..) {
+        writeln!(output, "Feature {number}\t : {:.15}", feature.weight)?;
+    }
     writeln!(output)
 }

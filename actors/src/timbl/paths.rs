@@ -11,21 +11,18 @@ impl Settings {
     /// Where a data file is: in the folder of `-P`, unless its name has a folder.
     pub(super) fn input_path(&self, file: &Path) -> PathBuf {
         let bare = file.parent() == Some(Path::new("")) && file != Path::new("-");
-        self.files
-            .input_folder
-            .as_ref()
-            .filter(|_| bare)
-            .map_or_else(|| file.into(), |folder| folder.join(file))
+        match &self.files.input_folder {
+            Some(folder) if bare => folder.join(file),
+            _ => file.into(),
+        }
     }
 
     /// Where an output goes: in the folder of `-O`, if there is one.
     pub(super) fn in_output_folder(&self, file: PathBuf) -> PathBuf {
-        self.files
-            .output_folder
-            .as_ref()
-            .zip(file.file_name())
-            .map(|(folder, name)| folder.join(name))
-            .unwrap_or(file)
+        match (&self.files.output_folder, file.file_name()) {
+            (Some(folder), Some(name)) => folder.join(name),
+            _ => file,
+        }
     }
 
     /// The output file for a test file: that of `-o`, or TiMBL's default name.
@@ -47,7 +44,9 @@ impl Settings {
             parts.extend([weighting, format!("k{}", typed("k").unwrap_or("1".into()))]);
             parts.extend(typed("d"));
         }
-        parts.extend((self.learning.exact_match == Some(true)).then(|| "X".into()));
+        if self.learning.exact_match == Some(true) {
+            parts.push("X".into());
+        }
         let default = || test.with_added_extension(parts.join(".") + ".out");
         self.in_output_folder(self.files.output.clone().unwrap_or_else(default))
     }

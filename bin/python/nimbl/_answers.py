@@ -77,7 +77,8 @@ class Predictor:
     def neighbours(self, X: Any, limit: int = 500) -> list[list[Slot]]:
         """For each row the nearest distances: k, or one more after a tie. Each lists at most `limit` vectors."""
         fitted = self._snapshot()
-        labels, numeric = fitted.objects, fitted.model.numeric
+        labels = fitted.objects
+        numeric = fitted.model.numeric
 
         def counted(counts: list[tuple[int, int]]) -> dict[Any, int]:
             return {labels[number]: count for number, count in counts}

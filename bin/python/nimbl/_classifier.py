@@ -168,7 +168,7 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
     def pruned(self) -> "Classifier":
         """A new classifier: the IGTree of this one's instances."""
         fitted = self._snapshot()
-        return self._around(Fitted(self._staffed(fitted).pruned(), fitted.spellings, fitted.declared), self.n_jobs)
+        return self._around(Fitted(self._with_workers(fitted).pruned(), fitted.spellings, fitted.declared), self.n_jobs)
 
     def tune(
         self,
@@ -282,7 +282,8 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         return self
 
     def _training(self, X: Any, targets: Targets, stacklevel: int = 3) -> _native.Training:
-        table, inspected = table_of(X), clone(self)
+        table = table_of(X)
+        inspected = clone(self)
         validate_data(inspected, X, skip_check_array=True)
         names = list(getattr(inspected, "feature_names_in_", []))
         types = dict(table.types)
@@ -311,7 +312,7 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         """The caller holds the lock."""
         old = self._snapshot()
         labels = None if declared is None else declared.like(old.labels).labels
-        model = self._staffed(old).updated(self._queries(X), targets.like(old.labels).table(), remove)
+        model = self._with_workers(old).updated(self._queries(X), targets.like(old.labels).table(), remove)
         self._fitted = old.after(model, targets, labels)
         return self
 
@@ -320,8 +321,8 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
             check_is_fitted(self)
         return self._fitted
 
-    def _staffed(self, fitted: Fitted) -> _native.Model:
-        return fitted.staffed(self.n_jobs, self.pattern)
+    def _with_workers(self, fitted: Fitted) -> _native.Model:
+        return fitted.with_workers(self.n_jobs, self.pattern)
 
     def _queries(self, X: Any) -> Table:
         table = table_of(X)
@@ -340,7 +341,7 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         return [(fitted.objects[number], share) for number, share in pairs if share > 0]
 
     def _answer(self, fitted: Fitted, X: Any, wanted: Wanted) -> Answers:
-        return Answers(*self._staffed(fitted).answer(self._queries(X), wanted))
+        return Answers(*self._with_workers(fitted).answer(self._queries(X), wanted))
 
 
 def _dict_of(name: str, mapping: Any) -> dict[Any, Any]:
@@ -373,7 +374,8 @@ def _is_all(columns: Any) -> bool:
 def _positions(columns: Any, names: list[str], width: int) -> list[int]:
     if columns is None or _is_all(columns):
         return [] if columns is None else list(range(width))
-    places, positions = {name: place for place, name in enumerate(names)}, []
+    places = {name: place for place, name in enumerate(names)}
+    positions = []
     for column in _listed(columns):
         if isinstance(column, str) and column in places:
             positions.append(places[column])

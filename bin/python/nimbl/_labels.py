@@ -21,7 +21,8 @@ class Targets:
             raise ValueError("Classifier requires y to be passed, but the target y is None")
         if isinstance(y, np.ma.MaskedArray) and y.mask.any():
             raise ValueError("some labels are masked; give a label for each row, or drop those rows")
-        listed, name = isinstance(y, list | tuple), getattr(y, "name", None)
+        listed = isinstance(y, list | tuple)
+        name = getattr(y, "name", None)
         # Strings are left as the objects that they are, which saves copying them twice.
         labels = np.asarray(y, dtype=object if listed and y and isinstance(y[0], str) else None)
         self.name = name if isinstance(name, str) else None
@@ -76,7 +77,8 @@ class Fitted:
     def __init__(self, model: _native.Model, spellings: dict[str, str], declared: NDArray[Any] | None = None) -> None:
         self.model = model
         self.declared = declared
-        texts, dtype = model.labels(), model.class_type()
+        texts = model.labels()
+        dtype = model.class_type()
         #: Only those of the model's classes, so that a removed label leaves no trace.
         self.spellings = {text: spellings[text] for text in texts if text in spellings} if spellings else {}
         #: The labels in the engine's order.
@@ -84,7 +86,7 @@ class Fitted:
         if dtype:
             self.labels = self.labels == "True" if dtype == "bool" else np.array(texts).astype(dtype)
         self.objects: list[Any] = self.labels.tolist()
-        self._staffed: dict[tuple[int | None, str], _native.Model] = {}
+        self._with_workers: dict[tuple[int | None, str], _native.Model] = {}
 
     @cached_property
     def classes(self) -> NDArray[Any]:
@@ -109,11 +111,11 @@ class Fitted:
             updated.declared = labels[[label not in lost for label in labels.tolist()]]
         return updated
 
-    def staffed(self, n_jobs: int | None, pattern: str) -> _native.Model:
+    def with_workers(self, n_jobs: int | None, pattern: str) -> _native.Model:
         """The model with these actors, which are kept for the next call."""
-        if (model := self._staffed.get((n_jobs, pattern))) is None:
+        if (model := self._with_workers.get((n_jobs, pattern))) is None:
             model = self.model.with_workers({"n_jobs": n_jobs, "pattern": pattern})
-            self._staffed = {(n_jobs, pattern): model}
+            self._with_workers = {(n_jobs, pattern): model}
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:

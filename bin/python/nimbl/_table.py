@@ -52,7 +52,8 @@ def table_of(X: Any) -> Table:
 def _table_of_frame(frame: Any) -> Table:
     from pandas.api.types import infer_dtype
 
-    dtypes, width = list(frame.dtypes), frame.shape[1]
+    dtypes = list(frame.dtypes)
+    width = frame.shape[1]
     plain = [isinstance(dtype, np.dtype) and dtype.kind in "iufc" for dtype in dtypes]
     if all(plain) and len(set(dtypes)) == 1:
         return table_of(frame.to_numpy())

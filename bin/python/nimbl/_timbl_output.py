@@ -25,12 +25,15 @@ def outcomes(lines: Iterable[str], delimiter: str) -> Iterator[Outcome]:
 
 def _outcome(line: str, delimiter: str) -> Outcome:
     """Reads from the right, since values may hold anything, braces too."""
-    line, distance = _DEPTH.sub("", line), None
+    line = _DEPTH.sub("", line)
+    distance = None
     distribution: dict[str, float] | None = None
     if match := _DISTANCE.search(line):
-        line, distance = line[: match.start()], float(match[1])
+        line = line[: match.start()]
+        distance = float(match[1])
     if line.endswith(" {}"):
-        line, distribution = line.removesuffix(" {}"), {}
+        line = line.removesuffix(" {}")
+        distribution = {}
     elif line.endswith(" }"):
         line, distribution = _split_distribution(line)
     line = _CONFIDENCE.sub("", line)
@@ -38,12 +41,14 @@ def _outcome(line: str, delimiter: str) -> Outcome:
         return re.findall(r"\(\d+,.*?\)", match[1]), match[2], match[3], distribution, distance
     *features, expected, predicted = line.split(delimiter)
     if delimiter == " ":
-        features, expected = [_unescape(feature) for feature in features], _unescape(expected)
+        features = [_unescape(feature) for feature in features]
+        expected = _unescape(expected)
     return features, expected, predicted, distribution, distance
 
 
 def _split_distribution(line: str) -> tuple[str, dict[str, float] | None]:
-    words, scores = line.split(" ")[:-1], []
+    words = line.split(" ")[:-1]
+    scores = []
     try:
         while words[-1] != "{":
             score = float(words.pop().removesuffix(","))

@@ -122,7 +122,8 @@ class _Cluster:
     def __init__(self, client: Any, pattern: str, batch_size: int | None) -> None:
         if pattern not in ("mumbl", "dimbl"):
             raise ValueError(f"{pattern!r} is no pattern; use one of mumbl, dimbl")
-        self.client, self.divided = client, pattern == "dimbl"
+        self.client = client
+        self.divided = pattern == "dimbl"
         self.batch_size = _BATCH_ROWS if batch_size is None else at_least(1, "batch_size", batch_size)
         self.batch_bytes = _BATCH_BYTES if batch_size is None else sys.maxsize
 
@@ -185,7 +186,8 @@ class _Cluster:
 
 def _inherit(owners: list[str], living: list[str]) -> list[str]:
     """Gives each part of a lost worker to the one with the fewest, and leaves the others where their pages are."""
-    load, heirs = Counter(owners), []
+    load = Counter(owners)
+    heirs = []
     for owner in owners:
         heirs.append(owner if owner in living else min(living, key=load.__getitem__))
         load[heirs[-1]] += heirs[-1] != owner

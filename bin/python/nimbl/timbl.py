@@ -57,10 +57,16 @@ class TimblClassifier:
         self.format = format.capitalize()
         if self.format not in _DELIMITERS:
             raise ValueError(f"{format!r} is no format; use one of {', '.join(_DELIMITERS)}")
-        self.fileprefix, self.timbloptions = os.fspath(fileprefix), timbloptions
-        self.delimiter, self.encoding = _DELIMITERS[self.format], encoding
-        self.dist, self.normalize, self.debug, self.threading = dist, normalize, debug, threading
-        self.flushthreshold, self.sklearn = flushthreshold, sklearn
+        self.fileprefix = os.fspath(fileprefix)
+        self.timbloptions = timbloptions
+        self.delimiter = _DELIMITERS[self.format]
+        self.encoding = encoding
+        self.dist = dist
+        self.normalize = normalize
+        self.debug = debug
+        self.threading = threading
+        self.flushthreshold = flushthreshold
+        self.sklearn = sklearn
         self.instances: list[str] = []
         self.flushed = not overwrite
         self.api: _native.Session | None = None

@@ -88,7 +88,11 @@ impl Model {
     fn updated(&self, py: Python<'_>, table: Table<'_>, classes: Table<'_>, remove: bool) -> PyResult<Model> {
         let examples = table.examples(&classes)?;
         let mut changes = Changes::default();
-        *(if remove { &mut changes.remove } else { &mut changes.add }) = examples;
+        if remove {
+            changes.remove = examples;
+        } else {
+            changes.add = examples;
+        }
         self.derive(py, move |model| model.updated(&changes))
     }
 
@@ -149,11 +153,11 @@ impl Model {
             {
                 answers.extend(waiting::wait(py, oldest)?)?;
             }
-            waiting::breathe(py)?;
+            waiting::yield_to_python(py)?;
         }
-        window
-            .into_iter()
-            .try_for_each(|pending| answers.extend(waiting::wait(py, pending)?))?;
+        for pending in window {
+            answers.extend(waiting::wait(py, pending)?)?;
+        }
         answers.finish()
     }
 

@@ -37,11 +37,11 @@ pub fn finish<W: Workload<Found: DeserializeOwned>>(
             .map(|bytes| decode_found(bytes))
             .collect::<Result<Vec<_>, _>>()
             .or_raise()?;
-        if parts.is_empty() {
+        let answers = if parts.is_empty() {
             workload.answer(queries, scratch)
         } else {
             workload.merge(queries, &parts, scratch)
-        }
-        .or_raise()
+        };
+        answers.or_raise()
     })
 }

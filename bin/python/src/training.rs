@@ -44,9 +44,9 @@ impl Training {
             commas_likely: false,
         };
         let examples = table.examples(&classes)?;
-        waiting::run(py, workers, move |interest| {
+        waiting::run(py, workers, move |cancellation| {
             for batch in examples {
-                interest.check();
+                cancellation.check();
                 dataset.add(&batch)?;
             }
             let doubts = dataset.recognise(&typing)?;
@@ -54,22 +54,24 @@ impl Training {
                 numeric_features: dataset.schema.numeric.clone(),
                 ..options
             };
-            let warn = |(feature, doubt): (usize, Doubt)| {
+            let mut warnings = Vec::new();
+            for (feature, doubt) in doubts {
                 let column = dataset.schema.describe(feature);
                 match doubt {
-                    _ if options.feature_metrics.contains_key(&feature) => None,
-                    Doubt::Identifier => Some(format!(
+                    // A caller who chose the column's metric or type has looked at it already.
+                    _ if options.feature_metrics.contains_key(&feature) => {}
+                    Doubt::MostlyNumbers { .. } if typing.numeric.contains_key(&feature) => {}
+                    Doubt::MostlyNumbers { row, word } => {
+                        let row = row + 1;
+                        warnings.push(format!(
+                            "{column} holds mostly numbers, but is symbolic since row {row} has {word:?}"
+                        ));
+                    }
+                    Doubt::Identifier => warnings.push(format!(
                         "{column} has another value in nearly every row; leave it out if it only names the rows"
                     )),
-                    Doubt::MostlyNumbers { row, word } => (!typing.numeric.contains_key(&feature)).then(|| {
-                        format!(
-                            "{column} holds mostly numbers, but is symbolic since row {} has {word:?}",
-                            row + 1
-                        )
-                    }),
                 }
-            };
-            let warnings = doubts.into_iter().filter_map(warn).collect();
+            }
             Ok(Training {
                 dataset,
                 options,
@@ -103,8 +105,8 @@ impl Training {
             objective: aim.named("objective")?,
             seed: aim.get("seed")?,
         };
-        let (rounds, dataset) = waiting::run(py, self.workers, move |interest| {
-            Ok((tuner.run(&dataset, |_| interest.check())?, dataset))
+        let (rounds, dataset) = waiting::run(py, self.workers, move |cancellation| {
+            Ok((tuner.run(&dataset, |_| cancellation.check())?, dataset))
         })?;
         self.dataset = dataset;
         let mut described = Vec::new();
@@ -123,11 +125,11 @@ impl Training {
     fn leave_one_out<'py>(&mut self, py: Python<'py>) -> PyResult<(Model, Bound<'py, PyArray1<u32>>, f64, f64)> {
         let dataset = std::mem::take(&mut self.dataset);
         let options = self.options.clone();
-        let (model, winners, report) = waiting::run(py, self.workers, move |interest| {
+        let (model, winners, report) = waiting::run(py, self.workers, move |cancellation| {
             let evaluation = LeaveOneOut::new(dataset, &options, false)?;
             let mut winners = Vec::new();
             let report = evaluation.evaluate(|predictions| {
-                interest.check();
+                cancellation.check();
                 winners.extend(predictions.iter().map(|prediction| prediction.class.index() as u32));
             })?;
             Ok((Classifier::from(evaluation.model().clone()), winners, report))

@@ -1,4 +1,4 @@
-//! Long work, done without the interpreter's lock and with an ear for Ctrl-C.
+//! Long work, done without the GIL, and interruptible by Ctrl-C.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::Pin;
@@ -15,13 +15,13 @@ use pyo3::prelude::*;
 use crate::convert::error::OrRaise;
 
 /// How long a signal may go unnoticed.
-const PATIENCE: Duration = Duration::from_millis(50);
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Whether the caller has stopped waiting.
 #[derive(Default)]
-pub struct Interest(AtomicBool);
+pub struct Cancellation(AtomicBool);
 
-impl Interest {
+impl Cancellation {
     /// Unwinds, without a message, if nobody wants the result any more.
     pub fn check(&self) {
         if self.0.load(Ordering::Relaxed) {
@@ -34,22 +34,22 @@ impl Interest {
 pub fn run<T: Send + 'static>(
     py: Python<'_>,
     workers: Workers,
-    work: impl FnOnce(&Interest) -> Result<T, Error> + Send + 'static,
+    work: impl FnOnce(&Cancellation) -> Result<T, Error> + Send + 'static,
 ) -> PyResult<T> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(workers.count).build();
     let pool = pool
         .map_err(|error| Error::Thread(std::io::Error::other(error)))
         .or_raise()?;
     let (sender, receiver) = mpsc::channel();
-    let interest = Arc::new(Interest::default());
-    let theirs = Arc::clone(&interest);
+    let cancellation = Arc::new(Cancellation::default());
+    let theirs = Arc::clone(&cancellation);
     let caller = thread::current();
     pool.spawn(move || {
         _ = sender.send(catch_unwind(AssertUnwindSafe(|| work(&theirs))));
         caller.unpark();
     });
     let outcome = park_until(py, move || receiver.try_recv().ok());
-    interest.0.store(true, Ordering::Relaxed);
+    cancellation.0.store(true, Ordering::Relaxed);
     outcome?
         .map_err(|_| PyRuntimeError::new_err("this is a fault in nimbl, so please report it"))?
         .or_raise()
@@ -66,7 +66,7 @@ pub fn wait<A: Send>(py: Python<'_>, mut pending: Pending<A>) -> PyResult<Vec<A>
 }
 
 /// Lets other threads and signal handlers have a turn, in the middle of work that needs the lock.
-pub fn breathe(py: Python<'_>) -> PyResult<()> {
+pub fn yield_to_python(py: Python<'_>) -> PyResult<()> {
     py.detach(|| ());
     py.check_signals()
 }
@@ -77,7 +77,7 @@ pub fn park_until<T>(py: Python<'_>, mut ready: impl FnMut() -> Option<T>) -> Py
         py.check_signals()?;
         match ready() {
             Some(outcome) => return Ok(outcome),
-            None => py.detach(|| thread::park_timeout(PATIENCE)),
+            None => py.detach(|| thread::park_timeout(SIGNAL_INTERVAL)),
         }
     }
 }

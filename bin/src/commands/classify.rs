@@ -155,9 +155,9 @@ impl Arguments {
                 let beam = self.beam.map(|width| width as usize);
                 let classifier = Classifier::from(model.clone()).with_workers(classifier.workers())?;
                 let rescale = move |(records, mut predictions): (Records, Vec<Prediction>)| {
-                    predictions
-                        .iter_mut()
-                        .for_each(|prediction| prediction.rescale(normalise, beam, &model));
+                    for prediction in &mut predictions {
+                        prediction.rescale(normalise, beam, &model);
+                    }
                     (records, predictions)
                 };
                 let batches = classifier.classify_file(test, &self.learner.reading.options()?, details)?;

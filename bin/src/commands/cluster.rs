@@ -54,7 +54,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     Output::commit_all([labels.finish(None)?].into_iter().chain(plot))?;
 
     let mut sizes = vec![0; clustering.clusters];
-    clustering.labels.iter().for_each(|&label| sizes[label as usize] += 1);
+    for &label in &clustering.labels {
+        sizes[label as usize] += 1;
+    }
     let sizes: Vec<_> = sizes.iter().map(usize::to_string).collect();
     let clusters = count(clustering.clusters, "cluster", "clusters");
     let standardised = if options.standardise {

@@ -103,7 +103,9 @@ impl Arguments {
         };
         let mut whole = Report::new(dataset.class_labels());
         let folds = folds.evaluate(&dataset, options)?;
-        folds.iter().for_each(|fold| whole.absorb(fold));
+        for fold in &folds {
+            whole.absorb(fold);
+        }
         Ok((whole, folds))
     }
 }

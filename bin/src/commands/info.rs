@@ -71,10 +71,11 @@ fn describe(model: &Model, bytes: Option<u64>, output: &mut impl Write) -> io::R
             count(sizes.len(), "segment", "segments")
         )?,
     }
-    if let Some(bytes) = bytes {
-        writeln!(output, "file        {}", indicatif::HumanBytes(bytes))?;
-    }
+    describe_size(bytes, output)?;
+    describe_features(model, output)
+}
 
+fn describe_features(model: &Model, output: &mut impl Write) -> io::Result<()> {
     let names: Vec<_> = model
         .schema()
         .feature_names
@@ -126,22 +127,22 @@ fn holds(model: &Model, index: usize, feature: &FeatureInfo) -> String {
         .values(index)
         .take(SHOWN_VALUES)
         .map(|value| shortened(&String::from_utf8_lossy(value), 12));
-    first
-        .chain((feature.statistics.values > SHOWN_VALUES).then(|| "…".into()))
-        .collect::<Vec<_>>()
-        .join(" ")
+    let mut shown: Vec<_> = first.collect();
+    if feature.statistics.values > SHOWN_VALUES {
+        shown.push("…".into());
+    }
+    shown.join(" ")
 }
 
 fn describe_index(index: &IndexModel, bytes: Option<u64>, output: &mut impl Write) -> io::Result<()> {
     let options = index.options();
-    let prepared = [(options.standardise, ", standardised"), (options.tf_idf, ", tf-idf")]
-        .map(|(done, what)| if done { what } else { "" });
+    let standardised = if options.standardise { ", standardised" } else { "" };
+    let tf_idf = if options.tf_idf { ", tf-idf" } else { "" };
     writeln!(
         output,
-        "vectors     {} of {} dimensions{}",
+        "vectors     {} of {} dimensions{standardised}{tf_idf}",
         index.len(),
-        index.dimensions(),
-        prepared.concat()
+        index.dimensions()
     )?;
     if let [first, later @ ..] = &index.segment_sizes()[..]
         && !later.is_empty()
@@ -166,32 +167,31 @@ fn describe_index(index: &IndexModel, bytes: Option<u64>, output: &mut impl Writ
         .unwrap_or(0);
     writeln!(output, "buckets     {}, the largest of {largest}", index.buckets())?;
     writeln!(output, "seed        {}", options.seed)?;
-    bytes.map_or(Ok(()), |bytes| {
-        writeln!(output, "file        {}", indicatif::HumanBytes(bytes))
-    })
+    describe_size(bytes, output)
+}
+
+fn describe_size(bytes: Option<u64>, output: &mut impl Write) -> io::Result<()> {
+    match bytes {
+        Some(bytes) => writeln!(output, "file        {}", indicatif::HumanBytes(bytes)),
+        None => Ok(()),
+    }
 }
 
 /// What the calibration would do for some usual requests.
 fn describe_recall(index: &IndexModel, output: &mut impl Write) -> io::Result<()> {
     writeln!(output, "\n     k  recall  probes  re-ranked")?;
-    for (k, recall) in [1, 10, 100]
-        .into_iter()
-        .flat_map(|k| [0.9, 0.95, 0.99].map(|recall| (k, recall)))
-    {
-        let (probes, reranked) = index
-            .settings_for(Search {
-                k,
-                effort: Effort::Recall(recall),
-            })
-            .map_err(io::Error::other)?;
-        let reranked = reranked.map_or(if probes.is_some() { "all" } else { "-" }.into(), |rows| {
-            rows.to_string()
-        });
-        writeln!(
-            output,
-            "{k:>6}  {recall:>6.2}  {:>6}  {reranked:>9}",
-            probes.map_or("exact".into(), |probes| probes.to_string())
-        )?;
+    for k in [1, 10, 100] {
+        for recall in [0.9, 0.95, 0.99] {
+            let effort = Effort::Recall(recall);
+            let (probes, reranked) = index.settings_for(Search { k, effort }).map_err(io::Error::other)?;
+            let reranked = match reranked {
+                Some(rows) => rows.to_string(),
+                None if probes.is_some() => "all".into(),
+                None => "-".into(),
+            };
+            let probes = probes.map_or("exact".into(), |probes| probes.to_string());
+            writeln!(output, "{k:>6}  {recall:>6.2}  {probes:>6}  {reranked:>9}")?;
+        }
     }
     Ok(())
 }

@@ -71,13 +71,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     for batch in index.search_file(queries, &arguments.reading.options(), search)? {
         let (warnings, answers) = batch?;
         warn(&warnings, &spinner);
-        spinner.suspend(|| {
-            ids.write(
-                answers
-                    .iter()
-                    .map(|answer| answer.iter().map(|found| i64::from(found.id))),
-            )
-        })?;
+        let found_ids = answers
+            .iter()
+            .map(|answer| answer.iter().map(|found| i64::from(found.id)));
+        spinner.suspend(|| ids.write(found_ids))?;
         if let Some(distances) = &mut distances {
             distances.write(answers.iter().map(|answer| answer.iter().map(|found| found.distance)))?;
         }

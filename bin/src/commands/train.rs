@@ -30,32 +30,26 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let workers = arguments.parallel.start(Pattern::Mumbl)?;
     let output = outputs_apart_from([&arguments.data])?.create(&arguments.output)?;
     let started = Instant::now();
-    let (instances, features, classes, chosen) =
-        match arguments.learner.learn(&arguments.data, None, &output, workers)? {
-            Learned::Symbolic(classifier) => {
-                classifier.save_to(output)?;
-                let model = classifier.model();
-                (model.instances(), model.width(), model.classes().len(), String::new())
-            }
-            Learned::Cnns(classifier) => {
-                classifier.save_to(output)?;
-                let model = classifier.model();
-                (
-                    model.index().len(),
-                    model.index().dimensions(),
-                    model.classes().len(),
-                    format!(", for k = {},", model.k()),
-                )
-            }
-        };
+    let summary = match arguments.learner.learn(&arguments.data, None, &output, workers)? {
+        Learned::Symbolic(classifier) => {
+            classifier.save_to(output)?;
+            let model = classifier.model();
+            summarise(model.instances(), model.width(), model.classes().len())
+        }
+        Learned::Cnns(classifier) => {
+            classifier.save_to(output)?;
+            let model = classifier.model();
+            let summary = summarise(model.index().len(), model.index().dimensions(), model.classes().len());
+            format!("{summary}, for k = {},", model.k())
+        }
+    };
+    say_done(summary, started);
+    Ok(())
+}
+
+fn summarise(instances: usize, features: usize, classes: usize) -> String {
+    let instances = count(instances, "instance", "instances");
     let features = count(features, "feature", "features");
     let classes = count(classes, "class", "classes");
-    say_done(
-        format_args!(
-            "learned {} with {features} and {classes}{chosen}",
-            count(instances, "instance", "instances")
-        ),
-        started,
-    );
-    Ok(())
+    format!("learned {instances} with {features} and {classes}")
 }

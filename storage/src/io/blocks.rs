@@ -52,19 +52,23 @@ impl Blocks {
                 start = start.saturating_sub(1);
             }
             if self.ending == Some(b'\r') {
-                block[start..]
-                    .iter_mut()
-                    .filter(|byte| **byte == b'\r')
-                    .for_each(|byte| *byte = b'\n');
+                for byte in &mut block[start..] {
+                    if *byte == b'\r' {
+                        *byte = b'\n';
+                    }
+                }
             }
-            if memchr::memchr(b'\n', &block[start..]).map_or(block.len(), |end| start + end) > MAX_LINE {
+            let first_line_len = memchr::memchr(b'\n', &block[start..]).map_or(block.len(), |end| start + end);
+            if first_line_len > MAX_LINE {
                 let problem = format!(
                     "the row is longer than {} MiB; check that this is a text file",
                     MAX_LINE >> 20
                 );
                 return Err(Error::line(&self.input.name, line, problem));
             }
-            if let Some(last) = memchr::memrchr(b'\n', &block[start..]).filter(|_| !self.ended) {
+            if !self.ended
+                && let Some(last) = memchr::memrchr(b'\n', &block[start..])
+            {
                 self.rest = block.split_off(start + last + 1);
                 break;
             }

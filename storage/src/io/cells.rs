@@ -39,7 +39,10 @@ pub(crate) fn trimmed(cell: &[u8], start: usize) -> Span {
     span(start, start + cell.trim_ascii().len())
 }
 
-/// Notes every edge between a word and a gap without branching, since word lengths cannot be predicted.
+/// Adds the span of each word of a line.
+///
+/// A test on every byte would often be mispredicted, since word lengths vary. So each 64 bytes become a mask with a bit
+/// for every byte in a word, and the loop visits only the places where that bit changes.
 pub(crate) fn split_words(text: &[u8], start: usize, end: usize, cells: &mut Vec<Span>) {
     let mut word_start = None;
     let mut carry = 0;
@@ -47,13 +50,13 @@ pub(crate) fn split_words(text: &[u8], start: usize, end: usize, cells: &mut Vec
     for first in (start..=end).step_by(64) {
         let bytes = &text[first..end.min(first + 64)];
         let mut flags = [0; 64];
-        flags
-            .iter_mut()
-            .zip(bytes)
-            .for_each(|(flag, byte)| *flag = u8::from(!matches!(byte, b' ' | b'\t'..=b'\r')));
+        for (flag, byte) in flags.iter_mut().zip(bytes) {
+            *flag = u8::from(!matches!(byte, b' ' | b'\t'..=b'\r'));
+        }
         // The product gathers the low bit of each of eight bytes in its top byte.
         let gather = |&flags: &[u8; 8]| (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
         let in_word = u64::from_le_bytes(std::array::from_fn(|index| gather(&flags.as_chunks().0[index])));
+        // `carry` is the bit of the byte before these 64.
         let mut edges = in_word ^ (in_word << 1 | carry);
         carry = in_word >> 63;
         while edges != 0 {

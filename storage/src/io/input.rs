@@ -109,8 +109,8 @@ impl Input {
             }
         }
         start.truncate(len);
-        self.reader =
-            Box::new(Cursor::new(start.clone()).chain(std::mem::replace(&mut self.reader, Box::new(io::empty()))));
+        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        self.reader = Box::new(Cursor::new(start.clone()).chain(rest));
         Ok(start)
     }
 
@@ -128,8 +128,10 @@ struct Deferred {
 
 impl Read for Deferred {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if !std::mem::replace(&mut self.started, true) {
-            self.source = decode(std::mem::replace(&mut self.source, Box::new(io::empty())))?.0;
+        if !self.started {
+            self.started = true;
+            let raw = std::mem::replace(&mut self.source, Box::new(io::empty()));
+            (self.source, _) = decode(raw)?;
         }
         self.source.read(buffer)
     }
@@ -145,11 +147,15 @@ fn decode(source: ByteStream) -> io::Result<(ByteStream, bool)> {
 /// Applies the decoder whose signature the source starts with. It reads no further than it must to tell.
 fn apply(mut source: ByteStream, decoders: &[(&[u8], Decoder)]) -> io::Result<(ByteStream, bool)> {
     let mut start = Vec::new();
-    while decoders
-        .iter()
-        .any(|(signature, _)| signature.len() > start.len() && signature.starts_with(&start))
-        && source.by_ref().take(1).read_to_end(&mut start)? > 0
-    {}
+    loop {
+        let may_match = |signature: &[u8]| signature.len() > start.len() && signature.starts_with(&start);
+        if !decoders.iter().any(|(signature, _)| may_match(signature)) {
+            break;
+        }
+        if source.by_ref().take(1).read_to_end(&mut start)? == 0 {
+            break;
+        }
+    }
     let decoder = decoders.iter().find(|(signature, _)| *signature == start);
     let source: ByteStream = Box::new(Cursor::new(start).chain(source));
     Ok(match decoder {

@@ -35,7 +35,9 @@ impl Places {
     }
 
     pub(crate) fn extend(&mut self, lines: &[u64]) {
-        lines.iter().for_each(|&line| self.push(line));
+        for &line in lines {
+            self.push(line);
+        }
     }
 
     /// Goes on with the rows of other files.

@@ -88,7 +88,9 @@ impl Writer {
             }
             self.end_row(line, source, style)?;
         }
-        skipped.try_for_each(|row| self.write_skipped(row, style))?;
+        for row in skipped {
+            self.write_skipped(row, style)?;
+        }
         self.write_breaks(records.end, style)?;
         self.output.flush()
     }
@@ -112,7 +114,11 @@ impl Writer {
         let Some(next_line) = &mut self.next_line else {
             return Ok(());
         };
-        (std::mem::replace(next_line, line)..line).try_for_each(|_| self.output.write_all(style.ending))
+        for _ in *next_line..line {
+            self.output.write_all(style.ending)?;
+        }
+        *next_line = line;
+        Ok(())
     }
 
     /// Ends the output for the row that started on this line.

@@ -50,12 +50,17 @@ pub fn write_instance_base(output: &mut impl Write, model: &Model, style: BaseSt
                 text.push(b',');
             }
             push_name(&mut text, &tokens, node.token, style);
-            text.extend_from_slice(&b"  "[..if style.hashed { 0 } else { node.depth.min(2) as usize }]);
+            if !style.hashed {
+                // TiMBL writes one space after a value of the first level, and two below it.
+                text.extend_from_slice(if node.depth == 1 { b" " } else { b"  " });
+            }
         }
         open = node.depth;
         text.push(b'(');
         push_name(&mut text, &classes, node.label, style);
-        text.extend((!style.hashed).then_some(b' '));
+        if !style.hashed {
+            text.push(b' ');
+        }
         push_tallies(&mut text, tallies, &classes, style);
         if text.len() >= CHUNK {
             output.write_all(&text)?;
@@ -126,7 +131,9 @@ fn write_header(output: &mut impl Write, model: &Model, tree: &InstanceTree, has
 /// Ends the last node, and this many above it.
 fn close(text: &mut Vec<u8>, ancestors: u32) {
     text.extend_from_slice(b")\n");
-    (0..ancestors).for_each(|_| text.extend_from_slice(b"]\n)\n"));
+    for _ in 0..ancestors {
+        text.extend_from_slice(b"]\n)\n");
+    }
 }
 
 #[inline]
@@ -146,13 +153,15 @@ fn push_tallies(text: &mut Vec<u8>, tallies: &[TreeTally], classes: &[Vec<u8>], 
         push_integer(text, tally.count);
         if let Some(weight) = tally.weight {
             text.push(b' ');
-            if style.hashed {
+            let weight = if style.hashed {
                 General::short(weight, 6)
             } else {
                 General::padded(weight, 6)
-            }
-            .push(text);
+            };
+            weight.push(text);
         }
     }
-    text.extend_from_slice(if tallies.is_empty() { b"" } else { b" }" });
+    if !tallies.is_empty() {
+        text.extend_from_slice(b" }");
+    }
 }

@@ -82,7 +82,9 @@ impl DataReader {
     }
 
     fn read(&mut self) -> Result<Option<Batch>, Error> {
-        let [mut cells, mut classes, mut echoes] = [const { Vec::new() }; 3];
+        let mut cells = Vec::new();
+        let mut classes = Vec::new();
+        let mut echoes = Vec::new();
         let mut examples = Examples::default();
         while classes.is_empty() {
             if self.unread.is_empty() {
@@ -94,10 +96,9 @@ impl DataReader {
                 self.text = Arc::new(block);
             }
             let text = Arc::clone(&self.text);
-            self.layout.format = self
-                .layout
-                .format
-                .or_else(|| self.layout.recognise(&text, self.unread.clone()));
+            if self.layout.format.is_none() {
+                self.layout.format = self.layout.recognise(&text, self.unread.clone());
+            }
             cells.reserve(self.unread.len() / 3);
             while cells.len() < BATCH_CELLS
                 && let Some(line) = next_line(&text, &mut self.unread)
@@ -107,11 +108,9 @@ impl DataReader {
                     let first = cells.len();
                     let class = self.read_row(&text, line, &mut cells, &mut examples);
                     let class = class.map_err(|problem| Error::line(self.places.name(), self.line, problem))?;
-                    echoes.extend(
-                        self.layout
-                            .format
-                            .map(|format| format.echo(&text, &cells[first..], class)),
-                    );
+                    if let Some(format) = self.layout.format {
+                        echoes.push(format.echo(&text, &cells[first..], class));
+                    }
                     classes.push(class);
                     self.places.push(self.line);
                 }

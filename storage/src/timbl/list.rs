@@ -11,7 +11,9 @@ pub fn read_list(input: Input) -> Result<Vec<(u64, String)>, Error> {
     while let Some(block) = blocks.next(number + 1)? {
         for line in String::from_utf8_lossy(&block).lines().map(str::trim) {
             number += 1;
-            entries.extend((!line.is_empty()).then(|| (number, line.to_string())));
+            if !line.is_empty() {
+                entries.push((number, line.to_string()));
+            }
         }
     }
     Ok(entries)

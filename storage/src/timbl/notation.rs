@@ -83,7 +83,9 @@ fn significant_digits(number: f64, digits: &mut [u8]) -> i32 {
         .unwrap_or_default()
         .iter()
         .filter(|byte| byte.is_ascii_digit());
-    digits.iter_mut().zip(mantissa).for_each(|(digit, &byte)| *digit = byte);
+    for (digit, &byte) in digits.iter_mut().zip(mantissa) {
+        *digit = byte;
+    }
     pieces.next().and_then(parse).unwrap_or(0)
 }
 

@@ -110,10 +110,10 @@ fn write_classes(output: &mut dyn Write, classes: &[ClassReport], names: &[Vec<u
         }
         for figure in figures(class, total) {
             if figure.is_nan() {
-                write!(output, " \t (nan)\t")
+                write!(output, " \t (nan)\t")?;
             } else {
-                write!(output, " \t{figure:.5}")
-            }?;
+                write!(output, " \t{figure:.5}")?;
+            }
         }
         writeln!(output)?;
     }
@@ -155,11 +155,15 @@ fn write_confusion(output: &mut dyn Write, report: &Report, names: &[Vec<u8>]) -
     for (row, name) in names.iter().chain([&unknown]).enumerate() {
         let mut counts = vec![0; names.len()];
         while let Some((_, predicted, count)) = cells.next_if(|cell| cell.0.min(names.len()) == row) {
-            counts.get_mut(predicted).into_iter().for_each(|sum| *sum += count);
+            if let Some(sum) = counts.get_mut(predicted) {
+                *sum += count;
+            }
         }
         output.write_all(name)?;
         write!(output, " | ")?;
-        counts.iter().try_for_each(|count| write!(output, "{count:6} "))?;
+        for count in counts {
+            write!(output, "{count:6} ")?;
+        }
         writeln!(output)?;
     }
     writeln!(output)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use nimbl_engine::parse_number;
-use nimbl_engine::symbolic::{FeatureInfo, FeatureStatistics, Model, Weighting};
+use nimbl_engine::symbolic::{FeatureStatistics, Model, Weighting};
 
 use super::{General, read_list};
 use crate::{Error, Input};
@@ -33,17 +33,15 @@ pub fn write_weights(output: &mut impl Write, model: &Model) -> io::Result<()> {
     writeln!(output, "# Lines of data: {}", model.instances())?;
     let section = |output: &mut dyn Write, title: &str, weight: &dyn Fn(&FeatureStatistics) -> Option<f64>| {
         writeln!(output, "{title}\n# Fea.\tWeight")?;
-        features
-            .iter()
-            .zip(1..)
-            .try_for_each(|(feature, number): (&FeatureInfo, usize)| match feature.level {
-                Some(_) => writeln!(
-                    output,
-                    "{number}\t{}",
-                    General::short(weight(&feature.statistics).unwrap_or(0.0), 15)
-                ),
-                None => writeln!(output, "{number}\tIgnore"),
-            })
+        for (feature, number) in features.iter().zip(1..) {
+            if feature.level.is_none() {
+                writeln!(output, "{number}\tIgnore")?;
+                continue;
+            }
+            let weight = weight(&feature.statistics).unwrap_or(0.0);
+            writeln!(output, "{number}\t{}", General::short(weight, 15))?;
+        }
+        io::Result::Ok(())
     };
     if model.options().weighting == Weighting::StandardDeviation {
         section(output, "#\n# sd", &|own| own.standard_deviation)?;

@@ -43,13 +43,13 @@ impl VectorData {
         while let Some(VectorBatch { vectors, records }) = reader.next().transpose()? {
             batches.push(vectors);
             let Some(records) = records else { continue };
-            let mut labels = records
-                .classes
-                .iter()
-                .flat_map(|labels| (0..labels.len()).map(|row| labels.row(row)));
-            labels
-                .try_for_each(|label| classes.push(label))
-                .map_err(|error| Error::file(&reader.name, error))?;
+            if let Some(labels) = &records.classes {
+                for row in 0..labels.len() {
+                    classes
+                        .push(labels.row(row))
+                        .map_err(|error| Error::file(&reader.name, error))?;
+                }
+            }
             places.extend(&records.lines);
             skips.add(&records);
             warnings.extend(records.warnings);
@@ -154,20 +154,17 @@ pub fn read_ids(input: Input) -> Result<Vec<u32>, Error> {
             "its first lines are unlike the others; put one id on each line",
         ));
     }
-    let id = |row: usize, number: f64| {
-        let refusal = || {
-            data.places
-                .error_at(row, format!("{number} is no id; ids are whole numbers from 0"))
-        };
-        Some(number as u32)
-            .filter(|&id| f64::from(id) == number)
-            .ok_or_else(refusal)
-    };
-    let ids = |row| {
-        data.vectors
-            .coordinates(row)
-            .into_iter()
-            .map(move |number| id(row, number))
-    };
-    (0..data.vectors.len()).flat_map(ids).collect()
+    let mut ids = Vec::new();
+    for row in 0..data.vectors.len() {
+        for number in data.vectors.coordinates(row) {
+            let id = number as u32;
+            if f64::from(id) != number {
+                return Err(data
+                    .places
+                    .error_at(row, format!("{number} is no id; ids are whole numbers from 0")));
+            }
+            ids.push(id);
+        }
+    }
+    Ok(ids)
 }

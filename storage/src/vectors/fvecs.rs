@@ -54,13 +54,16 @@ impl Fvecs {
                 self.rows + rows + 1
             )));
         }
-        (0..rows).for_each(|row| values.copy_within(row * width + 1..(row + 1) * width, row * expected));
+        if rows == 0 {
+            return Ok(None);
+        }
+        // Each row moves down over the counts that stand before it.
+        for row in 0..rows {
+            values.copy_within(row * width + 1..(row + 1) * width, row * expected);
+        }
         values.truncate(rows * expected);
-        let vectors = (rows > 0)
-            .then(|| Vectors::from_f32(values, expected))
-            .transpose()
-            .map_err(|error| refuse(&error));
+        let vectors = Vectors::from_f32(values, expected).map_err(|error| refuse(&error))?;
         self.rows += rows;
-        vectors
+        Ok(Some(vectors))
     }
 }

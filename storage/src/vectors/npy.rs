@@ -29,25 +29,7 @@ impl Npy {
                 format!("{problem}; save a plain array with numpy.save, a vector in each row"),
             )
         };
-        // The parser trusts the stated length and recurses on brackets, so both are bounded first.
-        let start = input.peek(MAX_HEADER as usize)?;
-        let end = start
-            .iter()
-            .skip(10)
-            .position(|&byte| byte == b'\n')
-            .map(|end| end + 11);
-        let stated = start.get(6..12).map(|bytes| match bytes[0] {
-            1 => 10 + usize::from(u16::from_le_bytes([bytes[2], bytes[3]])),
-            _ => 12 + u32::from_le_bytes([bytes[2], bytes[3], bytes[4], bytes[5]]) as usize,
-        });
-        if end != stated
-            || start[..end.unwrap_or(0)]
-                .iter()
-                .skip(10)
-                .filter(|byte| b"([{".contains(byte))
-                .count()
-                > 4
-        {
+        if !is_safe_to_parse(&input.peek(MAX_HEADER as usize)?) {
             return Err(refuse("its header is not that of an array of numbers".into()));
         }
         let header = NpyHeader::from_reader(&mut input.reader)
@@ -125,9 +107,9 @@ impl Npy {
             ));
         }
         if self.swapped {
-            values
-                .iter_mut()
-                .for_each(|value| bytemuck::bytes_of_mut(value).reverse());
+            for value in &mut values {
+                bytemuck::bytes_of_mut(value).reverse();
+            }
         }
         if self.by_column {
             values = (0..count)
@@ -136,4 +118,21 @@ impl Npy {
         }
         Ok(values)
     }
+}
+
+/// The parser trusts the header's stated length and recurses on its brackets, so both are checked first.
+fn is_safe_to_parse(start: &[u8]) -> bool {
+    // The magic string, the version and the shortest form of the length come before the text.
+    const PREAMBLE: usize = 10;
+    const MOST_BRACKETS: usize = 4;
+    let text = start.get(PREAMBLE..).unwrap_or_default();
+    let line_len = text.iter().position(|&byte| byte == b'\n').map(|end| end + 1);
+    // Version 1 states the length in two bytes, and later versions in four.
+    let stated_end = start.get(6..12).map(|bytes| match bytes[0] {
+        1 => PREAMBLE + usize::from(u16::from_le_bytes([bytes[2], bytes[3]])),
+        _ => PREAMBLE + 2 + u32::from_le_bytes([bytes[2], bytes[3], bytes[4], bytes[5]]) as usize,
+    });
+    let line = &text[..line_len.unwrap_or(0)];
+    let brackets = line.iter().filter(|byte| b"([{".contains(byte)).count();
+    line_len.map(|len| PREAMBLE + len) == stated_end && brackets <= MOST_BRACKETS
 }

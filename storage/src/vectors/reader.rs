@@ -77,11 +77,14 @@ impl VectorOptions {
             return Ok(format);
         }
         let start = input.peek(SAMPLE)?;
-        Ok(match () {
-            () if start.starts_with(NPY_MAGIC) => VectorFormat::Npy,
-            () if Fvecs::dimensions(&start).is_some() => VectorFormat::Fvecs,
-            () if svmlight::looks_like(&start) => VectorFormat::Svmlight,
-            () => VectorFormat::Table,
+        Ok(if start.starts_with(NPY_MAGIC) {
+            VectorFormat::Npy
+        } else if Fvecs::dimensions(&start).is_some() {
+            VectorFormat::Fvecs
+        } else if svmlight::looks_like(&start) {
+            VectorFormat::Svmlight
+        } else {
+            VectorFormat::Table
         })
     }
 }
@@ -181,18 +184,14 @@ impl VectorReader {
                 let Some(records) = reader.next().transpose()? else {
                     return Ok(None);
                 };
-                let found = || {
-                    Columns::new(
-                        reader.schema().cloned().unwrap_or_default(),
-                        reader.width(),
-                        &self.options.ignore,
-                    )
+                let columns = match self.columns.take() {
+                    Some(columns) => columns,
+                    None => {
+                        let schema = reader.schema().cloned().unwrap_or_default();
+                        Columns::new(schema, reader.width(), &self.options.ignore)
+                            .map_err(|error| Error::about(&self.name, error))?
+                    }
                 };
-                let columns = self
-                    .columns
-                    .take()
-                    .map_or_else(found, Ok)
-                    .map_err(|error| Error::about(&self.name, error))?;
                 let columns = self.columns.insert(columns);
                 let locate = |error| locate_in_batch(error, &columns.schema, &self.name, &records.lines);
                 let vectors = columns
@@ -214,7 +213,11 @@ impl Iterator for VectorReader {
     type Item = Result<VectorBatch, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.read().inspect_err(|_| self.reader = None).transpose()
+        let batch = self.read();
+        if batch.is_err() {
+            self.reader = None;
+        }
+        batch.transpose()
     }
 }
 

@@ -39,9 +39,11 @@ impl<T: AutoSerialize + Display + Copy> ArrayWriter<T> {
         }
         self.output.write_with(|output| {
             for row in rows {
-                row.into_iter()
-                    .enumerate()
-                    .try_for_each(|(place, number)| write!(output, "{}{number}", if place > 0 { " " } else { "" }))?;
+                let mut separator = "";
+                for number in row {
+                    write!(output, "{separator}{number}")?;
+                    separator = " ";
+                }
                 writeln!(output)?;
             }
             output.flush()

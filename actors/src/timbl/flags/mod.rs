@@ -47,15 +47,9 @@ impl Settings {
 
     fn set(&mut self, flag: &Flag) -> Result<(), String> {
         let text = &*flag.value.to_string_lossy();
-        let at_least = |least: usize| {
-            let number = text
-                .parse::<u32>()
-                .ok()
-                .map(|number| number as usize)
-                .filter(|&number| number >= least);
-            number
-                .map(Some)
-                .ok_or_else(|| format!("give a whole number of {least} or more"))
+        let at_least = |least: usize| match text.parse::<u32>() {
+            Ok(number) if number as usize >= least => Ok(Some(number as usize)),
+            _ => Err(format!("give a whole number of {least} or more")),
         };
         let switch = || values::switch(text).ok_or("use true or false");
         if let Some(file) = self.files.of_flag(&flag.name) {
@@ -106,10 +100,11 @@ impl Settings {
             "T" => self.layout.class_field = at_least(1)?.map(|field| field - 1),
             "s" | "occurrences" => self.set_suffixes(&flag.name, text)?,
 
-            "v" => text
-                .split('+')
-                .filter(|level| !level.is_empty())
-                .try_for_each(|level| self.set_level(level, flag.plus))?,
+            "v" => {
+                for level in text.split('+').filter(|level| !level.is_empty()) {
+                    self.set_level(level, flag.plus)?;
+                }
+            }
             "G" => self.fields.normalisation = Some(values::normalisation(text).ok_or("use 0, 1:ADDED or 2")?),
             "Beam" => self.fields.beam = at_least(1)?,
             "M" => self.most_neighbours = at_least(1)?,
@@ -125,20 +120,26 @@ impl Settings {
         Ok(())
     }
 
+    /// `-w` takes a weighting, a file, or `FILE:WEIGHTING` for one section of the file.
     fn set_weights(&mut self, flag: &Flag) -> Result<(), String> {
         let text = flag.value.to_string_lossy();
-        (self.files.weights, self.learning.weighting) = match (values::weighting(&text), text.rsplit_once(':')) {
-            (Some(_), _) if text.len() > 1 && Path::new(&flag.value).is_file() => {
+        if let Some(weighting) = values::weighting(&text) {
+            if text.len() > 1 && Path::new(&flag.value).is_file() {
                 return Err(format!(
                     "that is a weighting and also a file; give the weighting's number, or ./{text}"
                 ));
             }
-            (Some(weighting), _) => (None, Some(weighting)),
-            (None, Some((file, name))) if values::weighting(name).is_some() => {
-                (Some(file.into()), values::weighting(name))
-            }
-            (None, _) => (Some(flag.value.clone().into()), Some(Weighting::GainRatio)),
-        };
+            self.files.weights = None;
+            self.learning.weighting = Some(weighting);
+        } else if let Some((file, section)) = text.rsplit_once(':')
+            && let Some(weighting) = values::weighting(section)
+        {
+            self.files.weights = Some(file.into());
+            self.learning.weighting = Some(weighting);
+        } else {
+            self.files.weights = Some(flag.value.clone().into());
+            self.learning.weighting = Some(Weighting::GainRatio);
+        }
         Ok(())
     }
 

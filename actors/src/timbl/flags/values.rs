@@ -73,11 +73,12 @@ pub fn metrics(text: &str) -> Option<(Metric, MetricExceptions)> {
         let (name, list) = group.split_at(group.find(|letter: char| letter.is_ascii_digit())?);
         for run in list.split(',') {
             let (first, last) = run.split_once('-').unwrap_or((run, run));
-            let run = first.parse().ok()?..=last.parse().ok()?;
-            exceptions.push((
-                Some(run).filter(|run| *run.start() >= 1 && !run.is_empty())?,
-                metric(name)?,
-            ));
+            let first: usize = first.parse().ok()?;
+            let last: usize = last.parse().ok()?;
+            if first == 0 || last < first {
+                return None;
+            }
+            exceptions.push((first..=last, metric(name)?));
         }
     }
     Some((global, exceptions))

@@ -46,27 +46,36 @@ pub fn flags_for(options: &Options, width: usize) -> String {
         "-a{algorithm} -k{} -w{weighting} -m{metrics} -L{} -d{decay}",
         options.k, options.min_frequency
     );
-    let others = [
-        (options.algorithm == Algorithm::Tribl).then(|| format!("-q{}", options.tribl_depth)),
-        (options.algorithm == Algorithm::Ib2).then(|| format!("-b{}", options.bootstrap)),
-        (options.algorithm == Algorithm::IgTree && options.node_counts).then(|| "+D".into()),
-        options.exact_match.then(|| "+x".into()),
-        (options.bins != Options::default().bins).then(|| format!("-B{}", options.bins)),
-        options.tie_seed.map(|seed| format!("-R{seed}")),
-        options.diversify.then(|| "--Diversify".into()),
-        options.feature_limit.map(|limit| format!("--limit={limit}")),
-        match &options.feature_order {
-            FeatureOrder::By(by) => ordered(by, "O"),
-            FeatureOrder::PerValue(by) => ordered(by, "/V"),
-            FeatureOrder::TimesSplitInfo(by) => ordered(by, "xE"),
-            FeatureOrder::InverseSplitInfo => Some("--Treeorder=1/S".into()),
-            _ => None,
-        },
-    ];
-    others
-        .into_iter()
-        .flatten()
-        .fold(usual, |flags, flag| flags + " " + &flag)
+    let mut flags = vec![usual];
+    match options.algorithm {
+        Algorithm::Tribl => flags.push(format!("-q{}", options.tribl_depth)),
+        Algorithm::Ib2 => flags.push(format!("-b{}", options.bootstrap)),
+        Algorithm::IgTree if options.node_counts => flags.push("+D".into()),
+        _ => {}
+    }
+    if options.exact_match {
+        flags.push("+x".into());
+    }
+    if options.bins != Options::default().bins {
+        flags.push(format!("-B{}", options.bins));
+    }
+    if let Some(seed) = options.tie_seed {
+        flags.push(format!("-R{seed}"));
+    }
+    if options.diversify {
+        flags.push("--Diversify".into());
+    }
+    if let Some(limit) = options.feature_limit {
+        flags.push(format!("--limit={limit}"));
+    }
+    flags.extend(match &options.feature_order {
+        FeatureOrder::By(by) => ordered(by, "O"),
+        FeatureOrder::PerValue(by) => ordered(by, "/V"),
+        FeatureOrder::TimesSplitInfo(by) => ordered(by, "xE"),
+        FeatureOrder::InverseSplitInfo => Some("--Treeorder=1/S".into()),
+        _ => None,
+    });
+    flags.join(" ")
 }
 
 /// The flag of TiMBL that a hint stands for, if it is about one of TiMBL's files.

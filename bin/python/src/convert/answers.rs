@@ -72,14 +72,14 @@ impl<'py> Answers<'py> {
             fillers.sort_by_key(|&class| std::cmp::Reverse(counts[class as usize]));
             fillers.truncate(top);
         }
-        let (winners, sizes, classes, shares) = Default::default();
+
         Answers {
             wanted,
             fillers,
-            winners,
-            sizes,
-            classes,
-            shares,
+            winners: Vec::new(),
+            sizes: Vec::new(),
+            classes: Vec::new(),
+            shares: Vec::new(),
             slots: PyList::empty(py),
         }
     }

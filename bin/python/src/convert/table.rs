@@ -14,7 +14,7 @@ use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use crate::convert::error::exception;
 use crate::convert::kinds::{is_complex, lists_values};
-use crate::waiting::breathe;
+use crate::waiting::yield_to_python;
 
 const MISSING: &[u8] = b"?";
 /// A chunk is converted in a few milliseconds, while the actors work on the one before.
@@ -69,8 +69,9 @@ impl Table<'_> {
     pub fn convert(&self, rows: Range<usize>, numeric: &[bool]) -> PyResult<Rows> {
         let mut cells = Cells::new(rows.len(), self.width, self.first + rows.start, numeric);
         if self.blocks.is_empty() {
-            rows.clone()
-                .try_for_each(|row| cells.put_row(row - rows.start, &self.rows.get_item(row)?))?;
+            for row in rows.clone() {
+                cells.put_row(row - rows.start, &self.rows.get_item(row)?)?;
+            }
         }
         for start in rows.clone().step_by(TILE_ROWS) {
             self.put_blocks(&mut cells, start..rows.end.min(start + TILE_ROWS), rows.start)?;
@@ -83,39 +84,35 @@ impl Table<'_> {
         let mut first = 0;
         for block in &self.blocks {
             let width = block.shape()[1];
-            let mut places = rows.clone().flat_map(|row| (0..width).map(move |column| (row, column)));
-            let place = |row: usize, column: usize| (row - origin, first + column);
+            let tile = Tile {
+                rows: rows.clone(),
+                width,
+                origin,
+                first_column: first,
+            };
             match block {
                 Block::Objects(block) => {
                     let py = block.py();
                     let block = block.as_array();
-                    places.try_for_each(|(row, column)| {
-                        cells.put(place(row, column), |text| {
-                            push_value(text, block[(row, column)].bind(py))
-                        })
-                    })
+                    cells.put_tile(tile, |text, place| push_value(text, block[place].bind(py)))?;
                 }
                 Block::Floats(block) => {
                     let block = block.as_array();
-                    places.try_for_each(|(row, column)| {
-                        cells.put(place(row, column), |text| push_float(text, block[(row, column)]))
-                    })
+                    cells.put_tile(tile, |text, place| push_float(text, block[place]))?;
                 }
                 Block::Integers(block) => {
                     let block = block.as_array();
-                    places.try_for_each(|(row, column)| {
-                        cells.put(place(row, column), |text| push_integer(text, block[(row, column)]))
-                    })
+                    cells.put_tile(tile, |text, place| push_integer(text, block[place]))?;
                 }
                 Block::Strings(block) => {
                     let length = block.shape()[2];
                     let points = block.as_slice()?;
-                    places.try_for_each(|(row, column)| {
-                        let points = &points[(row * width + column) * length..][..length];
-                        cells.put(place(row, column), |text| Ok(push_points(text, points)))
-                    })
+                    cells.put_tile(tile, |text, (row, column)| {
+                        let start = (row * width + column) * length;
+                        Ok(push_points(text, &points[start..][..length]))
+                    })?;
                 }
-            }?;
+            }
             first += width;
         }
         Ok(())
@@ -131,7 +128,7 @@ impl Table<'_> {
             }));
         }
         let convert = |rows: Range<usize>| {
-            breathe(self.rows.py())?;
+            yield_to_python(self.rows.py())?;
             let features = self.convert(rows.clone(), &[])?;
             let classes = classes.convert(rows, &[])?;
             Ok(Examples {
@@ -158,6 +155,17 @@ enum CellKind {
     Text,
 }
 
+/// Some rows of one block, and where they go among the cells.
+struct Tile {
+    rows: Range<usize>,
+    width: usize,
+    /// The row at which the cells start.
+    origin: usize,
+    /// The column at which the block starts.
+    first_column: usize,
+}
+
+/// The text of some rows, as it is being written.
 struct Cells<'a> {
     text: Vec<u8>,
     spans: Vec<Span>,
@@ -205,6 +213,22 @@ impl<'a> Cells<'a> {
         Ok(())
     }
 
+    /// Puts every cell of a tile. `push` is given the cell's row and column in its block.
+    #[inline]
+    fn put_tile(
+        &mut self,
+        tile: Tile,
+        push: impl Fn(&mut Vec<u8>, (usize, usize)) -> PyResult<CellKind>,
+    ) -> PyResult<()> {
+        for row in tile.rows {
+            for column in 0..tile.width {
+                let place = (row - tile.origin, tile.first_column + column);
+                self.put(place, |text| push(text, (row, column)))?;
+            }
+        }
+        Ok(())
+    }
+
     fn put_row(&mut self, row: usize, values: &Bound<'_, PyAny>) -> PyResult<()> {
         if let Ok(list) = values.cast::<PyList>() {
             self.put_values(row, list.iter())
@@ -236,9 +260,10 @@ impl<'a> Cells<'a> {
                 self.first_row + row + 1
             )));
         }
-        (0..self.width)
-            .zip(values)
-            .try_for_each(|(column, value)| self.put((row, column), |text| push_value(text, &value)))
+        for (column, value) in (0..self.width).zip(values) {
+            self.put((row, column), |text| push_value(text, &value))?;
+        }
+        Ok(())
     }
 
     fn finish(self) -> PyResult<Rows> {

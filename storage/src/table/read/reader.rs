@@ -157,15 +157,16 @@ impl Reader {
     }
 
     fn read(&mut self) -> Result<Option<Records>, Error> {
-        let first = self.description.is_none();
-        let found = self.description.take().map_or_else(
-            || Description::find(&mut self.lines, &self.expected, &self.options),
-            |description| Ok(Some(description)),
-        )?;
-        let Some(mut description) = found else { return Ok(None) };
-        if first {
-            self.numbers = Some(self.numbers_of(&description));
-        }
+        let mut description = match self.description.take() {
+            Some(description) => description,
+            None => {
+                let Some(description) = Description::find(&mut self.lines, &self.expected, &self.options)? else {
+                    return Ok(None);
+                };
+                self.numbers = Some(self.numbers_of(&description));
+                description
+            }
+        };
         let records = self.next_of(&mut description);
         self.description = Some(description);
         records
@@ -208,7 +209,7 @@ impl Reader {
             self.starved = split.unfinished;
             self.finished = ended && self.lines.pending.is_empty();
             let mut records = self.assemble(split, description)?;
-            self.inspect(&mut records, &description.roles.schema)?;
+            self.normalise_and_check(&mut records, &description.roles.schema)?;
             if records.lines.len() + records.skipped.len() + records.warnings.len() + records.heading.len() > 0 {
                 return Ok(Some(records));
             }
@@ -297,13 +298,12 @@ impl Reader {
     }
 
     /// Gives numbers and classes their usual spelling, and looks at that of the other columns.
-    fn inspect(&mut self, records: &mut Records, schema: &Schema) -> Result<(), Error> {
+    fn normalise_and_check(&mut self, records: &mut Records, schema: &Schema) -> Result<(), Error> {
         let name = &self.lines.blocks.input.name;
         let locate = |error| locate_in_batch(error, schema, name, &records.lines);
-        self.numbers
-            .as_mut()
-            .map_or(Ok(()), |numbers| numbers.make_plain(&mut records.features))
-            .map_err(locate)?;
+        if let Some(numbers) = &mut self.numbers {
+            numbers.make_plain(&mut records.features).map_err(locate)?;
+        }
         if let Some(classes) = &mut records.classes {
             let spellings = &mut self.class_spellings;
             let mut first_spelling = |class: &[u8]| {

@@ -53,7 +53,9 @@ impl Skips {
     /// Counts those of one more batch.
     pub fn add(&mut self, records: &Records) {
         self.count += records.skipped.len();
-        self.first = self.first.take().or_else(|| records.skipped.first().cloned());
+        if self.first.is_none() {
+            self.first = records.skipped.first().cloned();
+        }
     }
 
     /// What to say about the file, if any were skipped.
@@ -95,7 +97,6 @@ impl Records {
 
     /// Lines whose values are kept elsewhere. A prediction is added to each after a space.
     pub(crate) fn of_lines(classes: Rows, source: Rows, lines: Vec<u64>, bytes: u64) -> Records {
-        let (skipped, warnings, heading) = Default::default();
         let style = Style {
             dialect: Dialect::LITERAL,
             ending: b"\n",
@@ -107,10 +108,10 @@ impl Records {
             bytes,
             end: lines.last().map_or(0, |last| last + 1),
             lines,
-            skipped,
-            warnings,
+            skipped: Vec::new(),
+            warnings: Vec::new(),
             style,
-            heading,
+            heading: Vec::new(),
             source,
         }
     }

@@ -28,7 +28,10 @@ impl Sample {
         let mut counts = BTreeMap::new();
         let rows = || split.rows.iter().filter(|row| row.fault.is_none());
         // Remarks count only where there is nothing else.
-        rows().for_each(|row| *counts.entry(row.fields).or_insert(0) += if split.is_remark(row) { 1 } else { LINES });
+        for row in rows() {
+            let weight = if split.is_remark(row) { 1 } else { LINES };
+            *counts.entry(row.fields).or_insert(0) += weight;
+        }
         let fields = counts
             .into_iter()
             .max_by_key(|&(_, count)| count)

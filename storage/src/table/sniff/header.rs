@@ -167,7 +167,9 @@ impl Sample {
                 number_above += usize::from(below.clone().next().is_some_and(is_number));
             } else if !recurs && !cell.is_empty() {
                 let mut counts = TypeCounts::default();
-                below.clone().take(LINES / 10).for_each(|cell| counts.add(cell, 1, 0));
+                for cell in below.clone().take(LINES / 10) {
+                    counts.add(cell, 1, 0);
+                }
                 text_above += usize::from(counts.is_numeric() && !is_missing(cell));
                 repeating = repeating || repeats();
             }
@@ -262,7 +264,10 @@ impl Sample {
         let row = &self.split.rows[index];
         let skipped = usize::from(self.split.cell(row, 0).is_empty() && row.filled > known.width);
         let mut cells: Vec<_> = self.split.cells_of(row).skip(skipped).collect();
-        let class = (cells.len() > known.width).then(|| cells.remove(known.schema.class_column.unwrap_or(known.width)));
+        let mut class = None;
+        if cells.len() > known.width {
+            class = Some(cells.remove(known.schema.class_column.unwrap_or(known.width)));
+        }
         let is_class = known
             .model
             .as_ref()

@@ -125,10 +125,9 @@ fn match_places(columns: &FoundColumns, first: usize, known: &Known) -> Result<(
 /// The column of each known feature, and of the class. Columns of one name are taken in their order.
 fn match_names(names: &[String], known: &Known) -> Result<(Vec<usize>, Option<usize>), String> {
     let mut places: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
-    names
-        .iter()
-        .enumerate()
-        .for_each(|(column, name)| places.entry(fold_case(name.as_bytes())).or_default().push_back(column));
+    for (column, name) in names.iter().enumerate() {
+        places.entry(fold_case(name.as_bytes())).or_default().push_back(column);
+    }
     let mut take = |name: &String| {
         let candidates = places.get_mut(&fold_case(name.as_bytes())[..])?;
         candidates.remove(
@@ -144,7 +143,11 @@ fn match_names(names: &[String], known: &Known) -> Result<(Vec<usize>, Option<us
         ..
     } = &known.schema;
     let features: Vec<_> = feature_names.iter().map(&mut take).collect();
-    let class = (known.class != ClassColumn::Absent).then(|| take(class_name)).flatten();
+    let class = if known.class == ClassColumn::Absent {
+        None
+    } else {
+        take(class_name)
+    };
     let absent = feature_names
         .iter()
         .zip(&features)
