@@ -115,12 +115,12 @@ impl Packed {
         let (columns, stride) = lay_out(bits.map(|bits| bits.checked_ilog2().map_or(0, |bit| bit / 8 + 1)));
         let mut bytes = vec![0; len * stride + OVERHANG];
         // Each write spills zeros into the next cell, which is written after it.
-        rows.enumerate().for_each(|(row, cells)| {
+        for (row, cells) in rows.enumerate() {
             for (column, cell) in columns.iter().zip(cells) {
                 let start = row * stride + column.offset as usize;
                 bytes[start..start + 4].copy_from_slice(&cell.to_le_bytes());
             }
-        });
+        }
         Packed {
             columns,
             stride,
@@ -132,8 +132,9 @@ impl Packed {
     /// A table of the given rows of this one.
     pub fn select(&self, rows: &[u32]) -> Packed {
         let mut bytes = Vec::with_capacity(rows.len() * self.stride + OVERHANG);
-        rows.iter()
-            .for_each(|&row| bytes.extend_from_slice(self.row_bytes(row as usize)));
+        for &row in rows.iter() {
+            bytes.extend_from_slice(self.row_bytes(row as usize));
+        }
         bytes.extend([0; OVERHANG]);
         Packed {
             columns: self.columns.clone(),

@@ -46,9 +46,9 @@ impl Folds {
         rows.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
         rows.sort_by_key(|&row| classes[row]);
         let mut of_row = vec![0; len];
-        rows.iter()
-            .enumerate()
-            .for_each(|(place, &row)| of_row[row] = (place % count) as u32);
+        for (place, &row) in rows.iter().enumerate() {
+            of_row[row] = (place % count) as u32;
+        }
         Ok(Folds { of_row, count })
     }
 
@@ -119,9 +119,9 @@ impl Folds {
         let report = |fold| {
             let (_, rows, predictions) = self.test(fold, dataset, options, Details::default())?;
             let mut report = Report::new(dataset.class_labels());
-            rows.iter()
-                .zip(&predictions)
-                .for_each(|(&row, prediction)| report.add(dataset.class_of(row), prediction));
+            for (&row, prediction) in rows.iter().zip(&predictions) {
+                report.add(dataset.class_of(row), prediction);
+            }
             Ok(report)
         };
         let together = if dataset.is_small() { 1 } else { self.count };

@@ -30,7 +30,9 @@ impl Sums {
     pub fn add(&mut self, term: f64) {
         if term != 0.0 {
             self.unchanged += term;
-            self.running.iter_mut().for_each(|sum| *sum += term);
+            for sum in self.running.iter_mut() {
+                *sum += term;
+            }
         }
     }
 
@@ -56,7 +58,9 @@ impl Sums {
             let (bits, first) = equal[0];
             self.running.push(f64::from_bits(bits));
             self.numbers.push(first);
-            equal.iter().for_each(|&(_, number)| self.equals[number] = first);
+            for &(_, number) in equal.iter() {
+                self.equals[number] = first;
+            }
         }
         self.merge_at = 2 * self.running.len() + SLACK;
     }

@@ -66,16 +66,18 @@ impl Prediction {
                     .map(|class| ClassScore::of(&model.basis().vocabulary.classes, class, added))
                     .collect();
                 for own in &self.distribution {
-                    all.get_mut(own.class.index())
-                        .into_iter()
-                        .for_each(|class| class.score += own.score);
+                    for class in all.get_mut(own.class.index()) {
+                        class.score += own.score;
+                    }
                 }
                 self.distribution = all;
             }
         }
         let sum = self.distribution.iter().fold(0.0, |sum, own| sum + own.score);
         if sum > 0.0 {
-            self.distribution.iter_mut().for_each(|own| own.score /= sum);
+            for own in self.distribution.iter_mut() {
+                own.score /= sum;
+            }
             self.score = self
                 .distribution
                 .iter()

@@ -54,7 +54,9 @@ impl Report {
     /// An empty report that lists these classes first, and any others as it meets them.
     pub fn new(labels: impl IntoIterator<Item: AsRef<[u8]>>) -> Report {
         let mut report = Report::default();
-        labels.into_iter().for_each(|label| _ = report.id_of(label.as_ref()));
+        for label in labels {
+            _ = report.id_of(label.as_ref());
+        }
         report
     }
 

@@ -24,16 +24,14 @@ pub fn distance(features: &[Feature], query: &[String], stored: &[String], optio
             return if cancels { 0.0 } else { 0.0 - product(query, stored) };
         }
         Metric::Cosine => {
-            let guard = if options.lenient_numbers { EPSILON } else { 0.0 };
             let own = product(query, query);
             let other = product(stored, stored);
-            // Huge rows are first divided by a power of two, which changes no digit.
-            let unit = if own * other == f64::INFINITY {
-                2f64.powi(400)
-            } else {
-                1.0
-            };
-            let lengths = ((own / unit) * (other / unit)).sqrt() * unit + guard;
+            // The squares are first brought near 1 by a power of two, which changes no digit.
+            let unit = 2f64.powi(own.max(other).max(f64::MIN_POSITIVE).log2() as i32);
+            let mut lengths = ((own / unit) * (other / unit)).sqrt() * unit;
+            if options.lenient_numbers || lengths >= 1.0 / 16.0 {
+                lengths += EPSILON;
+            }
             return if lengths == 0.0 {
                 1.0
             } else {

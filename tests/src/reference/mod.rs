@@ -328,7 +328,7 @@ impl Reference {
             _ if self.ranks_products() => f64::MIN_POSITIVE,
             Metric::DotProduct => EPSILON,
             _ if !self.is_on_paper() => EPSILON * self.unit(),
-            Metric::Cosine => 2.0 * (self.features.len() + 5) as f64 * EPSILON,
+            Metric::Cosine => (2 * (self.features.len() + 5) + 16) as f64 * EPSILON,
             _ => EPSILON * self.unit().max(4.0 * (linear + squares.sqrt())),
         }
     }

@@ -104,9 +104,9 @@ impl Tuner {
             let test_rows = TEST_ROWS.0 * if sizes.is_empty() { TEST_ROWS.1 } else { 1 };
             let round = self.round(dataset, &order[..size], test_rows, &searches)?;
             observe(&round);
-            searches
-                .iter_mut()
-                .for_each(|settings| settings.retain(|setting| round.survives(setting)));
+            for settings in searches.iter_mut() {
+                settings.retain(|setting| round.survives(setting));
+            }
             searches.retain(|settings| !settings.is_empty());
             rounds.push(round);
         }

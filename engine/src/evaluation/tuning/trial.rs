@@ -9,7 +9,7 @@ use crate::symbolic::metric::tolerance::scale_of;
 use crate::symbolic::model::{Contents, Model, in_parallel_batches};
 use crate::symbolic::options::Options;
 use crate::symbolic::search::query::EncodedBatch;
-use crate::symbolic::search::searcher::Request;
+use crate::symbolic::search::request::Request;
 
 /// Trains on `training`, and adds how each setting does on the `test` rows of `all` to its report.
 /// The settings differ only in k and decay.

@@ -7,7 +7,8 @@ use crate::predict::prediction::{Details, Prediction};
 use crate::symbolic::metric::tolerance::scale_of;
 use crate::symbolic::search::found::{Found, MergedFinding};
 use crate::symbolic::search::query::EncodedBatch;
-use crate::symbolic::search::searcher::{Request, Searcher};
+use crate::symbolic::search::request::Request;
+use crate::symbolic::search::searcher::Searcher;
 
 /// A vote over more tallies than this costs more than looking for an earlier query that had the same.
 const MANY_TALLIES: usize = 16;

@@ -109,9 +109,9 @@ impl InstanceTree {
         Error::check_limit("bytes of distinct values", text, crate::data::dictionary::MAX_TEXT)?;
         let mut features = vec![Interner::default(); self.width];
         let mut classes = Interner::default();
-        self.classes
-            .iter()
-            .for_each(|class| _ = classes.intern(compose(class.as_bytes())[..].into(), 0));
+        for class in self.classes.iter() {
+            _ = classes.intern(compose(class.as_bytes())[..].into(), 0);
+        }
         require_data!(
             classes.len() == self.classes.len(),
             "the tree lists a class twice, perhaps in two Unicode spellings"
@@ -138,10 +138,9 @@ impl InstanceTree {
         for ((node, tallies), &value) in self.walk().zip(values).skip(1) {
             path[node.depth as usize - 1] = value;
             for tally in tallies.iter().filter(|_| node.depth as usize == self.order.len()) {
-                self.order
-                    .iter()
-                    .zip(&path)
-                    .for_each(|(&column, &value)| instances.columns[column].push(value));
+                for (&column, &value) in self.order.iter().zip(&path) {
+                    instances.columns[column].push(value);
+                }
                 instances.classes.push(tally.class);
                 instances.counts.push(tally.count);
                 instances.weights.extend(weighted.then(|| tally.weight.unwrap_or(1.0)));
@@ -233,9 +232,9 @@ impl InstanceTree {
         let mut unpruned = Vec::new();
         let mut places = vec![0; self.nodes.len()];
         for mut level in levels {
-            level
-                .iter_mut()
-                .for_each(|(_, unpruned_node)| unpruned_node.parent = places[unpruned_node.parent]);
+            for (_, unpruned_node) in level.iter_mut() {
+                unpruned_node.parent = places[unpruned_node.parent];
+            }
             level.sort_unstable_by_key(|(index, unpruned_node)| (unpruned_node.parent, unpruned_node.value, *index));
             for (index, unpruned_node) in level {
                 places[index] = unpruned.len();

@@ -44,10 +44,9 @@ impl DistanceCache {
     /// Writes to every page, once. A page that is read first is faulted in twice, and stops the other cores to do so.
     pub fn warm(&self) {
         self.warmed.call_once(|| {
-            self.entries
-                .iter()
-                .step_by(PAGE / size_of::<Entry>())
-                .for_each(|[key, _]| _ = key.compare_exchange(0, 0, Relaxed, Relaxed))
+            for [key, _] in self.entries.iter().step_by(PAGE / size_of::<Entry>()) {
+                _ = key.compare_exchange(0, 0, Relaxed, Relaxed);
+            }
         });
     }
 

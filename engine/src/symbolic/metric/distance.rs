@@ -1,6 +1,6 @@
 //! The exact distance from a query to a stored vector. Every search method ends here.
 
-use super::tolerance::sum_rounding;
+use super::tolerance::{SHORTEST_GUARDED, sum_rounding};
 use crate::base::simd::prefetch;
 use crate::data::dictionary::UNSEEN;
 use crate::predict::scale::product_as_distance;
@@ -10,7 +10,7 @@ use crate::symbolic::statistics::profiles::{NO_PROFILE, divergence};
 use crate::symbolic::store::segment::Segment;
 use crate::symbolic::store::trie::Trie;
 
-/// TiMBL adds ε to the cosine's denominator. For a query with no number this large, that would swamp the angle.
+/// A query with no number this large is beyond the magnitudes on which TiMBL's cosine is worth imitating.
 const SMALLEST_FOR_TIMBL: f64 = 1e-4;
 
 /// A distance over the features so far.
@@ -165,7 +165,10 @@ impl EncodedQuery<'_> {
         } else {
             own_squares.sqrt() * stored_squares.sqrt()
         };
-        if self.model.basis.options.lenient_numbers && self.numbers.iter().any(|x| x.abs() >= SMALLEST_FOR_TIMBL) {
+        let imitates_timbl =
+            || self.model.basis.options.lenient_numbers && self.numbers.iter().any(|x| x.abs() >= SMALLEST_FOR_TIMBL);
+        // TiMBL adds ε here, which would swamp the angle between two short rows.
+        if lengths >= SHORTEST_GUARDED || imitates_timbl() {
             lengths += f64::EPSILON;
         }
         if lengths > 0.0 {

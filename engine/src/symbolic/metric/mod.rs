@@ -5,7 +5,7 @@
 //!
 //! A new metric needs a variant of `Metric` with its saved tag, and a case in `distance`. The walk can then search it. For
 //! the table scan, it also needs its lines (`statistics/feature.rs`) and a lower bound on their costs
-//! (`search/table/costs.rs`).
+//! (`search/methods/table/costs.rs`).
 
 pub(crate) mod cache;
 pub(crate) mod distance;

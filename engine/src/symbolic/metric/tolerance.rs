@@ -11,6 +11,9 @@ use crate::symbolic::search::query::EncodedQuery;
 const RELATIVE_TOLERANCE: f64 = 1e-12;
 /// A number this many ranges from zero is taken to be exact, as a serial number is, and adds no more to the tolerance.
 const FARTHEST_ROUNDED: f64 = 1e3;
+/// From this product of two lengths on, adding ε to it moves a cosine no more than rounding does. So there it is added
+/// in any case, which gives TiMBL's last digits.
+pub(super) const SHORTEST_GUARDED: f64 = 1.0 / 16.0;
 /// The least positive number. As a tolerance, it lets only equal distances share a slot.
 const LEAST_POSITIVE: f64 = f64::from_bits(1);
 
@@ -37,8 +40,8 @@ pub(crate) fn scale_of(query: EncodedQuery<'_>) -> DistanceScale {
             0.0
         }
         _ if !scale.on_paper => scale.least_tolerance,
-        // Both cosines may be off, each by the rounding of sums whose terms come to at most 1.
-        Metric::Cosine => 2.0 * sum_rounding(query.values.len()),
+        // Both cosines may be off, each by the rounding of sums whose terms come to at most 1, and one by TiMBL's ε.
+        Metric::Cosine => 2.0 * sum_rounding(query.values.len()) + f64::EPSILON / SHORTEST_GUARDED,
         _ => scale.least_tolerance.max(difference_rounding(query)),
     };
     scale.least_tolerance = least_tolerance.max(LEAST_POSITIVE);

@@ -11,7 +11,7 @@ use crate::predict::prediction::{Details, Distribution, Prediction};
 use crate::symbolic::answer::batch::{self, Scratch};
 use crate::symbolic::search::found::Found;
 use crate::symbolic::search::query::EncodedBatch;
-use crate::symbolic::search::searcher::Request;
+use crate::symbolic::search::request::Request;
 use crate::symbolic::search::shared_bounds::SharedBounds;
 use crate::{Error, Part, Rows, Workload};
 

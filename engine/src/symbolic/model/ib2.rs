@@ -12,7 +12,7 @@ use crate::symbolic::metric::tolerance::scale_of;
 use crate::symbolic::options::Metric;
 use crate::symbolic::search::found::Found;
 use crate::symbolic::search::query::EncodedBatch;
-use crate::symbolic::search::searcher::Request;
+use crate::symbolic::search::request::Request;
 use crate::symbolic::statistics::basis::Basis;
 use crate::symbolic::statistics::profiles::NO_PROFILE;
 use crate::symbolic::store::instance_model::InstanceModel;

@@ -254,9 +254,9 @@ impl<S: SpillStore> SpillTrainer<S> {
             columns: vec![Vec::new(); width],
             ..Instances::default()
         };
-        columns
-            .into_iter()
-            .for_each(|column| instances.columns[column] = cells(column).collect());
+        for column in columns {
+            instances.columns[column] = cells(column).collect();
+        }
         instances.classes = cells(width).collect();
         if self.repeats {
             instances.counts = cells(width + 1).map(|repeats| repeats + 1).collect();

@@ -2,6 +2,9 @@
 
 use std::hash::{Hash, Hasher};
 
+use rustc_hash::FxHashMap;
+
+use super::found::Found;
 use super::query::EncodedQuery;
 use crate::symbolic::options::Metric;
 use crate::symbolic::statistics::profiles::NO_PROFILE;
@@ -16,7 +19,7 @@ pub(crate) struct Likeness<'a> {
 
 /// All that matters about one value of a query.
 #[derive(PartialEq, Eq, Hash)]
-enum Trait<'a> {
+enum Aspect<'a> {
     /// It is equally far from all stored values.
     Alien,
     Id(u32),
@@ -26,7 +29,7 @@ enum Trait<'a> {
 }
 
 impl<'a> Likeness<'a> {
-    fn traits(self) -> impl Iterator<Item = (Trait<'a>, u64)> {
+    fn aspects(self) -> impl Iterator<Item = (Aspect<'a>, u64)> {
         let query = self.query;
         let is_searched = !query.model.basis.options.stops_at(self.depth, query.values.len());
         let levels = query.model.basis.features.iter().zip(query.values).enumerate();
@@ -35,15 +38,15 @@ impl<'a> Likeness<'a> {
             .map(move |(level, (feature, &value))| {
                 let weight = query.weight(level);
                 let own = match feature.metric {
-                    _ if level < self.depth => Trait::Id(value),
-                    metric if weight == 0.0 && !metric.spans_row() => Trait::Alien,
-                    Metric::Edit | Metric::Dice => Trait::Spelling(query.text(level)),
+                    _ if level < self.depth => Aspect::Id(value),
+                    metric if weight == 0.0 && !metric.spans_row() => Aspect::Alien,
+                    Metric::Edit | Metric::Dice => Aspect::Spelling(query.text(level)),
                     metric if metric.compares_classes() && query.profile(level) != NO_PROFILE => {
-                        Trait::Profile(query.profile(level))
+                        Aspect::Profile(query.profile(level))
                     }
-                    _ if query.is_stored(level) => Trait::Id(value),
-                    metric if metric.is_numeric() => Trait::Number(query.numbers[level].to_bits()),
-                    _ => Trait::Alien,
+                    _ if query.is_stored(level) => Aspect::Id(value),
+                    metric if metric.is_numeric() => Aspect::Number(query.numbers[level].to_bits()),
+                    _ => Aspect::Alien,
                 };
                 (own, weight.to_bits())
             })
@@ -56,7 +59,7 @@ impl<'a> Likeness<'a> {
 
 impl PartialEq for Likeness<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.context() == other.context() && self.traits().eq(other.traits())
+        self.context() == other.context() && self.aspects().eq(other.aspects())
     }
 }
 
@@ -65,6 +68,42 @@ impl Eq for Likeness<'_> {}
 impl Hash for Likeness<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.context().hash(state);
-        self.traits().for_each(|own| own.hash(state));
+        for own in self.aspects() {
+            own.hash(state);
+        }
+    }
+}
+
+/// The queries of a batch that are spared a search, being like an earlier one whose search is costly.
+#[derive(Default)]
+pub(super) struct Repeats<'a> {
+    /// The queries that are worth repeating, by their place in the batch.
+    firsts: FxHashMap<Likeness<'a>, usize>,
+    /// Each repeat, with the query that it is like.
+    pairs: Vec<(usize, usize)>,
+}
+
+impl<'a> Repeats<'a> {
+    /// Lets later queries that are like this one take its tallies.
+    pub fn remember(&mut self, likeness: Likeness<'a>, query_index: usize) {
+        self.firsts.insert(likeness, query_index);
+    }
+
+    /// Notes the query if it repeats another, and returns whether it does.
+    #[inline]
+    pub fn recognises(&mut self, likeness: Likeness<'a>, query_index: usize) -> bool {
+        let Some(&first) = self.firsts.get(&likeness) else {
+            return false;
+        };
+        self.pairs.push((query_index, first));
+        true
+    }
+
+    /// Gives each repeat what was found for its first query.
+    pub fn share_findings(self, found: &mut Found) {
+        for (repeat, first) in self.pairs {
+            found.findings[repeat].tallies = found.findings[first].tallies.clone();
+            found.findings[repeat].postponed = found.findings[first].postponed;
+        }
     }
 }

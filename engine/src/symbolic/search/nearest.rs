@@ -205,7 +205,9 @@ impl Nearest {
             self.offered += u64::from(leaves.count_ones());
             self.admit(Hit::whole_leaf(distance, segment, first), leaves);
         } else {
-            set_bits(leaves).for_each(|bit| self.offer(distance, segment, trie, first + bit));
+            for bit in set_bits(leaves) {
+                self.offer(distance, segment, trie, first + bit);
+            }
         }
     }
 

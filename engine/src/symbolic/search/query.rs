@@ -58,8 +58,9 @@ impl<'a> EncodedBatch<'a> {
                     Error::check_limit("bytes in a value under the edit metric", longest, MAX_EDITED)?;
                 }
                 if !feature.metric.is_numeric() {
-                    ids.zip(cells)
-                        .for_each(|(ids, cell)| ids[level] = dictionary.find(cell));
+                    for (ids, cell) in ids.zip(cells) {
+                        ids[level] = dictionary.find(cell);
+                    }
                     continue;
                 }
                 for ((ids, cell), row) in ids.zip(cells).zip(first..) {

@@ -166,7 +166,9 @@ impl Contingency {
         };
         for classes in values {
             let start = counts.pairs.len();
-            classes.into_iter().for_each(|pair| counts.pairs.push(pair));
+            for pair in classes {
+                counts.pairs.push(pair);
+            }
             counts
                 .frequencies
                 .push(counts.pairs[start..].iter().map(|&(_, count)| count).sum());
@@ -196,10 +198,9 @@ impl Contingency {
             .iter()
             .zip(0..)
             .flat_map(|(&size, bin)| std::iter::repeat_n(bin, size));
-        sorted
-            .iter()
-            .zip(bins_in_order)
-            .for_each(|(&id, bin)| bin_of[id as usize] = bin);
+        for (&id, bin) in sorted.iter().zip(bins_in_order) {
+            bin_of[id as usize] = bin;
+        }
         let missing: Vec<u32> = (0..bin_of.len() as u32)
             .filter(|&id| bin_of[id as usize] as usize == sizes.len())
             .collect();
@@ -277,14 +278,16 @@ pub(crate) fn chi_squared_terms(
     let expected = |class_count: u32| f64::from(class_count) * f64::from(frequency) / f64::from(total);
     let mut next = 0;
     for (class, count) in classes.filter(|&(_, count)| count > 0) {
-        class_counts[next..class as usize]
-            .iter()
-            .for_each(|&absent| add(expected(absent)));
+        for &absent in class_counts[next..class as usize].iter() {
+            add(expected(absent));
+        }
         let expected = expected(class_counts[class as usize]);
         if expected > f64::EPSILON {
             add((expected - f64::from(count)) * (expected - f64::from(count)) / expected);
         }
         next = class as usize + 1;
     }
-    class_counts[next..].iter().for_each(|&absent| add(expected(absent)));
+    for &absent in class_counts[next..].iter() {
+        add(expected(absent));
+    }
 }

@@ -211,10 +211,9 @@ pub(crate) fn analyse(
     if options.diversify {
         diversify(&mut weights, &options.weighting);
     }
-    features
-        .iter_mut()
-        .zip(weights)
-        .for_each(|(feature, weight)| feature.weight = weight);
+    for (feature, weight) in features.iter_mut().zip(weights) {
+        feature.weight = weight;
+    }
     Feature::assign_lines(&mut features)?;
     Ok((
         Statistics {
@@ -244,9 +243,9 @@ fn bring_within_range(features: &mut [Feature]) {
 pub(crate) fn diversify(weights: &mut [f64], weighting: &Weighting) {
     let least = weights.iter().copied().fold(f64::MAX, f64::min);
     let trace = f64::EPSILON * weighting.unit(weights.iter().copied());
-    weights
-        .iter_mut()
-        .for_each(|weight| *weight = (*weight - least) + trace);
+    for weight in weights.iter_mut() {
+        *weight = (*weight - least) + trace;
+    }
 }
 
 struct FeatureAnalysis<'a> {
@@ -346,10 +345,9 @@ fn sort(features: &mut [Feature], statistics: &[FeatureStatistics], options: &Op
     };
     let mut keys = vec![0.0; statistics.len()];
     if let FeatureOrder::Given(columns) = &order {
-        columns
-            .iter()
-            .zip(0..)
-            .for_each(|(&column, place)| keys[column] = -f64::from(place));
+        for (&column, place) in columns.iter().zip(0..) {
+            keys[column] = -f64::from(place);
+        }
     }
     for &Feature { column, .. } in features.iter() {
         let own = &statistics[column];

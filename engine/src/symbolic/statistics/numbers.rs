@@ -165,7 +165,9 @@ impl Numbers {
             (Some(&low), Some(&high)) if movable => NumberOrigin::of(of_value[low as usize], of_value[high as usize]),
             _ => NumberOrigin::default(),
         };
-        of_value.iter_mut().for_each(|number| *number = origin.to(*number));
+        for number in of_value.iter_mut() {
+            *number = origin.to(*number);
+        }
         let number = |id: Option<&u32>| id.map_or(0.0, |&id| of_value[id as usize]);
         let min = number(sorted.first());
         let max = number(sorted.last());
@@ -195,7 +197,9 @@ impl Numbers {
         }
         let mut interval_of = vec![intervals.len() as u8; of_value.len()];
         for (interval, run) in runs.iter().enumerate() {
-            run.iter().for_each(|&id| interval_of[id as usize] = interval as u8);
+            for &id in run.iter() {
+                interval_of[id as usize] = interval as u8;
+            }
         }
         Numbers {
             origin,

@@ -53,7 +53,9 @@ impl Eq for ValueDistribution<'_> {}
 
 impl Hash for ValueDistribution<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.bits().for_each(|bits| bits.hash(state));
+        for bits in self.bits() {
+            bits.hash(state);
+        }
     }
 }
 

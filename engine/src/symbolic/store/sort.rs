@@ -30,7 +30,9 @@ pub(crate) fn sort_rows(columns: &[&[u32]]) -> Vec<u32> {
             })
         };
         let sort = |run: &mut [(u64, u32)]| {
-            run.iter_mut().for_each(|entry| entry.0 = key(entry.1));
+            for entry in run.iter_mut() {
+                entry.0 = key(entry.1);
+            }
             let whole = |entry: &(u64, u32)| u128::from(entry.0) << 32 | u128::from(entry.1);
             if run.len() >= PARALLEL_ROWS {
                 run.par_sort_unstable_by_key(whole)
@@ -41,7 +43,9 @@ pub(crate) fn sort_rows(columns: &[&[u32]]) -> Vec<u32> {
         if parallel {
             ties.par_iter_mut().for_each(|run| sort(run));
         } else {
-            ties.iter_mut().for_each(|run| sort(run));
+            for run in ties.iter_mut() {
+                sort(run);
+            }
         }
         ties = ties
             .into_iter()

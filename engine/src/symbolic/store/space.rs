@@ -103,9 +103,9 @@ impl PointSpace {
             let sample = (0..trie.len()).step_by(trie.len().div_ceil(SAMPLE).max(1));
             for leaf in sample.clone() {
                 uncentred.weigh(metric, numbers_of(features, trie, leaf), &mut point);
-                axes.iter_mut()
-                    .zip(&point)
-                    .for_each(|(axis, x)| axis.mean += x / sample.len() as f64);
+                for (axis, x) in axes.iter_mut().zip(&point) {
+                    axis.mean += x / sample.len() as f64;
+                }
             }
         }
         PointSpace {
@@ -129,7 +129,9 @@ impl PointSpace {
         if metric == Metric::Cosine {
             shrink(point);
             let length = point.iter().map(|x| x * x).sum::<f64>().sqrt().max(f64::MIN_POSITIVE);
-            point.iter_mut().for_each(|x| *x /= length);
+            for x in point.iter_mut() {
+                *x /= length;
+            }
         }
     }
 
@@ -156,6 +158,8 @@ pub(crate) fn numbers_of(features: &[Feature], trie: &Trie, leaf: usize) -> impl
 /// Scales a point so that its largest coordinate is 1, and returns the factor.
 pub(crate) fn shrink(point: &mut [f64]) -> f64 {
     let factor = 1.0 / point.iter().fold(1e-300, |largest, x| x.abs().max(largest));
-    point.iter_mut().for_each(|x| *x *= factor);
+    for x in point.iter_mut() {
+        *x *= factor;
+    }
     factor
 }

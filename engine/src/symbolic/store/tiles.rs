@@ -59,9 +59,9 @@ impl Tiles {
         let mean = |members: &Vec<u32>| {
             let mut mean = vec![0.0; width];
             for &leaf in members {
-                mean.iter_mut()
-                    .zip(point(leaf))
-                    .for_each(|(mean, x)| *mean += x / members.len() as f32);
+                for (mean, x) in mean.iter_mut().zip(point(leaf)) {
+                    *mean += x / members.len() as f32;
+                }
             }
             mean
         };
@@ -101,9 +101,9 @@ fn halve<'a>(leaves: &mut [(f32, u32)], point: &(impl Fn(u32) -> &'a [f32] + Syn
     };
     let one_end = farthest_from(point(leaves[0].1));
     let line: Vec<f32> = one_end.iter().zip(farthest_from(one_end)).map(|(a, b)| a - b).collect();
-    leaves
-        .iter_mut()
-        .for_each(|(place, leaf)| *place = compare_floats::<true>(point(*leaf), &line) as f32);
+    for (place, leaf) in leaves.iter_mut() {
+        *place = compare_floats::<true>(point(*leaf), &line) as f32;
+    }
     let middle = leaves.len().div_ceil(2 * BUCKET) * BUCKET;
     leaves.select_nth_unstable_by(middle, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
     let (low, high) = leaves.split_at_mut(middle);

@@ -222,9 +222,9 @@ impl Trie {
             let tally = self
                 .tallies_of(leaf..leaf + 1)
                 .find(|&tally| holds_class(self.tally(tally)));
-            tally
-                .into_iter()
-                .for_each(|tally| *gone.entry(tally).or_default() += count);
+            for tally in tally {
+                *gone.entry(tally).or_default() += count;
+            }
         }
         self.removed.tallies = gone.into_iter().collect();
         let emptied: Vec<_> = taken

@@ -1,29 +1,42 @@
 //! The overlap scan: bound whole blocks of 64 leaves, then the leaves of the promising blocks, then measure the few left.
 //!
+//! Under overlap a distance is the sum of the weights of the features that differ. A block's bound is the weight of the
+//! query's values that none of its leaves has, which its presence bits tell. A leaf's bound is the weight of the values
+//! whose low byte differs. Bounds are bytes, so one instruction handles 64 blocks or 64 leaves.
+//!
 //! Values are compared by their low bits only. A false match can only lower a bound, so nothing is lost by it.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u8x64};
 use fearless_simd_macros::simd;
 
-use super::Scope;
-use super::nearest::Nearest;
-use super::query::EncodedQuery;
 use crate::base::simd::bytes::{ByteLine, RowSums, Term, at_most, between, block_bounds, least, matches, row_bounds};
 use crate::base::simd::set_bits;
 use crate::data::dictionary::UNSEEN;
 use crate::symbolic::metric::distance::overlap_distance;
+use crate::symbolic::search::nearest::Nearest;
+use crate::symbolic::search::query::EncodedQuery;
+use crate::symbolic::search::scope::Scope;
 use crate::symbolic::store::blocks::{BLOCK, Blocks};
 use crate::symbolic::store::trie::Trie;
 
 /// Where the limit is put on the scale of a byte: high for precision, and short of saturation.
 const LIMIT_IN_UNITS: f64 = 250.0;
-
-/// The distinct bounds of a block that are taken one at a time.
+/// The limit is raised by this share before the weight of unseen values is taken off it. An exact distance adds the same
+/// weights in another order, which moves it by at most n·ε of itself: under 3e-11 at the limit of 100,000 features.
+const SUM_ROUNDING: f64 = 1e-9;
+/// Stands in for a room of 0, so that the scale is finite.
+const LEAST_ROOM: f64 = 1e-100;
+/// Multiplying a byte by this puts it in all four bytes of a word, from which the kernels broadcast it.
+const IN_EACH_BYTE: u32 = 0x0101_0101;
+/// The width of the first band of bounds in which blocks are opened, and how much wider each later one is.
+const FIRST_BAND: u8 = 48;
+const BAND_GROWTH: u8 = 16;
+/// So many of a block's lowest distinct bounds are taken one at a time, and the rest together.
 const ORDERED_ROUNDS: usize = 2;
 
 /// Searches a scope that is too small for bounds to save anything.
-pub(crate) fn measure_all(query: EncodedQuery<'_>, scope: &Scope, nearest: &mut Nearest) {
+pub(in crate::symbolic::search) fn measure_all(query: EncodedQuery<'_>, scope: &Scope, nearest: &mut Nearest) {
     let trie = &query.model.segments[scope.segment].trie;
     for leaf in scope.leaves.clone() {
         nearest.offer(overlap_distance(&query, trie, leaf), scope.segment, trie, leaf);
@@ -31,7 +44,7 @@ pub(crate) fn measure_all(query: EncodedQuery<'_>, scope: &Scope, nearest: &mut 
 }
 
 #[derive(Default)]
-pub(crate) struct Scanner {
+pub(in crate::symbolic::search) struct Scanner {
     terms: Vec<Term>,
     bounds: Vec<ByteLine>,
 }
@@ -51,7 +64,7 @@ impl Scanner {
                 let line = level - blocks.first_level;
                 let presence = blocks.presence_of(line, value, trie);
                 self.terms.push(Term {
-                    code: (value & 0xff) * 0x0101_0101,
+                    code: (value & 0xff) * IN_EACH_BYTE,
                     cost: 0,
                     line: line as u32,
                     presence,
@@ -85,9 +98,11 @@ struct Scan<'a> {
     scope: &'a Scope,
     nearest: &'a mut Nearest,
     terms: &'a mut [Term],
+    /// The weight of the values that no leaf can match, and that of the others, which have `terms`.
     unseen: f64,
     seen: f64,
     scale: f64,
+    /// The highest bound that a leaf may have and still matter.
     limit: u8,
     distances: [f64; BLOCK],
 }
@@ -96,6 +111,7 @@ struct Scan<'a> {
 fn run<S: Simd>(simd: S, scan: &mut Scan<'_>, presence: &[u64], bounds: &mut Vec<ByteLine>) {
     let seed = scan.scope.seed / BLOCK;
     let blocks = scan.scope.leaves.start / BLOCK..scan.scope.leaves.end.div_ceil(BLOCK);
+    // The block in which the query would sort gives a first limit, to which the scale is then fitted.
     scan.rescale();
     scan.open(simd, seed);
     if blocks.len() == 1 {
@@ -108,7 +124,7 @@ fn run<S: Simd>(simd: S, scan: &mut Scan<'_>, presence: &[u64], bounds: &mut Vec
 
     // Opening blocks in bands of rising bound is nearly as good as sorting them.
     let mut low = 0u8;
-    let mut step = 48;
+    let mut step = FIRST_BAND;
     while low <= scan.limit {
         let high = low.saturating_add(step).min(scan.limit);
         for (line, word) in bounds.iter().zip(first_word..) {
@@ -121,24 +137,24 @@ fn run<S: Simd>(simd: S, scan: &mut Scan<'_>, presence: &[u64], bounds: &mut Vec
         }
         let Some(next) = high.checked_add(1) else { break };
         low = next;
-        step = step.saturating_add(16);
+        step = step.saturating_add(BAND_GROWTH);
     }
 }
 
 impl Scan<'_> {
-    /// How much the features in `terms` may add before a leaf is too far, with room for the rounding of the sums.
+    /// How much the features in `terms` may add before a leaf is too far, rounding included.
     #[inline(always)]
     fn room(&self) -> f64 {
-        self.nearest.limit() * (1.0 + 1e-9) - self.unseen
+        self.nearest.limit() * (1.0 + SUM_ROUNDING) - self.unseen
     }
 
     /// Fits the scale to the limit so far.
     #[inline(always)]
     fn rescale(&mut self) {
-        self.scale = LIMIT_IN_UNITS / self.room().min(self.seen).max(1e-100);
+        self.scale = LIMIT_IN_UNITS / self.room().min(self.seen).max(LEAST_ROOM);
         for term in self.terms.iter_mut() {
-            term.cost =
-                u32::from((self.query.weight(self.first_level + term.line as usize) * self.scale) as u8) * 0x0101_0101;
+            let weight = self.query.weight(self.first_level + term.line as usize);
+            term.cost = u32::from((weight * self.scale) as u8) * IN_EACH_BYTE;
         }
         self.limit = (self.room() * self.scale) as u8;
     }
@@ -155,8 +171,9 @@ impl Scan<'_> {
             return;
         }
         let leaves = &self.scope.leaves;
-        waiting &=
-            u64::MAX << leaves.start.saturating_sub(first) & u64::MAX >> (first + BLOCK).saturating_sub(leaves.end);
+        // The first and the last block may reach beyond the scope.
+        waiting &= u64::MAX << leaves.start.saturating_sub(first);
+        waiting &= u64::MAX >> (first + BLOCK).saturating_sub(leaves.end);
         // The lowest bounds go first, since they often bring the limit down past all the others.
         for round in 0.. {
             if waiting == 0 {
@@ -193,7 +210,9 @@ impl Scan<'_> {
             // Beyond 256 values, equal low bytes do not prove a match.
             if self.query.model.basis.features[level].values > 256 {
                 let stored = self.trie.leaves.column(level);
-                set_bits(same & leaves).for_each(|bit| same ^= u64::from(stored(first + bit) != value) << bit);
+                for bit in set_bits(same & leaves) {
+                    same ^= u64::from(stored(first + bit) != value) << bit;
+                }
             }
             sums.add(simd, self.query.weight(level), !same);
         }

@@ -1,4 +1,4 @@
-//! The table's lines for the metrics that compare spellings.
+//! The table's lines for the metrics that compare strings: one line for each stored value.
 //!
 //! Letters and pairs of letters are looked up by a hash. A false match can only lower a bound.
 
@@ -14,53 +14,54 @@ use crate::symbolic::metric::strings::{Gram, grams, letters};
 use crate::symbolic::options::Metric;
 use crate::symbolic::search::query::EncodedQuery;
 
-const SLOT_BITS: u32 = 10;
+/// The bits of that hash.
+const HASH_BITS: u32 = 10;
 /// The letters of a query that fit in a lane. Each one beyond them lowers the bound by 1.
 const LETTERS: usize = u16::BITS as usize;
 
 #[derive(Default)]
-pub(crate) struct StringCosts {
+pub(super) struct StringCosts {
     /// For each hash, what each query has of it.
-    slots: Vec<Line>,
+    by_hash: Vec<Line>,
 }
 
 #[inline(always)]
-fn slot(gram: Gram) -> usize {
-    (mix(gram) >> (u64::BITS - SLOT_BITS)) as usize
+fn hash_of(gram: Gram) -> usize {
+    (mix(gram) >> (u64::BITS - HASH_BITS)) as usize
 }
 
 impl StringCosts {
     /// `units` is each query's cost of a difference of 1.
-    pub fn fill(&mut self, level: usize, batch: &[EncodedQuery<'_>], units: &Floats, lines: &mut [Line]) {
-        let model = batch[0].model;
-        let feature = &batch[0].model.basis.features[level];
+    pub fn fill(&mut self, level: usize, queries: &[EncodedQuery<'_>], units: &Floats, lines: &mut [Line]) {
+        let model = queries[0].model;
+        let feature = &model.basis.features[level];
         let values = &model.basis.vocabulary.features[feature.column];
-        let queries = batch.iter().map(|query| query.text(level));
-        self.slots.clear();
-        self.slots.resize(2 << SLOT_BITS, Line::zeroed());
-        let queries: Vec<_> = queries.collect();
-        let slots = &mut self.slots[..];
+        let queries: Vec<_> = queries.iter().map(|query| query.text(level)).collect();
+        self.by_hash.clear();
+        self.by_hash.resize(2 << HASH_BITS, Line::zeroed());
+        let by_hash = &mut self.by_hash[..];
         dispatch!(model.runtime.cpu.0, simd => match feature.metric {
-            Metric::Edit => fill_edits(simd, &queries, values, units, slots, lines),
-            _ => fill_dice(simd, &queries, values, units, slots, lines),
+            Metric::Edit => fill_edits(simd, &queries, values, units, by_hash, lines),
+            _ => fill_dice(simd, &queries, values, units, by_hash, lines),
         });
     }
 }
 
+/// Here a letter's entry has, for each query, a bit for each place at which that letter stands.
 #[simd]
 fn fill_edits<S: Simd>(
     simd: S,
     queries: &[&[u8]],
     values: &Dictionary,
     units: &Floats,
-    slots: &mut [Line],
+    by_hash: &mut [Line],
     lines: &mut [Line],
 ) {
     let mut places = Line::zeroed();
     let mut beyond = Line::zeroed();
     for (lane, text) in queries.iter().map(|text| letters(text)).enumerate() {
         for (place, &letter) in text.iter().take(LETTERS).enumerate() {
-            slots[slot(letter.into())].0[lane] |= 1 << place;
+            by_hash[hash_of(letter.into())].0[lane] |= 1 << place;
             places.0[lane] |= 1 << place;
         }
         beyond.0[lane] = text.len().saturating_sub(LETTERS).try_into().unwrap_or(u16::MAX);
@@ -69,31 +70,32 @@ fn fill_edits<S: Simd>(
         let distances = edit_distances(
             simd,
             &places,
-            letters(value).iter().map(|&letter| &slots[slot(letter.into())]),
+            letters(value).iter().map(|&letter| &by_hash[hash_of(letter.into())]),
         );
         *line = scaled_line(simd, to_floats(distances.saturating_sub(beyond.load(simd))), units);
     }
 }
 
+/// Here an entry has a 1 for each query that has the letter or the pair.
 #[simd]
 fn fill_dice<S: Simd>(
     simd: S,
     queries: &[&[u8]],
     values: &Dictionary,
     units: &Floats,
-    slots: &mut [Line],
+    by_hash: &mut [Line],
     lines: &mut [Line],
 ) {
-    // The first half of the slots is for single letters, and the second for pairs.
+    // The first half of the entries is for single letters, and the second for pairs.
     let mut sizes = [Floats::default(); 2];
     let mut short = 0;
     for (lane, text) in queries.iter().map(|text| letters(text)).enumerate() {
         short |= u64::from(text.len() < 2) << lane;
         for (half, sizes) in sizes.iter_mut().enumerate() {
             let grams = grams(&text, half + 1);
-            grams
-                .iter()
-                .for_each(|&gram| slots[half << SLOT_BITS | slot(gram)].0[lane] = 1);
+            for &gram in grams.iter() {
+                by_hash[half << HASH_BITS | hash_of(gram)].0[lane] = 1;
+            }
             // Counts saturate, so a huge query claims no distance at all.
             sizes.0[lane] = if grams.len() < usize::from(u16::MAX) {
                 grams.len() as f32
@@ -103,11 +105,15 @@ fn fill_dice<S: Simd>(
         }
     }
     for (line, value) in lines.iter_mut().zip(values.iter().map(letters)) {
+        // Single letters are compared if either text has no pair. Those lanes take the first of the two costs.
         let by_letters = if value.len() < 2 { u64::from(u32::MAX) } else { short };
         let mut costs = [u16x32::splat(simd, 0); 2];
         for half in usize::from(by_letters == 0)..2 {
             let grams = grams(&value, half + 1);
-            let shared = count_shared(simd, grams.iter().map(|&gram| &slots[half << SLOT_BITS | slot(gram)]));
+            let shared = count_shared(
+                simd,
+                grams.iter().map(|&gram| &by_hash[half << HASH_BITS | hash_of(gram)]),
+            );
             costs[half] = scaled_line(simd, dice_distances(simd, &sizes[half], grams.len(), shared), units).load(simd);
         }
         mask16x32::from_bitmask(simd, by_letters)

@@ -1,10 +1,10 @@
 //! The paper's search: depth first, the query's own value first, leaving a subtree once it is too far.
 
-use super::Scope;
-use super::nearest::Nearest;
-use super::query::EncodedQuery;
 use crate::symbolic::metric::distance::Sum;
 use crate::symbolic::options::Metric;
+use crate::symbolic::search::nearest::Nearest;
+use crate::symbolic::search::query::EncodedQuery;
+use crate::symbolic::search::scope::Scope;
 use crate::symbolic::store::segment::Segment;
 use crate::symbolic::store::trie::{Children, Node};
 
@@ -18,7 +18,7 @@ struct Frame<'a> {
     sum: Sum,
 }
 
-pub(crate) fn search(query: EncodedQuery<'_>, scope: &Scope, nearest: &mut Nearest) {
+pub(in crate::symbolic::search) fn search(query: EncodedQuery<'_>, scope: &Scope, nearest: &mut Nearest) {
     let model = query.model;
     let values = query.values;
     let segment @ Segment { trie, .. } = &model.segments[scope.segment];
