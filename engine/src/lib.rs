@@ -1,6 +1,9 @@
 //! The algorithms behind nimbl. Nothing here touches a file, an actor or a terminal.
 //!
 //! Programs depend on the `nimbl` crate, which re-exports what they need from this one.
+//!
+//! The folders are layers. `base` has arrays and kernels, and `data` turns text into ids. [`symbolic`] and [`vector`] find
+//! the nearest rows, both with the byte codes of `quantise`, and `predict` makes an answer of them. `evaluation` is on top.
 
 mod base;
 mod data;

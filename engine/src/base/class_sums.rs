@@ -20,7 +20,8 @@ impl<T: AddAssign + Copy + Default> ClassSums<T> {
         }
         let (met, sum) = &mut self.sums[class as usize];
         self.met[self.len] = class;
-        self.len += usize::from(!std::mem::replace(met, true));
+        self.len += usize::from(!*met);
+        *met = true;
         *sum += amount;
     }
 

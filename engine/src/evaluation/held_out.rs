@@ -57,48 +57,46 @@ impl HeldOutEffects {
         }
     }
 
+    /// The model as it is without one stored instance, which has the query's values and this class.
     pub fn of(&self, query: EncodedQuery<'_>, class: u32) -> HeldOut {
-        let model = query.model;
+        let basis = &query.model.basis;
         let trie = &query.model.segments[0].trie;
-        let leaf = trie.descend(trie.root(), query.values, query.values.len()).1;
+        let (_, leaf) = trie.descend(trie.root(), query.values, query.values.len());
         let emptied = trie.classes(leaf..leaf + 1).map(|stored| stored.count).eq([1]);
         let mut weights = Vec::with_capacity(query.values.len());
         let mut levels = Vec::with_capacity(query.values.len());
-        for ((level, feature), &value) in self.levels.iter().zip(&model.basis.features).zip(query.values) {
+        for ((level, feature), &value) in self.levels.iter().zip(&basis.features).zip(query.values) {
             let cell = level.counts.cell(value, class);
             let frequency = level.counts.frequencies()[value as usize] - 1;
-            weights.push(level.weights.get(cell).copied().unwrap_or(feature.weight));
-            let range = level
-                .narrowed
-                .iter()
-                .find(|&&(extreme, _)| extreme == value)
-                .map_or(feature.numbers.range(), |&(_, range)| range);
+            weights.push(if self.sloppy {
+                feature.weight
+            } else {
+                level.weights[cell]
+            });
+            let narrowed = level.narrowed.iter().find(|&&(extreme, _)| extreme == value);
             let mut own = HeldOutValue {
                 remains: frequency > 0,
-                range,
+                range: narrowed.map_or(feature.numbers.range(), |&(_, range)| range),
                 profile: NO_PROFILE,
                 ..HeldOutValue::default()
             };
-            if feature.metric.compares_classes() && frequency >= model.basis.options.min_frequency {
+            if feature.metric.compares_classes() && frequency >= basis.options.min_frequency {
                 let counts = level.counts.classes_of(value as usize);
+                // A value of one class has the same distribution with one instance fewer.
                 if self.sloppy || counts.len() == 1 {
                     own.profile = feature.profiles.of_value(value);
                     own.shares.extend_from_slice(feature.profiles.shares(own.profile));
                 } else {
+                    // The distance cache needs an id for the new distribution. Those past the feature's lines are free.
                     own.profile = (feature.lines + cell) as u32;
-                    own.shares.extend(shares_of(
-                        counts
-                            .iter()
-                            .map(|&(other, count)| (other, count - u32::from(other == class))),
-                        frequency,
-                    ));
+                    own.shares.extend(shares_of(less_one(counts, class), frequency));
                 }
                 own.rough.extend(own.shares.iter().map(|share| share.rough()));
             }
             levels.push(own);
         }
-        if model.basis.options.diversify && !self.sloppy {
-            diversify(&mut weights, &model.basis.options.weighting);
+        if basis.options.diversify && !self.sloppy {
+            diversify(&mut weights, &basis.options.weighting);
         }
         HeldOut {
             class,
@@ -110,6 +108,14 @@ impl HeldOutEffects {
     }
 }
 
+/// Class counts, with one instance of a class taken away.
+fn less_one(counts: &[(u32, u32)], lost: u32) -> impl Iterator<Item = (u32, u32)> {
+    counts
+        .iter()
+        .map(move |&(class, count)| (class, count - u32::from(class == lost)))
+}
+
+/// Works out the effects for one feature after another.
 struct RemovalAnalysis<'a> {
     model: &'a InstanceModel,
     /// Minus the entropy of the classes, less one instance of each.
@@ -118,33 +124,33 @@ struct RemovalAnalysis<'a> {
 
 impl RemovalAnalysis<'_> {
     fn level(&self, feature: &Feature, counts: Contingency) -> Level {
-        let deviation = self.model.basis.options.weighting == Weighting::StandardDeviation;
-        let numbers = match (feature.metric.is_numeric(), deviation) {
-            (true, _) => feature.numbers.of_value.to_vec(),
-            (false, true) => {
-                Numbers::parse(&self.model.basis.vocabulary.features[feature.column], true).unwrap_or_default()
-            }
-            (false, false) => {
-                return Level {
-                    weights: self.weights(feature, &counts),
-                    counts,
-                    narrowed: Vec::new(),
-                };
-            }
+        let by_deviation = self.model.basis.options.weighting == Weighting::StandardDeviation;
+        if !feature.metric.is_numeric() && !by_deviation {
+            return Level {
+                weights: self.weights(feature, &counts),
+                counts,
+                narrowed: Vec::new(),
+            };
+        }
+        let numbers: Vec<f64> = if feature.metric.is_numeric() {
+            // A deviation is in the unit in which the numbers were given.
+            let factor = feature.numbers.origin.factor();
+            feature.numbers.of_value.iter().map(|number| number / factor).collect()
+        } else {
+            Numbers::parse(&self.model.basis.vocabulary.features[feature.column], true).unwrap_or_default()
         };
         let sorted = Numbers::sort(&numbers, counts.frequencies());
-        let alone = |value: u32| counts.frequencies()[value as usize] == 1;
-        let span = |ids: &[u32]| {
-            ids.first()
-                .zip(ids.last())
-                .map_or(0.0, |(&low, &high)| numbers[high as usize] - numbers[low as usize])
+        let range_of = |ids: &[u32]| match ids {
+            [low, .., high] => numbers[*high as usize] - numbers[*low as usize],
+            _ => 0.0,
         };
-        let extremes = [sorted.split_first(), sorted.split_last()].into_iter().flatten();
-        let narrowed = extremes
-            .filter(|&(&value, _)| alone(value))
-            .map(|(&value, rest)| (value, span(rest)))
-            .collect();
-        let weights = if deviation {
+        let mut narrowed = Vec::new();
+        for (&extreme, others) in [sorted.split_first(), sorted.split_last()].into_iter().flatten() {
+            if counts.frequencies()[extreme as usize] == 1 {
+                narrowed.push((extreme, range_of(others)));
+            }
+        }
+        let weights = if by_deviation {
             deviations(&counts, &numbers, &sorted)
         } else {
             self.binned_weights(feature, &counts, &sorted)
@@ -271,12 +277,15 @@ fn remaining_chi_squared(counts: &Contingency, class_counts: &[u32], total: u32)
         class_counts[lost as usize] -= 1;
         let mut sums = Sums::default();
         for (value, &frequency) in counts.frequencies().iter().enumerate() {
-            let classes = counts.classes_of(value).iter().copied();
+            let classes = counts.classes_of(value);
             let mut changed = sums.unchanged();
-            chi_squared_terms(classes.clone(), frequency, &class_counts, total, |term| sums.add(term));
-            if classes.clone().any(|(class, _)| class == lost) {
-                let rest = classes.map(|(class, count)| (class, count - u32::from(class == lost)));
-                chi_squared_terms(rest, frequency - 1, &class_counts, total, |term| changed += term);
+            chi_squared_terms(classes.iter().copied(), frequency, &class_counts, total, |term| {
+                sums.add(term)
+            });
+            if classes.iter().any(|&(class, _)| class == lost) {
+                chi_squared_terms(less_one(classes, lost), frequency - 1, &class_counts, total, |term| {
+                    changed += term
+                });
                 sums.branch(changed);
             }
         }
@@ -296,11 +305,11 @@ fn deviations(counts: &Contingency, numbers: &[f64], sorted: &[u32]) -> Vec<f64>
     let size = sorted.len() as f64;
     let mean = sorted.iter().map(|&id| numbers[id as usize]).sum::<f64>() / size;
     let mut weights = vec![whole; counts.cells()];
-    for (place, &value) in sorted
-        .iter()
-        .enumerate()
-        .filter(|&(_, &value)| counts.frequencies()[value as usize] == 1)
-    {
+    for (place, &value) in sorted.iter().enumerate() {
+        // A value that occurs again stays among the distinct numbers.
+        if counts.frequencies()[value as usize] > 1 {
+            continue;
+        }
         let offset = numbers[value as usize] - mean;
         weights[counts.cell(value, 0)] = match place {
             // An extreme may hold nearly all of the variance, and then subtracting its share would leave only noise.

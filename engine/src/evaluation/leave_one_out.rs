@@ -93,8 +93,9 @@ impl LeaveOneOut {
         let at_once = BATCH_SIZES.1 * 2 * rayon::current_num_threads();
         for first in (0..self.rows()).step_by(at_once) {
             let predictions = self.predict(first..first + at_once, Details::default())?;
-            let pairs = predictions.iter().zip(&self.instances.classes[first..]);
-            pairs.for_each(|(prediction, &class)| report.add(labels.get(class), prediction));
+            for (prediction, &class) in predictions.iter().zip(&self.instances.classes[first..]) {
+                report.add(labels.get(class), prediction);
+            }
             observe(&predictions);
         }
         Ok(report)

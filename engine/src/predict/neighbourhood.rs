@@ -39,9 +39,11 @@ impl<'a> Neighbourhood<'a> {
     #[inline]
     pub fn tallies_by_slot(self) -> impl Iterator<Item = &'a [Tally]> {
         let mut start = 0;
-        self.slots
-            .iter()
-            .map(move |slot| &self.tallies[std::mem::replace(&mut start, slot.end)..slot.end])
+        self.slots.iter().map(move |slot| {
+            let tallies = &self.tallies[start..slot.end];
+            start = slot.end;
+            tallies
+        })
     }
 
     /// The distances of the first slot and of the last.

@@ -56,17 +56,18 @@ impl Prediction {
         }
         match normalisation {
             Normalisation::Probability => {}
-            Normalisation::Logarithmic => self
-                .distribution
-                .iter_mut()
-                .for_each(|own| own.score = own.score.ln_1p()),
+            Normalisation::Logarithmic => {
+                for own in &mut self.distribution {
+                    own.score = own.score.ln_1p();
+                }
+            }
             Normalisation::Smoothed(added) => {
                 let classes = 0..model.classes().len() as u32;
                 let mut all: Vec<_> = classes
                     .map(|class| ClassScore::of(&model.basis().vocabulary.classes, class, added))
                     .collect();
                 for own in &self.distribution {
-                    for class in all.get_mut(own.class.index()) {
+                    if let Some(class) = all.get_mut(own.class.index()) {
                         class.score += own.score;
                     }
                 }

@@ -201,7 +201,9 @@ impl Report {
 impl<'a> std::iter::Sum<&'a Report> for Report {
     fn sum<I: Iterator<Item = &'a Report>>(reports: I) -> Report {
         let mut whole = Report::default();
-        reports.for_each(|report| whole.absorb(report));
+        for report in reports {
+            whole.absorb(report);
+        }
         whole
     }
 }

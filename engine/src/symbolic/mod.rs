@@ -2,6 +2,10 @@
 //!
 //! A [`Dataset`] is trained into a [`Model`]. Searching a [`Part`](crate::Part) of it gives a [`Found`], and a vote over
 //! the findings of all parts gives [`Prediction`]s.
+//!
+//! The folders are layers, each using only those before it: `options`; `statistics`, which weighs the features; `store`,
+//! the tries; `metric` and `search`, which find the nearest rows; `answer` and `igtree`, which decide; and `model`, which
+//! callers hold. `exchange` converts a model to TiMBL's trees and back.
 
 pub(crate) mod answer;
 pub(crate) mod exchange;

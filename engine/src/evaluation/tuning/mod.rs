@@ -1,7 +1,9 @@
 //! Wrapped progressive sampling: all settings on a small sample, and the best of them on ever larger ones.
+//!
+//! `grid` lists the settings, this file runs the rounds, and `trial` scores many settings with one search.
 
-pub(crate) mod grid;
-pub(crate) mod trial;
+mod grid;
+mod trial;
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -21,8 +23,14 @@ pub use grid::Grid;
 const FIRST_SAMPLE: usize = 4000;
 /// Each sample is this many times the one before.
 const GROWTH: usize = 4;
-/// A round cross-validates until it has tested this many rows; the last round, this many more times that.
-const TEST_ROWS: (usize, usize) = (8000, 5);
+/// A round cross-validates until it has tested this many rows.
+const TEST_ROWS: usize = 8000;
+/// The last round tests more, since it picks the winner.
+const LAST_TEST_ROWS: usize = 5 * TEST_ROWS;
+/// A sample is cut into at least this many folds, and no more than this many are tested.
+const FOLDS: usize = 5;
+/// A data set too small to sample is cross-validated whole, in this many folds.
+const SMALL_DATA_FOLDS: usize = 10;
 /// A setting survives if it is within this many standard errors of the best...
 const STANDARD_ERRORS: f64 = 2.0;
 /// ...or among this share of the best with its metric, since the metrics gain unequally from more data.
@@ -95,16 +103,18 @@ impl Tuner {
         require_data!(dataset.len() >= 2, "tuning needs at least 2 rows");
         let mut searches = self.grid.settings(&self.base, dataset)?;
         let order = self.shuffled(dataset.len());
-        let mut sizes: Vec<_> = std::iter::successors(Some(dataset.len()), |size| {
-            Some(size / GROWTH).filter(|&size| size >= FIRST_SAMPLE)
-        })
-        .collect();
+        let mut sizes = vec![dataset.len()];
+        while let Some(smaller) = sizes.last().map(|size| size / GROWTH)
+            && smaller >= FIRST_SAMPLE
+        {
+            sizes.push(smaller);
+        }
         let mut rounds = Vec::new();
         while let Some(size) = sizes.pop() {
-            let test_rows = TEST_ROWS.0 * if sizes.is_empty() { TEST_ROWS.1 } else { 1 };
+            let test_rows = if sizes.is_empty() { LAST_TEST_ROWS } else { TEST_ROWS };
             let round = self.round(dataset, &order[..size], test_rows, &searches)?;
             observe(&round);
-            for settings in searches.iter_mut() {
+            for settings in &mut searches {
                 settings.retain(|setting| round.survives(setting));
             }
             searches.retain(|settings| !settings.is_empty());
@@ -125,17 +135,16 @@ impl Tuner {
     /// The folds that are tested.
     fn splits(&self, dataset: &Dataset, sample: &[usize], test_rows: usize) -> Result<Vec<Split>, Error> {
         if dataset.len() < FIRST_SAMPLE {
-            let folds = Folds::stratified(dataset, dataset.len().min(10), self.seed)?;
+            let folds = Folds::stratified(dataset, dataset.len().min(SMALL_DATA_FOLDS), self.seed)?;
             return Ok((0..folds.count()).map(|fold| folds.split(fold)).collect());
         }
-        let size = (sample.len() / 5).min(test_rows);
+        let size = (sample.len() / FOLDS).min(test_rows);
         let split = |fold: usize| {
-            (
-                [&sample[..fold * size], &sample[(fold + 1) * size..]].concat(),
-                sample[fold * size..][..size].to_vec(),
-            )
+            let test = fold * size..(fold + 1) * size;
+            let training = [&sample[..test.start], &sample[test.end..]].concat();
+            (training, sample[test].to_vec())
         };
-        Ok((0..(test_rows / size).min(5)).map(split).collect())
+        Ok((0..(test_rows / size).min(FOLDS)).map(split).collect())
     }
 
     fn round(

@@ -1,10 +1,11 @@
 //! From a plain tree, which may come from anywhere, to a model.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::InstanceTree;
 use crate::data::dataset::MAX_INSTANCES;
-use crate::data::dictionary::Interner;
+use crate::data::dictionary::{Interner, MAX_TEXT};
 use crate::data::instances::Instances;
 use crate::data::schema::Schema;
 use crate::data::vocabulary::Vocabulary;
@@ -46,10 +47,9 @@ pub(crate) fn model_of(tree: &InstanceTree, options: &Options) -> Result<Model, 
 
 impl InstanceTree {
     fn check(&self) -> Result<(), Error> {
-        let mut used = vec![false; self.width];
-        let mut fresh = |&feature: &usize| used.get_mut(feature).is_some_and(|used| !std::mem::replace(used, true));
+        let distinct: BTreeSet<_> = self.order.iter().filter(|&&feature| feature < self.width).collect();
         require_data!(
-            self.order.iter().all(&mut fresh),
+            distinct.len() == self.order.len(),
             "the tree's feature order names a feature twice, or one too high"
         );
         require_data!(
@@ -106,10 +106,10 @@ impl InstanceTree {
             .chain(&self.classes)
             .map(|text| text.as_bytes().len())
             .sum();
-        Error::check_limit("bytes of distinct values", text, crate::data::dictionary::MAX_TEXT)?;
+        Error::check_limit("bytes of distinct values", text, MAX_TEXT)?;
         let mut features = vec![Interner::default(); self.width];
         let mut classes = Interner::default();
-        for class in self.classes.iter() {
+        for class in &self.classes {
             _ = classes.intern(compose(class.as_bytes())[..].into(), 0);
         }
         require_data!(
@@ -137,13 +137,18 @@ impl InstanceTree {
         let weighted = self.tallies.iter().any(|own| own.weight.is_some());
         for ((node, tallies), &value) in self.walk().zip(values).skip(1) {
             path[node.depth as usize - 1] = value;
-            for tally in tallies.iter().filter(|_| node.depth as usize == self.order.len()) {
+            if node.depth as usize != self.order.len() {
+                continue;
+            }
+            for tally in tallies {
                 for (&column, &value) in self.order.iter().zip(&path) {
                     instances.columns[column].push(value);
                 }
                 instances.classes.push(tally.class);
                 instances.counts.push(tally.count);
-                instances.weights.extend(weighted.then(|| tally.weight.unwrap_or(1.0)));
+                if weighted {
+                    instances.weights.push(tally.weight.unwrap_or(1.0));
+                }
             }
         }
         instances
@@ -161,33 +166,33 @@ impl InstanceTree {
                 .all(|&column| options.metric_of(column) != Metric::Ignore),
             "a pruned tree cannot leave out a feature; train it again without that feature"
         );
-        let mut measured = self.statistics.clone();
-        measured.resize(self.width, Default::default());
+        let mut statistics = self.statistics.clone();
+        statistics.resize(self.width, Default::default());
         let mut weights: Vec<f64> = self
             .order
             .iter()
-            .map(|&column| measured[column].weight(&options.weighting, column))
+            .map(|&column| statistics[column].weight(&options.weighting, column))
             .collect();
         if options.diversify {
             diversify(&mut weights, &options.weighting);
         }
         let mut features = Vec::new();
         for (&column, weight) in self.order.iter().zip(weights) {
-            measured[column].values = vocabulary.features[column].len();
+            statistics[column].values = vocabulary.features[column].len();
             features.push(Feature {
                 column,
                 weight,
-                values: measured[column].values,
+                values: statistics[column].values,
                 ..Feature::default()
             });
         }
         Feature::assign_lines(&mut features)?;
 
         let mut class_counts = vec![0; self.classes.len()];
-        self.walk()
-            .take(1)
-            .flat_map(|(_, own)| own)
-            .for_each(|own| class_counts[own.class as usize] += own.count);
+        let (_, root_tallies) = self.walk().next().ok_or(Error::NoInstances)?;
+        for tally in root_tallies {
+            class_counts[tally.class as usize] += tally.count;
+        }
         let total = class_counts.iter().sum();
         let entropy = negative_entropy(class_counts.iter().copied(), total).abs();
         let mut tallies: Vec<_> = self.tallies.iter().map(|tally| (tally.class, tally.count)).collect();
@@ -202,7 +207,7 @@ impl InstanceTree {
                 class_counts: class_counts.into(),
                 total,
                 entropy,
-                features: measured,
+                features: statistics,
             },
             features,
         };

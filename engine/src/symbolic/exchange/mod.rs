@@ -1,4 +1,6 @@
 //! A model as a plain labelled tree, the form in which TiMBL saves its instance bases.
+//!
+//! This file has the tree. `export` makes one from a model, and `import` checks one and makes a model from it.
 
 pub(crate) mod export;
 pub(crate) mod import;

@@ -94,20 +94,12 @@ impl EncodedQuery<'_> {
     /// The distance to a leaf that is likely to be near, or `None` as soon as it passes `limit`.
     #[inline]
     pub fn measure(&self, segment: &Segment, leaf: usize, limit: f64) -> Option<f64> {
-        // Each number lies in another array, and summing would wait for them in turn.
-        if segment.numbers_of(leaf).is_empty() {
-            for (value, feature) in segment
-                .trie
-                .leaves
-                .row(leaf, 0)
-                .zip(&self.model.basis.features)
-                .take(self.numbers.len())
-            {
-                feature
-                    .numbers
-                    .of_value
-                    .get(value as usize)
-                    .inspect(|&number| prefetch(number));
+        // Each number lies in another array, and summing would wait for them in turn, so all are fetched first.
+        if !self.numbers.is_empty() && segment.numbers_of(leaf).is_empty() {
+            for (value, feature) in segment.trie.leaves.row(leaf, 0).zip(&self.model.basis.features) {
+                if let Some(number) = feature.numbers.of_value.get(value as usize) {
+                    prefetch(number);
+                }
             }
         }
         self.finish(Sum::default(), segment, leaf, 0, limit)

@@ -13,6 +13,12 @@ use crate::symbolic::store::trie::{LeafClass, Trie};
 /// The `class` of a hit that stands for all classes of its leaf.
 const ALL_CLASSES: u32 = u32::MAX;
 
+/// A limit is multiplied by an exemplar weight, and a distance divided by it. The two are off by ε of themselves together,
+/// and this share covers that thousands of times over.
+const DIVISION_ROUNDING: f64 = 1e-12;
+/// Hits that have fallen outside the limit are dropped whenever the number of hits has doubled, from this many on.
+const FEWEST_TO_SWEEP: usize = 1024;
+
 /// A stored vector at its exact distance. Under exemplar weights each of its classes is a hit of its own.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Hit {
@@ -86,9 +92,11 @@ impl Ties {
         {
             trie.count_classes(set_bits(self.leaves).map(|bit| first + bit), counter);
         } else {
-            self.hits()
-                .flat_map(|hit| hit.classes(query))
-                .for_each(|stored| counter.add(stored.class, stored.count));
+            for hit in self.hits() {
+                for stored in hit.classes(query) {
+                    counter.add(stored.class, stored.count);
+                }
+            }
         }
     }
 }
@@ -110,7 +118,7 @@ impl Rules {
             .map(|segment| segment.trie.max_weight)
             .fold(0.0, f64::max);
         let stretch = if max_weight > 0.0 {
-            (max_weight + f64::EPSILON) * (1.0 + 1e-12)
+            (max_weight + f64::EPSILON) * (1.0 + DIVISION_ROUNDING)
         } else {
             1.0
         };
@@ -118,6 +126,7 @@ impl Rules {
     }
 }
 
+/// One query's nearest distances so far. Its *limit* is the distance beyond which a leaf cannot matter any more.
 #[derive(Default)]
 pub(crate) struct Nearest {
     rules: Rules,
@@ -130,6 +139,7 @@ pub(crate) struct Nearest {
     hits: Vec<Ties>,
     /// The leaves offered since this count was last taken.
     pub offered: u64,
+    /// The number of hits at which those beyond the limit are next dropped.
     sweep_at: usize,
     limit: f64,
     /// The limit never lies above this.
@@ -148,7 +158,7 @@ impl Nearest {
         self.scale = scale_of(query);
         self.limit = f64::INFINITY;
         self.ceiling = f64::INFINITY;
-        self.sweep_at = 1024;
+        self.sweep_at = FEWEST_TO_SWEEP;
     }
 
     /// Takes over distances at which another search has hits.
@@ -246,6 +256,7 @@ impl Nearest {
         }
     }
 
+    /// Adds a distance to the list, unless it is there.
     fn note(&mut self, distance: f64) {
         let scale = self.scale;
         let place = self.distances.partition_point(|&held| held < distance);

@@ -24,15 +24,16 @@ pub(crate) fn plogp(count: u32, total: u32) -> f64 {
 
 /// Σ p·lg p over the counts' shares of `total`: minus their entropy.
 pub(crate) fn negative_entropy(counts: impl Iterator<Item = u32>, total: u32) -> f64 {
-    // Most counts are small, and the same few.
-    let mut known = [f64::NAN; 16];
-    counts.fold(0.0, |sum, count| match known.get_mut(count as usize) {
-        Some(term) if term.is_nan() => {
+    // Most counts are small, and the same few, so their terms are worked out once.
+    let mut small_terms = [f64::NAN; 16];
+    counts.fold(0.0, |sum, count| {
+        let Some(term) = small_terms.get_mut(count as usize) else {
+            return sum + plogp(count, total);
+        };
+        if term.is_nan() {
             *term = plogp(count, total);
-            sum + *term
         }
-        Some(term) => sum + *term,
-        None => sum + plogp(count, total),
+        sum + *term
     })
 }
 
@@ -44,12 +45,18 @@ pub(crate) fn merge_counts(mut counts: &[(u32, u32)], changes: impl Iterator<Ite
         while let Some((_, change)) = changes.next_if(|next| next.0 == class) {
             sum += change;
         }
-        let (before, rest) = counts.split_at(counts.iter().take_while(|&&(other, _)| other < class).count());
-        let own = rest.first().filter(|&&(other, _)| other == class);
-        sum += own.map_or(0, |&(_, count)| i64::from(count));
-        merged.extend_from_slice(before);
-        merged.extend((sum > 0).then_some((class, sum as u32)));
-        counts = &rest[usize::from(own.is_some())..];
+        let unchanged = counts.iter().take_while(|&&(other, _)| other < class).count();
+        merged.extend_from_slice(&counts[..unchanged]);
+        counts = &counts[unchanged..];
+        if let [(other, count), rest @ ..] = counts
+            && *other == class
+        {
+            sum += i64::from(*count);
+            counts = rest;
+        }
+        if sum > 0 {
+            merged.push((class, sum as u32));
+        }
     }
     merged.extend_from_slice(counts);
     merged
@@ -88,42 +95,43 @@ impl<'a> ByClass<'a> {
 
     /// Counts one column, in which ids are below `values`.
     pub fn count(&self, column: &[u32], values: usize) -> Contingency {
-        let mut pending = vec![0u32; values];
         let mut cells = Vec::new();
-        let mut touched = vec![0; values + 1];
-        let mut gathered = Vec::new();
+        // For the class in hand: each value's count, and the values that have one.
+        let mut counts = vec![0u32; values];
+        let mut met = vec![0; values + 1];
+        let mut fetched = Vec::new();
         let mut start = 0;
         for (&end, class) in self.ends.iter().zip(0..) {
-            let rows = &self.rows[std::mem::replace(&mut start, end as usize)..end as usize];
-            let mut fresh = 0;
-            for rows in rows.chunks(1024) {
-                // Fetched apart from the counting, the rows' cache misses overlap.
-                gathered.clear();
-                gathered.extend(
+            let mut distinct = 0;
+            for rows in self.rows[start..end as usize].chunks(1024) {
+                // The rows lie all over the column. Fetching them before counting lets their cache misses overlap.
+                fetched.clear();
+                fetched.extend(
                     rows.iter()
                         .map(|&row| (column[row as usize], self.instances.count(row as usize))),
                 );
-                for &(value, count) in &gathered {
-                    touched[fresh] = value;
-                    fresh += usize::from(pending[value as usize] == 0);
-                    pending[value as usize] += count;
+                for &(value, count) in &fetched {
+                    // Every value is written and only a new one is kept, since a branch would go either way.
+                    met[distinct] = value;
+                    distinct += usize::from(counts[value as usize] == 0);
+                    counts[value as usize] += count;
                 }
             }
-            cells.extend(
-                touched[..fresh]
-                    .iter()
-                    .map(|&value| (value, class, std::mem::take(&mut pending[value as usize]))),
-            );
+            let take_cell = |&value: &u32| (value, class, std::mem::take(&mut counts[value as usize]));
+            cells.extend(met[..distinct].iter().map(take_cell));
+            start = end as usize;
         }
         Contingency::from_cells(&cells, values)
     }
 }
 
 /// Replaces each size by the sum of those before it.
-pub(crate) fn into_starts(sizes: &mut [u32]) {
+fn into_starts(sizes: &mut [u32]) {
     let mut sum = 0;
     for size in sizes {
-        sum += std::mem::replace(size, sum);
+        let start = sum;
+        sum += *size;
+        *size = start;
     }
 }
 
@@ -166,9 +174,7 @@ impl Contingency {
         };
         for classes in values {
             let start = counts.pairs.len();
-            for pair in classes {
-                counts.pairs.push(pair);
-            }
+            counts.pairs.extend(classes);
             counts
                 .frequencies
                 .push(counts.pairs[start..].iter().map(|&(_, count)| count).sum());
@@ -211,9 +217,11 @@ impl Contingency {
             .map(|&size| rest.split_off(..size).unwrap_or_default())
             .chain([&missing[..]]);
         let count = |ids: &[u32]| {
-            ids.iter()
-                .flat_map(|&id| self.classes_of(id as usize))
-                .for_each(|&(class, count)| counter.add(class, count));
+            for &id in ids {
+                for &(class, count) in self.classes_of(id as usize) {
+                    counter.add(class, count);
+                }
+            }
             counter.drain_sorted().collect::<Vec<_>>()
         };
         (Contingency::of_values(bins.map(count)), bin_of)
@@ -278,7 +286,7 @@ pub(crate) fn chi_squared_terms(
     let expected = |class_count: u32| f64::from(class_count) * f64::from(frequency) / f64::from(total);
     let mut next = 0;
     for (class, count) in classes.filter(|&(_, count)| count > 0) {
-        for &absent in class_counts[next..class as usize].iter() {
+        for &absent in &class_counts[next..class as usize] {
             add(expected(absent));
         }
         let expected = expected(class_counts[class as usize]);
@@ -287,7 +295,7 @@ pub(crate) fn chi_squared_terms(
         }
         next = class as usize + 1;
     }
-    for &absent in class_counts[next..].iter() {
+    for &absent in &class_counts[next..] {
         add(expected(absent));
     }
 }

@@ -1,4 +1,7 @@
 //! What the whole training set says about each feature, and the weights and order that follow.
+//!
+//! This file weighs and orders the features, from the counts in `contingency`, which `value_class_counts` stores compactly.
+//! The outcome is a `feature` for each, with its `numbers` or its class `profiles`. `basis` holds it all for a model.
 
 pub(crate) mod basis;
 pub(crate) mod contingency;

@@ -13,6 +13,7 @@ use crate::persist::{Damage, Node, Persist, Saved, Sink};
 /// costs time in proportion to the values rather than to all their counts.
 #[derive(Clone)]
 pub(crate) struct ValueClassCounts {
+    /// Where the cells of each value start, as the low and the high half of an offset.
     starts: Packed,
     /// For each value and class, in as few bytes as they need: twice the step from the class before, plus 1 if the count
     /// is above 1, and in that case the count.
@@ -38,11 +39,12 @@ impl ValueClassCounts {
         for value in values.clone() {
             let mut previous = 0;
             for &(class, count) in counts.classes_of(value) {
-                write_number(
-                    u64::from(class - std::mem::replace(&mut previous, class)) << 1 | u64::from(count > 1),
-                    &mut cells,
-                );
-                (count > 1).then(|| write_number(count.into(), &mut cells));
+                let step = u64::from(class - previous);
+                write_number(step << 1 | u64::from(count > 1), &mut cells);
+                if count > 1 {
+                    write_number(count.into(), &mut cells);
+                }
+                previous = class;
             }
             starts.push(cells.len() as u64);
         }
@@ -59,31 +61,22 @@ impl ValueClassCounts {
         &self.frequencies
     }
 
+    /// A value's (class, count) pairs, in class order.
     fn classes_of(&self, value: usize) -> impl Iterator<Item = (u32, u32)> {
-        let changed = self.changed.get(&(value as u32));
-        let is_stored = changed.is_none() && value + 1 < self.starts.len();
+        let changed = self.changed.get(&(value as u32)).map(|classes| &classes[..]);
+        let encoded = if changed.is_some() { &[] } else { self.cells_of(value) };
+        decode(encoded).chain(changed.unwrap_or_default().iter().copied())
+    }
+
+    /// A value that is newer than the cells has none.
+    fn cells_of(&self, value: usize) -> &[u8] {
         let start =
             |value| (u64::from(self.starts.get(value, 1)) << 32 | u64::from(self.starts.get(value, 0))) as usize;
-        let mut bytes = self.cells[if is_stored {
-            start(value)..start(value + 1)
+        if value + 1 < self.starts.len() {
+            &self.cells[start(value)..start(value + 1)]
         } else {
-            0..0
-        }]
-        .iter();
-        let mut class = 0;
-        let stored = std::iter::from_fn(move || {
-            let step = read_number(&mut bytes)?;
-            class += (step >> 1) as u32;
-            Some((
-                class,
-                if step & 1 == 0 {
-                    1
-                } else {
-                    read_number(&mut bytes)? as u32
-                },
-            ))
-        });
-        stored.chain(changed.into_iter().flat_map(|classes| classes.iter().copied()))
+            &[]
+        }
     }
 
     /// The counts, written out.
@@ -141,6 +134,22 @@ impl ValueClassCounts {
             cells: self.cells.clone(),
         }
     }
+}
+
+/// The (class, count) pairs in one value's cells.
+fn decode(cells: &[u8]) -> impl Iterator<Item = (u32, u32)> {
+    let mut bytes = cells.iter();
+    let mut class = 0;
+    std::iter::from_fn(move || {
+        let step_and_flag = read_number(&mut bytes)?;
+        class += (step_and_flag >> 1) as u32;
+        let count = if step_and_flag & 1 == 0 {
+            1
+        } else {
+            read_number(&mut bytes)? as u32
+        };
+        Some((class, count))
+    })
 }
 
 /// Seven bits to a byte, the lowest first, with the top bit set on all but the last.

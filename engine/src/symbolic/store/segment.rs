@@ -171,10 +171,10 @@ fn for_each_cell<T: Pod + Send>(trie: &Trie, features: &[Feature], of: impl Fn(&
     let rows = cells
         .par_chunks_mut(features.len())
         .with_min_len(PARALLEL_CELLS / features.len() + 1);
-    for (leaf, row) in rows.enumerate() {
+    rows.enumerate().for_each(|(leaf, row)| {
         for ((cell, feature), value) in row.iter_mut().zip(features).zip(trie.leaves.row(leaf, 0)) {
             *cell = of(feature, value);
         }
-    }
+    });
     cells.into()
 }

@@ -15,6 +15,11 @@ const FARTHEST: f64 = 1e12;
 /// An axis divides the root of a weight by its range, which for a narrower one could overflow.
 const NARROWEST_RANGE: f64 = 1e-100;
 
+/// Stands in for the extent of data that is all 0. Any scale is correct, and this one's square is still finite.
+const LEAST_EXTENT: f64 = 1e-150;
+/// Likewise for the largest coordinate of a point that is all 0, so that its inverse is finite.
+const LEAST_COORDINATE: f64 = 1e-300;
+
 /// How one feature's numbers become coordinates.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -93,7 +98,7 @@ impl PointSpace {
             Metric::DotProduct => axis.factor * feature.numbers.min.abs().max(feature.numbers.max.abs()),
             _ => axis.factor * feature.numbers.range(),
         };
-        let scale = 1.0 / axes.iter().zip(features).map(extent).fold(1e-150, f64::max);
+        let scale = 1.0 / axes.iter().zip(features).map(extent).fold(LEAST_EXTENT, f64::max);
         if metric != Metric::DotProduct {
             let uncentred = PointSpace {
                 axes: axes.clone().into(),
@@ -157,7 +162,7 @@ pub(crate) fn numbers_of(features: &[Feature], trie: &Trie, leaf: usize) -> impl
 
 /// Scales a point so that its largest coordinate is 1, and returns the factor.
 pub(crate) fn shrink(point: &mut [f64]) -> f64 {
-    let factor = 1.0 / point.iter().fold(1e-300, |largest, x| x.abs().max(largest));
+    let factor = 1.0 / point.iter().fold(LEAST_COORDINATE, |largest, x| x.abs().max(largest));
     for x in point.iter_mut() {
         *x *= factor;
     }

@@ -222,7 +222,7 @@ impl Trie {
             let tally = self
                 .tallies_of(leaf..leaf + 1)
                 .find(|&tally| holds_class(self.tally(tally)));
-            for tally in tally {
+            if let Some(tally) = tally {
                 *gone.entry(tally).or_default() += count;
             }
         }
