@@ -28,7 +28,8 @@ pub use crate::predict::report::{ClassReport, Report};
 pub use answer::batch::Scratch;
 pub use exchange::{InstanceTree, TreeNode, TreeTally};
 pub use model::{BATCH_SIZES, Changes, FeatureInfo, Model, Queries, SpillTrainer};
-pub use options::{Algorithm, Decay, FeatureOrder, MAX_FEATURES, Method, Metric, Options, Weighting};
+pub use options::{Algorithm, Decay, FeatureOrder, GivenOptions, MAX_FEATURES, Method, Metric, Options, Weighting};
+
 pub use search::found::Found;
 pub use search::shared_bounds::SharedBounds;
 pub use statistics::FeatureStatistics;

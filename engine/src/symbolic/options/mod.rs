@@ -1,13 +1,18 @@
 //! What a model learns, and how it decides.
+//!
+//! Read `declared` first, which lists the options. This file has the types of their values, and `names` the text of those
+//! that are more than a name. `check` says which options go together, and `given` applies a user's over a model's own.
+//! `saved` has their names in a file.
 
 pub(crate) mod check;
+mod declared;
+mod given;
 pub(crate) mod names;
 mod saved;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 pub use check::MAX_FEATURES;
 pub(crate) use check::check_k;
+pub use declared::{GivenOptions, Options};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
@@ -16,6 +21,7 @@ pub use crate::predict::decay::Decay;
 /// How instances are stored and searched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Algorithm {
     /// Exact k-NN over all instances.
     #[default]
@@ -40,6 +46,7 @@ impl Algorithm {
 /// How far apart two values of a feature are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Metric {
     /// 0 for equal values, else 1.
     #[default]
@@ -85,6 +92,7 @@ impl Metric {
 /// How much each feature counts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Weighting {
     /// Every feature weighs 1.
     None,
@@ -117,6 +125,7 @@ impl Weighting {
 
 /// The order of the trie's levels, which is also the order in which distances are summed. Larger keys come first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum FeatureOrder {
     /// Gain ratio per distinct value for IB1 and IB2, and the weight for the tree algorithms.
     #[default]
@@ -131,80 +140,6 @@ pub enum FeatureOrder {
     InverseSplitInfo,
     /// The features themselves, counted from 0. Ignored ones may be left out.
     Given(Vec<usize>),
-}
-
-/// Everything that shapes a model. The defaults are TiMBL's.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Options {
-    /// How instances are stored and searched.
-    pub algorithm: Algorithm,
-    /// How many of the nearest *distances* vote. All instances at one distance count together.
-    pub k: usize,
-    /// The metric of every feature that `feature_metrics` does not name.
-    pub metric: Metric,
-    /// Exceptions to `metric`, by feature, counted from 0.
-    pub feature_metrics: BTreeMap<usize, Metric>,
-    /// Features known to hold numbers. They use [`Metric::Numeric`] where `metric` is for symbols, and bins that are
-    /// the same from either end, so that their sign does not matter.
-    pub numeric_features: BTreeSet<usize>,
-    /// How much each feature counts.
-    pub weighting: Weighting,
-    /// How a neighbour's vote falls with its distance.
-    pub decay: Decay,
-    /// Under MVDM, Jeffrey and Jensen-Shannon, values seen less often than this are compared by overlap.
-    pub min_frequency: u32,
-    /// Lets an identical training instance decide alone, whatever `k` is. With `k` = 1 it does so anyway.
-    pub exact_match: bool,
-    /// The number of bins into which a numeric feature is cut to find its weight.
-    pub bins: usize,
-    /// The order of the trie's levels.
-    pub feature_order: FeatureOrder,
-    /// Keeps only this many features, the first in that order.
-    pub feature_limit: Option<usize>,
-    /// Takes the smallest weight off every weight, which widens their ratios.
-    pub diversify: bool,
-    /// Breaks ties that remain at random, from this seed and the query, rather than by class frequency.
-    pub tie_seed: Option<u64>,
-    /// Under TRIBL, how many features must match before k-NN takes over.
-    pub tribl_depth: usize,
-    /// Under IB2, how many of the first instances are stored untested.
-    pub bootstrap: usize,
-    /// Under IGTree, keeps each node's class counts, so that predictions have a distribution.
-    pub node_counts: bool,
-    /// Treats numbers as TiMBL does: a feature that holds anything else is symbolic, and rounding can decide a tie.
-    /// Otherwise `NA` and the like are missing values, any other word is an error, and what ties on paper ties.
-    pub lenient_numbers: bool,
-    /// Computes chi-squared and shared variance even if no option needs them, for [`FeatureInfo`](crate::symbolic::FeatureInfo).
-    pub all_statistics: bool,
-    /// The number of separate tries, each over a consecutive piece of the training set. It never changes an answer.
-    pub segments: usize,
-}
-
-impl Default for Options {
-    fn default() -> Options {
-        Options {
-            algorithm: Algorithm::Ib1,
-            k: 1,
-            metric: Metric::Overlap,
-            feature_metrics: BTreeMap::new(),
-            numeric_features: BTreeSet::new(),
-            weighting: Weighting::GainRatio,
-            decay: Decay::None,
-            min_frequency: 1,
-            exact_match: false,
-            bins: 20,
-            feature_order: FeatureOrder::Automatic,
-            feature_limit: None,
-            diversify: false,
-            tie_seed: None,
-            tribl_depth: 1,
-            bootstrap: 1,
-            node_counts: true,
-            lenient_numbers: false,
-            all_statistics: false,
-            segments: 1,
-        }
-    }
 }
 
 impl Options {
@@ -252,6 +187,7 @@ impl Options {
 /// A way to search. All give the same answers, so only tests and benchmarks have a reason to choose.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[non_exhaustive]
 pub enum Method {
     /// Whichever should be fastest for each query.
     #[default]
