@@ -57,26 +57,29 @@ impl Prediction {
         }
         match normalisation {
             Normalisation::Probability => {}
-            Normalisation::Logarithmic => self
-                .distribution
-                .iter_mut()
-                .for_each(|own| own.score = own.score.ln_1p()),
+            Normalisation::Logarithmic => {
+                for own in &mut self.distribution {
+                    own.score = own.score.ln_1p();
+                }
+            }
             Normalisation::Smoothed(added) => {
                 let classes = 0..model.classes().len() as u32;
                 let mut all: Vec<_> = classes
                     .map(|class| ClassScore::of(&model.basis().vocabulary.classes, class, added))
                     .collect();
                 for own in &self.distribution {
-                    all.get_mut(own.class.index())
-                        .into_iter()
-                        .for_each(|class| class.score += own.score);
+                    if let Some(class) = all.get_mut(own.class.index()) {
+                        class.score += own.score;
+                    }
                 }
                 self.distribution = all;
             }
         }
         let sum = self.distribution.iter().fold(0.0, |sum, own| sum + own.score);
         if sum > 0.0 {
-            self.distribution.iter_mut().for_each(|own| own.score /= sum);
+            for own in self.distribution.iter_mut() {
+                own.score /= sum;
+            }
             self.score = self
                 .distribution
                 .iter()
