@@ -14,7 +14,7 @@ pub(crate) struct ByteLine(pub [u8; 64]);
 pub(crate) struct Term {
     /// The low byte of the query's value, four times over, since only 32-bit broadcasts are a plain load.
     pub code: u32,
-    /// The cost of a mismatch, rounded down, likewise.
+    /// The cost of a mismatch, rounded down to a byte, and also four times over.
     pub cost: u32,
     /// The feature's line of codes within a block.
     pub line: u32,
@@ -22,6 +22,7 @@ pub(crate) struct Term {
     pub presence: usize,
 }
 
+/// Fills a vector with the byte that a word holds four times.
 #[inline(always)]
 fn spread<S: Simd>(simd: S, four_bytes: u32) -> u8x64<S> {
     fearless_simd::u32x16::splat(simd, four_bytes).bitcast()
@@ -65,7 +66,7 @@ pub(crate) fn block_bounds<S: Simd>(
     }
 }
 
-/// A bit for each byte that lies in `low..=high`.
+/// A bit for each byte that lies in `low..=high`. A byte below `low` wraps around, so one comparison tests both ends.
 #[inline(always)]
 pub(crate) fn between<S: Simd>(simd: S, line: &ByteLine, low: u8, high: u8) -> u64 {
     at_most(u8x64::load_array_ref(simd, &line.0) - low, high - low)
@@ -100,6 +101,7 @@ impl<S: Simd> RowSums<S> {
         sums
     }
 
+    /// Adds `weight` to the sums of the rows that have a bit.
     #[inline(always)]
     pub fn add(&mut self, simd: S, weight: f64, rows: u64) {
         for (sum, rows) in self.0.iter_mut().zip(rows.to_le_bytes()) {
@@ -107,6 +109,7 @@ impl<S: Simd> RowSums<S> {
         }
     }
 
+    /// The least of the 64 sums. The minima form a tree, so that few of them wait for each other.
     #[inline(always)]
     pub fn least(&self) -> f64 {
         let [a, b, c, d, e, f, g, h] = self.0;

@@ -3,6 +3,16 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i16x32, i32x16, mask8x64, mask32x16, u8x16, u8x64, u16x32, u32x16};
 
+/// The least sum that is trusted in single precision.
+///
+/// A term that underflows loses at most 2⁻¹⁵⁰, so the 2¹⁶ terms of the longest vector lose less than 5e-41 together.
+/// That is 5e-11 of this sum, and far below its ordinary rounding.
+const LEAST_TRUSTED_SUM: f64 = 1e-30;
+
+/// A vector whose coordinates are all smaller than this is rounded as if one were this large. Its step is then about
+/// 8e-33 rather than 0, and both the step and its reciprocal are ordinary `f32` numbers.
+const LEAST_MAGNITUDE: f32 = 1e-30;
+
 /// What a dense vector is made of.
 pub(crate) trait Element: bytemuck::Pod + Default + Into<f64> + Send + Sync {
     fn to_floats<S: Simd>(simd: S, chunk: &[Self; 16]) -> f32x16<S>;
@@ -28,12 +38,16 @@ impl Element for u8 {
 #[inline(always)]
 fn tail<S: Simd, T: Element>(simd: S, values: &[T]) -> f32x16<S> {
     let mut padded = [T::default(); 16];
-    let last = values.last_chunk().unwrap_or_else(|| {
-        padded[16 - values.len()..].copy_from_slice(values);
-        &padded
-    });
-    mask32x16::from_bitmask(simd, 0xffff << (16 - values.len() % 16))
-        .select(T::to_floats(simd, last), f32x16::splat(simd, 0.0))
+    // Reading the last 16 values needs no copy. Those that belong to the last whole chunk are masked out below.
+    let last = match values.last_chunk() {
+        Some(last) => last,
+        None => {
+            padded[16 - values.len()..].copy_from_slice(values);
+            &padded
+        }
+    };
+    let in_tail = mask32x16::from_bitmask(simd, 0xffff << (16 - values.len() % 16));
+    in_tail.select(T::to_floats(simd, last), f32x16::splat(simd, 0.0))
 }
 
 /// The sum of the lanes, in double precision and a fixed order.
@@ -60,9 +74,11 @@ pub(crate) fn compare<S: Simd, A: Element, B: Element, const PRODUCT: bool>(simd
     if !a.len().is_multiple_of(16) {
         sum += term::<S, PRODUCT>(tail(simd, a), tail(simd, b));
     }
-    match total(sum) {
-        sum if (1e-30..=f64::MAX).contains(&sum.abs()) => sum,
-        _ => compare_precisely::<A, B, PRODUCT>(a, b),
+    let sum = total(sum);
+    if (LEAST_TRUSTED_SUM..=f64::MAX).contains(&sum.abs()) {
+        sum
+    } else {
+        compare_precisely::<A, B, PRODUCT>(a, b)
     }
 }
 
@@ -72,18 +88,25 @@ pub(crate) fn compare_floats<const PRODUCT: bool>(a: &[f32], b: &[f32]) -> f64 {
     fearless_simd::dispatch!(crate::base::simd::Cpu::default().0, simd => compare::<_, _, _, PRODUCT>(simd, a, b))
 }
 
-/// For sums that single precision may have lost to underflow or overflow.
+/// [`compare`] in double precision, for sums that single precision may have lost to underflow or overflow.
 #[cold]
 fn compare_precisely<A: Element, B: Element, const PRODUCT: bool>(a: &[A], b: &[B]) -> f64 {
-    let pairs = a.iter().zip(b).map(|(&a, &b)| (a.into(), b.into()));
-    pairs.fold(0.0, |sum, (a, b): (f64, f64)| {
-        sum + if PRODUCT { a * b } else { (a - b) * (a - b) }
-    })
+    let mut sum = 0.0;
+    for (&a, &b) in a.iter().zip(b) {
+        let a: f64 = a.into();
+        let b: f64 = b.into();
+        sum += if PRODUCT { a * b } else { (a - b) * (a - b) };
+    }
+    sum
 }
 
 /// The longest vectors of bytes for which [`compare`] is exact, and so agrees with [`squared_distance_of_bytes`].
+///
+/// Each of the 16 lanes then sums 256 terms of at most 255². That stays below 2²⁴, up to which an `f32` holds every
+/// whole number.
 pub(crate) const MAX_EXACT_BYTES: usize = 4096;
 
+/// The squared distance of two vectors of bytes, summed in integers.
 #[inline(always)]
 pub(crate) fn squared_distance_of_bytes<S: Simd>(simd: S, a: &[u8], b: &[u8]) -> f64 {
     #[inline(always)]
@@ -102,6 +125,7 @@ pub(crate) fn squared_distance_of_bytes<S: Simd>(simd: S, a: &[u8], b: &[u8]) ->
     let (Some(last_a), Some(last_b)) = (a.last_chunk(), b.last_chunk()) else {
         return compare::<S, u8, u8, false>(simd, a, b);
     };
+    // The last 64 bytes overlap the last whole chunk, so only those beyond it count here.
     let beyond_chunks = mask8x64::from_bitmask(simd, !(u64::MAX >> (a.len() % 64)));
     let mut sum = squares(beyond_chunks.select(gaps(simd, last_a, last_b), u8x64::splat(simd, 0)));
     for (a, b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
@@ -122,14 +146,15 @@ pub(crate) fn to_bytes<S: Simd>(simd: S, values: &[f32], bytes: &mut [u8]) -> bo
         whole &= integers.to_float::<f32x16<S>>().simd_eq(values);
         *bytes = low_bytes(integers);
     }
-    rest.iter()
-        .zip(byte_rest)
-        .fold(whole.all_true(), |whole, (&value, byte)| {
-            *byte = value as u8;
-            whole && f32::from(*byte) == value
-        })
+    let mut all_whole = whole.all_true();
+    for (&value, byte) in rest.iter().zip(byte_rest) {
+        *byte = value as u8;
+        all_whole &= f32::from(*byte) == value;
+    }
+    all_whole
 }
 
+/// The lowest byte of each integer.
 #[inline(always)]
 fn low_bytes<S: Simd>(integers: i32x16<S>) -> [u8; 16] {
     let (low, high) = integers.bitcast::<u32x16<S>>().split();
@@ -142,7 +167,8 @@ fn low_bytes<S: Simd>(integers: i32x16<S>) -> [u8; 16] {
 pub(crate) fn shift<S: Simd, T: Element>(simd: S, values: &[T], origin: &[f32], factor: f32, out: &mut [f32]) {
     let (chunks, rest) = values.as_chunks();
     for ((chunk, origin), out) in chunks.iter().zip(origin.as_chunks().0).zip(out.as_chunks_mut().0) {
-        ((T::to_floats(simd, chunk) - f32x16::load_array_ref(simd, origin)) * factor).store_array(out);
+        let centred = T::to_floats(simd, chunk) - f32x16::load_array_ref(simd, origin);
+        (centred * factor).store_array(out);
     }
     let done = values.len() - rest.len();
     for ((&value, origin), out) in rest.iter().zip(&origin[done..]).zip(&mut out[done..]) {
@@ -166,7 +192,8 @@ pub(crate) struct Rounding {
 /// Rounds a vector, whose length is a multiple of 16, so that its largest coordinate becomes ±127.
 #[inline(always)]
 pub(crate) fn quantise<S: Simd>(simd: S, values: &[f32], bytes: &mut [u8]) -> Rounding {
-    /// Adding this leaves a small number, rounded to the nearest whole one, in the low bits.
+    /// 1.5 × 2²³. Around this number an `f32` has steps of 1, so adding it rounds to the nearest whole number, and
+    /// leaves that number in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
     let chunks = values.as_chunks::<16>().0;
     // As integers, magnitudes keep their order and NaN is the greatest.
@@ -174,7 +201,8 @@ pub(crate) fn quantise<S: Simd>(simd: S, values: &[f32], bytes: &mut [u8]) -> Ro
     for chunk in chunks {
         largest = largest.max(f32x16::load_array_ref(simd, chunk).bitcast::<i32x16<S>>() & i32::MAX);
     }
-    let step = f32::from_bits(largest.reduce_max().max(1e-30f32.to_bits() as i32) as u32) / 127.0;
+    let largest = largest.reduce_max().max(LEAST_MAGNITUDE.to_bits() as i32);
+    let step = f32::from_bits(largest as u32) / 127.0;
     let mut sum = f32x16::splat(simd, 0.0);
     let mut squares = f32x16::splat(simd, 0.0);
     let mut errors = f32x16::splat(simd, 0.0);

@@ -33,11 +33,11 @@ pub(crate) struct Code<'a> {
     pub words: &'a [i32],
     /// What [`fit`] took out of the words.
     pub spills: &'a [Spill],
-    /// The sum of the coordinates. The points' 128 adds that many times this to each product.
+    /// The sum of the coordinates. Stored points have 128 added, which raises each product by 128 times this sum.
     pub sum: i32,
 }
 
-/// Coordinates that belong to one word of a query.
+/// The half of a query's word that [`fit`] took out, and the place of that word.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only AVX2 has any"))]
 pub(crate) struct Spill {
@@ -47,8 +47,9 @@ pub(crate) struct Spill {
 
 /// Readies a query's words for [`dots`] on this CPU.
 ///
-/// AVX2 adds two neighbouring products in 16 bits, which holds if their coordinates add up to 128 at most either way.
-/// The few words in which they do not are halved, and their other halves are multiplied apart.
+/// AVX2 adds each two neighbouring products in 16 bits. A stored byte is at most 255, so that cannot overflow if the
+/// query's two coordinates add up to at most 128 in magnitude. The few words in which they do not are halved, and
+/// their other halves become spills, which are multiplied apart.
 #[inline(always)]
 pub(crate) fn fit<S: Simd>(simd: S, words: &mut [i32], spills: &mut Vec<Spill>) {
     if !Cpu(simd.level()).is_only_avx2() {
@@ -129,6 +130,7 @@ mod x86 {
             while done < count {
                 let tiles = &tiles[done * lines..];
                 let out = &mut out[done..];
+                // Four tiles at a time is fastest, but three are taken where four would leave only one or two.
                 done += match count - done {
                     1 => vnni::<Q, 1>(proof, tiles, &queries, out, count),
                     2 => vnni::<Q, 2>(proof, tiles, &queries, out, count),
@@ -186,7 +188,7 @@ mod x86 {
     );
 
     kernel!(
-        /// The queries must have been through [`crate::base::simd::fit`].
+        /// The queries must have been through [`super::fit`].
         fn avx2<const Q: usize>(_proof: Avx2, tiles: &[ByteLine], queries: &[Code<'_>; Q], out: &mut [PerPoint<i32>]) {
             let lines = queries[0].words.len();
             let count = tiles.len() / lines;
@@ -268,9 +270,9 @@ mod tests {
                     .chunks(lines)
                     .map(|words| (words.to_vec(), vec![], sum(words)))
                     .collect();
-                fitted
-                    .iter_mut()
-                    .for_each(|(words, spills, _)| dispatch!(cpu.0, simd => fit(simd, words, spills)));
+                for (words, spills, _) in &mut fitted {
+                    dispatch!(cpu.0, simd => fit(simd, words, spills));
+                }
                 let queries: Vec<_> = fitted
                     .iter()
                     .map(|&(ref words, ref spills, sum)| Code { words, spills, sum })

@@ -1,4 +1,8 @@
 //! Kernels of the table scan: 32 queries at a time, a `u16` each.
+//!
+//! A cost here must never exceed the true distance times the query's scale, or a neighbour could be missed. So each
+//! kernel takes a margin off its `f32` result, and then rounds down. In the derivations of those margins, ε is
+//! `f32::EPSILON`, and one rounding changes a number by at most ε/2 of its size.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
@@ -6,6 +10,24 @@ use fearless_simd::{f32x16, i32x16, u16x32, u32x16};
 
 /// The number of queries that share a scan.
 pub(crate) const LANES: usize = 32;
+
+/// What is taken off a gap between positions, because the positions were rounded to `f32`.
+///
+/// A stored position lies from 0 to 1, and so is off by at most ε/2. The query's lies within the gap of that range, and
+/// so is off by at most ε/2 × (1 + gap). That makes ε, of which this is four times, plus a share of the gap.
+const POSITION_MARGIN: f32 = 4.0 * f32::EPSILON;
+
+/// The share that is taken off a gap. It allows for 32 roundings, and there are at most seven: of the query's position,
+/// the subtraction, these margins (two), the square, the scale, and the product with the scale.
+const GAP_MARGIN: f32 = 16.0 * f32::EPSILON;
+
+/// The error of a divergence's terms, all together, in units of ε.
+///
+/// The terms are made of products like p log p. Over all classes those add up to an entropy, which is at most 32 bits,
+/// since counts have 32 bits. Jensen-Shannon is the worst case: it halves four such sums, each rounded three times,
+/// which gives ½ × 4 × 32 × 3 × ε/2. An entropy near 32 takes billions of classes, so much is left over for `log2`,
+/// which adds about 8 ε, and for the product with the scale.
+const TERM_ROUNDINGS: usize = 96;
 
 /// A cost or a bound for each query, on a cache line of its own.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -52,8 +74,10 @@ pub(crate) struct RoughShare {
     pub log: f32,
 }
 
-/// What a class adds to a divergence that starts at 1. It is 0 if the query lacks the class.
+/// A divergence between class distributions, written as 1 + `FACTOR` × a sum over the classes that both have.
+/// In that form, only the classes of the stored profile need to be visited.
 pub(crate) trait SharedClass {
+    /// One class's term for 16 queries, in which it has the probability `p`. It is 0 where a query lacks the class.
     fn term<S: Simd>(simd: S, p: f32x16<S>, log_p: f32x16<S>, stored: RoughShare) -> f32x16<S>;
     /// The factor on the sum of the terms.
     const FACTOR: f32;
@@ -96,8 +120,10 @@ impl SharedClass for JensenShannon {
 #[inline(always)]
 fn log2<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
     let bits: i32x16<S> = x.bitcast();
+    // The mantissa is taken from √½ to √2, around 1, where the series converges fastest.
     let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
     let mantissa: f32x16<S> = (bits - (exponent << 23)).bitcast();
+    // ln m = 2 atanh t = 2 (t + t³/3 + t⁵/5 + t⁷/7 + …). With |t| below 0.172, the rest is below 3e-8.
     let t = (mantissa - 1.0) / (mantissa + 1.0);
     let square = t * t;
     let series = f32x16::splat(simd, 1.0 / 7.0)
@@ -108,9 +134,12 @@ fn log2<S: Simd>(simd: S, x: f32x16<S>) -> f32x16<S> {
 }
 
 /// More than the error of a single-precision divergence over this many classes, as a share of 1 + the divergence.
+///
+/// Adding a class's term rounds the running sum, which after the factor is at most 1 + the divergence. So ε for each
+/// class is twice what the additions need. [`TERM_ROUNDINGS`] covers the terms themselves.
 #[inline(always)]
 pub(crate) fn rounding_margin(classes: usize) -> f32 {
-    (classes + 96) as f32 * f32::EPSILON
+    (classes + TERM_ROUNDINGS) as f32 * f32::EPSILON
 }
 
 /// Each query's divergence from a stored profile, times its scale, rounded down.
@@ -131,14 +160,12 @@ pub(crate) fn profile_line<S: Simd, D: SharedClass>(
         sums[0] += D::term(simd, p[0], log_p[0], stored);
         sums[1] += D::term(simd, p[1], log_p[1], stored);
     }
+    // The divergence is d = 1 + FACTOR × sum. This computes d − margin × (1 + d) in one step.
     let margin = rounding_margin(profile.len());
     let factor = D::FACTOR * (1.0 - margin);
-    let one = 1.0 - 2.0 * margin;
-    scaled_line(
-        simd,
-        [sums[0].mul_add(factor, one), sums[1].mul_add(factor, one)],
-        scales,
-    )
+    let start = 1.0 - 2.0 * margin;
+    let divergences = [sums[0].mul_add(factor, start), sums[1].mul_add(factor, start)];
+    scaled_line(simd, divergences, scales)
 }
 
 /// Each query's gap to the interval `low..=high`, squared if asked, times its scale, rounded down.
@@ -157,7 +184,7 @@ pub(crate) fn interval_line<S: Simd>(
     let mut costs = at;
     for half in 0..2 {
         let gap = (at[half] - high).max(-at[half] + low);
-        let gap = gap.mul_sub(1.0 - 16.0 * f32::EPSILON, 4.0 * f32::EPSILON).max(0.0);
+        let gap = gap.mul_sub(1.0 - GAP_MARGIN, POSITION_MARGIN).max(0.0);
         costs[half] = if squared {
             gap * gap * scales[half]
         } else {
@@ -174,6 +201,7 @@ pub(crate) fn scaled_line<S: Simd>(simd: S, distances: [f32x16<S>; 2], scales: &
     round_down(distances[0] * scales[0], distances[1] * scales[1])
 }
 
+/// The costs of the first and the last 16 queries, rounded down and clamped to what a `u16` holds.
 #[inline(always)]
 fn round_down<S: Simd>(low: f32x16<S>, high: f32x16<S>) -> Line {
     let low: u32x16<S> = low.max(0.0).min(65535.0).to_int::<i32x16<S>>().bitcast();
@@ -204,7 +232,8 @@ pub(crate) fn within<S: Simd>(bounds: u16x32<S>, limits: u16x32<S>) -> u32 {
     bounds.simd_le(limits).to_bitmask() as u32
 }
 
-/// Inserts each query's bound into its rising list, unless the list holds one within `gap` of it. Returns the last line.
+/// Inserts each query's bound into its rising list, unless the list holds one within `gap` of it.
+/// Line i of `lists` has the i-th entry of every query's list. Returns the last line.
 #[inline(always)]
 pub(crate) fn insert_distinct<S: Simd>(simd: S, lists: &mut [Line], bounds: u16x32<S>, gap: u16) -> u16x32<S> {
     let low = bounds.saturating_sub(gap);

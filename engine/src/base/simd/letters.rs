@@ -1,9 +1,15 @@
-//! Kernels that compare one stored value's spelling with those of 32 queries.
+//! Kernels that compare the letters of one stored value with those of 32 queries.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, i32x16, u16x32};
 
 use super::lanes::{Floats, Line};
+
+/// What is taken off a Dice distance, so that it is never above the true one.
+///
+/// The counts are exact, and every other number is at most 1, so each rounding costs at most 6e-8. There are five: of
+/// the quotient, this constant, the sum, the query's scale, and the product with that scale.
+const DICE_MARGIN: f32 = 1e-6;
 
 /// Each query's edit distance to a value, by Hyyrö's bit-parallel method with swaps. For each letter of the value,
 /// `matches` has the places at which it stands in each query. `places` has a bit for each letter of a query.
@@ -15,7 +21,8 @@ pub(crate) fn edit_distances<'a, S: Simd>(
 ) -> u16x32<S> {
     let zero = u16x32::splat(simd, 0);
     let length = matches.len().min(i16::MAX as usize) as u16;
-    // The rises and falls down one column of the usual table, and where its diagonal stays level.
+    // Neighbouring cells of the usual table of edit distances differ by at most 1. So a column is kept as bits, one
+    // for each letter of the query: where it rises, where it falls, and where it equals the cell diagonally before.
     let mut rises = !zero;
     let mut falls = zero;
     let mut level = zero;
@@ -31,7 +38,9 @@ pub(crate) fn edit_distances<'a, S: Simd>(
         previous = matches;
     }
     let places = places.load(simd);
-    ((rises & places).count_ones() + length).saturating_sub((falls & places).count_ones())
+    // The top cell of the last column is the value's length, and the distance is its bottom cell.
+    let risen = (rises & places).count_ones() + length;
+    risen.saturating_sub((falls & places).count_ones())
 }
 
 /// The sum of the given lines.
@@ -50,11 +59,13 @@ pub(crate) fn dice_distances<S: Simd>(simd: S, sizes: &Floats, size: usize, shar
     let sizes = sizes.load(simd);
     let mut distances = to_floats(shared);
     for half in 0..2 {
-        distances[half] = -(distances[half] * 2.0) / (sizes[half] + size as f32).max(1.0) + (1.0 - 1e-6);
+        let both_sizes = (sizes[half] + size as f32).max(1.0);
+        distances[half] = -(distances[half] * 2.0) / both_sizes + (1.0 - DICE_MARGIN);
     }
     distances
 }
 
+/// The counts of the first and the last 16 queries.
 #[inline(always)]
 pub(crate) fn to_floats<S: Simd>(counts: u16x32<S>) -> [f32x16<S>; 2] {
     let (low, high) = counts.widen();

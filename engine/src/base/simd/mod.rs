@@ -1,7 +1,14 @@
 //! Every vector kernel, and the choice of instruction set.
 //!
 //! No result depends on the CPU: a kernel either computes a bound that scalar code then decides on, or rounds alike
-//! everywhere.
+//! everywhere. A kernel is written once, generic over `S: Simd`, and `dispatch!` compiles its caller for each family of
+//! instructions. That only works if the kernel is inlined into the caller, hence `#[inline(always)]` throughout.
+//!
+//! This file chooses the instructions. The others can be read apart, each beside the search that uses it:
+//!
+//! - `bytes` serves the classifier's overlap scan, which takes one query through 64 rows at a time.
+//! - `lanes` serves its table scan, which takes 32 queries through one row at a time. `letters` adds string metrics.
+//! - `floats` measures and rounds whole vectors, `int8` multiplies rounded ones, and `select` keeps the lowest scores.
 
 pub(crate) mod bytes;
 pub(crate) mod floats;
@@ -82,6 +89,7 @@ impl Default for Cpu {
 pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        // This clears the lowest set bit.
         bits &= bits.wrapping_sub(1);
         position
     })

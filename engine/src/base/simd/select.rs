@@ -26,6 +26,7 @@ impl Scored<'_> {
     pub fn keep_lowest<S: Simd>(&mut self, simd: S, wanted: usize, spare: usize) -> f32 {
         let len = self.len;
         let chunks = self.len.div_ceil(16);
+        // While the range of the scores is found, the last chunk is padded with a score that cannot widen it.
         let first = self.scores[0];
         self.scores[len..][..16].fill(first);
         let mut least = f32x16::splat(simd, first);
@@ -35,14 +36,17 @@ impl Scored<'_> {
             least = least.min(scores);
             most = most.max(scores);
         }
+        // From here on, the padding must lie above every limit.
         self.scores[len..][..16].fill(f32::INFINITY);
 
-        // Fewer than `wanted` scores are at most `low`, and `count`, which is enough, are at most `high`.
+        // The limit is found by bisection. Throughout, fewer than `wanted` scores are at most `low`, while `count`
+        // scores, which is enough, are at most `high`.
         let mut low = least.reduce_min().next_down();
         let mut high = most.reduce_max();
         let mut count = len;
         while count > wanted + spare {
             let middle = 0.5 * low + 0.5 * high;
+            // With no number between the two, the excess scores are all equal, and only their rows can decide.
             if middle <= low || middle >= high {
                 self.len = wanted;
                 return break_ties(&mut self.scores[..len], &mut self.rows[..len], wanted);
@@ -54,9 +58,11 @@ impl Scored<'_> {
                     .to_bitmask()
                     .count_ones() as usize;
             }
+            // Either half is as likely, so a branch would often be mispredicted.
             (low, high, count) =
                 std::hint::select_unpredictable(below < wanted, (middle, high, count), (low, middle, below));
         }
+        // The list is compacted in place. Writing never overtakes reading.
         self.len = 0;
         for start in (0..len).step_by(16) {
             self.append(
@@ -73,6 +79,7 @@ impl Scored<'_> {
 #[cold]
 fn break_ties(scores: &mut [f32], rows: &mut [u32], wanted: usize) -> f32 {
     let mut pairs: Vec<_> = scores.iter().copied().zip(rows.iter().copied()).collect();
+    // Adding 0 turns −0 into 0, which `total_cmp` would otherwise tell apart.
     pairs.select_nth_unstable_by(wanted - 1, |a, b| {
         (a.0 + 0.0).total_cmp(&(b.0 + 0.0)).then(a.1.cmp(&b.1))
     });
