@@ -1,4 +1,8 @@
-//! Codes in buckets, each with a centre and a radius, and the exact search through them.
+//! Rounded points in buckets, and the exact search through them.
+//!
+//! A bucket's centre is stored as a point whose error includes the bucket's radius, so the test that rules out a point
+//! also rules out a whole bucket. [`Buckets::visitors`] applies it to the centres, and [`Buckets::scan`] to the members
+//! of the buckets that remain.
 
 use std::ops::Range;
 
@@ -14,14 +18,15 @@ use crate::base::simd::int8::TILE;
 use crate::base::simd::{Cpu, set_bits};
 use crate::persist::persist_record;
 
-/// Of the points that pass a threshold together, this many are measured in the order of their bounds.
-const FIRST: usize = 16;
+/// Of the points that pass a threshold together, this many are measured first, in the order of their bounds.
+const MEASURED_FIRST: usize = 16;
 
 #[derive(Clone)]
 pub(crate) struct Buckets {
     pub centres: Codes,
     /// Bucket after bucket, each starting a tile.
     pub points: Codes,
+    /// The first tile of each bucket, and the end of the last.
     first_tiles: Array<u32>,
 }
 
@@ -55,13 +60,11 @@ impl Buckets {
             slots.resize(slots.len().next_multiple_of(TILE), None);
             first_tiles.push((slots.len() / TILE) as u32);
         }
-        let radius = |(bucket, members): (usize, &Vec<u32>)| {
-            let reach = |(point, dropped): (&[f32], f32)| {
-                compare_floats::<false>(point, centre(bucket)).sqrt() as f32 + FLOAT_SLACK * dropped.sqrt()
-            };
-            members.iter().map(|&row| reach(point(row))).fold(0.0, f32::max) * (1.0 + FLOAT_SLACK + QUERY_ROUNDING)
-        };
-        let radii: Vec<f32> = members.par_iter().enumerate().map(radius).collect();
+        let radii: Vec<f32> = members
+            .par_iter()
+            .enumerate()
+            .map(|(bucket, members)| radius(centre(bucket), members.iter().map(|&row| point(row))))
+            .collect();
         let centre = |slot: usize| {
             radii.get(slot).map(|&radius| StoredPoint {
                 point: centre(slot),
@@ -93,12 +96,12 @@ impl Buckets {
 
     /// The bucket whose centre is nearest to each query.
     pub fn homes(&self, cpu: Cpu, queries: &QueryCodes) -> Vec<usize> {
-        let mut homes = NearestBuckets(vec![(f32::INFINITY, 0); queries.len()]);
-        dispatch!(cpu.0, simd => visit_centres(simd, self, queries, &mut homes));
-        homes.0.into_iter().map(|(_, bucket)| bucket).collect()
+        let mut nearest = NearestBuckets(vec![NearestBucket::NONE; queries.len()]);
+        dispatch!(cpu.0, simd => visit_centres(simd, self, queries, &mut nearest));
+        nearest.0.into_iter().map(|nearest| nearest.bucket).collect()
     }
 
-    /// For each bucket, the queries that it may hold something for.
+    /// For each bucket, its *visitors*: the queries whose thresholds some member may pass.
     pub fn visitors(&self, cpu: Cpu, queries: &QueryCodes, thresholds: &[PruneThreshold]) -> Vec<Vec<u32>> {
         let mut visitors = Visitors {
             thresholds,
@@ -108,8 +111,8 @@ impl Buckets {
         visitors.of_bucket
     }
 
-    /// Has each member of each bucket measured for those of its visitors whose thresholds it passes.
-    pub fn sift(
+    /// Scans each bucket for its visitors. `scorer` measures the members that pass, and the thresholds tighten as it does.
+    pub fn scan(
         &self,
         cpu: Cpu,
         queries: &QueryCodes,
@@ -117,14 +120,27 @@ impl Buckets {
         thresholds: &mut [PruneThreshold],
         scorer: &mut impl ExactScorer,
     ) {
-        let mut filter = Filter {
+        let mut members = MemberScan {
             thresholds,
             scorer,
             bucket: 0,
             passed: Vec::new(),
         };
-        dispatch!(cpu.0, simd => sift(simd, self, queries, visitors, &mut filter));
+        dispatch!(cpu.0, simd => scan(simd, self, queries, visitors, &mut members));
     }
+}
+
+/// How far from a bucket's centre its members may be. Each comes with the squared length that a projection dropped.
+///
+/// The margins of a member grow with its length, which is at most the centre's plus the radius. The centre gets the
+/// margins for its own length when it is stored, so those for the radius are added here.
+fn radius<'a>(centre: &[f32], members: impl Iterator<Item = (&'a [f32], f32)>) -> f32 {
+    let mut farthest = 0.0f32;
+    for (point, dropped) in members {
+        let distance = compare_floats::<false>(point, centre).sqrt() as f32;
+        farthest = farthest.max(distance + FLOAT_SLACK * dropped.sqrt());
+    }
+    farthest * (1.0 + FLOAT_SLACK + QUERY_ROUNDING)
 }
 
 #[simd]
@@ -136,39 +152,56 @@ fn visit_centres<S: Simd, V: Visit>(simd: S, buckets: &Buckets, queries: &QueryC
 }
 
 #[simd]
-fn sift<S: Simd, J: ExactScorer>(
+fn scan<S: Simd, E: ExactScorer>(
     simd: S,
     buckets: &Buckets,
     queries: &QueryCodes,
     visitors: &[Vec<u32>],
-    filter: &mut Filter<'_, J>,
+    members: &mut MemberScan<'_, E>,
 ) {
     for (bucket, visitors) in visitors.iter().enumerate().filter(|(_, visitors)| !visitors.is_empty()) {
-        filter.bucket = bucket;
+        members.bucket = bucket;
         buckets
             .points
-            .multiply(simd, buckets.tiles(bucket), queries, visitors, filter);
+            .multiply(simd, buckets.tiles(bucket), queries, visitors, members);
     }
 }
 
-/// Each query's lowest estimate so far, and its bucket.
-struct NearestBuckets(Vec<(f32, usize)>);
+/// The bucket whose centre has had the lowest estimate for one query so far.
+#[derive(Clone, Copy)]
+struct NearestBucket {
+    estimate: f32,
+    bucket: usize,
+}
+
+impl NearestBucket {
+    const NONE: NearestBucket = NearestBucket {
+        estimate: f32::INFINITY,
+        bucket: 0,
+    };
+}
+
+/// Visits the centres, and finds the nearest for each query.
+struct NearestBuckets(Vec<NearestBucket>);
 
 impl Visit for NearestBuckets {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
-        let home = &mut self.0[query as usize];
+        let nearest = &mut self.0[query as usize];
         for tile in 0..products.tiles() {
             let estimates = products.estimates(simd, tile);
-            for lane in set_bits(estimates.simd_lt(home.0).to_bitmask()) {
-                if estimates[lane] < home.0 {
-                    *home = (estimates[lane], products.offset + tile * TILE + lane);
+            for lane in set_bits(estimates.simd_lt(nearest.estimate).to_bitmask()) {
+                // An earlier lane of this tile may have lowered the estimate.
+                if estimates[lane] < nearest.estimate {
+                    nearest.estimate = estimates[lane];
+                    nearest.bucket = products.offset + tile * TILE + lane;
                 }
             }
         }
     }
 }
 
+/// Visits the centres, and lists each query with the buckets that its threshold does not rule out.
 struct Visitors<'a> {
     thresholds: &'a [PruneThreshold],
     of_bucket: Vec<Vec<u32>>,
@@ -179,58 +212,75 @@ impl Visit for Visitors<'_> {
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
         let threshold = self.thresholds[query as usize];
         for tile in 0..products.tiles() {
-            for lane in set_bits(
-                products
-                    .bounds(simd, tile, threshold.slack)
-                    .simd_le(threshold.threshold)
-                    .to_bitmask(),
-            ) {
+            let bounds = products.bounds(simd, tile, threshold.error_weight);
+            for lane in set_bits(bounds.simd_le(threshold.cutoff).to_bitmask()) {
                 self.of_bucket[products.offset + tile * TILE + lane].push(query);
             }
         }
     }
 }
 
-struct Filter<'a, J> {
-    thresholds: &'a mut [PruneThreshold],
-    scorer: &'a mut J,
-    bucket: usize,
-    /// The bounds that passed, with their places among the products.
-    passed: Vec<(f32, usize)>,
+/// A point whose bound has passed a threshold.
+struct Candidate {
+    bound: f32,
+    /// Its place among the products.
+    place: usize,
 }
 
-impl<J: ExactScorer> Visit for Filter<'_, J> {
+/// Visits the members of one bucket, and has those that pass measured.
+struct MemberScan<'a, E> {
+    thresholds: &'a mut [PruneThreshold],
+    scorer: &'a mut E,
+    bucket: usize,
+    /// A buffer, which is empty between visits.
+    passed: Vec<Candidate>,
+}
+
+impl<E: ExactScorer> Visit for MemberScan<'_, E> {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
         let threshold = &mut self.thresholds[query as usize];
+        // Most visits find nothing, and a pass without branches is the faster way to learn that.
         let mut least = f32x16::splat(simd, f32::INFINITY);
-        // Most visits find nothing, and looking without a branch is the faster way to learn that.
         for tile in 0..products.tiles() {
-            least = least.min(products.bounds(simd, tile, threshold.slack));
+            least = least.min(products.bounds(simd, tile, threshold.error_weight));
         }
-        if !least.simd_le(threshold.threshold).any_true() {
+        if !least.simd_le(threshold.cutoff).any_true() {
             return;
         }
+
         for tile in 0..products.tiles() {
-            let bounds = products.bounds(simd, tile, threshold.slack);
-            for lane in set_bits(bounds.simd_le(threshold.threshold).to_bitmask()) {
-                self.passed.push((bounds[lane], tile * TILE + lane));
+            let bounds = products.bounds(simd, tile, threshold.error_weight);
+            for lane in set_bits(bounds.simd_le(threshold.cutoff).to_bitmask()) {
+                self.passed.push(Candidate {
+                    bound: bounds[lane],
+                    place: tile * TILE + lane,
+                });
             }
         }
-        // The most promising go first, so that the threshold falls below the rest.
-        if self.passed.len() > FIRST {
-            self.passed.select_nth_unstable_by(FIRST, |a, b| a.0.total_cmp(&b.0));
-        }
-        let first = self.passed.len().min(FIRST);
-        self.passed[..first].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        for (_, place) in self.passed.drain(..) {
-            if products.bounds(simd, place / TILE, threshold.slack)[place % TILE] <= threshold.threshold
-                && let Some(narrower) = self
-                    .scorer
-                    .measure(simd, query as usize, self.bucket, products.offset + place)
+        put_lowest_first(&mut self.passed);
+
+        for Candidate { place, .. } in self.passed.drain(..) {
+            // A tighter threshold has another error weight, so the bound is computed again.
+            let bound = products.bounds(simd, place / TILE, threshold.error_weight)[place % TILE];
+            let member = products.offset + place;
+            if bound <= threshold.cutoff
+                && let Some(tighter) = self.scorer.measure(simd, query as usize, self.bucket, member)
             {
-                *threshold = narrower;
+                *threshold = tighter;
             }
         }
     }
+}
+
+/// Sorts the most promising candidates to the front. Measuring those usually tightens the threshold enough to rule out
+/// the others, so sorting them all would not pay.
+#[inline(always)]
+fn put_lowest_first(candidates: &mut [Candidate]) {
+    let by_bound = |a: &Candidate, b: &Candidate| a.bound.total_cmp(&b.bound);
+    if candidates.len() > MEASURED_FIRST {
+        candidates.select_nth_unstable_by(MEASURED_FIRST, by_bound);
+    }
+    let first = candidates.len().min(MEASURED_FIRST);
+    candidates[..first].sort_unstable_by(by_bound);
 }

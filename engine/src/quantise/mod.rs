@@ -1,4 +1,13 @@
-//! Points rounded to bytes, each on a scale of its own, and laid out in tiles for the kernel.
+//! Points rounded to bytes, so that one query can be compared with thousands of them cheaply.
+//!
+//! The vector index and the classifier's numeric search share this. Each point is rounded on a scale of its own and
+//! keeps the size of its rounding error. Its *score* for a query is the squared distance less the query's squared
+//! length, or else the negated dot product; lower is nearer. From one integer product come an *estimate* of the score,
+//! by which approximate search ranks, and a lower *bound*, by which exact search skips points. A *tile* is 16 points,
+//! interleaved as the kernel in `simd::int8` reads them.
+//!
+//! Read this file first: [`Codes`] holds the points, [`QueryCodes`] the queries, and [`Codes::multiply`] hands their
+//! [`Products`] to a [`Visit`]. Then `threshold` derives the test on the bounds, and `buckets` searches with it.
 
 pub(crate) mod buckets;
 pub(crate) mod threshold;
@@ -21,14 +30,31 @@ pub(crate) use threshold::PruneThreshold;
 
 /// The most tiles whose products are held at once.
 const TILES_AT_ONCE: usize = 16;
-/// More lines than this, asked for at once, hold the multiplications up.
-const MOST_FETCHED: usize = 64;
-/// Covers the rounding of single precision, in the embedding and in the scores, as a share of a vector's length.
+/// The most cache lines that are prefetched in one go. More would hold the multiplications up.
+const MAX_PREFETCHED_LINES: usize = 64;
+
+/// The share of a vector's length that is added to its error, to cover the rounding of `f32` arithmetic.
+///
+/// A bound is a difference of terms as large as (|q| + |p|)², made with about ten roundings of 2⁻²⁴ each. For a point
+/// that equals the query, all that offsets them is the square of the added errors, (`FLOAT_SLACK` × (|q| + |p|))².
+/// So the slack must exceed √(10 × 2⁻²⁴) = 8e-4. This value allows for 67 roundings.
+///
+/// It also covers projecting a point from n dimensions onto k axes. That moves it by at most √k × n × 2⁻²⁴ of its
+/// length, which is 1.7e-3 for 768 axes of 1,024. Above that size the margin relies on rounding errors having mixed
+/// signs, so that they grow with √n rather than n.
 pub(crate) const FLOAT_SLACK: f32 = 2e-3;
-/// Under the dot product, the share of a point's length by which the rounding of a query may move its score.
+
+/// Under the dot product, the share of a point's length that is added to its error, to cover the query's rounding.
+///
+/// That rounding moves a product in proportion to the point's length, which the scan does not have at hand. Any
+/// positive share is sound, because [`PruneThreshold::of_products`] divides by it. The bound is tightest if it equals
+/// the query's relative error, and for normally distributed coordinates in 255 steps that is a little under 1%.
 const QUERY_ROUNDING: f32 = QUERY_ROUNDING_PPM as f32 / 1e6;
 /// The same in millionths. The saved errors of the points include it, so it is part of the layout.
 const QUERY_ROUNDING_PPM: u32 = 10_000;
+
+/// Flipping this bit of a signed byte adds 128 to it. Tiles hold their coordinates so, since x86 wants them unsigned.
+const SIGN_BIT: u8 = 0x80;
 
 /// A point to be stored.
 #[derive(Clone, Copy)]
@@ -41,17 +67,85 @@ pub(crate) struct StoredPoint<'a> {
     pub radius: f32,
 }
 
-/// A point's score for a query q is `bias − q·point`, with q doubled for squared distances.
+impl<'a> StoredPoint<'a> {
+    /// A point that has lost nothing to a projection, and stands only for itself.
+    pub fn plain(point: &'a [f32]) -> Self {
+        StoredPoint {
+            point,
+            dropped: 0.0,
+            radius: 0.0,
+        }
+    }
+
+    /// How far the vectors that it stands for may be from its rounded form, with the margins added.
+    fn error(self, rounding: Rounding, dot_product: bool) -> f32 {
+        let mut margin = FLOAT_SLACK * (rounding.norm + self.dropped.sqrt());
+        if dot_product {
+            margin += QUERY_ROUNDING * rounding.norm;
+        }
+        self.radius + rounding.error + margin
+    }
+}
+
+/// What [`Codes`] keeps for the points of one tile, besides their bytes.
+struct TileNumbers {
+    steps: TileFloats,
+    errors: TileFloats,
+    floors: TileFloats,
+    biases: TileFloats,
+}
+
+/// Rounds the points of one tile into its `lines`. `source` gives the point of each lane, if it has one.
+fn fill_tile<'a>(
+    lines: &mut [ByteLine],
+    dimensions: usize,
+    dot_product: bool,
+    source: impl Fn(usize) -> Option<StoredPoint<'a>>,
+) -> TileNumbers {
+    let mut bytes = vec![0; dimensions.next_multiple_of(16)];
+    let mut numbers = TileNumbers {
+        steps: TileFloats::zeroed(),
+        errors: TileFloats::zeroed(),
+        floors: TileFloats([f32::INFINITY; TILE]),
+        biases: TileFloats([f32::INFINITY; TILE]),
+    };
+    for lane in 0..TILE {
+        let Some(stored) = source(lane) else { continue };
+        let rounding = dispatch!(Cpu::default().0, simd => quantise(simd, stored.point, &mut bytes));
+        for (line, word) in lines.iter_mut().zip(bytes.as_chunks::<4>().0) {
+            line.0[4 * lane..][..4].copy_from_slice(&word.map(|byte| byte ^ SIGN_BIT));
+        }
+        let error = stored.error(rounding, dot_product);
+        numbers.steps.0[lane] = rounding.step;
+        numbers.errors.0[lane] = error;
+        if dot_product {
+            numbers.floors.0[lane] = 0.0;
+            numbers.biases.0[lane] = 0.0;
+        } else {
+            let squared_length = rounding.norm * rounding.norm;
+            numbers.floors.0[lane] = squared_length - error * error;
+            numbers.biases.0[lane] = squared_length + 0.5 * stored.dropped;
+        }
+    }
+    numbers
+}
+
+/// Rounded points, in tiles. A *slot* is a place for one point.
+///
+/// A point's score for a query q is `bias − q·point`. For squared distances, q is doubled and the bias is the point's
+/// squared length. For dot products the bias is 0.
 #[derive(Clone, Default)]
 pub(crate) struct Codes {
+    /// A line holds four coordinates of each of a tile's points.
     lines_per_tile: usize,
     tiles: Array<ByteLine>,
+    /// What one unit of each point's bytes is worth.
     steps: Array<TileFloats>,
-    /// How far each point may be from the truth.
+    /// How far each rounded point may be from the vectors that it stands for.
     errors: Array<TileFloats>,
-    /// The bias for bounds. It is infinite where a tile has no point.
+    /// The bias for bounds, which has the squared error taken off. It is infinite where a tile has no point.
     floors: Array<TileFloats>,
-    /// The bias for estimates, which counts half of what was dropped. Empty if nothing was.
+    /// The bias for estimates, which counts half of what a projection dropped. Empty if the floors serve as well.
     biases: Array<TileFloats>,
 }
 
@@ -76,54 +170,27 @@ impl Codes {
         source: impl Fn(usize) -> Option<StoredPoint<'a>> + Sync,
     ) -> Codes {
         let lines_per_tile = dimensions.div_ceil(4);
-        let mut tiles = vec![ByteLine([0x80; 64]); len / TILE * lines_per_tile];
-        let fill = |(tile, lines): (usize, &mut [ByteLine])| {
-            let mut bytes = vec![0; dimensions.next_multiple_of(16)];
-            let [mut steps, mut errors] = [TileFloats::zeroed(); 2];
-            let [mut floors, mut biases] = [TileFloats([f32::INFINITY; TILE]); 2];
-            for (lane, source) in (0..TILE).filter_map(|lane| Some((lane, source(tile * TILE + lane)?))) {
-                let rounding = dispatch!(Cpu::default().0, simd => quantise(simd, source.point, &mut bytes));
-                for (line, word) in lines.iter_mut().zip(bytes.as_chunks::<4>().0) {
-                    line.0[4 * lane..][..4].copy_from_slice(&word.map(|byte| byte ^ 0x80));
-                }
-                let slack = FLOAT_SLACK * (rounding.norm + source.dropped.sqrt())
-                    + if dot_product {
-                        QUERY_ROUNDING * rounding.norm
-                    } else {
-                        0.0
-                    };
-                let error = source.radius + rounding.error + slack;
-                let squares = rounding.norm * rounding.norm;
-                steps.0[lane] = rounding.step;
-                errors.0[lane] = error;
-                (floors.0[lane], biases.0[lane]) = if dot_product {
-                    (0.0, 0.0)
-                } else {
-                    (squares - error * error, squares + 0.5 * source.dropped)
-                };
-            }
-            [steps, errors, floors, biases]
-        };
-        let numbers: Vec<_> = tiles
+        let mut tiles = vec![ByteLine([SIGN_BIT; 64]); len / TILE * lines_per_tile];
+        let numbers: Vec<TileNumbers> = tiles
             .par_chunks_mut(lines_per_tile)
             .enumerate()
             .with_min_len(64)
-            .map(fill)
+            .map(|(tile, lines)| fill_tile(lines, dimensions, dot_product, |lane| source(tile * TILE + lane)))
             .collect();
-        let [steps, errors, floors, mut biases] =
-            [0, 1, 2, 3].map(|kind| numbers.iter().map(|tile| tile[kind]).collect::<Array<_>>());
-        if (0..len)
+        let all_plain = (0..len)
             .filter_map(&source)
-            .all(|source| source.dropped == 0.0 && source.radius == 0.0)
-        {
-            biases = Array::default();
-        }
+            .all(|stored| stored.dropped == 0.0 && stored.radius == 0.0);
+        let biases = if all_plain {
+            Array::default()
+        } else {
+            numbers.iter().map(|tile| tile.biases).collect()
+        };
         Codes {
             lines_per_tile,
             tiles: tiles.into(),
-            steps,
-            errors,
-            floors,
+            steps: numbers.iter().map(|tile| tile.steps).collect(),
+            errors: numbers.iter().map(|tile| tile.errors).collect(),
+            floors: numbers.iter().map(|tile| tile.floors).collect(),
             biases,
         }
     }
@@ -141,7 +208,7 @@ impl Codes {
         lines
             .iter()
             .flat_map(move |line| &line.0[4 * lane..][..4])
-            .map(move |&byte| f32::from((byte ^ 0x80) as i8) * step)
+            .map(move |&byte| f32::from((byte ^ SIGN_BIT) as i8) * step)
     }
 
     /// Multiplies the chosen queries with a run of tiles, and shows `visit` each query's products piece by piece.
@@ -167,26 +234,26 @@ impl Codes {
             let errors = &self.errors[piece.clone()];
             let floors = &self.floors[piece.clone()];
             let biases = &biases[piece.clone()];
-            // When many queries come, the tiles that follow will be wanted next, and each query fetches some.
-            let mut ahead = self.tiles[piece.end * self.lines_per_tile..].iter().take(lines.len());
-            let each = if chosen.len() < QUERIES {
+            // With many queries there is time to prefetch the next piece, so each query asks for a share of its lines.
+            let mut next_lines = self.tiles[piece.end * self.lines_per_tile..].iter().take(lines.len());
+            let lines_per_query = if chosen.len() < QUERIES {
                 0
             } else {
-                lines.len().div_ceil(chosen.len()).min(MOST_FETCHED)
+                lines.len().div_ceil(chosen.len()).min(MAX_PREFETCHED_LINES)
             };
             for (index, group) in chosen.chunks(QUERIES).enumerate() {
                 let mut codes = [Code::default(); QUERIES];
-                codes
-                    .iter_mut()
-                    .zip(group)
-                    .for_each(|(code, &query)| *code = queries.code(query, self.lines_per_tile));
+                for (code, &query) in codes.iter_mut().zip(group) {
+                    *code = queries.code(query, self.lines_per_tile);
+                }
+                // The next group's data arrives while this group is multiplied.
                 for &next in chosen.iter().skip((index + 1) * QUERIES).take(QUERIES) {
                     queries.prefetch(next);
                     visit.prefetch(next);
                 }
                 dots(Cpu(simd.level()), lines, &codes[..group.len()], &mut products);
                 for (place, &query) in group.iter().enumerate() {
-                    // Slices of one known length need no checks in the loops over them.
+                    // Cutting all slices to one length lets the compiler drop the bounds checks in the visitor.
                     let len = piece.len();
                     let products = &products[place * piece.len()..][..piece.len()];
                     let steps = &steps[..len];
@@ -195,7 +262,7 @@ impl Codes {
                     let biases = &biases[..len];
                     let factor = queries.roundings[query as usize].step * queries.factor;
                     let offset = (first - tiles.start) * TILE;
-                    ahead.by_ref().take(each).for_each(prefetch);
+                    next_lines.by_ref().take(lines_per_query).for_each(prefetch);
                     visit.visit(
                         simd,
                         query,
@@ -219,12 +286,12 @@ impl Codes {
 pub(crate) trait Visit {
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>);
 
-    /// Says that a query's turn is about to come.
+    /// Called shortly before a query is visited, so that its state can be prefetched.
     #[inline(always)]
     fn prefetch(&self, _query: u32) {}
 }
 
-/// One query against some tiles.
+/// The integer products of one query with some tiles, and what turns them into scores.
 #[derive(Clone, Copy)]
 pub(crate) struct Products<'a> {
     /// The slot of the first point, counted from the start of the run.
@@ -243,6 +310,7 @@ impl Products<'_> {
         self.products.len()
     }
 
+    /// The products with one tile in their true units, doubled if the scores are squared distances.
     #[inline(always)]
     pub fn scaled<S: Simd>(&self, simd: S, tile: usize) -> f32x16<S> {
         let products: f32x16<S> = i32x16::load_array_ref(simd, &self.products[tile].0).to_float();
@@ -255,22 +323,23 @@ impl Products<'_> {
         f32x16::load_array_ref(simd, &self.biases[tile].0) - self.scaled(simd, tile)
     }
 
-    /// The scores with each point given the benefit of its error, which weighs `slack`.
+    /// Lower bounds on the scores: each is lowered by the point's error times `error_weight`.
+    /// [`PruneThreshold`] derives the weight, and the cutoff to compare them with.
     #[inline(always)]
-    pub fn bounds<S: Simd>(&self, simd: S, tile: usize, slack: f32) -> f32x16<S> {
+    pub fn bounds<S: Simd>(&self, simd: S, tile: usize, error_weight: f32) -> f32x16<S> {
         f32x16::load_array_ref(simd, &self.floors[tile].0)
             - self.scaled(simd, tile)
-            - f32x16::load_array_ref(simd, &self.errors[tile].0) * slack
+            - f32x16::load_array_ref(simd, &self.errors[tile].0) * error_weight
     }
 }
 
-/// Queries rounded to bytes. They must be multiplied with the instructions with which they were added.
+/// Queries rounded to bytes. Their layout depends on the CPU, so add and multiply them with the same instructions.
 #[derive(Default)]
 pub(crate) struct QueryCodes {
     words: Vec<i32>,
     words_per_query: usize,
     spills: Vec<Spill>,
-    /// Each query's run of them.
+    /// Which of the spills belong to each query.
     spans: Vec<Range<usize>>,
     pub roundings: Vec<Rounding>,
     /// 2 for squared distances, and 1 for plain products.
@@ -278,6 +347,7 @@ pub(crate) struct QueryCodes {
 }
 
 impl QueryCodes {
+    /// Empties the batch, and keeps its buffers. `factor` is 2 for squared distances, and 1 for plain products.
     pub fn reset(&mut self, dimensions: usize, factor: f32) {
         self.roundings.clear();
         self.spills.clear();
@@ -290,7 +360,7 @@ impl QueryCodes {
         self.roundings.len()
     }
 
-    /// Adds a point that is padded to a multiple of 16.
+    /// Adds a point that is padded to a multiple of 16. The caller may raise the error of the rounding returned.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, simd: S, point: &[f32]) -> &mut Rounding {
         let query = self.len();
@@ -324,10 +394,8 @@ impl QueryCodes {
 
     #[inline(always)]
     fn prefetch(&self, query: u32) {
-        self.code(query, self.words_per_query)
-            .words
-            .iter()
-            .step_by(16)
-            .for_each(prefetch);
+        let words = self.code(query, self.words_per_query).words;
+        // A cache line holds 16 words.
+        words.iter().step_by(16).for_each(prefetch);
     }
 }

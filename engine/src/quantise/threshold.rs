@@ -1,47 +1,85 @@
-//! From a limit on the true distance to a test on the bytes.
+//! Turns a limit on the true distance into a test on the rounded points.
+//!
+//! Write q and p for a query and a point after rounding, and e for the point's stored error. The scan computes a
+//! *bound* for each point, and skips the point if that exceeds a *cutoff*. Everything that depends on the query's limit
+//! is gathered in two numbers, so that the scan spends one multiplication and one comparison on it.
 
 use super::QUERY_ROUNDING;
 use crate::base::simd::floats::Rounding;
 
-/// A point can be within a query's limit only if its bound, with this slack, is at most this threshold.
+/// The share by which a limit on the distance is raised, because the measured distance is itself rounded.
+///
+/// A squared distance is summed in 16 lanes of `f32`. Each addition errs by at most 2⁻²⁴ of the sum, and the root halves
+/// that share, so n dimensions give at most n/16 × 2⁻²⁵. That is below this margin up to 53,000 dimensions. At the
+/// greatest number, 65,536, it is 1.3e-4, and [`FLOAT_SLACK`](super::FLOAT_SLACK) covers the rest many times over.
+const DISTANCE_MARGIN: f64 = 1e-4;
+
+/// From this error weight on, nothing is pruned, since a bound might overflow.
+///
+/// Points are scaled so that their coordinates stay within about 1e15. With 2¹⁶ dimensions, their lengths and errors
+/// are then below 1e18, and an error times a lesser weight than this is below 1e36. An `f32` holds 3.4e38.
+const MAX_ERROR_WEIGHT: f64 = 1e18;
+
+/// From this cutoff on, nothing is pruned. It is the square of [`MAX_ERROR_WEIGHT`], and so about the greatest bound.
+/// A cutoff must stay finite in an `f32`, or the padding of a tile, whose bound is infinite, would pass it.
+const MAX_CUTOFF: f64 = 1e36;
+
+/// A test that every point within a query's limit passes: its bound under `error_weight` is at most `cutoff`.
 #[derive(Clone, Copy)]
 pub(crate) struct PruneThreshold {
-    pub(crate) slack: f32,
-    pub(crate) threshold: f32,
+    /// How much a point's score may fall for each unit of its error.
+    pub(super) error_weight: f32,
+    pub(super) cutoff: f32,
 }
 
 impl PruneThreshold {
     /// Everything passes but the padding of a tile.
     pub const OPEN: PruneThreshold = PruneThreshold {
-        slack: 0.0,
-        threshold: f32::MAX,
+        error_weight: 0.0,
+        cutoff: f32::MAX,
     };
 
-    /// For the points within `distance` of the query.
+    /// The threshold for the points within `distance` of the query.
+    ///
+    /// Let the reach r be that distance plus the query's error. By the triangle inequality, such a point has
+    /// |q − p| ≤ r + e. Squaring, and moving all that depends on the point to the left, gives
+    ///
+    /// ```text
+    /// (|p|² − e²) − 2 q·p − 2r × e  ≤  r² − |q|²
+    /// ```
+    ///
+    /// The left side is the bound with the error weight 2r, and the right side is the cutoff.
     #[inline]
     pub fn within(query: Rounding, distance: f64) -> PruneThreshold {
-        // The rounded query and point are at most `reach` plus the point's error apart. Squared, that is the bound.
-        let reach = distance * (1.0 + 1e-4) + f64::from(query.error);
+        let reach = distance * (1.0 + DISTANCE_MARGIN) + f64::from(query.error);
         let norm = f64::from(query.norm);
         PruneThreshold::new(2.0 * reach, reach * reach - norm * norm)
     }
 
-    /// For the points whose product with the query, negated, is at most `score`.
+    /// The threshold for the points whose dot product with the query, negated, is at most `score`.
+    ///
+    /// Let d be the query's error, and δ the point's own. The true product exceeds q·p by at most (|q| + d) δ + d |p|.
+    /// The stored error e is at least δ + `QUERY_ROUNDING` × |p|, so e times the greater of |q| + d and
+    /// d / `QUERY_ROUNDING` covers both terms.
     #[inline]
     pub fn of_products(query: Rounding, score: f64) -> PruneThreshold {
         let norm = f64::from(query.norm);
         let error = f64::from(query.error);
-        PruneThreshold::new((norm + error).max(error / f64::from(QUERY_ROUNDING)), score)
+        let error_weight = (norm + error).max(error / f64::from(QUERY_ROUNDING));
+        PruneThreshold::new(error_weight, score)
     }
 
     #[inline]
-    fn new(slack: f64, threshold: f64) -> PruneThreshold {
-        match slack < 1e18 && threshold < 1e36 {
-            true => PruneThreshold {
-                slack: slack as f32,
-                threshold: (threshold as f32).next_up() + f32::MIN_POSITIVE,
-            },
-            false => PruneThreshold::OPEN,
+    fn new(error_weight: f64, cutoff: f64) -> PruneThreshold {
+        // NaN fails these comparisons too, and so opens the threshold.
+        if error_weight < MAX_ERROR_WEIGHT && cutoff < MAX_CUTOFF {
+            PruneThreshold {
+                error_weight: error_weight as f32,
+                // The cast may round down, which `next_up` undoes. The last term covers bounds that underflow.
+                cutoff: (cutoff as f32).next_up() + f32::MIN_POSITIVE,
+            }
+        } else {
+            PruneThreshold::OPEN
         }
     }
 }
@@ -70,9 +108,9 @@ mod tests {
     impl Visit for Passing {
         fn visit<S: Simd>(&mut self, simd: S, _: u32, products: Products<'_>) {
             for tile in 0..products.tiles() {
-                let bounds = products.bounds(simd, tile, self.threshold.slack);
+                let bounds = products.bounds(simd, tile, self.threshold.error_weight);
                 self.slots
-                    .extend(bounds.as_slice().iter().map(|&bound| bound <= self.threshold.threshold));
+                    .extend(bounds.as_slice().iter().map(|&bound| bound <= self.threshold.cutoff));
             }
         }
     }
@@ -102,13 +140,7 @@ mod tests {
             // Some points equal the query, and some are nearer to it than a byte can tell.
             let spreads = [0.0, 1e-4, 1e-2, 0.3, 1.0, 5.0].into_iter().cycle().take(POINTS);
             let points: Vec<_> = spreads.map(|spread| near(&query, spread * scale)).collect();
-            let source = |slot: usize| {
-                points.get(slot).map(|point| StoredPoint {
-                    point,
-                    dropped: 0.0,
-                    radius: 0.0,
-                })
-            };
+            let source = |slot: usize| points.get(slot).map(|point| StoredPoint::plain(point));
             let codes = Codes::new(dimensions, POINTS.next_multiple_of(TILE), dot_product, source);
             Scene {
                 dimensions,

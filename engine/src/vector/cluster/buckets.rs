@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::points::{Points, Random, groups, plain_lloyd};
 
+/// The most rounds of 2-means for one split.
 const ROUNDS: usize = 25;
 /// How far the two first centres lie from the mean, as a share of the way to a random member.
 const NUDGE: f32 = 0.01;
@@ -38,7 +39,8 @@ fn split(points: &Points, members: Vec<u32>, limit: usize, seed: u64, depth: usi
         dimensions: points.dimensions,
         values: nudged(NUDGE).chain(nudged(-NUDGE)).collect(),
     };
-    let mut sides = groups(&members, &plain_lloyd(points, &members, &mut centres, ROUNDS), 2);
+    let labels = plain_lloyd(points, &members, &mut centres, ROUNDS);
+    let mut sides = groups(&members, &labels, 2);
     if sides.iter().any(Vec::is_empty) || depth >= MAX_DEPTH {
         sides = members.chunks(members.len().div_ceil(2)).map(<[u32]>::to_vec).collect();
     }

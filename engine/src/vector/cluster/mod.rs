@@ -1,6 +1,7 @@
 //! Grouping embedded vectors.
 //!
-//! `points` has k-means. `buckets` cuts its clusters to a bounded size for an index, and `tsk` is the paper's clusterer.
+//! Read `points` first, which holds them and has k-means. `buckets` cuts clusters to a bounded size for an index. `tsk`
+//! is the paper's clusterer, for callers who want the clusters themselves.
 
 pub(crate) mod buckets;
 pub(crate) mod points;

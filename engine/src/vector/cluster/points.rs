@@ -42,24 +42,27 @@ impl Points {
     pub fn mean(&self, members: &[u32]) -> Vec<f32> {
         let mut sums = vec![0.0; self.dimensions];
         for &member in members {
-            sums.iter_mut()
-                .zip(self.get(member))
-                .for_each(|(sum, &value)| *sum += f64::from(value));
+            for (sum, &value) in sums.iter_mut().zip(self.get(member)) {
+                *sum += f64::from(value);
+            }
         }
         sums.into_iter()
             .map(|sum| (sum / members.len() as f64) as f32)
             .collect()
     }
 
-    /// The first of the points that are nearest to `other`, and its squared distance.
-    pub fn nearest(&self, other: &[f32]) -> (u32, f32) {
-        let distances = (0..)
-            .zip(self.iter())
-            .map(|(index, point)| (index, squared_distance(point, other)));
-        distances.fold(
-            (0, f32::INFINITY),
-            |best, next| if next.1 < best.1 { next } else { best },
-        )
+    /// The first of the points that are nearest to `other`.
+    pub fn nearest(&self, other: &[f32]) -> u32 {
+        let mut nearest = 0;
+        let mut least = f32::INFINITY;
+        for (point, index) in self.iter().zip(0..) {
+            let distance = squared_distance(point, other);
+            if distance < least {
+                nearest = index;
+                least = distance;
+            }
+        }
+        nearest
     }
 }
 
@@ -80,10 +83,9 @@ pub(crate) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
 /// The members of each of `count` groups, given a label for each member.
 pub(crate) fn groups(members: &[u32], labels: &[u32], count: usize) -> Vec<Vec<u32>> {
     let mut groups = vec![Vec::new(); count];
-    members
-        .iter()
-        .zip(labels)
-        .for_each(|(&member, &label)| groups[label as usize].push(member));
+    for (&member, &label) in members.iter().zip(labels) {
+        groups[label as usize].push(member);
+    }
     groups
 }
 
@@ -99,15 +101,14 @@ pub(crate) fn lloyd(
     let mut labels = assign(centres);
     for _ in 1..rounds {
         let groups = groups(members, &labels, centres.len());
-        for (centre, group) in centres
-            .values
-            .chunks_exact_mut(points.dimensions)
-            .zip(groups)
-            .filter(|(_, group)| !group.is_empty())
-        {
-            centre.copy_from_slice(&points.mean(&group));
+        for (centre, group) in centres.values.chunks_exact_mut(points.dimensions).zip(groups) {
+            if !group.is_empty() {
+                centre.copy_from_slice(&points.mean(&group));
+            }
         }
-        if std::mem::replace(&mut labels, assign(centres)) == labels {
+        let previous = labels;
+        labels = assign(centres);
+        if labels == previous {
             break;
         }
     }
@@ -119,7 +120,7 @@ pub(crate) fn plain_lloyd(points: &Points, members: &[u32], centres: &mut Points
     lloyd(points, members, centres, rounds, |centres| {
         members
             .iter()
-            .map(|&member| centres.nearest(points.get(member)).0)
+            .map(|&member| centres.nearest(points.get(member)))
             .collect()
     })
 }
@@ -132,20 +133,19 @@ pub(crate) fn k_means(points: &Points, count: usize, random: &mut Random) -> Vec
     let run = |_| {
         let mut centres = spread_seeds(points, count, random);
         let labels = plain_lloyd(points, &members, &mut centres, ROUNDS);
-        (
-            points
-                .iter()
-                .zip(&labels)
-                .map(|(point, &label)| f64::from(squared_distance(point, centres.get(label))))
-                .sum::<f64>(),
-            labels,
-        )
+        let to_centre = |(point, &label)| f64::from(squared_distance(point, centres.get(label)));
+        let inertia = points.iter().zip(&labels).map(to_centre).sum();
+        Run { labels, inertia }
     };
-    (0..STARTS)
-        .map(run)
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, labels)| labels)
-        .unwrap_or_default()
+    let best = (0..STARTS).map(run).min_by(|a, b| a.inertia.total_cmp(&b.inertia));
+    best.map(|run| run.labels).unwrap_or_default()
+}
+
+/// The outcome of one run of k-means.
+struct Run {
+    labels: Vec<u32>,
+    /// The sum of the squared distances from the points to their centres.
+    inertia: f64,
 }
 
 /// k-means++: each seed is drawn in proportion to its squared distance from those before it.
@@ -154,16 +154,22 @@ fn spread_seeds(points: &Points, count: usize, random: &mut Random) -> Points {
     let mut distances = vec![f64::INFINITY; points.len()];
     while seeds.len() < count {
         let last = points.get(seeds[seeds.len() - 1]);
-        distances
-            .iter_mut()
-            .zip(points.iter())
-            .for_each(|(distance, point)| *distance = distance.min(squared_distance(point, last).into()));
-        let mut rest = random.random::<f64>() * distances.iter().sum::<f64>();
-        let drawn = distances.iter().position(|distance| {
-            rest -= distance;
-            rest < 0.0
-        });
-        seeds.push(drawn.unwrap_or(0) as u32);
+        for (distance, point) in distances.iter_mut().zip(points.iter()) {
+            *distance = distance.min(squared_distance(point, last).into());
+        }
+        seeds.push(draw_weighted(&distances, random) as u32);
     }
     points.select(&seeds)
+}
+
+/// A place drawn in proportion to its weight, or the first if all weights are 0.
+fn draw_weighted(weights: &[f64], random: &mut Random) -> usize {
+    let mut rest = random.random::<f64>() * weights.iter().sum::<f64>();
+    for (place, weight) in weights.iter().enumerate() {
+        rest -= weight;
+        if rest < 0.0 {
+            return place;
+        }
+    }
+    0
 }

@@ -11,6 +11,21 @@ use crate::vector::data::vectors::Vectors;
 use crate::vector::embed::linear::principal_plane;
 use crate::vector::embed::spectral::Spectral;
 use crate::vector::options::{Embedding, IndexOptions};
+use crate::vector::segment::build::check_size;
+
+/// Renumbers labels below `count` in order of first appearance. Returns how many different ones there are.
+fn renumber(labels: &mut [u32], count: usize) -> usize {
+    let mut new_labels = vec![None; count];
+    let mut used = 0;
+    for label in labels {
+        let new_label = *new_labels[*label as usize].get_or_insert(used);
+        if new_label == used {
+            used += 1;
+        }
+        *label = new_label;
+    }
+    used as usize
+}
 
 /// The clusters of some vectors.
 #[derive(Clone, Debug)]
@@ -40,7 +55,7 @@ impl Clustering {
             ..options.clone()
         }
         .check()?;
-        crate::vector::segment::build::check_size(vectors.len())?;
+        check_size(vectors.len())?;
         let prepared = Preparation::fit(vectors, options, false)?.apply(vectors, false, Cpu::default())?;
         let random = &mut Random::seed_from_u64(options.seed);
         let rows = (0..vectors.len() as u32).collect::<Vec<_>>();
@@ -54,14 +69,7 @@ impl Clustering {
 
         let points = analysis.embedding.embed_all(&prepared);
         let (count, mut labels) = analysis.cluster(&points, options.clusters, random);
-        let mut numbers = vec![None; count];
-        let mut clusters = 0;
-        for label in &mut labels {
-            *label = *numbers[*label as usize].get_or_insert_with(|| {
-                clusters += 1;
-                clusters as u32 - 1
-            });
-        }
+        let clusters = renumber(&mut labels, count);
         let embedded = points
             .iter()
             .map(|point| [1, 2].map(|axis| point.get(axis).copied().unwrap_or(0.0)))

@@ -28,10 +28,9 @@ impl Columns {
     pub fn new(mut schema: Schema, width: usize, ignored: &[String]) -> Result<Columns, Error> {
         let mut used = vec![true; width];
         for list in ignored {
-            schema
-                .select(list, width)?
-                .into_iter()
-                .for_each(|feature| used[feature] = false);
+            for feature in schema.select(list, width)? {
+                used[feature] = false;
+            }
         }
         require!(used.contains(&true), "every column is ignored; leave at least one");
         schema.numeric = (0..width).filter(|&feature| used[feature]).collect();
@@ -50,12 +49,15 @@ impl Columns {
         let mut values = Vec::with_capacity(rows.len() * dimensions);
         for row in 0..rows.len() {
             for (feature, cell) in rows.row(row).enumerate().filter(|&(feature, _)| self.used[feature]) {
-                let number = parse_number(cell).or_else(|| (allow_missing && is_missing(cell)).then_some(f64::NAN));
-                values.push(number.ok_or_else(|| Error::NotANumber {
-                    feature,
-                    row,
-                    value: cell.into(),
-                })?);
+                let number = match parse_number(cell) {
+                    Some(number) => number,
+                    None if allow_missing && is_missing(cell) => f64::NAN,
+                    None => {
+                        let value = cell.into();
+                        return Err(Error::NotANumber { feature, row, value });
+                    }
+                };
+                values.push(number);
             }
         }
         Vectors::from_f64(values, dimensions)

@@ -6,10 +6,26 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::sparse::SparseRows;
-use super::vectors::{Data, Row, Vectors};
+use super::vectors::{Data, Vectors};
 use crate::Error;
 use crate::base::array::Array;
 use crate::error::require_data;
+
+/// The fewest coordinates that are worth a thread of their own to copy.
+const COORDINATES_PER_TASK: usize = 1 << 18;
+
+/// Copies rows of dense sources whose coordinates are all of type `T`.
+fn gather_dense<T: Pod + Send + Sync>(sources: &[&Vectors], rows: &[(usize, usize)]) -> Array<T> {
+    let width = sources[0].dimensions();
+    let mut all: Vec<T> = bytemuck::zeroed_vec(rows.len() * width);
+    all.par_chunks_mut(width)
+        .zip(rows)
+        .with_min_len(COORDINATES_PER_TASK / width + 1)
+        .for_each(|(copy, &(source, row))| {
+            bytemuck::cast_slice_mut(copy).copy_from_slice(sources[source].row(row).bytes());
+        });
+    all.into()
+}
 
 impl Vectors {
     /// A copy of the given rows, in that order.
@@ -53,41 +69,10 @@ impl Vectors {
 
     /// A copy of rows, each named by its source and its place there. The sources must be stored alike.
     pub(crate) fn gather(sources: &[&Vectors], rows: Vec<(usize, usize)>) -> Vectors {
-        fn dense<'a, T: Pod + Send + Sync>(
-            sources: &[&'a Vectors],
-            rows: &[(usize, usize)],
-            values: impl Fn(Row<'a>) -> Option<&'a [T]> + Sync,
-        ) -> Array<T> {
-            let width = sources[0].dimensions();
-            let mut all = bytemuck::zeroed_vec(rows.len() * width);
-            let copies = all.par_chunks_mut(width).zip(rows).with_min_len((1 << 18) / width + 1);
-            copies.for_each(|(copy, &(source, row))| {
-                copy.copy_from_slice(values(sources[source].row(row)).expect("sources stored alike"))
-            });
-            all.into()
-        }
         let data = match sources[0].data {
-            Data::Bytes(_) => Data::Bytes(dense(sources, &rows, |row| {
-                if let Row::Bytes(values) = row {
-                    Some(values)
-                } else {
-                    None
-                }
-            })),
-            Data::Floats(_) => Data::Floats(dense(sources, &rows, |row| {
-                if let Row::Floats(values) = row {
-                    Some(values)
-                } else {
-                    None
-                }
-            })),
-            Data::Doubles(_) => Data::Doubles(dense(sources, &rows, |row| {
-                if let Row::Doubles(values) = row {
-                    Some(values)
-                } else {
-                    None
-                }
-            })),
+            Data::Bytes(_) => Data::Bytes(gather_dense(sources, &rows)),
+            Data::Floats(_) => Data::Floats(gather_dense(sources, &rows)),
+            Data::Doubles(_) => Data::Doubles(gather_dense(sources, &rows)),
             Data::Sparse { .. } => {
                 let mut sparse = SparseRows::default();
                 for &(source, row) in &rows {
@@ -96,19 +81,18 @@ impl Vectors {
                 sparse.finish().data
             }
         };
-        Vectors::of(
-            data,
-            sources.iter().map(|source| source.dimensions()).max().unwrap_or(1),
-            rows.len(),
-        )
+        let dimensions = sources.iter().map(|source| source.dimensions()).max().unwrap_or(1);
+        Vectors::of(data, dimensions, rows.len())
     }
 
     /// A dense copy in double precision, in which equal rows have equal bytes. No index may reach `dimensions`.
     pub(crate) fn to_doubles(&self, dimensions: usize) -> Vectors {
         let mut values = vec![0.0; self.len() * dimensions];
         for (row, out) in values.chunks_exact_mut(dimensions).enumerate() {
-            self.row(row)
-                .for_each(|index, value| out[index] = if value.is_nan() { f64::NAN } else { value + 0.0 });
+            self.row(row).for_each(|index, value| {
+                // NaN has many bit patterns, and 0 has two. Adding 0 turns −0 into 0.
+                out[index] = if value.is_nan() { f64::NAN } else { value + 0.0 };
+            });
         }
         self.with_data(Data::Doubles(values.into()), dimensions)
     }

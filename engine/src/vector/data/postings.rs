@@ -6,11 +6,25 @@ use super::vectors::{Row, Vectors};
 use crate::base::array::Array;
 use crate::persist::persist_record;
 
-/// A squared distance below this share of the two squared lengths has lost too much to the subtraction.
-const TRUSTED: f64 = 1e-3;
-/// What rounding can then still do to it, in the longest rows.
-const MARGIN: f64 = 1e-4;
+/// A squared distance below this share of the two squared lengths has lost too much to the subtraction, and its bound
+/// is 0.
+const LEAST_TRUSTED_SHARE: f64 = 1e-3;
 
+/// The share that is taken off any other squared distance, so that it is never above the measured one.
+///
+/// It is computed as |a|² + |b|² − 2 a·b. Products of two `f32` are exact in an `f64`, and a sum of at most 2²⁶ of them
+/// is off by at most 2²⁶ × 2⁻⁵³ of their magnitudes. So the result is off by at most 1.5e-8 × (|a|² + |b|²), which is
+/// 1.5e-5 of a distance that is trusted. The measured distance may be off by as much again.
+const ROUNDING_MARGIN: f64 = 1e-4;
+
+/// One stored value, while the postings are sorted.
+struct Entry {
+    column: u32,
+    row: u32,
+    value: f32,
+}
+
+/// An inverted index: for each column, the rows that have a value in it.
 #[derive(Clone)]
 pub(crate) struct Postings {
     /// The columns that have entries, rising.
@@ -43,31 +57,36 @@ impl Postings {
         let mut squares = vec![0.0; vectors.len()];
         for (row, squares) in squares.iter_mut().enumerate() {
             vectors.row(row).for_each(|column, value| {
-                entries.push((column as u32, row as u32, value as f32));
+                entries.push(Entry {
+                    column: column as u32,
+                    row: row as u32,
+                    value: value as f32,
+                });
                 *squares += value * value;
             });
         }
-        entries.sort_unstable_by_key(|&(column, row, _)| u64::from(column) << 32 | u64::from(row));
+        entries.sort_unstable_by_key(|entry| u64::from(entry.column) << 32 | u64::from(entry.row));
         let mut columns = Vec::new();
         let mut starts = vec![0];
-        for column in entries.chunk_by(|a, b| a.0 == b.0) {
-            columns.push(column[0].0);
+        for column in entries.chunk_by(|a, b| a.column == b.column) {
+            columns.push(column[0].column);
             starts.push(starts[starts.len() - 1] + column.len() as u64);
         }
         Some(Postings {
             columns: columns.into(),
             starts: starts.into(),
-            rows: entries.iter().map(|&(_, row, _)| row).collect(),
-            values: entries.iter().map(|&(.., value)| value).collect(),
+            rows: entries.iter().map(|entry| entry.row).collect(),
+            values: entries.iter().map(|entry| entry.value).collect(),
             squares: squares.into(),
         })
     }
 
-    /// For each of these rows, its squared distance from `from`: a little low, or 0 where that cannot be trusted.
-    pub fn floors(&self, from: Row<'_>, rows: Range<usize>, floors: &mut Vec<f64>) {
-        floors.clear();
-        floors.resize(rows.len(), 0.0);
-        let sums = &mut floors[..];
+    /// For each of these rows, a lower bound on its squared distance from `from`. It is either very near or 0.
+    pub fn lower_bounds(&self, from: Row<'_>, rows: Range<usize>, bounds: &mut Vec<f64>) {
+        bounds.clear();
+        bounds.resize(rows.len(), 0.0);
+        // The list first collects each row's dot product with `from`.
+        let sums = &mut bounds[..];
         let all = rows.len() == self.squares.len();
         let mut own_squares = 0.0;
         from.for_each(|column, own| {
@@ -90,26 +109,28 @@ impl Postings {
         });
         for (sum, squares) in sums.iter_mut().zip(&self.squares[rows]) {
             let size = own_squares + squares;
-            let distance = own_squares + squares - 2.0 * *sum;
-            *sum = if distance > TRUSTED * size {
-                distance * (1.0 - MARGIN)
+            let distance = size - 2.0 * *sum;
+            *sum = if distance > LEAST_TRUSTED_SHARE * size {
+                distance * (1.0 - ROUNDING_MARGIN)
             } else {
                 0.0
             };
         }
     }
 
-    /// The share of the rows that can be measured one by one in the time that [`Self::floors`] takes for all, if the
-    /// query resembles them.
-    pub fn worth(&self) -> f64 {
+    /// The time that [`Self::lower_bounds`] takes for all rows, as a share of the time to measure them all, for a query
+    /// that resembles them.
+    pub fn relative_cost(&self) -> f64 {
         let rows = self.squares.len() as f64;
         let entries = self.rows.len() as f64;
-        let met: f64 = self
+        // A query has a column of n entries with a chance of n / rows, and then visits all n.
+        let visited: f64 = self
             .starts
             .windows(2)
             .map(|ends| (ends[1] - ends[0]).pow(2) as f64 / rows)
             .sum();
-        // In cycles.
-        (2.0 * met + 3.0 * rows) / (3.0 * entries + 30.0 * rows)
+        let cycles_to_bound = 2.0 * visited + 3.0 * rows;
+        let cycles_to_measure = 3.0 * entries + 30.0 * rows;
+        cycles_to_bound / cycles_to_measure
     }
 }

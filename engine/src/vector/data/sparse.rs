@@ -40,11 +40,14 @@ impl SparseRows {
             "index {} stands twice in one row; give each once",
             repeated.unwrap_or(0)
         );
-        entries.iter().for_each(|&(index, value)| self.add(index, value));
+        for &(index, value) in entries.iter() {
+            self.add(index, value);
+        }
         self.end_row();
         Ok(())
     }
 
+    /// Adds an entry to the row being built, unless it is 0. Indices must rise within a row.
     pub(crate) fn add(&mut self, index: usize, value: f32) {
         if value != 0.0 {
             self.indices.push(index as u32);
@@ -67,14 +70,11 @@ impl SparseRows {
         let len = self.ends.len();
         let dimensions = used.max(self.dimensions);
         let starts = std::iter::once(0).chain(self.ends).collect();
-        Vectors::of(
-            Data::Sparse {
-                starts,
-                indices: self.indices.into(),
-                values: self.values.into(),
-            },
-            dimensions,
-            len,
-        )
+        let data = Data::Sparse {
+            starts,
+            indices: self.indices.into(),
+            values: self.values.into(),
+        };
+        Vectors::of(data, dimensions, len)
     }
 }

@@ -18,6 +18,7 @@ pub(crate) const MAX_SPARSE_DIMENSIONS: usize = 1 << 26;
 /// The greatest magnitude of a coordinate. Distances between such vectors still fit in single precision.
 pub(crate) const LARGEST_COORDINATE: f32 = 1e16;
 
+/// The coordinates of a batch. Dense rows lie one after the other.
 #[derive(Clone)]
 pub(crate) enum Data {
     Bytes(Array<u8>),
@@ -99,22 +100,14 @@ impl<'a> Row<'a> {
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(usize, f64)) {
         match self {
-            Row::Bytes(values) => values
-                .iter()
-                .enumerate()
-                .for_each(|(index, &value)| visit(index, value.into())),
-            Row::Floats(values) => values
-                .iter()
-                .enumerate()
-                .for_each(|(index, &value)| visit(index, value.into())),
-            Row::Doubles(values) => values
-                .iter()
-                .enumerate()
-                .for_each(|(index, &value)| visit(index, value)),
-            Row::Sparse(indices, values) => indices
-                .iter()
-                .zip(values)
-                .for_each(|(&index, &value)| visit(index as usize, value.into())),
+            Row::Bytes(values) => visit_dense(values, visit),
+            Row::Floats(values) => visit_dense(values, visit),
+            Row::Doubles(values) => visit_dense(values, visit),
+            Row::Sparse(indices, values) => {
+                for (&index, &value) in indices.iter().zip(values) {
+                    visit(index as usize, value.into());
+                }
+            }
         }
     }
 
@@ -122,6 +115,13 @@ impl<'a> Row<'a> {
         let mut zero = true;
         self.for_each(|_, value| zero &= value == 0.0);
         zero
+    }
+}
+
+#[inline]
+fn visit_dense<T: Copy + Into<f64>>(values: &[T], mut visit: impl FnMut(usize, f64)) {
+    for (index, &value) in values.iter().enumerate() {
+        visit(index, value.into());
     }
 }
 
@@ -156,7 +156,7 @@ impl Vectors {
         let mut dimensions = None;
         for (row, vector) in rows.into_iter().enumerate() {
             let found = vector.as_ref().len();
-            let expected = *dimensions.get_or_insert(vector.as_ref().len());
+            let expected = *dimensions.get_or_insert(found);
             if found != expected {
                 return Err(Error::Dimensions { row, expected, found });
             }
@@ -299,6 +299,7 @@ impl Vectors {
     /// Refuses infinities, huge numbers and, unless they stand for missing values, NaN.
     pub(crate) fn check(&self, allow_nan: bool) -> Result<(), Error> {
         let sound = |value: f32| value.abs() <= LARGEST_COORDINATE || allow_nan && value.is_nan();
+        // Folding with `&` never stops early, which lets the compiler vectorise it.
         let all_sound = |row: &usize| match self.row(*row) {
             Row::Bytes(_) => true,
             Row::Floats(values) | Row::Sparse(_, values) => values.iter().fold(true, |all, &value| all & sound(value)),
@@ -308,8 +309,11 @@ impl Vectors {
             return Ok(());
         };
         let mut culprit = None;
-        self.row(row)
-            .for_each(|index, value| culprit = culprit.or((!sound(value as f32)).then_some((index, value))));
+        self.row(row).for_each(|index, value| {
+            if culprit.is_none() && !sound(value as f32) {
+                culprit = Some((index, value));
+            }
+        });
         let (dimension, value) = culprit.unwrap_or_default();
         Err(Error::Coordinate {
             row: self.first + row,

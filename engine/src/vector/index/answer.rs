@@ -66,14 +66,13 @@ impl Workload for IndexModel {
             parts.iter().all(|part| part.len() == self.segments.len()),
             "the search results are of another index"
         );
-        let merged = self.segments.iter().enumerate().map(|(place, segment)| {
-            Found::merge(
-                parts.iter().map(|part| &part[place]),
-                vectors.len(),
-                segment.plan(queries.search)?.kept(),
-            )
-        });
-        self.finish(&vectors, queries.search, merged.collect::<Result<_, _>>()?, scratch)
+        let mut merged = Vec::with_capacity(self.segments.len());
+        for (place, segment) in self.segments.iter().enumerate() {
+            let of_segment = parts.iter().map(|part| &part[place]);
+            let kept = segment.plan(queries.search)?.kept();
+            merged.push(Found::merge(of_segment, vectors.len(), kept)?);
+        }
+        self.finish(&vectors, queries.search, merged, scratch)
     }
 }
 
@@ -92,6 +91,7 @@ impl IndexModel {
             .collect())
     }
 
+    /// What each segment finds for prepared queries, before any re-ranking.
     fn find(&self, queries: &Vectors, search: Search, part: Part, scratch: &mut Scratch) -> Result<Vec<Found>, Error> {
         self.segments
             .iter()
@@ -99,6 +99,7 @@ impl IndexModel {
             .collect()
     }
 
+    /// Re-ranks what each segment found, and keeps the nearest of them all.
     fn finish(
         &self,
         queries: &Vectors,

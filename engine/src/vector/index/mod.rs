@@ -1,4 +1,10 @@
 //! A built index: one segment, and smaller ones for the vectors added since.
+//!
+//! An index prepares all vectors and queries in one way, gives out the ids, and merges what its segments find. It never
+//! changes: an update makes a new one, which shares the segments that stayed the same.
+//!
+//! This file builds an index and describes it. Read `answer` next, for how a batch of queries is searched. Then `update`
+//! adds and removes vectors, and `source` builds an index again from its own.
 
 pub(crate) mod answer;
 pub(crate) mod source;
@@ -47,12 +53,12 @@ persist_record! {
 impl IndexModel {
     /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
     pub fn build(vectors: &Vectors, options: &IndexOptions) -> Result<IndexModel, Error> {
-        let spectral = vectors.is_sparse() && options.distance != Distance::DotProduct;
-        let embedding = options.embedding.unwrap_or(if spectral {
+        let usual = if vectors.is_sparse() && options.distance != Distance::DotProduct {
             Embedding::Spectral
         } else {
             Embedding::Linear
-        });
+        };
+        let embedding = options.embedding.unwrap_or(usual);
         IndexModel::build_with(vectors, options, embedding, held_out_count(vectors.len()))
     }
 
@@ -77,16 +83,16 @@ impl IndexModel {
     fn fit(asked: IndexOptions, vectors: &Vectors, ids: &[u32], held_out: usize) -> Result<IndexModel, Error> {
         let preparation = Preparation::fit(vectors, &asked, asked.embedding == Some(Embedding::Linear))?;
         let prepared = preparation.apply(vectors, true, Cpu::default())?;
+        let segment = Segment::train(&asked, &prepared, ids, held_out)?;
+        let keeps_originals = preparation.scaling.has_statistics();
+        let originals = keeps_originals.then(|| vec![preparation.original(vectors)]);
         Ok(IndexModel {
-            segments: vec![Segment::train(&asked, &prepared, ids, held_out)?],
             asked,
             next_id: ids.last().map_or(0, |last| last + 1),
             columns: None,
-            originals: preparation
-                .scaling
-                .has_statistics()
-                .then(|| vec![preparation.original(vectors)]),
             preparation,
+            segments: vec![segment],
+            originals,
         })
     }
 
@@ -180,10 +186,10 @@ impl IndexModel {
 
     /// The distance behind a score.
     pub(crate) fn shown(&self, score: f64) -> f32 {
+        // The preparation may have multiplied all distances by a factor, and a score is a square.
         let factor = self.preparation.distance_factor();
-        self.asked
-            .distance
-            .shown(if factor == 1.0 { score } else { score / factor / factor })
+        let unscaled = if factor == 1.0 { score } else { score / factor / factor };
+        self.asked.distance.shown(unscaled)
     }
 
     fn is_sound(&self) -> bool {
@@ -198,12 +204,10 @@ impl IndexModel {
         &self.segments[0]
     }
 
+    /// Treats vectors as the stored ones were, so that they can be compared with them.
     pub(crate) fn prepare(&self, vectors: &Vectors) -> Result<Vectors, Error> {
-        self.preparation.apply(
-            vectors,
-            matches!(self.first().vectors.data, Data::Bytes(_)),
-            self.first().cpu,
-        )
+        let stores_bytes = matches!(self.first().vectors.data, Data::Bytes(_));
+        self.preparation.apply(vectors, stores_bytes, self.first().cpu)
     }
 }
 

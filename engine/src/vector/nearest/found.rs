@@ -11,6 +11,7 @@ use crate::vector::options::Match;
 #[derive(Default)]
 pub(crate) struct Routes {
     pub buckets: Vec<u32>,
+    /// Where each query's buckets end.
     pub ends: Vec<usize>,
 }
 
@@ -30,6 +31,7 @@ impl Routes {
     }
 }
 
+/// The places of one list among several that lie end to end.
 #[inline]
 fn span(ends: &[usize], index: usize) -> std::ops::Range<usize> {
     index.checked_sub(1).map_or(0, |previous| ends[previous])..ends[index]
@@ -80,7 +82,9 @@ impl Found {
         let mut entries = Vec::new();
         for query in 0..queries {
             entries.clear();
-            parts.clone().for_each(|part| entries.extend_from_slice(part.of(query)));
+            for part in parts.clone() {
+                entries.extend_from_slice(part.of(query));
+            }
             keep_lowest(&mut entries, kept);
             merged.push(&entries);
         }
@@ -111,19 +115,25 @@ impl Found {
     }
 }
 
-/// Sorts by the leading bits of the scores first. Plain integers sort without branches, and leave next to nothing to do.
+/// Copies the entries into `sorted`, in their order.
+///
+/// Plain integers sort without branches. So each entry first becomes one, with the leading bits of its score above its
+/// place in the list. That leaves the entries sorted but for near ties, and the exact sort has next to nothing to do.
 fn sort_entries(entries: &[Entry], keys: &mut Vec<u64>, sorted: &mut Vec<Entry>) {
-    let places = entries.len().next_power_of_two() as u64 - 1;
-    let rising = |bits: u64| bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+    let place_bits = entries.len().next_power_of_two() as u64 - 1;
+    let key = |(entry, place): (&Entry, u64)| ordered_bits(entry.score) & !place_bits | place;
     keys.clear();
-    keys.extend(
-        entries
-            .iter()
-            .zip(0..)
-            .map(|(entry, place)| rising(entry.score.to_bits()) & !places | place),
-    );
+    keys.extend(entries.iter().zip(0..).map(key));
     keys.sort_unstable();
     sorted.clear();
-    sorted.extend(keys.iter().map(|key| entries[(key & places) as usize]));
+    sorted.extend(keys.iter().map(|key| entries[(key & place_bits) as usize]));
     sorted.sort_unstable_by(Entry::order);
+}
+
+/// An integer that sorts as the score does. A negative score has all its bits flipped, and any other only its sign.
+#[inline]
+fn ordered_bits(score: f64) -> u64 {
+    let bits = score.to_bits();
+    let all_if_negative = (bits as i64 >> 63) as u64;
+    bits ^ (all_if_negative | 1 << 63)
 }

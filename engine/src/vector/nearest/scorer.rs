@@ -8,17 +8,30 @@ use crate::base::simd::{Cpu, prefetch};
 use crate::vector::data::vectors::{Row, Vectors};
 use crate::vector::options::Distance;
 
-/// The indices that a [`ScatteredRow`] writes out in full. They take 256 KiB, and cover most vocabularies.
+/// The indices that a [`SparseLookup`] writes out in full. They take 256 KiB, and cover most vocabularies.
 const LOW_INDICES: usize = 1 << 16;
+
+/// How far from 1 a cosine score may be if one of the two vectors is 0.
+///
+/// That score is the other vector's squared length, summed in 16 lanes of `f32`, which in n dimensions is off by at most
+/// n/16 × 2⁻²⁴. That is within this margin up to 26,000 dimensions. Above that, the margin relies on the roundings not
+/// nearly all going one way.
+const UNIT_LENGTH_MARGIN: f64 = 1e-4;
+
+/// A sparse score below this share of the query's squared length is computed again, without a subtraction.
+///
+/// The two sums that are subtracted are each off by at most n × 2⁻⁵³ of that length, for n entries. At this share, that
+/// is n × 2e-10 of the score, about as much as the `f32` in which it is reported for rows of hundreds of entries.
+const LEAST_TRUSTED_SHARE: f64 = 1e-6;
 
 /// One sparse row, laid out so that any coordinate is found at once. Its size follows the values, not the dimensions.
 #[derive(Default)]
-pub(crate) struct ScatteredRow {
+pub(crate) struct SparseLookup {
     low: Vec<f32>,
     high: FxHashMap<u32, f32>,
 }
 
-impl ScatteredRow {
+impl SparseLookup {
     #[inline]
     fn set(&mut self, index: usize, value: f32) {
         if index >= LOW_INDICES {
@@ -54,26 +67,26 @@ impl ScatteredRow {
 pub(crate) struct Scorer<'a> {
     from: Row<'a>,
     distance: Distance,
-    scattered: &'a mut ScatteredRow,
-    /// Its squared length.
+    lookup: &'a mut SparseLookup,
+    /// The squared length of `from`, if it is sparse.
     squares: f64,
 }
 
 impl<'a> Scorer<'a> {
-    /// `scattered` is a buffer that all scorers leave as they found it.
+    /// `lookup` is a buffer that all scorers leave as they found it.
     #[inline]
-    pub fn new(from: Row<'a>, distance: Distance, scattered: &'a mut ScatteredRow) -> Scorer<'a> {
+    pub fn new(from: Row<'a>, distance: Distance, lookup: &'a mut SparseLookup) -> Scorer<'a> {
         let mut squares = 0.0;
         if let Row::Sparse(..) = from {
             from.for_each(|index, value| {
-                scattered.set(index, value as f32);
+                lookup.set(index, value as f32);
                 squares += value * value;
             });
         }
         Scorer {
             from,
             distance,
-            scattered,
+            lookup,
             squares,
         }
     }
@@ -90,9 +103,11 @@ impl<'a> Scorer<'a> {
             (_, Row::Sparse(indices, values)) => self.sparse(indices, values),
             _ => unreachable!("prepared vectors are all dense or all sparse, and never doubles"),
         };
-        // Between unit vectors the score is twice the cosine distance. A vector of zeros gives 1 or 0 instead of 2.
-        let suspect = self.distance == Distance::Cosine && (score == 0.0 || (score - 1.0).abs() < 1e-4);
-        if suspect && (self.from.is_zero() || to.is_zero()) {
+        // Between unit vectors, the score is twice the cosine distance. A vector of zeros should score 2, like one at a
+        // right angle, but gives 1, or 0 with another such. Only those scores are worth the test for zeros.
+        let may_be_zero =
+            self.distance == Distance::Cosine && (score == 0.0 || (score - 1.0).abs() < UNIT_LENGTH_MARGIN);
+        if may_be_zero && (self.from.is_zero() || to.is_zero()) {
             2.0
         } else {
             score
@@ -102,39 +117,38 @@ impl<'a> Scorer<'a> {
     #[inline(always)]
     fn dense<S: Simd, A: Element, B: Element>(&self, simd: S, a: &[A], b: &[B]) -> f64 {
         match self.distance {
+            // Subtracting from 0, unlike negating, never gives −0.
             Distance::DotProduct => 0.0 - compare::<S, A, B, true>(simd, a, b),
             _ => compare::<S, A, B, false>(simd, a, b),
         }
     }
 
-    /// The gaps where `to` has entries, plus what `from` has elsewhere. Equal rows come out at exactly 0.
+    /// The squared gaps where the other row has entries, plus the squares of `from` elsewhere. Equal rows give exactly 0.
     #[inline]
     fn sparse(&self, indices: &[u32], values: &[f32]) -> f64 {
         let mut gaps = 0.0;
-        let mut met = 0.0;
+        let mut shared_squares = 0.0;
         for (&index, &value) in indices.iter().zip(values) {
-            let own = f64::from(self.scattered.get(index));
+            let own = f64::from(self.lookup.get(index));
             gaps += (own - f64::from(value)) * (own - f64::from(value));
-            met += own * own;
+            shared_squares += own * own;
         }
-        let score = gaps + (self.squares - met);
-        if score >= 1e-6 * self.squares {
+        let score = gaps + (self.squares - shared_squares);
+        if score >= LEAST_TRUSTED_SHARE * self.squares {
             score
         } else {
             gaps + self.squares_outside(indices)
         }
     }
 
-    /// What `from` has outside these indices, for when a subtraction would lose it beside a huge coordinate.
+    /// The squares of `from` outside these indices, for when a subtraction would lose them beside a huge coordinate.
     #[cold]
     fn squares_outside(&self, indices: &[u32]) -> f64 {
         let mut squares = 0.0;
         self.from.for_each(|index, value| {
-            squares += if indices.binary_search(&(index as u32)).is_ok() {
-                0.0
-            } else {
-                value * value
-            };
+            if indices.binary_search(&(index as u32)).is_err() {
+                squares += value * value;
+            }
         });
         squares
     }
@@ -153,7 +167,7 @@ impl Drop for Scorer<'_> {
     #[inline]
     fn drop(&mut self) {
         if let Row::Sparse(indices, _) = self.from {
-            self.scattered.clear(indices);
+            self.lookup.clear(indices);
         }
     }
 }
@@ -169,7 +183,7 @@ impl Distance {
     }
 }
 
-/// Starts to fetch a row.
+/// Starts to fetch every cache line of a row. The last byte is added because a row may begin in the middle of a line.
 #[inline(always)]
 pub(crate) fn prefetch_row(row: Row<'_>) {
     let bytes = row.bytes();

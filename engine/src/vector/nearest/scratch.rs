@@ -1,7 +1,7 @@
 //! What a worker keeps from one search to the next.
 
 use super::found::Routes;
-use super::scorer::ScatteredRow;
+use super::scorer::SparseLookup;
 use crate::vector::embed::linear;
 
 /// How much work searches did.
@@ -21,7 +21,8 @@ pub struct Scratch {
     pub(crate) linear: linear::Scratch,
     /// The spectral embedding of the batch.
     pub(crate) embedded: Vec<Vec<f32>>,
-    pub(crate) scattered: ScatteredRow,
-    pub(crate) floors: Vec<f64>,
+    pub(crate) lookup: SparseLookup,
+    /// One query's bounds from the postings.
+    pub(crate) lower_bounds: Vec<f64>,
     pub(crate) routes: Routes,
 }

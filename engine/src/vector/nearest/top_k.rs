@@ -11,6 +11,7 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// By score, and then by key. Adding 0 turns −0 into 0, which `total_cmp` would otherwise tell apart.
     #[inline]
     pub fn order(&self, other: &Entry) -> std::cmp::Ordering {
         (self.score + 0.0)
@@ -27,6 +28,7 @@ pub(crate) fn keep_lowest(entries: &mut Vec<Entry>, k: usize) {
     }
 }
 
+/// Collects up to half as many entries again as are wanted, and then drops the worst at once, which is cheaper than a heap.
 #[derive(Clone, Default)]
 pub(crate) struct TopK {
     k: usize,
@@ -64,6 +66,7 @@ impl TopK {
         }
     }
 
+    /// The k lowest, in no order.
     pub fn finish(&mut self) -> &[Entry] {
         keep_lowest(&mut self.entries, self.k);
         &self.entries

@@ -1,4 +1,7 @@
 //! From vectors to a segment: embed, cluster, cut into buckets, lay out, calibrate.
+//!
+//! Some vectors are held out of the first three steps, and are only then put into their nearest buckets. They resemble
+//! future queries in that the buckets were not shaped around them, which the calibration needs.
 
 use rand::SeedableRng;
 use rayon::prelude::*;
@@ -20,6 +23,8 @@ use crate::vector::options::{Distance, Embedding, IndexOptions};
 
 /// The most vectors in an index.
 const MAX_VECTORS: usize = 2_000_000_000;
+/// Unless the options give a limit, a bucket of the linear embedding may hold twice the mean of a cluster, or this many.
+const LEAST_BUCKET_LIMIT: usize = 256;
 
 pub(crate) fn check_size(vectors: usize) -> Result<(), Error> {
     require_data!(vectors > 0, "there are no vectors; give at least one");
@@ -32,58 +37,80 @@ struct Embedded {
     map: Map,
 }
 
+/// The function that embeds a vector.
 enum Map {
-    /// With the squared length that each vector lost.
-    Linear(Projection, Vec<f32>),
+    Linear {
+        projection: Projection,
+        /// The squared length that each vector lost.
+        dropped: Vec<f32>,
+    },
     Spectral(Spectral),
 }
 
+/// The training rows, embedded and clustered.
+struct Clustered {
+    embedded: Embedded,
+    /// The training rows of each cluster.
+    clusters: Vec<Vec<u32>>,
+    /// The most rows that a bucket may hold.
+    bucket_limit: usize,
+}
+
 impl Embedded {
+    fn linear(projection: Projection, vectors: &Vectors) -> Embedded {
+        let (points, dropped) = projection.embed_all(vectors);
+        Embedded {
+            points,
+            map: Map::Linear { projection, dropped },
+        }
+    }
+
     /// The nearest centre of each of the rows.
     fn assign(&self, rows: &[u32], centres: &Points) -> Vec<u32> {
         match self.map {
-            Map::Linear(..) => linear::assign(&self.points, rows, centres),
+            Map::Linear { .. } => linear::assign(&self.points, rows, centres),
             Map::Spectral(_) => rows
                 .par_iter()
-                .map(|&row| centres.nearest(self.points.get(row)).0)
+                .map(|&row| centres.nearest(self.points.get(row)))
                 .collect(),
         }
     }
 }
 
 impl Segment {
-    /// Indexes prepared vectors under the given ids.
+    /// Indexes prepared vectors under the given ids. At most `held_out` distinct ones are kept for the calibration.
     pub fn train(asked: &IndexOptions, vectors: &Vectors, ids: &[u32], held_out: usize) -> Result<Segment, Error> {
-        let mut options = asked.clone();
         let random = &mut Random::seed_from_u64(asked.seed);
-        let Sample {
-            training,
-            held_out,
-            queries,
-        } = Sample::draw(vectors, held_out, options.seed);
-        let training = &training;
-        let held_out = &held_out;
+        let sample = Sample::draw(vectors, held_out, asked.seed);
+        let Clustered {
+            embedded,
+            clusters,
+            bucket_limit,
+        } = match asked.embedding {
+            Some(Embedding::Spectral) => cluster_spectrally(vectors, &sample.training, asked, random)?,
+            _ => cluster_linearly(vectors, &sample.training, asked, random)?,
+        };
+        let options = IndexOptions {
+            clusters: Some(clusters.len()),
+            bucket_limit: Some(bucket_limit),
+            ..asked.clone()
+        };
 
-        let (embedded, clusters, limit) = match options.embedding {
-            Some(Embedding::Spectral) => embed_spectrally(vectors, training, &options, random)?,
-            _ => embed_linearly(vectors, training, &options, random)?,
-        };
-        options.clusters = Some(clusters.len());
-        options.bucket_limit = Some(limit);
-        let mut buckets = cut(&embedded.points, clusters, limit, options.seed);
+        let mut buckets = cut(&embedded.points, clusters, bucket_limit, options.seed);
         let mut centres = centres(&embedded.points, &buckets);
-        admit(&embedded, held_out, &mut buckets, &mut centres, &options);
-        let segment = Segment::lay_out(options, embedded, &buckets, centres, vectors, ids);
-        let postings = if held_out.is_empty() {
-            None
-        } else {
-            Postings::of(&segment.vectors)
-        };
-        Segment { postings, ..segment }.calibrated(&vectors.copy_rows(&queries))
+        admit(&embedded, &sample.held_out, &mut buckets, &mut centres, &options);
+
+        let mut segment = Segment::lay_out(options, embedded, &buckets, centres, vectors, ids);
+        if !sample.held_out.is_empty() {
+            segment.postings = Postings::of(&segment.vectors);
+        }
+        segment.calibrated(&vectors.copy_rows(&sample.queries))
     }
 
-    /// The segment with only the ids that `stay`, of which there must be some, in the same buckets. All means are
-    /// taken again, so that none gives a removed vector away. A spectral embedding would, and so cannot be thinned.
+    /// The segment with only the ids that `stay`, of which there must be some, in the same buckets.
+    ///
+    /// All means are taken again, so that a removed vector cannot be worked out from them. A spectral embedding stores
+    /// some of the vectors themselves, so only a `linear` one can be thinned.
     pub fn thinned(&self, linear: &Linear, stay: impl Fn(u32) -> bool) -> Segment {
         let members = |bucket| {
             self.rows_of(bucket)
@@ -95,12 +122,8 @@ impl Segment {
         buckets.retain(|members| !members.is_empty());
         let random = &mut Random::seed_from_u64(self.options.seed);
         let projection = linear.projection.recentred(&self.vectors, &buckets.concat(), random);
-        let (points, dropped) = projection.embed_all(&self.vectors);
-        let centres = centres(&points, &buckets);
-        let embedded = Embedded {
-            points,
-            map: Map::Linear(projection, dropped),
-        };
+        let embedded = Embedded::linear(projection, &self.vectors);
+        let centres = centres(&embedded.points, &buckets);
         let thinned = Segment::lay_out(
             self.options.clone(),
             embedded,
@@ -127,7 +150,7 @@ impl Segment {
         ids: &[u32],
     ) -> Segment {
         let space = match map {
-            Map::Linear(projection, dropped) => {
+            Map::Linear { projection, dropped } => {
                 BucketSpace::Linear(Box::new(Linear::new(projection, &points, &dropped, buckets, &centres)))
             }
             Map::Spectral(embedding) => BucketSpace::Spectral {
@@ -135,12 +158,15 @@ impl Segment {
                 centres: centres.values.into(),
             },
         };
+        // The embedded points are freed before the vectors are copied, which lowers the peak of memory.
         drop(points);
         let order = buckets.concat();
         let mut starts = vec![0];
-        buckets
-            .iter()
-            .for_each(|members| starts.push(starts[starts.len() - 1] + members.len() as u32));
+        let mut end = 0;
+        for members in buckets {
+            end += members.len() as u32;
+            starts.push(end);
+        }
         Segment {
             options,
             vectors: vectors.copy_rows(&order),
@@ -163,30 +189,26 @@ fn admit(
     all_centres: &mut Points,
     options: &IndexOptions,
 ) {
-    rows.iter()
-        .zip(embedded.assign(rows, all_centres))
-        .for_each(|(&row, bucket)| buckets[bucket as usize].push(row));
+    for (&row, bucket) in rows.iter().zip(embedded.assign(rows, all_centres)) {
+        buckets[bucket as usize].push(row);
+    }
     let limit = options.bucket_limit.unwrap_or(usize::MAX);
     let fits = |members: &Vec<u32>| (1..=limit).contains(&members.len());
     let kept: Vec<u32> = (0..buckets.len() as u32)
         .filter(|&bucket| fits(&buckets[bucket as usize]))
         .collect();
-    let pieces = cut(
-        &embedded.points,
-        buckets.extract_if(.., |members| !fits(members)).collect(),
-        limit,
-        options.seed,
-    );
+    let misfits = buckets.extract_if(.., |members| !fits(members)).collect();
+    let pieces = cut(&embedded.points, misfits, limit, options.seed);
+
     *all_centres = all_centres.select(&kept);
     all_centres.values.extend(centres(&embedded.points, &pieces).values);
     buckets.extend(pieces);
-    buckets.iter_mut().for_each(|members| members.sort_unstable());
+    for members in buckets {
+        members.sort_unstable();
+    }
 }
 
-/// The embedding, the training rows of each cluster, and the bucket limit.
-type Clustered = (Embedded, Vec<Vec<u32>>, usize);
-
-fn embed_spectrally(
+fn cluster_spectrally(
     vectors: &Vectors,
     training: &[u32],
     options: &IndexOptions,
@@ -194,46 +216,43 @@ fn embed_spectrally(
 ) -> Result<Clustered, Error> {
     let analysis = Spectral::fit(vectors, training, options, random)?;
     let points = analysis.embedding.embed_all(vectors);
-    let (clusters, limit) = if analysis.is_tiny() {
-        (vec![training.to_vec()], MAX_VECTORS)
+    let clusters = if analysis.is_tiny() {
+        vec![training.to_vec()]
     } else {
         let (count, labels) = analysis.cluster(&points, options.clusters, random);
         let labels: Vec<u32> = training.iter().map(|&row| labels[row as usize]).collect();
-        (
-            groups(training, &labels, count),
-            options.bucket_limit.unwrap_or_else(|| analysis.bucket_limit(&points)),
-        )
+        groups(training, &labels, count)
     };
-    Ok((
-        Embedded {
-            points,
-            map: Map::Spectral(analysis.embedding),
-        },
+    let bucket_limit = match options.bucket_limit {
+        Some(limit) => limit,
+        None if analysis.is_tiny() => MAX_VECTORS,
+        None => analysis.bucket_limit(&points),
+    };
+    let map = Map::Spectral(analysis.embedding);
+    Ok(Clustered {
+        embedded: Embedded { points, map },
         clusters,
-        options.bucket_limit.unwrap_or(limit),
-    ))
+        bucket_limit,
+    })
 }
 
-fn embed_linearly(
+fn cluster_linearly(
     vectors: &Vectors,
     training: &[u32],
     options: &IndexOptions,
     random: &mut Random,
 ) -> Result<Clustered, Error> {
     let projection = Projection::fit(vectors, training, options.distance == Distance::DotProduct, random)?;
-    let (points, dropped) = projection.embed_all(vectors);
+    let embedded = Embedded::linear(projection, vectors);
     let count = options
         .clusters
         .unwrap_or_else(|| linear::cluster_count(vectors.len()))
         .min(training.len());
-    let clusters = groups(training, &linear::cluster(&points, training, count, random), count);
-    let limit = options.bucket_limit.unwrap_or((2 * vectors.len() / count).max(256));
-    Ok((
-        Embedded {
-            points,
-            map: Map::Linear(projection, dropped),
-        },
-        clusters,
-        limit,
-    ))
+    let labels = linear::cluster(&embedded.points, training, count, random);
+    let usual_limit = (2 * vectors.len() / count).max(LEAST_BUCKET_LIMIT);
+    Ok(Clustered {
+        embedded,
+        clusters: groups(training, &labels, count),
+        bucket_limit: options.bucket_limit.unwrap_or(usual_limit),
+    })
 }

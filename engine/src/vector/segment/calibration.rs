@@ -2,6 +2,7 @@
 
 use crate::persist::persist_record;
 
+/// An effort, and the recall that can be claimed for it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Setting {
     pub probes: u32,

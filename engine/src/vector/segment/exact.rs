@@ -7,33 +7,44 @@ use crate::Part;
 use crate::quantise::{ExactScorer, PruneThreshold, QueryCodes};
 use crate::vector::data::postings::Postings;
 use crate::vector::data::vectors::{Row, Vectors};
-use crate::vector::embed::linear::{Linear, Projection};
-use crate::vector::nearest::scorer::{ScatteredRow, Scorer};
+use crate::vector::embed::linear::{Linear, MeanProduct, Projection};
+use crate::vector::nearest::scorer::{Scorer, SparseLookup};
 use crate::vector::nearest::scratch::Scratch;
 use crate::vector::nearest::top_k::TopK;
 
+/// Under the dot product, the share of [`MeanProduct::magnitude`] by which a limit is raised.
+///
+/// The bytes bound the product with a centred row, but the limit was measured on a whole one, so it has a rounding
+/// error in proportion to the mean's terms, which no point's error covers. A product of n dimensions is summed in 16
+/// lanes of `f32`, and so errs by at most n/16 × 2⁻²⁴ of its terms' magnitudes. That is within this margin up to 26,000
+/// dimensions. Above that, the margin relies on the roundings not nearly all going one way.
+const MEAN_PRODUCT_MARGIN: f64 = 1e-4;
+
+/// Measures the rows that pass a query's threshold, and keeps the best.
 struct RowScorer<'a> {
     segment: &'a Segment,
     projection: &'a Projection,
     queries: &'a Vectors,
     codes: &'a QueryCodes,
-    /// Under the dot product, each query's product with the mean, and the size of that sum's terms.
-    offsets: Vec<(f64, f64)>,
+    /// One for each query under the dot product, and otherwise empty.
+    mean_products: Vec<MeanProduct>,
     best: &'a mut [TopK],
     measured: u64,
 }
 
 impl RowScorer<'_> {
+    /// The query's limit, carried over into the embedded space.
     #[inline]
     fn threshold(&self, query: usize) -> PruneThreshold {
         let rounding = self.codes.roundings[query];
         let limit = self.best[query].limit;
         let scale = f64::from(self.projection.scale);
-        match self.offsets.get(query) {
-            Some((offset, size)) => {
-                PruneThreshold::of_products(rounding, (limit + offset + 1e-4 * size) * scale * scale)
-            }
-            None => PruneThreshold::within(rounding, limit.sqrt() * scale * f64::from(self.projection.stretch)),
+        if let Some(mean) = self.mean_products.get(query) {
+            // The codes are of centred rows, and both they and the query have been scaled.
+            let centred_limit = limit + mean.product + MEAN_PRODUCT_MARGIN * mean.magnitude;
+            PruneThreshold::of_products(rounding, centred_limit * scale * scale)
+        } else {
+            PruneThreshold::within(rounding, limit.sqrt() * scale * f64::from(self.projection.stretch))
         }
     }
 }
@@ -43,7 +54,8 @@ impl ExactScorer for RowScorer<'_> {
     fn measure<S: Simd>(&mut self, simd: S, query: usize, bucket: usize, member: usize) -> Option<PruneThreshold> {
         let segment = self.segment;
         let best = &mut self.best[query];
-        let unused = &mut ScatteredRow::default();
+        // The rows of a linear embedding are dense, and need no lookup.
+        let unused = &mut SparseLookup::default();
         let row = segment.rows_of(bucket as u32).start + member;
         let limit = best.limit;
         let scorer = Scorer::new(self.queries.row(query), segment.options.distance, unused);
@@ -65,12 +77,12 @@ impl Segment {
     ) -> TopK {
         let rows = part.of(self.len());
         let mut best = TopK::default();
-        postings.floors(query, rows.clone(), &mut scratch.floors);
+        postings.lower_bounds(query, rows.clone(), &mut scratch.lower_bounds);
         scratch.counters.scanned += rows.len() as u64;
-        let scorer = Scorer::new(query, self.options.distance, &mut scratch.scattered);
+        let scorer = Scorer::new(query, self.options.distance, &mut scratch.lookup);
         best.reset(k, f64::INFINITY);
-        dispatch!(self.cpu.0, simd => for (row, &floor) in rows.zip(&scratch.floors) {
-            if floor <= best.limit {
+        dispatch!(self.cpu.0, simd => for (row, &bound) in rows.zip(&scratch.lower_bounds) {
+            if bound <= best.limit {
                 scratch.counters.measured += 1;
                 best.offer(scorer.score(simd, self.vectors.row(row)), || self.ids[row]);
             }
@@ -89,16 +101,16 @@ impl Segment {
     ) {
         let projection = &linear.projection;
         let codes = &scratch.linear.queries;
-        let with_offsets = if projection.dot_product { queries.len() } else { 0 };
-        let offsets = (0..with_offsets)
-            .map(|query| projection.product_with_mean(queries.row(query)))
-            .collect();
+        let mut mean_products = Vec::new();
+        if projection.dot_product {
+            mean_products.extend((0..queries.len()).map(|query| projection.product_with_mean(queries.row(query))));
+        }
         let mut row_scorer = RowScorer {
             segment: self,
             projection,
             queries,
             codes,
-            offsets,
+            mean_products,
             best,
             measured: 0,
         };
@@ -112,7 +124,7 @@ impl Segment {
         }
         linear
             .buckets
-            .sift(self.cpu, codes, &visitors, &mut thresholds, &mut row_scorer);
+            .scan(self.cpu, codes, &visitors, &mut thresholds, &mut row_scorer);
         scratch.counters.measured += row_scorer.measured;
     }
 }

@@ -33,9 +33,10 @@ impl Plan {
 }
 
 impl Segment {
+    /// An approximate search. With a `shortlist` of 0, or a scan that makes no estimates, every row probed is measured.
     pub fn probing(&self, k: usize, probes: usize, shortlist: usize) -> Plan {
-        let shortlist =
-            (shortlist > 0 && matches!(self.space, BucketSpace::Linear(_))).then(|| shortlist.max(k).min(self.len()));
+        let has_shortlist = shortlist > 0 && matches!(self.space, BucketSpace::Linear(_));
+        let shortlist = has_shortlist.then(|| shortlist.max(k).min(self.len()));
         Plan {
             k,
             probes: Some(probes.clamp(1, self.buckets())),
@@ -44,6 +45,7 @@ impl Segment {
         }
     }
 
+    /// The cheapest plan that makes the effort asked for. If no setting reaches a recall, the search is exact.
     pub fn plan(&self, search: Search) -> Result<Plan, Error> {
         search.check()?;
         let k = search.k.min(self.len());
@@ -56,18 +58,18 @@ impl Segment {
             },
             Effort::Probes(probes) if probes >= self.buckets() => Plan::exact(k),
             Effort::Probes(probes) => {
+                // The shortlist that suits a few more probes is long enough for these.
                 let suited = settings.iter().find(|setting| setting.probes as usize > probes);
                 self.probing(k, probes, suited.map_or(0, |setting| setting.shortlist as usize))
             }
         })
     }
 
-    /// A cheap search that comes near the truth.
+    /// A cheap search that comes near the truth, and so gives an exact search tight limits to start from.
     pub fn quick_plan(&self, k: usize) -> Plan {
-        self.probing(
-            k,
-            self.buckets() / 50 + 2 + 4 * k * self.buckets() / self.len(),
-            k + k / 2 + 4,
-        )
+        let buckets_for_4k_rows = 4 * k * self.buckets() / self.len();
+        let probes = self.buckets() / 50 + 2 + buckets_for_4k_rows;
+        let shortlist = k + k / 2 + 4;
+        self.probing(k, probes, shortlist)
     }
 }

@@ -21,32 +21,31 @@ impl Segment {
     }
 }
 
-/// Replaces each estimate and row by the true score and id. Fetching the rows is what costs, so queries with rows in
-/// common are taken together, and each one's rows are asked for while the one before is measured.
+/// Replaces each estimate and row by the true score and id.
+///
+/// Most of the time goes to fetching rows from memory. So queries with rows in common are taken together, and each
+/// one's rows are prefetched while those of the query before it are measured.
 #[simd]
 fn rerank<S: Simd>(simd: S, segment: &Segment, queries: &Vectors, found: &mut Found, scratch: &mut Scratch) {
-    let key = |query: usize| u64::from(found.of(query).first().map_or(0, |entry| entry.key)) << 32 | query as u64;
-    let mut order: Vec<u64> = (0..queries.len()).map(key).collect();
-    order.sort_unstable();
-    #[inline(always)]
-    fn fetch(segment: &Segment, entry: &Entry) {
-        prefetch_row(segment.vectors.row(entry.key as usize));
-        prefetch(&segment.ids[entry.key as usize]);
+    let mut turns: Vec<Turn> = (0..queries.len()).map(|query| Turn::of(query, found)).collect();
+    turns.sort_unstable();
+    if let Some(first) = turns.first() {
+        for entry in found.of(first.query()) {
+            prefetch_entry(segment, entry);
+        }
     }
-    order.first().inspect(|&&first| {
-        found
-            .of(first as u32 as usize)
-            .iter()
-            .for_each(|entry| fetch(segment, entry))
-    });
-    for (turn, query) in order.iter().map(|&key| key as u32 as usize).enumerate() {
-        let mut ahead = order.get(turn + 1).map_or(0..0, |&next| {
-            prefetch_row(queries.row(next as u32 as usize));
-            found.span(next as u32 as usize)
-        });
-        let scorer = Scorer::new(queries.row(query), segment.options.distance, &mut scratch.scattered);
+    for (index, turn) in turns.iter().enumerate() {
+        let mut next_places = 0..0;
+        if let Some(next) = turns.get(index + 1) {
+            prefetch_row(queries.row(next.query()));
+            next_places = found.span(next.query());
+        }
+        let query = turn.query();
+        let scorer = Scorer::new(queries.row(query), segment.options.distance, &mut scratch.lookup);
         for place in found.span(query) {
-            ahead.next().inspect(|&next| fetch(segment, &found.entries[next]));
+            if let Some(next_place) = next_places.next() {
+                prefetch_entry(segment, &found.entries[next_place]);
+            }
             let row = found.entries[place].key as usize;
             found.entries[place] = Entry {
                 score: scorer.score(simd, segment.vectors.row(row)),
@@ -55,4 +54,28 @@ fn rerank<S: Simd>(simd: S, segment: &Segment, queries: &Vectors, found: &mut Fo
         }
     }
     scratch.counters.measured += found.entries.len() as u64;
+}
+
+/// A query, packed below one row of its shortlist. Rows lie in bucket order, so sorting brings near queries together.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn(u64);
+
+impl Turn {
+    #[inline(always)]
+    fn of(query: usize, found: &Found) -> Turn {
+        let row = found.of(query).first().map_or(0, |entry| entry.key);
+        Turn(u64::from(row) << 32 | query as u64)
+    }
+
+    #[inline(always)]
+    fn query(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
+/// Starts to fetch the row of an estimate, and its id.
+#[inline(always)]
+fn prefetch_entry(segment: &Segment, entry: &Entry) {
+    prefetch_row(segment.vectors.row(entry.key as usize));
+    prefetch(&segment.ids[entry.key as usize]);
 }

@@ -1,4 +1,4 @@
-//! Searching a segment: route and scan.
+//! Searching a segment: embed the queries, *route* each to its nearest buckets, and scan those.
 
 use fearless_simd::dispatch;
 
@@ -18,8 +18,9 @@ const ENTRIES_AT_ONCE: usize = 1 << 21;
 const EXACT_AT_ONCE: usize = 512;
 
 impl Segment {
-    /// Searches prepared queries.
+    /// Searches prepared queries. If the plan has a shortlist, the result holds estimates, which `rerank` measures.
     pub fn find(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
+        // An exact search has no list of probes. It is charged what makes a piece about `EXACT_AT_ONCE` queries.
         let per_query = plan.kept() + plan.probes.unwrap_or(ENTRIES_AT_ONCE / EXACT_AT_ONCE);
         let mut found = Found::default();
         let at_once = ENTRIES_AT_ONCE / per_query + 1;
@@ -34,7 +35,9 @@ impl Segment {
                     self.embed(queries, scratch)?;
                     let mut best = self.first_limits(queries, plan.k, scratch);
                     self.search_exactly(linear, queries, part, scratch, &mut best);
-                    best.iter_mut().for_each(|best| found.push(best.finish()));
+                    for best in &mut best {
+                        found.push(best.finish());
+                    }
                 }
                 (None, BucketSpace::Spectral { .. }) => {
                     queries.check(false)?;
@@ -45,13 +48,14 @@ impl Segment {
         Ok(found)
     }
 
+    /// Checks and embeds a batch. The result stays in `scratch`, for the calls that follow.
     pub fn embed(&self, queries: &Vectors, scratch: &mut Scratch) -> Result<(), Error> {
         match &self.space {
             BucketSpace::Linear(linear) => linear.embed(queries, self.cpu, &mut scratch.linear),
             BucketSpace::Spectral { embedding, .. } => {
                 queries.check(false)?;
                 scratch.embedded = (0..queries.len())
-                    .map(|query| embedding.embed(queries.row(query), self.cpu, &mut scratch.scattered))
+                    .map(|query| embedding.embed(queries.row(query), self.cpu, &mut scratch.lookup))
                     .collect();
                 Ok(())
             }
@@ -83,6 +87,7 @@ impl Segment {
             BucketSpace::Linear(linear) => {
                 linear.route(0..queries, probes, self.cpu, &mut scratch.linear, &mut nearest)
             }
+            // These routes are left empty, so that the loop below ranks all buckets for each query.
             BucketSpace::Spectral { .. } => nearest.ends.resize(queries, 0),
         }
         let mut routes = Routes {
@@ -90,19 +95,22 @@ impl Segment {
             ends: Vec::with_capacity(queries),
         };
         let size = |&bucket: &u32| self.rows_of(bucket).len();
-        let owned = |bucket: &&u32| part.owns(**bucket as usize);
+        let owned = |&bucket: &u32| part.owns(bucket as usize);
         for query in 0..queries {
-            let mut held: usize = nearest.of(query).iter().map(size).sum();
-            if held >= rows {
-                routes.buckets.extend(nearest.of(query).iter().filter(owned));
+            let rows_in_nearest: usize = nearest.of(query).iter().map(size).sum();
+            if rows_in_nearest >= rows {
+                routes.buckets.extend(nearest.of(query).iter().copied().filter(owned));
             } else {
-                held = 0;
-                for (rank, bucket) in self.ranking(query, scratch).iter().enumerate() {
+                // Buckets of other parts count too, so that all parts stop at the same rank.
+                let mut held = 0;
+                for (rank, bucket) in self.ranking(query, scratch).into_iter().enumerate() {
                     if rank >= probes && held >= rows {
                         break;
                     }
-                    held += size(bucket);
-                    routes.buckets.extend(Some(bucket).filter(owned));
+                    held += size(&bucket);
+                    if owned(&bucket) {
+                        routes.buckets.push(bucket);
+                    }
                 }
             }
             routes.end_query();
@@ -111,18 +119,18 @@ impl Segment {
         routes
     }
 
+    /// The approximate search for embedded queries. It appends their shortlists to `found`, or else their nearest.
     fn scan(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch, found: &mut Found) {
         let routes = self.route(queries.len(), plan.probes.unwrap_or(1), plan.fewest_rows, part, scratch);
         if let (BucketSpace::Linear(linear), Some(length)) = (&self.space, plan.shortlist) {
-            scratch.counters.scanned += routes
-                .buckets
-                .iter()
-                .map(|&bucket| self.rows_of(bucket).len() as u64)
-                .sum::<u64>();
+            for &bucket in &routes.buckets {
+                scratch.counters.scanned += self.rows_of(bucket).len() as u64;
+            }
             linear.scan(&routes, &self.starts, length, self.cpu, &mut scratch.linear, found);
         } else {
-            (0..queries.len())
-                .for_each(|query| self.measure_buckets(queries, query, routes.of(query), plan.k, scratch, found));
+            for query in 0..queries.len() {
+                self.measure_buckets(queries, query, routes.of(query), plan.k, scratch, found);
+            }
         }
     }
 
@@ -130,16 +138,16 @@ impl Segment {
     fn search_all(&self, queries: &Vectors, k: usize, part: Part, scratch: &mut Scratch, found: &mut Found) {
         if let Some(postings) = &self.postings {
             for query in 0..queries.len() {
-                found.push(
-                    self.search_postings(postings, queries.row(query), k, part, scratch)
-                        .finish(),
-                );
+                let mut best = self.search_postings(postings, queries.row(query), k, part, scratch);
+                found.push(best.finish());
             }
         } else {
-            let all: Vec<u32> = (0..self.buckets() as u32)
+            let owned: Vec<u32> = (0..self.buckets() as u32)
                 .filter(|&bucket| part.owns(bucket as usize))
                 .collect();
-            (0..queries.len()).for_each(|query| self.measure_buckets(queries, query, &all, k, scratch, found));
+            for query in 0..queries.len() {
+                self.measure_buckets(queries, query, &owned, k, scratch, found);
+            }
         }
     }
 
@@ -153,7 +161,7 @@ impl Segment {
         scratch: &mut Scratch,
         found: &mut Found,
     ) {
-        let scorer = Scorer::new(queries.row(query), self.options.distance, &mut scratch.scattered);
+        let scorer = Scorer::new(queries.row(query), self.options.distance, &mut scratch.lookup);
         let mut best = TopK::default();
         best.reset(k, f64::INFINITY);
         for rows in buckets.iter().map(|&bucket| self.rows_of(bucket)) {
@@ -175,11 +183,11 @@ impl Segment {
         let limited = |query| {
             let mut best = TopK::default();
             best.reset(k, f64::INFINITY);
-            found
-                .of(query)
-                .iter()
-                .for_each(|entry| best.offer(entry.score, || entry.key));
+            for entry in found.of(query) {
+                best.offer(entry.score, || entry.key);
+            }
             best.tighten();
+            // Only the limit is kept. The exact search meets these rows again, and would otherwise list them twice.
             best.reset(k, best.limit);
             best
         };

@@ -71,12 +71,12 @@ pub(crate) fn search(
     {
         visitors[home].push(query_index as u32);
     }
-    tiles.buckets.sift(cpu, &codes, &visitors, &mut thresholds, &mut scorer);
+    tiles.buckets.scan(cpu, &codes, &visitors, &mut thresholds, &mut scorer);
     visitors = tiles.buckets.visitors(cpu, &codes, &thresholds);
     for (bucket, visitors) in visitors.iter_mut().enumerate() {
         visitors.retain(|&query_index| homes[query_index as usize] != bucket && owns(query_index as usize, bucket));
     }
-    tiles.buckets.sift(cpu, &codes, &visitors, &mut thresholds, &mut scorer);
+    tiles.buckets.scan(cpu, &codes, &visitors, &mut thresholds, &mut scorer);
 }
 
 struct LeafScorer<'a> {

@@ -1,6 +1,14 @@
 //! The fast path for dense vectors: a projection, with routing and the scan done on bytes.
+//!
+//! Vectors are centred and scaled, and projected onto their principal components if few of those keep neighbours in
+//! order. The points and the centres of their buckets are then rounded to bytes by `quantise`. A query is multiplied
+//! first with the centres, to choose its buckets, and then with their points, to make a shortlist.
+//!
+//! Read `projection` first, with `components` for how its axes are chosen, and `encode` for how it is applied to queries.
+//! This file then has the clustering, the routing and the scan, which keep their lowest estimates in `shortlists`.
 
 pub(crate) mod components;
+mod encode;
 pub(crate) mod projection;
 pub(crate) mod shortlists;
 
@@ -20,8 +28,8 @@ use crate::vector::cluster::points::{Points, Random, lloyd};
 use crate::vector::data::vectors::Vectors;
 use crate::vector::nearest::found::{Found, Routes};
 use crate::vector::nearest::top_k::Entry;
-pub(crate) use components::eigen;
-pub(crate) use projection::{Projection, principal_plane};
+pub(crate) use components::{Eigen, eigen};
+pub(crate) use projection::{MeanProduct, Projection, principal_plane};
 use shortlists::Shortlists;
 
 const K_MEANS_ROUNDS: usize = 12;
@@ -30,20 +38,14 @@ const ROWS_PER_CENTRE: usize = 128;
 /// Queries are routed this many at a time, which keeps their lists in the cache.
 const ROUTED_AT_ONCE: usize = 64;
 
-/// The number of clusters for this many rows. With its square root, routing and scanning grow alike.
+/// The number of clusters for this many rows. It follows their square root, so that routing and scanning grow alike.
 pub(crate) fn cluster_count(rows: usize) -> usize {
     (3 * rows.isqrt()).min(rows / 112).max(1)
 }
 
 /// Each point's nearest centre, judged on bytes.
 pub(crate) fn assign(points: &Points, members: &[u32], centres: &Points) -> Vec<u32> {
-    let source = |slot| {
-        (slot < centres.len()).then(|| StoredPoint {
-            point: centres.get(slot as u32),
-            dropped: 0.0,
-            radius: 0.0,
-        })
-    };
+    let source = |slot| (slot < centres.len()).then(|| StoredPoint::plain(centres.get(slot as u32)));
     let codes = Codes::new(centres.dimensions, centres.len().next_multiple_of(TILE), false, source);
     let nearest = |scratch: &mut Scratch, members: &[u32]| {
         let mut routes = Routes::default();
@@ -76,6 +78,7 @@ pub(crate) fn cluster(points: &Points, training: &[u32], count: usize, random: &
     assign(points, training, &centres)
 }
 
+/// A segment's projection, with its rows and the centres of its buckets as bytes.
 #[derive(Clone)]
 pub(crate) struct Linear {
     pub projection: Projection,
@@ -89,9 +92,10 @@ persist_record! {
     }
 }
 
+/// One worker's buffers, and the batch that it last embedded.
 #[derive(Default)]
 pub(crate) struct Scratch {
-    buffers: projection::Buffers,
+    buffers: encode::Buffers,
     pub queries: QueryCodes,
     lists: Shortlists,
     visits: Visits,
@@ -152,6 +156,7 @@ impl Linear {
     }
 }
 
+/// Appends a finished shortlist.
 #[inline(always)]
 fn push_entries((scores, rows): (&[f32], &[u32]), entries: &mut Vec<Entry>) {
     entries.extend(scores.iter().zip(rows).map(|(&score, &key)| Entry {
@@ -160,7 +165,7 @@ fn push_entries((scores, rows): (&[f32], &[u32]), entries: &mut Vec<Entry>) {
     }));
 }
 
-/// Fills lists 0, 1, … for the given queries.
+/// Offers every centre to the shortlists of these queries, of which there are at most [`ROUTED_AT_ONCE`].
 #[inline(always)]
 fn scan_centres<S: Simd>(simd: S, centres: &Codes, queries: Range<usize>, scratch: &mut Scratch) {
     let chosen: [u32; ROUTED_AT_ONCE] = std::array::from_fn(|place| (queries.start + place) as u32);
@@ -191,12 +196,10 @@ fn route<S: Simd>(
         for query in 0..count {
             let (scores, buckets) = scratch.lists.finish(simd, query);
             let least = scores.iter().copied().fold(f32::INFINITY, f32::min);
+            let nearest = scores.iter().position(|&score| score == least).unwrap_or(0);
             let start = routes.buckets.len();
             routes.buckets.extend_from_slice(buckets);
-            routes.buckets.swap(
-                start,
-                start + scores.iter().position(|&score| score == least).unwrap_or(0),
-            );
+            routes.buckets.swap(start, start + nearest);
             routes.end_query();
         }
     }
@@ -208,15 +211,11 @@ fn scan<S: Simd>(simd: S, linear: &Linear, starts: &[u32], scratch: &mut Scratch
         queries, lists, visits, ..
     } = scratch;
     lists.first_query = 0;
-    for (bucket, visitors) in &visits.runs {
-        lists.first_row = starts[*bucket];
-        linear.buckets.points.multiply(
-            simd,
-            linear.buckets.tiles(*bucket),
-            queries,
-            &visits.queries[visitors.clone()],
-            lists,
-        );
+    for run in &visits.runs {
+        lists.first_row = starts[run.bucket];
+        let tiles = linear.buckets.tiles(run.bucket);
+        let visitors = &visits.queries[run.visitors.clone()];
+        linear.buckets.points.multiply(simd, tiles, queries, visitors, lists);
     }
     for query in 0..queries.len() {
         push_entries(lists.finish(simd, query), &mut found.entries);
@@ -224,47 +223,69 @@ fn scan<S: Simd>(simd: S, linear: &Linear, starts: &[u32], scratch: &mut Scratch
     }
 }
 
-/// The queries that visit each bucket, so that its codes are fetched once.
+/// The order in which buckets are scanned, and for which queries.
 #[derive(Default)]
 struct Visits {
-    runs: Vec<(usize, Range<usize>)>,
+    runs: Vec<Run>,
     queries: Vec<u32>,
+    /// For each bucket, where its next visitor goes in `queries`.
     next: Vec<u32>,
+}
+
+/// One scan of a bucket.
+struct Run {
+    bucket: usize,
+    /// The part of [`Visits::queries`] that shares it.
+    visitors: Range<usize>,
 }
 
 impl Visits {
     fn plan(&mut self, routes: &Routes, buckets: usize) {
         self.runs.clear();
         self.queries.clear();
-        // So few queries share hardly any bucket. Each takes its nearest first, which gives it a tight limit.
-        if routes.buckets.len() < buckets / 4 {
-            for query in 0..routes.len() {
-                self.runs.extend(
-                    routes
-                        .of(query)
-                        .iter()
-                        .map(|&bucket| (bucket as usize, query..query + 1)),
-                );
-                self.queries.push(query as u32);
-            }
-            return;
+        let few_buckets_shared = routes.buckets.len() < buckets / 4;
+        if few_buckets_shared {
+            self.plan_by_query(routes);
+        } else {
+            self.plan_by_bucket(routes, buckets);
         }
+    }
+
+    /// Each query scans its buckets alone. It takes the nearest first, which gives it a tight limit for the others.
+    fn plan_by_query(&mut self, routes: &Routes) {
+        for query in 0..routes.len() {
+            self.runs.extend(routes.of(query).iter().map(|&bucket| Run {
+                bucket: bucket as usize,
+                visitors: query..query + 1,
+            }));
+            self.queries.push(query as u32);
+        }
+    }
+
+    /// Each bucket is scanned once for all its visitors, so that its codes are fetched once. This is a counting sort.
+    fn plan_by_bucket(&mut self, routes: &Routes, buckets: usize) {
+        // `next` first counts each bucket's visitors.
         self.next.clear();
         self.next.resize(buckets, 0);
-        routes
-            .buckets
-            .iter()
-            .for_each(|&bucket| self.next[bucket as usize] += 1);
+        for &bucket in &routes.buckets {
+            self.next[bucket as usize] += 1;
+        }
         let mut start = 0;
-        for (bucket, next) in self.next.iter_mut().enumerate().filter(|(_, count)| **count > 0) {
-            let end = start + std::mem::replace(next, start as u32) as usize;
-            self.runs.push((bucket, std::mem::replace(&mut start, end)..end));
+        for (bucket, next) in self.next.iter_mut().enumerate() {
+            let count = *next as usize;
+            if count > 0 {
+                let visitors = start..start + count;
+                self.runs.push(Run { bucket, visitors });
+                *next = start as u32;
+                start += count;
+            }
         }
         self.queries.resize(start, 0);
         for query in 0..routes.len() {
             for &bucket in routes.of(query) {
-                self.queries[self.next[bucket as usize] as usize] = query as u32;
-                self.next[bucket as usize] += 1;
+                let next = &mut self.next[bucket as usize];
+                self.queries[*next as usize] = query as u32;
+                *next += 1;
             }
         }
     }

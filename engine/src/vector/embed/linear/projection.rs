@@ -1,7 +1,6 @@
 //! The linear embedding: centre, scale, and project if fewer dimensions will do.
 
 use fearless_simd::{Simd, dispatch};
-use fearless_simd_macros::simd;
 use nalgebra::{DMatrix, DMatrixView};
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
@@ -12,32 +11,52 @@ use crate::Error;
 use crate::base::array::Array;
 use crate::base::simd::Cpu;
 use crate::base::simd::floats::shift;
-use crate::base::simd::int8::TILE;
 use crate::persist::persist_record;
-use crate::quantise::{Codes, FLOAT_SLACK, Products, QueryCodes, StoredPoint, Visit};
+use crate::quantise::{Codes, StoredPoint};
 use crate::vector::cluster::points::{Points, Random, squared_distance};
-use crate::vector::data::vectors::{LARGEST_COORDINATE, Row, Vectors};
+use crate::vector::data::vectors::{Row, Vectors};
 
-/// The most rows that are analysed, and the most numbers.
-const SAMPLE: (usize, usize) = (20_000, 1 << 25);
+/// The most rows that are analysed.
+const SAMPLE_ROWS: usize = 20_000;
+/// The most coordinates that they may have together, which bounds the memory for long vectors.
+const SAMPLE_COORDINATES: usize = 1 << 25;
+/// With fewer rows in the sample, its principal axes are not trusted, and all dimensions are kept.
+const FEWEST_ROWS_TO_PROJECT: usize = 1000;
+/// The middle of the data, from which outliers are judged, is the median of this many rows.
+const MEDIAN_ROWS: usize = 101;
 /// Rows this many times farther out than usual are left out of the analysis, which they would dominate.
 const OUTLYING: f32 = 30.0;
-/// The greatest coordinate after scaling. Squares of lengths then fit in single precision.
-const LARGEST_SCALED: f32 = 1e15;
-/// Queries are projected this many at a time, which keeps them in the cache.
-const QUERIES_AT_ONCE: usize = 64;
+/// The greatest coordinate after scaling. The squared length of 2¹⁶ such is 7e34, which fits in single precision.
+pub(super) const LARGEST_SCALED: f32 = 1e15;
+/// The least size that is scaled up to 1. The scale is its reciprocal, and so stays finite.
+const LEAST_UNIT: f32 = 1e-35;
 
+/// The share by which [`Projection::stretch`] is raised, because it comes from products summed in `f32`.
+///
+/// The axes have unit length, so their products with each other are off by about √n × 2⁻²⁴ in n dimensions, which is
+/// 1.5e-5 at the most dimensions. The greatest eigenvalue is near 1, and its root is off by less than that. Should the
+/// roundings add up worse, `FLOAT_SLACK` allows for 20 times this margin.
+const STRETCH_MARGIN: f32 = 1e-4;
+
+/// The least share of its squared length that a projected vector is taken to have lost.
+///
+/// The loss is the difference of two sums in `f32`, so below some 16 × 2⁻²⁴ of them it is noise, and may be negative.
+/// Its root goes into the point's error, where too high a value only loosens a bound.
+const LEAST_DROPPED_SHARE: f32 = 1e-6;
+
+/// The map from a vector x to the point `axes × (x − mean) × scale`.
 #[derive(Clone)]
 pub(crate) struct Projection {
     /// Padded with zeros to a multiple of 16, as all points here are.
-    mean: Array<f32>,
-    largest_mean: f32,
+    pub(super) mean: Array<f32>,
+    /// The greatest magnitude among the mean's coordinates.
+    pub(super) largest_mean: f32,
     /// A power of two that brings usual vectors to a length near 1.
     pub scale: f32,
     /// The dimensions after projection, without padding.
     pub dimensions: usize,
     /// The axes, rounded to bytes so that queries can be projected exactly. None if all dimensions are kept.
-    axes: Option<Codes>,
+    pub(super) axes: Option<Codes>,
     /// The most by which the rounded axes lengthen a vector.
     pub stretch: f32,
     pub dot_product: bool,
@@ -55,8 +74,16 @@ persist_record! {
     }
 }
 
+/// A query's dot product with the mean. The stored points are centred, so their scores leave it out.
+pub(crate) struct MeanProduct {
+    pub product: f64,
+    /// The sum of the magnitudes of its terms, with which the rounding of a measured product grows.
+    pub magnitude: f64,
+}
+
+/// Writes `(row − origin) × scale`.
 #[inline(always)]
-fn shift_row<S: Simd>(simd: S, row: Row<'_>, origin: &[f32], scale: f32, out: &mut [f32]) {
+pub(super) fn shift_row<S: Simd>(simd: S, row: Row<'_>, origin: &[f32], scale: f32, out: &mut [f32]) {
     match row {
         Row::Bytes(values) => shift(simd, values, origin, scale, out),
         Row::Floats(values) => shift(simd, values, origin, scale, out),
@@ -81,8 +108,58 @@ fn median(mut values: Vec<f32>) -> f32 {
     *values.select_nth_unstable_by(middle, f32::total_cmp).1
 }
 
+/// The greatest magnitude among some numbers.
+fn largest_magnitude(values: impl Iterator<Item = f32>) -> f32 {
+    values.fold(0.0, |largest, value| largest.max(value.abs()))
+}
+
+/// How far each point lies from the middle of the sample, along the axis on which it lies farthest.
+fn deviations(sample: &Points) -> Vec<f32> {
+    let median_of = |axis: usize| median(sample.iter().take(MEDIAN_ROWS).map(|point| point[axis]).collect());
+    let middle: Vec<f32> = (0..sample.dimensions).map(median_of).collect();
+    let deviation = |point: &[f32]| largest_magnitude(point.iter().zip(&middle).map(|(value, middle)| value - middle));
+    sample.iter().map(deviation).collect()
+}
+
+/// The greatest magnitude that a coordinate of these vectors has or, if they are bytes, could have.
+fn largest_coordinate(vectors: &Vectors) -> f32 {
+    let largest = |row| match vectors.row(row) {
+        // The bits of magnitudes are ordered as they are, and a maximum of integers is vectorised.
+        Row::Floats(values) => f32::from_bits(values.iter().fold(0, |most, value| most.max(value.abs().to_bits()))),
+        _ => 255.0,
+    };
+    (0..vectors.len()).into_par_iter().map(largest).reduce(|| 0.0, f32::max)
+}
+
+/// The power of two that brings the `usual` deviation near 1, or as near as keeps the `farthest` within range.
+fn scale_for(usual: f32, farthest: f32) -> f32 {
+    let wanted = if usual > 0.0 { usual } else { farthest };
+    let unit = wanted.max(farthest / LARGEST_SCALED).max(LEAST_UNIT);
+    (-unit.log2().ceil()).exp2()
+}
+
+/// The most by which these axes, as rows, lengthen a vector: their greatest singular value.
+fn stretch_of(axes: &DMatrix<f32>) -> Result<f32, Error> {
+    let eigen = eigen((axes * axes.transpose()).cast())?;
+    Ok(eigen.values[0].sqrt() as f32 * (1.0 + STRETCH_MARGIN))
+}
+
+/// Projects centred points onto the `axes`, and writes the squared length that each one loses.
+fn project(axes: &DMatrix<f32>, centred: &Points, projected: &mut [f32], dropped: &mut [f32]) {
+    let columns = DMatrixView::from_slice(&centred.values, centred.dimensions, centred.len());
+    projected.copy_from_slice((axes * columns).as_slice());
+    let zeros = vec![0.0; centred.dimensions];
+    let squared_length = |point: &[f32]| squared_distance(point, &zeros[..point.len()]);
+    let pairs = centred.iter().zip(projected.chunks_exact(axes.nrows()));
+    for (dropped, (whole, kept)) in dropped.iter_mut().zip(pairs) {
+        let whole = squared_length(whole);
+        *dropped = (whole - squared_length(kept)).max(LEAST_DROPPED_SHARE * whole);
+    }
+}
+
 impl Projection {
-    /// Centres and scales only. Returns a sample of the rows so treated, in columns, without its outliers.
+    /// A projection that only centres and scales. With it comes a sample of the rows so treated, in columns, without
+    /// its outliers.
     fn centring(
         vectors: &Vectors,
         training: &[u32],
@@ -90,38 +167,21 @@ impl Projection {
         random: &mut Random,
     ) -> (Projection, DMatrix<f32>) {
         let dimensions = vectors.dimensions();
-        let padded = vectors.dimensions().next_multiple_of(16);
+        let padded = dimensions.next_multiple_of(16);
         let drawn: Vec<usize> = training
-            .sample(random, SAMPLE.0.min(SAMPLE.1 / padded))
+            .sample(random, SAMPLE_ROWS.min(SAMPLE_COORDINATES / padded))
             .map(|&row| row as usize)
             .collect();
         let sample = shifted(vectors, drawn.iter().copied(), &vec![0.0; padded], 1.0);
-        let middle: Vec<f32> = (0..padded)
-            .map(|axis| median(sample.iter().take(101).map(|point| point[axis]).collect()))
-            .collect();
-        let reach = |point: &[f32]| {
-            point
-                .iter()
-                .zip(&middle)
-                .fold(0.0, |most: f32, (value, middle)| most.max((value - middle).abs()))
-        };
-        let reaches: Vec<f32> = sample.iter().map(reach).collect();
-        let usual = median(reaches.clone());
+        let deviations = deviations(&sample);
+        let usual = median(deviations.clone());
         let inliers: Vec<u32> = (0..drawn.len() as u32)
-            .filter(|&row| usual == 0.0 || reaches[row as usize] <= OUTLYING * usual)
+            .filter(|&row| usual == 0.0 || deviations[row as usize] <= OUTLYING * usual)
             .collect();
-        let mean = sample.mean(&inliers);
 
-        let largest_mean = mean.iter().fold(0.0, |most: f32, value| most.max(value.abs()));
-        let largest = |row| match vectors.row(row) {
-            Row::Floats(values) => f32::from_bits(values.iter().fold(0, |most, value| most.max(value.abs().to_bits()))),
-            _ => 255.0,
-        };
-        let farthest = (0..vectors.len()).into_par_iter().map(largest).reduce(|| 0.0, f32::max) + largest_mean;
-        let unit = (if usual > 0.0 { usual } else { farthest })
-            .max(farthest / LARGEST_SCALED)
-            .max(1e-35);
-        let scale = (-unit.log2().ceil()).exp2();
+        let mean = sample.mean(&inliers);
+        let largest_mean = largest_magnitude(mean.iter().copied());
+        let scale = scale_for(usual, largest_coordinate(vectors) + largest_mean);
         let centred = shifted(vectors, inliers.iter().map(|&row| drawn[row as usize]), &mean, scale);
         let projection = Projection {
             mean: mean.into(),
@@ -135,6 +195,7 @@ impl Projection {
         (projection, DMatrix::from_vec(padded, inliers.len(), centred.values))
     }
 
+    /// Learns the mean, the scale and the axes from the `training` rows.
     pub fn fit(
         vectors: &Vectors,
         training: &[u32],
@@ -142,9 +203,9 @@ impl Projection {
         random: &mut Random,
     ) -> Result<Projection, Error> {
         let (mut projection, sample) = Projection::centring(vectors, training, dot_product, random);
-        // Saving less than a quarter does not pay for projecting. What a product loses by it has no useful bound.
+        // Projecting pays only if it saves a quarter. Dot products are never projected: what they lose has no useful bound.
         let most = vectors.dimensions() * 3 / 4;
-        if dot_product || most < STEP || sample.ncols() < 1000 {
+        if dot_product || most < STEP || sample.ncols() < FEWEST_ROWS_TO_PROJECT {
             return Ok(projection);
         }
         let axes = principal_axes(&sample, random)?;
@@ -153,16 +214,13 @@ impl Projection {
         };
         let axes = (rotation(kept, random) * axes.rows(0, kept)).transpose();
         let axis = |index: usize| {
-            Some(StoredPoint {
-                point: &axes.as_slice()[index * axes.nrows()..][..axes.nrows()],
-                dropped: 0.0,
-                radius: 0.0,
-            })
+            let column = &axes.as_slice()[index * axes.nrows()..][..axes.nrows()];
+            Some(StoredPoint::plain(column))
         };
         projection.dimensions = kept;
         projection.axes = Some(Codes::new(axes.nrows(), kept, true, axis));
         if let Some(rounded) = projection.matrix() {
-            projection.stretch = eigen((&rounded * rounded.transpose()).cast())?.0[0].sqrt() as f32 * (1.0 + 1e-4);
+            projection.stretch = stretch_of(&rounded)?;
         }
         Ok(projection)
     }
@@ -200,145 +258,32 @@ impl Projection {
         let width = self.dimensions.next_multiple_of(16);
         let mut values = vec![0.0; vectors.len() * width];
         let mut dropped = vec![0.0; vectors.len()];
-        values
-            .par_chunks_mut(ROWS * width)
-            .zip(dropped.par_chunks_mut(ROWS))
-            .enumerate()
-            .for_each(|(chunk, (values, dropped))| {
-                let centred = shifted(
-                    vectors,
-                    chunk * ROWS..chunk * ROWS + dropped.len(),
-                    &self.mean,
-                    self.scale,
-                );
-                let Some(matrix) = &matrix else {
-                    return values.copy_from_slice(&centred.values);
-                };
-                values.copy_from_slice(
-                    (matrix * DMatrixView::from_slice(&centred.values, centred.dimensions, dropped.len())).as_slice(),
-                );
-                let zeros = vec![0.0; centred.dimensions];
-                for ((dropped, whole), kept) in dropped.iter_mut().zip(centred.iter()).zip(values.chunks_exact(width)) {
-                    let whole = squared_distance(whole, &zeros);
-                    *dropped = (whole - squared_distance(kept, &zeros[..width])).max(1e-6 * whole);
-                }
-            });
-        (
-            Points {
-                dimensions: width,
-                values,
-            },
-            dropped,
-        )
+        let chunks = values.par_chunks_mut(ROWS * width).zip(dropped.par_chunks_mut(ROWS));
+        chunks.enumerate().for_each(|(chunk, (values, dropped))| {
+            let first = chunk * ROWS;
+            let centred = shifted(vectors, first..first + dropped.len(), &self.mean, self.scale);
+            match &matrix {
+                Some(axes) => project(axes, &centred, values, dropped),
+                None => values.copy_from_slice(&centred.values),
+            }
+        });
+        let points = Points {
+            dimensions: width,
+            values,
+        };
+        (points, dropped)
     }
 
-    /// The dot product of a vector with the mean, which the scores of the dot product leave out.
-    pub fn product_with_mean(&self, row: Row<'_>) -> (f64, f64) {
+    pub fn product_with_mean(&self, row: Row<'_>) -> MeanProduct {
         let mut product = 0.0;
         let mut magnitude = 0.0;
         row.for_each(|axis, value| {
-            product += value * f64::from(self.mean[axis]);
-            magnitude += (value * f64::from(self.mean[axis])).abs();
+            let term = value * f64::from(self.mean[axis]);
+            product += term;
+            magnitude += term.abs();
         });
-        (product, magnitude)
+        MeanProduct { product, magnitude }
     }
-
-    /// Embeds and rounds queries, in integer arithmetic that is the same everywhere.
-    /// Each rounding's error covers the whole way; it is infinite for a query too far out to be scored.
-    pub fn encode(
-        &self,
-        queries: &Vectors,
-        cpu: Cpu,
-        buffers: &mut Buffers,
-        codes: &mut QueryCodes,
-    ) -> Result<(), Error> {
-        codes.reset(self.dimensions, if self.dot_product { 1.0 } else { 2.0 });
-        buffers.zeros.resize(self.mean.len(), 0.0);
-        buffers.centred.clear();
-        buffers.centred.resize(self.mean.len(), 0.0);
-        dispatch!(cpu.0, simd => encode(simd, self, queries, buffers, codes))
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Buffers {
-    zeros: Vec<f32>,
-    centred: Vec<f32>,
-    unprojected: QueryCodes,
-    projected: Projected,
-}
-
-#[derive(Default)]
-struct Projected(Points);
-
-impl Visit for Projected {
-    #[inline(always)]
-    fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
-        use fearless_simd::SimdBase;
-        let point = &mut self.0.values[query as usize * self.0.dimensions + products.offset..];
-        for (tile, out) in point
-            .as_chunks_mut::<TILE>()
-            .0
-            .iter_mut()
-            .enumerate()
-            .take(products.tiles())
-        {
-            products.scaled(simd, tile).store_array(out);
-        }
-    }
-}
-
-#[simd]
-fn encode<S: Simd>(
-    simd: S,
-    projection: &Projection,
-    queries: &Vectors,
-    buffers: &mut Buffers,
-    codes: &mut QueryCodes,
-) -> Result<(), Error> {
-    let Buffers {
-        zeros,
-        centred,
-        unprojected,
-        projected,
-    } = buffers;
-    let origin = if projection.dot_product {
-        &zeros[..]
-    } else {
-        &projection.mean
-    };
-    let everyone: [u32; QUERIES_AT_ONCE] = std::array::from_fn(|query| query as u32);
-    // Rounding finds each query's largest coordinate anyway, so only a suspicious one needs checking.
-    let trusted = ((LARGEST_COORDINATE - projection.largest_mean) * projection.scale).min(LARGEST_SCALED) / 128.0;
-    for first in (0..queries.len()).step_by(QUERIES_AT_ONCE) {
-        let count = QUERIES_AT_ONCE.min(queries.len() - first);
-        unprojected.reset(centred.len(), 1.0);
-        let target = if projection.axes.is_some() {
-            &mut *unprojected
-        } else {
-            &mut *codes
-        };
-        for query in first..first + count {
-            shift_row(simd, queries.row(query), origin, projection.scale, centred);
-            let rounding = target.push(simd, centred);
-            rounding.error += FLOAT_SLACK * rounding.norm;
-            if rounding.step.is_nan() || rounding.step > trusted {
-                queries.slice(query..query + 1).check(false)?;
-                if rounding.step > LARGEST_SCALED / 64.0 {
-                    target.pop();
-                    target.push(simd, zeros).error = f32::INFINITY;
-                }
-            }
-        }
-        let Some(axes) = &projection.axes else { continue };
-        projected.0.dimensions = projection.dimensions;
-        projected.0.values.resize(count * projection.dimensions, 0.0);
-        axes.multiply(simd, 0..axes.len(), unprojected, &everyone[..count], projected);
-        for (point, before) in projected.0.iter().zip(&unprojected.roundings) {
-            codes.push(simd, point).error += projection.stretch * before.error;
-        }
-    }
-    Ok(())
 }
 
 /// The two leading principal components of each of these dense vectors.
@@ -348,11 +293,6 @@ pub(crate) fn principal_plane(vectors: &Vectors) -> Result<Vec<[f32; 2]>, Error>
     let (projection, sample) = Projection::centring(vectors, &rows, false, random);
     let axes = principal_axes(&sample, random)?.rows(0, 2) / projection.scale;
     let centred = shifted(vectors, 0..vectors.len(), &projection.mean, projection.scale);
-    Ok(
-        (axes * DMatrix::from_vec(centred.dimensions, vectors.len(), centred.values))
-            .as_slice()
-            .as_chunks()
-            .0
-            .to_vec(),
-    )
+    let places = axes * DMatrix::from_vec(centred.dimensions, vectors.len(), centred.values);
+    Ok(places.as_slice().as_chunks().0.to_vec())
 }

@@ -8,6 +8,7 @@ use crate::base::simd::select::Scored;
 use crate::base::simd::{prefetch, set_bits};
 use crate::quantise::{Products, Visit};
 
+/// The state of one query's list.
 #[derive(Clone, Copy)]
 struct Head {
     len: u32,
@@ -21,6 +22,7 @@ pub(crate) struct Shortlists {
     wanted: usize,
     /// A list is thinned when it reaches this length.
     full: usize,
+    /// The room for each list in `scores` and `rows`. A full list may still get a tile, and needs 16 cells beyond that.
     stride: usize,
     heads: Vec<Head>,
     scores: Vec<f32>,
@@ -70,6 +72,25 @@ impl Shortlists {
     }
 }
 
+/// A limit that at least `wanted` of these estimates meet, for a list of at most a tile's length that has none yet.
+/// The lowest estimates of the 16 lanes belong to different points, so it is enough to look among those.
+#[inline(always)]
+fn first_limit<S: Simd>(simd: S, products: Products<'_>, wanted: usize) -> f32 {
+    let mut least = f32x16::splat(simd, f32::MAX);
+    for tile in 0..products.tiles() {
+        least = least.min(products.estimates(simd, tile));
+    }
+    let mut scores = [0.0; 2 * TILE];
+    let mut rows = [0; 2 * TILE];
+    least.store_slice(&mut scores[..TILE]);
+    let mut lowest = Scored {
+        scores: &mut scores,
+        rows: &mut rows,
+        len: TILE,
+    };
+    lowest.keep_lowest(simd, wanted, 1)
+}
+
 impl Visit for Shortlists {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
@@ -77,23 +98,10 @@ impl Visit for Shortlists {
         let wanted = self.wanted;
         let full = self.full;
         let mut limit = self.heads[query as usize].limit;
-        // Each lane's lowest is another point, so they give a short list its first limit.
         if limit == f32::MAX && wanted <= TILE {
-            let mut least = f32x16::splat(simd, f32::MAX);
-            for tile in 0..products.tiles() {
-                least = least.min(products.estimates(simd, tile));
-            }
-            let mut scores = [0.0; 2 * TILE];
-            let mut rows = [0; 2 * TILE];
-            least.store_slice(&mut scores[..TILE]);
-            limit = Scored {
-                scores: &mut scores,
-                rows: &mut rows,
-                len: TILE,
-            }
-            .keep_lowest(simd, wanted, 1);
+            limit = first_limit(simd, products, wanted);
         }
-        // Most tiles hold nothing, and looking costs a third of what appending does.
+        // Most tiles have no estimate within the limit, and checking one costs a third of what appending it does.
         let mut promising = 0;
         for tile in 0..products.tiles() {
             promising |= u64::from(products.estimates(simd, tile).simd_le(limit).any_true()) << tile;
@@ -101,12 +109,13 @@ impl Visit for Shortlists {
         if promising == 0 {
             return;
         }
-        let rows = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32))
-            + (self.first_row + products.offset as u32);
+        let lanes = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32));
+        let rows = lanes + (self.first_row + products.offset as u32);
         let mut list = self.list(query as usize);
         for tile in set_bits(promising) {
             list.append(products.estimates(simd, tile), rows + (tile * TILE) as u32, limit);
             if list.len >= full {
+                // Allowing a few spare entries ends the search for a limit sooner.
                 limit = list.keep_lowest(simd, wanted, wanted / 4 + 2);
             }
         }

@@ -1,5 +1,14 @@
 //! CNNS's embedding (SVDSA), its clusterer (TSK) and its rule for the size of a bucket.
+//!
+//! A few hundred rows are chosen to represent the data. A vector x is described by h(x), its *affinities* to them, which
+//! fall from 1 to 0 with distance. The leading singular vectors of the normalised matrix H of all training rows'
+//! affinities give the axes, and the point s(x) is h(x) along those axes, scaled to unit length. Vectors that are joined
+//! by chains of near neighbours get near points, whatever the shape of their cluster.
+//!
+//! Read `representatives` first. In this file, [`Spectral::fit`] finds the axes and [`Spectral::embed`] applies them.
+//! `analysis` then draws the clusters and the size of a bucket from the result.
 
+mod analysis;
 pub(crate) mod representatives;
 
 use fearless_simd::dispatch;
@@ -10,26 +19,36 @@ use crate::Error;
 use crate::base::array::Array;
 use crate::base::simd::Cpu;
 use crate::persist::persist_record;
-use crate::vector::cluster::points::{Points, Random, k_means, squared_distance};
+use crate::vector::cluster::points::{Points, Random};
 use crate::vector::data::postings::Postings;
 use crate::vector::data::vectors::{Row, Vectors};
-use crate::vector::nearest::scorer::{ScatteredRow, Scorer};
+use crate::vector::embed::linear::{Eigen, eigen};
+use crate::vector::nearest::scorer::{Scorer, SparseLookup};
 use crate::vector::options::{Distance, IndexOptions};
-pub(crate) use representatives::Choice;
+use analysis::Analysis;
 
 /// The most clusters that the spectral embedding can be asked for.
 pub(crate) const MAX_CLUSTERS: usize = 256;
-/// The most that it finds by itself.
-const MAX_FOUND_CLUSTERS: usize = 20;
 /// A row's kernel width is the distance to this neighbour.
 const WIDTH_RANK: usize = 7;
 /// A row keeps its affinities to this many representatives. With all of them, text gives an almost flat matrix.
 const KEPT_AFFINITIES: usize = 64;
+/// The dimensions of the embedding, unless the data needs more or has fewer.
 const USUAL_DIMENSIONS: usize = 32;
 /// With fewer distinct rows than this, all are representatives.
 const FEW_ROWS: usize = 32;
-/// The ranks among which the bucket limit looks for a gap.
-const GAP_RANKS: std::ops::RangeInclusive<usize> = 8..=256;
+/// This share of a row's smallest kept affinity is taken off them all, so that an affinity is near 0 when it drops out
+/// of the kept ones, and a small move of the row cannot make its point jump. It is below 1 so that some affinity is left
+/// even if all are equal.
+const FADE: f64 = 0.999;
+/// The greatest exponent of the kernel. e⁻⁶⁰⁰ is still an ordinary `f64`, so no affinity is 0.
+const MAX_EXPONENT: f64 = 600.0;
+/// The least total affinity of a representative, whose root is divided by.
+const LEAST_TOTAL_AFFINITY: f64 = 1e-100;
+/// Axes with a lower singular value are dropped. Their eigenvalues, below 1e-12, are mostly rounding error.
+const LEAST_SINGULAR_VALUE: f64 = 1e-6;
+/// A singular value above this counts as 1, which marks a group of rows with no affinity to the others.
+const ISOLATED: f64 = 0.999;
 
 /// The distance to the `rank`-th nearest of those that are not at 0, or to the farthest. `distances` are squared.
 fn width(distances: &[f64], rank: usize) -> f64 {
@@ -42,7 +61,7 @@ fn width(distances: &[f64], rank: usize) -> f64 {
 
 /// The self-tuning kernel. Its exponential is not the C library's, which may differ between machines.
 fn affinity(squared_distance: f64, width: f64, other_width: f64) -> f64 {
-    libm::exp(-(squared_distance / (width * other_width)).min(600.0))
+    libm::exp(-(squared_distance / (width * other_width)).min(MAX_EXPONENT))
 }
 
 /// One function embeds stored rows and queries alike, which is the Nyström extension.
@@ -51,6 +70,7 @@ pub(crate) struct Spectral {
     representatives: Vectors,
     /// The same by column, if they are sparse.
     postings: Option<Postings>,
+    /// The kernel width of each representative.
     widths: Array<f64>,
     /// For each representative, its share in each coordinate.
     weights: Array<f64>,
@@ -72,15 +92,46 @@ persist_record! {
     }
 }
 
-/// What the analysis of the training rows gave.
-pub(crate) struct Analysis {
-    pub embedding: Spectral,
-    pub representatives: Choice,
+/// A row's affinity to one representative.
+#[derive(Clone, Copy)]
+struct Affinity {
+    representative: usize,
+    value: f64,
+}
+
+/// The singular value decomposition of the normalised affinities, on the side of the representatives.
+struct Decomposition {
     /// Falling from 1.
     singular_values: Vec<f64>,
+    /// A row for each representative, and a column for each singular value.
+    axes: DMatrix<f64>,
+    /// What each representative's affinities were multiplied by to normalise them.
+    scales: Vec<f64>,
+}
+
+impl Decomposition {
+    /// How many of the axes to keep, if this many clusters are asked for.
+    fn dimensions(&self, clusters: usize) -> usize {
+        // Each isolated group needs a coordinate to itself, and as many again are left for what lies within the groups.
+        let isolated = self.singular_values.iter().filter(|&&value| value > ISOLATED).count();
+        let wanted = USUAL_DIMENSIONS.max(2 * isolated).max(clusters);
+        wanted.min(self.singular_values.len())
+    }
+
+    /// For each representative, its share in each of so many coordinates.
+    fn weights(&self, dimensions: usize) -> Array<f64> {
+        let mut weights = Vec::with_capacity(self.scales.len() * dimensions);
+        for (representative, scale) in self.scales.iter().enumerate() {
+            for axis in 0..dimensions {
+                weights.push(scale * self.axes[(representative, axis)] / self.singular_values[axis].sqrt());
+            }
+        }
+        weights.into()
+    }
 }
 
 impl Spectral {
+    /// Learns the embedding from the `training` rows.
     pub fn fit(
         vectors: &Vectors,
         training: &[u32],
@@ -97,7 +148,6 @@ impl Spectral {
             random,
         );
         let representatives = vectors.copy_rows(&choice.rows);
-        let count = choice.rows.len();
         let widths = representatives::distance_matrix(&representatives)
             .iter()
             .map(|distances| width(distances, WIDTH_RANK))
@@ -113,61 +163,68 @@ impl Spectral {
             kept_affinities: KEPT_AFFINITIES,
         };
 
-        // H* H*' is summed row by row, so the matrix H, as long as the data, is never held.
-        let mut gram = DMatrix::<f64>::zeros(count, count);
-        let mut sums = vec![0.0; count];
-        for rows in training.chunks(4096) {
-            let affinities = |scattered: &mut ScatteredRow, &row: &u32| {
-                embedding.affinities(vectors.row(row as usize), Cpu::default(), scattered)
-            };
-            for affinities in rows
-                .par_iter()
-                .map_init(ScatteredRow::default, affinities)
-                .collect::<Vec<_>>()
-            {
-                let total: f64 = affinities.iter().map(|&(_, affinity)| affinity).sum();
-                for &(i, affinity) in &affinities {
-                    sums[i] += affinity;
-                    let share = affinity / total;
-                    let column = &mut gram.as_mut_slice()[i * count..][..count];
-                    affinities.iter().for_each(|&(j, other)| column[j] += share * other);
-                }
-            }
-        }
-        let scales: Vec<f64> = sums.iter().map(|sum: &f64| 1.0 / sum.max(1e-100).sqrt()).collect();
-        let (values, axes) = crate::vector::embed::linear::eigen(DMatrix::from_fn(count, count, |i, j| {
-            gram[(i, j)] * scales[i] * scales[j]
-        }))?;
-        let singular_values: Vec<f64> = values
-            .iter()
-            .map(|value| value.sqrt())
-            .take_while(|&value| value >= 1e-6)
-            .collect();
-        // Each isolated group has a singular value of 1, and needs a coordinate to itself.
-        let isolated = singular_values.iter().filter(|&&value| value > 0.999).count();
-        embedding.dimensions = USUAL_DIMENSIONS
-            .max(2 * isolated)
-            .max(clusters)
-            .min(singular_values.len());
-        let cells = (0..count).flat_map(|i| (0..embedding.dimensions).map(move |axis| (i, axis)));
-        embedding.weights = cells
-            .map(|(i, axis)| scales[i] * axes[(i, axis)] / singular_values[axis].sqrt())
-            .collect();
+        let decomposition = embedding.decompose(vectors, training)?;
+        embedding.dimensions = decomposition.dimensions(clusters);
+        embedding.weights = decomposition.weights(embedding.dimensions);
         Ok(Analysis {
             embedding,
             representatives: choice,
-            singular_values,
+            singular_values: decomposition.singular_values,
         })
     }
 
-    /// The squared distance to each representative. Between sparse rows the floor is near enough, where it is trusted.
-    fn distances(&self, row: Row<'_>, cpu: Cpu, scattered: &mut ScatteredRow) -> Vec<f64> {
-        let scorer = Scorer::new(row, Distance::Euclidean, scattered);
-        let mut distances = Vec::new();
+    /// Decomposes H, with each affinity divided by the roots of its row's total and of its representative's.
+    ///
+    /// H is as long as the data, so it is never held. Its product with its own transpose is summed row by row instead.
+    /// That has the same axes, and its eigenvalues are the squares of the singular values.
+    fn decompose(&self, vectors: &Vectors, training: &[u32]) -> Result<Decomposition, Error> {
+        let count = self.representatives.len();
+        let mut gram = DMatrix::<f64>::zeros(count, count);
+        let mut totals = vec![0.0f64; count];
+        let affinities_of =
+            |lookup: &mut SparseLookup, &row: &u32| self.affinities(vectors.row(row as usize), Cpu::default(), lookup);
+        for rows in training.chunks(4096) {
+            // Affinities are found in parallel but added in order, so that the sums do not depend on the threads.
+            let of_rows: Vec<_> = rows.par_iter().map_init(SparseLookup::default, affinities_of).collect();
+            for affinities in of_rows {
+                let row_total: f64 = affinities.iter().map(|affinity| affinity.value).sum();
+                for affinity in &affinities {
+                    totals[affinity.representative] += affinity.value;
+                    let share = affinity.value / row_total;
+                    let column = &mut gram.as_mut_slice()[affinity.representative * count..][..count];
+                    for other in &affinities {
+                        column[other.representative] += share * other.value;
+                    }
+                }
+            }
+        }
+        let scales: Vec<f64> = totals
+            .iter()
+            .map(|total| 1.0 / total.max(LEAST_TOTAL_AFFINITY).sqrt())
+            .collect();
+        let normalised = DMatrix::from_fn(count, count, |i, j| gram[(i, j)] * scales[i] * scales[j]);
+        let Eigen { values, vectors: axes } = eigen(normalised)?;
+        let singular_values = values
+            .iter()
+            .map(|value| value.sqrt())
+            .take_while(|&value| value >= LEAST_SINGULAR_VALUE)
+            .collect();
+        Ok(Decomposition {
+            singular_values,
+            axes,
+            scales,
+        })
+    }
+
+    /// The squared distance to each representative.
+    fn distances(&self, row: Row<'_>, cpu: Cpu, lookup: &mut SparseLookup) -> Vec<f64> {
+        let scorer = Scorer::new(row, Distance::Euclidean, lookup);
         let Some(postings) = &self.postings else {
             return scorer.scores(cpu, &self.representatives);
         };
-        postings.floors(row, 0..self.representatives.len(), &mut distances);
+        // The postings' bounds are near enough to serve as distances. Those that are 0 say nothing, and are measured.
+        let mut distances = Vec::new();
+        postings.lower_bounds(row, 0..self.representatives.len(), &mut distances);
         dispatch!(cpu.0, simd => for (other, distance) in distances.iter_mut().enumerate() {
             if *distance == 0.0 {
                 *distance = scorer.score(simd, self.representatives.row(other));
@@ -176,44 +233,46 @@ impl Spectral {
         distances
     }
 
-    /// h(x): the largest affinities, each less nearly all of the smallest of them, so that h fades out smoothly.
-    fn affinities(&self, row: Row<'_>, cpu: Cpu, scattered: &mut ScatteredRow) -> Vec<(usize, f64)> {
-        let distances = self.distances(row, cpu, scattered);
+    /// h(x): a row's largest affinities, by rising representative.
+    fn affinities(&self, row: Row<'_>, cpu: Cpu, lookup: &mut SparseLookup) -> Vec<Affinity> {
+        let distances = self.distances(row, cpu, lookup);
         let own_width = width(&distances, self.width_rank);
-        let mut nearest: Vec<_> = distances
+        // Distances divided by the representatives' widths rank as the affinities do, so only the kept ones need an
+        // exponential.
+        let mut nearest: Vec<(usize, f64)> = distances
             .iter()
             .zip(self.widths.iter())
             .map(|(distance, width)| distance / width)
             .enumerate()
             .collect();
         let last = nearest.len().min(self.kept_affinities) - 1;
-        let farthest = nearest
-            .select_nth_unstable_by(last, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))
-            .1
-            .1;
+        nearest.select_nth_unstable_by(last, |a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+        let (_, farthest) = nearest[last];
         nearest.truncate(last + 1);
         nearest.sort_unstable_by_key(|&(representative, _)| representative);
-        let floor = 0.999 * affinity(farthest, own_width, 1.0);
-        nearest
-            .iter_mut()
-            .for_each(|(_, value)| *value = affinity(*value, own_width, 1.0) - floor);
-        nearest
+
+        let floor = FADE * affinity(farthest, own_width, 1.0);
+        let faded = |(representative, distance)| Affinity {
+            representative,
+            value: affinity(distance, own_width, 1.0) - floor,
+        };
+        nearest.into_iter().map(faded).collect()
     }
 
     /// s(x), a unit vector.
-    pub fn embed(&self, row: Row<'_>, cpu: Cpu, scattered: &mut ScatteredRow) -> Vec<f32> {
-        let affinities = self.affinities(row, cpu, scattered);
+    pub fn embed(&self, row: Row<'_>, cpu: Cpu, lookup: &mut SparseLookup) -> Vec<f32> {
+        let affinities = self.affinities(row, cpu, lookup);
         // Far from everything, the affinities are so small that their squares would vanish.
         let largest = affinities
             .iter()
-            .fold(f64::MIN_POSITIVE, |largest, &(_, affinity)| largest.max(affinity));
+            .fold(f64::MIN_POSITIVE, |largest, affinity| largest.max(affinity.value));
         let mut point = vec![0.0; self.dimensions];
-        for (representative, affinity) in affinities {
-            let weights = &self.weights[representative * self.dimensions..];
-            point
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(sum, weight)| *sum += affinity / largest * weight);
+        for affinity in affinities {
+            let share = affinity.value / largest;
+            let weights = &self.weights[affinity.representative * self.dimensions..];
+            for (sum, weight) in point.iter_mut().zip(weights) {
+                *sum += share * weight;
+            }
         }
         unit(point.into_iter()).collect()
     }
@@ -221,8 +280,8 @@ impl Spectral {
     pub fn embed_all(&self, vectors: &Vectors) -> Points {
         let points = (0..vectors.len())
             .into_par_iter()
-            .map_init(ScatteredRow::default, |scattered, row| {
-                self.embed(vectors.row(row), Cpu::default(), scattered)
+            .map_init(SparseLookup::default, |lookup, row| {
+                self.embed(vectors.row(row), Cpu::default(), lookup)
             });
         Points {
             dimensions: self.dimensions,
@@ -231,77 +290,9 @@ impl Spectral {
     }
 }
 
+/// The vector scaled to a length of 1, unless it is 0.
 fn unit(values: impl Iterator<Item = f64> + Clone) -> impl Iterator<Item = f32> {
-    let length = values
-        .clone()
-        .fold(0.0, |sum, value| sum + value * value)
-        .sqrt()
-        .max(f64::MIN_POSITIVE);
+    let squares = values.clone().fold(0.0, |sum, value| sum + value * value);
+    let length = squares.sqrt().max(f64::MIN_POSITIVE);
     values.map(move |value| (value / length) as f32)
-}
-
-impl Analysis {
-    /// The number after which the singular values fall away most, measured from just above 1.
-    fn cluster_count(&self) -> usize {
-        let gap = |count: usize| (1.001 - self.singular_values[count]) / (1.001 - self.singular_values[count - 1]);
-        let counts = 2..self.singular_values.len().min(MAX_FOUND_CLUSTERS + 1);
-        counts
-            .rev()
-            .max_by(|&a, &b| gap(a).total_cmp(&gap(b)))
-            .unwrap_or(self.singular_values.len())
-    }
-
-    /// TSK: k-means on the representatives, and for every point the label of the nearest. Returns their number too.
-    pub fn cluster(&self, points: &Points, clusters: Option<usize>, random: &mut Random) -> (usize, Vec<u32>) {
-        let count = clusters
-            .unwrap_or_else(|| self.cluster_count())
-            .min(self.representatives.rows.len());
-        let dimensions = count.min(points.dimensions);
-        let leading =
-            |point: &[f32]| unit(point[..dimensions].iter().map(|&value| f64::from(value))).collect::<Vec<_>>();
-        let values = self
-            .representatives
-            .rows
-            .iter()
-            .flat_map(|&row| leading(points.get(row)))
-            .collect();
-        let representatives = Points { dimensions, values };
-        let labels = k_means(&representatives, count, random);
-        (
-            count,
-            points
-                .values
-                .par_chunks(points.dimensions)
-                .map(|point| labels[representatives.nearest(&leading(point)).0 as usize])
-                .collect(),
-        )
-    }
-
-    /// Twice the mean rank at which the distances from a representative make their largest relative jump.
-    pub fn bucket_limit(&self, points: &Points) -> usize {
-        let gap_rank = |&row: &u32| {
-            let mut distances: Vec<f32> = points
-                .iter()
-                .map(|point| squared_distance(point, points.get(row)))
-                .filter(|&distance| distance > 0.0)
-                .collect();
-            if distances.len() > *GAP_RANKS.end() {
-                distances.select_nth_unstable_by(*GAP_RANKS.end(), f32::total_cmp);
-                distances.truncate(GAP_RANKS.end() + 1);
-            }
-            distances.sort_unstable_by(f32::total_cmp);
-            let ratio = |rank: usize| distances[rank - 1] / distances[rank];
-            GAP_RANKS
-                .filter(|&rank| rank < distances.len())
-                .min_by(|&a, &b| ratio(a).total_cmp(&ratio(b)))
-                .unwrap_or(*GAP_RANKS.start())
-        };
-        let rows = &self.representatives.rows;
-        (2.0 * rows.par_iter().map(gap_rank).sum::<usize>() as f64 / rows.len() as f64).round() as usize
-    }
-
-    /// Whether there are too few distinct rows for buckets to mean anything.
-    pub fn is_tiny(&self) -> bool {
-        self.representatives.rows.len() < FEW_ROWS
-    }
 }
