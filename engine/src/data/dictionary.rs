@@ -73,7 +73,9 @@ pub(crate) struct StringTable<Numbers, Entries, Bytes> {
     first_rows: Numbers,
 }
 
+/// The form that is saved, and searched in place.
 pub(crate) type Dictionary = StringTable<Packed, Array<u64>, Array<u8>>;
+/// The form that can grow.
 pub(crate) type Interner = StringTable<Vec<u32>, Vec<u64>, Vec<u8>>;
 
 persist_record! {
@@ -95,9 +97,13 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
     #[inline]
     pub fn get(&self, id: u32) -> &[u8] {
         let entry = &self.entries[id as usize];
-        match entry & LONG {
-            0 => &bytemuck::bytes_of(entry)[..(entry >> 56) as usize & INLINE],
-            _ => &self.text[*entry as u32 as usize..][..((entry & !LONG) >> 32) as usize],
+        if entry & LONG == 0 {
+            let len = (entry >> 56) as usize & INLINE;
+            &bytemuck::bytes_of(entry)[..len]
+        } else {
+            let start = *entry as u32 as usize;
+            let len = ((entry & !LONG) >> 32) as usize;
+            &self.text[start..][..len]
         }
     }
 
@@ -125,15 +131,18 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
         let entries = &self.entries[..];
         let slots = self.slots.count();
         let key = key_of(cell);
-        for slot in (mix(key) as usize >> 1..).take(slots) {
+        for slot in (first_slot(key)..).take(slots) {
+            // An empty slot holds 0, which wraps around to `UNSEEN`.
             let id = self.slots.at(slot & (slots - 1)).wrapping_sub(1);
-            if id == UNSEEN
-                || if cell.len <= INLINE {
-                    entries[id as usize] == key
-                } else {
-                    self.get(id) == cell.bytes()
-                }
-            {
+            if id == UNSEEN {
+                return id;
+            }
+            let is_match = if cell.len <= INLINE {
+                entries[id as usize] == key
+            } else {
+                self.get(id) == cell.bytes()
+            };
+            if is_match {
                 return id;
             }
         }
@@ -258,16 +267,16 @@ impl Interner {
         }
     }
 
+    /// Puts an id in the first free slot from that of its key on.
     fn place(&mut self, id: u32) {
         let entry = self.entries[id as usize];
         let mask = self.slots.len() - 1;
-        let mut slot = mix(if entry & LONG == 0 {
+        let key = if entry & LONG == 0 {
             entry
         } else {
             key_of(self.get(id).into())
-        }) as usize
-            >> 1
-            & mask;
+        };
+        let mut slot = first_slot(key) & mask;
         while self.slots[slot] != 0 {
             slot = (slot + 1) & mask;
         }
@@ -285,12 +294,20 @@ impl Interner {
     }
 }
 
+/// Where the search for a key starts, before it is cut to the size of the table. The top bit is clear, so that counting
+/// on from it cannot overflow.
+#[inline(always)]
+fn first_slot(key: u64) -> usize {
+    mix(key) as usize >> 1
+}
+
 /// A short string's entry, or a long one's hash.
 #[inline(always)]
 fn key_of(cell: Cell<'_>) -> u64 {
     if cell.len > INLINE {
         return hash(cell.len as u64, cell.bytes());
     }
+    // Where eight bytes can be read, one load and a mask take the place of a loop over the string.
     let word = cell
         .onward
         .first_chunk()
@@ -298,6 +315,7 @@ fn key_of(cell: Cell<'_>) -> u64 {
     word & ((1 << (8 * cell.len)) - 1) | (cell.len as u64) << 56
 }
 
+/// Fewer than eight bytes as a little-endian word.
 fn short_word(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }

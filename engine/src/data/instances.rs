@@ -27,10 +27,9 @@ impl Instances {
     /// Appends one row of `other`.
     pub fn push(&mut self, other: &Instances, row: usize) {
         self.columns.resize_with(other.columns.len(), Vec::new);
-        self.columns
-            .iter_mut()
-            .zip(&other.columns)
-            .for_each(|(column, other)| column.extend(other.get(row)));
+        for (column, other) in self.columns.iter_mut().zip(&other.columns) {
+            column.extend(other.get(row));
+        }
         self.classes.push(other.classes[row]);
         self.counts.extend(other.counts.get(row));
         self.weights.extend(other.weights.get(row));
@@ -39,10 +38,9 @@ impl Instances {
     /// Appends instances that have counts and weights if these do.
     pub fn append(&mut self, other: Instances) {
         self.columns.resize_with(other.columns.len(), Vec::new);
-        self.columns
-            .iter_mut()
-            .zip(other.columns)
-            .for_each(|(column, other)| column.extend(other));
+        for (column, other) in self.columns.iter_mut().zip(other.columns) {
+            column.extend(other);
+        }
         self.classes.extend(other.classes);
         self.counts.extend(other.counts);
         self.weights.extend(other.weights);

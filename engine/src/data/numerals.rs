@@ -1,4 +1,4 @@
-//! Numbers as people write them, and the one spelling that each is stored under.
+//! Numbers as people write them, and the *canonical form*: the one text under which each number is stored.
 
 use std::borrow::Cow;
 
@@ -22,7 +22,7 @@ pub enum Decimal {
 }
 
 impl Decimal {
-    /// The number that the whole of `text` spells with this mark.
+    /// The number that the whole of `text` stands for, with this mark.
     pub fn read(self, text: &[u8]) -> Option<f64> {
         let (mark, other) = if self == Decimal::Point { ('.', ',') } else { (',', '.') };
         if (self == Decimal::Point || !text.contains(&b'.'))
@@ -38,17 +38,14 @@ impl Decimal {
         if !text.starts_with(|first: char| first.is_ascii_digit() || first == mark) {
             return None;
         }
-        let (whole, decimals) = text
-            .split_once(mark)
-            .map_or((text, None), |(whole, rest)| (whole, Some(rest)));
+        let (whole, decimals) = match text.split_once(mark) {
+            Some((whole, decimals)) => (whole, Some(decimals)),
+            None => (text, None),
+        };
+        // Thousands may be separated by the other mark, by a space of any width, or by either apostrophe.
         let groups = whole.split([other, ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '\u{2019}']);
-        let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
-        let first = groups.clone().next()?;
-        let grouped = (1..=3).contains(&first.len())
-            && !first.starts_with('0')
-            && digits(first)
-            && groups.clone().skip(1).all(|group| group.len() == 3 && digits(group));
-        if first.len() < whole.len() && !grouped {
+        let has_separators = groups.clone().nth(1).is_some();
+        if has_separators && !are_thousands(groups.clone()) {
             return None;
         }
         let plain: String = groups
@@ -57,34 +54,41 @@ impl Decimal {
         parse_number(plain.as_bytes()).map(|number| sign * number)
     }
 
-    /// The spelling shared by all ways to write this number, or to say that it is missing. A word has none.
+    /// The canonical form of this number, or of a mark that one is missing. A word has none.
     pub fn normalise(self, text: &[u8]) -> Option<Cow<'_, [u8]>> {
-        if is_shortest(text) && (self == Decimal::Point || !text.contains(&b'.')) {
+        if is_canonical(text) && (self == Decimal::Point || !text.contains(&b'.')) {
             return Some(text.into());
         }
         // Among decimal commas, `1.5` can still mean only one thing.
-        match self.read(text).or_else(|| parse_number(text)) {
-            Some(number) => Some(format_number(number, |spelled| {
-                if spelled == text {
-                    text.into()
-                } else {
-                    spelled.to_vec().into()
-                }
-            })),
-            None => is_missing(text).then_some(MISSING.into()),
-        }
+        let Some(number) = self.read(text).or_else(|| parse_number(text)) else {
+            return is_missing(text).then_some(MISSING.into());
+        };
+        Some(format_number(number, |canonical| {
+            if canonical == text {
+                Cow::Borrowed(text)
+            } else {
+                Cow::Owned(canonical.to_vec())
+            }
+        }))
     }
 }
 
-/// Shows `read` the one spelling of a number: the fewest digits that give it back, without an exponent.
-/// Saved dictionaries hold these spellings, so they must never change.
+/// Whether these are the groups of a number like 12,345,678: up to three digits without a leading 0, then three each.
+fn are_thousands<'a>(mut groups: impl Iterator<Item = &'a str>) -> bool {
+    let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    let can_lead = |group: &str| (1..=3).contains(&group.len()) && !group.starts_with('0') && is_digits(group);
+    groups.next().is_some_and(can_lead) && groups.all(|group| group.len() == 3 && is_digits(group))
+}
+
+/// Calls `read` with the canonical form of a number: the fewest digits that give it back, without an exponent.
+/// Saved dictionaries hold these forms, so they must never change.
 #[inline]
 pub fn format_number<T>(number: f64, read: impl FnOnce(&[u8]) -> T) -> T {
     // The library is three times as fast as `Display`, but uses an exponent outside this range.
     if (1e-4..1e15).contains(&number.abs()) {
         let mut buffer = zmij::Buffer::new();
-        let spelled = buffer.format_finite(number).as_bytes();
-        read(spelled.strip_suffix(b".0").unwrap_or(spelled))
+        let written = buffer.format_finite(number).as_bytes();
+        read(written.strip_suffix(b".0").unwrap_or(written))
     } else {
         read((number + 0.0).to_string().as_bytes())
     }
@@ -93,19 +97,22 @@ pub fn format_number<T>(number: f64, read: impl FnOnce(&[u8]) -> T) -> T {
 /// The greatest power of two up to a magnitude. Dividing by it changes no digit, and keeps squares within range.
 #[inline]
 pub(crate) fn power_of_two_below(magnitude: f64) -> f64 {
+    // Infinity has all the bits of the exponent and no others, so it serves as a mask.
     f64::from_bits(magnitude.max(f64::MIN_POSITIVE).to_bits() & f64::INFINITY.to_bits())
 }
 
 /// Whether printing the number would give this very text, so that neither parsing nor printing is needed.
-fn is_shortest(text: &[u8]) -> bool {
+fn is_canonical(text: &[u8]) -> bool {
     let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-    let (whole, rest) = unsigned.split_at(unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let whole_digits = unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let (whole, rest) = unsigned.split_at(whole_digits);
     let sound_decimals = match rest {
         [] => text != b"-0",
         [b'.', decimals @ .., b'1'..=b'9'] => decimals.iter().all(u8::is_ascii_digit),
         _ => false,
     };
-    sound_decimals && unsigned.len() <= EXACT_DIGITS && matches!(whole, [_] | [b'1'..=b'9', ..])
+    let sound_whole = matches!(whole, [_] | [b'1'..=b'9', ..]);
+    sound_whole && sound_decimals && unsigned.len() <= EXACT_DIGITS
 }
 
 #[cfg(test)]
@@ -115,7 +122,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn all_spellings_of_a_number_become_one_that_reads_back() {
+    fn all_ways_to_write_a_number_become_one_that_reads_back() {
         let random = &mut rand_chacha::ChaCha8Rng::seed_from_u64(0);
         for _ in 0..5000 {
             let digits = random.random_range(-1e17..1e17) as i64 / 10i64.pow(random.random_range(0..18));
@@ -127,11 +134,11 @@ mod tests {
             };
             let stored = format_number(number, <[u8]>::to_vec);
             assert_eq!(parse_number(&stored), Some(number));
-            for spelled in [format!("{number}"), format!("{number:e}"), format!("{number:+.60}")] {
+            for written in [format!("{number}"), format!("{number:e}"), format!("{number:+.60}")] {
                 assert_eq!(
-                    Decimal::Point.normalise(spelled.as_bytes()).unwrap(),
+                    Decimal::Point.normalise(written.as_bytes()).unwrap(),
                     stored,
-                    "{spelled}"
+                    "{written}"
                 );
             }
         }

@@ -95,7 +95,7 @@ impl Schema {
         format!("column {}{name}", self.column_number(feature))
     }
 
-    /// Feature values in the spelling under which they are stored. Most batches have it already, and are not copied.
+    /// Feature values in the form under which they are stored. Most batches have it already, and are not copied.
     pub fn normalise<'a>(&self, rows: &'a Rows) -> Result<Cow<'a, Rows>, Error> {
         if self.numeric.is_empty() && !self.fold_case {
             return rows.composed();
@@ -114,7 +114,7 @@ impl Schema {
     }
 }
 
-/// The place of a name among `names`: as it is spelled, or else in another letter case.
+/// The place of a name among `names`: exactly as given, or else in another letter case.
 pub fn find_name(names: &[String], name: &str) -> Option<usize> {
     let folded = fold_case(name.as_bytes());
     let exact = names.iter().position(|other| other == name);

@@ -70,7 +70,7 @@ impl serde::Serialize for Text {
     }
 }
 
-/// The number that the whole of `text` spells, if its magnitude is at most 1e100.
+/// The number that the whole of `text` stands for, if its magnitude is at most 1e100.
 pub fn parse_number(text: &[u8]) -> Option<f64> {
     fast_float2::parse::<f64, _>(text)
         .ok()
@@ -108,6 +108,7 @@ pub(crate) fn surely_composed(text: &[u8]) -> bool {
     text.iter().fold(0, |greatest, &byte| byte.max(greatest)) < 0xcc
 }
 
+/// Converts each run of valid UTF-8, and copies the bytes between the runs.
 fn convert(text: &[u8], convert: impl Fn(&str) -> String) -> Cow<'static, [u8]> {
     let mut converted = Vec::with_capacity(text.len());
     for chunk in text.utf8_chunks() {

@@ -30,30 +30,34 @@ impl TypeCounts {
         } else {
             point
         };
-        let note = |example: &mut Example| _ = example.get_or_insert_with(|| (row, value.into()));
+        let note_first = |example: &mut Example| {
+            example.get_or_insert_with(|| (row, value.into()));
+        };
         match (point, comma) {
             (None, None) if is_missing(value) => return,
             (None, None) => {
-                self.words = self.words + count;
-                self.distinct_words = self.distinct_words + 1;
-                return note(&mut self.first_word);
+                self.words += count;
+                self.distinct_words += 1;
+                note_first(&mut self.first_word);
+                return;
             }
             (Some(_), None) => self.points += count,
             (None, Some(_)) => self.commas += count,
             _ if point == comma => {}
-            _ if value.contains(&b',') => note(&mut self.doubtful_comma),
-            _ => note(&mut self.doubtful_point),
+            // The two marks give different numbers, and this cell cannot say which is meant.
+            _ if value.contains(&b',') => note_first(&mut self.doubtful_comma),
+            _ => note_first(&mut self.doubtful_point),
         }
-        self.numbers = self.numbers + count;
-        self.distinct_numbers = self.distinct_numbers + 1;
+        self.numbers += count;
+        self.distinct_numbers += 1;
     }
 
     /// Whether the column holds numbers, and at most some words that are better reported than taken for categories.
     pub fn is_numeric(&self) -> bool {
-        let stray = self.words * 10 <= self.numbers
-            || self.words <= 2 && self.distinct_numbers > self.words
-            || self.distinct_words * 10 <= self.distinct_numbers;
-        self.numbers > self.words && stray
+        let words_are_rare = self.words * 10 <= self.numbers;
+        let words_are_slips = self.words <= 2 && self.distinct_numbers > self.words;
+        let words_are_few_kinds = self.distinct_words * 10 <= self.distinct_numbers;
+        self.numbers > self.words && (words_are_rare || words_are_slips || words_are_few_kinds)
     }
 
     /// The first word and its row, if most cells are numbers.
@@ -63,13 +67,19 @@ impl TypeCounts {
 
     /// The decimal mark that most cells of these columns prove, if any does.
     pub fn proven<'a>(columns: impl IntoIterator<Item = &'a TypeCounts>) -> Option<Decimal> {
-        let add = |(points, commas), column: &TypeCounts| (points + column.points, commas + column.commas);
-        let (points, commas) = columns.into_iter().fold((0, 0), add);
-        (points + commas > 0).then_some(if commas > points {
-            Decimal::Comma
+        let mut points = 0;
+        let mut commas = 0;
+        for column in columns {
+            points += column.points;
+            commas += column.commas;
+        }
+        if commas > points {
+            Some(Decimal::Comma)
+        } else if points > 0 {
+            Some(Decimal::Point)
         } else {
-            Decimal::Point
-        })
+            None
+        }
     }
 
     /// The decimal mark of this column, `feature`: the one it proves, or else the one that the others do.

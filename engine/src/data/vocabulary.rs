@@ -34,19 +34,24 @@ impl Vocabulary {
     /// The same, with only the dictionaries of these columns.
     pub fn keeping(&self, columns: &[usize]) -> Vocabulary {
         let mut kept = vec![Dictionary::default(); self.features.len()];
-        columns
-            .iter()
-            .for_each(|&column| kept[column] = self.features[column].clone());
+        for &column in columns {
+            kept[column] = self.features[column].clone();
+        }
         Vocabulary::new(kept, self.classes.clone())
     }
 
     /// Only the strings that these instances use, in the same order. The instances are renumbered to match.
     pub fn in_use(&self, instances: &mut Instances) -> Vocabulary {
         let thin = |(old, ids): (&Dictionary, &mut Vec<u32>)| {
+            // The ids in use are marked first, and `keeping` replaces each mark by the new id.
             let mut new_ids = vec![UNSEEN; old.len()];
-            ids.iter().for_each(|&id| new_ids[id as usize] = id);
+            for &id in ids.iter() {
+                new_ids[id as usize] = id;
+            }
             let new = old.keeping(&mut new_ids);
-            ids.iter_mut().for_each(|id| *id = new_ids[*id as usize]);
+            for id in ids {
+                *id = new_ids[*id as usize];
+            }
             new
         };
         Vocabulary::new(

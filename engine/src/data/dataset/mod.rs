@@ -96,23 +96,48 @@ impl Dataset {
         self.features.resize_with(width, Interner::default);
         self.instances.columns.resize_with(width, Vec::new);
 
-        let features = self.features.iter_mut().zip(&mut self.instances.columns).enumerate();
-        let mut columns: Vec<_> = features.map(|(index, column)| (&*values, index, column)).collect();
-        columns.push((&*classes, 0, (&mut self.classes, &mut self.instances.classes)));
-        columns
-            .into_par_iter()
-            .with_min_len(PARALLEL_CELLS / len + 1)
-            .for_each(|(rows, index, (interner, ids))| {
-                ids.extend(
-                    rows.column(index, 0..rows.len())
-                        .zip(self.first_row + first..)
-                        .map(|(cell, row)| interner.intern(cell, row.min(u32::MAX as usize) as u32)),
-                );
-            });
-
+        self.intern_batch(&values, &classes);
         extend_optional(&mut self.instances.counts, first, &batch.occurrences, len, 1);
         extend_optional(&mut self.instances.weights, first, &batch.exemplar_weights, len, 1.0);
         Ok(())
+    }
+
+    /// Appends the ids of a batch's values and classes. Each column has its own strings, so they are done in parallel.
+    fn intern_batch(&mut self, values: &Rows, classes: &Rows) {
+        /// One column of the batch, and where its ids go.
+        struct Column<'a> {
+            rows: &'a Rows,
+            index: usize,
+            strings: &'a mut Interner,
+            ids: &'a mut Vec<u32>,
+        }
+        let first_row = self.first_row + self.len();
+        let features = self.features.iter_mut().zip(&mut self.instances.columns).enumerate();
+        let mut columns: Vec<_> = features
+            .map(|(index, (strings, ids))| Column {
+                rows: values,
+                index,
+                strings,
+                ids,
+            })
+            .collect();
+        columns.push(Column {
+            rows: classes,
+            index: 0,
+            strings: &mut self.classes,
+            ids: &mut self.instances.classes,
+        });
+        let per_task = PARALLEL_CELLS / values.len() + 1;
+        columns.into_par_iter().with_min_len(per_task).for_each(|column| {
+            let Column {
+                rows,
+                index,
+                strings,
+                ids,
+            } = column;
+            let cells = rows.column(index, 0..rows.len()).zip(first_row..);
+            ids.extend(cells.map(|(cell, row)| strings.intern(cell, row.min(u32::MAX as usize) as u32)));
+        });
     }
 
     /// The number of occurrences there will be with this batch, if it is acceptable. It brings `incoming` bytes.
@@ -245,14 +270,14 @@ impl Dataset {
     /// Whether some value of a feature occurs just once.
     pub(crate) fn has_unique_value(&self, feature: usize) -> bool {
         let mut counts = vec![0; self.features[feature].len()];
-        self.instances.columns[feature]
-            .iter()
-            .enumerate()
-            .for_each(|(row, &id)| counts[id as usize] += self.instances.count(row));
+        for (row, &id) in self.instances.columns[feature].iter().enumerate() {
+            counts[id as usize] += self.instances.count(row);
+        }
         counts.contains(&1)
     }
 
-    /// An empty data set whose strings are numbered as in the vocabulary of so many `occurrences`, and after its.
+    /// An empty data set for instances to be added to a model, which has this vocabulary and so many `occurrences`.
+    /// Strings that the model knows keep their ids, and new ones are numbered after them.
     pub(crate) fn following(schema: &Schema, vocabulary: &Vocabulary, occurrences: usize) -> Dataset {
         let Vocabulary { features, classes, .. } = vocabulary;
         Dataset {
