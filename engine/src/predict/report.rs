@@ -29,6 +29,7 @@ pub struct Report {
 
 /// How one class fared. A share whose denominator is 0 counts as 0.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct ClassReport {
     /// The class.
     pub label: Text,
@@ -54,7 +55,9 @@ impl Report {
     /// An empty report that lists these classes first, and any others as it meets them.
     pub fn new(labels: impl IntoIterator<Item: AsRef<[u8]>>) -> Report {
         let mut report = Report::default();
-        labels.into_iter().for_each(|label| _ = report.id_of(label.as_ref()));
+        for label in labels {
+            _ = report.id_of(label.as_ref());
+        }
         report
     }
 
@@ -199,7 +202,9 @@ impl Report {
 impl<'a> std::iter::Sum<&'a Report> for Report {
     fn sum<I: Iterator<Item = &'a Report>>(reports: I) -> Report {
         let mut whole = Report::default();
-        reports.for_each(|report| whole.absorb(report));
+        for report in reports {
+            whole.absorb(report);
+        }
         whole
     }
 }

@@ -2,6 +2,10 @@
 //!
 //! A [`Dataset`] is trained into a [`Model`]. Searching a [`Part`](crate::Part) of it gives a [`Found`], and a vote over
 //! the findings of all parts gives [`Prediction`]s.
+//!
+//! The folders are layers, each using only those before it: `options`; `statistics`, which weighs the features; `store`,
+//! the tries; `metric` and `search`, which find the nearest rows; `answer` and `igtree`, which decide; and `model`, which
+//! callers hold. `exchange` converts a model to TiMBL's trees and back.
 
 pub(crate) mod answer;
 pub(crate) mod exchange;
@@ -24,7 +28,8 @@ pub use crate::predict::report::{ClassReport, Report};
 pub use answer::batch::Scratch;
 pub use exchange::{InstanceTree, TreeNode, TreeTally};
 pub use model::{BATCH_SIZES, Changes, FeatureInfo, Model, Queries, SpillTrainer};
-pub use options::{Algorithm, Decay, FeatureOrder, MAX_FEATURES, Method, Metric, Options, Weighting};
+pub use options::{Algorithm, Decay, FeatureOrder, GivenOptions, MAX_FEATURES, Method, Metric, Options, Weighting};
+
 pub use search::found::Found;
 pub use search::shared_bounds::SharedBounds;
 pub use statistics::FeatureStatistics;

@@ -150,6 +150,7 @@ impl Reference {
             Algorithm::Tribl => options.tribl_depth.min(all),
             Algorithm::Tribl2 => deepest,
             Algorithm::Ib1 | Algorithm::Ib2 => 0,
+            other => unimplemented!("the reference lacks {other:?}"),
         };
         let mut slots = self.slots(query, depth);
         let first = if shortcut {
@@ -249,6 +250,7 @@ impl Reference {
             Algorithm::Tribl => self.options.tribl_depth.min(deepest),
             Algorithm::Tribl2 => deepest,
             Algorithm::Ib1 | Algorithm::Ib2 => 0,
+            other => unimplemented!("the reference lacks {other:?}"),
         };
         let mut distances: Vec<f64> = self
             .by_distance(query, depth)
@@ -328,7 +330,7 @@ impl Reference {
             _ if self.ranks_products() => f64::MIN_POSITIVE,
             Metric::DotProduct => EPSILON,
             _ if !self.is_on_paper() => EPSILON * self.unit(),
-            Metric::Cosine => 2.0 * (self.features.len() + 5) as f64 * EPSILON,
+            Metric::Cosine => (2 * (self.features.len() + 5) + 16) as f64 * EPSILON,
             _ => EPSILON * self.unit().max(4.0 * (linear + squares.sqrt())),
         }
     }
@@ -389,6 +391,7 @@ impl Reference {
                 (Decay::Exponential { alpha, beta }, _) => Some((-alpha * distance.powf(beta)).exp())
                     .filter(|&vote| vote != 0.0)
                     .unwrap_or(EPSILON),
+                other => unimplemented!("the reference lacks {other:?}"),
             };
             rounded += if distance == 0.0 { 0.0 } else { vote };
             for (score, count) in scores.iter_mut().zip(counts) {
