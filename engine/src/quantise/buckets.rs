@@ -111,7 +111,8 @@ impl Buckets {
         visitors.of_bucket
     }
 
-    /// Scans each bucket for its visitors. `scorer` measures the members that pass, and the thresholds tighten as it does.
+    /// Scans each bucket for its visitors. `scorer` measures the members that pass, and the thresholds tighten as it
+    /// does.
     pub fn scan(
         &self,
         cpu: Cpu,

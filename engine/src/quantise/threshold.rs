@@ -9,9 +9,9 @@ use crate::base::simd::floats::Rounding;
 
 /// The share by which a limit on the distance is raised, because the measured distance is itself rounded.
 ///
-/// A squared distance is summed in 16 lanes of `f32`. Each addition errs by at most 2⁻²⁴ of the sum, and the root halves
-/// that share, so n dimensions give at most n/16 × 2⁻²⁵. That is below this margin up to 53,000 dimensions. At the
-/// greatest number, 65,536, it is 1.3e-4, and [`FLOAT_SLACK`](super::FLOAT_SLACK) covers the rest many times over.
+/// A squared distance is summed in 16 lanes of `f32`. Each addition errs by at most 2⁻²⁴ of the sum, and the root
+/// halves that share, so n dimensions give at most n/16 × 2⁻²⁵. That is below this margin up to 53,000 dimensions. At
+/// the greatest number, 65,536, it is 1.3e-4, and [`FLOAT_SLACK`](super::FLOAT_SLACK) covers the rest many times over.
 const DISTANCE_MARGIN: f64 = 1e-4;
 
 /// From this error weight on, nothing is pruned, since a bound might overflow.

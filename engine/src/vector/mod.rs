@@ -1,13 +1,13 @@
 //! Nearest neighbours of dense and sparse vectors, through buckets that follow the data.
 //!
 //! There is one pipeline. To build an index, vectors are embedded, clustered, and cut into buckets of bounded size. To
-//! search it, a query is routed to its nearest buckets, those are scanned, and the best candidates are measured exactly.
-//! Searches compare *scores*, which order vectors as their distances do but are cheaper: squared distances, or negated
-//! dot products.
+//! search it, a query is routed to its nearest buckets, those are scanned, and the best candidates are measured
+//! exactly. Searches compare *scores*, which order vectors as their distances do but are cheaper: squared distances, or
+//! negated dot products.
 //!
 //! Read `options` for what a caller can ask, and `data` for how vectors are held. `nearest` measures them and keeps the
-//! best. `embed` and `cluster` are the first two steps of building, and `segment` joins all steps into something that can
-//! be searched. An `index` is one or more segments, and `cnns` is the classifier on top of it. `saved` says how the
+//! best. `embed` and `cluster` are the first two steps of building, and `segment` joins all steps into something that
+//! can be searched. An `index` is one or more segments, and `cnns` is the classifier on top of it. `saved` says how the
 //! options are written to a file.
 
 pub(crate) mod cluster;

@@ -145,8 +145,8 @@ mod x86 {
     }
 
     kernel!(
-        /// Does `T` tiles, and returns that number. The instruction wants the points unsigned, so the 128 that was added
-        /// to them is taken off the sums beforehand.
+        /// Does `T` tiles, and returns that number. The instruction wants the points unsigned, so the 128 that was
+        /// added to them is taken off the sums beforehand.
         fn vnni<const Q: usize, const T: usize>(
             _proof: Avx512,
             tiles: &[ByteLine],

@@ -89,8 +89,8 @@ pub(crate) fn groups(members: &[u32], labels: &[u32], count: usize) -> Vec<Vec<u
     groups
 }
 
-/// Lloyd's algorithm, until no label changes. `assign` gives each member's nearest centre; the last labels are returned.
-/// A centre that loses all its members stays where it is.
+/// Lloyd's algorithm, until no label changes. `assign` gives each member's nearest centre; the last labels are
+/// returned. A centre that loses all its members stays where it is.
 pub(crate) fn lloyd(
     points: &Points,
     members: &[u32],

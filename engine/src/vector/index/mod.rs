@@ -3,8 +3,8 @@
 //! An index prepares all vectors and queries in one way, gives out the ids, and merges what its segments find. It never
 //! changes: an update makes a new one, which shares the segments that stayed the same.
 //!
-//! This file builds an index and describes it. Read `answer` next, for how a batch of queries is searched. Then `update`
-//! adds and removes vectors, and `source` builds an index again from its own.
+//! This file builds an index and describes it. Read `answer` next, for how a batch of queries is searched. Then
+//! `update` adds and removes vectors, and `source` builds an index again from its own.
 
 pub(crate) mod answer;
 pub(crate) mod source;

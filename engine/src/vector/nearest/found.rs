@@ -37,7 +37,8 @@ fn span(ends: &[usize], index: usize) -> std::ops::Range<usize> {
     index.checked_sub(1).map_or(0, |previous| ends[previous])..ends[index]
 }
 
-/// The lowest scores of each query of a batch, within one part of a segment: estimates with rows, or true ones with ids.
+/// The lowest scores of each query of a batch, within one part of a segment: estimates with rows, or true ones with
+/// ids.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Found {
     pub(crate) entries: Vec<Entry>,

@@ -13,8 +13,8 @@ const LOW_INDICES: usize = 1 << 16;
 
 /// How far from 1 a cosine score may be if one of the two vectors is 0.
 ///
-/// That score is the other vector's squared length, summed in 16 lanes of `f32`, which in n dimensions is off by at most
-/// n/16 × 2⁻²⁴. That is within this margin up to 26,000 dimensions. Above that it is not a proof: if nearly all
+/// That score is the other vector's squared length, summed in 16 lanes of `f32`, which in n dimensions is off by at
+/// most n/16 × 2⁻²⁴. That is within this margin up to 26,000 dimensions. Above that it is not a proof: if nearly all
 /// roundings go one way, a vector of zeros can come out at a cosine distance of ½.
 const UNIT_LENGTH_MARGIN: f64 = 1e-4;
 
@@ -123,7 +123,8 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    /// The squared gaps where the other row has entries, plus the squares of `from` elsewhere. Equal rows give exactly 0.
+    /// The squared gaps where the other row has entries, plus the squares of `from` elsewhere. Equal rows give exactly
+    /// 0.
     #[inline]
     fn sparse(&self, indices: &[u32], values: &[f32]) -> f64 {
         let mut gaps = 0.0;

@@ -28,7 +28,8 @@ pub(crate) fn keep_lowest(entries: &mut Vec<Entry>, k: usize) {
     }
 }
 
-/// Collects up to half as many entries again as are wanted, and then drops the worst at once, which is cheaper than a heap.
+/// Collects up to half as many entries again as are wanted, and then drops the worst at once, which is cheaper than a
+/// heap.
 #[derive(Clone, Default)]
 pub(crate) struct TopK {
     k: usize,

@@ -23,7 +23,8 @@ use crate::vector::options::{Distance, Embedding, IndexOptions};
 
 /// The most vectors in an index.
 const MAX_VECTORS: usize = 2_000_000_000;
-/// Unless the options give a limit, a bucket of the linear embedding may hold twice the mean of a cluster, or this many.
+/// Unless the options give a limit, a bucket of the linear embedding may hold twice the mean of a cluster, or this
+/// many.
 const LEAST_BUCKET_LIMIT: usize = 256;
 
 pub(crate) fn check_size(vectors: usize) -> Result<(), Error> {

@@ -1,8 +1,8 @@
 //! A segment: vectors that were indexed together, stored bucket after bucket.
 //!
 //! A *bucket* is a group of near vectors of bounded size. To *probe* one is to scan it for a query, and to *measure* a
-//! row is to compute its exact score. A *row* is a place in the segment, while an *id* is what the caller knows a vector
-//! by.
+//! row is to compute its exact score. A *row* is a place in the segment, while an *id* is what the caller knows a
+//! vector by.
 //!
 //! Read this file for what a segment holds, and `build` for how it is made. A search starts in `plan`, which turns the
 //! effort asked for into a number of probes and a length of shortlist. `search` finds the nearest buckets and scans

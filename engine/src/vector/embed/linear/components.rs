@@ -33,7 +33,8 @@ pub(crate) struct Eigen {
 
 pub(crate) fn eigen(matrix: DMatrix<f64>) -> Result<Eigen, Error> {
     let size = matrix.nrows();
-    // The shift leaves the eigenvectors as they are, and keeps the iteration from chasing eigenvalues that are all noise.
+    // The shift leaves the eigenvectors as they are, and keeps the iteration from chasing eigenvalues that are all
+    // noise.
     let shift = matrix.trace().abs().max(f64::MIN_POSITIVE) * 1e-3 / size as f64;
     let shifted = matrix + DMatrix::identity(size, size) * shift;
     let failure = || Error::data("the analysis of these vectors did not converge; try another seed");
@@ -77,7 +78,8 @@ pub(crate) fn rotation(size: usize, random: &mut Random) -> DMatrix<f32> {
 
 /// The fewest of the `axes` that rank each row's neighbours well enough, if `most` of them do.
 ///
-/// The share of the variance is no guide to this: far-apart clusters hold nearly all of it and say nothing of neighbours.
+/// The share of the variance is no guide to this: far-apart clusters hold nearly all of it and say nothing of
+/// neighbours.
 pub(crate) fn sufficient_axes(sample: &DMatrix<f32>, axes: &DMatrix<f32>, most: usize) -> Option<usize> {
     let most = most.min(axes.nrows());
     let rotated = axes.rows(0, most) * sample;

@@ -4,8 +4,9 @@
 //! order. The points and the centres of their buckets are then rounded to bytes by `quantise`. A query is multiplied
 //! first with the centres, to choose its buckets, and then with their points, to make a shortlist.
 //!
-//! Read `projection` first, with `components` for how its axes are chosen, and `encode` for how it is applied to queries.
-//! This file then has the clustering, the routing and the scan, which keep their lowest estimates in `shortlists`.
+//! Read `projection` first, with `components` for how its axes are chosen, and `encode` for how it is applied to
+//! queries. This file then has the clustering, the routing and the scan, which keep their lowest estimates in
+//! `shortlists`.
 
 pub(crate) mod components;
 mod encode;
@@ -123,7 +124,8 @@ impl Linear {
             .encode(queries, cpu, &mut scratch.buffers, &mut scratch.queries)
     }
 
-    /// Appends the `probes` nearest buckets of some of the embedded queries, the nearest first and the rest in no order.
+    /// Appends the `probes` nearest buckets of some of the embedded queries, the nearest first and the rest in no
+    /// order.
     pub fn route(&self, queries: Range<usize>, probes: usize, cpu: Cpu, scratch: &mut Scratch, routes: &mut Routes) {
         dispatch!(cpu.0, simd => route(simd, &self.buckets.centres, queries, probes, scratch, routes));
     }

@@ -203,7 +203,8 @@ impl Projection {
         random: &mut Random,
     ) -> Result<Projection, Error> {
         let (mut projection, sample) = Projection::centring(vectors, training, dot_product, random);
-        // Projecting pays only if it saves a quarter. Dot products are never projected: what they lose has no useful bound.
+        // Projecting pays only if it saves a quarter. Dot products are never projected: what they lose has no useful
+        // bound.
         let most = vectors.dimensions() * 3 / 4;
         if dot_product || most < STEP || sample.ncols() < FEWEST_ROWS_TO_PROJECT {
             return Ok(projection);

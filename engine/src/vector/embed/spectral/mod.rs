@@ -1,9 +1,9 @@
 //! CNNS's embedding (SVDSA), its clusterer (TSK) and its rule for the size of a bucket.
 //!
-//! A few hundred rows are chosen to represent the data. A vector x is described by h(x), its *affinities* to them, which
-//! fall from 1 to 0 with distance. The leading singular vectors of the normalised matrix H of all training rows'
-//! affinities give the axes, and the point s(x) is h(x) along those axes, scaled to unit length. Vectors that are joined
-//! by chains of near neighbours get near points, whatever the shape of their cluster.
+//! A few hundred rows are chosen to represent the data. A vector x is described by h(x), its *affinities* to them,
+//! which fall from 1 to 0 with distance. The leading singular vectors of the normalised matrix H of all training rows'
+//! affinities give the axes, and the point s(x) is h(x) along those axes, scaled to unit length. Vectors that are
+//! joined by chains of near neighbours get near points, whatever the shape of their cluster.
 //!
 //! Read `representatives` first. In this file, [`Spectral::fit`] finds the axes and [`Spectral::embed`] applies them.
 //! `analysis` then draws the clusters and the size of a bucket from the result.
@@ -38,8 +38,8 @@ const USUAL_DIMENSIONS: usize = 32;
 /// With fewer distinct rows than this, all are representatives.
 const FEW_ROWS: usize = 32;
 /// This share of a row's smallest kept affinity is taken off them all, so that an affinity is near 0 when it drops out
-/// of the kept ones, and a small move of the row cannot make its point jump. It is below 1 so that some affinity is left
-/// even if all are equal.
+/// of the kept ones, and a small move of the row cannot make its point jump. It is below 1 so that some affinity is
+/// left even if all are equal.
 const FADE: f64 = 0.999;
 /// The greatest exponent of the kernel. e⁻⁶⁰⁰ is still an ordinary `f64`, so no affinity is 0.
 const MAX_EXPONENT: f64 = 600.0;
