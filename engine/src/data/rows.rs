@@ -93,7 +93,7 @@ impl Rows {
         };
         if outcome.is_ok() {
             self.width = found;
-            self.len = self.len + 1;
+            self.len += 1;
             self.decomposed |= !surely_composed(&text[text_len..]);
         } else {
             text.truncate(text_len);
