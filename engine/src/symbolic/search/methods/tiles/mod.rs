@@ -63,13 +63,13 @@ fn search_segment(
             visitors[home].push(lane as u32);
         }
     }
-    tiles.buckets.sift(cpu, &codes, &visitors, &mut thresholds, &mut scorer);
+    tiles.buckets.scan(cpu, &codes, &visitors, &mut thresholds, &mut scorer);
 
     visitors = tiles.buckets.visitors(cpu, &codes, &thresholds);
     for (bucket, visitors) in visitors.iter_mut().enumerate() {
         visitors.retain(|&lane| homes[lane as usize] != bucket && owns(lane as usize, bucket));
     }
-    tiles.buckets.sift(cpu, &codes, &visitors, &mut thresholds, &mut scorer);
+    tiles.buckets.scan(cpu, &codes, &visitors, &mut thresholds, &mut scorer);
 }
 
 /// The queries as bytes, and as what makes their thresholds.
