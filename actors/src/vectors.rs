@@ -101,6 +101,13 @@ impl CnnsClassifier {
         Ok(CnnsModel::train(vectors, classes, k, options)?.into())
     }
 
+    /// Adds and removes vectors with their classes, for this classifier and all its clones, while classification goes
+    /// on. See [`CnnsModel::updated`].
+    pub fn update(&self, add: Option<(&Vectors, &Rows)>, remove: Option<(&Vectors, &Rows)>) -> Result<(), Error> {
+        self.pool.workload.replace(|model| model.updated(add, remove))?;
+        Ok(())
+    }
+
     /// Classifies each vector, on all workers.
     pub fn classify(&self, vectors: &Vectors) -> Result<Vec<Prediction>, Error> {
         self.answer((vectors.clone(), Distribution::None))

@@ -52,9 +52,7 @@ impl ModelArguments {
         let companion = test.map(Path::to_path_buf);
         let verify = if self.no_verify { Verify::Manifest } else { Verify::All };
         let trains_cnns = kind.is_none() && self.learning.wants_cnns;
-        if !self.indexing.is_unset() && !trains_cnns {
-            refuse("the options for vectors are for training with --algorithm cnns; add that, or leave them out")?;
-        }
+        self.indexing.check_unused(trains_cnns)?;
         if trains_cnns || kind == Some(Kind::Cnns) {
             let model = if trains_cnns {
                 self.train_cnns(path, companion, &spinner)?

@@ -215,7 +215,7 @@ fn numbers_in_many_buckets_and_of_any_size_equal_brute_force() {
             ..Options::default()
         };
         let shape = Shape { columns, classes: 4 };
-        let normalise = respellings[seed as usize % 5];
+        let respell = respellings[seed as usize % 5];
         let mut training = shape.instances(random, 1400, 1.0);
         let mut test = shape.instances(random, 20, 3.0);
         test.extend(shape.instances(random, 20, 1.0));
@@ -226,7 +226,7 @@ fn numbers_in_many_buckets_and_of_any_size_equal_brute_force() {
         {
             *value = value
                 .parse()
-                .map_or(value.clone(), |number| format!("{:e}", normalise(number)));
+                .map_or(value.clone(), |number| format!("{:e}", respell(number)));
         }
         Case {
             name: format!("seed {seed}, {options:?}"),

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use indicatif::ProgressBar;
-use nimbl::Error;
 use nimbl::files::{Input, VectorData, VectorOptions};
 use nimbl::options::Given;
 use nimbl::vectors::{GivenIndexOptions, IndexOptions};
+use nimbl::{EngineError, Error};
 
 use super::declared;
-use crate::terminal::say_notes;
+use crate::terminal::{refuse, say_notes};
 
 /// The options of an index on a command line.
 #[derive(Default, PartialEq)]
@@ -52,9 +52,12 @@ pub enum Purpose {
 }
 
 impl Indexing {
-    /// Whether none of these options was given.
-    pub fn is_unset(&self) -> bool {
-        *self == Indexing::default()
+    /// Refuses any of these options, unless a CNNS model is to be trained.
+    pub fn check_unused(&self, trains_cnns: bool) -> Result<(), EngineError> {
+        if trains_cnns || *self == Indexing::default() {
+            return Ok(());
+        }
+        refuse("the options for vectors are for training with --algorithm cnns; add that, or leave them out")
     }
 
     /// Reads the vectors, says what they are, and returns them with the options for them.

@@ -121,7 +121,9 @@ impl Learning {
     /// The options, for any model but CNNS's.
     pub fn given(&self) -> Result<GivenOptions, EngineError> {
         if self.wants_cnns {
-            return refuse("cnns works with `train` and `classify` only, and from data; choose another algorithm");
+            return refuse(
+                "cnns works with `train`, `classify` and `evaluate` only, and from data; choose another algorithm",
+            );
         }
         Ok(GivenOptions {
             refuse_unused: true,

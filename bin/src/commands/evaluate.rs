@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use indicatif::ProgressBar;
 use nimbl::evaluation::{Folds, LeaveOneOut, Report};
-use nimbl::files::Output;
+use nimbl::files::{Output, VectorOptions};
 use nimbl::{Dataset, EngineError, Error, Options, Pattern};
 
-use crate::arguments::{Learning, Parallel, Reading, outputs_apart_from};
+use crate::arguments::{Indexing, Learning, Parallel, Purpose, Reading, outputs_apart_from};
 use crate::learn::read_whole;
 use crate::report::{self, Reporting};
 use crate::terminal::{count, progress, refuse, say_done};
@@ -39,6 +40,8 @@ pub struct Arguments {
     #[command(flatten)]
     learning: Learning,
     #[command(flatten)]
+    indexing: Indexing,
+    #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
     parallel: Parallel,
@@ -46,6 +49,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.learning.check()?;
+    arguments.indexing.check_unused(arguments.learning.wants_cnns)?;
     if arguments.data.len() > 1 && (arguments.leave_one_out || arguments.folds.is_some() || arguments.seed.is_some()) {
         refuse(
             "several files are the folds themselves; give one file, or leave out --folds, --seed and --leave-one-out",
@@ -57,10 +61,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
 
     let started = Instant::now();
     let spinner = progress("evaluating", None);
-    let (dataset, origin, options) = read_whole(&arguments.data, &arguments.reading, &arguments.learning, &spinner)?;
-    let (whole, folds) = arguments
-        .evaluate(dataset, &origin.sizes(), &options)
-        .map_err(|error| origin.locate(error))?;
+    let (whole, folds) = if arguments.learning.wants_cnns {
+        arguments.evaluate_cnns(&spinner)?
+    } else {
+        let (dataset, origin, options) =
+            read_whole(&arguments.data, &arguments.reading, &arguments.learning, &spinner)?;
+        arguments
+            .evaluate(dataset, &origin.sizes(), &options)
+            .map_err(|error| origin.locate(error))?
+    };
     drop(spinner);
 
     let method = if folds.is_empty() {
@@ -94,18 +103,41 @@ impl Arguments {
             ));
         }
         let folds = match sizes {
-            [_] => Folds::stratified(
-                &dataset,
-                self.folds.unwrap_or(USUAL_FOLDS.min(dataset.len())),
-                self.seed.unwrap_or(0),
-            )?,
+            [_] => Folds::stratified(&dataset, self.fold_count(dataset.len()), self.seed.unwrap_or(0))?,
             _ => Folds::consecutive(sizes)?,
         };
-        let mut whole = Report::new(dataset.class_labels());
-        let folds = folds.evaluate(&dataset, options)?;
-        for fold in &folds {
-            whole.absorb(fold);
-        }
-        Ok((whole, folds))
+        let reports = folds.evaluate(&dataset, options)?;
+        Ok(with_total(Report::new(dataset.class_labels()), reports))
     }
+
+    /// The same for CNNSk, which reads vectors.
+    fn evaluate_cnns(&self, spinner: &ProgressBar) -> Result<(Report, Vec<Report>), Error> {
+        if self.leave_one_out || self.data.len() > 1 {
+            refuse("cnns is evaluated by dealing one file into --folds; give one file, and no --leave-one-out")?;
+        }
+        let (k, ignore) = self.learning.for_cnns()?;
+        let read = VectorOptions {
+            ignore,
+            ..self.reading.for_vectors()
+        };
+        let (data, options) = self.indexing.read(&self.data[0], read, Purpose::Classifying, spinner)?;
+        let classes = &data.classes;
+        let reports = Folds::stratified_by(classes, self.fold_count(classes.len()), self.seed.unwrap_or(0))
+            .and_then(|folds| folds.evaluate_cnns(&data.vectors, classes, k, &options))
+            .map_err(|error| data.locate(error))?;
+        let empty = Report::new((0..classes.len()).map(|row| classes.cell(row, 0)));
+        Ok(with_total(empty, reports))
+    }
+
+    fn fold_count(&self, rows: usize) -> usize {
+        self.folds.unwrap_or(USUAL_FOLDS.min(rows))
+    }
+}
+
+/// Adds up the reports of the folds in an empty one, and returns both.
+fn with_total(mut total: Report, folds: Vec<Report>) -> (Report, Vec<Report>) {
+    for fold in &folds {
+        total.absorb(fold);
+    }
+    (total, folds)
 }

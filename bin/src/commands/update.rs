@@ -5,9 +5,8 @@ use std::time::Instant;
 
 use clap::{ArgGroup, Args};
 use indicatif::ProgressBar;
-use nimbl::files::read_ids;
-use nimbl::files::{FileError, Input, Kind, Output, VectorData, kind_of};
-use nimbl::vectors::Index;
+use nimbl::files::{FileError, Input, Kind, Output, VectorData, kind_of, read_ids};
+use nimbl::vectors::{CnnsClassifier, CnnsModel, Index};
 use nimbl::{Classifier, EngineError, Error, Pattern};
 
 use crate::arguments::{Parallel, Reading, outputs_apart_from};
@@ -28,7 +27,7 @@ pub struct Arguments {
     /// Rows with their classes, each of which takes away one occurrence; or ids
     #[arg(long, value_name = "DATA", group = "change")]
     remove: Option<PathBuf>,
-    /// Then derive the feature order afresh, and forget the values that no instance has any more; or merge an index's segments
+    /// Then derive the feature order afresh; or merge an index's segments
     #[arg(long, group = "change")]
     rebuild: bool,
     /// Then prune the model to an IGTree, which is small and fast but takes no more updates
@@ -55,7 +54,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let spinner = progress("updating", None);
     let summary = match kind_of(&arguments.model) {
         Some(Kind::Index) => arguments.update_index(add, remove, output, &spinner)?,
-        Some(Kind::Cnns) => refuse("a CNNS model chose its k and its scaling from its data; train it again")?,
+        Some(Kind::Cnns) => arguments.update_cnns(add, remove, output, &spinner)?,
         _ => arguments.update_model(add, remove, output, &spinner)?,
     };
     drop(spinner);
@@ -90,6 +89,42 @@ impl Arguments {
             Some(nodes) => format!("pruned {now} to {}", count(nodes, "node", "nodes")),
             None => format!("went from {before} to {now}"),
         })
+    }
+
+    fn update_cnns(
+        &self,
+        add: Option<Input>,
+        remove: Option<Input>,
+        output: Output,
+        spinner: &ProgressBar,
+    ) -> Result<String, Error> {
+        if self.prune {
+            refuse("a CNNS model cannot be pruned; leave --prune out")?;
+        }
+        let classifier = CnnsClassifier::open(&self.model)?;
+        let before = indicatif::HumanCount(classifier.model().index().len() as u64);
+        let read = |input| {
+            let data = VectorData::read_labelled_for(input, &self.reading.for_vectors(), classifier.model().index())?;
+            say_notes(&data.notes, spinner);
+            Ok::<_, Error>(data)
+        };
+        let added = add.map(read).transpose()?;
+        let removed = remove.map(read).transpose()?;
+
+        // One file at a time, so that an error names the right one. Each step builds the index anew, which leaves
+        // nothing for --rebuild to do.
+        let mut model = CnnsModel::clone(&classifier.model());
+        if let Some(data) = added {
+            let rows = (&data.vectors, &data.classes);
+            model = model.updated(Some(rows), None).map_err(|error| data.locate(error))?;
+        }
+        if let Some(data) = removed {
+            let rows = (&data.vectors, &data.classes);
+            model = model.updated(None, Some(rows)).map_err(|error| data.locate(error))?;
+        }
+        let now = count(model.index().len(), "instance", "instances");
+        CnnsClassifier::from(model).save_to(output)?;
+        Ok(format!("went from {before} to {now}"))
     }
 
     fn update_index(

@@ -41,6 +41,7 @@ const LENGTH_LEN: usize = 8;
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::FromRepr)]
 #[repr(u32)]
+#[non_exhaustive]
 pub enum Kind {
     /// A model over symbolic and numeric features.
     #[strum(to_string = "a model")]

@@ -26,6 +26,7 @@ const UNREADABLE: Damage = Damage("its contents cannot be decoded");
 
 /// How much of a file to check when opening it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verify {
     /// Every byte, at the speed of memory.
     #[default]

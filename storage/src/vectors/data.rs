@@ -5,7 +5,7 @@ use nimbl_engine::symbolic::{Metric, Options};
 use nimbl_engine::vector::{Columns, IndexModel, Vectors};
 
 use super::reader::{VectorBatch, VectorFormat, VectorOptions, VectorReader};
-use crate::table::{Reader, Skips, Training};
+use crate::table::{ClassColumn, Reader, Skips, Training};
 use crate::{Error, Input, Note, Places};
 
 /// A file of vectors, read whole.
@@ -32,6 +32,24 @@ impl VectorData {
     /// Reads more vectors for an index, as its queries are read.
     pub fn read_for(input: Input, options: &VectorOptions, index: &IndexModel) -> Result<VectorData, Error> {
         VectorData::collect(VectorReader::queries(input, options, index)?)
+    }
+
+    /// Reads more rows with their classes for CNNSk, whose vectors are in `index`, in the columns that it learned from.
+    pub fn read_labelled_for(input: Input, options: &VectorOptions, index: &IndexModel) -> Result<VectorData, Error> {
+        VectorData::collect(VectorReader::like(input, options, index, ClassColumn::Needed)?)?.with_every_class()
+    }
+
+    fn with_every_class(self) -> Result<VectorData, Error> {
+        if self.classes.is_empty() {
+            return Err(Error::file(
+                self.places.name(),
+                "it holds no classes; give a table or svmlight rows",
+            ));
+        }
+        match (0..self.classes.len()).find(|&row| self.classes.cell(row, 0).is_empty()) {
+            Some(row) => Err(self.places.error_at(row, "the row has no class; start it with one")),
+            None => Ok(self),
+        }
     }
 
     fn collect(mut reader: VectorReader) -> Result<VectorData, Error> {
@@ -82,7 +100,6 @@ impl VectorData {
 
     /// Reads a table with a class column, or svmlight rows with labels.
     pub fn read_labelled(mut input: Input, options: &VectorOptions) -> Result<VectorData, Error> {
-        let name = input.name().to_string();
         let format = options.format_of(&mut input)?;
         if format == VectorFormat::Table {
             return VectorData::of_training(Reader::training(input, &options.table)?, options);
@@ -94,16 +111,7 @@ impl VectorData {
                 ..options.clone()
             },
         )?;
-        if data.classes.is_empty() {
-            return Err(Error::file(
-                name,
-                format!("{format} holds no classes; give a table or svmlight rows"),
-            ));
-        }
-        match (0..data.classes.len()).find(|&row| data.classes.cell(row, 0).is_empty()) {
-            Some(row) => Err(data.places.error_at(row, "the row has no class; start it with one")),
-            None => Ok(data),
-        }
+        data.with_every_class()
     }
 
     fn of_training(training: Training, options: &VectorOptions) -> Result<VectorData, Error> {

@@ -155,7 +155,7 @@ impl VectorReader {
         VectorReader::like(input, options, index, ClassColumn::Optional)
     }
 
-    fn like(
+    pub(super) fn like(
         input: Input,
         options: &VectorOptions,
         index: &IndexModel,

@@ -28,8 +28,8 @@ pub fn scan(data: &str) -> Outcome {
     let mut rows = 0;
     for records in Reader::labelled(Input::open(data)?, &ReadOptions::default()) {
         let records = black_box(records?);
-        bytes = bytes + records.bytes;
-        rows = rows + records.features.len();
+        bytes += records.bytes;
+        rows += records.features.len();
     }
     Ok(serde_json::json!({ "seconds": start.elapsed().as_secs_f64(), "bytes": bytes, "rows": rows }))
 }

@@ -266,6 +266,48 @@ fn cnns_classifies_a_table_with_gaps_and_reordered_columns() {
 }
 
 #[test]
+fn cnns_is_updated_and_evaluated() {
+    let folder = Folder::new();
+    let points = whole(300);
+    let class = |cell: &str| {
+        if cell.parse::<f32>().unwrap() > 100.0 {
+            "high"
+        } else {
+            "low"
+        }
+    };
+    let rows = |range: std::ops::Range<usize>| {
+        lines(&points[range], |_, cells| {
+            format!("{},{},{}", cells[0], cells[1], class(&cells[0]))
+        })
+    };
+    let secret = "3,4,secret\n";
+    folder
+        .write("first", format!("a,b,class\n{secret}{}", rows(0..150)))
+        .write("more", format!("a,b,class\n{}", rows(150..250)))
+        .write("less", format!("a,b,class\n{secret}"))
+        .write("all", format!("a,b,class\n{}", rows(0..250)))
+        .write("test", format!("a,b,class\n{}", rows(250..300)));
+    folder.run("train first --algorithm cnns -k 3 -o model");
+    folder.run("update model --add more --remove less");
+    assert_eq!(
+        folder.run("classify model test").0,
+        folder.run("classify all test --algorithm cnns -k 3").0
+    );
+    let saved = std::fs::read(folder.path("model")).unwrap();
+    assert!(!String::from_utf8_lossy(&saved).contains("secret"));
+    folder.refuses("update model --remove less", "less:2");
+    folder.refuses("update model --prune -o tree", "cannot be pruned");
+
+    folder.run("evaluate all --algorithm cnns --folds 5 --report report");
+    let report: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.path("report")).unwrap()).unwrap();
+    assert_eq!(report["folds"].as_array().unwrap().len(), 5);
+    assert!(report["accuracy"].as_f64().unwrap() > 0.9, "{report}");
+    folder.refuses("evaluate all --algorithm cnns --leave-one-out", "--folds");
+    folder.refuses("evaluate all --tf-idf", "for training with --algorithm cnns");
+}
+
+#[test]
 fn cnns_classifies_sparse_counts() {
     let folder = Folder::new();
     let (points, topics) = documents(3, 500);

@@ -206,3 +206,28 @@ fn each_fold_of_cnns_is_classified_by_a_model_of_the_others() {
     let stratified = Folds::stratified_by(&labels(1..121), 4, 0).unwrap();
     assert!((0..4).all(|fold| stratified.split(fold).1.iter().filter(|&row| row % 3 == 0).count() == 10));
 }
+
+#[test]
+fn rounding_that_goes_one_way_in_the_most_dimensions_loses_no_neighbour() {
+    const MOST: usize = 65_536;
+    // After the ones, every square is about half a unit in the last place of its lane's sum.
+    let point = |rest: f32| -> Vec<f32> { (0..MOST).map(|at| if at < 16 { 1.0 } else { rest / 4096.0 }).collect() };
+    let build = |rows: &[Vec<f32>], distance| {
+        let options = IndexOptions {
+            distance,
+            ..IndexOptions::default()
+        };
+        Index::build(&Vectors::collect(rows).unwrap(), &options).unwrap()
+    };
+
+    let mut copies = vec![point(1.01); 4];
+    for (row, copy) in copies.iter_mut().enumerate() {
+        copy[0] += row as f32 * 1e-6;
+    }
+    let index = build(&copies, Distance::DotProduct);
+    assert_eq!(index.search_one(&point(1.01), Search::exact(2)).unwrap().len(), 2);
+
+    let index = build(&[point(0.99), point(0.7)], Distance::Cosine);
+    let nearest = index.search_one(&vec![0.0; MOST], Search::exact(2)).unwrap();
+    assert_eq!([nearest[0].distance, nearest[1].distance], [1.0, 1.0]);
+}

@@ -109,6 +109,10 @@ fn put_back(predictions: &mut [Prediction], places: &[usize], new: Vec<Predictio
 }
 
 /// A prediction for each query; an empty one if some part postponed it.
+#[expect(
+    clippy::mutable_key_type,
+    reason = "what a model caches is no part of a key's hash or equality"
+)]
 fn vote(batch: &EncodedBatch<'_>, parts: &[Found], details: Details, scratch: &mut Scratch) -> Vec<Prediction> {
     let options = &batch.model.basis.options;
     let mut predictions: Vec<Prediction> = Vec::with_capacity(batch.len());

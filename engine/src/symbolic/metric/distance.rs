@@ -159,8 +159,10 @@ impl EncodedQuery<'_> {
         };
         let imitates_timbl =
             || self.model.basis.options.lenient_numbers && self.numbers.iter().any(|x| x.abs() >= SMALLEST_FOR_TIMBL);
-        // TiMBL adds ε here, which would swamp the angle between two short rows.
-        if lengths >= SHORTEST_GUARDED || imitates_timbl() {
+        // TiMBL adds ε here, which would swamp the angle between two short rows. Beside numbers so large or so small
+        // that they were rescaled, ε has no meaning.
+        let is_ordinary = lengths >= SHORTEST_GUARDED && self.model.basis.number_factor() == 1.0;
+        if is_ordinary || imitates_timbl() {
             lengths += f64::EPSILON;
         }
         if lengths > 0.0 {

@@ -44,6 +44,10 @@ pub struct Model {
 }
 
 #[derive(Clone)]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "there is one to a model, and a box would cost every search a pointer"
+)]
 pub(crate) enum Contents {
     Instances(InstanceModel),
     Tree(TreeModel),

@@ -237,7 +237,7 @@ impl<S: SpillStore> SpillTrainer<S> {
         let bytes = most_rows * (BYTES_PER_TRIE_ROW + BYTES_PER_CELL * basis.width());
         let mut segments = self.in_turns(&pieces, bytes, build)?;
         // Rows that count many times can leave a piece without any.
-        segments.retain(|segment| segment.trie.len() > 0);
+        segments.retain(|segment| !segment.trie.is_empty());
         Ok(segments)
     }
 

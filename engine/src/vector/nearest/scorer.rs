@@ -14,9 +14,8 @@ const LOW_INDICES: usize = 1 << 16;
 /// How far from 1 a cosine score may be if one of the two vectors is 0.
 ///
 /// That score is the other vector's squared length, summed in 16 lanes of `f32`, which in n dimensions is off by at
-/// most n/16 × 2⁻²⁴. That is within this margin up to 26,000 dimensions. Above that it is not a proof: if nearly all
-/// roundings go one way, a vector of zeros can come out at a cosine distance of ½.
-const UNIT_LENGTH_MARGIN: f64 = 1e-4;
+/// most n/16 × 2⁻²⁴. That is 2.5e-4 at the limit of 65,536 dimensions.
+const UNIT_LENGTH_MARGIN: f64 = 3e-4;
 
 /// A sparse score below this share of the query's squared length is computed again, without a subtraction.
 ///

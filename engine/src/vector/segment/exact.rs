@@ -16,9 +16,9 @@ use crate::vector::nearest::top_k::TopK;
 ///
 /// The bytes bound the product with a centred row, but the limit was measured on a whole one, so it has a rounding
 /// error in proportion to the mean's terms, which no point's error covers. A product of n dimensions is summed in 16
-/// lanes of `f32`, and so errs by at most n/16 × 2⁻²⁴ of its terms' magnitudes. That is within this margin up to 26,000
-/// dimensions. Above that it is not a proof: if nearly all roundings go up, rows within the limit can be pruned.
-const MEAN_PRODUCT_MARGIN: f64 = 1e-4;
+/// lanes of `f32`, and so errs by at most n/16 × 2⁻²⁴ of its terms' magnitudes. That is 2.5e-4 at the limit of 65,536
+/// dimensions.
+const MEAN_PRODUCT_MARGIN: f64 = 3e-4;
 
 /// Measures the rows that pass a query's threshold, and keeps the best.
 struct RowScorer<'a> {
