@@ -267,7 +267,7 @@ impl<'a> EncodedQuery<'a> {
         }
     }
 
-    /// Lets go of what [`EncodedQuery::spelling_distance`] prepared, once the query has been searched.
+    /// Lets go of what [`EncodedQuery::string_distance`] prepared, once the query has been searched.
     #[inline]
     pub fn release(&self) {
         let mut long_texts = self.long_texts.borrow_mut();
