@@ -143,7 +143,8 @@ fn restore<T: Stored>(name: &str, file: Bytes, verify: Verify) -> Result<(T, u32
     let sections = contents.sections(verify).map_err(damaged)?;
     let restored = match header.version {
         VERSION => restore_parts(contents.manifest.parts, &sections),
-        _ => format_1::restore(contents.manifest.parts, sections),
+        1 => format_1::restore(contents.manifest.parts, sections),
+        _ => Err(UNREADABLE),
     };
     Ok((restored.map_err(damaged)?, contents.checksum))
 }

@@ -1,4 +1,4 @@
-//! The exact distance from a query to a stored vector. Every search method ends here.
+//! The exact distance from a query to a stored row. Every search method ends here.
 
 use super::tolerance::{SHORTEST_GUARDED, sum_rounding};
 use crate::base::simd::prefetch;
@@ -63,7 +63,7 @@ impl EncodedQuery<'_> {
                     self.model.distance_cache().get(feature, own, value, compute)
                 }
             }
-            _ => 1.0,
+            Metric::Overlap | Metric::Cosine | Metric::DotProduct | Metric::Ignore => 1.0,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Every learning option, with its default, its help and its check. To add one, add it to this list, give it a name in
-//! `saved`, and use it. The help lists them in this order.
+//! `saved`, and use it. Older files lack it, so save it as an `Option` or migrate them. Python's estimator needs the
+//! parameter too. The help lists the options in this order.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -45,8 +45,13 @@ impl<'a> Likeness<'a> {
                         Aspect::Profile(query.profile(level))
                     }
                     _ if query.is_stored(level) => Aspect::Id(value),
-                    metric if metric.is_numeric() => Aspect::Number(query.numbers[level].to_bits()),
-                    _ => Aspect::Alien,
+                    Metric::Numeric | Metric::Euclidean | Metric::Cosine | Metric::DotProduct => {
+                        Aspect::Number(query.numbers[level].to_bits())
+                    }
+                    // These cannot tell one unseen value from another.
+                    Metric::Overlap | Metric::Mvdm | Metric::Jeffrey | Metric::JensenShannon | Metric::Ignore => {
+                        Aspect::Alien
+                    }
                 };
                 (own, weight.to_bits())
             })

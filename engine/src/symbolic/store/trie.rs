@@ -1,4 +1,4 @@
-//! The instance base: distinct vectors in sorted order, under the upper levels of their prefix tree.
+//! The instance base: distinct rows in sorted order, under the upper levels of their prefix tree.
 //!
 //! A node is a run of leaves with a common prefix. Levels that branch little compared with the number of leaves are
 //! stored as tables of nodes. Deeper nodes cover few leaves, and are found in the leaves' own columns.
