@@ -52,6 +52,18 @@ pub enum Purpose {
 }
 
 impl Indexing {
+    /// The seed, if one was given.
+    pub fn seed(&self) -> Option<u64> {
+        self.0.seed
+    }
+
+    /// The other options, for a command that has its own use for the seed.
+    pub fn without_seed(&self) -> Indexing {
+        let mut others = self.0.clone();
+        others.seed = None;
+        Indexing(others)
+    }
+
     /// Refuses any of these options, unless a CNNS model is to be trained.
     pub fn check_unused(&self, trains_cnns: bool) -> Result<(), EngineError> {
         if trains_cnns || *self == Indexing::default() {

@@ -19,6 +19,10 @@ const USUAL_FOLDS: usize = 10;
 /// Measure how well the options do on unseen rows, by cross-validation or leave-one-out
 #[derive(Args)]
 #[command(after_help = "Example:\n  nimbl evaluate train.txt --leave-one-out -k 5 --metric mvdm --report report.json")]
+// The options for vectors bring --seed, which here deals the folds too.
+#[command(mut_arg("seed", |seed| {
+    seed.help("Another seed deals other folds [default: 0]").help_heading(None).conflicts_with("leave_one_out")
+}))]
 pub struct Arguments {
     /// The data; or several files, each of which is one fold
     #[arg(required = true)]
@@ -26,9 +30,6 @@ pub struct Arguments {
     /// Deal the rows into this many folds, each with the same share of every class [default: 10]
     #[arg(long, value_name = "N", conflicts_with = "leave_one_out")]
     folds: Option<usize>,
-    /// Another seed deals other folds [default: 0]
-    #[arg(long, conflicts_with = "leave_one_out")]
-    seed: Option<u64>,
     /// Classify each row by all the others (ib1 only)
     #[arg(long)]
     leave_one_out: bool,
@@ -49,8 +50,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.learning.check()?;
-    arguments.indexing.check_unused(arguments.learning.wants_cnns)?;
-    if arguments.data.len() > 1 && (arguments.leave_one_out || arguments.folds.is_some() || arguments.seed.is_some()) {
+    arguments
+        .indexing
+        .without_seed()
+        .check_unused(arguments.learning.wants_cnns)?;
+    if arguments.data.len() > 1
+        && (arguments.leave_one_out || arguments.folds.is_some() || arguments.indexing.seed().is_some())
+    {
         refuse(
             "several files are the folds themselves; give one file, or leave out --folds, --seed and --leave-one-out",
         )?;
@@ -103,7 +109,7 @@ impl Arguments {
             ));
         }
         let folds = match sizes {
-            [_] => Folds::stratified(&dataset, self.fold_count(dataset.len()), self.seed.unwrap_or(0))?,
+            [_] => Folds::stratified(&dataset, self.fold_count(dataset.len()), self.seed())?,
             _ => Folds::consecutive(sizes)?,
         };
         let reports = folds.evaluate(&dataset, options)?;
@@ -122,11 +128,15 @@ impl Arguments {
         };
         let (data, options) = self.indexing.read(&self.data[0], read, Purpose::Classifying, spinner)?;
         let classes = &data.classes;
-        let reports = Folds::stratified_by(classes, self.fold_count(classes.len()), self.seed.unwrap_or(0))
+        let reports = Folds::stratified_by(classes, self.fold_count(classes.len()), self.seed())
             .and_then(|folds| folds.evaluate_cnns(&data.vectors, classes, k, &options))
             .map_err(|error| data.locate(error))?;
         let empty = Report::new((0..classes.len()).map(|row| classes.cell(row, 0)));
         Ok(with_total(empty, reports))
+    }
+
+    fn seed(&self) -> u64 {
+        self.indexing.seed().unwrap_or(0)
     }
 
     fn fold_count(&self, rows: usize) -> usize {
