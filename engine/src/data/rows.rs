@@ -51,6 +51,12 @@ impl Rows {
         .with_spans(cells, width)
     }
 
+    /// Gives up the cells, so that a reader can use their memory again.
+    #[doc(hidden)]
+    pub fn into_spans(self) -> Vec<Span> {
+        self.cells
+    }
+
     /// Other rows within the same text. It panics as [`Rows::from_spans`] does.
     #[doc(hidden)]
     pub fn with_spans(&self, cells: Vec<Span>, width: usize) -> Rows {

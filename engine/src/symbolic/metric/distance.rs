@@ -192,7 +192,10 @@ impl EncodedQuery<'_> {
 #[inline(always)]
 pub(crate) fn overlap_distance(query: &EncodedQuery<'_>, trie: &Trie, leaf: usize) -> f64 {
     let cells = trie.leaves.row(leaf, 0).zip(query.values).enumerate();
-    cells.fold(0.0, |sum, (level, (value, &own))| {
-        sum + f64::from_bits(query.weight(level).to_bits() & u64::from(value == own).wrapping_sub(1))
-    })
+    let mut sum = 0.0;
+    for (level, (value, &own)) in cells {
+        // A product, since the compiler turns a choice or a mask into a branch, which would go either way.
+        sum += query.weight(level) * f64::from(u8::from(value != own));
+    }
+    sum
 }

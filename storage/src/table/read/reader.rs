@@ -29,6 +29,8 @@ pub struct Reader {
     drift: Option<DriftDetector>,
     /// Where case is folded, the first spelling of each class, which is the one that is predicted.
     pub(crate) class_spellings: FxHashMap<Vec<u8>, Text>,
+    /// The cells of a batch that is done with. Fresh memory for each batch would cost as much as splitting it.
+    pub(crate) spare_cells: Vec<nimbl_engine::Span>,
     /// Whether the pending lines are of no use without more.
     starved: bool,
     finished: bool,
@@ -51,6 +53,7 @@ impl Reader {
             numbers: None,
             drift: None,
             class_spellings: FxHashMap::default(),
+            spare_cells: Vec::new(),
             starved: false,
             finished: false,
         }
@@ -201,7 +204,8 @@ impl Reader {
             }
             let block = std::mem::take(&mut self.lines.pending);
             let ended = self.lines.blocks.ended;
-            let split = split_block(block, description.style.dialect, &description.attributes, ended);
+            let cells = std::mem::take(&mut self.spare_cells);
+            let split = split_block(block, cells, description.style.dialect, &description.attributes, ended);
             if let Some(rows) = self.expected.batch_size() {
                 self.lines.blocks.fit(rows, split.lines, split.used);
             }

@@ -167,9 +167,11 @@ impl Training {
             }
             self.origin.places.extend(&records.lines);
             skips.add(&records);
+            let examples = records.into_examples();
             self.dataset
-                .add(&records.into_examples())
+                .add(&examples)
                 .map_err(|error| Error::file(reader.name(), error))?;
+            reader.spare_cells = examples.features.into_spans();
             after_batch(self, reader)?;
         }
         self.origin.warnings.extend(skips.warning(reader.name()));

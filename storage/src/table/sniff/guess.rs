@@ -24,7 +24,13 @@ impl Sample {
     /// Reads the first line of the text, and at most `lines` after it.
     pub fn new(text: &[u8], lines: usize, dialect: Dialect, last: bool) -> Sample {
         let start = first_lines(text, lines);
-        let split = split_block(start.to_vec(), dialect, &[], last && start.len() == text.len());
+        let split = split_block(
+            start.to_vec(),
+            Vec::new(),
+            dialect,
+            &[],
+            last && start.len() == text.len(),
+        );
         let mut counts = BTreeMap::new();
         let rows = || split.rows.iter().filter(|row| row.fault.is_none());
         // Remarks count only where there is nothing else.

@@ -12,10 +12,18 @@ use crate::table::format::{Dialect, Format};
 /// A split stops after this many cells, since a short sparse row can stand for very many.
 const MOST_CELLS: usize = 1 << 20;
 
-/// Splits whole lines. `last` says that no more will follow. ARFF needs its `attributes`.
-pub(crate) fn split_block(block: Vec<u8>, dialect: Dialect, attributes: &[Attribute], last: bool) -> Split {
+/// Splits whole lines. `last` says that no more will follow. ARFF needs its `attributes`. Of `cells`, only the
+/// memory is used.
+pub(crate) fn split_block(
+    block: Vec<u8>,
+    mut cells: Vec<Span>,
+    dialect: Dialect,
+    attributes: &[Attribute],
+    last: bool,
+) -> Split {
     let len = block.len();
-    let cells = Vec::with_capacity(block.len().min(MOST_CELLS) / 4);
+    cells.clear();
+    cells.reserve(block.len().min(MOST_CELLS) / 4);
     let mut split = Split {
         text: block,
         rows: Vec::new(),
