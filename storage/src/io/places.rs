@@ -31,7 +31,7 @@ impl Places {
             self.jumps.push((self.rows, line));
         }
         self.rows += 1;
-        self.next_line += 1;
+        self.next_line = line + 1;
     }
 
     pub(crate) fn extend(&mut self, lines: &[u64]) {
@@ -101,6 +101,13 @@ impl Places {
 #[cfg(test)]
 mod tests {
     use super::Places;
+
+    #[test]
+    fn consecutive_lines_take_no_room() {
+        let mut places = Places::of_file("a");
+        places.extend(&[2, 3, 4, 9, 10]);
+        assert_eq!(places.jumps, [(0, 2), (3, 9)]);
+    }
 
     #[test]
     fn each_row_is_found_across_gaps_and_files() {
