@@ -119,7 +119,7 @@ impl Reference {
                 members.push(instance);
             }
             // An exemplar weight belongs to a vector and a class, so each such pair is a neighbour of its own.
-            slots.push(self.slot(distance, &members, members[0].weight.is_some()));
+            slots.push(self.slot(self.shown(distance), &members, members[0].weight.is_some()));
         }
         slots
     }
