@@ -44,12 +44,7 @@ impl Reference {
     pub fn explain(&self, query: &[String]) -> Explanation {
         let options = &self.options;
         let levels = self.features.len();
-        let deepest = self
-            .stored
-            .iter()
-            .map(|stored| self.shared(stored, query))
-            .max()
-            .unwrap_or(0);
+        let deepest = self.deepest_match(query);
         let is_stored = deepest == levels;
         let per_feature = !matches!(options.metric, Metric::Cosine | Metric::DotProduct);
         let always_matches = options.algorithm == Algorithm::Tribl2 || per_feature && options.exact_match;

@@ -130,12 +130,7 @@ impl Reference {
     pub fn classify(&self, query: &[String]) -> Answer {
         let options = &self.options;
         let all = self.features.len();
-        let deepest = self
-            .stored
-            .iter()
-            .map(|stored| self.shared(stored, query))
-            .max()
-            .unwrap_or(0);
+        let deepest = self.deepest_match(query);
         let whole_row = matches!(options.metric, Metric::Cosine | Metric::DotProduct);
         let shortcut = deepest == all
             && (options.algorithm == Algorithm::Tribl2 || !whole_row && (options.exact_match || options.k == 1));
@@ -239,12 +234,7 @@ impl Reference {
 
     /// Whether two unequal distances in or beside the k + 1 nearest slots lie so close that rounding decides on them.
     pub fn is_fragile(&self, query: &[String]) -> bool {
-        let deepest = self
-            .stored
-            .iter()
-            .map(|stored| self.shared(stored, query))
-            .max()
-            .unwrap_or(0);
+        let deepest = self.deepest_match(query);
         let depth = match self.options.algorithm {
             Algorithm::IgTree => return false,
             Algorithm::Tribl => self.options.tribl_depth.min(deepest),
@@ -270,6 +260,12 @@ impl Reference {
             .windows(2)
             .take(self.options.k + 1)
             .any(|pair| pair[1] - pair[0] <= grain.max(1e-12 * pair[0].abs()))
+    }
+
+    /// The most levels that any stored instance shares with the query.
+    fn deepest_match(&self, query: &[String]) -> usize {
+        let depths = self.stored.iter().map(|stored| self.shared(stored, query));
+        depths.max().unwrap_or(0)
     }
 
     /// The instances below the query's node at `depth`, nearest first.
