@@ -3,7 +3,8 @@
 use nimbl_engine::symbolic::BATCH_SIZES;
 use nimbl_storage::table::Reader;
 
-use crate::files::{Input, ReadOptions, Records, Warning};
+use crate::columns::{Column, Notation, Table, Typing};
+use crate::files::{Input, ReadOptions, Records, Update, Warning};
 use crate::{Changes, Dataset, Details, EngineError, Error, Handle, Model, Options, Prediction, Queries, Rows};
 
 /// A model over symbolic and numeric features, with the actors that search it.
@@ -14,6 +15,17 @@ impl Classifier {
     /// Learns from instances in memory.
     pub fn train(dataset: Dataset, options: &Options) -> Result<Classifier, Error> {
         Ok(Model::train(dataset, options)?.into())
+    }
+
+    /// Learns from typed columns, with the class of each row. The types of any [text](Column::text) are recognised.
+    /// To overrule a type, or to add several tables, build a [`Dataset`].
+    pub fn train_table(table: &Table, classes: &Column, options: &Options) -> Result<Classifier, Error> {
+        let mut dataset = Dataset::default();
+        dataset.add_table(table, classes)?;
+        dataset.recognise(&Typing::default())?;
+        let mut options = options.clone();
+        options.numeric_features.extend(dataset.schema.numeric_features());
+        Classifier::train(dataset, &options)
     }
 
     /// A classifier on the same instances with other options: see [`Model::with_options`].
@@ -38,6 +50,24 @@ impl Classifier {
         Ok(())
     }
 
+    /// As [`Classifier::update`], adding the rows of a table with their classes.
+    pub fn add_table(&self, table: &Table, classes: &Column) -> Result<(), Error> {
+        let tables = [(table.clone(), classes.clone())];
+        self.pool
+            .workload
+            .replace(|model| model.with_tables(&tables, &Typing::default()))?;
+        Ok(())
+    }
+
+    /// As [`Classifier::update`], removing one occurrence of each row of a table.
+    pub fn remove_table(&self, table: &Table, classes: &Column) -> Result<(), Error> {
+        let tables = [(table.clone(), classes.clone())];
+        self.pool
+            .workload
+            .replace(|model| model.without_tables(&tables, Notation::default()))?;
+        Ok(())
+    }
+
     /// As [`Classifier::update`], with the rows of data files. Returns any warnings about them.
     pub fn update_from_files(
         &self,
@@ -51,14 +81,21 @@ impl Classifier {
             Some(input) => Reader::changes_for(input, read, &model),
             None => Ok(Default::default()),
         };
-        let (add, added) = load(add)?;
-        let (remove, removed) = load(remove)?;
-        self.update(&Changes { add, remove }).map_err(|error| match error {
-            Error::Engine(error @ EngineError::NotStored { .. }) => removed.locate(error).into(),
-            Error::Engine(error @ EngineError::NotANumber { .. }) => added.locate(error).into(),
-            other => other,
+        let added = load(add)?;
+        let removed = load(remove)?;
+        self.pool.workload.replace(|model| {
+            let mut model = model.clone();
+            if !added.tables.is_empty() {
+                let grown = model.with_tables(&added.tables, &added.typing);
+                model = grown.map_err(|error| locate(error, &added))?;
+            }
+            if !removed.tables.is_empty() || added.tables.is_empty() {
+                let shrunk = model.without_tables(&removed.tables, removed.typing.notation);
+                model = shrunk.map_err(|error| locate(error, &removed))?;
+            }
+            Ok::<_, Error>(model)
         })?;
-        Ok([added.warnings(), removed.warnings()].concat())
+        Ok([added.origin.warnings(), removed.origin.warnings()].concat())
     }
 
     /// Classifies one row of feature values, on the calling thread.
@@ -89,6 +126,12 @@ impl Classifier {
         rows: impl IntoIterator<Item = R>,
     ) -> Result<Vec<Prediction>, Error> {
         self.pool.answer(Rows::collect(rows)?.into())
+    }
+
+    /// Classifies the rows of a table on all workers. Its columns are matched by name, and read as the schema says.
+    pub fn classify_table(&self, table: &Table) -> Result<Vec<Prediction>, Error> {
+        let rows = self.model().interpreter(Notation::default()).read(table.clone())?;
+        self.pool.answer(rows.into())
     }
 
     /// Classifies any number of rows in bounded memory. A batch with a bad row gives one error, which ends the stream.
@@ -145,5 +188,13 @@ impl Classifier {
             let rows = records.features.clone();
             Ok((records, Queries { rows, details }))
         }))
+    }
+}
+
+/// Gives an error about one row of an update its file and line.
+fn locate(mut error: EngineError, update: &Update) -> Error {
+    match error.row_mut() {
+        Some(_) => update.origin.locate(error).into(),
+        None => error.into(),
     }
 }

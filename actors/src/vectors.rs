@@ -121,7 +121,7 @@ impl CnnsClassifier {
         distribution: Distribution,
     ) -> Result<impl Iterator<Item = Result<(Records, Vec<Prediction>), Error>> + use<>, Error> {
         let named = naming(&input);
-        let batches = VectorReader::test_rows(input, read, self.model().index())?.map(move |batch| {
+        let batches = VectorReader::test_rows(input, read, &self.model())?.map(move |batch| {
             let VectorBatch { vectors, records } = batch?;
             let binary =
                 || EngineError::data("a binary file has no rows to add a class to; give a table or svmlight rows");

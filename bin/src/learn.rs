@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::ProgressBar;
-use nimbl::files::{Input, Kind, Origin, Output, ReadOptions, Reader, Training, VectorOptions, Verify, kind_of};
+use nimbl::files::{Input, Kind, Origin, Output, Reader, Training, VectorOptions, Verify, kind_of};
 use nimbl::vectors::{CnnsClassifier, CnnsModel};
 use nimbl::{Classifier, Dataset, Error, Loading, Options, Workers};
 
@@ -44,30 +44,25 @@ pub enum Learned {
 }
 
 impl ModelArguments {
-    /// Opens or trains the model. A first row that the `test` file repeats is a header. What does not fit in memory
-    /// goes beside the `output`, since the temporary folder is often memory too.
-    pub fn learn(&self, path: &Path, test: Option<&Path>, output: &Output, workers: Workers) -> Result<Learned, Error> {
+    /// Opens or trains the model. What does not fit in memory goes
+    /// beside the `output`, since the temporary folder is often memory too.
+    pub fn learn(&self, path: &Path, output: &Output, workers: Workers) -> Result<Learned, Error> {
         let spinner = progress("learning", None);
         let kind = kind_of(path);
-        let companion = test.map(Path::to_path_buf);
         let verify = if self.no_verify { Verify::Manifest } else { Verify::All };
         let trains_cnns = kind.is_none() && self.learning.wants_cnns;
         self.indexing.check_unused(trains_cnns)?;
         if trains_cnns || kind == Some(Kind::Cnns) {
             let model = if trains_cnns {
-                self.train_cnns(path, companion, &spinner)?
+                self.train_cnns(path, &spinner)?
             } else {
                 self.open_cnns(path, verify)?
             };
             return CnnsClassifier::from(model).with_workers(workers).map(Learned::Cnns);
         }
         let scratch = output.folder().map(Path::to_path_buf);
-        let read = ReadOptions {
-            companion,
-            ..self.reading.options()?
-        };
         let loading = Loading {
-            read,
+            read: self.reading.options()?,
             memory: self.memory,
             scratch,
             verify,
@@ -77,20 +72,13 @@ impl ModelArguments {
         Classifier::load(path, &loading, &given, |note| say_note(&note, &spinner)).map(Learned::Symbolic)
     }
 
-    fn train_cnns(&self, path: &Path, companion: Option<PathBuf>, spinner: &ProgressBar) -> Result<CnnsModel, Error> {
+    fn train_cnns(&self, path: &Path, spinner: &ProgressBar) -> Result<CnnsModel, Error> {
         let (k, ignore) = self.learning.for_cnns()?;
         let read = self.reading.for_vectors();
         if self.memory.is_some() {
             refuse("cnns holds all its vectors in memory; leave --memory out")?;
         }
-        let read = VectorOptions {
-            table: ReadOptions {
-                companion,
-                ..read.table
-            },
-            ignore,
-            ..read
-        };
+        let read = VectorOptions { ignore, ..read };
         let (data, options) = self.indexing.read(path, read, Purpose::Classifying, spinner)?;
         let model = CnnsModel::train(&data.vectors, &data.classes, k, &options).map_err(|error| data.locate(error))?;
         Ok(model.with_columns(data.columns))

@@ -38,7 +38,12 @@ pub enum WarningKind {
         /// Its last line.
         last_line: u64,
     },
-    /// A column seems to be spelled unlike its training column. The message shows a value of each.
+    /// The first row looks like a header, but the model cannot tell it from new values, so it was read as data.
+    HeaderTakenForData {
+        /// Its line.
+        line: u64,
+    },
+    /// A column or a class seems to be spelled unlike its training column. The message shows a value of each.
     UnseenValues(Message),
     /// All rows have one class.
     OneClass,
@@ -107,6 +112,10 @@ impl WarningKind {
             WarningKind::TitleLeftOut { last_line } => {
                 format!("the text up to line {last_line} is taken for a title or a header, not for data").into()
             }
+            WarningKind::HeaderTakenForData { line } => message![
+                format!("line {line} is read as data, though its values are new; if it is a header, give "),
+                Hint::Header
+            ],
             WarningKind::UnseenValues(problem) => problem.clone(),
             WarningKind::OneClass => other_class("all rows have one class"),
             WarningKind::UniqueClasses => other_class("nearly every row has a class of its own"),
@@ -153,6 +162,8 @@ pub enum Note {
         class_name: String,
         /// The numeric columns, counted from 1.
         numeric_columns: Vec<usize>,
+        /// Those of them that hold dates.
+        date_columns: Vec<usize>,
     },
     /// How a file of vectors was read.
     Vectors {
@@ -181,12 +192,16 @@ impl Note {
                 class_column,
                 class_name,
                 numeric_columns,
+                date_columns,
             } => {
                 let mut class = format!("column {class_column}");
                 if !class_name.is_empty() {
                     class += &format!(" ({class_name:?})");
                 }
-                let numeric = ranges(numeric_columns);
+                let mut numeric = ranges(numeric_columns);
+                if !date_columns.is_empty() {
+                    numeric += &format!(" (dates: {})", ranges(date_columns));
+                }
                 format!("{file}: {form}; class in {class}; numeric columns: {numeric}").into()
             }
             Note::Vectors {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use flate2::read::GzDecoder;
 use nimbl::vectors::{CnnsClassifier, Distance, Embedding, Index, Representatives};
-use nimbl::{Algorithm, Classifier, FeatureOrder, Options, Weighting};
+use nimbl::{Algorithm, Classifier, FeatureOrder, Options, Schema, Weighting};
 
 use crate::support::{Folder, repository};
 
@@ -135,7 +135,18 @@ fn a_frozen_model_equals_one_that_is_trained_now() {
         case.assert_frozen_answers("trained again");
         let fresh = case.classifier().model();
         assert_eq!(frozen.options(), fresh.options(), "{}", case.saved);
-        assert_eq!(frozen.schema(), fresh.schema(), "{}", case.saved);
+        // Format 1 recognised numbers and nothing else, so its other columns hold tokens.
+        let untyped = |schema: &Schema| Schema {
+            columns: Vec::new(),
+            ..schema.clone()
+        };
+        assert_eq!(untyped(frozen.schema()), untyped(fresh.schema()), "{}", case.saved);
+        assert_eq!(
+            frozen.schema().numeric_features(),
+            fresh.schema().numeric_features(),
+            "{}",
+            case.saved
+        );
         assert_eq!(frozen.features(), fresh.features(), "{}", case.saved);
     });
 }

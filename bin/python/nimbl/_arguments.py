@@ -42,6 +42,13 @@ def with_masks(rows: Any) -> Any:
     return np.ma.stack(rows) if is_masked else rows
 
 
+def names_of(table: Any) -> list[str]:
+    """The names of a frame's columns or of a series' values, if all are strings."""
+    is_series = hasattr(table, "iloc") and table.ndim == 1
+    names = table.index if is_series else getattr(table, "column_names", None) or getattr(table, "columns", [])
+    return list(names) if all(isinstance(name, str) for name in names) else []
+
+
 def in_column_order(series: Any, names: list[str]) -> list[Any]:
     """The values of a pandas series: by name if both it and the columns have names, and else as they stand."""
     if not names or not any(isinstance(name, str) for name in series.index):

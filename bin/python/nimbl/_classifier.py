@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._answers import Answers, Predictor, Wanted
@@ -62,6 +62,8 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
     decay : "none", "inverse", "linear" or "exponential[:ALPHA[:BETA]]".
     feature_metrics : another metric for some columns, as in ``{"word": "edit", "id": "ignore"}``.
     numeric, symbolic : columns, or "all", that have this type whatever they hold.
+    decimal : "point" or "comma", for strings of numbers or amounts that do not show it.
+    date_order : "day-first" or "month-first", for strings such as "01/02/2024" that do not show it.
     fold_case : whether values that differ only in letter case are equal.
     min_frequency : under "mvdm" and its kin, rarer values are compared by overlap.
     exact_match : whether an identical instance decides alone, whatever k is.
@@ -85,6 +87,9 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
     """
 
     _fitted: Fitted
+    # Pickles of 0.1.0 lack these.
+    decimal: str | None = None
+    date_order: str | None = None
 
     def __init__(
         self,
@@ -97,6 +102,8 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         feature_metrics: Mapping[Any, str] | None = None,
         numeric: Columns = None,
         symbolic: Columns = None,
+        decimal: str | None = None,
+        date_order: str | None = None,
         fold_case: bool = False,
         min_frequency: int = LEARNING_DEFAULTS["min_frequency"],
         exact_match: bool = LEARNING_DEFAULTS["exact_match"],
@@ -120,6 +127,8 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         self.feature_metrics = feature_metrics
         self.numeric = numeric
         self.symbolic = symbolic
+        self.decimal = decimal
+        self.date_order = date_order
         self.fold_case = fold_case
         self.min_frequency = min_frequency
         self.exact_match = exact_match
@@ -221,8 +230,8 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
             if hasattr(row, "iloc"):
                 row = in_column_order(row, fitted.model.feature_names())
         if top is None:
-            return fitted.objects[fitted.model.answer_one(row, 0)[0][0]]
-        return [(fitted.objects[number], share) for number, share in fitted.model.answer_one(row, top)]
+            return fitted.objects[fitted.model.answer_one(row, 0, self)[0][0]]
+        return [(fitted.objects[number], share) for number, share in fitted.model.answer_one(row, top, self)]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a model file, which the `nimbl` command reads too."""
@@ -283,10 +292,8 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
 
     def _training(self, X: Any, targets: Targets, stacklevel: int = 3) -> _native.Training:
         table = table_of(X)
-        inspected = clone(self)
-        validate_data(inspected, X, skip_check_array=True)
-        names = list(getattr(inspected, "feature_names_in_", []))
-        types = dict(table.types)
+        names = table.names
+        types = dict.fromkeys(table.categories, False)
         # A list of columns overrides "all".
         choices = sorted([(self.numeric, True), (self.symbolic, False)], key=lambda pair: not _is_all(pair[0]))
         for columns, is_numeric in choices:
@@ -299,6 +306,7 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
             "feature_metrics": dict(zip(excepted, exceptions.values(), strict=True)),
             "weighting": in_column_order(self.weighting, names) if is_series else self.weighting,
             "types": types,
+            "decimal": "point" if self.decimal is None and not table.is_frame else self.decimal,
             "feature_names": names,
             "class_name": (targets.name or "class") if names else "",
             "class_type": targets.type,
@@ -312,7 +320,9 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         """The caller holds the lock."""
         old = self._snapshot()
         labels = None if declared is None else declared.like(old.labels).labels
-        model = self._with_workers(old).updated(self._queries(X), targets.like(old.labels).table(), remove)
+        table = self._queries(X)
+        classes = targets.like(old.labels).table()
+        model = self._with_workers(old).updated(table, classes, self._reading(table.is_frame), remove)
         self._fitted = old.after(model, targets, labels)
         return self
 
@@ -325,10 +335,18 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         return fitted.with_workers(self.n_jobs, self.pattern)
 
     def _queries(self, X: Any) -> Table:
+        """The engine matches the columns by name, if both they and the model's have names."""
         table = table_of(X)
-        if hasattr(X, "columns") or table.width != self.n_features_in_:
-            validate_data(self, X, skip_check_array=True, reset=False)
+        if table.width != self.n_features_in_ and not (table.names and hasattr(self, "feature_names_in_")):
+            name = type(self).__name__
+            raise ValueError(
+                f"X has {table.width} features, but {name} is expecting {self.n_features_in_} features as input."
+            )
         return table
+
+    def _reading(self, is_frame: bool) -> dict[str, Any]:
+        """How strings write numbers and dates."""
+        return {"decimal": self.decimal, "date_order": self.date_order, "is_frame": is_frame}
 
     def _predict_only_row(self, fitted: Fitted, X: Any, top: int | None) -> Any:
         """`predict_one` for a frame or a matrix."""
@@ -341,7 +359,8 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
         return [(fitted.objects[number], share) for number, share in pairs if share > 0]
 
     def _answer(self, fitted: Fitted, X: Any, wanted: Wanted) -> Answers:
-        return Answers(*self._with_workers(fitted).answer(self._queries(X), wanted))
+        table = self._queries(X)
+        return Answers(*self._with_workers(fitted).answer(table, self._reading(table.is_frame), wanted))
 
 
 def _dict_of(name: str, mapping: Any) -> dict[Any, Any]:

@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import ids_of
+from ._arguments import ids_of, names_of
 from ._native import INDEX_DEFAULTS, RECALL
-from ._vectors import matrix_of, prepare
+from ._vectors import in_order_of, matrix_of, prepare
 
 Matches: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float32]]
 
 
 class Searcher:
     """The call that searches, written once for this machine and for a cluster."""
+
+    _index: _native.Index
 
     def _search(self, queries: Any, search: dict[str, Any]) -> Matches:
         raise NotImplementedError
@@ -30,6 +32,7 @@ class Searcher:
         and `exact` overrides both.
         """
         search = {"k": k, "recall": recall, "exact": exact, "probes": probes, "first": 0}
+        queries = in_order_of(self._index, queries)
         if np.ndim(queries) != 1:
             return self._search(matrix_of(queries), search)
         row = queries.reshape(1, -1) if hasattr(queries, "tocsr") else np.asanyarray(queries)[None]
@@ -61,12 +64,14 @@ class Index(Searcher):
         n_jobs: int | None = -1,
         pattern: str = "mumbl",
     ) -> "Index":
-        """Indexes the rows of an array or a sparse matrix. A vector's id is its row, counted from 0.
+        """Indexes the rows of an array, a frame or a sparse matrix. A vector's id is its row, counted from 0.
 
+        If they are a frame, the columns of later frames are matched to its own by name.
         `distance` is "euclidean", "cosine" or "dot-product". The other options are those of `nimbl index`.
         A C-contiguous array of float32, float64 or uint8 is read in place, so leave it alone until the call returns.
         """
         parameters = {
+            "names": names_of(vectors),
             "distance": distance,
             "embedding": embedding,
             "standardise": standardise,
@@ -91,7 +96,7 @@ class Index(Searcher):
 
     def add(self, vectors: Any) -> NDArray[np.int64]:
         """Adds vectors and returns their ids. Now and then a call rebuilds the whole index."""
-        matrix = matrix_of(vectors)
+        matrix = matrix_of(in_order_of(self._index, vectors))
         return self._update(matrix, []) + np.arange(matrix.shape[0], dtype=np.int64)
 
     def remove(self, ids: Iterable[int]) -> None:

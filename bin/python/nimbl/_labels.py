@@ -26,6 +26,8 @@ class Targets:
         # Strings are left as the objects that they are, which saves copying them twice.
         labels = np.asarray(y, dtype=object if listed and y and isinstance(y[0], str) else None)
         self.name = name if isinstance(name, str) else None
+        if labels.dtype == object and not listed:
+            labels = _unboxed(labels)
         if labels.dtype.kind == "U" and listed:
             # NumPy would turn a NaN among strings into "nan".
             _distinct_strings(np.array(y, dtype=object).ravel())
@@ -47,7 +49,8 @@ class Targets:
         return "" if self.labels.dtype.kind in "UOT" else str(self.labels.dtype.name)
 
     def table(self) -> Table:
-        return Table(1, blocks=[block_of(self.labels[:, None])] if len(self.labels) else [])
+        blocks = [block_of(self.labels[:, None])] if len(self.labels) else []
+        return Table(len(self.labels), 1, blocks, strings=[] if self.type else [0])
 
     def like(self, known: NDArray[Any]) -> "Targets":
         """The labels in the type of those that a model has, if that changes none of them."""
@@ -58,6 +61,17 @@ class Targets:
             if np.array_equal(converted, self.labels):
                 return Targets(converted)
         raise ValueError(f"the labels do not fit the classifier's type, {known.dtype}; convert them, or fit again")
+
+
+def _unboxed(labels: NDArray[Any]) -> NDArray[Any]:
+    """Whole numbers or booleans that came as objects, as pandas' nullable types give them, in a type of their own."""
+    if not labels.size or isinstance(labels.flat[0], str):
+        return labels
+    kinds = set(map(type, labels.flat))
+    if kinds not in ({int}, {bool}, {float}):
+        return labels
+    unboxed = np.array(labels.tolist())
+    return unboxed if unboxed.tolist() == labels.tolist() else labels
 
 
 def _distinct_strings(labels: NDArray[Any]) -> set[str]:

@@ -1,72 +1,119 @@
 """Lists, arrays and frames, in the few forms that the extension reads."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from ._arguments import with_masks
+from . import _native
+from ._arguments import names_of, with_masks
 
-NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+#: What pandas infers for a column of objects that are not strings, and whose text shows their type.
+_NUMBERS = ("integer", "integer-na", "floating", "mixed-integer-float", "decimal")
+_TYPED = (*_NUMBERS, "boolean", "date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
+
+
+class Times(NamedTuple):
+    """Dates or durations, in steps of so many nanoseconds."""
+
+    steps: NDArray[np.int64]
+    nanoseconds: int
+    are_dates: bool
+
+
+#: Adjacent columns of one type, or a list of rows.
+Block: TypeAlias = NDArray[Any] | Times | _native.Arrow | list[Any]
 
 
 @dataclass
 class Table:
-    """A list of rows, or else blocks of adjacent columns."""
-
+    length: int
     width: int
-    rows: list[Any] = field(default_factory=list)
-    blocks: list[NDArray[Any]] = field(default_factory=list)
-    #: Whether a column is numeric, where its type tells. The others are recognised as those of a file are.
-    types: dict[int, bool] = field(default_factory=dict)
-    first: int = 0
-
-    def __len__(self) -> int:
-        return len(self.blocks[0] if self.blocks else self.rows)
-
-    def __getitem__(self, rows: slice) -> "Table":
-        blocks = [block[rows] for block in self.blocks]
-        return Table(self.width, self.rows[rows], blocks, first=self.first + rows.start)
-
-    def aligned(self) -> "Table":
-        return replace(self, blocks=[np.require(block, requirements=("C", "A")) for block in self.blocks])
+    blocks: list[Block]
+    #: Empty unless all the columns have a string for a name.
+    names: list[str] = field(default_factory=list)
+    #: The columns of objects that are strings, as a frame has them. The others are recognised as those of a file are.
+    strings: list[int] = field(default_factory=list)
+    #: The columns of objects that are categories, though they may be numbers.
+    categories: list[int] = field(default_factory=list)
+    is_frame: bool = False
 
 
 def table_of(X: Any) -> Table:
     if isinstance(X, list | tuple) and X and isinstance(X[0], list | tuple) and X[0]:
-        return Table(len(X[0]), rows=list(X))
-    if hasattr(X, "iloc") and X.ndim == 2 and X.size:
-        return _table_of_frame(X)
+        return Table(len(X), len(X[0]), [list(X)])
+    if hasattr(X, "iloc"):
+        if X.ndim == 2 and X.size:
+            return _table_of_pandas(X)
+    elif hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", "2D")) == 2:
+        return _table_of_arrow(X)
     if isinstance(X, list | tuple) and any(hasattr(row, "keys") for row in X):
         raise ValueError("the rows have named values; make a frame of them, or give each as a list in column order")
     X = with_masks(X)
     array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
-    types = dict.fromkeys(range(array.shape[1]), True) if array.dtype.kind in "iuf" else {}
     if isinstance(X, np.ma.MaskedArray) and X.mask.any():
-        array = np.where(X.mask, np.array(None), array)
-    return Table(array.shape[1], blocks=[block_of(array)], types=types)
+        array = _with_missing(array, X.mask)
+    return Table(array.shape[0], array.shape[1], [block_of(array)])
 
 
-def _table_of_frame(frame: Any) -> Table:
+def _with_missing(array: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
+    """As objects, NumPy's finest times would turn into plain numbers."""
+    return np.where(mask, np.array("NaT", array.dtype) if array.dtype.kind in "Mm" else np.array(None), array)
+
+
+def _table_of_arrow(X: Any) -> Table:
+    arrow = _native.Arrow(X)
+    if not len(arrow) or not arrow.names:
+        raise ValueError(f"the table has {len(arrow)} rows and {len(arrow.names)} columns; give at least one of each")
+    return Table(len(arrow), len(arrow.names), [arrow], arrow.names, is_frame=True)
+
+
+def _table_of_pandas(frame: Any) -> Table:
+    """pandas keeps some columns in NumPy, some in Arrow and some as objects. Each is read where it lies."""
     from pandas.api.types import infer_dtype
 
-    dtypes = list(frame.dtypes)
-    width = frame.shape[1]
-    plain = [isinstance(dtype, np.dtype) and dtype.kind in "iufc" for dtype in dtypes]
-    if all(plain) and len(set(dtypes)) == 1:
-        return table_of(frame.to_numpy())
-    table = Table(width)
+    table = Table(len(frame), frame.shape[1], [], names_of(frame), is_frame=True)
+    dtypes = set(frame.dtypes)
+    if len(dtypes) == 1 and _is_plain(dtypes.pop()) and len(frame) < frame.shape[1] * 1000:
+        # Going through the columns one by one costs more than copying so few rows.
+        table.blocks.append(block_of(frame.to_numpy()))
+        return table
     for place, (_, column) in enumerate(frame.items()):
-        values = column.to_numpy(None if plain[place] else object)
-        table.blocks.append(block_of(values[:, None]))
-        # One string settles it, and saves a pass over the column.
-        table.types[place] = not isinstance(values[0], str) and infer_dtype(column) in NUMBERS
+        if _is_plain(column.dtype):
+            table.blocks.append(block_of(column.to_numpy()[:, None]))
+        elif (arrow := _arrow_of(column)) is not None:
+            table.blocks.append(arrow)
+        else:
+            values = column.astype(object).to_numpy()
+            table.blocks.append(block_of(values[:, None]))
+            # One string settles it, and saves a pass over the column.
+            kind = "string" if isinstance(values[0], str) else infer_dtype(values[column.notna().to_numpy()])
+            if kind not in _TYPED:
+                table.strings.append(place)
+            elif kind in _NUMBERS and column.dtype == "category":
+                table.categories.append(place)
     return table
 
 
-def block_of(array: NDArray[Any]) -> NDArray[Any]:
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biufcMm"
+
+
+def _arrow_of(column: Any) -> _native.Arrow | None:
+    """A column of one of pandas' own types, if pyarrow is there and has a type for single values of it."""
+    if column.dtype == object or str(column.dtype).startswith("period"):
+        return None
+    try:
+        import pyarrow
+
+        return _native.Arrow(pyarrow.table([pyarrow.array(column)], names=["column"]))
+    except (ImportError, TypeError, ValueError, NotImplementedError):
+        return None
+
+
+def block_of(array: NDArray[Any]) -> Block:
     kind = array.dtype.kind
     if kind == "c":
         raise ValueError("Complex data not supported")
@@ -74,10 +121,20 @@ def block_of(array: NDArray[Any]) -> NDArray[Any]:
         return np.require(array, np.float64, "A")
     if kind == "i" or (kind == "u" and array.max() < 2**63):
         return np.require(array, np.int64, "A")
+    if kind == "b":
+        # A view of other bytes may hold more than 0 and 1.
+        return np.not_equal(array.view(np.uint8), 0)
     if kind in "Mm":
-        return block_of(np.where(np.isnat(array), "?", array.astype(str)))
-    if kind in "Ub":
-        strings = array if kind == "U" else array.astype(str)
-        length = max(strings.itemsize // 4, 1)
-        return np.require(strings, f"=U{length}", ("C", "A")).view(np.uint32).reshape(*array.shape, length)
+        return _times_of(array)
+    if kind == "U":
+        length = max(array.itemsize // 4, 1)
+        return np.require(array, f"=U{length}", ("C", "A")).view(np.uint32).reshape(*array.shape, length)
     return np.require(array, object, "A")
+
+
+def _times_of(array: NDArray[Any]) -> Times:
+    unit, _ = np.datetime_data(array.dtype)
+    # Years and months have no fixed length, and nothing is finer than a nanosecond here.
+    unit = "ns" if unit in ("ps", "fs", "as") else unit if unit in ("ms", "us", "ns") else "s"
+    steps = np.require(array, f"={array.dtype.kind}8[{unit}]", "A").view(np.int64)
+    return Times(steps, int(np.timedelta64(1, unit) // np.timedelta64(1, "ns")), array.dtype.kind == "M")  # type: ignore[call-overload]

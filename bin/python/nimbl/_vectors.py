@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import with_masks
+from . import _native
+from ._arguments import names_of, with_masks
 
 Matrix: TypeAlias = NDArray[Any] | tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32], int]
 
@@ -19,6 +20,13 @@ def unmasked(vectors: Any) -> Any:
     if isinstance(vectors, np.ma.MaskedArray) and vectors.dtype.kind in "biufO" and vectors.mask.any():
         return np.where(vectors.mask, np.nan, vectors.data)
     return vectors
+
+
+def in_order_of(index: _native.Index, vectors: Any) -> Any:
+    """The columns of a frame, or the values of a series, by the names that the index has. Anything else stays."""
+    names = [] if isinstance(vectors, np.ndarray) else names_of(vectors)
+    places = index.places(names) if names else None
+    return vectors if places is None or places == list(range(len(names))) else np.asarray(vectors)[..., places]
 
 
 def matrix_of(vectors: Any) -> Any:

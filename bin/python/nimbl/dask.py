@@ -18,12 +18,10 @@ from . import _classifier, _index, _native
 from ._answers import Answers, Predictor, Wanted
 from ._arguments import at_least
 from ._labels import Fitted
-from ._table import Table
 from ._vectors import prepare
 
 try:
     import distributed
-    from dask.sizeof import sizeof
 except ImportError as error:
     raise ImportError("nimbl.dask needs Dask; install it with: pip install 'nimbl[dask]'") from error
 
@@ -60,12 +58,12 @@ class _Batch:
 
     def ready(self) -> Any:
         """An array that came over the network may lie at any address."""
-        return prepare(self.queries) if self.file.is_index else self.queries.aligned()
+        return prepare(self.queries) if self.file.is_index else self.queries
 
     def __sizeof__(self) -> int:
         """What Dask counts as the memory that the batch takes."""
-        if isinstance(self.queries, Table):
-            return int(sizeof(self.queries.rows)) + sum(map(_size_of_block, self.queries.blocks))
+        if not self.file.is_index:
+            return sum(map(sys.getsizeof, self.queries))
         if isinstance(self.queries, np.ndarray):
             return _size_of_block(self.queries)
         return sum(map(_size_of_block, (self.queries.data, self.queries.indices, self.queries.indptr)))
@@ -222,7 +220,12 @@ class Classifier(Predictor):
 
     def _answer(self, fitted: Fitted, X: Any, wanted: Wanted) -> Answers:
         table = self._local._queries(X)
-        batches = self._cluster.batches(len(table), lambda rows: _Batch(self._file, table[rows], wanted))
+        reading = self._local._reading(table.is_frame)
+
+        def batch_of(rows: slice) -> _Batch:
+            return _Batch(self._file, fitted.model.pack(table, reading, rows.start, rows.stop), wanted)
+
+        batches = self._cluster.batches(table.length, batch_of)
         *arrays, slots = zip(*self._cluster.run(batches), strict=True)
         winners, sizes, classes, shares = map(np.concatenate, arrays)
         return Answers(winners, sizes, classes, shares, list(chain.from_iterable(slots)))
@@ -235,8 +238,8 @@ class Index(_index.Searcher):
         self, client: Any, path: str | PathLike[str], pattern: str = "mumbl", batch_size: int | None = None
     ) -> None:
         self._cluster = _Cluster(client, pattern, batch_size)
-        self._file, index = _verified(path, is_index=True)
-        self._cluster.divided &= index.is_divisible()
+        self._file, self._index = _verified(path, is_index=True)
+        self._cluster.divided &= self._index.is_divisible()
 
     def _search(self, queries: Any, search: dict[str, Any]) -> _index.Matches:
         def batch_of(rows: slice) -> _Batch:

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use nimbl::Workers;
 use nimbl::system::Workload;
-use nimbl::vectors::{Clustering, IndexModel, Match, VectorQueries};
+use nimbl::vectors::{Clustering, Columns, IndexModel, Match, VectorQueries};
+use nimbl::{Schema, Workers};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
@@ -55,9 +55,29 @@ impl Index {
     fn build(py: Python<'_>, matrix: Matrix<'_>, parameters: Parameters<'_>) -> PyResult<Index> {
         let vectors = matrix.vectors()?;
         let options = parameters.index_options()?;
+        let schema = Schema {
+            feature_names: parameters.get("names")?,
+            ..Schema::default()
+        };
+        let width = schema.feature_names.len();
+        let columns = (width > 0)
+            .then(|| Columns::new(schema, width, &[]))
+            .transpose()
+            .or_raise()?;
         waiting::run(py, parameters.workers()?, move |_| {
-            nimbl::vectors::Index::build(&vectors, &options).map(Index)
+            Ok(Index(
+                IndexModel::build(&vectors, &options)?.with_columns(columns).into(),
+            ))
         })
+    }
+
+    /// The place of each dimension among columns with these names, if the index has names too.
+    fn places(&self, names: Vec<String>) -> PyResult<Option<Vec<usize>>> {
+        let model = self.0.model();
+        let named = model
+            .columns()
+            .filter(|columns| !columns.schema.feature_names.is_empty());
+        named.map(|columns| columns.places_among(&names)).transpose().or_raise()
     }
 
     #[staticmethod]

@@ -39,6 +39,7 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     convert::options::add_defaults(module)?;
     module.add_class::<model::Model>()?;
+    module.add_class::<convert::arrow::Arrow>()?;
     module.add_class::<training::Training>()?;
     module.add_class::<index::Index>()?;
     module.add_class::<lock::Lock>()?;

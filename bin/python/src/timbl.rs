@@ -12,8 +12,8 @@ use nimbl::{Algorithm, Details, Distribution, Error, Prediction, Workers};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
+use crate::convert::cells::decode;
 use crate::convert::error::OrRaise;
-use crate::convert::table::decode;
 use crate::waiting;
 
 fn settings(flags: Vec<OsString>) -> PyResult<Settings> {

@@ -2,14 +2,13 @@
 
 use nimbl::columns::{Doubt, Typing};
 use nimbl::evaluation::{LeaveOneOut, Tuner};
-use nimbl::files::Decimal;
 use nimbl::{Classifier, Dataset, Options, Schema, Workers};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::convert::options::{Parameters, describe};
-use crate::convert::table::Table;
+use crate::convert::table::{Table, notation_of};
 use crate::model::Model;
 use crate::waiting;
 
@@ -40,27 +39,26 @@ impl Training {
         };
         let typing = Typing {
             numeric: parameters.get("types")?,
-            decimal: Some(Decimal::Point),
-            commas_likely: false,
+            notation: notation_of(&parameters)?,
         };
-        let examples = table.examples(&classes)?;
+        let tables = table.with_classes(py, &classes)?;
         waiting::run(py, workers, move |cancellation| {
-            for batch in examples {
+            for (features, classes) in tables {
                 cancellation.check();
-                dataset.add(&batch)?;
+                let added = dataset.add_table(&features, &classes);
+                added.map_err(|error| error.after(dataset.len()))?;
             }
             let doubts = dataset.recognise(&typing)?;
             let options = Options {
-                numeric_features: dataset.schema.numeric.clone(),
+                numeric_features: dataset.schema.numeric_features(),
                 ..options
             };
             let mut warnings = Vec::new();
             for (feature, doubt) in doubts {
                 let column = dataset.schema.describe(feature);
                 match doubt {
-                    // A caller who chose the column's metric or type has looked at it already.
+                    // A caller who chose the column's metric has looked at it already.
                     _ if options.feature_metrics.contains_key(&feature) => {}
-                    Doubt::MostlyNumbers { .. } if typing.numeric.contains_key(&feature) => {}
                     Doubt::MostlyNumbers { row, word } => {
                         let row = row + 1;
                         warnings.push(format!(

@@ -3,7 +3,7 @@
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use nimbl::EngineError;
-use nimbl::files::{Decimal, Format, ReadOptions, VectorFormat, VectorOptions};
+use nimbl::files::{DateOrder, Decimal, Format, ReadOptions, VectorFormat, VectorOptions};
 use strum::VariantNames;
 
 use super::named;
@@ -13,7 +13,7 @@ use crate::terminal::refuse;
 #[command(next_help_heading = "Reading (columns go by name, or by number from 1)")]
 struct Form {
     /// How fields are separated, or the format of vectors; `columns` is TiMBL's reading, in which nothing is recognised [default: recognised]
-    #[arg(long, value_parser = PossibleValuesParser::new(Format::VARIANTS.iter().chain(VectorFormat::VARIANTS)), ignore_case = true)]
+    #[arg(long, value_parser = formats(), ignore_case = true)]
     format: Option<String>,
     /// The first row names the columns [default: recognised]
     #[arg(long, overrides_with = "no_header")]
@@ -24,6 +24,23 @@ struct Form {
     /// The mark before the decimals [default: recognised]
     #[arg(long, value_parser = named::<Decimal>(), ignore_case = true)]
     decimal: Option<Decimal>,
+    /// Which comes first in a date such as 01/02/2024 [default: recognised]
+    #[arg(long, value_name = "ORDER", value_parser = named::<DateOrder>(), ignore_case = true)]
+    date_order: Option<DateOrder>,
+    /// Double quotes enclose values [default: recognised]
+    #[arg(long, overrides_with = "no_quotes", hide_short_help = true)]
+    quotes: bool,
+    /// Double quotes are characters like any other
+    #[arg(long, hide_short_help = true)]
+    no_quotes: bool,
+}
+
+/// The formats of tables, and then those that only vectors have.
+fn formats() -> PossibleValuesParser {
+    let of_vectors = VectorFormat::VARIANTS
+        .iter()
+        .filter(|name| !Format::VARIANTS.contains(name));
+    PossibleValuesParser::new(Format::VARIANTS.iter().chain(of_vectors))
 }
 
 impl Form {
@@ -34,6 +51,8 @@ impl Form {
             format: format.parse().ok(),
             header,
             decimal: self.decimal,
+            date_order: self.date_order,
+            quotes: (self.quotes || self.no_quotes).then_some(self.quotes),
             ..ReadOptions::default()
         };
         VectorOptions {
@@ -73,7 +92,7 @@ impl Reading {
     pub fn options(&self) -> Result<ReadOptions, EngineError> {
         match self.for_vectors() {
             VectorOptions {
-                format: None | Some(VectorFormat::Table),
+                format: None | Some(VectorFormat::Table | VectorFormat::Svmlight),
                 table,
                 ..
             } => Ok(table),

@@ -67,9 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let output = outputs.create(&arguments.output)?;
     let mut json = arguments.reporting.open(&mut outputs)?;
     let workers = arguments.sharing.start()?;
-    let learned = arguments
-        .learner
-        .learn(&arguments.source, Some(&arguments.test), &output, workers)?;
+    let learned = arguments.learner.learn(&arguments.source, &output, workers)?;
 
     let started = Instant::now();
     let name = test.name().to_string();

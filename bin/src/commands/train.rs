@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let workers = arguments.parallel.start(Pattern::Mumbl)?;
     let output = outputs_apart_from([&arguments.data])?.create(&arguments.output)?;
     let started = Instant::now();
-    let summary = match arguments.learner.learn(&arguments.data, None, &output, workers)? {
+    let summary = match arguments.learner.learn(&arguments.data, &output, workers)? {
         Learned::Symbolic(classifier) => {
             classifier.save_to(output)?;
             let model = classifier.model();

@@ -104,7 +104,7 @@ impl Arguments {
         let classifier = CnnsClassifier::open(&self.model)?;
         let before = indicatif::HumanCount(classifier.model().index().len() as u64);
         let read = |input| {
-            let data = VectorData::read_labelled_for(input, &self.reading.for_vectors(), classifier.model().index())?;
+            let data = VectorData::read_labelled_for(input, &self.reading.for_vectors(), &classifier.model())?;
             say_notes(&data.notes, spinner);
             Ok::<_, Error>(data)
         };

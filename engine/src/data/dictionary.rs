@@ -226,6 +226,31 @@ impl Interner {
         }
     }
 
+    /// The ids of strings that differ from each other, each with its row. `write` appends the text of one.
+    ///
+    /// Into an empty table they go without a search, and are all placed at the end, which is several times as fast.
+    pub fn intern_distinct<T: Copy>(&mut self, values: &[(T, u32)], write: impl Fn(T, &mut Vec<u8>)) -> Vec<u32> {
+        let was_empty = self.len() == 0;
+        let mut text = Vec::new();
+        let mut ids = Vec::with_capacity(values.len());
+        self.entries.reserve(values.len());
+        self.first_rows.reserve(values.len());
+        for &(value, row) in values {
+            text.clear();
+            write(value, &mut text);
+            if was_empty {
+                ids.push(self.len() as u32);
+                self.append(text[..].into(), row);
+            } else {
+                ids.push(self.intern(text[..].into(), row));
+            }
+        }
+        if was_empty {
+            self.rehash();
+        }
+        ids
+    }
+
     pub fn text_len(&self) -> usize {
         self.text.len()
     }

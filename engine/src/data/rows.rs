@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::table::Value;
 use super::text::surely_composed;
 use crate::error::require_data;
 use crate::{Error, compose};
@@ -18,6 +19,11 @@ pub struct Span {
     pub end: u32,
 }
 
+impl Span {
+    /// A null, in rows that [have nulls](Rows::with_nulls). As text it is empty.
+    pub const NULL: Span = Span { start: 0, end: 0 };
+}
+
 /// Rows of equal width. The cells point into one shared buffer, so a reader can hand over a block of a file as it is.
 #[derive(Clone, Debug, Default)]
 pub struct Rows {
@@ -27,6 +33,8 @@ pub struct Rows {
     len: usize,
     /// Whether the text may hold anything that is not in Unicode's composed form.
     decomposed: bool,
+    /// Whether a cell at [`Span::NULL`] is a null, rather than empty text.
+    has_nulls: bool,
 }
 
 impl Rows {
@@ -71,7 +79,30 @@ impl Rows {
             cells,
             width,
             len,
-            decomposed: self.decomposed,
+            ..*self
+        }
+    }
+
+    /// These rows, in which a cell at [`Span::NULL`] is a null.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_nulls(self) -> Rows {
+        Rows {
+            has_nulls: true,
+            ..self
+        }
+    }
+
+    pub(crate) fn has_nulls(&self) -> bool {
+        self.has_nulls
+    }
+
+    /// One cell as a typed column gives it.
+    #[inline]
+    pub(crate) fn value(&self, row: usize, column: usize) -> Value<'_> {
+        match self.spans_of(row).get(column) {
+            Some(&span) if !self.has_nulls || span != Span::NULL => Value::Text(self.text_of(span)),
+            _ => Value::Missing,
         }
     }
 
@@ -229,6 +260,65 @@ impl Rows {
     #[inline]
     fn text_of(&self, span: Span) -> &[u8] {
         &self.text[span.start as usize..span.end as usize]
+    }
+}
+
+/// Writes values one after the other, row by row, as [`Rows`].
+pub struct RowsBuilder {
+    text: Vec<u8>,
+    cells: Vec<Span>,
+    width: usize,
+    has_nulls: bool,
+}
+
+impl RowsBuilder {
+    /// Makes room for about so many rows of `width` cells.
+    pub fn new(rows: usize, width: usize) -> RowsBuilder {
+        let mut text = Vec::with_capacity(8 * rows * width + 1);
+        // No cell starts at 0, so that an empty one differs from a null.
+        text.push(b' ');
+        RowsBuilder {
+            text,
+            cells: Vec::with_capacity(rows * width),
+            width,
+            has_nulls: false,
+        }
+    }
+
+    /// Adds the next cell.
+    #[inline]
+    pub fn push(&mut self, value: Value<'_>) {
+        if value == Value::Missing {
+            self.cells.push(Span::NULL);
+            self.has_nulls = true;
+        } else {
+            self.push_with(|text| value.write(text));
+        }
+    }
+
+    /// Adds the next cell, whose text is what `write` appends.
+    #[inline]
+    pub fn push_with<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+        let start = self.text.len() as u32;
+        let outcome = write(&mut self.text);
+        let end = self.text.len() as u32;
+        self.cells.push(Span { start, end });
+        outcome
+    }
+
+    /// The rows. The cells must fill the last one.
+    pub fn finish(self) -> Result<Rows, Error> {
+        Error::check_limit("bytes in one batch", self.text.len(), u32::MAX as usize)?;
+        if !self.cells.len().is_multiple_of(self.width) {
+            return Err(Error::Width {
+                expected: self.width,
+                found: self.cells.len().checked_rem(self.width).unwrap_or(self.cells.len()),
+            });
+        }
+        Ok(Rows {
+            has_nulls: self.has_nulls,
+            ..Rows::from_spans(Arc::new(self.text), self.cells, self.width)
+        })
     }
 }
 

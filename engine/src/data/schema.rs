@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use super::column_type::{ColumnSchema, ColumnType};
+use super::names::find_name;
+use super::spelling::Meaning;
 use crate::persist::persist_record;
-
 use crate::symbolic::options::Options;
-use crate::{Decimal, Error, Rows, compose, fold_case};
+use crate::{DateOrder, Error, Hint, Rows, compose, fold_case, message};
 
 /// What is known about the columns of the training data. A model keeps it, to read queries in the same way.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,8 +24,8 @@ pub struct Schema {
     pub class_column: Option<usize>,
     /// Whether values that differ only in letter case are equal. Set it before adding instances.
     pub fold_case: bool,
-    /// The features whose values are stored as numbers, so that `1.0` is `1` and `NA` is `?`.
-    pub numeric: BTreeSet<usize>,
+    /// The type of each feature. Those past the end of the list hold [tokens](ColumnType::Token).
+    pub columns: Vec<ColumnSchema>,
 }
 
 persist_record! {
@@ -33,15 +35,29 @@ persist_record! {
         "class_type" => class_type,
         "class_column" => class_column,
         "fold_case" => fold_case,
-        "numeric" => numeric,
+        "columns" => columns,
     }
 }
 
 impl Schema {
+    /// The type of a feature, counted from 0.
+    #[inline]
+    pub fn column(&self, feature: usize) -> &ColumnSchema {
+        static TOKENS: ColumnSchema = ColumnSchema::of(ColumnType::Token);
+        self.columns.get(feature).unwrap_or(&TOKENS)
+    }
+
+    /// The features whose values are stored as numbers.
+    pub fn numeric_features(&self) -> BTreeSet<usize> {
+        (0..self.columns.len())
+            .filter(|&feature| self.columns[feature].kind.is_numeric())
+            .collect()
+    }
+
     /// The default options, with the numeric features known.
     pub fn options(&self) -> Options {
         Options {
-            numeric_features: self.numeric.clone(),
+            numeric_features: self.numeric_features(),
             ..Options::default()
         }
     }
@@ -96,27 +112,56 @@ impl Schema {
     }
 
     /// Feature values in the form under which they are stored. Most batches have it already, and are not copied.
+    ///
+    /// Among dates and durations, a plain number is seconds. A cell that is not of its column's type stays a symbol.
     pub fn normalise<'a>(&self, rows: &'a Rows) -> Result<Cow<'a, Rows>, Error> {
-        if self.numeric.is_empty() && !self.fold_case {
+        if !self.fold_case && self.columns.iter().all(|column| column.kind.is_verbatim()) {
             return rows.composed();
         }
-        let numeric: Vec<bool> = (0..rows.width())
-            .map(|feature| self.numeric.contains(&feature))
-            .collect();
         rows.rewrite(|feature, cell| {
-            let number = if numeric[feature] {
-                Decimal::Point.normalise(cell)
-            } else {
-                None
-            };
-            number.unwrap_or_else(|| if self.fold_case { fold_case(cell) } else { compose(cell) })
+            let typed = self.column(feature).read_again(cell);
+            typed.unwrap_or_else(|| if self.fold_case { fold_case(cell) } else { compose(cell) })
         })
     }
-}
 
-/// The place of a name among `names`: exactly as given, or else in another letter case.
-pub fn find_name(names: &[String], name: &str) -> Option<usize> {
-    let folded = fold_case(name.as_bytes());
-    let exact = names.iter().position(|other| other == name);
-    exact.or_else(|| names.iter().position(|other| fold_case(other.as_bytes()) == folded))
+    /// Says what is wrong with a cell that is no number, if its column holds dates or durations. Any other error stays.
+    pub fn explain(&self, error: Error) -> Error {
+        match &error {
+            Error::NotANumber { feature, .. } => self.explain_as(self.column(*feature), error),
+            _ => error,
+        }
+    }
+
+    /// As [`Schema::explain`], for a cell that was read as `column` says.
+    pub(crate) fn explain_as(&self, column: &ColumnSchema, error: Error) -> Error {
+        let Error::NotANumber { feature, row, value } = &error else {
+            return error;
+        };
+        let [day_first, month_first] = [DateOrder::DayFirst, DateOrder::MonthFirst].map(Hint::DateOrder);
+        let problem = match (column.kind, Meaning::of(value.as_bytes()), column.date_order) {
+            (ColumnType::Date, Meaning::Date(_), None) => message![
+                format!("holds {value:?}, whose day and month could be either; give "),
+                day_first,
+                " or ",
+                month_first
+            ],
+            (ColumnType::Date, Meaning::Date(_), Some(order)) => message![
+                format!("holds {order} dates, but has {value:?}; correct the cell, or give "),
+                if order == DateOrder::DayFirst {
+                    month_first
+                } else {
+                    day_first
+                }
+            ],
+            (kind @ (ColumnType::Date | ColumnType::Duration), ..) => message![
+                format!("holds {kind}s, but has {value:?}; correct the cell, or train with the column in "),
+                Hint::Symbolic(None)
+            ],
+            _ => return error,
+        };
+        Error::Row {
+            row: *row,
+            problem: message![self.describe(*feature), " ", problem],
+        }
+    }
 }

@@ -2,9 +2,16 @@
 
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashMap;
+
 use super::dictionary::{Dictionary, Interner, UNSEEN};
 use super::instances::Instances;
+use super::spelling::Meaning;
+use super::table::Value;
 use crate::persist::persist_record;
+
+/// The ids of the symbols that are typed values too, by the usual text of those values.
+type Aliases = FxHashMap<Vec<u8>, u32>;
 
 /// A dictionary per feature, in column order, and one for the classes.
 #[derive(Clone)]
@@ -12,6 +19,7 @@ pub(crate) struct Vocabulary {
     pub features: Vec<Dictionary>,
     pub classes: Dictionary,
     tokens: OnceLock<Vec<Vec<u32>>>,
+    aliases: OnceLock<Vec<OnceLock<Aliases>>>,
 }
 
 persist_record! {
@@ -19,7 +27,7 @@ persist_record! {
         "features" => features,
         "classes" => classes,
     }
-    unsaved { tokens }
+    unsaved { tokens, aliases }
 }
 
 impl Vocabulary {
@@ -28,7 +36,19 @@ impl Vocabulary {
             features,
             classes,
             tokens: OnceLock::new(),
+            aliases: OnceLock::new(),
         }
+    }
+
+    /// The first symbol of a feature that means the same as a typed value, unless the `usual` text of that is one itself.
+    pub fn other_spelling(&self, feature: usize, usual: &[u8]) -> Option<&[u8]> {
+        let symbols = &self.features[feature];
+        if symbols.find(usual.into()) != UNSEEN {
+            return None;
+        }
+        let all = self.aliases.get_or_init(|| vec![OnceLock::new(); self.features.len()]);
+        let aliases = all[feature].get_or_init(|| aliases_of(symbols));
+        aliases.get(usual).map(|&id| symbols.get(id))
     }
 
     /// The same, with only the dictionaries of these columns.
@@ -81,4 +101,23 @@ impl Vocabulary {
             tokens
         })
     }
+}
+
+fn aliases_of(symbols: &Dictionary) -> Aliases {
+    let mut aliases = Aliases::default();
+    for id in symbols.live_ids() {
+        let value = match Meaning::of(symbols.get(id)) {
+            Meaning::Boolean(truth) => Value::Boolean(truth),
+            Meaning::Number([Some(number), _], "") => Value::Number(number),
+            Meaning::Date([Some(one), Some(other)]) if one == other => Value::Date(one),
+            Meaning::Duration(seconds) => Value::Duration(seconds),
+            _ => continue,
+        };
+        let mut usual = Vec::new();
+        value.write(&mut usual);
+        if usual != symbols.get(id) {
+            aliases.entry(usual).or_insert(id);
+        }
+    }
+    aliases
 }

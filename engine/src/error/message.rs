@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Decimal;
+use crate::{DateOrder, Decimal};
 
 /// An option that a message names, usually as its remedy.
 #[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -21,6 +21,14 @@ pub enum Hint {
     Ignore(Option<usize>),
     /// The decimal mark.
     Decimal(Decimal),
+    /// The order of day and month.
+    DateOrder(DateOrder),
+    /// Whether double quotes enclose values.
+    Quotes,
+    /// Double quotes are characters like any other.
+    NoQuotes,
+    /// The first row names the columns.
+    Header,
     /// Values that differ only in letter case are equal.
     FoldCase,
     /// Reading goes on past bad rows.
@@ -60,6 +68,7 @@ impl Hint {
             Hint::Learning(_, value) => value.clone(),
             Hint::Symbolic(Some(column)) | Hint::Ignore(Some(column)) => Some(column.to_string()),
             Hint::Decimal(mark) => Some(mark.to_string()),
+            Hint::DateOrder(order) => Some(order.to_string()),
             _ => None,
         }
     }

@@ -4,7 +4,7 @@ mod message;
 
 pub use message::{Hint, Message};
 
-use crate::Text;
+use crate::{Decimal, Text};
 
 /// Data or options that the engine cannot work with.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -56,6 +56,14 @@ pub enum Error {
         row: usize,
         /// The value.
         value: Text,
+    },
+    /// Something else is wrong with one row.
+    #[error("{problem}")]
+    Row {
+        /// The row, counted from 0; for a query, within its batch.
+        row: usize,
+        /// The cause and the remedy.
+        problem: Message,
     },
     /// A vector has the wrong number of dimensions.
     #[error("row {} has {found} dimensions, but {expected} are needed; use vectors of one kind throughout", row + 1)]
@@ -113,9 +121,39 @@ impl Error {
     /// The text, with any options in it left for a front end to word.
     pub fn message(&self) -> Message {
         match self {
-            Error::Options(message) | Error::Data(message) => message.clone(),
+            Error::Options(message) | Error::Data(message) | Error::Row { problem: message, .. } => message.clone(),
+            Error::AmbiguousNumber { feature, value, .. } => crate::message![
+                format!(
+                    "feature {} holds {value:?}, whose mark may separate decimals or thousands; give ",
+                    feature + 1
+                ),
+                Hint::Decimal(Decimal::Point),
+                " or ",
+                Hint::Decimal(Decimal::Comma)
+            ],
             other => other.to_string().into(),
         }
+    }
+
+    /// The row that the error is about, if it is about one of the caller's rows. It can be changed, for a caller that
+    /// gave them in several batches.
+    pub fn row_mut(&mut self) -> Option<&mut usize> {
+        match self {
+            Error::NotANumber { row, .. }
+            | Error::AmbiguousNumber { row, .. }
+            | Error::Row { row, .. }
+            | Error::NotStored { row } => Some(row),
+            _ => None,
+        }
+    }
+
+    /// The same error, for a batch that so many `rows` came before.
+    #[must_use]
+    pub fn after(mut self, rows: usize) -> Error {
+        if let Some(row) = self.row_mut() {
+            *row += rows;
+        }
+        self
     }
 
     /// Renumbers an error about one of some `rows` as one about the data that they were taken from.

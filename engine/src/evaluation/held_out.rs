@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::sums::{Sums, with_one_changed};
-use crate::data::numerals::power_of_two_below;
+use crate::data::spelling::numerals::power_of_two_below;
 use crate::symbolic::options::Weighting;
 use crate::symbolic::search::query::{EncodedQuery, HeldOut, HeldOutValue};
 use crate::symbolic::statistics::contingency::{Contingency, chi_squared_terms, plogp};

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::prediction::Prediction;
 use crate::data::dictionary::{Dictionary, Interner, UNSEEN};
 use crate::symbolic::model::Model;
-use crate::{Error, Rows, Text, is_missing};
+use crate::{Error, Rows, Text};
 
 /// The counts behind accuracy, precision, recall and the confusion matrix. Only cells that occur take room.
 #[derive(Clone, Default)]
@@ -101,12 +101,12 @@ impl Report {
     }
 
     /// Scores a batch against its true classes, which are rows of one cell.
-    /// A class such as `?` or `NA` stands for an unknown one and is passed over, unless the report lists it already.
+    /// A row whose class is empty is passed over.
     pub fn add_known(&mut self, expected: &Rows, predictions: &[Prediction]) -> Result<(), Error> {
         expected.check_classes(predictions.len())?;
         for (row, prediction) in predictions.iter().enumerate() {
             let class = expected.cell(row, 0);
-            if !is_missing(class) || [self.known.find(class.into()), self.others.find(class.into())] != [UNSEEN; 2] {
+            if !class.is_empty() {
                 self.add(class, prediction);
             }
         }

@@ -8,7 +8,7 @@ use super::prediction::{ClassId, ClassScore, Distribution, Prediction};
 use super::scale::DistanceScale;
 use crate::base::class_sums::ClassSums;
 use crate::data::dictionary::Dictionary;
-use crate::data::numerals::power_of_two_below;
+use crate::data::spelling::numerals::power_of_two_below;
 
 /// The votes of each class, in any order.
 pub(crate) type Scores = Vec<(u32, f64)>;

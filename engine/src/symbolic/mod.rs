@@ -18,8 +18,7 @@ pub(crate) mod statistics;
 pub(crate) mod store;
 
 pub use crate::data::dataset::{Dataset, Doubt, Examples, Typing};
-pub use crate::data::schema::{Schema, find_name};
-pub use crate::data::type_counts::TypeCounts;
+pub use crate::data::schema::Schema;
 pub use crate::evaluation::tuning::{Grid, Objective, Round, Tuner};
 pub use crate::evaluation::{Folds, LeaveOneOut};
 pub use crate::predict::normalise::Normalisation;

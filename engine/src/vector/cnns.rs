@@ -24,7 +24,7 @@ use crate::predict::prediction::{Distribution, Prediction};
 use crate::predict::scale::DistanceScale;
 use crate::predict::vote::{VoteRule, Voter};
 use crate::symbolic::options::check_k;
-use crate::{Error, Part, Rows, Text, Workload};
+use crate::{Error, Labels, Part, Rows, Text, Workload};
 
 /// The values of k that leave-one-out chooses from, and on how many rows.
 const CHOICES: [usize; 8] = [1, 3, 5, 9, 15, 31, 63, 127];
@@ -140,6 +140,12 @@ impl CnnsModel {
     /// The index of the training vectors.
     pub fn index(&self) -> &IndexModel {
         &self.index
+    }
+
+    /// What gives classes the spelling that they had in training.
+    pub fn labels(&self) -> Labels {
+        let fold_case = self.index.columns().is_some_and(|columns| columns.schema.fold_case);
+        Labels::new(self.classes.labels.clone(), fold_case)
     }
 
     /// Each class with its number of training vectors, in order of first appearance.

@@ -1,5 +1,6 @@
 //! Reading whole lines, a block at a time.
 
+use super::not_text;
 use crate::io::input::BYTE_ORDER_MARK;
 use crate::{Error, Input};
 
@@ -47,6 +48,12 @@ impl Blocks {
         while !self.ended {
             let mut start = block.len();
             self.read_onto(&mut block)?;
+            if first
+                && start == 0
+                && let Some(problem) = not_text::problem_of(&block)
+            {
+                return Err(Error::file(&self.input.name, problem));
+            }
             if self.ending.is_none() {
                 self.ending = ending_of(&block[start.saturating_sub(1)..]);
                 start = start.saturating_sub(1);

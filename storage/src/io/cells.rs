@@ -10,6 +10,13 @@ pub(crate) fn span(start: usize, end: usize) -> Span {
     }
 }
 
+/// The span of a piece of `text`.
+#[inline]
+pub(crate) fn span_within(text: &[u8], piece: &[u8]) -> Span {
+    let start = piece.as_ptr().addr() - text.as_ptr().addr();
+    span(start, start + piece.len())
+}
+
 #[inline]
 pub(crate) fn slice(text: &[u8], span: Span) -> &[u8] {
     &text[span.start as usize..span.end as usize]

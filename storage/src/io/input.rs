@@ -15,14 +15,21 @@ type Decoder = fn(ByteStream) -> io::Result<ByteStream>;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
+/// The skippable frame with which pzstd starts a file.
+const PZSTD: &[u8] = b"\x50\x2a\x4d\x18";
 
 #[cfg(feature = "compression")]
 const COMPRESSIONS: &[(&[u8], Decoder)] = &[
     (GZIP, |source| Ok(Box::new(flate2::read::MultiGzDecoder::new(source)))),
     (ZSTD, |source| Ok(Box::new(zstd::Decoder::new(source)?))),
+    (PZSTD, |source| Ok(Box::new(zstd::Decoder::new(source)?))),
 ];
 #[cfg(not(feature = "compression"))]
-const COMPRESSIONS: &[(&[u8], Decoder)] = &[(GZIP, refuse_compressed), (ZSTD, refuse_compressed)];
+const COMPRESSIONS: &[(&[u8], Decoder)] = &[
+    (GZIP, refuse_compressed),
+    (ZSTD, refuse_compressed),
+    (PZSTD, refuse_compressed),
+];
 const ENCODINGS: &[(&[u8], Decoder)] = &[(b"\xff\xfe", from_utf16), (b"\xfe\xff", from_utf16)];
 
 #[cfg(not(feature = "compression"))]
@@ -46,6 +53,9 @@ pub struct Input {
     /// Whether more bytes may come only once the earlier ones are answered.
     pub(crate) interactive: bool,
     size: Option<u64>,
+    /// The file itself, if it is a plain one, for a format that is not read from front to back.
+    #[cfg_attr(not(feature = "arrow"), expect(dead_code))]
+    pub(crate) file: Option<File>,
 }
 
 impl Input {
@@ -59,6 +69,7 @@ impl Input {
         let Some(metadata) = file.metadata().ok().filter(|metadata| metadata.is_file()) else {
             return Ok(Input::new(path.display(), file));
         };
+        let handle = file.try_clone().ok();
         let (reader, decoded) = decode(Box::new(file)).map_err(Error::io(path.display(), "read it"))?;
         let size = (!decoded).then_some(metadata.len());
         Ok(Input {
@@ -66,6 +77,7 @@ impl Input {
             reader,
             interactive: false,
             size,
+            file: handle.filter(|_| !decoded),
         })
     }
 
@@ -80,6 +92,7 @@ impl Input {
             reader,
             interactive: true,
             size: None,
+            file: None,
         }
     }
 
@@ -98,20 +111,35 @@ impl Input {
         }
     }
 
-    /// Up to `most` of the next bytes, which are left to be read. A pipe is not kept waiting past its first line.
+    /// Up to `most` of the next bytes, which are left to be read. A pipe is not kept waiting past its first line of text.
     pub(crate) fn peek(&mut self, most: usize) -> Result<Vec<u8>, Error> {
         let mut start = vec![0; most];
         let mut len = 0;
-        while len < most && !(self.interactive && start[..len].contains(&b'\n') && !start[..len].contains(&0)) {
+        let has_line = |bytes: &[u8]| bytes.trim_ascii_start().contains(&b'\n') && !bytes.contains(&0);
+        while len < most && !(self.interactive && has_line(&start[..len])) {
             match self.read(&mut start[len..])? {
                 0 => break,
                 read => len += read,
             }
         }
         start.truncate(len);
-        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
-        self.reader = Box::new(Cursor::new(start.clone()).chain(rest));
+        self.put_back(start.clone());
         Ok(start)
+    }
+
+    /// All the bytes that are left, for a format that must be seen whole.
+    pub(crate) fn read_all(&mut self) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        self.reader
+            .read_to_end(&mut bytes)
+            .map_err(Error::io(&self.name, "read it"))?;
+        Ok(bytes)
+    }
+
+    /// Makes these the next bytes to be read.
+    pub(crate) fn put_back(&mut self, bytes: Vec<u8>) {
+        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        self.reader = Box::new(Cursor::new(bytes).chain(rest));
     }
 
     /// The number of bytes that reading will give, if it is known.

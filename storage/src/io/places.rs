@@ -91,6 +91,7 @@ impl Places {
     pub fn locate(&self, error: EngineError) -> Error {
         match error {
             EngineError::NotANumber { row, .. }
+            | EngineError::Row { row, .. }
             | EngineError::Coordinate { row, .. }
             | EngineError::NotStored { row } => self.error_at(row, error),
             _ => Error::about(self.name(), error),

@@ -1,10 +1,9 @@
 //! What a user can say about a data file.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
-use nimbl_engine::symbolic::{Model, Schema, find_name};
-use nimbl_engine::{Decimal, Error, Hint, Message, message};
+use nimbl_engine::symbolic::{Model, Schema};
+use nimbl_engine::{DateOrder, Decimal, Error, Hint, Message, find_name, message};
 
 use super::Format;
 
@@ -23,14 +22,16 @@ pub struct ReadOptions {
     pub symbolic: Vec<String>,
     /// The decimal mark.
     pub decimal: Option<Decimal>,
+    /// Whether the day or the month comes first in a date such as `01/02/2024`.
+    pub date_order: Option<DateOrder>,
+    /// Whether double quotes enclose values, or are characters like any other.
+    pub quotes: Option<bool>,
     /// Makes values equal that differ only in letter case.
     pub fold_case: bool,
     /// Goes on past rows that are ragged, badly quoted or without a class, and counts them.
     pub skip_bad_rows: bool,
     /// Only warns about a test column that seems to be spelled unlike the training column.
     pub allow_unseen: bool,
-    /// The test file, if one is known. A first row that it repeats is a header. A pipe is left unread.
-    pub companion: Option<PathBuf>,
 }
 
 impl ReadOptions {
@@ -83,7 +84,8 @@ impl ReadOptions {
         let class = schema.class_column.unwrap_or(width);
         let mut names = schema.feature_names.clone();
         names.insert(class.min(names.len()), schema.class_name.clone());
-        let is_numeric = |feature| schema.numeric.contains(&feature) || model.options().metric_of(feature).is_numeric();
+        let is_numeric =
+            |feature| schema.column(feature).kind.is_numeric() || model.options().metric_of(feature).is_numeric();
         let option = if self.fold_case && !schema.fold_case {
             message![Hint::FoldCase]
         } else if self.class.is_some() && self.class_column(&names, width + 1) != Ok(class) {

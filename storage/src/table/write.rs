@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::json;
 use strum::{Display, EnumString, VariantNames};
 
+use super::dialect::arff;
 use super::read::records::Style;
-use super::split::arff;
 use super::{Format, Records, Skipped};
 use crate::{Error, Output};
 
@@ -127,7 +127,7 @@ impl Writer {
         if self.emit != Emit::Rows {
             return self.output.write_all(b"\n");
         }
-        if style.dialect.format == Format::Spaces {
+        if style.format == Format::Spaces {
             self.next_line = Some(line + 1 + memchr::memchr_iter(b'\n', source).count() as u64);
         }
         self.output.write_all(style.ending)
@@ -135,8 +135,8 @@ impl Writer {
 }
 
 fn write_row(output: &mut Output, row: &[u8], label: &[u8], style: Style) -> io::Result<()> {
-    let format = style.dialect.format;
-    let separator = style.dialect.format.separator();
+    let format = style.format;
+    let separator = format.separator();
     if format == Format::Arff {
         let (end, sparse) = arff::end_of_values(row);
         let comma = if row[..end].trim_ascii_end().ends_with(b"{") {
@@ -163,16 +163,14 @@ fn write_row(output: &mut Output, row: &[u8], label: &[u8], style: Style) -> io:
     output.write_all(row)?;
     output.write_all(&[separator])?;
     match format {
-        Format::Columns => output.write_all(label),
-        _ => write_label(output, label, |byte| {
-            byte == separator || byte == b'"' && style.dialect.quotes
-        }),
+        Format::Columns | Format::Svmlight => output.write_all(label),
+        _ => write_label(output, label, |byte| byte == separator || byte == b'"' && style.quotes),
     }
 }
 
 /// Writes a label, in quotes if it holds a line break or a `special` byte.
 #[inline]
-fn write_label(output: &mut Output, label: &[u8], special: impl Fn(u8) -> bool) -> io::Result<()> {
+pub(super) fn write_label(output: &mut impl Write, label: &[u8], special: impl Fn(u8) -> bool) -> io::Result<()> {
     if !label
         .iter()
         .any(|&byte| byte == b'\r' || byte == b'\n' || special(byte))

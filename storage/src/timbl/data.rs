@@ -3,16 +3,14 @@
 use std::sync::Arc;
 
 use nimbl_engine::symbolic::{Dataset, Examples};
-use nimbl_engine::{Error as EngineError, Hint, Message, Rows, Span, message};
+use nimbl_engine::{Error as EngineError, Hint, Message, Rows, message};
 
-use super::split::{IMPLIED, next_line, split, starts_with};
-use super::{DataFormat, Layout};
+use super::split::starts_with;
+use super::{DataFormat, Layout, Suffix};
 use crate::io::blocks::Blocks;
-use crate::io::cells::slice;
+use crate::io::scanner::Scanner;
+use crate::io::split::{Row, Split};
 use crate::{Error, Input, Places};
-
-/// Short Sparse lines can imply very many cells, so a block may make several batches.
-const BATCH_CELLS: usize = 1 << 20;
 
 /// Some rows of a data file.
 #[derive(Clone, Debug)]
@@ -27,31 +25,21 @@ pub struct Batch {
 
 /// Reads a data file in constant memory. A malformed line is an error, and ends the file.
 pub struct DataReader {
-    blocks: Blocks,
+    scanner: Scanner,
     layout: Layout,
-    text: Arc<Vec<u8>>,
-    /// The lines of `text` that are still to be read.
-    unread: std::ops::Range<usize>,
-    line: u64,
     places: Places,
-    in_data: bool,
+    started: bool,
     failed: bool,
 }
 
 impl DataReader {
     /// Starts on a file.
     pub fn new(input: Input, layout: Layout) -> DataReader {
-        let places = Places::of_file(input.name());
-        let blocks = Blocks::new(input);
-        let text = Arc::default();
         DataReader {
-            blocks,
+            places: Places::of_file(input.name()),
+            scanner: Scanner::new(Blocks::new(input)),
             layout,
-            text,
-            unread: 0..0,
-            line: 0,
-            places,
-            in_data: false,
+            started: false,
             failed: false,
         }
     }
@@ -81,74 +69,78 @@ impl DataReader {
         self.places
     }
 
+    /// Recognises the format, and goes to the first row.
+    fn start(&mut self) -> Result<(), Error> {
+        self.scanner.discard_while(|line| line.trim_ascii().is_empty())?;
+        if self.layout.format.is_none() {
+            self.layout.format = self.layout.recognise(&self.scanner.pending);
+        }
+        if self.layout.format == Some(DataFormat::Arff) {
+            self.scanner.discard_while(|line| !starts_with(line, b"@data"))?;
+        }
+        Ok(())
+    }
+
     fn read(&mut self) -> Result<Option<Batch>, Error> {
-        let mut cells = Vec::new();
-        let mut classes = Vec::new();
-        let mut echoes = Vec::new();
-        let mut examples = Examples::default();
-        while classes.is_empty() {
-            if self.unread.is_empty() {
-                let Some(mut block) = self.blocks.next(self.line + 1)? else {
-                    return Ok(None);
-                };
-                self.unread = 0..block.len();
-                block.extend_from_slice(IMPLIED);
-                self.text = Arc::new(block);
-            }
-            let text = Arc::clone(&self.text);
-            if self.layout.format.is_none() {
-                self.layout.format = self.layout.recognise(&text, self.unread.clone());
-            }
-            cells.reserve(self.unread.len() / 3);
-            while cells.len() < BATCH_CELLS
-                && let Some(line) = next_line(&text, &mut self.unread)
-            {
-                self.line += 1;
-                if self.holds_row(slice(&text, line)) {
-                    let first = cells.len();
-                    let class = self.read_row(&text, line, &mut cells, &mut examples);
-                    let class = class.map_err(|problem| Error::line(self.places.name(), self.line, problem))?;
-                    if let Some(format) = self.layout.format {
-                        echoes.push(format.echo(&text, &cells[first..], class));
-                    }
-                    classes.push(class);
-                    self.places.push(self.line);
-                }
+        if !std::mem::replace(&mut self.started, true) {
+            self.start()?;
+        }
+        while let Some(split) = self.scanner.next(&mut self.layout)? {
+            if let Some(format) = self.layout.format.filter(|_| !split.rows.is_empty()) {
+                return self.batch_of(split, format).map(Some);
             }
         }
-        examples.features = Rows::from_spans(Arc::clone(&self.text), cells, self.layout.features.unwrap_or(0));
+        Ok(None)
+    }
+
+    fn batch_of(&mut self, mut split: Split, format: DataFormat) -> Result<Batch, Error> {
+        let mut examples = Examples::default();
+        let mut classes = Vec::with_capacity(split.rows.len());
+        let mut echoes = Vec::with_capacity(split.rows.len());
+        let mut kept = 0;
+        for row in &std::mem::take(&mut split.rows) {
+            let checked = self.check(&split, row, format, &mut examples);
+            let (width, class_field) = checked.map_err(|problem| self.scanner.error(row.line, problem))?;
+            let class = split.cells[row.first_cell + class_field];
+            // The features move down over the classes of the rows before.
+            let cells = &mut split.cells;
+            cells.copy_within(row.first_cell..row.first_cell + class_field, kept);
+            cells.copy_within(
+                row.first_cell + class_field + 1..=row.first_cell + width,
+                kept + class_field,
+            );
+            echoes.push(format.echo(&split.text, &cells[kept..kept + width], class));
+            classes.push(class);
+            kept += width;
+            self.places.push(row.line);
+        }
+        split.cells.truncate(kept);
+        examples.features = Rows::from_spans(Arc::new(split.text), split.cells, self.layout.features.unwrap_or(0));
         examples.classes = examples.features.with_spans(classes, 1);
-        let echoes = examples.features.with_spans(echoes, 1);
-        Ok(self.layout.format.map(|format| Batch {
+        Ok(Batch {
+            echoes: examples.features.with_spans(echoes, 1),
             examples,
             format,
-            echoes,
-        }))
+        })
     }
 
+    /// Adds a row's weight or count to the examples. Returns its number of features, and the field of its class.
     #[inline]
-    fn holds_row(&mut self, line: &[u8]) -> bool {
-        if self.layout.format != Some(DataFormat::Arff) {
-            return !line.is_empty();
-        }
-        self.in_data |= starts_with(line, b"@data");
-        self.in_data && !matches!(line.first(), None | Some(b'%' | b'@'))
-    }
-
-    /// Appends the features of a line, and returns its class.
-    #[inline]
-    fn read_row(
+    fn check(
         &mut self,
-        text: &[u8],
-        line: Span,
-        cells: &mut Vec<Span>,
+        split: &Split,
+        row: &Row,
+        format: DataFormat,
         examples: &mut Examples,
-    ) -> Result<Span, Message> {
-        let format = self.layout.format.unwrap_or(DataFormat::Columns);
-        let first = cells.len();
-        let line = self.layout.take_suffix(text, line, examples)?;
-        split(text, line, format, self.layout.size(format)?, cells)?;
-        let found = cells.len() - first;
+    ) -> Result<(usize, usize), Message> {
+        if let Some(fault) = &row.fault {
+            return Err(Message::clone(fault));
+        }
+        let mut found = row.fields;
+        if self.layout.suffix != Suffix::None {
+            found -= 1;
+            self.layout.read_suffix(split.cell(row, found), examples)?;
+        }
         if found < 2 {
             return Err(message![
                 format!("read as {format}, the line has no feature beside its class; check it, or give "),
@@ -162,20 +154,13 @@ impl DataReader {
                 Hint::DataFormat
             ]);
         }
-        let class = match self.layout.class_field.unwrap_or(found - 1) {
-            field if field < found => cells.remove(first + field),
-            field => {
-                let number = field.saturating_add(1);
-                return Err(message![
-                    Hint::ClassField,
-                    format!(" asks for field {number}, but the line has {found}")
-                ]);
-            }
-        };
-        if class.start == class.end {
-            Err("the class is empty; give every line one".into())
-        } else {
-            Ok(class)
+        match self.layout.class_field.unwrap_or(found - 1) {
+            field if field >= found => Err(message![
+                Hint::ClassField,
+                format!(" asks for field {}, but the line has {found}", field.saturating_add(1))
+            ]),
+            field if split.cell(row, field).is_empty() => Err("the class is empty; give every line one".into()),
+            field => Ok((found - 1, field)),
         }
     }
 }

@@ -1,7 +1,5 @@
 //! How the lines of one of TiMBL's data files are laid out, as far as the flags say or the first lines show.
 
-use std::ops::Range;
-
 use nimbl_engine::symbolic::{Examples, MAX_FEATURES};
 use nimbl_engine::{Hint, Message, Span, message, parse_number};
 
@@ -70,13 +68,17 @@ impl Layout {
         }
     }
 
-    /// Moves the weight or the count of a line to the examples, and returns the rest.
+    /// The fields of a line, and the word after them if there should be one.
     #[inline]
-    pub(super) fn take_suffix(&self, text: &[u8], line: Span, examples: &mut Examples) -> Result<Span, Message> {
-        if self.suffix == Suffix::None {
-            return Ok(line);
-        }
-        let (rest, word) = split_suffix(text, line).unwrap_or((line, b""));
+    pub(super) fn without_suffix(&self, text: &[u8], line: Span) -> (Span, Span) {
+        let split = (self.suffix != Suffix::None)
+            .then(|| split_suffix(text, line))
+            .flatten();
+        split.unwrap_or((line, Span::default()))
+    }
+
+    /// Adds the weight or the count of a line to the examples.
+    pub(super) fn read_suffix(&self, word: &[u8], examples: &mut Examples) -> Result<(), Message> {
         match (self.suffix, parse_number(word), parse::<u32>(word)) {
             (Suffix::Occurrences, _, Some(count @ 1..)) => examples.occurrences.push(count),
             (Suffix::Occurrences, ..) => return Err("the line must end in a space and a count of 1 or more".into()),
@@ -94,11 +96,12 @@ impl Layout {
                 ]);
             }
         }
-        Ok(rest)
+        Ok(())
     }
 
-    /// TiMBL's guess at the format from the first `unread` line, unless the lines that follow show it to be wrong.
-    pub(super) fn recognise(&self, text: &[u8], mut unread: Range<usize>) -> Option<DataFormat> {
+    /// TiMBL's guess at the format from the first line, unless the lines that follow show it to be wrong.
+    pub(super) fn recognise(&self, text: &[u8]) -> Option<DataFormat> {
+        let mut unread = 0..text.len();
         let lines = std::iter::from_fn(|| next_line(text, &mut unread)).filter(|line| line.start < line.end);
         let mut lines: Vec<Span> = lines.collect();
         let uncommented = lines
@@ -114,7 +117,10 @@ impl Layout {
         }
         lines.truncate(SAMPLE_LINES);
         for line in &mut lines {
-            *line = self.take_suffix(text, *line, &mut Examples::default()).unwrap_or(*line);
+            let (fields, suffix) = self.without_suffix(text, *line);
+            if self.read_suffix(slice(text, suffix), &mut Examples::default()).is_ok() {
+                *line = fields;
+            }
         }
         let first = slice(text, *lines.first()?);
         let opens_group = |line: &Span| {

@@ -1,15 +1,44 @@
-//! Cutting a data file into lines, and those into fields.
+//! TiMBL's formats as dialects of the one reader.
 
 use std::ops::Range;
 
 use nimbl_engine::{Hint, Message, Span, message};
 
 use super::format::{ABSENT, DataFormat};
+use super::layout::{Layout, Suffix};
 use super::notation::parse;
 use crate::io::cells::{slice, span, split_words, trim, trim_end};
+use crate::io::split::{Cut, Dialect, Split};
 
 /// Every block of text ends in this, so that the values which Sparse and Binary rows imply can be spans too.
-pub(super) const IMPLIED: &[u8] = b"0.0000E-171";
+const IMPLIED: &[u8] = b"0.0000E-171";
+
+/// A row's cells are its fields, and then the word after them if the layout has a suffix.
+impl Dialect for Layout {
+    fn begin(&mut self, split: &mut Split) {
+        split.text.extend_from_slice(IMPLIED);
+    }
+
+    #[inline]
+    fn cut(&mut self, block: &mut Split, end: usize) -> Cut {
+        let format = self.format.unwrap_or(DataFormat::Columns);
+        let line = trim_end(&block.text, span(block.used, end));
+        match block.text_of(line).first() {
+            None => return Cut::Nothing,
+            Some(b'%' | b'@') if format == DataFormat::Arff => return Cut::Nothing,
+            Some(_) => {}
+        }
+        let (fields, suffix) = self.without_suffix(&block.text, line);
+        let size = self.size(format);
+        if let Err(problem) = size.and_then(|size| split(&block.text, fields, format, size, &mut block.cells)) {
+            return Cut::Fault(problem);
+        }
+        if self.suffix != Suffix::None {
+            block.cells.push(suffix);
+        }
+        Cut::Row(end)
+    }
+}
 
 /// Takes the next line, without the white space at its end.
 #[inline]
@@ -27,7 +56,7 @@ pub(super) fn starts_with(line: &[u8], word: &[u8]) -> bool {
 }
 
 /// Takes the last word off a line. Dots after it do not count.
-pub(super) fn split_suffix(text: &[u8], line: Span) -> Option<(Span, &[u8])> {
+pub(super) fn split_suffix(text: &[u8], line: Span) -> Option<(Span, Span)> {
     let bytes = slice(text, line);
     let bytes = bytes[..=bytes.iter().rposition(|&byte| byte != b'.')?].trim_ascii_end();
     let space = bytes.iter().rposition(u8::is_ascii_whitespace)?;
@@ -39,7 +68,7 @@ pub(super) fn split_suffix(text: &[u8], line: Span) -> Option<(Span, &[u8])> {
                 ..line
             },
         ),
-        &bytes[space + 1..],
+        span(line.start as usize + space + 1, line.start as usize + bytes.len()),
     ))
 }
 

@@ -2,7 +2,7 @@
 
 use nimbl_engine::Rows;
 use nimbl_engine::symbolic::{Metric, Options};
-use nimbl_engine::vector::{Columns, IndexModel, Vectors};
+use nimbl_engine::vector::{CnnsModel, Columns, IndexModel, Vectors};
 
 use super::reader::{VectorBatch, VectorFormat, VectorOptions, VectorReader};
 use crate::table::{ClassColumn, Reader, Skips, Training};
@@ -34,9 +34,9 @@ impl VectorData {
         VectorData::collect(VectorReader::queries(input, options, index)?)
     }
 
-    /// Reads more rows with their classes for CNNSk, whose vectors are in `index`, in the columns that it learned from.
-    pub fn read_labelled_for(input: Input, options: &VectorOptions, index: &IndexModel) -> Result<VectorData, Error> {
-        VectorData::collect(VectorReader::like(input, options, index, ClassColumn::Needed)?)?.with_every_class()
+    /// Reads more rows with their classes for CNNSk, in the columns that it learned from.
+    pub fn read_labelled_for(input: Input, options: &VectorOptions, model: &CnnsModel) -> Result<VectorData, Error> {
+        VectorData::collect(VectorReader::labelled(input, options, model, ClassColumn::Needed)?)?.with_every_class()
     }
 
     fn with_every_class(self) -> Result<VectorData, Error> {

@@ -1,19 +1,20 @@
 //! Files of vectors, and the results of searching and clustering them.
 //!
-//! Read `reader` first, which recognises the format and leaves it to `npy` or `fvecs`, which are `binary`, to `svmlight` or
-//! to the reader of tables. `data` collects a whole file. `results` writes ids, distances and labels, and `plot` draws clusters.
+//! Read `reader` first, which recognises the format and leaves it to `npy` or `packed`, which are `binary`, to `svmlight`,
+//! to `word2vec` or to the reader of tables. `data` collects a whole file. `results` writes ids, distances and labels, and `plot` draws clusters.
 
 mod binary;
 mod data;
-mod fvecs;
 #[cfg(feature = "npy")]
 mod npy;
+mod packed;
 #[cfg(feature = "plot")]
 mod plot;
 mod reader;
 #[cfg(feature = "npy")]
 mod results;
 mod svmlight;
+mod word2vec;
 
 pub use data::{VectorData, read_ids};
 #[cfg(feature = "plot")]

@@ -1,14 +1,15 @@
 //! Reading vectors in any format, batch by batch.
 
-use nimbl_engine::vector::{Columns, IndexModel, Vectors};
+use nimbl_engine::vector::{CnnsModel, Columns, IndexModel, Vectors};
 use strum::{Display, EnumString, VariantNames};
 
-use super::fvecs::Fvecs;
 #[cfg(feature = "npy")]
 use super::npy::Npy;
-use super::svmlight::{self, Svmlight};
-use crate::table::{ClassColumn, ReadOptions, Reader, Records, locate_in_batch};
-use crate::{Error, Input};
+use super::packed::{self, Packed};
+use super::svmlight::Svmlight;
+use super::word2vec::{self, Word2vec};
+use crate::table::{ClassCheck, ClassColumn, ReadOptions, Reader, Records, locate_in_batch};
+use crate::{Error, Input, svmlight};
 use nimbl_engine::{Hint, message};
 
 /// Queries are read this many at a time: enough for several workers to have a good batch each.
@@ -26,6 +27,20 @@ pub enum VectorFormat {
     Npy,
     /// For each vector its dimensions as an `i32`, then its coordinates as `f32`.
     Fvecs,
+    /// As [`VectorFormat::Fvecs`], with coordinates of `i32`.
+    Ivecs,
+    /// As [`VectorFormat::Fvecs`], with coordinates of `u8`.
+    Bvecs,
+    /// The numbers of vectors and of dimensions as `u32`, then all coordinates as `f32`.
+    Fbin,
+    /// As [`VectorFormat::Fbin`], with coordinates of `i32`.
+    Ibin,
+    /// As [`VectorFormat::Fbin`], with coordinates of `u8`.
+    U8bin,
+    /// As [`VectorFormat::Fbin`], with coordinates of `i8`.
+    I8bin,
+    /// A line with the numbers of words and of dimensions, then a line for each word with its coordinates.
+    Word2vec,
     /// A line for each sparse vector: a label if any, then `index:value` pairs.
     Svmlight,
     /// A data file of numbers, in any of the formats of [`ReadOptions`].
@@ -56,7 +71,8 @@ pub struct VectorBatch {
 enum FormatReader {
     #[cfg(feature = "npy")]
     Npy(Npy),
-    Fvecs(Fvecs),
+    Packed(Packed),
+    Word2vec(Word2vec),
     Svmlight(Svmlight),
     Table(Box<Reader>),
 }
@@ -67,6 +83,8 @@ pub struct VectorReader {
     pub(super) name: String,
     options: VectorOptions,
     pub(super) columns: Option<Columns>,
+    /// For rows that a classifier will take.
+    classes: Option<ClassCheck>,
     rows_at_once: usize,
     rows: usize,
 }
@@ -79,8 +97,10 @@ impl VectorOptions {
         let start = input.peek(SAMPLE)?;
         Ok(if start.starts_with(NPY_MAGIC) {
             VectorFormat::Npy
-        } else if Fvecs::dimensions(&start).is_some() {
-            VectorFormat::Fvecs
+        } else if let Some(format) = packed::recognise(input, &start)? {
+            format
+        } else if word2vec::looks_like(&start) {
+            VectorFormat::Word2vec
         } else if svmlight::looks_like(&start) {
             VectorFormat::Svmlight
         } else {
@@ -115,15 +135,16 @@ impl VectorReader {
             }
             #[cfg(feature = "npy")]
             (VectorFormat::Npy, _) => FormatReader::Npy(Npy::open(input)?),
-            (VectorFormat::Fvecs, _) => FormatReader::Fvecs(Fvecs::open(input)?),
-            (VectorFormat::Svmlight, _) => FormatReader::Svmlight(Svmlight::new(input)),
+            (VectorFormat::Word2vec, _) => FormatReader::Word2vec(Word2vec::new(input)),
+            (VectorFormat::Svmlight, _) => {
+                let start = input.peek(SAMPLE)?;
+                FormatReader::Svmlight(Svmlight::new(input, &start))
+            }
             (VectorFormat::Table, None) => {
                 FormatReader::Table(Box::new(Reader::numbers(input, &options.table, &options.ignore)))
             }
             (VectorFormat::Table, Some((known, class))) => {
-                let schema = known.schema.clone();
-                let width = known.used.len();
-                let asked = Columns::new(schema.clone(), width, &options.ignore);
+                let asked = Columns::new(known.schema.clone(), known.used.len(), &options.ignore);
                 if !options.ignore.is_empty() && !asked.is_ok_and(|asked| asked.used == known.used) {
                     return refuse(message![
                         "the columns must be those that the index was built from; remove any others, and leave ",
@@ -131,8 +152,14 @@ impl VectorReader {
                         " out"
                     ]);
                 }
-                FormatReader::Table(Box::new(Reader::like(input, &options.table, schema, width, *class)))
+                FormatReader::Table(Box::new(Reader::numbers_like(
+                    input,
+                    &options.table,
+                    known.clone(),
+                    *class,
+                )))
             }
+            (format, _) => FormatReader::Packed(Packed::open(input, format)?),
         };
         let columns = like.map(|(columns, _)| columns);
         Ok(VectorReader {
@@ -140,6 +167,7 @@ impl VectorReader {
             name,
             options: options.clone(),
             columns,
+            classes: None,
             rows_at_once,
             rows: 0,
         })
@@ -150,12 +178,26 @@ impl VectorReader {
         VectorReader::like(input, options, index, ClassColumn::Absent)
     }
 
-    /// Likewise for the index of a classifier, whose test rows may have a class.
-    pub fn test_rows(input: Input, options: &VectorOptions, index: &IndexModel) -> Result<VectorReader, Error> {
-        VectorReader::like(input, options, index, ClassColumn::Optional)
+    /// Likewise for a classifier, whose test rows may have a class.
+    pub fn test_rows(input: Input, options: &VectorOptions, model: &CnnsModel) -> Result<VectorReader, Error> {
+        VectorReader::labelled(input, options, model, ClassColumn::Optional)
     }
 
-    pub(super) fn like(
+    /// Starts on rows whose classes are given the spellings of a classifier's.
+    pub(super) fn labelled(
+        input: Input,
+        options: &VectorOptions,
+        model: &CnnsModel,
+        class: ClassColumn,
+    ) -> Result<VectorReader, Error> {
+        let classes = Some(ClassCheck::new(model.labels(), input.name(), &options.table));
+        Ok(VectorReader {
+            classes,
+            ..VectorReader::like(input, options, model.index(), class)?
+        })
+    }
+
+    fn like(
         input: Input,
         options: &VectorOptions,
         index: &IndexModel,
@@ -174,25 +216,20 @@ impl VectorReader {
     }
 
     fn read(&mut self) -> Result<Option<VectorBatch>, Error> {
-        let (vectors, records) = match &mut self.reader {
+        let (vectors, mut records) = match &mut self.reader {
             None => (None, None),
             #[cfg(feature = "npy")]
             Some(FormatReader::Npy(npy)) => (npy.read(self.rows_at_once)?, None),
-            Some(FormatReader::Fvecs(fvecs)) => (fvecs.read(self.rows_at_once)?, None),
+            Some(FormatReader::Packed(packed)) => (packed.read(self.rows_at_once)?, None),
+            Some(FormatReader::Word2vec(words)) => (words.read()?, None),
             Some(FormatReader::Svmlight(rows)) => rows.read()?.unzip(),
             Some(FormatReader::Table(reader)) => {
                 let Some(records) = reader.next().transpose()? else {
                     return Ok(None);
                 };
-                let columns = match self.columns.take() {
-                    Some(columns) => columns,
-                    None => {
-                        let schema = reader.schema().cloned().unwrap_or_default();
-                        Columns::new(schema, reader.width(), &self.options.ignore)
-                            .map_err(|error| Error::about(&self.name, error))?
-                    }
-                };
-                let columns = self.columns.insert(columns);
+                let columns = self
+                    .columns
+                    .get_or_insert_with(|| reader.vector_columns.clone().unwrap_or_default());
                 let locate = |error| locate_in_batch(error, &columns.schema, &self.name, &records.lines);
                 let vectors = columns
                     .vectors(&records.features, self.options.allow_missing)
@@ -200,6 +237,9 @@ impl VectorReader {
                 (Some(vectors), Some(records))
             }
         };
+        if let Some((check, records)) = self.classes.as_mut().zip(records.as_mut()) {
+            check.read(records)?;
+        }
         let batch = vectors.map(|vectors| VectorBatch {
             vectors: vectors.numbered_from(self.rows),
             records,

@@ -40,7 +40,7 @@ fn the_class_may_be_any_column_and_numbers_count_it() {
 }
 
 #[test]
-fn a_header_is_recognised_by_its_three_rules_and_otherwise_is_data() {
+fn a_header_is_a_row_that_its_columns_would_not_hold() {
     let has_header = |train: &str, test: &str, options: &str| {
         files(train, test)
             .run(&format!("classify train test {options}"))
@@ -51,7 +51,19 @@ fn a_header_is_recognised_by_its_three_rules_and_otherwise_is_data() {
     assert!(has_header("p,q,r\na,x,M\na,y,N\nb,x,M\nb,y,N\n", "a,x\n", ""));
     assert!(has_header("0,1,2\n5,7,a\n6,8,b\n", "5,7\n", ""));
     let few = "p,q,r\na,x,L\nb,y,M\nc,z,N\n";
-    assert!(has_header(few, "p,q,r\nb,y,M\n", ""));
+    assert!(!has_header(few, "p,q,r\nb,y,M\n", ""));
+    assert!(has_header(&few.replace('r', "Label"), "b,y,M\n", ""));
+    assert!(has_header(
+        "amount,hour,fraud\n5,1,ok\n900,3,fraud\n7,2,ok\n",
+        "6,1\n",
+        ""
+    ));
+    assert!(has_header("amount,fraud\n5,ok\n900,fraud\n7,ok\n", "6\n", ""));
+    let words = "colour,shape,fraud\n".to_string() + &"red,round,ok\nblue,flat,fraud\n".repeat(10);
+    assert!(has_header(&words, "red,round\n", ""));
+    let years = "id,2019,2020,kind\n".to_string() + &"1,5,7,a\n2,6,8,b\n".repeat(10);
+    assert!(has_header(&years, "1,5,7\n", ""));
+    assert!(has_header("zip,town\n01234,a\n04321,b\n", "01234\n", ""));
     assert!(!has_header(few, "b,y,M\n", ""));
     assert!(!has_header(few, few, ""));
     assert!(has_header(few, "b,y,M\n", "--header"));

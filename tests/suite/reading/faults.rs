@@ -173,6 +173,7 @@ fn two_outputs_never_share_a_file() {
 fn what_is_past_a_limit_is_refused_within_a_cap_on_memory_and_time() {
     let folder = files(TRAIN, TEST);
     folder
+        .write("long", "a".repeat(17 << 20))
         .write("wide", "a,".repeat(200_000) + "X\n")
         .write("open", format!("a,X\nb,X\n\"{}", "a,X\n".repeat(5_000_000)));
     folder.write(
@@ -180,8 +181,9 @@ fn what_is_past_a_limit_is_refused_within_a_cap_on_memory_and_time() {
         format!("@relation r\n{}", "@attribute a real\n".repeat(200_000)),
     );
     for (arguments, expected) in [
-        ("train /dev/zero -o model", "/dev/zero:1: the row is longer than 16 MiB"),
-        ("classify train /dev/zero", "/dev/zero:1: the row is longer than 16 MiB"),
+        ("train /dev/zero -o model", "/dev/zero: this is not text"),
+        ("classify train /dev/zero", "/dev/zero: this is not text"),
+        ("classify train long", "long:1: the row is longer than 16 MiB"),
         ("train wide -o model", "wide:1: too many features"),
         ("train declared -o model", "too many declarations"),
         ("train open -o model", "open:3: a quote is opened and never closed"),

@@ -1,7 +1,8 @@
 //! Numbers as people write them, missing values and stray words.
 
-use nimbl::files::{Decimal, Input};
-use nimbl::{Classifier, Dataset, Metric};
+use nimbl::columns::ColumnType;
+use nimbl::files::Input;
+use nimbl::{Classifier, Dataset, Metric, Rows, Schema};
 use nimbl_engine::symbolic::Typing;
 use nimbl_tests::generate::{pick, seeded};
 use rand::RngExt;
@@ -42,6 +43,10 @@ fn every_way_to_write_a_number_is_the_same_number() {
 #[test]
 fn the_shortcut_for_plain_numbers_agrees_with_parsing_and_printing() {
     let mut random = seeded(1);
+    let schema = Schema {
+        columns: vec![ColumnType::Number.into()],
+        ..Schema::default()
+    };
     for _ in 0..50_000 {
         let text: String = (0..random.random_range(1..19))
             .map(|_| pick(&mut random, b"0000123456789999.-") as char)
@@ -56,9 +61,10 @@ fn the_shortcut_for_plain_numbers_agrees_with_parsing_and_printing() {
             theirs.as_ref().map(|t| &t.as_bytes()[..t.len() - 1])
         );
         assert_eq!(ours.and_then(nimbl_engine::parse_number), number);
+        let row = Rows::collect([[&text]]).unwrap();
         assert_eq!(
-            Decimal::Point.normalise(text.as_bytes()).map(Vec::from),
-            printed,
+            schema.normalise(&row).unwrap().cell(0, 0),
+            ours.unwrap_or(text.as_bytes()),
             "{text}"
         );
     }

@@ -57,7 +57,7 @@ fn two_encodings_of_one_word_are_an_error() {
 fn letter_case_is_data_unless_it_is_folded() {
     let train = "Straße,Road\nx,Other\nx,Other\nStraße,ROAD\nx,Other\n";
     let test = "STRASSE,road\nx,other\n";
-    assert_eq!(labels(train, test, ""), "Other\nOther\n");
+    assert_eq!(labels(train, test, "--allow-unseen"), "Other\nOther\n");
     assert_eq!(labels(train, test, "--fold-case"), "Road\nOther\n");
     let folder = files(train, test);
     folder.run("train train -o model --fold-case");
@@ -74,35 +74,15 @@ fn letter_case_is_data_unless_it_is_folded() {
 
 #[test]
 fn a_column_spelled_otherwise_is_named_with_an_example_from_each_file() {
-    let train = format!(
-        "town,day,kind\n{}",
-        "Breda,2024-01-31,a\nGent,2024-02-15,b\n".repeat(10)
-    );
-    for (from, to, expected) in [
-        (
-            ["Breda", "Gent"],
-            ["BREDA", "GENT"],
-            "\"BREDA\" and the training data \"Breda\"; spell them alike, or train with --fold-case",
-        ),
-        (
-            ["2024-01-31", "2024-02-15"],
-            ["31/01/2024", "15/02/2024"],
-            "\"31/01/2024\" and the training data \"2024-01-31\"",
-        ),
-        (
-            ["2024-01-31", "2024-02-15"],
-            ["31-01-2024", "15-02-2024"],
-            "in column 2 (\"day\"), 20 of the first 20 values",
-        ),
-    ] {
-        let folder = files(&train, train.replace(from[0], to[0]).replace(from[1], to[1]));
-        folder.refuses("classify train test", expected);
-        assert!(folder.run("classify train test --allow-unseen").1.contains(expected));
-    }
-    let later = files(&train, train.replace("2024", "2025"))
+    let train = format!("town,kind\n{}", "Breda,a\nGent,b\n".repeat(10));
+    let folder = files(&train, train.replace("Breda", "BREDA").replace("Gent", "GENT"));
+    let expected = "\"BREDA\" and the training data \"Breda\"; spell them alike, or train with --fold-case";
+    folder.refuses("classify train test", expected);
+    assert!(folder.run("classify train test --allow-unseen").1.contains(expected));
+    let others = files(&train, train.replace("Breda", "Delft").replace("Gent", "Luik"))
         .run("classify train test")
         .1;
-    assert!(later.contains("warning: test: in column 2"), "{later}");
+    assert!(others.contains("warning: test: in column 1"), "{others}");
     let once = files(&train, train.replacen("Gent", "gent.", 1))
         .run("classify train test")
         .1;

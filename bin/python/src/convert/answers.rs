@@ -1,11 +1,11 @@
 //! Predictions as flat arrays.
 
-use nimbl::{ClassScore, Details, Distribution, Model, Prediction, Slot};
+use nimbl::{ClassScore, Details, Distribution, Model, Prediction, Queries, Rows, Slot};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
 
-use crate::convert::table::decode;
+use crate::convert::cells::decode;
 
 /// A `nimbl._answers.Wanted`.
 #[derive(Clone, Copy, FromPyObject)]
@@ -16,11 +16,13 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    pub fn details(self) -> Details {
-        Details {
+    /// These rows, with what is wanted about them.
+    pub fn of(self, rows: Rows) -> Queries {
+        let details = Details {
             distribution: distribution(self.top),
             neighbours: self.neighbours,
-        }
+        };
+        Queries { rows, details }
     }
 }
 

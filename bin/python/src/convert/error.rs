@@ -10,9 +10,11 @@ pub fn exception(error: impl Into<Error>) -> PyErr {
     let message = error.message().worded(as_parameter);
     match error {
         Error::File(FileError::Io { source, .. }) => std::io::Error::new(source.kind(), message).into(),
-        Error::Engine(EngineError::NotANumber { row, .. }) => {
-            PyValueError::new_err(format!("row {}: {message}", row + 1))
-        }
+        Error::Engine(
+            EngineError::NotANumber { row, .. }
+            | EngineError::AmbiguousNumber { row, .. }
+            | EngineError::Row { row, .. },
+        ) => PyValueError::new_err(format!("row {}: {message}", row + 1)),
         Error::Engine(_) | Error::File(_) => PyValueError::new_err(message),
         _ => PyRuntimeError::new_err(message),
     }

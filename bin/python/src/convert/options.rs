@@ -35,6 +35,12 @@ impl<'py> Parameters<'py> {
         named(name, &self.get::<String>(name)?)
     }
 
+    pub fn named_or_none<T: FromStr + VariantNames>(&self, name: &str) -> PyResult<Option<T>> {
+        self.get::<Option<String>>(name)?
+            .map(|value| named(name, &value))
+            .transpose()
+    }
+
     /// The declared options that are among the parameters.
     fn given<G: Given>(&self) -> PyResult<G> {
         let mut given = G::default();

@@ -1,376 +1,223 @@
-//! Python's rows and arrays as the engine's rows of text.
+//! Python's lists, arrays and frames as the engine's typed columns.
 
-use std::io::Write;
 use std::ops::Range;
-use std::sync::Arc;
 
-use nimbl::columns::{Span, format_number};
-use nimbl::files::Decimal;
-use nimbl::{EngineError, Examples, Rows};
+use nimbl::columns::{self, Column, Notation, RowsBuilder, seconds_of};
+use nimbl::{EngineError, Rows};
+use numpy::ndarray::{ArrayView2, Axis, s};
 use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::PyList;
 
-use crate::convert::error::exception;
-use crate::convert::kinds::{is_complex, lists_values};
+use crate::convert::arrow::Arrow;
+use crate::convert::cells::{push_integer, push_points, push_row, push_value};
+use crate::convert::error::{OrRaise, exception};
+use crate::convert::options::Parameters;
 use crate::waiting::yield_to_python;
 
-const MISSING: &[u8] = b"?";
 /// A chunk is converted in a few milliseconds, while the actors work on the one before.
 const CHUNK_CELLS: usize = 1 << 18;
 const CHUNK_ROWS: (usize, usize) = (256, 8192);
-/// A frame's columns are read this many rows at a time, since the values of one row often lie together in memory.
-const TILE_ROWS: usize = 128;
+/// Training takes columns in far larger chunks, since it writes out each number once in a chunk.
+const TRAINING_ROWS: usize = 1 << 21;
+/// An array that is stored by row is turned into columns this many rows at a time, which then stay in the cache.
+const TILE_ROWS: usize = 256;
+/// From here on, whole numbers that differ may be one float.
+const EXACT_INTEGERS: u64 = 1 << f64::MANTISSA_DIGITS;
 
-/// Adjacent columns of one type.
+/// Adjacent columns of one type: a `nimbl._table.Block`.
 #[derive(FromPyObject)]
 enum Block<'py> {
-    Objects(PyReadonlyArray2<'py, Py<PyAny>>),
+    Rows(Bound<'py, PyList>),
     Floats(PyReadonlyArray2<'py, f64>),
     Integers(PyReadonlyArray2<'py, i64>),
+    Booleans(PyReadonlyArray2<'py, bool>),
+    Objects(PyReadonlyArray2<'py, Py<PyAny>>),
     /// NumPy's strings: code points, padded with zeros.
     Strings(PyReadonlyArray3<'py, u32>),
+    Arrow(Bound<'py, Arrow>),
+    /// Steps of so many nanoseconds, of which the least number is missing.
+    Times {
+        steps: PyReadonlyArray2<'py, i64>,
+        nanoseconds: i64,
+        are_dates: bool,
+    },
 }
 
-impl Block<'_> {
-    fn shape(&self) -> &[usize] {
-        match self {
-            Block::Objects(block) => block.shape(),
-            Block::Floats(block) => block.shape(),
-            Block::Integers(block) => block.shape(),
-            Block::Strings(block) => block.shape(),
-        }
-    }
-}
-
-/// A `nimbl._table.Table`: a list of rows, or else blocks of columns.
+/// A `nimbl._table.Table`.
 #[derive(FromPyObject)]
 pub struct Table<'py> {
-    rows: Bound<'py, PyList>,
     blocks: Vec<Block<'py>>,
-    pub width: usize,
-    /// The number of the first row, for messages.
-    first: usize,
+    pub length: usize,
+    width: usize,
+    names: Vec<String>,
+    /// The columns whose text is strings, as a frame has them, rather than cells to be recognised.
+    strings: Vec<usize>,
 }
 
-impl Table<'_> {
-    pub fn len(&self) -> usize {
-        self.blocks.first().map_or(self.rows.len(), |block| block.shape()[0])
+impl<'py> Table<'py> {
+    pub fn chunks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        self.chunks_of((CHUNK_CELLS / self.width.max(1)).clamp(CHUNK_ROWS.0, CHUNK_ROWS.1))
     }
 
-    pub fn chunks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let len = self.len();
-        let size = (CHUNK_CELLS / self.width.max(1)).clamp(CHUNK_ROWS.0, CHUNK_ROWS.1);
+    fn chunks_of(&self, size: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let len = self.length;
         (0..len).step_by(size).map(move |start| start..len.min(start + size))
     }
 
-    /// Converts some rows. A word is refused in the columns that are marked `numeric`.
-    pub fn convert(&self, rows: Range<usize>, numeric: &[bool]) -> PyResult<Rows> {
-        let mut cells = Cells::new(rows.len(), self.width, self.first + rows.start, numeric);
-        if self.blocks.is_empty() {
-            for row in rows.clone() {
-                cells.put_row(row - rows.start, &self.rows.get_item(row)?)?;
-            }
-        }
-        for start in rows.clone().step_by(TILE_ROWS) {
-            self.put_blocks(&mut cells, start..rows.end.min(start + TILE_ROWS), rows.start)?;
-        }
-        cells.finish()
-    }
-
-    /// Converts some rows of every block. `origin` is the row at which `cells` starts.
-    fn put_blocks(&self, cells: &mut Cells<'_>, rows: Range<usize>, origin: usize) -> PyResult<()> {
-        let mut first = 0;
+    /// Converts some rows.
+    pub fn convert(&self, rows: Range<usize>) -> PyResult<columns::Table> {
+        let mut all = Vec::with_capacity(self.width);
         for block in &self.blocks {
-            let width = block.shape()[1];
-            let tile = Tile {
-                rows: rows.clone(),
-                width,
-                origin,
-                first_column: first,
-            };
-            match block {
-                Block::Objects(block) => {
-                    let py = block.py();
-                    let block = block.as_array();
-                    cells.put_tile(tile, |text, place| push_value(text, block[place].bind(py)))?;
-                }
-                Block::Floats(block) => {
-                    let block = block.as_array();
-                    cells.put_tile(tile, |text, place| push_float(text, block[place]))?;
-                }
-                Block::Integers(block) => {
-                    let block = block.as_array();
-                    cells.put_tile(tile, |text, place| push_integer(text, block[place]))?;
-                }
-                Block::Strings(block) => {
-                    let length = block.shape()[2];
-                    let points = block.as_slice()?;
-                    cells.put_tile(tile, |text, (row, column)| {
-                        let start = (row * width + column) * length;
-                        Ok(push_points(text, &points[start..][..length]))
-                    })?;
-                }
-            }
-            first += width;
+            all.extend(block.columns(rows.clone(), self.width)?);
         }
-        Ok(())
+        for &place in &self.strings {
+            all[place] = all[place].clone().into_strings();
+        }
+        columns::Table::new(all)
+            .and_then(|table| table.with_names(self.names.clone()))
+            .or_raise()
     }
 
     /// All rows with their classes, which are a table of one column.
-    pub fn examples(&self, classes: &Table<'_>) -> PyResult<Vec<Examples>> {
-        if classes.len() != self.len() {
+    pub fn with_classes(&self, py: Python<'py>, classes: &Table<'_>) -> PyResult<Vec<(columns::Table, Column)>> {
+        if classes.length != self.length {
             return Err(exception(EngineError::Length {
                 what: "classes",
-                rows: self.len(),
-                found: classes.len(),
+                rows: self.length,
+                found: classes.length,
             }));
         }
+        let is_text = matches!(
+            self.blocks[..],
+            [Block::Rows(_) | Block::Objects(_) | Block::Strings(_)]
+        );
+        let chunks: Vec<_> = if is_text {
+            self.chunks().collect()
+        } else {
+            self.chunks_of(TRAINING_ROWS).collect()
+        };
         let convert = |rows: Range<usize>| {
-            yield_to_python(self.rows.py())?;
-            let features = self.convert(rows.clone(), &[])?;
-            let classes = classes.convert(rows, &[])?;
-            Ok(Examples {
-                features,
-                classes,
-                ..Examples::default()
-            })
+            yield_to_python(py)?;
+            Ok((self.convert(rows.clone())?, classes.convert(rows)?.columns()[0].clone()))
         };
-        self.chunks().map(convert).collect()
+        chunks.into_iter().map(convert).collect()
     }
 }
 
-/// One row of `width` values.
-pub fn convert_row(row: &Bound<'_, PyAny>, width: usize, numeric: &[bool]) -> PyResult<Rows> {
-    let mut cells = Cells::new(1, width, 0, numeric);
-    cells.put_row(0, row)?;
-    cells.finish()
-}
-
-/// What a value turned out to be.
-#[derive(PartialEq)]
-enum CellKind {
-    NumberOrMissing,
-    Text,
-}
-
-/// Some rows of one block, and where they go among the cells.
-struct Tile {
-    rows: Range<usize>,
-    width: usize,
-    /// The row at which the cells start.
-    origin: usize,
-    /// The column at which the block starts.
-    first_column: usize,
-}
-
-/// The text of some rows, as it is being written.
-struct Cells<'a> {
-    text: Vec<u8>,
-    spans: Vec<Span>,
-    width: usize,
-    first_row: usize,
-    numeric: &'a [bool],
-}
-
-impl<'a> Cells<'a> {
-    fn new(rows: usize, width: usize, first_row: usize, numeric: &'a [bool]) -> Self {
-        let text = Vec::with_capacity(8 * rows * width);
-        let spans = vec![Span::default(); rows * width];
-        Cells {
-            text,
-            spans,
-            width,
-            first_row,
-            numeric,
+impl Block<'_> {
+    /// The columns of some rows. A list of rows must have `width` values in each.
+    fn columns(&self, rows: Range<usize>, width: usize) -> PyResult<Vec<Column>> {
+        let part = s![rows.clone(), ..];
+        match self {
+            Block::Rows(list) => text_columns(rows.len(), width, |cells| {
+                rows.clone()
+                    .try_for_each(|row| push_row(cells, &list.get_item(row)?, width, row + 1))
+            }),
+            Block::Floats(block) => Ok(number_columns(
+                block.as_array().slice(part),
+                |float| float,
+                Column::numbers,
+            )),
+            Block::Booleans(block) => {
+                let column =
+                    |truths: numpy::ndarray::ArrayView1<'_, bool>| Column::booleans(truths.iter().copied().map(Some));
+                Ok(block.as_array().slice(part).columns().into_iter().map(column).collect())
+            }
+            Block::Integers(block) => integer_columns(block.as_array().slice(part)),
+            Block::Times {
+                steps,
+                nanoseconds,
+                are_dates,
+            } => {
+                let seconds = |steps: i64| match steps {
+                    i64::MIN => f64::NAN,
+                    _ => seconds_of(i128::from(steps) * i128::from(*nanoseconds)),
+                };
+                let column = if *are_dates { Column::dates } else { Column::durations };
+                Ok(number_columns(steps.as_array().slice(part), seconds, column))
+            }
+            Block::Objects(block) => text_columns(rows.len(), block.shape()[1], |cells| {
+                let py = block.py();
+                for (count, value) in (1..).zip(block.as_array().slice(part)) {
+                    push_value(cells, value.bind(py))?;
+                    if count % CHUNK_CELLS == 0 {
+                        py.check_signals()?;
+                    }
+                }
+                Ok(())
+            }),
+            Block::Strings(block) => text_columns(rows.len(), block.shape()[1], |cells| {
+                let length = block.shape()[2];
+                let row_length = block.shape()[1] * length;
+                for points in block.as_slice()?[rows.start * row_length..rows.end * row_length].chunks(length) {
+                    push_points(cells, points);
+                }
+                Ok(())
+            }),
+            Block::Arrow(arrow) => arrow.get().columns(rows),
         }
     }
+}
 
-    #[inline]
-    fn put(
-        &mut self,
-        (row, column): (usize, usize),
-        push: impl FnOnce(&mut Vec<u8>) -> PyResult<CellKind>,
-    ) -> PyResult<()> {
-        let start = self.text.len();
-        if push(&mut self.text)? == CellKind::Text
-            && self.numeric.get(column) == Some(&true)
-            && Decimal::Point.normalise(&self.text[start..]).is_none()
-        {
-            let row = self.first_row + row;
-            let value = self.text[start..].into();
-            return Err(exception(EngineError::NotANumber {
-                feature: column,
-                row,
-                value,
-            }));
-        }
-        self.spans[row * self.width + column] = Span {
-            start: start as u32,
-            end: self.text.len() as u32,
-        };
-        Ok(())
-    }
+/// The columns of the rows that `fill` adds.
+fn text_columns(
+    rows: usize,
+    width: usize,
+    fill: impl FnOnce(&mut RowsBuilder) -> PyResult<()>,
+) -> PyResult<Vec<Column>> {
+    let mut cells = RowsBuilder::new(rows, width);
+    fill(&mut cells)?;
+    Ok(columns::Table::from(cells.finish().or_raise()?).columns().to_vec())
+}
 
-    /// Puts every cell of a tile. `push` is given the cell's row and column in its block.
-    #[inline]
-    fn put_tile(
-        &mut self,
-        tile: Tile,
-        push: impl Fn(&mut Vec<u8>, (usize, usize)) -> PyResult<CellKind>,
-    ) -> PyResult<()> {
-        for row in tile.rows {
-            for column in 0..tile.width {
-                let place = (row - tile.origin, tile.first_column + column);
-                self.put(place, |text| push(text, (row, column)))?;
+fn number_columns<T: Copy>(
+    block: ArrayView2<'_, T>,
+    number: impl Fn(T) -> f64,
+    column: fn(Vec<f64>) -> Column,
+) -> Vec<Column> {
+    let mut columns: Vec<Vec<f64>> = (0..block.ncols()).map(|_| Vec::with_capacity(block.nrows())).collect();
+    for tile in block.axis_chunks_iter(Axis(0), TILE_ROWS) {
+        for (numbers, cells) in columns.iter_mut().zip(tile.columns()) {
+            match cells.as_slice() {
+                Some(cells) => numbers.extend(cells.iter().copied().map(&number)),
+                None => numbers.extend(cells.iter().copied().map(&number)),
             }
         }
-        Ok(())
     }
+    columns.into_iter().map(column).collect()
+}
 
-    fn put_row(&mut self, row: usize, values: &Bound<'_, PyAny>) -> PyResult<()> {
-        if let Ok(list) = values.cast::<PyList>() {
-            self.put_values(row, list.iter())
-        } else if let Ok(tuple) = values.cast::<PyTuple>() {
-            self.put_values(row, tuple.iter())
-        } else if !lists_values(values)? {
-            let number = self.first_row + row + 1;
-            let kind = values.get_type().name()?;
-            Err(PyTypeError::new_err(format!(
-                "row {number} is a {kind}; give its values as a list, in column order"
-            )))
-        } else {
-            self.put_values(row, values.try_iter()?.collect::<PyResult<Vec<_>>>()?.into_iter())
+/// Integers that are too long for a float are given as text, whose digits show whether they are codes.
+fn integer_columns(block: ArrayView2<'_, i64>) -> PyResult<Vec<Column>> {
+    let mut columns = number_columns(block, |integer| integer as f64, Column::numbers);
+    let is_long = |integer: &i64| integer.unsigned_abs() >= EXACT_INTEGERS;
+    if block.fold(false, |any, integer| any | is_long(integer)) {
+        for (column, integers) in columns.iter_mut().zip(block.columns()) {
+            if integers.iter().any(is_long) {
+                let mut cells = RowsBuilder::new(integers.len(), 1);
+                for &integer in integers {
+                    push_integer(&mut cells, integer);
+                }
+                *column = cells.finish().or_raise()?.into();
+            }
         }
     }
-
-    fn put_values<'py>(
-        &mut self,
-        row: usize,
-        values: impl ExactSizeIterator<Item = Bound<'py, PyAny>>,
-    ) -> PyResult<()> {
-        if values.len() != self.width {
-            let error = EngineError::Width {
-                expected: self.width,
-                found: values.len(),
-            };
-            return Err(PyValueError::new_err(format!(
-                "row {}: {error}",
-                self.first_row + row + 1
-            )));
-        }
-        for (column, value) in (0..self.width).zip(values) {
-            self.put((row, column), |text| push_value(text, &value))?;
-        }
-        Ok(())
-    }
-
-    fn finish(self) -> PyResult<Rows> {
-        if u32::try_from(self.text.len()).is_err() {
-            return Err(exception(EngineError::Limit {
-                what: "bytes in one batch",
-                limit: u32::MAX as usize,
-            }));
-        }
-        Ok(Rows::from_spans(Arc::new(self.text), self.spans, self.width))
-    }
+    Ok(columns)
 }
 
-#[inline]
-fn push_value(text: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> PyResult<CellKind> {
-    match value.cast_exact::<PyString>().map(|string| string.to_str()) {
-        Ok(Ok(string)) => Ok(push_bytes(text, string.as_bytes())),
-        // Python code may run from here on, and drop the array's own reference.
-        _ => push_other(text, &value.clone()),
-    }
+/// One row of `width` values, as text.
+pub fn convert_row(row: &Bound<'_, PyAny>, width: usize) -> PyResult<Rows> {
+    let mut cells = RowsBuilder::new(1, width);
+    push_row(&mut cells, row, width, 1)?;
+    cells.finish().or_raise()
 }
 
-fn push_other(text: &mut Vec<u8>, value: &Bound<'_, PyAny>) -> PyResult<CellKind> {
-    if let Ok(float) = value.cast::<PyFloat>() {
-        return push_float(text, float.value());
-    } else if value.is_exact_instance_of::<PyInt>()
-        && let Ok(integer) = value.extract()
-    {
-        return push_integer(text, integer);
-    } else if value.is_none() {
-        return push_float(text, f64::NAN);
-    } else if let Ok(bytes) = value.cast::<PyBytes>() {
-        return Ok(push_bytes(text, bytes.as_bytes()));
-    } else if let Ok(string) = value.cast::<PyString>() {
-        return push_value(text, &string.call_method1("encode", ("utf-8", "surrogateescape"))?);
-    } else if is_complex(value)? {
-        return Err(PyValueError::new_err("Complex data not supported"));
-    }
-    let kind = value.get_type().name()?;
-    let is_time = kind == "datetime64" || kind == "timedelta64";
-    if kind == "NAType" || kind == "NaTType" || kind == "MaskedConstant" || is_time && value.str()? == "NaT" {
-        push_float(text, f64::NAN)
-    } else if is_time {
-        // The finest units would convert to numbers, while an array of them is read as text.
-        push_value(text, value.str()?.as_any())
-    } else if value.hash().is_err() {
-        Err(PyTypeError::new_err(format!(
-            "each value of the argument must be a string or a number, not {kind}"
-        )))
-    } else if value.is_instance_of::<PyBool>() || kind == "bool" || kind == "bool_" {
-        push_value(text, value.str()?.as_any())
-    } else if let Ok(integer) = value.call_method0("__index__") {
-        push_value(text, integer.str()?.as_any())
-    } else if let Ok(float) = value.extract() {
-        push_float(text, float)
-    } else {
-        push_value(text, value.str()?.as_any())
-    }
-}
-
-#[inline]
-fn push_bytes(text: &mut Vec<u8>, bytes: &[u8]) -> CellKind {
-    text.extend_from_slice(bytes);
-    CellKind::Text
-}
-
-#[inline]
-fn push_integer(text: &mut Vec<u8>, integer: i64) -> PyResult<CellKind> {
-    write!(text, "{integer}")?;
-    Ok(CellKind::NumberOrMissing)
-}
-
-/// Whole numbers are written as integers are, so that 1.0 and 1 are also one symbol.
-#[inline]
-fn push_float(text: &mut Vec<u8>, float: f64) -> PyResult<CellKind> {
-    if float.is_nan() {
-        text.extend_from_slice(MISSING);
-    } else if float.abs() < 1e18 && float as i64 as f64 == float {
-        return push_integer(text, float as i64);
-    } else {
-        format_number(float, |digits| text.extend_from_slice(digits));
-    }
-    // What is huge or infinite is left for the engine to judge.
-    Ok(if float.abs() >= 1e18 {
-        CellKind::Text
-    } else {
-        CellKind::NumberOrMissing
+/// How the caller's strings write numbers and dates.
+pub fn notation_of(parameters: &Parameters<'_>) -> PyResult<Notation> {
+    Ok(Notation {
+        decimal: parameters.named_or_none("decimal")?,
+        date_order: parameters.named_or_none("date_order")?,
+        commas_likely: false,
     })
-}
-
-#[inline]
-fn push_points(text: &mut Vec<u8>, points: &[u32]) -> CellKind {
-    let len = points.iter().rposition(|&point| point != 0).map_or(0, |last| last + 1);
-    for &point in &points[..len] {
-        match char::from_u32(point) {
-            Some(character) if point >= 0x80 => text.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
-            // A lone surrogate is how Python holds a byte that is not UTF-8.
-            _ => text.push(point as u8),
-        }
-    }
-    CellKind::Text
-}
-
-/// Stored text as a Python string, with any bytes that are not in the encoding kept as surrogates.
-pub fn decode<'py>(py: Python<'py>, text: &[u8], encoding: &str) -> PyResult<Bound<'py, PyAny>> {
-    match str::from_utf8(text) {
-        Ok(text) if encoding == "utf-8" => Ok(PyString::new(py, text).into_any()),
-        _ => PyBytes::new(py, text).call_method1("decode", (encoding, "surrogateescape")),
-    }
 }

@@ -1,17 +1,30 @@
-//! Training data, with every string replaced by an id.
+//! Training data, with every value replaced by an id.
+//!
+//! This file collects batches, whose values `intern` numbers. Once all are in, `recognise` gives each column its type, and
+//! `doubts` looks for the columns that their owner should hear about.
 
-pub(crate) mod recognise;
+mod doubts;
+mod intern;
+mod recognise;
+
+use std::borrow::Cow;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::dictionary::{Dictionary, Interner, UNSEEN};
+use super::dictionary::{Dictionary, Interner, MAX_TEXT, UNSEEN};
 use super::instances::{Instances, PARALLEL_CELLS};
+use super::interpreter::Interpreter;
 use super::schema::Schema;
+use super::table::{Cells, Column, Declared, Table};
 use super::vocabulary::Vocabulary;
 use crate::error::require_data;
 use crate::symbolic::options::MAX_FEATURES;
-use crate::{Error, Rows};
-pub use recognise::{Doubt, Typing};
+use crate::{Error, Notation, Rows};
+pub use doubts::Doubt;
+use intern::Source;
+pub use recognise::Typing;
+pub(crate) use recognise::respell;
 
 /// The greatest number of instances, with repeats counted.
 pub(crate) const MAX_INSTANCES: usize = 4_000_000_000;
@@ -58,6 +71,18 @@ pub struct Dataset {
     occurrences: usize,
     /// The number of the first row that it holds. Earlier ones have been handed over, or are in a model.
     first_row: usize,
+    /// What the sources of the features and then of the classes said that they hold.
+    declared: Vec<Declared>,
+    handed_over: HandedOver,
+}
+
+/// What a data set remembers about the rows that it has handed over.
+#[derive(Clone, Default)]
+struct HandedOver {
+    /// For each feature, the number of those rows that have each value.
+    frequencies: Vec<Vec<u32>>,
+    /// For each feature and then the classes, the ids that their old ones have become since; empty if they stayed.
+    new_ids: Vec<Vec<u32>>,
 }
 
 impl Dataset {
@@ -81,106 +106,150 @@ impl Dataset {
         Ok(dataset)
     }
 
-    /// Adds a batch. A refused one changes nothing.
+    /// Adds a batch of text. A refused one changes nothing.
     pub fn add(&mut self, batch: &Examples) -> Result<(), Error> {
         batch.check_shape()?;
-        if batch.features.is_empty() {
-            return Ok(());
-        }
+        require_data!(!batch.occurrences.contains(&0), "an instance must occur at least once");
+        let is_sound = |weight: &f64| (1e-30..=1e30).contains(weight);
+        require_data!(
+            batch.exemplar_weights.iter().all(is_sound),
+            "an exemplar weight must lie from 1e-30 to 1e30"
+        );
         let values = self.schema.normalise(&batch.features)?;
         let classes = batch.classes.composed()?;
-        self.occurrences = self.check(batch, values.text_len().max(classes.text_len()))?;
         let first = self.len();
         let len = batch.features.len();
-        let width = batch.features.width();
-        self.features.resize_with(width, Interner::default);
-        self.instances.columns.resize_with(width, Vec::new);
-
-        self.intern_batch(&values, &classes);
+        let features = (0..values.width()).map(|index| Source::Text(&values, index, Declared::Text));
+        let sources = features.chain([Source::Text(&classes, 0, Declared::Text)]).collect();
+        let repeats = batch.occurrences.iter().map(|&count| count as usize - 1).sum();
+        self.append(sources, len, repeats)?;
         extend_optional(&mut self.instances.counts, first, &batch.occurrences, len, 1);
         extend_optional(&mut self.instances.weights, first, &batch.exemplar_weights, len, 1.0);
         Ok(())
     }
 
-    /// Appends the ids of a batch's values and classes. Each column has its own strings, so they are done in parallel.
-    fn intern_batch(&mut self, values: &Rows, classes: &Rows) {
-        /// One column of the batch, and where its ids go.
-        struct Column<'a> {
-            rows: &'a Rows,
-            index: usize,
-            strings: &'a mut Interner,
-            ids: &'a mut Vec<u32>,
+    /// Adds typed columns, with the class of each row. A refused table changes nothing. The first one gives the features
+    /// their names. After the last, [`Dataset::recognise`] settles the types.
+    pub fn add_table(&mut self, table: &Table, classes: &Column) -> Result<(), Error> {
+        table.check_classes(classes)?;
+        let labels;
+        let class_source = match &classes.cells {
+            Cells::Numbers(numbers) => Source::Numbers((**numbers).as_ref(), classes.declared),
+            Cells::Text(rows, index) => {
+                labels = rows.composed()?;
+                Source::Text(&labels, *index, classes.declared)
+            }
+        };
+        let is_first = self.width() == 0;
+        let table = if self.schema.columns.is_empty() {
+            table.clone().in_order_of(&self.schema)?
+        } else {
+            let lenient = vec![false; self.schema.columns.len()];
+            let rows = Interpreter::new(&self.schema, lenient, Notation::default()).read(table.clone())?;
+            rows.into()
+        };
+        let text = self.normalise_text(&table)?;
+        let features = table
+            .columns()
+            .iter()
+            .zip(&text)
+            .map(|(column, rows)| match (&column.cells, rows) {
+                (Cells::Numbers(numbers), _) => Source::Numbers((**numbers).as_ref(), column.declared),
+                (Cells::Text(_, index), Some(rows)) => Source::Text(rows, *index, column.declared),
+                (Cells::Text(rows, index), None) => Source::Text(rows, *index, column.declared),
+            });
+        let sources = features.chain([class_source]).collect();
+        let first = self.len();
+        self.append(sources, table.len(), 0)?;
+        extend_optional(&mut self.instances.counts, first, &[], table.len(), 1);
+        extend_optional(&mut self.instances.weights, first, &[], table.len(), 1.0);
+        if is_first && self.schema.feature_names.is_empty() {
+            self.schema.feature_names = table.names().to_vec();
         }
-        let first_row = self.first_row + self.len();
-        let features = self.features.iter_mut().zip(&mut self.instances.columns).enumerate();
-        let mut columns: Vec<_> = features
-            .map(|(index, (strings, ids))| Column {
-                rows: values,
-                index,
-                strings,
-                ids,
-            })
-            .collect();
-        columns.push(Column {
-            rows: classes,
-            index: 0,
-            strings: &mut self.classes,
-            ids: &mut self.instances.classes,
-        });
-        let per_task = PARALLEL_CELLS / values.len() + 1;
-        columns.into_par_iter().with_min_len(per_task).for_each(|column| {
-            let Column {
-                rows,
-                index,
-                strings,
-                ids,
-            } = column;
-            let cells = rows.column(index, 0..rows.len()).zip(first_row..);
-            ids.extend(cells.map(|(cell, row)| strings.intern(cell, row.min(u32::MAX as usize) as u32)));
-        });
+        Ok(())
     }
 
-    /// The number of occurrences there will be with this batch, if it is acceptable. It brings `incoming` bytes.
-    fn check(&self, batch: &Examples, incoming: usize) -> Result<usize, Error> {
-        let rows = batch.features.len();
-        let width = batch.features.width();
+    /// For each column of text whose rows are not in their stored form, those rows in that form.
+    fn normalise_text(&self, table: &Table) -> Result<Vec<Option<Arc<Rows>>>, Error> {
+        // Neighbouring columns often share their rows.
+        let mut last: Option<(&Arc<Rows>, Option<Arc<Rows>>)> = None;
+        let mut normalised = Vec::new();
+        for column in table.columns() {
+            let Cells::Text(rows, _) = &column.cells else {
+                normalised.push(None);
+                continue;
+            };
+            if !last.as_ref().is_some_and(|(last, _)| Arc::ptr_eq(last, rows)) {
+                let changed = match self.schema.normalise(rows)? {
+                    Cow::Owned(changed) => Some(Arc::new(changed)),
+                    Cow::Borrowed(_) => None,
+                };
+                last = Some((rows, changed));
+            }
+            normalised.push(last.as_ref().and_then(|(_, changed)| changed.clone()));
+        }
+        Ok(normalised)
+    }
+
+    /// Appends `len` rows, given as their features and then their classes. `repeats` counts their occurrences past the first.
+    fn append(&mut self, sources: Vec<Source<'_>>, len: usize, repeats: usize) -> Result<(), Error> {
+        if len == 0 {
+            return Ok(());
+        }
+        let width = sources.len() - 1;
         Error::check_limit("features", width, MAX_FEATURES)?;
-        let has_width = self.width() > 0 || self.first_row + self.len() > 0;
+        let has_width = self.width() > 0 || self.total_rows() > 0;
         if has_width && width != self.width() {
             return Err(Error::Width {
                 expected: self.width(),
                 found: width,
             });
         }
-        require_data!(!batch.occurrences.contains(&0), "an instance must occur at least once");
-        require_data!(
-            batch
-                .exemplar_weights
-                .iter()
-                .all(|weight| (1e-30..=1e30).contains(weight)),
-            "an exemplar weight must lie from 1e-30 to 1e30"
-        );
         let longest = self
             .features
             .iter()
             .chain([&self.classes])
             .map(Interner::text_len)
-            .max()
-            .unwrap_or(0);
-        Error::check_limit(
-            "bytes of distinct values in one column",
-            longest + incoming,
-            crate::data::dictionary::MAX_TEXT,
-        )?;
-        let repeats: usize = batch.occurrences.iter().map(|&count| count as usize - 1).sum();
-        let occurrences = self.occurrences + rows + repeats;
-        Error::check_limit("instances", occurrences, MAX_INSTANCES)?;
-        Ok(occurrences)
+            .max();
+        let incoming = sources.iter().map(Source::text_len).max();
+        let text_len = longest.unwrap_or(0) + incoming.unwrap_or(0);
+        Error::check_limit("bytes of distinct values in one column", text_len, MAX_TEXT)?;
+        Error::check_limit("instances", self.occurrences + len + repeats, MAX_INSTANCES)?;
+
+        self.occurrences += len + repeats;
+        self.features.resize_with(width, Interner::default);
+        self.instances.columns.resize_with(width, Vec::new);
+        if self.declared.is_empty() {
+            self.declared = sources.iter().map(Source::declared).collect();
+        }
+        for (declared, source) in self.declared.iter_mut().zip(&sources) {
+            // Every value is kept as text that reads back, so sources that disagree are recognised as a file is.
+            if *declared != source.declared() {
+                *declared = Declared::Text;
+            }
+        }
+
+        // Each column has its own values, so they are done in parallel.
+        let first_row = self.total_rows();
+        let values = self.features.iter_mut().chain([&mut self.classes]);
+        let ids = self.instances.columns.iter_mut().chain([&mut self.instances.classes]);
+        let columns: Vec<_> = sources.into_iter().zip(values.zip(ids)).collect();
+        columns
+            .into_par_iter()
+            .with_min_len(PARALLEL_CELLS / len + 1)
+            .for_each(|(source, (values, ids))| source.intern(first_row, values, ids));
+        Ok(())
     }
 
     /// The number of rows added.
     pub fn len(&self) -> usize {
         self.instances.len()
+    }
+
+    /// The number of rows added, with those that a [`SpillTrainer`](crate::symbolic::SpillTrainer) has taken over.
+    #[doc(hidden)]
+    pub fn total_rows(&self) -> usize {
+        self.first_row + self.len()
     }
 
     /// Whether no row was added.
@@ -224,7 +293,8 @@ impl Dataset {
             classes,
             instances,
             occurrences,
-            first_row: 0,
+            declared: self.declared.clone(),
+            ..Dataset::default()
         })
     }
 
@@ -295,6 +365,7 @@ impl Dataset {
                 .map(Dictionary::next_row)
                 .max()
                 .unwrap_or(0) as usize,
+            ..Dataset::default()
         }
     }
 
@@ -305,12 +376,33 @@ impl Dataset {
 
     /// Gives up the instances, and keeps the strings.
     pub(crate) fn hand_over(&mut self) -> Instances {
+        let frequencies = &mut self.handed_over.frequencies;
+        frequencies.resize_with(self.features.len(), Vec::new);
+        for ((frequencies, values), ids) in frequencies.iter_mut().zip(&self.features).zip(&self.instances.columns) {
+            count_into(frequencies, values, ids);
+        }
         self.first_row += self.len();
         let empty = Instances {
             columns: vec![Vec::new(); self.width()],
             ..Instances::default()
         };
         std::mem::replace(&mut self.instances, empty)
+    }
+
+    /// The number of rows that have each value of a feature, with those that were handed over.
+    fn frequencies(&self, feature: usize) -> Vec<u32> {
+        let mut frequencies = self.handed_over.frequencies.get(feature).cloned().unwrap_or_default();
+        count_into(
+            &mut frequencies,
+            &self.features[feature],
+            &self.instances.columns[feature],
+        );
+        frequencies
+    }
+
+    /// For each feature and then the classes, what the ids that were handed over have become; empty if they stayed.
+    pub(crate) fn take_new_ids(&mut self) -> Vec<Vec<u32>> {
+        std::mem::take(&mut self.handed_over).new_ids
     }
 
     pub(crate) fn instances(&self) -> &Instances {
@@ -324,6 +416,14 @@ impl Dataset {
             Vocabulary::new(features, self.classes.freeze()),
             self.instances,
         )
+    }
+}
+
+/// Adds one to the frequency of each id.
+fn count_into(frequencies: &mut Vec<u32>, values: &Interner, ids: &[u32]) {
+    frequencies.resize(values.len(), 0);
+    for &id in ids {
+        frequencies[id as usize] += 1;
     }
 }
 

@@ -1,182 +1,231 @@
-//! Finding the numeric columns of a data set, and those that only name its rows.
+//! Giving each column of a data set its type, and storing equal values as one.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::Dataset;
-use crate::data::dictionary::Interner;
-use crate::data::type_counts::TypeCounts;
-use crate::{Decimal, Error, Text, is_missing, parse_number};
+use super::{Dataset, Doubt};
+use crate::data::column_type::{ColumnSchema, ColumnType, whole_part};
+use crate::data::dictionary::{Interner, MAX_TEXT, UNSEEN};
+use crate::data::labels::{Labels, are_typed};
+use crate::data::spelling::has_digit;
+use crate::data::survey::Survey;
+use crate::data::table::Declared;
+use crate::{Error, Hint, Notation, Text, is_missing, message, parse_number};
 
-/// With fewer rows, a column of distinct values is nothing remarkable.
-const IDENTIFIER_ROWS: usize = 10;
-/// About this many cells of a column are looked at, to see whether it is plainly symbolic.
-const SAMPLED_CELLS: usize = 200;
+/// A column is symbolic without more ado if two thirds of this many of its first values have no digit.
+const TELLING_VALUES: usize = 1500;
+/// With this many classes, they may be the tokens of a language.
+const TOKEN_CLASSES: usize = 1000;
 
 /// What is known in advance about the types of the columns.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Typing {
     /// Features, counted from 0, that are numeric (`true`) or symbolic whatever they hold.
     pub numeric: BTreeMap<usize, bool>,
-    /// The decimal mark.
-    pub decimal: Option<Decimal>,
-    /// Whether `1.234` may be a thousand and more, as in a file separated by semicolons.
-    pub commas_likely: bool,
-}
-
-/// Something about a feature that its owner should hear.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Doubt {
-    /// Every row has a value of its own, which earns a high weight and predicts nothing.
-    Identifier,
-    /// The feature is symbolic, although most of its cells are numbers.
-    MostlyNumbers {
-        /// The first row with a word, counted from 0.
-        row: usize,
-        /// That word.
-        word: Text,
-    },
+    /// How numbers and dates are written.
+    pub notation: Notation,
 }
 
 impl Dataset {
-    /// Finds the numeric features, notes them in the schema and stores equal numbers as one value. Train with
-    /// [`Schema::options`](crate::symbolic::Schema::options) afterwards.
+    /// Gives each feature a type from all of its values, notes that in the schema, and stores equal values and equal
+    /// classes as one. Train with [`Schema::options`](crate::symbolic::Schema::options) afterwards.
     ///
     /// A few words leave a column numeric, so that training names the first unless the feature gets another metric.
-    #[doc(hidden)]
+    /// Returns the features that their owner should hear about.
     pub fn recognise(&mut self, typing: &Typing) -> Result<Vec<(usize, Doubt)>, Error> {
-        let type_counts: Vec<TypeCounts> = (0..self.width())
+        let declared_classes = self.declared.get(self.width());
+        let classes_are_typed = declared_classes != Some(&Declared::Strings) && are_typed(self.classes.iter());
+        self.merge_classes(classes_are_typed)?;
+        let (columns, surveys) = self.survey_all(typing, classes_are_typed)?;
+        self.store_as(columns)?;
+        let doubt = |(feature, survey): (usize, &Survey)| Some((feature, self.doubt_about(feature, survey, typing)?));
+        Ok(surveys.iter().enumerate().filter_map(doubt).collect())
+    }
+
+    /// Stores the classes that differ only in letter case as one, if the schema folds case. [`Dataset::recognise`] does
+    /// this too.
+    pub fn fold_classes(&mut self) -> Result<(), Error> {
+        self.merge_classes(false)
+    }
+
+    /// The type of each feature, and what its text showed. `may_be_tokens` says that the classes are numbers.
+    pub(crate) fn survey_all(
+        &self,
+        typing: &Typing,
+        may_be_tokens: bool,
+    ) -> Result<(Vec<ColumnSchema>, Vec<Survey>), Error> {
+        let tokens = self.token_classes().filter(|_| may_be_tokens);
+        let (kinds, surveys): (Vec<ColumnType>, Vec<Survey>) = (0..self.width())
             .into_par_iter()
             .with_min_len(self.instances.columns_per_task())
-            .map(|feature| self.type_counts(feature, typing))
-            .collect();
-        let is_numeric = |feature: &usize| match typing.numeric.get(feature) {
-            Some(&declared) => declared,
-            None => type_counts[*feature].is_numeric(),
-        };
-        let numeric: Vec<usize> = (0..self.width()).filter(is_numeric).collect();
-
-        let decimals = decimal_marks(&type_counts, &numeric, typing)?;
-        let columns = self.features.par_iter_mut().zip(&mut self.instances.columns);
-        columns
-            .zip(decimals)
-            .try_for_each(|((values, ids), decimal)| match decimal {
-                Some(decimal) => merge_equal_numbers(values, ids, decimal),
-                None => Ok(()),
-            })?;
-        self.schema.numeric = numeric.into_iter().collect();
-
-        let mut doubts = Vec::new();
-        for (feature, counts) in type_counts.iter().enumerate() {
-            if let Some(doubt) = self.doubt_about(feature, counts) {
-                doubts.push((feature, doubt));
-            }
-        }
-        Ok(doubts)
+            .map(|feature| self.survey(feature, typing.numeric.get(&feature).copied(), tokens.as_ref()))
+            .unzip();
+        let numeric = surveys.iter().zip(&kinds).filter(|(_, kind)| kind.is_numeric());
+        let pooled = Survey::pooled(numeric.map(|(survey, _)| survey));
+        let columns = (0..self.width())
+            .map(|feature| surveys[feature].schema(kinds[feature], feature, typing.notation, &pooled))
+            .collect::<Result<_, _>>()?;
+        Ok((columns, surveys))
     }
 
-    /// The kinds of value in a column. They are left at 0 for a symbolic one, which spares linguistic data a pass over
-    /// its rows.
-    fn type_counts(&self, feature: usize, typing: &Typing) -> TypeCounts {
-        let mut type_counts = TypeCounts::default();
-        let may_be_numeric = match typing.numeric.get(&feature) {
-            Some(&declared) => declared,
-            None => !self.is_plainly_symbolic(feature),
-        };
-        if !may_be_numeric {
-            return type_counts;
-        }
+    /// The type of a feature, which may have been `given` as numeric or not, and what its text showed.
+    fn survey(&self, feature: usize, given: Option<bool>, tokens: Option<&Interner>) -> (ColumnType, Survey) {
         let values = &self.features[feature];
-        let mut occurrences = vec![0; values.len()];
-        for &id in &self.instances.columns[feature] {
-            occurrences[id as usize] += 1;
+        let declared = self.declared[feature];
+        let has_values = values.iter().any(|value| !value.is_empty());
+        let holds_tokens = || tokens.is_some_and(|tokens| self.holds_tokens(feature, tokens));
+        let unseen = match (declared, given) {
+            (Declared::Numbers, None) if has_values && !holds_tokens() => Some(ColumnType::Number),
+            (Declared::Numbers, Some(true)) => Some(ColumnType::Number),
+            (_, None | Some(false)) if is_plainly_symbolic(values) => Some(ColumnType::Symbol),
+            _ => None,
+        };
+        if let Some(kind) = unseen {
+            return (kind, Survey::default());
         }
-        for ((value, count), id) in values.iter().zip(occurrences).zip(0..) {
-            type_counts.add(value, count, values.first_row(id) as usize);
+        // Frequencies matter only where numbers and words meet, so most symbolic columns are spared a pass over the rows.
+        let frequencies = values.iter().any(has_digit).then(|| self.frequencies(feature));
+        let mut survey = Survey::default();
+        for (value, id) in values.iter().zip(0..) {
+            let count = frequencies.as_ref().map_or(1, |all| all[id as usize]);
+            survey.add(value, count as usize, values.first_row(id) as usize);
         }
-        type_counts
+        let kind = match (given, declared) {
+            (Some(true), _) => survey.numeric_type(),
+            (Some(false), _) => survey.symbolic_type(),
+            (None, Declared::Codes) if has_values => survey.symbolic_type(),
+            (None, Declared::Strings) => survey.type_of_strings(),
+            (None, _) if survey.has_whole_numbers() && holds_tokens() => ColumnType::Code,
+            (None, Declared::Numbers) if has_values => ColumnType::Number,
+            (None, _) => survey.column_type(),
+        };
+        (kind, survey)
     }
 
-    /// Whether two thirds of a full sample of the column's cells start with a letter.
-    fn is_plainly_symbolic(&self, feature: usize) -> bool {
-        let values = &self.features[feature];
-        let ids = &self.instances.columns[feature];
-        let is_word = |value: &[u8]| !is_missing(value) && value.first().is_some_and(u8::is_ascii_alphabetic);
-        let sample = ids.iter().step_by(ids.len() / SAMPLED_CELLS + 1);
-        let words = sample.filter(|&&id| is_word(values.get(id))).count();
-        words * 3 >= SAMPLED_CELLS * 2
-    }
-
-    fn doubt_about(&self, feature: usize, counts: &TypeCounts) -> Option<Doubt> {
-        if self.is_identifier(feature) {
-            return Some(Doubt::Identifier);
-        }
-        if self.schema.numeric.contains(&feature) {
+    /// The classes as whole numbers, if they are such and are so many that they may be token ids.
+    fn token_classes(&self) -> Option<Interner> {
+        if self.classes.len() < TOKEN_CLASSES {
             return None;
         }
-        let (row, word) = counts.word_among_numbers()?;
-        Some(Doubt::MostlyNumbers { row, word })
+        let mut tokens = Interner::default();
+        for class in self.classes.iter() {
+            tokens.intern(whole_part(class)?.into(), 0);
+        }
+        Some(tokens)
     }
 
-    /// Whether a feature seems only to name its rows, since nearly every row has a value of its own.
-    fn is_identifier(&self, feature: usize) -> bool {
+    /// Whether a feature draws on the same stock of tokens as the classes do, as in a next-word file. It must have about
+    /// as many values, since a small count such as an age would also be found among thousands of ids.
+    fn holds_tokens(&self, feature: usize, tokens: &Interner) -> bool {
         let values = &self.features[feature];
-        let rows = self.len();
-        if rows < IDENTIFIER_ROWS || values.len() * 100 < rows * 99 {
+        if values.len() * 3 < tokens.len() {
             return false;
         }
-        if !self.schema.numeric.contains(&feature) {
-            return true;
-        }
-        // Measurements are often all distinct too, so numbers must also be whole and close together.
-        let mut low = f64::MAX;
-        let mut high = f64::MIN;
-        for value in values.iter() {
-            match parse_number(value) {
-                Some(number) if number.fract() == 0.0 => {
-                    low = low.min(number);
-                    high = high.max(number);
-                }
-                _ => return false,
+        let is_token = |value| whole_part(value).is_some_and(|whole| tokens.find(whole.into()) != UNSEEN);
+        let frequencies = values.iter().zip(self.frequencies(feature));
+        let shared: usize = frequencies
+            .filter(|&(value, _)| is_token(value))
+            .map(|(_, frequency)| frequency as usize)
+            .sum();
+        shared * 2 > self.total_rows()
+    }
+
+    /// Takes on these types, and stores each value in the form that its type gives it.
+    fn store_as(&mut self, columns: Vec<ColumnSchema>) -> Result<(), Error> {
+        self.schema.columns = columns;
+        let schema = &self.schema;
+        let features = self.features.par_iter_mut().zip(&mut self.instances.columns);
+        let store = |(feature, (values, ids)): (usize, (&mut Interner, &mut Vec<u32>))| {
+            let column = schema.column(feature);
+            let is_stored = self.declared[feature] == Declared::Numbers && values.find(b""[..].into()) == UNSEEN;
+            if column.kind.is_verbatim() || is_stored {
+                return Ok(Vec::new());
             }
-        }
-        high - low < 2.0 * rows as f64
-    }
-}
-
-/// The decimal mark of each feature, if it is among the `numeric` ones.
-fn decimal_marks(
-    type_counts: &[TypeCounts],
-    numeric: &[usize],
-    typing: &Typing,
-) -> Result<Vec<Option<Decimal>>, Error> {
-    let proven = TypeCounts::proven(numeric.iter().map(|&feature| &type_counts[feature]));
-    let mut decimals = vec![None; type_counts.len()];
-    for &feature in numeric {
-        let decimal = match typing.decimal {
-            Some(declared) => declared,
-            None => type_counts[feature].decimal(feature, proven, typing.commas_likely)?,
+            // A number among dates would pass for seconds, so it cannot be left for training to find.
+            if matches!(column.kind, ColumnType::Date | ColumnType::Duration)
+                && let Some(id) = values.live_ids().find(|&id| parse_number(values.get(id)).is_some())
+            {
+                return Err(schema.explain(Error::NotANumber {
+                    feature,
+                    row: values.first_row(id) as usize,
+                    value: values.get(id).into(),
+                }));
+            }
+            let is_typed = self.declared[feature] == Declared::Numbers;
+            respell(values, ids, |value| {
+                let stored = if is_typed && !value.is_empty() {
+                    None
+                } else {
+                    column.read(value)
+                };
+                stored.unwrap_or(value.into())
+            })
         };
-        decimals[feature] = Some(decimal);
+        // Collected in order first, so that the error reported is that of the first column.
+        let new_ids: Vec<_> = features.enumerate().map(store).collect();
+        for (feature, new_ids) in new_ids.into_iter().enumerate() {
+            self.note_new_ids(feature, new_ids?);
+        }
+        Ok(())
     }
-    Ok(decimals)
+
+    /// Gives classes that are equal the spelling of the first.
+    fn merge_classes(&mut self, are_typed: bool) -> Result<(), Error> {
+        if !are_typed && !self.schema.fold_case {
+            return Ok(());
+        }
+        if are_typed && let Some(id) = self.classes.live_ids().find(|&id| is_missing(self.classes.get(id))) {
+            let class = Text::from(self.classes.get(id));
+            return Err(Error::Row {
+                row: self.classes.first_row(id) as usize,
+                problem: message![
+                    format!("the row has no class, since {class:?} stands among numbers or booleans; give it one ("),
+                    Hint::SkipBadRows,
+                    " goes on without it)"
+                ],
+            });
+        }
+        let mut labels = Labels::fresh(are_typed, self.schema.fold_case);
+        let new_ids = respell(&mut self.classes, &mut self.instances.classes, |class| {
+            labels.first_spelling(class).as_bytes().to_vec().into()
+        })?;
+        self.note_new_ids(self.width(), new_ids);
+        Ok(())
+    }
+
+    /// Keeps the new ids of a column for the rows that were handed over.
+    fn note_new_ids(&mut self, column: usize, new_ids: Vec<u32>) {
+        if self.first_row > 0 {
+            self.handed_over.new_ids.resize_with(self.features.len() + 1, Vec::new);
+            self.handed_over.new_ids[column] = new_ids;
+        }
+    }
 }
 
-/// Stores the numbers of a column in their canonical form, so that `1.0` and `1` get one id.
-fn merge_equal_numbers(values: &mut Interner, ids: &mut [u32], decimal: Decimal) -> Result<(), Error> {
-    let stays = |value: &[u8]| decimal.normalise(value).is_none_or(|canonical| canonical == value);
-    if values.iter().all(stays) {
-        return Ok(());
+fn is_plainly_symbolic(values: &Interner) -> bool {
+    let words = values.iter().take(TELLING_VALUES).filter(|value| !has_digit(value));
+    words.count() * 3 >= TELLING_VALUES * 2
+}
+
+/// Replaces each value by its `stored` form, so that `1.0` and `1` get one id. Returns the new ids, if any value changed.
+pub(crate) fn respell(
+    values: &mut Interner,
+    ids: &mut [u32],
+    mut stored: impl for<'a> FnMut(&'a [u8]) -> Cow<'a, [u8]>,
+) -> Result<Vec<u32>, Error> {
+    if values.iter().all(|value| stored(value) == value) {
+        return Ok(Vec::new());
     }
     let mut merged = Interner::default();
     let mut new_ids = Vec::with_capacity(values.len());
     for (value, id) in values.iter().zip(0..) {
-        let value = decimal.normalise(value).unwrap_or(value.into());
+        let value = stored(value);
         Error::check_limit(
             "bytes of distinct values in one column",
             merged.text_len() + value.len(),
-            crate::data::dictionary::MAX_TEXT,
+            MAX_TEXT,
         )?;
         new_ids.push(merged.intern(value[..].into(), values.first_row(id)));
     }
@@ -184,5 +233,5 @@ fn merge_equal_numbers(values: &mut Interner, ids: &mut [u32], decimal: Decimal)
         *id = new_ids[*id as usize];
     }
     *values = merged;
-    Ok(())
+    Ok(new_ids)
 }

@@ -1,7 +1,8 @@
 //! The model that callers hold: either instances or a tree, and everything that makes one model from another.
 //!
 //! This file has what a model can tell about itself. Then read `train`, and `classify` for how it answers. `ib2`, `spill`
-//! and `prune` are other ways to a model, `update` and `erase` change one, and `saved` is its place in a file.
+//! and `prune` are other ways to a model, `update` and `erase` change one, `tables` reads typed columns for it,
+//! and `saved` is its place in a file.
 
 mod classify;
 mod erase;
@@ -9,6 +10,7 @@ mod ib2;
 mod prune;
 mod saved;
 mod spill;
+mod tables;
 mod train;
 mod update;
 

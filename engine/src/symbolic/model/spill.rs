@@ -109,6 +109,7 @@ impl<S: SpillStore> SpillTrainer<S> {
         if self.is_empty() {
             return Model::train(dataset, options);
         }
+        self.renumber(&dataset.take_new_ids())?;
         self.take(&mut dataset)?;
         let (schema, vocabulary, _) = dataset.into_parts();
         let width = vocabulary.features.len();
@@ -138,6 +139,25 @@ impl<S: SpillStore> SpillTrainer<S> {
             contents,
             release_pages: Some(Arc::new(move || spill_store.release())),
         })
+    }
+
+    /// Gives the chunks the ids that their values got when the types were recognised. An empty list changes none.
+    fn renumber(&mut self, new_ids: &[Vec<u32>]) -> Result<(), Error> {
+        if new_ids.iter().all(Vec::is_empty) {
+            return Ok(());
+        }
+        for chunk in &mut self.chunks {
+            let renumbered = |column: usize| {
+                let new_ids = new_ids.get(column).filter(|new_ids| !new_ids.is_empty());
+                let old = (0..chunk.len()).map(|row| chunk.get(row, column));
+                old.map(|id| new_ids.map_or(id, |new_ids| new_ids[id as usize]))
+                    .collect()
+            };
+            let columns: Vec<Vec<u32>> = (0..chunk.width()).map(renumbered).collect();
+            let columns: Vec<&[u32]> = columns.iter().map(Vec::as_slice).collect();
+            *chunk = self.spill_store.put(Packed::new(chunk.len(), &columns))?;
+        }
+        Ok(())
     }
 
     fn count_all(&self, vocabulary: &Vocabulary, options: &Options) -> Result<Counts, Error> {

@@ -9,7 +9,7 @@ use super::erase::{erase_unused, has_many_erased};
 use super::train::share_exemplar_weights;
 use super::{Contents, Model};
 use crate::Error;
-use crate::data::dataset::{Dataset, Examples};
+use crate::data::dataset::{Dataset, Examples, Typing};
 use crate::data::instances::Instances;
 use crate::data::vocabulary::Vocabulary;
 use crate::error::{require, require_data};
@@ -40,6 +40,17 @@ impl Model {
     /// features, classes and values. Those that no instance has any more are erased. If any change is refused, none is
     /// made.
     pub fn updated(&self, changes: &Changes) -> Result<Model, Error> {
+        if self.untyped_features().is_empty() {
+            return self.changed(changes, false);
+        }
+        let table_of = |batch: &Examples| (batch.features.clone().into(), batch.classes.clone().into());
+        let tables: Vec<_> = changes.add.iter().map(table_of).collect();
+        let typed = self.typed_by(&tables, &Typing::default())?;
+        typed.as_ref().unwrap_or(self).changed(changes, typed.is_some())
+    }
+
+    /// Makes the changes under the present types. If a feature has just got its type, it needs a `new_order` too.
+    pub(super) fn changed(&self, changes: &Changes, new_order: bool) -> Result<Model, Error> {
         let (old, mut counts) = self.complete("be updated")?;
         let mut change = EncodedChanges::new(&old.basis, changes)?;
         inherit_exemplar_weights(old, &mut change.added)?;
@@ -57,8 +68,8 @@ impl Model {
         change.apply_to(&mut counts);
         let vocabulary = erase_unused(&change.vocabulary, &mut counts, &mut tries);
         let own_order = old.basis.options_in_own_order();
-        let (statistics, features) =
-            analyse(&vocabulary, &counts, &own_order, None).map_err(|error| change.locate(error))?;
+        let (statistics, features) = analyse(&vocabulary, &counts, &own_order, None)
+            .map_err(|error| old.basis.schema.explain(change.locate(error)))?;
         let basis = Basis {
             options: old.basis.options.clone(),
             schema: old.basis.schema.clone(),
@@ -69,6 +80,9 @@ impl Model {
         let refit = |(place, trie)| Segment::around(&basis, trie, old.segments.get(place));
         let segments = compact(&basis, tries.into_iter().enumerate().map(refit).collect());
         let updated = InstanceModel::new(basis, segments, Some(counts.value_counts));
+        if new_order {
+            return Model::relearned(&updated, &updated.basis.options);
+        }
         if !has_many_erased(&updated.basis) {
             return Ok(updated.into());
         }

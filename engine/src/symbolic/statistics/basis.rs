@@ -58,7 +58,8 @@ impl Basis {
         mut options: Options,
         spill: Option<Spill<'_>>,
     ) -> Result<Basis, Error> {
-        let (mut statistics, mut features) = analyse(&vocabulary, counts, &options, spill)?;
+        let (mut statistics, mut features) =
+            analyse(&vocabulary, counts, &options, spill).map_err(|error| schema.explain(error))?;
         match options.feature_limit {
             Some(limit) if limit < features.len() => {
                 let cut = features[limit..].iter().map(|feature| (feature.column, Metric::Ignore));

@@ -19,7 +19,7 @@ use super::options::{Algorithm, FeatureOrder, Metric, Options, Weighting};
 use crate::Error;
 use crate::base::array::Array;
 use crate::data::instances::{Instances, PARALLEL_CELLS};
-use crate::data::numerals::power_of_two_below;
+use crate::data::spelling::numerals::power_of_two_below;
 use crate::data::vocabulary::Vocabulary;
 use crate::persist::persist_record;
 use contingency::{ByClass, negative_entropy};

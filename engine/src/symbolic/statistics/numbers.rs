@@ -2,7 +2,7 @@
 
 use crate::base::array::Array;
 use crate::data::dictionary::Dictionary;
-use crate::data::numerals::{EXACT_DIGITS, power_of_two_below};
+use crate::data::spelling::numerals::{EXACT_DIGITS, power_of_two_below};
 use crate::data::text::LARGEST_NUMBER;
 use crate::persist::{persist_record, persist_tags};
 use crate::symbolic::options::Options;

@@ -5,7 +5,7 @@ use crate::persist::persist_record;
 use super::vectors::Vectors;
 use crate::data::schema::Schema;
 use crate::error::require;
-use crate::{Error, Rows, is_missing, parse_number};
+use crate::{ColumnSchema, ColumnType, Error, Interpreter, Notation, Rows, find_name, is_missing, parse_number};
 
 /// Which columns of a table are the dimensions. An index keeps this, to read queries in the same way.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,8 +33,36 @@ impl Columns {
             }
         }
         require!(used.contains(&true), "every column is ignored; leave at least one");
-        schema.numeric = (0..width).filter(|&feature| used[feature]).collect();
+        schema.columns.resize(width, ColumnSchema::default());
+        for (column, &is_used) in schema.columns.iter_mut().zip(&used) {
+            if is_used && !column.kind.is_numeric() {
+                *column = ColumnType::Number.into();
+            }
+        }
         Ok(Columns { schema, used })
+    }
+
+    /// The place of each dimension among columns with these names. The ignored columns need not be there.
+    pub fn places_among(&self, names: &[String]) -> Result<Vec<usize>, Error> {
+        let is_wanted = |(name, used): &(&String, &bool)| **used || find_name(names, name).is_some();
+        let wanted = self.schema.feature_names.iter().zip(&self.used).filter(is_wanted);
+        let (feature_names, used): (Vec<String>, Vec<bool>) = wanted.map(|(name, used)| (name.clone(), *used)).unzip();
+        let schema = Schema {
+            feature_names,
+            class_name: self.schema.class_name.clone(),
+            ..Schema::default()
+        };
+        let places = schema.match_names(names).map_err(Error::data)?.features;
+        Ok(places
+            .into_iter()
+            .zip(used)
+            .filter_map(|(place, used)| used.then_some(place))
+            .collect())
+    }
+
+    /// What reads tables with these columns, from a source with this notation.
+    pub fn interpreter(&self, notation: Notation) -> Interpreter {
+        Interpreter::new(&self.schema, self.used.iter().copied(), notation)
     }
 
     /// The rows as vectors. If missing values are allowed, they become NaN.

@@ -2,7 +2,7 @@
 
 use super::vectors::{Data, Row, Vectors};
 use crate::base::array::Array;
-use crate::data::numerals::power_of_two_below;
+use crate::data::spelling::numerals::power_of_two_below;
 use crate::persist::persist_tags;
 use crate::vector::options::{Distance, IndexOptions};
 

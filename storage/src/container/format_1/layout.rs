@@ -34,14 +34,17 @@ const CODES: Shape = Record(&[
     ("query_rounding_ppm", Fixed(10_000)),
 ]);
 const BUCKETS: Shape = Record(&[("centres", CODES), ("points", CODES), ("first_tiles", Array)]);
-const SCHEMA: Shape = Record(&[
-    ("feature_names", List(&Text)),
-    ("class_name", Text),
-    ("class_type", Text),
-    ("class_column", Maybe(&U64)),
-    ("fold_case", Byte),
-    ("numeric", List(&U64)),
-]);
+const SCHEMA: Shape = Reshaped(
+    &Record(&[
+        ("feature_names", List(&Text)),
+        ("class_name", Text),
+        ("class_type", Text),
+        ("class_column", Maybe(&U64)),
+        ("fold_case", Byte),
+        ("numeric", List(&U64)),
+    ]),
+    reshape::schema,
+);
 
 // A model over symbolic and numeric features.
 

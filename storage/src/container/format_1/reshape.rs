@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use bytes::Bytes;
 use nimbl_engine::persist::{Damage, Node};
+use nimbl_engine::symbolic::MAX_FEATURES;
 
 /// A table had an offset and a mask for each column. Their widths say as much.
 pub(super) fn packed<'a>(mut old: Node<'a>, _: &mut Vec<Bytes>) -> Result<Node<'a>, Damage> {
@@ -30,6 +31,31 @@ pub(super) fn origin<'a>(mut old: Node<'a>, _: &mut Vec<Bytes>) -> Result<Node<'
         "moved",
         [moved(&mut old, "at"), moved(&mut old, "units")],
     ))
+}
+
+/// A schema listed its numeric features. The others held tokens, in which nothing was recognised.
+pub(super) fn schema<'a>(mut old: Node<'a>, _: &mut Vec<Bytes>) -> Result<Node<'a>, Damage> {
+    let Node::List(numeric) = take(&mut old, "numeric") else {
+        return Err(Damage::MISSHAPEN);
+    };
+    let mut types = Vec::new();
+    for feature in numeric {
+        let feature = match feature {
+            Node::Whole(feature) if feature <= MAX_FEATURES as u64 => feature as usize,
+            _ => return Err(Damage::MISSHAPEN),
+        };
+        types.resize(types.len().max(feature + 1), "token");
+        types[feature] = "number";
+    }
+    let column = |kind| Node::record([("type", Node::variant(kind, []))]);
+    Ok(Node::record([
+        moved(&mut old, "feature_names"),
+        moved(&mut old, "class_name"),
+        moved(&mut old, "class_type"),
+        moved(&mut old, "class_column"),
+        moved(&mut old, "fold_case"),
+        ("columns", Node::List(types.into_iter().map(column).collect())),
+    ]))
 }
 
 /// A model had both segments and a tree, one of them empty, and an empty list of counts if it could not learn on.

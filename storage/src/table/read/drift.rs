@@ -1,8 +1,11 @@
-//! Noticing a test column that is spelled unlike its training column.
+//! Noticing a column or a class that is spelled unlike the training data.
 
 use nimbl_engine::symbolic::{Metric, Model};
-use nimbl_engine::{Error, Hint, Message, Rows, Text, fold_case, message};
+use nimbl_engine::{Error as EngineError, Hint, Labels, Message, Rows, Text, compose, fold_case, message};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::table::{ReadOptions, Records};
+use crate::{Error, Warning, WarningKind};
 
 /// The columns are judged once, on at most this many rows.
 const ROWS: usize = 1000;
@@ -18,11 +21,25 @@ pub(crate) struct DriftDetector {
     rows: usize,
 }
 
-/// A column whose values should be known and are not.
+/// Values that should be known and are not.
 pub(crate) struct Finding {
-    pub problem: Message,
-    /// Whether another spelling is evident. If not, the values may well be new.
-    pub certain: bool,
+    problem: Message,
+    /// Whether another spelling is proven. If not, the values may well be new.
+    certain: bool,
+}
+
+impl Finding {
+    /// Stops if it is certain and not `allowed`, and otherwise adds a warning.
+    pub fn report(self, file: &str, allowed: bool, warnings: &mut Vec<Warning>) -> Result<(), Error> {
+        if self.certain && !allowed {
+            return Err(Error::file(
+                file,
+                message![self.problem, "; ", Hint::AllowUnseen, " goes on regardless"],
+            ));
+        }
+        warnings.push(Warning::new(file, WarningKind::UnseenValues(self.problem)));
+        Ok(())
+    }
 }
 
 impl DriftDetector {
@@ -43,7 +60,7 @@ impl DriftDetector {
     }
 
     /// Takes a batch, and says whether it has now seen enough.
-    pub fn observe(&mut self, rows: &Rows) -> Result<bool, Error> {
+    pub fn observe(&mut self, rows: &Rows) -> Result<bool, EngineError> {
         let first = rows.slice(0..rows.len().min(ROWS - self.rows));
         let first = self.model.schema().normalise(&first)?;
         for (feature, unseen) in &mut self.unseen {
@@ -67,20 +84,26 @@ impl DriftDetector {
             })
     }
 
-    /// A word with accents that is UTF-8 in one file and not in the other.
+    /// A word that is UTF-8 in one file, and the same letters in Windows-1252 or Latin-1 in the other.
     fn other_encoding(&self, feature: usize, unseen: &[Text]) -> Option<Finding> {
-        let key = |value: &[u8], other: bool| {
-            let plain: Vec<u8> = value.iter().copied().filter(u8::is_ascii).collect();
-            (plain, str::from_utf8(value).is_ok() != other)
+        let letters = |value: &[u8]| match str::from_utf8(value) {
+            Ok(text) => text.as_bytes().to_vec(),
+            Err(_) => compose(
+                encoding_rs::WINDOWS_1252
+                    .decode_without_bom_handling(value)
+                    .0
+                    .as_bytes(),
+            )
+            .into_owned(),
         };
-        let accented = unseen.iter().filter(|value| !value.as_bytes().is_ascii());
-        let wanted: FxHashMap<_, _> = accented.map(|value| (key(value.as_bytes(), true), value)).collect();
-        let mut known = self
-            .model
-            .values(feature)
-            .take_while(|_| !wanted.is_empty())
-            .filter(|value| !value.is_ascii());
-        let (theirs, ours) = known.find_map(|value| Some((wanted.get(&key(value, false))?, Text::from(value))))?;
+        // A single byte may be a piece of a longer letter, as a tokeniser cuts them.
+        let is_word = |value: &[u8]| !value.is_ascii() && value.iter().any(u8::is_ascii_alphabetic);
+        let accented = unseen.iter().filter(|value| is_word(value.as_bytes()));
+        let wanted: FxHashMap<_, _> = accented.map(|value| (letters(value.as_bytes()), value)).collect();
+        let known = self.model.values(feature).take_while(|_| !wanted.is_empty());
+        let (theirs, ours) = known
+            .filter(|value| is_word(value))
+            .find_map(|value| Some((wanted.get(&letters(value))?, Text::from(value))))?;
         let column = self.model.schema().describe(feature);
         let problem =
             format!("in {column}, this file has {theirs:?} and the training data {ours:?}; save both as UTF-8");
@@ -96,7 +119,6 @@ impl DriftDetector {
         if known().nth(CATEGORIES.min(self.model.instances() / 2)).is_some() {
             return None;
         }
-        let loose = |value: &[u8]| fold_case(value.strip_suffix(b".").unwrap_or(value)).into_owned();
         let twins: FxHashMap<_, _> = known()
             .filter(|value| value.len() > 1)
             .map(|value| (loose(value), value))
@@ -131,11 +153,6 @@ impl DriftDetector {
         // Only if the model has all values does an unknown one show that training never saw it.
         let complete = self.model.features()[feature].statistics.values <= known().count();
         let repeats = complete && known().count() * 2 <= self.model.instances();
-        let shapes: FxHashSet<_> = known().take(ROWS).map(shape).collect();
-        let with_digits = |shape: &Vec<u8>| shape.contains(&b'9');
-        let reshaped = |value: &&Text| {
-            Some(shape(value.as_bytes())).is_some_and(|shape| with_digits(&shape) && !shapes.contains(&shape))
-        };
         let first = || Some((unseen[0].clone(), known().next()?));
         let ((theirs, ours), remedy, certain) = if twins.len() * 2 > unseen.len() {
             (
@@ -143,11 +160,6 @@ impl DriftDetector {
                 message!["spell them alike, or train with ", Hint::FoldCase],
                 true,
             )
-        } else if shapes.len() <= 4
-            && shapes.iter().any(with_digits)
-            && unseen.iter().filter(reshaped).count() * 10 >= self.rows * 7
-        {
-            (first()?, "write them in the same way".into(), true)
         } else if repeats && unseen.len() * 10 >= self.rows * 9 && self.rows >= FEWEST_ROWS {
             (first()?, "check that they are written in the same way".into(), false)
         } else {
@@ -168,16 +180,111 @@ impl DriftDetector {
     }
 }
 
-/// The pattern of a value, such as `9-9-9` for a date. The year of a date is told from its day.
-fn shape(value: &[u8]) -> Vec<u8> {
-    let kind = |byte: u8| match byte {
-        b'0'..=b'9' => b'9',
-        _ if byte.is_ascii_alphabetic() || !byte.is_ascii() => b'a',
-        _ => byte,
-    };
-    let runs: Vec<_> = value.chunk_by(|&a, &b| kind(a) == kind(b)).collect();
-    let year = |run: &[u8]| runs.len() > 4 && run.len() == 4 && kind(run[0]) == b'9';
-    runs.iter()
-        .flat_map(|run| std::iter::repeat_n(kind(run[0]), 1 + usize::from(year(run))))
-        .collect()
+/// A value without its letter case, a last full stop, and quotes or spaces around it.
+fn loose(value: &[u8]) -> Vec<u8> {
+    let mut value = value.strip_suffix(b".").unwrap_or(value).trim_ascii();
+    if let [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] = value {
+        value = inner;
+    }
+    fold_case(value).into_owned()
+}
+
+/// Gives the classes of a file the spelling that training had, and stops if they plainly have another.
+pub(crate) struct ClassCheck {
+    labels: Labels,
+    file: String,
+    allow_unseen: bool,
+    /// The known classes by their loose forms, once an unknown one is met.
+    twins: Option<FxHashMap<Vec<u8>, Text>>,
+    /// The rows so far, and the known classes among them. Both are kept up only while they can matter.
+    rows: usize,
+    met: FxHashSet<Text>,
+    is_done: bool,
+}
+
+impl ClassCheck {
+    /// For the classes of one file.
+    pub fn new(labels: Labels, file: &str, options: &ReadOptions) -> ClassCheck {
+        ClassCheck {
+            labels: if options.is_literal() { labels.literal() } else { labels },
+            file: file.into(),
+            allow_unseen: options.allow_unseen,
+            twins: None,
+            rows: 0,
+            met: FxHashSet::default(),
+            is_done: options.is_literal(),
+        }
+    }
+
+    /// Spells the classes of a batch, and adds any warning to it.
+    pub fn read(&mut self, records: &mut Records) -> Result<(), Error> {
+        let Some(classes) = records.classes.take() else {
+            return Ok(());
+        };
+        let classes = self
+            .labels
+            .read(classes)
+            .map_err(|error| Error::file(&self.file, error))?;
+        if !self.is_done
+            && let Some(finding) = self.judge(&classes)
+        {
+            self.is_done = true;
+            finding.report(&self.file, self.allow_unseen, &mut records.warnings)?;
+        }
+        records.classes = Some(classes);
+        Ok(())
+    }
+
+    /// Among a few categories, a class that differs from a known one only loosely is another spelling of it, unless the
+    /// file has both. Among words it is so only if most rows have such a class.
+    fn judge(&mut self, classes: &Rows) -> Option<Finding> {
+        let has_categories = self.labels.known().len() <= CATEGORIES;
+        let is_start = self.rows < ROWS;
+        self.is_done = !has_categories && self.rows + classes.len() >= ROWS;
+        let judged = if has_categories {
+            classes.len()
+        } else {
+            classes.len().min(ROWS)
+        };
+        let mut unknown = Vec::new();
+        for class in (0..judged)
+            .map(|row| classes.cell(row, 0))
+            .filter(|class| !class.is_empty())
+        {
+            self.rows += 1;
+            if !self.labels.knows(class) {
+                unknown.push(class);
+            } else if self.rows <= ROWS {
+                self.met.insert(class.into());
+            }
+        }
+        let first = Text::from(*unknown.first()?);
+        let twins = self.twins.get_or_insert_with(|| {
+            let words = self.labels.known().filter(|label| label.len() > 1);
+            words.map(|label| (loose(label), label.into())).collect()
+        });
+        let pairs = unknown
+            .iter()
+            .filter_map(|&class| Some((Text::from(class), twins.get(&loose(class))?.clone())));
+        let pairs: Vec<_> = pairs.collect();
+        let are_most = judged >= FEWEST_ROWS && pairs.len() * 2 > judged;
+        let (theirs, ours, certain) = match pairs.into_iter().next() {
+            Some((theirs, ours)) if has_categories || are_most => {
+                let certain = !self.met.contains(&ours);
+                (theirs, ours, certain)
+            }
+            _ if is_start && self.met.is_empty() && self.rows >= FEWEST_ROWS => {
+                (first, self.labels.known().next()?.into(), false)
+            }
+            _ => return None,
+        };
+        let problem = format!(
+            "this file has the class {theirs:?}, which training never saw, and the training data {ours:?}; \
+             if they are one, spell them alike"
+        );
+        Some(Finding {
+            problem: problem.into(),
+            certain,
+        })
+    }
 }

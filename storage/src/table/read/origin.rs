@@ -1,9 +1,8 @@
 //! Where each training instance stood, and what was recognised in its file.
 
-use nimbl_engine::Error as EngineError;
 use nimbl_engine::symbolic::{Doubt, Metric, Options, Schema};
+use nimbl_engine::{ColumnType, Decimal, Error as EngineError, Hint, Message, message};
 
-use super::numbers::explain;
 use crate::{Error, Note, Places, TableForm, Warning, WarningKind};
 
 /// Knows the file and the line of each instance, and what was recognised.
@@ -29,7 +28,8 @@ impl Origin {
     /// Gives an error about the data the name of the file and, if it is about one instance, the line.
     pub fn locate(&self, error: EngineError) -> Error {
         // Another type does not help a column that only its metric, its weighting or its algorithm reads as numbers.
-        let typed = matches!(error, EngineError::NotANumber { feature, .. } if self.schema.numeric.contains(&feature));
+        let typed =
+            matches!(error, EngineError::NotANumber { feature, .. } if self.schema.column(feature).kind.is_numeric());
         self.locate_with(error, typed)
     }
 
@@ -51,12 +51,15 @@ impl Origin {
         let mut notes = Vec::new();
         if let Some(form) = self.form {
             let numeric = (0..self.width).filter(|&feature| options.metric_of(feature).is_numeric());
+            let is_date = |&feature: &usize| self.schema.column(feature).kind == ColumnType::Date;
+            let number = |feature| self.schema.column_number(feature);
             notes.push(Note::Table {
                 file: self.places.name().into(),
                 form,
                 class_column: self.schema.class_column.unwrap_or(self.width) + 1,
                 class_name: self.schema.class_name.clone(),
-                numeric_columns: numeric.map(|feature| self.schema.column_number(feature)).collect(),
+                date_columns: numeric.clone().filter(is_date).map(number).collect(),
+                numeric_columns: numeric.map(number).collect(),
             });
         }
         notes.extend(self.warnings.iter().cloned().map(Note::Warning));
@@ -83,5 +86,50 @@ impl Origin {
                 }
             }
         }
+    }
+}
+
+/// Gives an error about a batch the name of its file and, if it is about one row, which of the `lines` holds that.
+pub(crate) fn locate_in_batch(error: EngineError, schema: &Schema, file: &str, lines: &[u64]) -> Error {
+    match explain(&error, schema, false) {
+        Some((row, problem)) if row < lines.len() => Error::line(file, lines[row], problem),
+        _ => Error::file(file, error),
+    }
+}
+
+/// The row of an error about one cell, and its cause and remedy. `retypable` says that making the column symbolic would help.
+fn explain(error: &EngineError, schema: &Schema, retypable: bool) -> Option<(usize, Message)> {
+    match error {
+        EngineError::NotANumber { feature, row, value } => {
+            let number = Some(schema.column_number(*feature));
+            let remedy = if retypable {
+                message![", or give ", Hint::Symbolic(number), " or ", Hint::Ignore(number)]
+            } else {
+                message![", or leave the column out from the start with ", Hint::Ignore(number)]
+            };
+            let column = schema.describe(*feature);
+            Some((
+                *row,
+                message![
+                    format!("{column} is numeric, but holds {value:?}; correct the cell"),
+                    remedy
+                ],
+            ))
+        }
+        EngineError::AmbiguousNumber { feature, row, value } => {
+            let column = schema.describe(*feature);
+            let cause = format!("{column} holds {value:?}, whose mark may separate decimals or thousands; give ");
+            Some((
+                *row,
+                message![
+                    cause,
+                    Hint::Decimal(Decimal::Point),
+                    " or ",
+                    Hint::Decimal(Decimal::Comma)
+                ],
+            ))
+        }
+        EngineError::Row { row, problem } => Some((*row, problem.clone())),
+        _ => None,
     }
 }

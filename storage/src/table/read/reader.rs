@@ -1,68 +1,62 @@
 //! From a data file to batches of instances or queries.
 
-use std::borrow::Cow;
-use std::sync::Arc;
+use nimbl_engine::symbolic::{Model, Schema, Typing};
+use nimbl_engine::vector::Columns;
+use nimbl_engine::{Column, Hint, Interpreter, Rows, Table, are_typed, is_missing, message};
 
-use nimbl_engine::symbolic::{Model, Schema};
-use nimbl_engine::{Hint, Message, Rows, Text, fold_case, message};
-use rustc_hash::FxHashMap;
+use super::batch::{Batch, Description, Source};
+use super::drift::{ClassCheck, DriftDetector};
+use super::origin::locate_in_batch;
+use super::text::{TextFile, offering_to_skip};
+use crate::table::expected::{ClassColumn, Expected};
+use crate::table::{Format, ReadOptions, Records};
+use crate::{Error, Input, TableForm};
 
-use super::drift::DriftDetector;
-use super::numbers::{Numbers, Tolerance, locate_in_batch};
-use crate::io::blocks::{BLOCK, Blocks};
-use crate::table::sniff::description::{Description, Lines};
-use crate::table::sniff::expected::{ClassColumn, Expected, Known};
-use crate::table::split::block::{Row, Split};
-use crate::table::split::splitter::split_block;
-use crate::table::{ReadOptions, Records, Skipped};
-use crate::{Error, Input, Warning, WarningKind};
+/// The bytes by which the kind of file is told.
+const START: usize = 4096;
 
 /// Reads a data file in constant memory. The first error ends it.
 pub struct Reader {
-    lines: Lines,
+    name: String,
     options: ReadOptions,
     expected: Expected,
+    /// Until the first batch is asked for.
+    input: Option<Input>,
+    /// From then on, unless the file holds no table.
+    opened: Option<(Box<dyn Source>, Description)>,
+    /// For a table of numbers: the lists of columns that may hold anything, and then the columns that follow from them.
     ignored: Vec<String>,
-    /// Known once the first batch is read.
-    pub(crate) description: Option<Description>,
-    numbers: Option<Numbers>,
+    pub(crate) vector_columns: Option<Columns>,
+    interpreter: Option<Interpreter>,
+    classes: Option<ClassCheck>,
     drift: Option<DriftDetector>,
-    /// Where case is folded, the first spelling of each class, which is the one that is predicted.
-    pub(crate) class_spellings: FxHashMap<Vec<u8>, Text>,
-    /// The cells of a batch that is done with. Fresh memory for each batch would cost as much as splitting it.
-    pub(crate) spare_cells: Vec<nimbl_engine::Span>,
-    /// Whether the pending lines are of no use without more.
-    starved: bool,
+    /// Whether a class so far was no number and no boolean. It is kept up only while bad rows are skipped.
+    has_word_classes: bool,
     finished: bool,
 }
 
 impl Reader {
     pub(crate) fn new(input: Input, options: &ReadOptions, expected: Expected) -> Reader {
-        // Until the lines show their length, a usual one is assumed.
-        let blocks = Blocks::of_size(input, expected.batch_size().map_or(BLOCK, |rows| rows * 64));
         Reader {
-            lines: Lines {
-                blocks,
-                pending: Vec::new(),
-                line: 1,
-            },
+            name: input.name().into(),
             options: options.clone(),
             expected,
+            input: Some(input),
+            opened: None,
             ignored: Vec::new(),
-            description: None,
-            numbers: None,
+            vector_columns: None,
+            interpreter: None,
+            classes: None,
             drift: None,
-            class_spellings: FxHashMap::default(),
-            spare_cells: Vec::new(),
-            starved: false,
+            has_word_classes: options.is_literal(),
             finished: false,
         }
     }
 
     /// Starts on a training file, for a caller that takes it batch by batch.
     ///
-    /// The values come as they are written, since only the whole column shows whether it is numeric. After the first
-    /// batch, [`Reader::schema`] has the names.
+    /// The values come as they are written, since only the whole column shows its type. After the first batch,
+    /// [`Reader::schema`] has the names.
     pub fn labelled(input: Input, options: &ReadOptions) -> Reader {
         Reader::new(input, options, Expected::Labelled)
     }
@@ -75,33 +69,26 @@ impl Reader {
         }
     }
 
-    /// Starts on a file with the columns of earlier data.
-    pub(crate) fn like(
-        input: Input,
-        options: &ReadOptions,
-        schema: Schema,
-        width: usize,
-        class: ClassColumn,
-    ) -> Reader {
-        Reader::new(
-            input,
-            options,
-            Expected::Like(Box::new(Known {
-                schema,
-                width,
-                model: None,
-                class,
-            })),
-        )
+    /// Starts on a table with the columns that an index was built from.
+    pub(crate) fn numbers_like(input: Input, options: &ReadOptions, columns: Columns, class: ClassColumn) -> Reader {
+        let expected = Expected::like(&columns.schema, columns.used.len(), None, class);
+        Reader {
+            vector_columns: Some(columns),
+            ..Reader::new(input, options, expected)
+        }
     }
 
     /// Starts on a file whose rows have this many features, and either all or none a class.
     #[doc(hidden)]
     pub fn queries(input: Input, options: &ReadOptions, features: usize) -> Reader {
-        Reader::like(input, options, Schema::default(), features, ClassColumn::Optional)
+        Reader::new(
+            input,
+            options,
+            Expected::like(&Schema::default(), features, None, ClassColumn::Optional),
+        )
     }
 
-    /// Starts on a test file for a model. Columns are matched by name, and numbers and spellings are checked.
+    /// Starts on a test file for a model. Columns are matched by name, and read as the model's schema says.
     pub fn queries_for(input: Input, options: &ReadOptions, model: &Model) -> Reader {
         Reader::against(input, options, model, ClassColumn::Optional)
     }
@@ -112,237 +99,194 @@ impl Reader {
     }
 
     fn against(input: Input, options: &ReadOptions, model: &Model, class: ClassColumn) -> Reader {
-        let schema = model.schema().clone();
-        let labels = model.classes().filter(|_| schema.fold_case);
-        let class_spellings = labels
-            .map(|(label, _)| (fold_case(label.as_bytes()).into_owned(), label))
-            .collect();
-        let known = Known {
-            schema,
-            width: model.width(),
-            model: Some(model.clone()),
-            class,
-        };
-        let drift = (!options.is_literal()).then(|| DriftDetector::new(model));
+        let expected = Expected::like(model.schema(), model.width(), Some(model), class);
         Reader {
-            drift,
-            class_spellings,
-            ..Reader::new(input, options, Expected::Like(Box::new(known)))
+            drift: (!options.is_literal()).then(|| DriftDetector::new(model)),
+            classes: Some(ClassCheck::new(model.labels(), input.name(), options)),
+            ..Reader::new(input, options, expected)
         }
     }
 
     /// What the columns are called, once the first batch is read.
     pub fn schema(&self) -> Option<&Schema> {
-        self.description.as_ref().map(|description| &description.roles.schema)
-    }
-
-    /// From here on, reads the numeric columns of the schema as those of a test file are read.
-    pub(crate) fn expect_numbers(&mut self, schema: &Schema) {
-        let commas_likely = self.description.as_ref().is_some_and(Description::commas_likely);
-        let tolerances =
-            (0..self.width()).map(|feature| schema.numeric.contains(&feature).then_some(Tolerance::Anything));
-        self.numbers = Some(Numbers::new(tolerances.collect(), self.options.decimal, commas_likely));
+        self.description().map(|description| &description.roles.schema)
     }
 
     /// The number of features, once the first batch is read.
     pub fn width(&self) -> usize {
-        self.description
-            .as_ref()
+        self.description()
             .map_or(0, |description| description.roles.features.len())
     }
 
     pub(crate) fn name(&self) -> &str {
-        &self.lines.blocks.input.name
+        &self.name
     }
 
-    pub(crate) fn options(&self) -> &ReadOptions {
-        &self.options
+    pub(super) fn form(&self) -> Option<TableForm> {
+        self.description().map(|description| description.form)
+    }
+
+    /// What the options and the file's own declarations say about the types, once the first batch is read.
+    pub(super) fn typing(&self) -> Result<Typing, Error> {
+        let Some(description) = self.description() else {
+            return Ok(Typing::default());
+        };
+        let given = self.options.types(&description.roles.schema, self.width());
+        let mut numeric = description.numeric.clone();
+        numeric.extend(given.map_err(|error| Error::about(&self.name, error))?);
+        Ok(Typing {
+            numeric,
+            notation: description.notation,
+        })
+    }
+
+    fn description(&self) -> Option<&Description> {
+        self.opened.as_ref().map(|(_, description)| description)
+    }
+
+    fn open(&mut self, mut input: Input) -> Result<(), Error> {
+        // Only queries are answered one by one. For anything else the rows must not depend on how a pipe cuts them.
+        input.interactive &= self.expected.is_queries();
+        let start = input.peek(START)?;
+        // The mark is followed by a number in Thrift's encoding or, in a file without rows, by the list of contents.
+        let is_parquet = start.starts_with(b"PAR1\x15") || start.starts_with(b"PAR1") && start.contains(&0);
+        self.opened = if is_parquet || self.options.format == Some(Format::Parquet) {
+            Some(open_parquet(input, &self.expected, &self.options)?)
+        } else {
+            let opened = TextFile::open(input, &start, &self.expected, &self.options)?;
+            opened.map(|(file, description)| (Box::new(file) as Box<dyn Source>, description))
+        };
+        let Some((_, Description { roles, notation, .. })) = &self.opened else {
+            return Ok(());
+        };
+        if matches!(self.expected, Expected::Numbers) {
+            let columns = Columns::new(roles.schema.clone(), roles.features.len(), &self.ignored);
+            self.vector_columns = Some(columns.map_err(|error| Error::about(&self.name, error))?);
+        }
+        let model = self.expected.known().and_then(|known| known.model.as_ref());
+        let of_columns = self
+            .vector_columns
+            .as_ref()
+            .map(|columns| columns.interpreter(*notation));
+        self.interpreter = model.map(|model| model.interpreter(*notation)).or(of_columns);
+        Ok(())
+    }
+
+    /// The next rows, with their features as the file has them. If they need classes, they have them.
+    pub(super) fn next_batch(&mut self) -> Result<Option<Batch>, Error> {
+        if let Some(input) = self.input.take() {
+            self.open(input)?;
+        }
+        let Some((source, description)) = &mut self.opened else {
+            return Ok(None);
+        };
+        let Some(mut batch) = source.next(&description.roles)? else {
+            return Ok(None);
+        };
+        if let Some(check) = &mut self.classes
+            && let Some(classes) = batch.classes.take()
+        {
+            let classes = classes.into_rows().map_err(|error| Error::file(&self.name, error))?;
+            batch.records.classes = Some(classes);
+            check.read(&mut batch.records)?;
+            batch.classes = batch
+                .records
+                .classes
+                .take()
+                .map(|classes| Column::from(classes).into_strings());
+        }
+        if self.expected.needs_classes() {
+            self.leave_out_rows_without_class(&mut batch)?;
+        }
+        Ok(Some(batch))
+    }
+
+    pub(super) fn recycle(&mut self, features: Table) {
+        if let Some((source, _)) = &mut self.opened {
+            source.recycle(features);
+        }
+    }
+
+    /// A row without a class is a bad row. ARFF has a mark for a class that is not known, so there it is no error.
+    fn leave_out_rows_without_class(&mut self, batch: &mut Batch) -> Result<(), Error> {
+        let about_file = |error| Error::file(&self.name, error);
+        let classes = batch
+            .classes
+            .clone()
+            .map_or(Ok(Rows::default()), Column::into_rows)
+            .map_err(about_file)?;
+        let all = || (0..classes.len()).map(|row| classes.cell(row, 0));
+        let skips = self.options.skip_bad_rows;
+        // Among numbers `NA` is no class. Unless such rows are skipped here, training refuses them once it has seen all.
+        self.has_word_classes = self.has_word_classes || skips && !are_typed(all().chain([&b"0"[..]]));
+        let is_absent = |class: &[u8]| class.is_empty() || skips && !self.has_word_classes && is_missing(class);
+        let Some(first) = all().position(is_absent) else {
+            return Ok(());
+        };
+        if skips || self.form().is_some_and(|form| form.format == Format::Arff) {
+            let problem = "the row has no class".into();
+            return batch
+                .skip(|row| is_absent(classes.cell(row, 0)), &problem)
+                .map_err(about_file);
+        }
+        let problem = message![
+            "the row has no class; give it one, or name the class column with ",
+            Hint::Class
+        ];
+        Err(Error::line(
+            &self.name,
+            batch.records.lines[first],
+            offering_to_skip(problem),
+        ))
+    }
+
+    /// The rows of a batch as the model's schema reads them, or else as text.
+    pub(super) fn records_of(&mut self, batch: Batch) -> Result<Records, Error> {
+        let Batch {
+            features,
+            classes,
+            mut records,
+        } = batch;
+        let features = match &mut self.interpreter {
+            Some(interpreter) => interpreter.read(features),
+            None => features.into_rows(),
+        };
+        let no_schema = Schema::default();
+        let schema = self.schema().unwrap_or(&no_schema);
+        let locate = |error| locate_in_batch(error, schema, &self.name, &records.lines);
+        records.features = features.map_err(locate)?;
+        records.classes = classes.map(Column::into_rows).transpose().map_err(locate)?;
+        if let Some(drift) = &mut self.drift {
+            let has_seen_enough = drift
+                .observe(&records.features)
+                .map_err(|error| Error::file(&self.name, error))?;
+            if has_seen_enough || self.opened.as_ref().is_some_and(|(source, _)| source.has_ended()) {
+                self.judge_drift(&mut records)?;
+            }
+        }
+        Ok(records)
+    }
+
+    /// Whether the spelling of the features has yet to be judged.
+    pub(super) fn watches_drift(&self) -> bool {
+        self.drift.is_some()
+    }
+
+    fn judge_drift(&mut self, records: &mut Records) -> Result<(), Error> {
+        for finding in self.drift.take().iter().flat_map(DriftDetector::findings) {
+            finding.report(&self.name, self.options.allow_unseen, &mut records.warnings)?;
+        }
+        Ok(())
     }
 
     fn read(&mut self) -> Result<Option<Records>, Error> {
-        let mut description = match self.description.take() {
-            Some(description) => description,
-            None => {
-                let Some(description) = Description::find(&mut self.lines, &self.expected, &self.options)? else {
-                    return Ok(None);
-                };
-                self.numbers = Some(self.numbers_of(&description));
-                description
-            }
-        };
-        let records = self.next_of(&mut description);
-        self.description = Some(description);
-        records
-    }
-
-    fn numbers_of(&self, description: &Description) -> Numbers {
-        let width = description.roles.features.len();
-        let ignored: Vec<_> = self
-            .ignored
-            .iter()
-            .flat_map(|list| description.roles.schema.select(list, width))
-            .flatten()
-            .collect();
-        let tolerance = |feature| match &self.expected {
-            Expected::Like(known) if known.needs_numbers(feature) => Some(Tolerance::Missing),
-            Expected::Numbers if !ignored.contains(&feature) => Some(Tolerance::Missing),
-            _ => description
-                .roles
-                .schema
-                .numeric
-                .contains(&feature)
-                .then_some(Tolerance::Anything),
-        };
-        let tolerances = (0..width).map(tolerance).collect();
-        Numbers::new(tolerances, self.options.decimal, description.commas_likely())
-    }
-
-    fn next_of(&mut self, description: &mut Description) -> Result<Option<Records>, Error> {
-        while !self.finished {
-            if self.starved || self.lines.pending.is_empty() && description.heading.is_empty() {
-                self.lines.read()?;
-            }
-            let block = std::mem::take(&mut self.lines.pending);
-            let ended = self.lines.blocks.ended;
-            let cells = std::mem::take(&mut self.spare_cells);
-            let split = split_block(block, cells, description.style.dialect, &description.attributes, ended);
-            if let Some(rows) = self.expected.batch_size() {
-                self.lines.blocks.fit(rows, split.lines, split.used);
-            }
-            self.lines.pending = split.text[split.used..split.len].to_vec();
-            self.starved = split.unfinished;
-            self.finished = ended && self.lines.pending.is_empty();
-            let mut records = self.assemble(split, description)?;
-            self.normalise_and_check(&mut records, &description.roles.schema)?;
-            if records.lines.len() + records.skipped.len() + records.warnings.len() + records.heading.len() > 0 {
+        while let Some(batch) = self.next_batch()? {
+            let records = self.records_of(batch)?;
+            if !records.is_empty() {
                 return Ok(Some(records));
             }
         }
         Ok(None)
-    }
-
-    /// What is wrong with a row, if anything.
-    #[inline]
-    fn problem_of(&self, split: &Split, row: &Row, description: &Description) -> Option<Message> {
-        let width = description.roles.width;
-        let format = description.style.dialect.format;
-        if let Some(fault) = row.fault {
-            Some(fault.into())
-        } else if !row.fits(width) {
-            Some(format!("expected {width} fields, found {}; {}", row.fields, format.remedy()).into())
-        } else if !self.expected.is_queries()
-            && description
-                .roles
-                .class
-                .is_some_and(|class| split.cell(row, class).is_empty())
-        {
-            Some(message![
-                "the row has no class; give it one, or name the class column with ",
-                Hint::Class
-            ])
-        } else {
-            None
-        }
-    }
-
-    fn assemble(&mut self, mut split: Split, description: &mut Description) -> Result<Records, Error> {
-        let roles = &description.roles;
-        let format = description.style.dialect.format;
-        let first_line = self.lines.line;
-        self.lines.line += split.lines;
-        let mut rows = Vec::with_capacity(split.rows.len());
-        let mut skipped = Vec::new();
-        for row in &split.rows {
-            let line = first_line + row.line;
-            match self.problem_of(&split, row, description) {
-                None => rows.push(row),
-                Some(problem) if self.options.skip_bad_rows => skipped.push(Skipped {
-                    line,
-                    problem,
-                    source: split.text_of(row.source).into(),
-                }),
-                Some(problem) if self.expected.may_skip_rows() => {
-                    let problem = message![problem, " (", Hint::SkipBadRows, " goes on without it)"];
-                    return Err(self.lines.error(line, problem));
-                }
-                Some(problem) => return Err(self.lines.error(line, problem)),
-            }
-        }
-        let classes = roles
-            .class
-            .map(|class| rows.iter().map(|row| split.cells[row.first_cell + class]).collect());
-        let source = rows
-            .iter()
-            .map(|row| split.without_trailing(row, roles.width, format))
-            .collect();
-        let lines = rows.iter().map(|row| first_line + row.line).collect();
-        // The features take the place of the cells, since fresh memory for them would cost as much as splitting.
-        let width = roles.features.len();
-        let mut own = Vec::new();
-        for (index, row) in rows.iter().enumerate() {
-            let cells = &split.cells[row.first_cell..][..roles.width];
-            own.clear();
-            own.extend(roles.features.iter().map(|&field| cells[field]));
-            split.cells[index * width..][..width].copy_from_slice(&own);
-        }
-        split.cells.truncate(rows.len() * width);
-        let features = Rows::from_spans(Arc::new(split.text), split.cells, width);
-        Ok(Records {
-            classes: classes.map(|classes| features.with_spans(classes, 1)),
-            source: features.with_spans(source, 1),
-            features,
-            bytes: split.used as u64,
-            lines,
-            skipped,
-            warnings: std::mem::take(&mut description.warnings),
-            end: self.lines.line,
-            style: description.style,
-            heading: std::mem::take(&mut description.heading),
-        })
-    }
-
-    /// Gives numbers and classes their usual spelling, and looks at that of the other columns.
-    fn normalise_and_check(&mut self, records: &mut Records, schema: &Schema) -> Result<(), Error> {
-        let name = &self.lines.blocks.input.name;
-        let locate = |error| locate_in_batch(error, schema, name, &records.lines);
-        if let Some(numbers) = &mut self.numbers {
-            numbers.make_plain(&mut records.features).map_err(locate)?;
-        }
-        if let Some(classes) = &mut records.classes {
-            let spellings = &mut self.class_spellings;
-            let mut first_spelling = |class: &[u8]| {
-                let usual = || nimbl_engine::compose(class)[..].into();
-                spellings
-                    .entry(fold_case(class).into_owned())
-                    .or_insert_with(usual)
-                    .as_bytes()
-                    .to_vec()
-            };
-            let spelled = if schema.fold_case {
-                classes.rewrite(|_, class| first_spelling(class).into())
-            } else {
-                classes.composed()
-            };
-            if let Cow::Owned(spelled) = spelled.map_err(locate)? {
-                *classes = spelled;
-            }
-        }
-        let Some(drift) = &mut self.drift else { return Ok(()) };
-        if drift.observe(&records.features).map_err(locate)? || self.finished {
-            for finding in drift.findings() {
-                if finding.certain && !self.options.allow_unseen {
-                    return Err(Error::file(
-                        name,
-                        message![finding.problem, "; ", Hint::AllowUnseen, " goes on regardless"],
-                    ));
-                }
-                records
-                    .warnings
-                    .push(Warning::new(name, WarningKind::UnseenValues(finding.problem)));
-            }
-            self.drift = None;
-        }
-        Ok(())
     }
 }
 
@@ -354,4 +298,20 @@ impl Iterator for Reader {
         self.finished |= !matches!(outcome, Some(Ok(_)));
         outcome
     }
+}
+
+#[cfg(feature = "arrow")]
+fn open_parquet(
+    input: Input,
+    expected: &Expected,
+    options: &ReadOptions,
+) -> Result<(Box<dyn Source>, Description), Error> {
+    let (file, description) = super::parquet::ParquetFile::open(input, expected, options)?;
+    Ok((Box::new(file), description))
+}
+
+#[cfg(not(feature = "arrow"))]
+fn open_parquet(input: Input, _: &Expected, _: &ReadOptions) -> Result<(Box<dyn Source>, Description), Error> {
+    let problem = "it is Parquet, and nimbl was built without its `arrow` feature; save it as CSV, or turn that on";
+    Err(Error::file(input.name(), problem))
 }

@@ -3,13 +3,16 @@
 use nimbl_engine::symbolic::Examples;
 use nimbl_engine::{Message, Rows, Text};
 
-use crate::table::format::Dialect;
+use crate::table::Format;
 use crate::{Warning, WarningKind};
+
+/// What the output calls the column that it adds.
+pub(super) const PREDICTED: &str = "predicted";
 
 /// A batch of rows of a data file. It may have none, and bring only the header, skipped rows or warnings.
 #[derive(Clone, Debug)]
 pub struct Records {
-    /// The feature values, in the order of the training data.
+    /// The feature values, in the order of the training data. For a model, dates and durations are seconds.
     pub features: Rows,
     /// The class of each row, if the file has a class column. In a test file some may be empty.
     pub classes: Option<Rows>,
@@ -79,7 +82,9 @@ impl Skips {
 /// How a file writes its rows, so that the output can do the same.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Style {
-    pub dialect: Dialect,
+    pub format: Format,
+    /// Whether a label with a quote in it must be quoted.
+    pub quotes: bool,
     pub ending: &'static [u8],
     /// The number of fields, which is the index of the prediction in a sparse row.
     pub width: usize,
@@ -98,21 +103,39 @@ impl Records {
     /// Lines whose values are kept elsewhere. A prediction is added to each after a space.
     pub(crate) fn of_lines(classes: Rows, source: Rows, lines: Vec<u64>, bytes: u64) -> Records {
         let style = Style {
-            dialect: Dialect::LITERAL,
+            format: Format::Svmlight,
+            quotes: false,
             ending: b"\n",
             width: 0,
         };
         Records {
-            features: Rows::default(),
             classes: Some(classes),
             bytes,
+            source,
             end: lines.last().map_or(0, |last| last + 1),
             lines,
+            ..Records::empty(style, 0)
+        }
+    }
+
+    /// No rows, before this line.
+    pub(crate) fn empty(style: Style, line: u64) -> Records {
+        Records {
+            features: Rows::default(),
+            classes: None,
+            bytes: 0,
+            lines: Vec::new(),
             skipped: Vec::new(),
             warnings: Vec::new(),
+            end: line,
             style,
             heading: Vec::new(),
-            source,
+            source: Rows::default(),
         }
+    }
+
+    /// Whether there is nothing in it to hand out.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.lines.is_empty() && self.skipped.is_empty() && self.warnings.is_empty() && self.heading.is_empty()
     }
 }

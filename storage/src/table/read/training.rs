@@ -1,11 +1,13 @@
 //! Reading training data whole.
 
 use nimbl_engine::persist::SpillStore;
-use nimbl_engine::symbolic::{Dataset, Doubt, Examples, Metric, Model, Options, SpillTrainer, Typing};
+use nimbl_engine::symbolic::{Dataset, Metric, Model, Options, SpillTrainer, Typing};
+use nimbl_engine::{Column, Error as EngineError, Table};
 
-use crate::table::sniff::expected::{ClassColumn, Expected, Known};
+use super::batch::Batch;
+use crate::table::expected::{ClassColumn, Expected};
 use crate::table::{Origin, ReadOptions, Reader, Skips};
-use crate::{Error, Input, Places, TableForm, Warning, WarningKind};
+use crate::{Error, Input, Places, Warning, WarningKind};
 
 /// Training data, read whole.
 #[non_exhaustive]
@@ -16,134 +18,90 @@ pub struct Training {
     pub origin: Origin,
 }
 
+/// The rows of a file of instances to add to a model or to remove from it.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Update {
+    /// The features and the classes, batch by batch.
+    pub tables: Vec<(Table, Column)>,
+    /// What the options and the file say about their types and spellings.
+    pub typing: Typing,
+    /// Where they came from.
+    pub origin: Origin,
+}
+
 impl Reader {
     /// Reads a file in which every row has a class.
     pub fn training(input: Input, options: &ReadOptions) -> Result<Training, Error> {
         Reader::training_from([input], options)
     }
 
+    /// Reads several such files as one data set. The columns of the others are matched to those of the first.
+    pub fn training_from(inputs: impl IntoIterator<Item = Input>, options: &ReadOptions) -> Result<Training, Error> {
+        Training::read(inputs, options, |_| Ok(()))
+    }
+
     /// As [`Reader::training`], but instances past the memory allowed go to the trainer, which then does the training.
-    /// The types of the columns are recognised from the rows that fit.
     pub fn spilling(
         input: Input,
         options: &ReadOptions,
         trainer: &mut SpillTrainer<impl SpillStore>,
     ) -> Result<Training, Error> {
-        let mut training = Training {
-            dataset: Dataset::default(),
-            origin: Origin::default(),
-        };
-        let mut reader = Reader::labelled(input, options);
-        training.add(&mut reader, |training, reader| {
-            if !trainer.is_due(&training.dataset) {
-                return Ok(());
-            }
-            if trainer.is_empty() {
-                training.recognise(&reader.typing()?, options)?;
-                reader.expect_numbers(&training.dataset.schema);
-            }
-            trainer
-                .take(&mut training.dataset)
-                .map_err(|error| training.origin.locate(error))
-        })?;
-        training.origin.form = reader.form();
-        if trainer.is_empty() {
-            training.recognise(&reader.typing()?, options)?;
-        }
-        Ok(training)
-    }
-
-    /// Reads several such files as one data set. The columns of the others are matched to those of the first.
-    pub fn training_from(inputs: impl IntoIterator<Item = Input>, options: &ReadOptions) -> Result<Training, Error> {
-        let mut training = Training {
-            dataset: Dataset::default(),
-            origin: Origin::default(),
-        };
-        let mut typing = None;
-        let mut class_spellings = Default::default();
-        for input in inputs {
-            let schema = training.dataset.schema.clone();
-            let width = training.dataset.width();
-            let known = Known {
-                schema,
-                width,
-                model: None,
-                class: ClassColumn::Needed,
-            };
-            let expected = if typing.is_none() {
-                Expected::Labelled
+        let spill = |dataset: &mut Dataset| {
+            if trainer.is_due(dataset) {
+                trainer.take(dataset)
             } else {
-                Expected::Like(Box::new(known))
-            };
-            let mut reader = Reader::new(input, options, expected);
-            reader.class_spellings = class_spellings;
-            training.add(&mut reader, |_, _| Ok(()))?;
-            if typing.is_none() {
-                typing = Some(reader.typing()?);
-                training.origin.form = reader.form();
+                Ok(())
             }
-            class_spellings = reader.class_spellings;
-        }
-        training.recognise(&typing.unwrap_or_default(), options)?;
-        Ok(training)
+        };
+        Training::read([input], options, spill)
     }
 
     /// Reads all rows of a file of instances to add to a model or to remove from it.
-    pub fn changes_for(input: Input, options: &ReadOptions, model: &Model) -> Result<(Vec<Examples>, Origin), Error> {
-        let places = Places::of_file(input.name());
-        let schema = model.schema().clone();
-        let mut origin = Origin {
-            places,
-            schema,
-            ..Origin::default()
-        };
-        let mut batches = Vec::new();
+    pub fn changes_for(input: Input, options: &ReadOptions, model: &Model) -> Result<Update, Error> {
+        let mut update = Update::default();
+        update.origin.schema = model.schema().clone();
+        let mut reader = Reader::examples_for(input, options, model);
+        reader.read_whole(
+            &mut update.origin,
+            |reader,
+             Batch {
+                 features,
+                 classes,
+                 records,
+             }| {
+                update.tables.extend(classes.map(|classes| (features.clone(), classes)));
+                if !reader.watches_drift() {
+                    return Ok(records.warnings);
+                }
+                Ok(reader
+                    .records_of(Batch {
+                        features,
+                        classes: None,
+                        records,
+                    })?
+                    .warnings)
+            },
+        )?;
+        update.typing = reader.typing()?;
+        Ok(update)
+    }
+
+    /// Hands each batch to `take`, which returns any warnings about it, and notes where its rows stood.
+    fn read_whole(
+        &mut self,
+        origin: &mut Origin,
+        mut take: impl FnMut(&mut Reader, Batch) -> Result<Vec<Warning>, Error>,
+    ) -> Result<(), Error> {
         let mut skips = Skips::default();
-        for records in Reader::examples_for(input, options, model) {
-            let records = records?;
-            origin.places.extend(&records.lines);
-            skips.add(&records);
-            origin.warnings.extend_from_slice(&records.warnings);
-            batches.push(records.into_examples());
+        origin.places.append(Places::of_file(self.name()));
+        while let Some(batch) = self.next_batch()? {
+            origin.places.extend(&batch.records.lines);
+            skips.add(&batch.records);
+            origin.warnings.extend(take(self, batch)?);
         }
-        origin.warnings.extend(skips.warning(origin.places.name()));
-        Ok((batches, origin))
-    }
-
-    /// What the options and the file's own declarations say about the types, once the first batch is read.
-    fn typing(&self) -> Result<Typing, Error> {
-        let (Some(description), options) = (&self.description, self.options()) else {
-            return Ok(Typing::default());
-        };
-        let roles = &description.roles;
-        let commas_likely = description.commas_likely();
-        let declared = roles
-            .features
-            .iter()
-            .filter_map(|&field| description.attributes.get(field));
-        let given = options
-            .types(&roles.schema, roles.features.len())
-            .map_err(|error| Error::about(self.name(), error))?;
-        let numeric = declared
-            .map(|attribute| attribute.numeric)
-            .enumerate()
-            .chain(given)
-            .collect();
-        Ok(Typing {
-            numeric,
-            decimal: options.decimal,
-            commas_likely,
-        })
-    }
-
-    fn form(&self) -> Option<TableForm> {
-        let description = self.description.as_ref()?;
-        Some(TableForm {
-            format: description.style.dialect.format,
-            has_header: description.has_header,
-            titles: description.titles,
-            indexed: description.roles.indexed,
-        })
+        origin.warnings.extend(skips.warning(self.name()));
+        Ok(())
     }
 }
 
@@ -153,61 +111,70 @@ impl Training {
         self.origin.options.clone()
     }
 
-    /// Calls `after_batch` each time that the data set has grown.
-    fn add(
-        &mut self,
-        reader: &mut Reader,
-        mut after_batch: impl FnMut(&mut Training, &mut Reader) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let mut skips = Skips::default();
-        self.origin.places.append(Places::of_file(reader.name()));
-        while let Some(records) = reader.next().transpose()? {
-            if self.dataset.width() == 0 {
-                self.dataset.schema = reader.schema().cloned().unwrap_or_default();
+    /// Calls `after_batch` each time that the data set has grown. The types are settled at the end, from all rows.
+    fn read(
+        inputs: impl IntoIterator<Item = Input>,
+        options: &ReadOptions,
+        mut after_batch: impl FnMut(&mut Dataset) -> Result<(), EngineError>,
+    ) -> Result<Training, Error> {
+        let mut dataset = Dataset::default();
+        let mut origin = Origin::default();
+        let mut typing = None;
+        for input in inputs {
+            let expected = match typing {
+                None => Expected::Labelled,
+                Some(_) => Expected::like(&dataset.schema, dataset.width(), None, ClassColumn::Needed),
+            };
+            let mut reader = Reader::new(input, options, expected);
+            reader.read_whole(&mut origin, |reader, batch| {
+                if dataset.width() == 0 {
+                    dataset.schema = reader.schema().cloned().unwrap_or_default();
+                }
+                let added = batch
+                    .classes
+                    .map_or(Ok(()), |classes| dataset.add_table(&batch.features, &classes));
+                reader.recycle(batch.features);
+                let outcome = added.and_then(|()| after_batch(&mut dataset));
+                outcome.map_err(|error| Error::about(reader.name(), error))?;
+                // What was left out above the table is part of the note on how the file was read.
+                Ok(Vec::new())
+            })?;
+            if origin.sizes().last() == Some(&0) {
+                return Err(Error::file(reader.name(), EngineError::NoInstances));
             }
-            self.origin.places.extend(&records.lines);
-            skips.add(&records);
-            let examples = records.into_examples();
-            self.dataset
-                .add(&examples)
-                .map_err(|error| Error::file(reader.name(), error))?;
-            reader.spare_cells = examples.features.into_spans();
-            after_batch(self, reader)?;
+            if typing.is_none() {
+                typing = Some(reader.typing()?);
+                origin.form = reader.form();
+            }
         }
-        self.origin.warnings.extend(skips.warning(reader.name()));
-        let is_empty = self.origin.sizes().last() == Some(&0);
-        if is_empty {
-            Err(Error::file(reader.name(), nimbl_engine::Error::NoInstances))
-        } else {
-            Ok(())
-        }
+        let mut training = Training { dataset, origin };
+        training.recognise(&typing.unwrap_or_default(), options)?;
+        Ok(training)
     }
 
     fn recognise(&mut self, typing: &Typing, options: &ReadOptions) -> Result<(), Error> {
         let Training { dataset, origin } = self;
         origin.schema = dataset.schema.clone();
         origin.width = dataset.width();
-        let odd_classes = match (dataset.len(), dataset.class_labels().len()) {
-            (2.., 1) => Some(WarningKind::OneClass),
-            (rows @ 50.., classes) if classes * 10 >= rows * 9 => Some(WarningKind::UniqueClasses),
-            _ => None,
-        };
-        if let Some(kind) = odd_classes {
-            origin.warnings.push(Warning::new(origin.places.name(), kind));
-        }
         if options.is_literal() {
+            dataset.fold_classes().map_err(|error| origin.locate(error))?;
             let numeric = typing.numeric.iter().filter(|(_, numeric)| **numeric);
             origin.options.feature_metrics = numeric.map(|(&feature, _)| (feature, Metric::Numeric)).collect();
         } else {
             origin.doubts = dataset
                 .recognise(typing)
                 .map_err(|error| origin.locate_with(error, true))?;
-            origin
-                .doubts
-                .retain(|(feature, doubt)| *doubt == Doubt::Identifier || !typing.numeric.contains_key(feature));
             origin.schema = dataset.schema.clone();
             origin.options = dataset.schema.options();
         }
+        let odd_classes = match (dataset.total_rows(), dataset.class_labels().len()) {
+            (2.., 1) => Some(WarningKind::OneClass),
+            (rows @ 50.., classes) if classes * 10 >= rows * 9 => Some(WarningKind::UniqueClasses),
+            _ => None,
+        };
+        origin
+            .warnings
+            .extend(odd_classes.map(|kind| Warning::new(origin.places.name(), kind)));
         Ok(())
     }
 }

@@ -2,17 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use super::expected::{Expected, Known};
-use crate::table::format::{Dialect, Format};
-use crate::table::split::block::Split;
-use crate::table::split::splitter::split_block;
+use crate::io::split::{Row, Sequel, Split};
+use crate::table::dialect::quoted::was_quoted;
+use crate::table::dialect::separated::{Quoting, Separated};
+use crate::table::expected::{Expected, Known};
+use crate::table::{Format, ReadOptions};
 
-/// The lines that are split in every possible way.
-const LINES: usize = 200;
+/// The lines that are split in every possible way, and those from which the columns are then judged.
+const TRIED_LINES: usize = 200;
+const JUDGED_LINES: usize = 2000;
+/// Of formats that fit equally well, the last wins.
+const RECOGNISED: [Format; 5] = [
+    Format::Spaces,
+    Format::Pipes,
+    Format::Csv,
+    Format::Semicolons,
+    Format::Tsv,
+];
 
 /// The start of a file, read in one dialect.
-pub(crate) struct Sample {
-    pub dialect: Dialect,
+pub(super) struct Sample {
+    pub format: Format,
+    pub quoting: Quoting,
     pub split: Split,
     /// The commonest number of fields.
     pub fields: usize,
@@ -20,38 +31,92 @@ pub(crate) struct Sample {
     pub filled: usize,
 }
 
+/// Whether a row starts as a comment does. It may still be data, since `#` is also a word.
+pub(super) fn is_remark(split: &Split, row: &Row) -> bool {
+    let text = split.text_of(row.source);
+    ["#", "%", "//", "```", "sep="]
+        .iter()
+        .any(|mark| text.starts_with(mark.as_bytes()))
+}
+
 impl Sample {
+    /// The text in the dialect under which most of its rows have one number of fields, and a usable one.
+    pub fn best(text: &[u8], sequel: Sequel, expected: &Expected, options: &ReadOptions) -> Sample {
+        if options.is_literal() {
+            return Sample::new(text, TRIED_LINES, sequel, Format::Columns, Quoting::Never);
+        }
+        let start = first_lines(text, TRIED_LINES);
+        let is_present = |format: &Format| format.is_spaced() || start.contains(&format.separator());
+        let recognised = || RECOGNISED.into_iter().filter(is_present).collect();
+        let formats: Vec<Format> = options.format.map_or_else(recognised, |format| vec![format]);
+        let rank = |sample: &Sample| {
+            let known = expected.known();
+            (
+                known.is_some_and(|known| sample.named_header(known).is_some()),
+                sample.is_usable(expected),
+                sample.fields > 1,
+                sample.agreement(),
+                known.map(|known| sample.familiarity(known)),
+                sample.precedence(),
+            )
+        };
+        let samples = formats
+            .into_iter()
+            .map(|format| Sample::quoted_as_it_seems(text, sequel, format, options.quotes));
+        let (format, quoting) = samples
+            .max_by_key(rank)
+            .map_or((Format::Spaces, Quoting::Never), |sample| {
+                (sample.format, sample.quoting)
+            });
+        Sample::new(text, JUDGED_LINES, sequel, format, quoting)
+    }
+
+    fn quoted_as_it_seems(text: &[u8], sequel: Sequel, format: Format, quotes: Option<bool>) -> Sample {
+        let sample = |quoting| Sample::new(text, TRIED_LINES, sequel, format, quoting);
+        match (quotes, format) {
+            (Some(false), _) => return sample(Quoting::Never),
+            (Some(true), _) | (None, Format::Csv | Format::Semicolons) => return sample(Quoting::Always),
+            (None, _) => {}
+        }
+        let bare = sample(Quoting::Never);
+        let quoted = sample(Quoting::Always);
+        if quoted.agreement() >= bare.agreement() && quoted.quotes_throughout() {
+            return quoted;
+        }
+        let better = if quoted.agreement() > bare.agreement() {
+            quoted
+        } else {
+            bare
+        };
+        sample(Quoting::WhereNeeded { width: better.fields })
+    }
+
     /// Reads the first line of the text, and at most `lines` after it.
-    pub fn new(text: &[u8], lines: usize, dialect: Dialect, last: bool) -> Sample {
+    fn new(text: &[u8], lines: usize, sequel: Sequel, format: Format, quoting: Quoting) -> Sample {
         let start = first_lines(text, lines);
-        let split = split_block(
+        let sequel = if start.len() < text.len() { Sequel::More } else { sequel };
+        let split = Split::new(
             start.to_vec(),
+            0,
+            sequel,
             Vec::new(),
-            dialect,
-            &[],
-            last && start.len() == text.len(),
+            &mut Separated::new(format, quoting),
         );
         let mut counts = BTreeMap::new();
         let rows = || split.rows.iter().filter(|row| row.fault.is_none());
         // Remarks count only where there is nothing else.
         for row in rows() {
-            let weight = if split.is_remark(row) { 1 } else { LINES };
-            *counts.entry(row.fields).or_insert(0) += weight;
+            *counts.entry(row.fields).or_insert(0) += if is_remark(&split, row) { 1 } else { TRIED_LINES };
         }
-        let fields = counts
-            .into_iter()
-            .max_by_key(|&(_, count)| count)
-            .map_or(0, |(fields, _)| fields);
-        let filled = rows()
-            .filter(|row| row.fields == fields)
-            .map(|row| row.filled)
-            .max()
-            .unwrap_or(0);
+        let commonest = counts.into_iter().max_by_key(|&(_, count)| count);
+        let fields = commonest.map_or(0, |(fields, _)| fields);
+        let filled = rows().filter(|row| row.fields == fields).map(|row| row.filled).max();
         Sample {
-            dialect,
+            format,
+            quoting,
             split,
             fields,
-            filled,
+            filled: filled.unwrap_or(0),
         }
     }
 
@@ -65,124 +130,62 @@ impl Sample {
         }
     }
 
-    /// The lines that hold rows of the commonest width, as a share of all that are not empty.
+    /// The rows of the commonest width, in thousandths of all.
     fn agreement(&self) -> usize {
-        let rows = self
-            .split
-            .rows
-            .iter()
-            .filter(|row| !self.split.is_remark(row) || row.fields == self.fields);
-        let (agreeing, all) = rows.fold((0, 0), |(agreeing, all), row| {
-            (agreeing + usize::from(row.fits(self.filled)), all + 1)
-        });
-        agreeing * 1000 / all.max(1)
+        let counts = |row: &&Row| !is_remark(&self.split, row) || row.fields == self.fields;
+        let rows = self.split.rows.iter().filter(counts);
+        rows.clone().filter(|row| row.fits(self.filled)).count() * 1000 / rows.count().max(1)
     }
 
     /// How many cells of the first rows are values that training saw in their place.
     fn familiarity(&self, known: &Known) -> usize {
-        let cells = self
-            .split
-            .rows
-            .iter()
-            .take(10)
-            .flat_map(|row| self.split.cells_of(row).take(known.width).enumerate());
+        let rows = self.split.rows.iter().take(10);
+        let cells = rows.flat_map(|row| self.split.cells_of(row).take(known.width).enumerate());
         cells.filter(|&(feature, cell)| known.has_value(feature, cell)).count()
     }
 
     /// Whether a program quoted the values, rather than some words being in quotes.
     fn quotes_throughout(&self) -> bool {
-        let Split { rows, cells, text, .. } = &self.split;
-        let is_quoted = |cell: &nimbl_engine::Span| {
-            cell.end as usize > self.split.len || cell.start > 0 && text[cell.start as usize - 1] == b'"'
+        let quoted = |row: &Row| {
+            let cells = self.split.cells[row.first_cell..][..row.fields].iter();
+            cells.filter(|&&cell| was_quoted(&self.split, cell)).count()
         };
-        let quoted = rows.iter().map(|row| {
-            cells[row.first_cell..][..row.fields]
-                .iter()
-                .filter(|cell| is_quoted(cell))
-                .count()
-        });
-        let mut counts = quoted.clone().zip(rows);
-        quoted.clone().all(|count| count > 0) || counts.any(|(count, row)| count > 1 && count == row.fields)
+        let mut rows = self.split.rows.iter();
+        rows.clone().all(|row| quoted(row) > 0) || rows.any(|row| row.fields > 1 && quoted(row) == row.fields)
     }
 
     /// How readily this dialect is believed when another fits as well.
-    fn precedence(&self) -> u8 {
+    fn precedence(&self) -> (u8, usize) {
         let last_cells = || self.split.rows.iter().filter_map(|row| self.split.cells_of(row).last());
         let all_cells = || self.split.rows.iter().flat_map(|row| self.split.cells_of(row));
-        match self.dialect.format {
+        let is_separator = |byte: &u8| b",;|".contains(byte);
+        match self.format {
             // Words with commas in them make a column file look like CSV, but for the spaces in its last field.
             Format::Spaces
                 if self.fields > 2
-                    && last_cells().all(|cell| cell.len() == 1 || !cell.iter().any(|byte| b",;".contains(byte)))
-                    && !all_cells()
-                        .any(|cell| cell.len() > 1 && cell.last().is_some_and(|last| b",;".contains(last)))
+                    && last_cells().all(|cell| cell.len() == 1 || !cell.iter().any(is_separator))
+                    && !all_cells().any(|cell| cell.len() > 1 && cell.last().is_some_and(is_separator))
+                    && !self
+                        .split
+                        .rows
+                        .iter()
+                        .all(|row| self.split.cells_of(row).any(|cell| cell == b"|"))
                     && !self.split.text.contains(&b'\t') =>
             {
-                2
+                (2, 0)
             }
-            Format::Tsv => 4,
-            Format::Semicolons | Format::Csv if !last_cells().all(|cell| cell.contains(&b' ')) => 3,
-            Format::Semicolons | Format::Csv => 1,
-            _ => 0,
+            Format::Spaces => (0, 0),
+            Format::Tsv => (5, 0),
+            _ if last_cells().all(|cell| cell.contains(&b' ')) => (1, 0),
+            // Commas between semicolons are decimal marks, however many there are.
+            Format::Semicolons => (4, 0),
+            _ => (3, self.fields),
         }
     }
 }
 
 /// The first line, and at most `more` after it.
 fn first_lines(text: &[u8], more: usize) -> &[u8] {
-    &text[..memchr::memchr_iter(b'\n', text)
-        .nth(more)
-        .map_or(text.len(), |end| end + 1)]
-}
-
-/// The dialect under which most of the first rows have one number of fields, and a usable one.
-pub(crate) fn guess(text: &[u8], format: Option<Format>, expected: &Expected, last: bool) -> Dialect {
-    if format == Some(Format::Columns) {
-        return Dialect::LITERAL;
-    }
-    let start = first_lines(text, LINES);
-    let present = |format: &Format| *format == Format::Spaces || start.contains(&format.separator());
-    // Of equals the last wins.
-    let recognisable = [Format::Spaces, Format::Csv, Format::Semicolons, Format::Tsv]
-        .into_iter()
-        .filter(present);
-    let formats: Vec<Format> = format.map_or_else(|| recognisable.collect(), |format| vec![format]);
-    let read = |format| {
-        let sample = |quotes| Sample::new(text, LINES, Dialect { format, quotes }, last);
-        match format {
-            // Corpora hold bare quotes as words, so here quoting has to prove itself.
-            Format::Spaces | Format::Tsv if start.contains(&b'"') => {
-                let bare = sample(false);
-                let quoted = sample(true);
-                let sound = quoted.split.rows.iter().all(|row| row.fault.is_none()) && !quoted.split.unfinished;
-                let evident = quoted.quotes_throughout()
-                    || format == Format::Tsv && sound && quoted.split.rows.len() == bare.split.rows.len();
-                if (quoted.agreement(), evident) > (bare.agreement(), false) {
-                    quoted
-                } else {
-                    bare
-                }
-            }
-            _ => sample(format != Format::Spaces),
-        }
-    };
-    let rank = |sample: &Sample| {
-        let (named, familiar) = match expected {
-            Expected::Like(known) => (sample.named_header(known).is_some(), sample.familiarity(known)),
-            _ => (false, 0),
-        };
-        (
-            named,
-            sample.is_usable(expected),
-            sample.fields > 1,
-            sample.agreement(),
-            familiar,
-            sample.precedence(),
-        )
-    };
-    formats
-        .into_iter()
-        .map(read)
-        .max_by_key(rank)
-        .map_or(Dialect::LITERAL, |sample| sample.dialect)
+    let end = memchr::memchr_iter(b'\n', text).nth(more);
+    &text[..end.map_or(text.len(), |end| end + 1)]
 }

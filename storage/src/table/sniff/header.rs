@@ -1,38 +1,38 @@
 //! Finding the header, and the titles and comments above it.
 
-use nimbl_engine::symbolic::TypeCounts;
-use nimbl_engine::{Decimal, compose, fold_case, is_missing};
-use rustc_hash::FxHashSet;
+use nimbl_engine::{Survey, compose, fold_case, is_word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::expected::{Expected, Known};
-use super::guess::{Sample, guess};
-use crate::Input;
-use crate::io::blocks::Blocks;
+use super::guess::{Sample, is_remark};
+use crate::io::split::{Row, Sequel};
 use crate::table::ReadOptions;
-use crate::table::split::block::{Row, Split};
+use crate::table::expected::{Expected, Known};
+use crate::table::roles::{FoundColumns, column_name};
 
 /// A header is looked for among this many rows.
 const SEARCHED: usize = 50;
-/// The lines from which the columns are judged.
-pub(crate) const LINES: usize = 2000;
+/// The cells from which a column's type is judged.
+const TYPED_CELLS: usize = 200;
 
-/// Where the table starts among the rows of a sample.
-#[derive(Clone, Copy)]
-pub(crate) struct Start {
-    /// The header, or else the first row of data.
-    pub row: usize,
-    pub header: bool,
-}
+// Each cell of a row makes a header more or less likely than data. These are the logarithms of those odds.
 
-fn is_number(cell: &[u8]) -> bool {
-    Decimal::Point
-        .read(cell)
-        .or_else(|| Decimal::Comma.read(cell))
-        .is_some()
-}
+/// A word above numbers, dates or booleans.
+const WORD_ABOVE_TYPED: f64 = 4.0;
+/// A number above numbers, and all such together, since columns are also named by years.
+const TYPED_ABOVE_TYPED: f64 = -3.0;
+const ALL_TYPED_ABOVE_TYPED: f64 = -6.0;
+/// The chance that a name is also a value of its column, as `fraud` is. It is also the least chance that a value occurs
+/// only in the first row, which is not small in sorted data.
+const RARE: f64 = 0.05;
+const REPEATED_NAME: f64 = -3.0;
+const USUAL_CLASS_NAME: f64 = 1.5;
+const CLASS_NAMES: [&str; 5] = ["class", "label", "target", "category", "outcome"];
+/// What a header needs. It is above 0, since taking data for a header loses a row.
+const ENOUGH: f64 = 1.0;
 
 impl Sample {
-    pub fn start(&self, expected: &Expected, options: &ReadOptions) -> Start {
+    /// The row at which the table starts, and whether that is a header.
+    pub fn table_start(&self, expected: &Expected, options: &ReadOptions) -> (usize, bool) {
         let rows = &self.split.rows;
         let is_title = |&(index, row): &(usize, &Row)| {
             let set_apart = rows.get(index + 1).is_some_and(|next| next.line > row.line + 1);
@@ -40,255 +40,227 @@ impl Sample {
             let lone = row.fields == 1 && self.filled > 2 && !options.skip_bad_rows;
             !options.is_literal()
                 && !row.fits(self.filled)
-                && (self.split.is_remark(row) || lone || set_apart && row.fields + 1 != self.filled)
+                && (is_remark(&self.split, row) || lone || set_apart && row.fields + 1 != self.filled)
         };
-        let below_titles = rows.iter().enumerate().take_while(is_title).count();
-        let header = match (options.header, expected) {
+        let titles = rows.iter().enumerate().take_while(is_title).count();
+        let header = match (options.header, expected.known()) {
             (Some(false), _) => None,
             (None, _) if options.is_literal() => None,
-            (_, Expected::Like(known)) => self
+            // Where a model has names, a file that lacks them is taken as it is.
+            (_, Some(known)) if !known.schema.feature_names.is_empty() => self
                 .named_header(known)
-                .or_else(|| self.search(|row| self.is_foreign(row, known))),
-            _ => self.search(|row| self.heads_columns(row) || self.is_repeated(row, options)),
+                .or_else(|| self.search(|row| self.cannot_be_data(row, known))),
+            (Some(true), _) => self.search(|_| true).or(Some(titles)),
+            (None, Some(known)) if known.model.is_some() => self.search(|row| self.cannot_be_data(row, known)),
+            (None, None) if self.is_header_alone() => Some(0),
+            (None, _) => self.search(|row| self.heads_columns(row)),
         };
-        // Where a model has names, a test file that lacks them is taken as it is.
-        let named = matches!(expected, Expected::Like(known) if !known.schema.feature_names.is_empty());
-        let forced = || {
-            self.search(|_| true)
-                .or(Some(below_titles))
-                .filter(|&row| row < rows.len())
-        };
-        let header = if options.header == Some(true) && !named {
-            forced()
+        (header.unwrap_or(titles), header.is_some())
+    }
+
+    /// The columns as the `first` row of the table shows them if it is a header, or else as most rows do.
+    pub fn columns(&self, first: &Row, is_header: bool, options: &ReadOptions) -> FoundColumns {
+        let mut columns = FoundColumns::named(self.format, Vec::new());
+        if is_header {
+            let names = self.split.cells_of(first).map(|cell| column_name(without_remark(cell)));
+            let mut names: Vec<_> = self
+                .omits_index(first)
+                .then(String::new)
+                .into_iter()
+                .chain(names)
+                .collect();
+            // The rows decide only whether columns without a name follow.
+            if first.fits(self.filled) {
+                names.resize(self.filled, String::new());
+            }
+            columns = FoundColumns::named(self.format, names);
+        } else if options.is_literal() && !options.skip_bad_rows {
+            (columns.fields, columns.filled) = (first.fields, first.fields);
         } else {
-            header
-        };
-        Start {
-            row: header.unwrap_or(below_titles),
-            header: header.is_some(),
+            (columns.fields, columns.filled) = (self.fields, self.filled);
         }
+        columns
+    }
+
+    /// Whether the file is one row of names, as the export of an empty table is.
+    fn is_header_alone(&self) -> bool {
+        let is_name = |cell: &[u8]| cell.len() > 1 && is_word(cell);
+        matches!(&self.split.rows[..], [row] if self.split.cells_of(row).all(is_name) && row.filled > 1)
+            && self.split.sequel == Sequel::Nothing
+            && !self.format.is_spaced()
     }
 
     /// The first row that has the shape of a header, and is one.
-    fn search(&self, is_header: impl Fn(usize) -> bool) -> Option<usize> {
-        self.first_below_decoration(|index| {
-            let row = &self.split.rows[index];
-            let names = self.split.cells_of(row).filter(|cell| !cell.is_empty()).count();
-            let full = row.fits(self.filled) && (names * 2 > self.filled || self.starts_unnamed(row, names));
-            (full || self.omits_index(row)) && is_header(index)
+    fn search(&self, is_header: impl Fn(&Row) -> bool) -> Option<usize> {
+        self.first_below_decoration(|row| {
+            let names = self.filled_cells(row);
+            let starts_unnamed = || names + 1 == self.filled && self.split.cell(row, 0).is_empty();
+            let is_full = row.fits(self.filled) && (names * 2 > self.filled || starts_unnamed());
+            (is_full || self.omits_index(row)) && is_header(row)
         })
     }
 
     /// The first row that passes, if only what may be decoration stands above it. A remark gives way to a later row.
-    fn first_below_decoration(&self, passes: impl Fn(usize) -> bool) -> Option<usize> {
+    fn first_below_decoration(&self, passes: impl Fn(&Row) -> bool) -> Option<usize> {
         let mut found = None;
         for (index, row) in self.split.rows.iter().enumerate().take(SEARCHED) {
-            if passes(index) {
+            let is_padded_title = self.filled_cells(row) < self.filled.min(3);
+            let passed = passes(row);
+            if passed {
                 found = Some(index);
-                if !self.split.is_remark(row) {
-                    break;
-                }
-            } else if !self.may_be_decoration(row) {
+            }
+            if !is_remark(&self.split, row) && (passed || row.fits(self.filled) && !is_padded_title) {
                 break;
             }
         }
         found
     }
 
-    fn starts_unnamed(&self, row: &Row, names: usize) -> bool {
-        names + 1 == self.filled && self.split.cell(row, 0).is_empty()
-    }
-
-    fn may_be_decoration(&self, row: &Row) -> bool {
-        let cells = self.split.cells_of(row).filter(|cell| !cell.is_empty()).count();
-        !row.fits(self.filled) || self.split.is_remark(row) || cells <= 2 && cells < self.filled
+    fn filled_cells(&self, row: &Row) -> usize {
+        self.split.cells_of(row).filter(|cell| !cell.is_empty()).count()
     }
 
     /// The rows of the table below a row.
-    fn below(&self, row: &Row) -> impl Iterator<Item = &Row> + Clone {
-        let line = row.line;
-        self.split
-            .rows
-            .iter()
-            .skip_while(move |other| other.line <= line)
-            .filter(|other| other.fits(self.filled))
+    fn below(&self, row: &Row) -> Vec<&Row> {
+        let rows = self.split.rows.iter();
+        rows.filter(|other| other.line > row.line && other.fits(self.filled))
+            .collect()
     }
 
     /// R leaves out the name of the index column, and its separator too. The index is of whole numbers, or quoted.
-    pub fn omits_index(&self, row: &Row) -> bool {
+    fn omits_index(&self, row: &Row) -> bool {
+        if row.fields == 0 || row.filled != row.fields || row.fields + 1 != self.filled {
+            return false;
+        }
         let mut seen = FxHashSet::default();
-        let is_index = |row: &Row| {
+        let is_index = |row: &&Row| {
             let cell = self.split.cell(row, 0);
             (cell.iter().all(u8::is_ascii_digit) || self.split.text_of(row.source).starts_with(b"\""))
                 && seen.insert(cell)
         };
-        row.fields > 0
-            && row.filled == row.fields
-            && row.fields + 1 == self.filled
-            && self.below(row).next().is_some()
-            && self.below(row).all(is_index)
+        let below = self.below(row);
+        !below.is_empty() && below.iter().all(is_index)
     }
 
-    /// Each cell of a row with the cells below it.
-    fn columns(&self, row: &Row) -> impl Iterator<Item = (&[u8], impl Iterator<Item = &[u8]> + Clone)> {
+    /// Whether a row's cells are likelier to be names than values of the columns below them.
+    pub fn heads_columns(&self, row: &Row) -> bool {
+        let below = self.below(row);
         let shift = usize::from(row.fields < self.filled);
-        let below = self.below(row).collect::<std::rc::Rc<[_]>>();
-        self.split.cells_of(row).zip(shift..).map(move |(cell, column)| {
-            let below = below.clone();
-            (
-                cell,
-                (0..below.len()).map(move |row| self.split.cell(below[row], column)),
-            )
-        })
-    }
-
-    fn last_recurs(&self, row: &Row) -> bool {
-        self.columns(row)
-            .last()
-            .is_some_and(|(cell, mut below)| below.any(|other| other.eq_ignore_ascii_case(cell)))
-    }
-
-    /// Whether a row has text above a numeric column, or none of its cells recurs in columns whose values repeat.
-    fn heads_columns(&self, index: usize) -> bool {
-        let row = &self.split.rows[index];
-        let mut text_above = 0;
-        let mut number_above = 0;
-        let mut repeating = false;
-        let mut recurring = false;
-        for (cell, below) in self.columns(row) {
-            let recurs = below.clone().any(|other| other == cell);
-            let repeats = || {
-                let distinct = below.clone().collect::<FxHashSet<_>>().len();
-                let all = below.clone().count();
-                all > 1 && distinct * 2 <= all + 1
-            };
-            recurring = recurring || recurs && !cell.is_empty() && repeats();
-            if is_number(cell) {
-                number_above += usize::from(below.clone().next().is_some_and(is_number));
-            } else if !recurs && !cell.is_empty() {
-                let mut counts = TypeCounts::default();
-                for cell in below.clone().take(LINES / 10) {
-                    counts.add(cell, 1, 0);
+        let cells = || {
+            self.split
+                .cells_of(row)
+                .zip(shift..self.filled)
+                .filter(|(cell, _)| !cell.is_empty())
+        };
+        let mut odds = 0.0;
+        let mut odds_of_typed = 0.0;
+        let mut has_word_above_typed = false;
+        let mut last_recurs = false;
+        for (cell, column) in cells() {
+            let values = below.iter().map(|row| self.split.cell(row, column));
+            last_recurs = values.clone().any(|value| value.eq_ignore_ascii_case(cell));
+            match Survey::of(values.clone().take(TYPED_CELLS)).suits(cell) {
+                Some(true) => odds_of_typed += TYPED_ABOVE_TYPED,
+                Some(false) if !last_recurs => {
+                    odds += WORD_ABOVE_TYPED;
+                    has_word_above_typed = true;
                 }
-                text_above += usize::from(counts.is_numeric() && !is_missing(cell));
-                repeating = repeating || repeats();
+                _ if is_word(cell) || last_recurs => odds += odds_among_words(cell, values),
+                _ => {}
             }
         }
-        let counting = self.split.cells_of(row).filter(|cell| !cell.is_empty()).zip(0..);
+        let names: FxHashSet<_> = cells().map(|(cell, _)| cell).collect();
+        if names.len() < cells().count() && !has_word_above_typed {
+            odds += REPEATED_NAME;
+        }
+        let last = cells().last().map_or(&[][..], |(cell, _)| cell);
+        if CLASS_NAMES.iter().any(|name| last.eq_ignore_ascii_case(name.as_bytes())) {
+            odds += USUAL_CLASS_NAME;
+        } else if odds_of_typed < 0.0 && !has_word_above_typed {
+            // New words beside numbers where numbers belong are just an unusual row.
+            odds = 0.0;
+        }
         // pandas numbers the columns that have no name.
-        let numbered = row.filled > 2
-            && counting
-                .clone()
-                .all(|(cell, number)| cell == number.to_string().as_bytes());
-        let distinct = counting.clone().map(|(cell, _)| cell).collect::<FxHashSet<_>>().len() == counting.count();
-        let among_data = (number_above > 0 || recurring)
-            && (self.last_recurs(row)
-                || self.split.cells_of(row).last().is_some_and(is_number) && number_above > text_above);
-        text_above > 0 && !among_data
-            || numbered && self.below(row).next().is_some() && !self.last_recurs(row)
-            || repeating && !recurring && number_above == 0 && distinct && !self.last_recurs(row)
-    }
-
-    /// Whether the test file starts with this row too, other than by being a copy of the data.
-    fn is_repeated(&self, index: usize, options: &ReadOptions) -> bool {
-        let row = &self.split.rows[index];
-        let other = options
-            .companion
-            .as_ref()
-            .filter(|path| path.is_file() && !self.last_recurs(row))
-            .and_then(|path| {
-                let text = Blocks::new(Input::open(path).ok()?).next(1).ok()??;
-                Some(Sample::new(
-                    &text,
-                    LINES,
-                    guess(&text, options.format, &Expected::Labelled, true),
-                    true,
-                ))
-            });
-        let Some(other) = other else { return false };
-        let keys = |split: &Split, row: &Row| {
-            split
-                .cells_of(row)
-                .map(|cell| fold_case(cell).into_owned())
-                .collect::<FxHashSet<_>>()
-        };
-        let names = keys(&self.split, row);
-        let Some(repeat) = other.search(|row| keys(&other.split, &other.split.rows[row]) == names) else {
-            return false;
-        };
-        let mut pairs = self.below(row).zip(other.below(&other.split.rows[repeat]));
-        let copied = pairs.all(|(ours, theirs)| self.split.cells_of(ours).eq(other.split.cells_of(theirs)));
-        let fresh = || {
-            self.columns(row)
-                .all(|(cell, mut below)| !is_number(cell) && below.all(|other| other != cell))
-        };
-        names.len() == row.filled && (!copied || self.split.rows.len() != other.split.rows.len() && fresh())
+        let is_numbered = row.filled > 2
+            && cells()
+                .zip(0..)
+                .all(|((cell, _), number)| cell == number.to_string().as_bytes());
+        odds + odds_of_typed.max(ALL_TYPED_ABOVE_TYPED) >= ENOUGH || is_numbered && !below.is_empty() && !last_recurs
     }
 
     /// The row that holds most of the known names. Names that could be values count only if all stand in their order.
     pub fn named_header(&self, known: &Known) -> Option<usize> {
         let names = &known.schema.feature_names;
-        let telling = |&(feature, name): &(usize, &String)| {
-            !is_number(name.as_bytes()) && !known.has_value(feature, name.as_bytes())
-        };
         let keys: Vec<_> = names.iter().map(|name| fold_case(name.as_bytes())).collect();
-        let telling: Vec<_> = names
-            .iter()
-            .enumerate()
-            .filter(telling)
-            .map(|(feature, _)| &keys[feature])
+        let is_telling = |&feature: &usize| {
+            let name = names[feature].as_bytes();
+            is_word(name) && !known.has_value(feature, name)
+        };
+        let telling: Vec<_> = (0..names.len())
+            .filter(is_telling)
+            .map(|feature| &keys[feature])
             .collect();
         let class = fold_case(known.schema.class_name.as_bytes());
-        let holds_names = |index: usize| {
-            let row = &self.split.rows[index];
+        let is_class = known
+            .model
+            .as_ref()
+            .is_some_and(|model| model.class_id(&known.schema.class_name).is_some());
+        let holds_names = |row: &Row| {
             let cells: Vec<_> = self
                 .split
                 .cells_of(row)
                 .map(|cell| fold_case(without_remark(cell)))
                 .collect();
             let present: FxHashSet<_> = cells.iter().collect();
-            let has_class = !class.is_empty() && !is_number(&class) && present.contains(&class);
+            let has_class = is_word(&class) && !is_class && present.contains(&class);
             let matches = telling.iter().filter(|&&name| present.contains(name)).count() + usize::from(has_class);
             let features = cells.iter().filter(|cell| !cell.is_empty() && **cell != class);
-            matches * 2 > names.len() && (!self.split.is_remark(row) || row.fits(self.filled)) || features.eq(&keys)
+            matches * 2 > names.len() && (!is_remark(&self.split, row) || row.fits(self.filled)) || features.eq(&keys)
         };
-        if names.is_empty() {
-            None
-        } else {
-            self.first_below_decoration(holds_names)
-        }
+        self.first_below_decoration(holds_names).filter(|_| !names.is_empty())
     }
 
-    /// Whether a row is a header with other names than the known ones, or above columns that had none.
-    fn is_foreign(&self, index: usize, known: &Known) -> bool {
-        let row = &self.split.rows[index];
+    /// Whether a row has words in all the columns that take none, and no known value. New symbols alone prove nothing.
+    fn cannot_be_data(&self, row: &Row, known: &Known) -> bool {
         let skipped = usize::from(self.split.cell(row, 0).is_empty() && row.filled > known.width);
         let mut cells: Vec<_> = self.split.cells_of(row).skip(skipped).collect();
-        let mut class = None;
-        if cells.len() > known.width {
-            class = Some(cells.remove(known.schema.class_column.unwrap_or(known.width)));
-        }
-        let is_class = known
-            .model
-            .as_ref()
+        let class = (cells.len() > known.width).then(|| cells.remove(known.schema.class_column.unwrap_or(known.width)));
+        let model = known.model.as_ref();
+        let is_class = model
             .zip(class)
             .is_some_and(|(model, class)| model.class_id(compose(class)).is_some());
         let is_value = |(feature, cell): (usize, &&[u8])| {
-            known.has_value(feature, cell)
-                || known.schema.numeric.contains(&feature) && (is_number(cell) || is_missing(cell))
+            known.has_value(feature, cell) || known.refuses_words(feature) && !is_word(cell)
         };
-        let plausible = is_class || cells.iter().enumerate().take(known.width).any(is_value);
-        // One stray word is no header, and nor are new words: a row that is taken for one would get no answer.
-        let evident = || {
-            known.schema.numeric.len() > 1
-                || (class.is_some() || !known.schema.numeric.is_empty() || self.below(row).count() >= 10)
-                    && self.heads_columns(index)
+        let is_evident = match (0..known.width).filter(|&feature| known.refuses_words(feature)).count() {
+            0 => false,
+            // One stray word is no header.
+            1 => !is_class && self.heads_columns(row),
+            _ => true,
         };
-        !plausible && evident()
+        is_evident && !cells.iter().enumerate().take(known.width).any(is_value)
+    }
+}
+
+/// The log odds that a cell above these words is a name. By Good and Turing, the chance that a value is new is the share
+/// of the values that occur once.
+fn odds_among_words<'a>(cell: &[u8], values: impl ExactSizeIterator<Item = &'a [u8]>) -> f64 {
+    let total = values.len() as f64;
+    let mut counts: FxHashMap<&[u8], usize> = FxHashMap::default();
+    for value in values {
+        *counts.entry(value).or_default() += 1;
+    }
+    let single = counts.values().filter(|&&count| count == 1).count() as f64;
+    let new = ((single + 0.5) / (total + 1.0)).max(RARE);
+    match counts.contains_key(cell) {
+        true => (RARE / (1.0 - new)).ln().min(0.0),
+        false if new < 0.5 => ((1.0 - RARE) / new).ln(),
+        // Many columns of distinct values should not add up to a header.
+        false => 0.0,
     }
 }
 
 /// NumPy writes its header as a comment.
-pub(crate) fn without_remark(name: &[u8]) -> &[u8] {
+fn without_remark(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"# ").unwrap_or(name)
 }

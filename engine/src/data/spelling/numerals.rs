@@ -4,10 +4,12 @@ use std::borrow::Cow;
 
 use strum::{Display, EnumString, VariantNames};
 
-use crate::{is_missing, parse_number};
+use super::Readings;
+use crate::parse_number;
+use crate::persist::persist_tags;
 
 /// What every way of saying that a number is missing is stored as.
-const MISSING: &[u8] = b"?";
+pub(crate) const MISSING: &[u8] = b"?";
 /// A decimal with this many digits survives the trip through an `f64`.
 pub(crate) const EXACT_DIGITS: usize = 15;
 
@@ -20,6 +22,13 @@ pub enum Decimal {
     Point,
     /// As in `1.234,5`.
     Comma,
+}
+
+persist_tags! {
+    Decimal {
+        "point" => Point,
+        "comma" => Comma,
+    }
 }
 
 impl Decimal {
@@ -54,24 +63,35 @@ impl Decimal {
             .collect();
         parse_number(plain.as_bytes()).map(|number| sign * number)
     }
+}
 
-    /// The canonical form of this number, or of a mark that one is missing. A word has none.
-    pub fn normalise(self, text: &[u8]) -> Option<Cow<'_, [u8]>> {
-        if is_canonical(text) && (self == Decimal::Point || !text.contains(&b'.')) {
-            return Some(text.into());
-        }
-        // Among decimal commas, `1.5` can still mean only one thing.
-        let Some(number) = self.read(text).or_else(|| parse_number(text)) else {
-            return is_missing(text).then_some(MISSING.into());
-        };
-        Some(format_number(number, |canonical| {
-            if canonical == text {
-                Cow::Borrowed(text)
-            } else {
-                Cow::Owned(canonical.to_vec())
-            }
-        }))
+/// The number that a cell stands for with a decimal point, and with a decimal comma.
+pub(super) fn readings(text: &[u8]) -> Readings {
+    let Some(plain) = parse_number(text) else {
+        return [Decimal::Point.read(text), Decimal::Comma.read(text)];
+    };
+    let with_comma = match text.iter().rposition(|&byte| byte == b'.') {
+        None => Some(plain),
+        // Only a point before three digits can separate thousands.
+        Some(point) if point + 4 == text.len() => Decimal::Comma.read(text),
+        Some(_) => None,
+    };
+    [Some(plain), with_comma]
+}
+
+/// The canonical form of a number as programs write it. Most have it already, and are not copied.
+#[inline]
+pub(crate) fn canonical(text: &[u8]) -> Option<Cow<'_, [u8]>> {
+    if is_canonical(text) {
+        return Some(text.into());
     }
+    Some(format_number(parse_number(text)?, |canonical| {
+        if canonical == text {
+            Cow::Borrowed(text)
+        } else {
+            Cow::Owned(canonical.to_vec())
+        }
+    }))
 }
 
 /// Whether these are the groups of a number like 12,345,678: up to three digits without a leading 0, then three each.
@@ -136,11 +156,7 @@ mod tests {
             let stored = format_number(number, <[u8]>::to_vec);
             assert_eq!(parse_number(&stored), Some(number));
             for written in [format!("{number}"), format!("{number:e}"), format!("{number:+.60}")] {
-                assert_eq!(
-                    Decimal::Point.normalise(written.as_bytes()).unwrap(),
-                    stored,
-                    "{written}"
-                );
+                assert_eq!(canonical(written.as_bytes()).unwrap(), stored, "{written}");
             }
         }
     }

@@ -1,10 +1,7 @@
 //! What each column of a file is for.
 
-use std::collections::VecDeque;
-
 use nimbl_engine::symbolic::{MAX_FEATURES, Schema};
-use nimbl_engine::{Message, fold_case};
-use rustc_hash::FxHashMap;
+use nimbl_engine::{Message, compose};
 
 use super::expected::{ClassColumn, Expected, Known};
 use crate::table::{Format, ReadOptions};
@@ -17,6 +14,23 @@ pub(crate) struct FoundColumns {
     /// The number of fields, and that number without trailing separators.
     pub fields: usize,
     pub filled: usize,
+}
+
+impl FoundColumns {
+    /// Columns that a file declares, each with its name.
+    pub fn named(format: Format, names: Vec<String>) -> FoundColumns {
+        FoundColumns {
+            format,
+            fields: names.len(),
+            filled: names.len(),
+            names,
+        }
+    }
+}
+
+/// The name of a column as a schema keeps it.
+pub(crate) fn column_name(cell: &[u8]) -> String {
+    String::from_utf8_lossy(&compose(cell)).into_owned()
 }
 
 pub(crate) struct ColumnRoles {
@@ -75,14 +89,9 @@ impl ColumnRoles {
         let schema = schema.unwrap_or_else(|| Schema {
             feature_names: others.clone().filter_map(|column| names.get(column).cloned()).collect(),
             class_name: class.and_then(|class| names.get(class).cloned()).unwrap_or_default(),
-            class_type: String::new(),
             class_column: class.filter(|class| class + 1 < count),
             fold_case: options.fold_case,
-            numeric: if class.is_none() {
-                (0..count).collect()
-            } else {
-                [].into()
-            },
+            ..Schema::default()
         });
         let features = others.map(|column| column + first).collect();
         Ok(ColumnRoles {
@@ -122,69 +131,17 @@ fn match_places(columns: &FoundColumns, first: usize, known: &Known) -> Result<(
     }
 }
 
-/// The column of each known feature, and of the class. Columns of one name are taken in their order.
+/// The column of each known feature, and of the class.
 fn match_names(names: &[String], known: &Known) -> Result<(Vec<usize>, Option<usize>), String> {
-    let mut places: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
-    for (column, name) in names.iter().enumerate() {
-        places.entry(fold_case(name.as_bytes())).or_default().push_back(column);
+    let places = known.schema.match_names(names)?;
+    if known.class == ClassColumn::Needed && places.class.is_none() {
+        let class = &known.schema.class_name;
+        return Err(format!(
+            "the header lacks column {class:?}, which holds the class; add it"
+        ));
     }
-    let mut take = |name: &String| {
-        let candidates = places.get_mut(&fold_case(name.as_bytes())[..])?;
-        candidates.remove(
-            candidates
-                .iter()
-                .position(|&column| names[column] == *name)
-                .unwrap_or(0),
-        )
-    };
-    let Schema {
-        feature_names,
-        class_name,
-        ..
-    } = &known.schema;
-    let features: Vec<_> = feature_names.iter().map(&mut take).collect();
-    let class = if known.class == ClassColumn::Absent {
-        None
-    } else {
-        take(class_name)
-    };
-    let absent = feature_names
-        .iter()
-        .zip(&features)
-        .filter(|(_, column)| column.is_none())
-        .map(|(name, _)| name);
-    let missing: Vec<_> = absent
-        .chain((known.class == ClassColumn::Needed && class.is_none()).then_some(class_name))
-        .collect();
-    let mut extra: Vec<_> = places.into_values().flatten().collect();
-    extra.sort_unstable();
-    let extra: Vec<_> = extra.into_iter().map(|column| &names[column]).collect();
-    match (list(&missing), list(&extra)) {
-        (None, None) => Ok((features.into_iter().flatten().collect(), class)),
-        (Some(missing), None) => Err(format!(
-            "the header lacks {missing} of the training data; add it, or train without it"
-        )),
-        (None, Some(extra)) => Err(format!(
-            "the header has the extra {extra}, unknown to the training data; remove it"
-        )),
-        (Some(missing), Some(extra)) => Err(format!(
-            "the header lacks {missing} of the training data, and has the extra {extra}; use the same names in both"
-        )),
-    }
-}
-
-fn list(names: &[&String]) -> Option<String> {
-    const SHOWN: usize = 5;
-    let shown = names
-        .iter()
-        .take(SHOWN)
-        .map(|name| format!("{name:?}"))
-        .collect::<Vec<_>>()
-        .join(", ");
-    match names.len() {
-        0 => None,
-        1 => Some(format!("column {shown}")),
-        2..=SHOWN => Some(format!("columns {shown}")),
-        count => Some(format!("columns {shown} and {} more", count - SHOWN)),
-    }
+    Ok((
+        places.features,
+        places.class.filter(|_| known.class != ClassColumn::Absent),
+    ))
 }

@@ -1,8 +1,7 @@
 //! What a reader knows about a file before it opens it.
 
-use nimbl_engine::Workload;
 use nimbl_engine::symbolic::{Model, Schema};
-use nimbl_engine::{compose, fold_case};
+use nimbl_engine::{ColumnType, Workload, compose, fold_case};
 
 /// What a file is read for.
 pub(crate) enum Expected {
@@ -23,12 +22,19 @@ pub(crate) struct Known {
 }
 
 impl Known {
-    /// Whether a word in a feature is an error.
-    pub fn needs_numbers(&self, feature: usize) -> bool {
-        match self.model.as_ref().map(Model::options) {
-            Some(options) => options.metric_of(feature).is_numeric() && !options.lenient_numbers,
-            None => self.schema.numeric.contains(&feature),
-        }
+    /// Whether a word cannot be a value of a feature.
+    pub fn refuses_words(&self, feature: usize) -> bool {
+        let kind = self.schema.column(feature).kind;
+        kind.is_numeric() || kind == ColumnType::Boolean
+    }
+
+    /// Whether training had missing values in every feature, so that a row of nothing else is to be expected.
+    pub fn may_lack_every_value(&self) -> bool {
+        let is_known = |feature| {
+            let kind = self.schema.column(feature).kind;
+            kind != ColumnType::Token && self.has_value(feature, if kind.is_numeric() { b"?" } else { b"" })
+        };
+        (0..self.width).all(is_known)
     }
 
     /// Whether the model has seen this value of a feature.
@@ -51,6 +57,26 @@ pub(crate) enum ClassColumn {
 }
 
 impl Expected {
+    pub fn like(schema: &Schema, width: usize, model: Option<&Model>, class: ClassColumn) -> Expected {
+        Expected::Like(Box::new(Known {
+            schema: schema.clone(),
+            width,
+            model: model.cloned(),
+            class,
+        }))
+    }
+
+    /// The earlier data, if there is any.
+    pub fn known(&self) -> Option<&Known> {
+        let Expected::Like(known) = self else { return None };
+        Some(known)
+    }
+
+    /// Whether every row needs a class.
+    pub fn needs_classes(&self) -> bool {
+        matches!(self, Expected::Labelled) || self.known().is_some_and(|known| known.class == ClassColumn::Needed)
+    }
+
     /// Whether the rows are to be answered, rather than learned from.
     pub fn is_queries(&self) -> bool {
         matches!(self, Expected::Like(known) if known.class != ClassColumn::Needed)
@@ -58,8 +84,7 @@ impl Expected {
 
     /// How many rows the model that will answer them likes to get at once, if it is known.
     pub fn batch_size(&self) -> Option<usize> {
-        let Expected::Like(known) = self else { return None };
-        known
+        self.known()?
             .model
             .as_ref()
             .filter(|_| self.is_queries())

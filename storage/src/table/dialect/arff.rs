@@ -1,14 +1,15 @@
 //! Weka's attribute-relation file format.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
-use nimbl_engine::symbolic::MAX_FEATURES;
-use nimbl_engine::{Span, parse_number};
+use nimbl_engine::symbolic::{MAX_FEATURES, Model};
+use nimbl_engine::{DateOrder, Span, parse_number};
 
-use super::block::Split;
+use crate::Error;
 use crate::io::blocks::MAX_LINE;
 use crate::io::cells::{span, trimmed};
+use crate::io::scanner::Scanner;
+use crate::io::split::{Cut, Split};
 
 const OPEN_QUOTE: &str = "a quote is opened and never closed; close it, or put a backslash before it";
 const NOT_SPARSE: &str = "write a sparse row as {index value, index value}, with rising indexes of declared attributes";
@@ -16,7 +17,10 @@ const NOT_SPARSE: &str = "write a sparse row as {index value, index value}, with
 /// A declared column.
 pub(crate) struct Attribute {
     pub name: String,
-    pub numeric: bool,
+    /// Whether it is numeric. The values of a date show what it is.
+    pub numeric: Option<bool>,
+    /// The order that the pattern of a date shows.
+    pub date_order: Option<DateOrder>,
     /// The value in a sparse row that does not mention it: 0, or the first of the declared values.
     default: Vec<u8>,
 }
@@ -26,7 +30,7 @@ pub(crate) struct Attribute {
 pub(crate) struct Declarations {
     pub attributes: Vec<Attribute>,
     /// Those lines, without the last.
-    pub text: Vec<u8>,
+    text: Vec<u8>,
 }
 
 /// Whether a file that starts so is ARFF; unknown while it has only comments.
@@ -48,8 +52,51 @@ fn after_keyword<'a>(line: &'a [u8], keyword: &str) -> Option<&'a [u8]> {
 }
 
 impl Declarations {
+    /// Reads a file up to its first row.
+    pub fn read(scanner: &mut Scanner) -> Result<Declarations, Error> {
+        let mut declarations = Declarations::default();
+        let mut outcome = Ok(false);
+        let has_more = scanner.discard_while(|line| {
+            outcome = declarations.add(line);
+            outcome == Ok(false)
+        })?;
+        outcome.map_err(|problem| scanner.error(scanner.line, problem))?;
+        if !has_more {
+            return Err(scanner.error(scanner.line, "the file ends before @data; add that line above the rows"));
+        }
+        scanner.discard(memchr::memchr(b'\n', &scanner.pending).map_or(0, |end| end + 1));
+        Ok(declarations)
+    }
+
+    pub fn has_crlf(&self) -> bool {
+        self.text.ends_with(b"\r\n")
+    }
+
+    /// The lines up to and with `@data`, with one more attribute for the classes of a model.
+    pub fn with_attribute(&self, name: &str, model: Option<&Model>) -> Vec<u8> {
+        let ending: &[u8] = if self.has_crlf() { b"\r\n" } else { b"\n" };
+        let kind = model.map_or(b"string".to_vec(), |model| {
+            let labels: Vec<_> = model
+                .classes()
+                .map(|(label, _)| quote(label.as_bytes()).into_owned())
+                .collect();
+            [b"{", &labels.join(&b',')[..], b"}"].concat()
+        });
+        [
+            &self.text,
+            &b"@attribute "[..],
+            name.as_bytes(),
+            b" ",
+            &kind,
+            ending,
+            b"@data",
+            ending,
+        ]
+        .concat()
+    }
+
     /// Takes the next line, with its ending, and says whether it is the last before the data.
-    pub fn add(&mut self, whole_line: &[u8]) -> Result<bool, String> {
+    fn add(&mut self, whole_line: &[u8]) -> Result<bool, String> {
         let line = whole_line.trim_ascii();
         if after_keyword(line, "@data").is_some() {
             return if self.attributes.is_empty() {
@@ -82,31 +129,40 @@ impl Attribute {
             at: 0,
         };
         let name = String::from_utf8_lossy(&words.value(b" \t{")?.1).into_owned();
-        if words.eat(b'{') {
-            return Ok(Attribute {
-                name,
-                numeric: false,
-                default: words.value(b",}")?.1.into(),
-            });
-        }
-        match &words.value(b" \t[")?.1.to_ascii_lowercase()[..] {
-            b"numeric" | b"real" | b"integer" => Ok(Attribute {
-                name,
-                numeric: true,
-                default: b"0".into(),
-            }),
-            b"string" | b"date" => Ok(Attribute {
-                name,
-                numeric: false,
-                default: Vec::new(),
-            }),
-            b"relational" => Err(format!(
-                "attribute {name:?} is relational; flatten it, so that each cell is one value"
-            )),
-            _ => Err(format!(
-                "attribute {name:?} has no known type; use numeric, string, date or a list in braces"
-            )),
-        }
+        let mut date_order = None;
+        let (numeric, default) = if words.eat(b'{') {
+            let ends: &[u8] = if declaration.contains(&b',') { b",}" } else { b" \t}" };
+            (Some(false), words.value(ends)?.1.into())
+        } else {
+            match &words.value(b" \t[")?.1.to_ascii_lowercase()[..] {
+                b"numeric" | b"real" | b"integer" => (Some(true), b"0".into()),
+                b"string" => (Some(false), Vec::new()),
+                b"date" => {
+                    date_order = match words.value(b"")?.1.first() {
+                        Some(b'd') => Some(DateOrder::DayFirst),
+                        Some(b'M') => Some(DateOrder::MonthFirst),
+                        _ => None,
+                    };
+                    (None, Vec::new())
+                }
+                b"relational" => {
+                    return Err(format!(
+                        "attribute {name:?} is relational; flatten it, so that each cell is one value"
+                    ));
+                }
+                _ => {
+                    return Err(format!(
+                        "attribute {name:?} has no known type; use numeric, string, date or a list in braces"
+                    ));
+                }
+            }
+        };
+        Ok(Attribute {
+            name,
+            numeric,
+            date_order,
+            default,
+        })
     }
 }
 
@@ -194,62 +250,84 @@ pub(crate) fn end_of_values(row: &[u8]) -> (usize, bool) {
     (if sparse { words.at } else { end }, sparse)
 }
 
-impl Split {
-    /// Adds the cells of a line of the data section.
-    pub(crate) fn add_arff_row(&mut self, line: Range<usize>, attributes: &[Attribute]) -> Result<(), &'static str> {
-        let mut words = Words {
-            text: &self.text[..line.end],
-            at: line.start,
-        };
-        let mut added = Vec::new();
-        let mut place = |(start, value): (Option<usize>, Cow<'_, [u8]>)| -> Span {
-            let start = start.unwrap_or_else(|| {
-                added.extend_from_slice(&value);
-                self.text.len() + added.len() - value.len()
-            });
-            trimmed(&value, start)
-        };
-        if words.eat(b'{') {
-            let first = self.cells.len();
-            self.cells.resize(first + attributes.len(), span(0, 0));
-            let mut next = 0;
-            loop {
-                let closed = words.eat(b'}');
-                let index = if closed {
-                    Some(attributes.len())
-                } else {
-                    str::from_utf8(&words.value(b" \t")?.1)
-                        .ok()
-                        .and_then(|index| index.parse().ok())
-                };
-                let index = index
-                    .filter(|index| closed || (next..attributes.len()).contains(index))
-                    .ok_or(NOT_SPARSE)?;
-                for (cell, attribute) in self.cells[first + next..].iter_mut().zip(&attributes[next..index]) {
-                    *cell = place((None, attribute.default[..].into()));
-                }
-                if closed {
-                    break;
-                }
-                self.cells[first + index] = place(words.value(b",}")?);
-                next = index + 1;
-                words.eat(b',');
-            }
-        } else {
-            while words.peek().is_some_and(|next| next != b'{') {
-                self.cells.push(place(words.value(b",\t{")?));
-                words.eat(b',');
-            }
-        }
-        words.finish()?;
-        self.text.extend(added);
-        Ok(())
+/// Adds the cells of a line of the data section. Its values are separated by commas or tabs, or else by spaces too.
+pub(super) fn cut(split: &mut Split, end: usize, attributes: &[Attribute]) -> Cut {
+    let first = split.cells.len();
+    let mut outcome = add_row(split, end, attributes, b",\t{");
+    if outcome.is_err() || (1..attributes.len()).contains(&(split.cells.len() - first)) {
+        split.cells.truncate(first);
+        outcome = add_row(split, end, attributes, b", \t{");
     }
+    let cells = &split.cells[first..];
+    match outcome {
+        Err(problem) => Cut::Fault(problem.into()),
+        Ok(()) if split.filled_from(first) == 0 && !(split.has_nulls && cells.contains(&Span::NULL)) => Cut::Nothing,
+        Ok(()) => Cut::Row(end),
+    }
+}
+
+/// `ends` are the bytes at which a value of a dense row ends, unless it is quoted.
+fn add_row(split: &mut Split, end: usize, attributes: &[Attribute], ends: &[u8]) -> Result<(), &'static str> {
+    let Split {
+        text, cells, has_nulls, ..
+    } = split;
+    let mut words = Words {
+        text: &text[..end],
+        at: split.used,
+    };
+    let mut added = Vec::new();
+    let mut place = |(start, value): (Option<usize>, Cow<'_, [u8]>)| -> Span {
+        let is_bare = start.is_some_and(|start| !matches!(text[..start].last(), Some(b'\'' | b'"')));
+        if is_bare && *value == *b"?" {
+            *has_nulls = true;
+            return Span::NULL;
+        }
+        let start = start.unwrap_or_else(|| {
+            added.extend_from_slice(&value);
+            text.len() + added.len() - value.len()
+        });
+        trimmed(&value, start)
+    };
+    if words.eat(b'{') {
+        let first = cells.len();
+        cells.resize(first + attributes.len(), span(0, 0));
+        let mut next = 0;
+        loop {
+            let closed = words.eat(b'}');
+            let index = if closed {
+                Some(attributes.len())
+            } else {
+                str::from_utf8(&words.value(b" \t")?.1)
+                    .ok()
+                    .and_then(|index| index.parse().ok())
+            };
+            let index = index
+                .filter(|index| closed || (next..attributes.len()).contains(index))
+                .ok_or(NOT_SPARSE)?;
+            for (cell, attribute) in cells[first + next..].iter_mut().zip(&attributes[next..index]) {
+                *cell = place((None, attribute.default[..].into()));
+            }
+            if closed {
+                break;
+            }
+            cells[first + index] = place(words.value(b",}")?);
+            next = index + 1;
+            words.eat(b',');
+        }
+    } else {
+        while words.peek().is_some_and(|next| next != b'{') {
+            cells.push(place(words.value(ends)?));
+            words.eat(b',');
+        }
+    }
+    words.finish()?;
+    text.extend(added);
+    Ok(())
 }
 
 /// A value as ARFF writes it.
 pub(crate) fn quote(value: &[u8]) -> Cow<'_, [u8]> {
-    if !value.is_empty()
+    if !matches!(value, b"" | b"?")
         && !value
             .iter()
             .any(|byte| byte.is_ascii_whitespace() || b",'\"%{}\\".contains(byte))

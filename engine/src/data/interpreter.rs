@@ -1,0 +1,221 @@
+//! Reading queries and updates as a model's schema says.
+
+use std::sync::Arc;
+
+use super::column_type::{ColumnSchema, ColumnType};
+use super::rows::RowsBuilder;
+use super::schema::Schema;
+use super::spelling::{Evidence, Meaning, Notation};
+use super::table::{Cells, Table, Value};
+use super::text::LARGEST_NUMBER;
+use super::vocabulary::Vocabulary;
+use crate::{Decimal, Error, Rows, is_missing, parse_number};
+
+/// Turns tables into rows that a model can look up, and refuses the cells that are not of their column's type.
+///
+/// The tables are taken to come from one source, so what one shows about its decimal mark or its dates holds for the next.
+#[derive(Clone)]
+pub struct Interpreter {
+    schema: Arc<Schema>,
+    notation: Notation,
+    features: Vec<FeatureReader>,
+    vocabulary: Option<Arc<Vocabulary>>,
+}
+
+#[derive(Clone)]
+struct FeatureReader {
+    /// The type from the schema, with the spelling of this source.
+    column: ColumnSchema,
+    /// Whether a cell that is no number is an error. If the feature is ignored or compared as a symbol, it is not.
+    is_strict: bool,
+    evidence: Evidence,
+}
+
+impl Interpreter {
+    /// For tables with the features of a schema. `is_strict` says for each of them whether it takes only numbers.
+    pub fn new(schema: &Schema, is_strict: impl IntoIterator<Item = bool>, notation: Notation) -> Interpreter {
+        let reader = |(feature, is_strict)| FeatureReader {
+            column: schema.column(feature).clone(),
+            is_strict,
+            evidence: Evidence::default(),
+        };
+        Interpreter {
+            schema: Arc::new(schema.clone()),
+            notation,
+            features: is_strict.into_iter().enumerate().map(reader).collect(),
+            vocabulary: None,
+        }
+    }
+
+    /// A copy for another source, with this notation. It must not have read anything yet.
+    #[must_use]
+    pub fn for_source(&self, notation: Notation) -> Interpreter {
+        Interpreter {
+            notation,
+            ..self.clone()
+        }
+    }
+
+    /// The same, but a typed value in a column of symbols is spelled as the one that training saw.
+    pub(crate) fn knowing(self, vocabulary: Arc<Vocabulary>) -> Interpreter {
+        Interpreter {
+            vocabulary: Some(vocabulary),
+            ..self
+        }
+    }
+
+    /// The features of a table as rows. Columns with names are matched by name. An error counts its row within the table.
+    pub fn read(&mut self, table: Table) -> Result<Rows, Error> {
+        let table = table.in_order_of(&self.schema)?;
+        if table.is_empty() {
+            return Ok(Rows::default());
+        }
+        if table.columns().len() != self.features.len() {
+            return Err(Error::Width {
+                expected: self.features.len(),
+                found: table.columns().len(),
+            });
+        }
+        self.settle_spellings(&table)?;
+        if table.as_rows().is_some_and(|rows| self.are_plain(rows)) {
+            return table.into_rows();
+        }
+        let mut builder = RowsBuilder::new(table.len(), self.features.len());
+        for row in 0..table.len() {
+            for (feature, column) in table.columns().iter().enumerate() {
+                let value = column.get(row);
+                if !builder.push_with(|text| self.write(feature, value, text)) {
+                    return Err(self.refusal(feature, row, value));
+                }
+            }
+        }
+        builder.finish()
+    }
+
+    /// Whether the model can take the rows as they are, as it can those of most files.
+    pub fn are_plain(&self, rows: &Rows) -> bool {
+        let is_plain = |(feature, reader): (usize, &FeatureReader)| {
+            let mut cells = rows.column(feature, 0..rows.len()).map(|cell| cell.bytes());
+            match reader.column.kind {
+                ColumnType::Date | ColumnType::Duration => false,
+                _ if reader.column.decimal == Some(Decimal::Comma) => false,
+                kind if kind.is_numeric() || reader.is_strict => {
+                    cells.all(|cell| parse_number(cell).is_some() || is_missing(cell))
+                }
+                _ => true,
+            }
+        };
+        !rows.has_nulls() && self.features.iter().enumerate().all(is_plain)
+    }
+
+    /// Works out each column's decimal mark or order of day and month.
+    fn settle_spellings(&mut self, table: &Table) -> Result<(), Error> {
+        for (reader, column) in self.features.iter_mut().zip(table.columns()) {
+            if let Cells::Text(rows, index) = &column.cells {
+                reader.gather_evidence(rows, *index);
+            }
+        }
+        let pooled = |kind| {
+            let of_kind = self.features.iter().filter(|reader| reader.column.kind == kind);
+            Evidence::pooled(of_kind.map(|reader| &reader.evidence))
+        };
+        let usual_decimal = pooled(ColumnType::Number).decimal();
+        let usual_order = pooled(ColumnType::Date).date_order();
+        let notation = self.notation;
+        for (feature, reader) in self.features.iter_mut().enumerate() {
+            let trained = self.schema.column(feature);
+            if trained.kind == ColumnType::Date {
+                // The model's order comes before the source's, so that a date never depends on the rows around it.
+                let proven = if reader.evidence.has_proof() {
+                    reader.evidence.date_order()
+                } else {
+                    usual_order
+                };
+                reader.column.date_order = notation.date_order.or(trained.date_order).or(proven);
+            } else if trained.kind == ColumnType::Number {
+                let proven = notation.decimal.or(reader.evidence.decimal()).or(usual_decimal);
+                reader.column.decimal = match (proven, reader.evidence.doubtful_number(notation).cloned()) {
+                    (None, Some((row, value))) if trained.decimal.is_none() && reader.is_strict => {
+                        return Err(Error::AmbiguousNumber { feature, row, value });
+                    }
+                    (None, Some(_)) => trained.decimal,
+                    _ => proven,
+                };
+            }
+        }
+        Ok(())
+    }
+
+    /// Appends a value in the form that the model looks up, and says whether its feature takes it.
+    #[inline]
+    fn write(&self, feature: usize, value: Value<'_>, text: &mut Vec<u8>) -> bool {
+        let FeatureReader { column, is_strict, .. } = &self.features[feature];
+        let start = text.len();
+        match value {
+            Value::Number(number) if number.abs() > LARGEST_NUMBER => value.write(text),
+            Value::Text(cell) if let Some(stored) = column.read(cell) => {
+                text.extend_from_slice(&stored);
+                return true;
+            }
+            Value::Text(cell) => text.extend_from_slice(cell),
+            _ if column.store(value, text) => return true,
+            _ => {
+                value.write(text);
+                if let Some(known) = self.known_spelling(feature, value, &text[start..]) {
+                    text.truncate(start);
+                    text.extend_from_slice(known);
+                }
+            }
+        }
+        // A column of symbols may still have a numeric metric.
+        let is_number = |cell| parse_number(cell).is_some() || is_missing(cell);
+        !is_strict || !column.kind.is_numeric() && is_number(&text[start..])
+    }
+
+    /// The symbol of the training data that means the same as a typed value, if it is not the `usual` text of that.
+    fn known_spelling(&self, feature: usize, value: Value<'_>, usual: &[u8]) -> Option<&[u8]> {
+        let applies = match self.features[feature].column.kind {
+            ColumnType::Symbol => true,
+            // Among tokens `1.0` is not `1`, but a date has no spelling of its own.
+            ColumnType::Token => matches!(value, Value::Date(_) | Value::Duration(_)),
+            _ => false,
+        };
+        self.vocabulary
+            .as_ref()
+            .filter(|_| applies)?
+            .other_spelling(feature, usual)
+    }
+
+    fn refusal(&self, feature: usize, row: usize, value: Value<'_>) -> Error {
+        let mut text = Vec::new();
+        value.write(&mut text);
+        let error = Error::NotANumber {
+            feature,
+            row,
+            value: text[..].into(),
+        };
+        self.schema.explain_as(&self.features[feature].column, error)
+    }
+}
+
+impl FeatureReader {
+    /// Looks at a column of text, unless an earlier one has shown how it is written.
+    fn gather_evidence(&mut self, rows: &Rows, index: usize) {
+        let kind = self.column.kind;
+        if !matches!(kind, ColumnType::Number | ColumnType::Date) {
+            return;
+        }
+        for (row, cell) in rows.column(index, 0..rows.len()).map(|cell| cell.bytes()).enumerate() {
+            if self.evidence.has_proof() {
+                return;
+            }
+            let may_tell = kind == ColumnType::Date || cell.iter().any(|byte| b".,".contains(byte));
+            if may_tell
+                && let meaning @ (Meaning::Number(readings, _) | Meaning::Date(readings)) = Meaning::of(cell)
+                && meaning.column_type() == kind
+            {
+                self.evidence.add(readings, cell, 1, row);
+            }
+        }
+    }
+}

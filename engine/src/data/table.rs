@@ -1,0 +1,348 @@
+//! Typed columns: what every source of data is turned into.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::rows::{Rows, RowsBuilder};
+use super::schema::Schema;
+use super::spelling::dates::{write_date, write_duration};
+use crate::{Error, format_number};
+
+/// One cell of a [`Column`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// A null.
+    Missing,
+    /// A number.
+    Number(f64),
+    /// Seconds since 1970 in UTC.
+    Date(f64),
+    /// Seconds.
+    Duration(f64),
+    /// True or false.
+    Boolean(bool),
+    /// A symbol, or text that is still to be read.
+    Text(&'a [u8]),
+}
+
+impl Value<'_> {
+    /// Appends the value as text that reads back as the same value. A missing one has none.
+    #[inline]
+    pub fn write(self, text: &mut Vec<u8>) {
+        match self {
+            Value::Missing => {}
+            Value::Number(number) => format_number(number, |digits| text.extend_from_slice(digits)),
+            Value::Date(seconds) => write_date(seconds, text),
+            Value::Duration(seconds) => write_duration(seconds, text),
+            Value::Boolean(truth) => text.extend_from_slice(if truth { b"True" } else { b"False" }),
+            Value::Text(bytes) => text.extend_from_slice(bytes),
+        }
+    }
+}
+
+/// What the source of a column says that it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Declared {
+    /// Nothing: the cells are as a text file has them.
+    Text,
+    Strings,
+    Numbers,
+    Codes,
+    Dates,
+    Durations,
+    Booleans,
+}
+
+impl Declared {
+    /// The value that a number stands for in such a column.
+    #[inline]
+    pub fn value_of(self, number: f64) -> Value<'static> {
+        match self {
+            _ if number.is_nan() => Value::Missing,
+            Declared::Dates => Value::Date(number),
+            Declared::Durations => Value::Duration(number),
+            Declared::Booleans => Value::Boolean(number != 0.0),
+            _ => Value::Number(number),
+        }
+    }
+}
+
+/// The memory of a column, which it shares with its source.
+#[derive(Clone)]
+pub(crate) enum Cells {
+    /// NaN is missing.
+    Numbers(Arc<dyn AsRef<[f64]> + Send + Sync>),
+    /// One column of some rows.
+    Text(Arc<Rows>, usize),
+}
+
+/// The values of one feature, or the classes. Numbers are not copied, and NaN is missing among them.
+#[derive(Clone)]
+pub struct Column {
+    pub(crate) declared: Declared,
+    pub(crate) cells: Cells,
+}
+
+impl Column {
+    /// Numbers.
+    pub fn numbers(numbers: impl AsRef<[f64]> + Send + Sync + 'static) -> Column {
+        Column::of_numbers(Declared::Numbers, numbers)
+    }
+
+    /// Dates and moments, as seconds since 1970 in UTC.
+    pub fn dates(seconds: impl AsRef<[f64]> + Send + Sync + 'static) -> Column {
+        Column::of_numbers(Declared::Dates, seconds)
+    }
+
+    /// Lengths of time or times of day, as seconds.
+    pub fn durations(seconds: impl AsRef<[f64]> + Send + Sync + 'static) -> Column {
+        Column::of_numbers(Declared::Durations, seconds)
+    }
+
+    /// True, false or missing.
+    pub fn booleans(truths: impl IntoIterator<Item = Option<bool>>) -> Column {
+        let numbers = truths.into_iter().map(|truth| truth.map_or(f64::NAN, f64::from));
+        Column::of_numbers(Declared::Booleans, numbers.collect::<Vec<_>>())
+    }
+
+    /// Strings. They are symbols, unless all are dates, durations or amounts such as `$95`.
+    pub fn strings(cells: impl IntoIterator<Item = Option<impl AsRef<[u8]>>>) -> Result<Column, Error> {
+        Column::text(cells).map(Column::into_strings)
+    }
+
+    /// Cells as a text file has them, whose type is to be recognised.
+    pub fn text(cells: impl IntoIterator<Item = Option<impl AsRef<[u8]>>>) -> Result<Column, Error> {
+        let cells = cells.into_iter();
+        let mut builder = RowsBuilder::new(cells.size_hint().0, 1);
+        for cell in cells {
+            builder.push(cell.as_ref().map_or(Value::Missing, |cell| Value::Text(cell.as_ref())));
+        }
+        Ok(builder.finish()?.into())
+    }
+
+    /// The same cells, declared to be [strings](Column::strings) if they were [text](Column::text).
+    #[must_use]
+    pub fn into_strings(mut self) -> Column {
+        if self.declared == Declared::Text {
+            self.declared = Declared::Strings;
+        }
+        self
+    }
+
+    /// The same cells, declared to stand for categories if they were [numbers](Column::numbers).
+    #[must_use]
+    pub fn into_codes(mut self) -> Column {
+        if self.declared == Declared::Numbers {
+            self.declared = Declared::Codes;
+        }
+        self
+    }
+
+    fn of_numbers(declared: Declared, numbers: impl AsRef<[f64]> + Send + Sync + 'static) -> Column {
+        Column {
+            declared,
+            cells: Cells::Numbers(Arc::new(numbers)),
+        }
+    }
+
+    fn of_rows(rows: Arc<Rows>, index: usize) -> Column {
+        Column {
+            declared: Declared::Text,
+            cells: Cells::Text(rows, index),
+        }
+    }
+
+    /// The number of cells.
+    pub fn len(&self) -> usize {
+        match &self.cells {
+            Cells::Numbers(numbers) => (**numbers).as_ref().len(),
+            Cells::Text(rows, _) => rows.len(),
+        }
+    }
+
+    /// Whether it has no cells.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// One cell. Those past the last are missing.
+    #[inline]
+    pub fn get(&self, row: usize) -> Value<'_> {
+        match &self.cells {
+            Cells::Numbers(numbers) => {
+                let number = (**numbers).as_ref().get(row);
+                number.map_or(Value::Missing, |&number| self.declared.value_of(number))
+            }
+            Cells::Text(rows, index) => rows.value(row, *index),
+        }
+    }
+
+    /// Some of its cells, in this order.
+    pub fn select(&self, rows: &[usize]) -> Result<Column, Error> {
+        Error::check_rows(rows.iter().copied(), self.len())?;
+        let cells = match &self.cells {
+            Cells::Numbers(numbers) => {
+                let selected: Vec<f64> = rows.iter().map(|&row| (**numbers).as_ref()[row]).collect();
+                Cells::Numbers(Arc::new(selected))
+            }
+            Cells::Text(..) => {
+                let mut builder = RowsBuilder::new(rows.len(), 1);
+                for &row in rows {
+                    builder.push(self.get(row));
+                }
+                Cells::Text(Arc::new(builder.finish()?), 0)
+            }
+        };
+        Ok(Column { cells, ..*self })
+    }
+
+    /// The column as text, in rows of one cell.
+    pub fn into_rows(self) -> Result<Rows, Error> {
+        Table::new(vec![self])?.into_rows()
+    }
+}
+
+/// The first cell of each row, as [text](Column::text).
+impl From<Rows> for Column {
+    fn from(rows: Rows) -> Column {
+        Column::of_rows(Arc::new(rows), 0)
+    }
+}
+
+impl fmt::Debug for Column {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Column({} {:?})", self.len(), self.declared)
+    }
+}
+
+/// Columns of equal length, with or without names.
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    names: Vec<String>,
+    columns: Vec<Column>,
+}
+
+impl Table {
+    /// Columns without names, which are matched to those of a model by their place.
+    pub fn new(columns: Vec<Column>) -> Result<Table, Error> {
+        let rows = columns.first().map_or(0, Column::len);
+        if let Some(other) = columns.iter().find(|column| column.len() != rows) {
+            return Err(Error::Length {
+                what: "cells in another column",
+                rows,
+                found: other.len(),
+            });
+        }
+        Ok(Table {
+            names: Vec::new(),
+            columns,
+        })
+    }
+
+    /// Columns that are matched to those of a model by their names, if it has names too.
+    pub fn named(columns: impl IntoIterator<Item = (impl Into<String>, Column)>) -> Result<Table, Error> {
+        let (names, columns) = columns.into_iter().map(|(name, column)| (name.into(), column)).unzip();
+        Table::new(columns)?.with_names(names)
+    }
+
+    /// The same columns under these names, or without names if there are none.
+    pub fn with_names(self, names: Vec<String>) -> Result<Table, Error> {
+        if !names.is_empty() && names.len() != self.columns.len() {
+            return Err(Error::Width {
+                expected: names.len(),
+                found: self.columns.len(),
+            });
+        }
+        Ok(Table { names, ..self })
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.columns.first().map_or(0, Column::len)
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The names of the columns; empty if they have none.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The columns.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The columns that are a schema's features, in its order. A class column among them is left out.
+    pub(crate) fn in_order_of(self, schema: &Schema) -> Result<Table, Error> {
+        if self.names.is_empty() || schema.feature_names.is_empty() {
+            return Ok(self);
+        }
+        let places = schema.match_names(&self.names).map_err(Error::data)?;
+        Table::new(
+            places
+                .features
+                .iter()
+                .map(|&place| self.columns[place].clone())
+                .collect(),
+        )
+    }
+
+    /// The rows of text that it was made from, if it is nothing else.
+    pub(crate) fn as_rows(&self) -> Option<&Arc<Rows>> {
+        let Cells::Text(first, _) = &self.columns.first()?.cells else {
+            return None;
+        };
+        let is_in_place = |(place, column): (usize, &Column)| matches!(&column.cells, Cells::Text(rows, index) if Arc::ptr_eq(rows, first) && *index == place);
+        (first.width() == self.columns.len() && self.columns.iter().enumerate().all(is_in_place)).then_some(first)
+    }
+
+    /// The table as text. If it was made from rows, nothing is copied.
+    pub fn into_rows(self) -> Result<Rows, Error> {
+        if let Some(rows) = self.as_rows().cloned() {
+            drop(self);
+            return Ok(Arc::unwrap_or_clone(rows));
+        }
+        let mut builder = RowsBuilder::new(self.len(), self.columns.len());
+        for row in 0..self.len() {
+            for column in &self.columns {
+                builder.push(column.get(row));
+            }
+        }
+        builder.finish()
+    }
+
+    /// Checks that there is a class for each row, and that none is missing.
+    pub(crate) fn check_classes(&self, classes: &Column) -> Result<(), Error> {
+        if classes.len() != self.len() {
+            return Err(Error::Length {
+                what: "classes",
+                rows: self.len(),
+                found: classes.len(),
+            });
+        }
+        match (0..classes.len()).find(|&row| matches!(classes.get(row), Value::Missing | Value::Text(b""))) {
+            Some(row) => Err(Error::Row {
+                row,
+                problem: "the row has no class; give it one, or leave the row out".into(),
+            }),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Each column of the rows, as [text](Column::text).
+impl From<Rows> for Table {
+    fn from(rows: Rows) -> Table {
+        let rows = Arc::new(rows);
+        let columns = (0..rows.width()).map(|index| Column::of_rows(Arc::clone(&rows), index));
+        Table {
+            names: Vec::new(),
+            columns: columns.collect(),
+        }
+    }
+}
