@@ -25,7 +25,7 @@ pub fn table_of(batch: &RecordBatch) -> Result<Table, Error> {
     Table::named(columns.collect::<Result<Vec<_>, Error>>()?)
 }
 
-/// An array as a column. The name is for messages. Floats of 64 bits with no null among them are not copied.
+/// An array as a column. The name is for messages. Numbers of 64 bits with no null among them are not copied.
 pub fn column_of(name: &str, array: &ArrayRef) -> Result<Column, Error> {
     convert(array).map_err(|problem| match problem {
         Problem::Engine(error) => error,
@@ -68,6 +68,9 @@ fn convert(array: &ArrayRef) -> Result<Column, Problem> {
         DataType::Null => Column::numbers(vec![f64::NAN; array.len()]),
         DataType::Boolean => Column::booleans(array.as_boolean()),
         kind if kind.is_floating() => Column::numbers(floats(array)?),
+        DataType::Int64 if array.null_count() == 0 => {
+            Column::integers(array.as_primitive::<Int64Type>().values().clone())?
+        }
         kind if kind.is_integer() => {
             let numbers = floats(array)?;
             if numbers.iter().any(|number| number.abs() >= EXACT_INTEGERS) {

@@ -72,7 +72,7 @@ def test_one_row_comes_in_any_container(classifier):
     [
         (FRAME, "one row, but got 4"),
         (FRAME.iloc[:0], "one row, but got 0"),
-        (FRAME.iloc[:1, ::-1], "same order"),
+        (FRAME.iloc[:1, :1], "lacks column"),
         (pd.Series({"vowel": "a", "first": "t"}), "no value for the column 'last'"),
         ({"a", "t"}, "is a set"),
         ({"a": 1, "t": 2}.keys(), "is a dict_keys"),

@@ -92,8 +92,8 @@ def mixed(rows, seed):
 
 def test_a_frame_equals_its_file_and_its_other_forms(tmp_path):
     (frame, labels), (queries, _) = mixed(300, 1), mixed(200, 2)
-    frame.join(labels).to_csv(tmp_path / "train", index=False, na_rep="?")
-    queries.to_csv(tmp_path / "test", index=False, na_rep="?")
+    frame.join(labels).to_csv(tmp_path / "train", index=False)
+    queries.to_csv(tmp_path / "test", index=False)
     flags = "--emit", "labels", "--symbolic", "kind", "-k", 3
     expected = command("classify", tmp_path / "train", tmp_path / "test", *flags).stdout.split()
     classifier = nimbl.Classifier(3).fit(frame, labels)
@@ -145,7 +145,7 @@ def test_the_constructor_and_the_command_have_the_same_options_and_defaults(tmp_
     loaded = nimbl.Classifier.load(tmp_path / "model")
     assert loaded.get_params() == nimbl.Classifier(symbolic="all").get_params()
     unsaved = loaded.get_params().keys() - loaded._fitted.model.parameters().keys()
-    assert unsaved == {"numeric", "symbolic", "pattern", "n_jobs"}
+    assert unsaved == {"numeric", "symbolic", "decimal", "date_order", "pattern", "n_jobs"}
 
 
 def test_a_decomposed_label_comes_back_as_it_was_given():

@@ -92,11 +92,16 @@ def test_a_copy_of_the_file_is_accepted_unless_it_is_damaged(client, pattern, tm
     assert np.array_equal(there.predict(QUERIES), here.predict(QUERIES))
 
 
+def packed(model, rows):
+    return model.pack(table_of(rows), {"decimal": None, "date_order": None, "is_frame": False}, 0, len(rows))
+
+
 def test_a_batch_reports_its_size():
     numbers, text = np.ones((1000, 100)), [[f"{row:0100}"] * 8 for row in range(1000)]
-    tables = [table_of(form) for form in (numbers, text, np.array(text, dtype=object))]
-    for queries in (*tables, numbers, sparse.csr_array(numbers)):
-        assert 800_000 <= sizeof(nimbl.dask._Batch(None, queries, None)) < 1_600_000
+    model = nimbl.Classifier(symbolic="all").fit(text[:2], ["a", "b"])._fitted.model
+    for is_index, queries in [(False, packed(model, text)), (True, numbers), (True, sparse.csr_array(numbers))]:
+        batch = nimbl.dask._Batch(nimbl.dask._File("", is_index, 0, (0, 0, 0)), queries, None)
+        assert 800_000 <= sizeof(batch) < 1_600_000
 
 
 @PATTERNS
@@ -122,10 +127,12 @@ def resident_bytes(path):
 def test_a_part_holds_only_its_own_segments(copied, tmp_path):
     codes, path = np.random.default_rng(0).integers(300, size=(400_000, 24)), tmp_path / "model"
     nimbl.Classifier(symbolic="all", segments=8).fit(codes, codes[:, 0] % 5).save(path)
-    file = nimbl.dask._verified(path, is_index=False)[0]
+    file, model = nimbl.dask._verified(path, is_index=False)
+    rows = packed(model, codes[:100] + 1)
+    del model
     if copied:
         replace(path, path.read_bytes())
-    nimbl.dask._search(nimbl.dask._Batch(file, table_of(codes[:100] + 1), Wanted()), 3, 8)
+    nimbl.dask._search(nimbl.dask._Batch(file, rows, Wanted()), 3, 8)
     assert 0 < resident_bytes(path) < path.stat().st_size / 2
 
 

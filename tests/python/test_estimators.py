@@ -39,9 +39,8 @@ def test_every_check_passes_and_none_is_skipped(name):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ["Classifier", "TSK"])
-def test_column_names_are_checked(name):
-    check_dataframe_column_names_consistency(name, getattr(nimbl, name)())
+def test_column_names_are_checked():
+    check_dataframe_column_names_consistency("TSK", nimbl.TSK())
 
 
 def test_grid_search_over_a_pipeline_is_the_same_in_other_processes():

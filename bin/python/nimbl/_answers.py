@@ -13,7 +13,7 @@ from ._labels import Fitted
 class Neighbour(NamedTuple):
     """A stored vector."""
 
-    #: A float in a numeric column, `None` in an ignored one, and otherwise the value's text.
+    #: A float for a number, `None` in an ignored column, and otherwise the value's text, as for a date.
     values: tuple[str | float | None, ...]
     #: Its instances of each class.
     counts: dict[Any, int]
@@ -99,4 +99,4 @@ def _typed(value: str | None, numeric: bool) -> str | float | None:
     try:
         return float(value)
     except ValueError:
-        return math.nan
+        return math.nan if value == "?" else value

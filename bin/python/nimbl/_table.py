@@ -13,6 +13,8 @@ from ._arguments import names_of, with_masks
 #: What pandas infers for a column of objects that are not strings, and whose text shows their type.
 _NUMBERS = ("integer", "integer-na", "floating", "mixed-integer-float", "decimal")
 _TYPED = (*_NUMBERS, "boolean", "date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
+#: Taking a column out of a frame costs as much as copying about this many numbers.
+_LONG_COLUMN = 20_000
 
 
 class Times(NamedTuple):
@@ -76,8 +78,7 @@ def _table_of_pandas(frame: Any) -> Table:
 
     table = Table(len(frame), frame.shape[1], [], names_of(frame), is_frame=True)
     dtypes = set(frame.dtypes)
-    if len(dtypes) == 1 and _is_plain(dtypes.pop()) and len(frame) < frame.shape[1] * 1000:
-        # Going through the columns one by one costs more than copying so few rows.
+    if len(dtypes) == 1 and _is_plain(dtypes.pop()) and not _has_long_columns(frame):
         table.blocks.append(block_of(frame.to_numpy()))
         return table
     for place, (_, column) in enumerate(frame.items()):
@@ -95,6 +96,11 @@ def _table_of_pandas(frame: Any) -> Table:
             elif kind in _NUMBERS and column.dtype == "category":
                 table.categories.append(place)
     return table
+
+
+def _has_long_columns(frame: Any) -> bool:
+    """Whether its columns are worth taking one by one: they are long, and each lies in one piece."""
+    return len(frame) >= _LONG_COLUMN and bool(frame.iloc[:, 0].to_numpy().flags.c_contiguous)
 
 
 def _is_plain(dtype: Any) -> bool:

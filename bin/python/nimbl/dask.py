@@ -32,8 +32,6 @@ _PATIENCE = 1.0
 #: The rows and the bytes that a batch has at most, by default. Dask warns of a task of over 10 MB.
 _BATCH_ROWS = 4096
 _BATCH_BYTES = 8_000_000
-#: The size of a block of objects is estimated from about this many of its rows.
-_SAMPLED_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -65,15 +63,8 @@ class _Batch:
         if not self.file.is_index:
             return sum(map(sys.getsizeof, self.queries))
         if isinstance(self.queries, np.ndarray):
-            return _size_of_block(self.queries)
-        return sum(map(_size_of_block, (self.queries.data, self.queries.indices, self.queries.indptr)))
-
-
-def _size_of_block(block: NDArray[Any]) -> int:
-    if block.dtype != object:
-        return block.nbytes
-    step = len(block) // _SAMPLED_ROWS + 1
-    return block.nbytes + step * sum(map(sys.getsizeof, block[::step].flat))
+            return self.queries.nbytes
+        return sum(part.nbytes for part in (self.queries.data, self.queries.indices, self.queries.indptr))
 
 
 def _stamp(path: str) -> tuple[int, int, int]:

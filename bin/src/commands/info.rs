@@ -121,7 +121,8 @@ fn describe_features(model: &Model, output: &mut impl Write) -> io::Result<()> {
 /// The range of a numeric feature, or the first values of another.
 fn holds(model: &Model, index: usize, feature: &FeatureInfo) -> String {
     if let Some((min, max)) = feature.range {
-        return format!("{min} to {max}");
+        let shown = |number: f64| model.schema().column(index).shown(number.to_string().as_bytes());
+        return format!("{} to {}", shown(min), shown(max));
     }
     let first = model
         .values(index)

@@ -9,7 +9,7 @@ use super::spelling::numerals::{MISSING, canonical};
 use super::spelling::{Meaning, Readings};
 use super::table::Value;
 use crate::persist::{persist_record, persist_tags};
-use crate::{DateOrder, Decimal, format_number};
+use crate::{DateOrder, Decimal, Text, format_number, parse_number};
 
 /// What a column holds. [`Number`](Self::Number), [`Date`](Self::Date) and [`Duration`](Self::Duration) are stored and
 /// compared as numbers, and the others as symbols.
@@ -159,6 +159,18 @@ impl ColumnSchema {
             _ => return false,
         }
         true
+    }
+
+    /// A stored value as a person would write it. Only dates and durations differ from their stored forms.
+    pub fn shown(&self, stored: &[u8]) -> Text {
+        let value = match self.kind {
+            ColumnType::Date if let Some(seconds) = parse_number(stored) => Value::Date(seconds),
+            ColumnType::Duration if let Some(seconds) = parse_number(stored) => Value::Duration(seconds),
+            _ => return stored.into(),
+        };
+        let mut text = Vec::new();
+        value.write(&mut text);
+        text[..].into()
     }
 
     /// A bare number is taken to be in the column's unit. Among bare numbers, `5%` could be 5 or 0.05.

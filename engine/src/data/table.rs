@@ -71,10 +71,45 @@ impl Declared {
 /// The memory of a column, which it shares with its source.
 #[derive(Clone)]
 pub(crate) enum Cells {
-    /// NaN is missing.
-    Numbers(Arc<dyn AsRef<[f64]> + Send + Sync>),
+    Numbers(Numbers),
     /// One column of some rows.
     Text(Arc<Rows>, usize),
+}
+
+#[derive(Clone)]
+pub(crate) enum Numbers {
+    /// NaN is missing.
+    Floats(Arc<dyn AsRef<[f64]> + Send + Sync>),
+    /// Each is exact as a float.
+    Integers(Arc<dyn AsRef<[i64]> + Send + Sync>),
+}
+
+impl Numbers {
+    pub fn len(&self) -> usize {
+        match self {
+            Numbers::Floats(floats) => (**floats).as_ref().len(),
+            Numbers::Integers(integers) => (**integers).as_ref().len(),
+        }
+    }
+
+    /// One of them, or NaN past the last.
+    #[inline]
+    fn get(&self, row: usize) -> f64 {
+        let number = match self {
+            Numbers::Floats(floats) => (**floats).as_ref().get(row).copied(),
+            Numbers::Integers(integers) => (**integers).as_ref().get(row).map(|&integer| integer as f64),
+        };
+        number.unwrap_or(f64::NAN)
+    }
+
+    /// Shows them all to `visit`, in order.
+    #[inline]
+    pub fn for_each(&self, mut visit: impl FnMut(f64)) {
+        match self {
+            Numbers::Floats(floats) => (**floats).as_ref().iter().for_each(|&float| visit(float)),
+            Numbers::Integers(integers) => (**integers).as_ref().iter().for_each(|&integer| visit(integer as f64)),
+        }
+    }
 }
 
 /// The values of one feature, or the classes. Numbers are not copied, and NaN is missing among them.
@@ -88,6 +123,22 @@ impl Column {
     /// Numbers.
     pub fn numbers(numbers: impl AsRef<[f64]> + Send + Sync + 'static) -> Column {
         Column::of_numbers(Declared::Numbers, numbers)
+    }
+
+    /// Whole numbers. If some are too long for a float, all are [text](Column::text), whose digits show whether they are
+    /// codes.
+    pub fn integers(integers: impl AsRef<[i64]> + Send + Sync + 'static) -> Result<Column, Error> {
+        let all_bits = integers
+            .as_ref()
+            .iter()
+            .fold(0, |bits, integer| bits | integer.unsigned_abs());
+        if all_bits >> f64::MANTISSA_DIGITS != 0 {
+            return Column::text(integers.as_ref().iter().map(|integer| Some(integer.to_string())));
+        }
+        Ok(Column {
+            declared: Declared::Numbers,
+            cells: Cells::Numbers(Numbers::Integers(Arc::new(integers))),
+        })
     }
 
     /// Dates and moments, as seconds since 1970 in UTC.
@@ -142,7 +193,7 @@ impl Column {
     fn of_numbers(declared: Declared, numbers: impl AsRef<[f64]> + Send + Sync + 'static) -> Column {
         Column {
             declared,
-            cells: Cells::Numbers(Arc::new(numbers)),
+            cells: Cells::Numbers(Numbers::Floats(Arc::new(numbers))),
         }
     }
 
@@ -156,7 +207,7 @@ impl Column {
     /// The number of cells.
     pub fn len(&self) -> usize {
         match &self.cells {
-            Cells::Numbers(numbers) => (**numbers).as_ref().len(),
+            Cells::Numbers(numbers) => numbers.len(),
             Cells::Text(rows, _) => rows.len(),
         }
     }
@@ -170,10 +221,7 @@ impl Column {
     #[inline]
     pub fn get(&self, row: usize) -> Value<'_> {
         match &self.cells {
-            Cells::Numbers(numbers) => {
-                let number = (**numbers).as_ref().get(row);
-                number.map_or(Value::Missing, |&number| self.declared.value_of(number))
-            }
+            Cells::Numbers(numbers) => self.declared.value_of(numbers.get(row)),
             Cells::Text(rows, index) => rows.value(row, *index),
         }
     }
@@ -183,8 +231,8 @@ impl Column {
         Error::check_rows(rows.iter().copied(), self.len())?;
         let cells = match &self.cells {
             Cells::Numbers(numbers) => {
-                let selected: Vec<f64> = rows.iter().map(|&row| (**numbers).as_ref()[row]).collect();
-                Cells::Numbers(Arc::new(selected))
+                let selected: Vec<f64> = rows.iter().map(|&row| numbers.get(row)).collect();
+                Cells::Numbers(Numbers::Floats(Arc::new(selected)))
             }
             Cells::Text(..) => {
                 let mut builder = RowsBuilder::new(rows.len(), 1);
@@ -325,7 +373,12 @@ impl Table {
                 found: classes.len(),
             });
         }
-        match (0..classes.len()).find(|&row| matches!(classes.get(row), Value::Missing | Value::Text(b""))) {
+        // A caller's empty string is a label like any other, while an empty cell of a file is none.
+        let is_missing = |&row: &usize| match classes.get(row) {
+            Value::Text(class) => class.is_empty() && classes.declared == Declared::Text,
+            class => class == Value::Missing,
+        };
+        match (0..classes.len()).find(is_missing) {
             Some(row) => Err(Error::Row {
                 row,
                 problem: "the row has no class; give it one, or leave the row out".into(),

@@ -13,6 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         header: chosen(2).then_some(chosen(3)),
         class: chosen(4).then(|| "1".into()),
         fold_case: chosen(3),
+        quotes: chosen(6).then_some(chosen(3)),
         skip_bad_rows: chosen(5),
         ..ReadOptions::default()
     };

@@ -1,10 +1,10 @@
-//! Vector files: `.npy`, `.fvecs`, svmlight and tables.
+//! Vector files: `.npy`, `.fvecs` and its kin, word2vec, svmlight and tables.
 #![no_main]
 
 use nimbl_storage::vectors::{VectorData, VectorFormat, VectorOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    for format in [None, Some(VectorFormat::Fvecs)] {
+    for format in [None, Some(VectorFormat::Fvecs), Some(VectorFormat::Ibin), Some(VectorFormat::Word2vec)] {
         _ = VectorData::read(
             nimbl_fuzz::input(bytes),
             &VectorOptions {

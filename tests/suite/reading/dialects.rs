@@ -47,6 +47,11 @@ fn indexed(text: &str, name: &str, separator: &str) -> Vec<u8> {
 const DIALECTS: &[Variant] = &[
     ("semicolons", |text| text.replace(',', ";").into()),
     ("tabs", |text| text.replace(',', "\t").into()),
+    ("bars", |text| text.replace(',', "|").into()),
+    ("Markdown", |text| {
+        let table = each_line(text, |_, cells| format!("| {} |", cells.join(" | ")));
+        table.replacen('\n', "\n| --- | --: | --- |\n", 1).into()
+    }),
     ("spaces", |text| text.replace(',', "  ").into()),
     ("spaces after commas", |text| text.replace(',', ", ").into()),
     ("quoted", |text| quoted(text, ",")),

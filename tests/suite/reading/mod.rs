@@ -1,12 +1,15 @@
 //! Files as people save them, and what must never be lost.
 
+mod classes;
 mod columns;
+mod containers;
 mod degenerate;
 mod dialects;
 mod faults;
 mod invariance;
 mod numbers;
 mod text;
+mod types;
 
 use crate::support::Folder;
 

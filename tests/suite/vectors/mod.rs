@@ -2,6 +2,7 @@
 
 mod clustering;
 pub mod data;
-pub mod runner;
+pub mod files;
+mod runner;
 mod search;
 mod statistics;

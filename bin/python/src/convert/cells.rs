@@ -101,7 +101,7 @@ fn push_rare(cells: &mut RowsBuilder, value: &Bound<'_, PyAny>) -> PyResult<()> 
 }
 
 #[inline]
-pub fn push_integer(cells: &mut RowsBuilder, integer: i64) {
+fn push_integer(cells: &mut RowsBuilder, integer: i64) {
     // Writing to a vector cannot fail.
     _ = cells.push_with(|text| write!(text, "{integer}"));
 }

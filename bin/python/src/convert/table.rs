@@ -5,13 +5,14 @@ use std::ops::Range;
 use nimbl::columns::{self, Column, Notation, RowsBuilder, seconds_of};
 use nimbl::{EngineError, Rows};
 use numpy::ndarray::{ArrayView2, Axis, s};
-use numpy::{PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
+use numpy::{Element, PyReadonlyArray2, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use crate::convert::arrow::Arrow;
-use crate::convert::cells::{push_integer, push_points, push_row, push_value};
+use crate::convert::cells::{push_points, push_row, push_value};
 use crate::convert::error::{OrRaise, exception};
+use crate::convert::lent::Lent;
 use crate::convert::options::Parameters;
 use crate::waiting::yield_to_python;
 
@@ -22,8 +23,6 @@ const CHUNK_ROWS: (usize, usize) = (256, 8192);
 const TRAINING_ROWS: usize = 1 << 21;
 /// An array that is stored by row is turned into columns this many rows at a time, which then stay in the cache.
 const TILE_ROWS: usize = 256;
-/// From here on, whole numbers that differ may be one float.
-const EXACT_INTEGERS: u64 = 1 << f64::MANTISSA_DIGITS;
 
 /// Adjacent columns of one type: a `nimbl._table.Block`.
 #[derive(FromPyObject)]
@@ -114,17 +113,24 @@ impl Block<'_> {
                 rows.clone()
                     .try_for_each(|row| push_row(cells, &list.get_item(row)?, width, row + 1))
             }),
-            Block::Floats(block) => Ok(number_columns(
-                block.as_array().slice(part),
-                |float| float,
-                Column::numbers,
-            )),
+            Block::Floats(block) => Ok(match lent_columns(block, rows.clone())? {
+                Some(columns) => columns.into_iter().map(Column::numbers).collect(),
+                None => copied_columns(block.as_array().slice(part))
+                    .map(Column::numbers)
+                    .collect(),
+            }),
             Block::Booleans(block) => {
                 let column =
                     |truths: numpy::ndarray::ArrayView1<'_, bool>| Column::booleans(truths.iter().copied().map(Some));
                 Ok(block.as_array().slice(part).columns().into_iter().map(column).collect())
             }
-            Block::Integers(block) => integer_columns(block.as_array().slice(part)),
+            Block::Integers(block) => match lent_columns(block, rows.clone())? {
+                Some(columns) => columns.into_iter().map(Column::integers).collect::<Result<_, _>>(),
+                None => copied_columns(block.as_array().slice(part))
+                    .map(Column::integers)
+                    .collect(),
+            }
+            .or_raise(),
             Block::Times {
                 steps,
                 nanoseconds,
@@ -135,7 +141,10 @@ impl Block<'_> {
                     _ => seconds_of(i128::from(steps) * i128::from(*nanoseconds)),
                 };
                 let column = if *are_dates { Column::dates } else { Column::durations };
-                Ok(number_columns(steps.as_array().slice(part), seconds, column))
+                let columns = copied_columns(steps.as_array().slice(part));
+                Ok(columns
+                    .map(|steps| column(steps.into_iter().map(seconds).collect::<Vec<_>>()))
+                    .collect())
             }
             Block::Objects(block) => text_columns(rows.len(), block.shape()[1], |cells| {
                 let py = block.py();
@@ -171,39 +180,23 @@ fn text_columns(
     Ok(columns::Table::from(cells.finish().or_raise()?).columns().to_vec())
 }
 
-fn number_columns<T: Copy>(
-    block: ArrayView2<'_, T>,
-    number: impl Fn(T) -> f64,
-    column: fn(Vec<f64>) -> Column,
-) -> Vec<Column> {
-    let mut columns: Vec<Vec<f64>> = (0..block.ncols()).map(|_| Vec::with_capacity(block.nrows())).collect();
-    for tile in block.axis_chunks_iter(Axis(0), TILE_ROWS) {
-        for (numbers, cells) in columns.iter_mut().zip(tile.columns()) {
-            match cells.as_slice() {
-                Some(cells) => numbers.extend(cells.iter().copied().map(&number)),
-                None => numbers.extend(cells.iter().copied().map(&number)),
-            }
-        }
+/// Some rows of each column, where they lie. Borrowing takes a few calls into Python, which a short copy does not repay.
+fn lent_columns<T: Element>(block: &PyReadonlyArray2<'_, T>, rows: Range<usize>) -> PyResult<Option<Vec<Lent>>> {
+    if rows.len() < TILE_ROWS {
+        Ok(None)
+    } else {
+        Lent::columns(block, rows)
     }
-    columns.into_iter().map(column).collect()
 }
 
-/// Integers that are too long for a float are given as text, whose digits show whether they are codes.
-fn integer_columns(block: ArrayView2<'_, i64>) -> PyResult<Vec<Column>> {
-    let mut columns = number_columns(block, |integer| integer as f64, Column::numbers);
-    let is_long = |integer: &i64| integer.unsigned_abs() >= EXACT_INTEGERS;
-    if block.fold(false, |any, integer| any | is_long(integer)) {
-        for (column, integers) in columns.iter_mut().zip(block.columns()) {
-            if integers.iter().any(is_long) {
-                let mut cells = RowsBuilder::new(integers.len(), 1);
-                for &integer in integers {
-                    push_integer(&mut cells, integer);
-                }
-                *column = cells.finish().or_raise()?.into();
-            }
+fn copied_columns<T: Copy>(block: ArrayView2<'_, T>) -> impl Iterator<Item = Vec<T>> + use<T> {
+    let mut columns: Vec<Vec<T>> = (0..block.ncols()).map(|_| Vec::with_capacity(block.nrows())).collect();
+    for tile in block.axis_chunks_iter(Axis(0), TILE_ROWS) {
+        for (numbers, cells) in columns.iter_mut().zip(tile.columns()) {
+            numbers.extend((0..cells.len()).map(|row| cells[row]));
         }
     }
-    Ok(columns)
+    columns.into_iter()
 }
 
 /// One row of `width` values, as text.

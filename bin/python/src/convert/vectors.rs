@@ -1,13 +1,12 @@
 //! NumPy's arrays and SciPy's sparse rows as the engine's vectors.
 
-use bytemuck::Pod;
 use nimbl::vectors::{SparseRows, Vectors};
-use numpy::{Element, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3_bytes::PyBytes;
 
 use crate::convert::error::OrRaise;
+use crate::convert::lent::Lent;
 
 /// What `nimbl._vectors.prepare` makes.
 #[derive(FromPyObject)]
@@ -50,26 +49,4 @@ fn sparse(offsets: &[i64], indices: &[i64], values: &[f32], width: usize) -> PyR
         rows.push(&mut entries).or_raise()?;
     }
     Ok(rows.finish())
-}
-
-/// An array's memory, which other threads may read. Behind a `Py`, it can be dropped without waiting for the GIL.
-struct Lent(Py<PyBytes>);
-
-impl Lent {
-    fn new<T: Element>(array: &PyReadonlyArray2<'_, T>) -> PyResult<Lent> {
-        if !array.is_c_contiguous() || !array.is_aligned() {
-            return Err(PyValueError::new_err(
-                "the rows of the array must be contiguous and aligned",
-            ));
-        }
-        let bytes = array.call_method0("ravel")?.call_method1("view", ("uint8",))?;
-        Py::new(array.py(), bytes.extract::<PyBytes>()?).map(Lent)
-    }
-}
-
-impl<T: Pod> AsRef<[T]> for Lent {
-    fn as_ref(&self) -> &[T] {
-        // Only an empty array can be misaligned.
-        bytemuck::try_cast_slice(self.0.get().as_slice()).unwrap_or_default()
-    }
 }

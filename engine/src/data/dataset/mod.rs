@@ -134,7 +134,7 @@ impl Dataset {
         table.check_classes(classes)?;
         let labels;
         let class_source = match &classes.cells {
-            Cells::Numbers(numbers) => Source::Numbers((**numbers).as_ref(), classes.declared),
+            Cells::Numbers(numbers) => Source::Numbers(numbers, classes.declared),
             Cells::Text(rows, index) => {
                 labels = rows.composed()?;
                 Source::Text(&labels, *index, classes.declared)
@@ -154,7 +154,7 @@ impl Dataset {
             .iter()
             .zip(&text)
             .map(|(column, rows)| match (&column.cells, rows) {
-                (Cells::Numbers(numbers), _) => Source::Numbers((**numbers).as_ref(), column.declared),
+                (Cells::Numbers(numbers), _) => Source::Numbers(numbers, column.declared),
                 (Cells::Text(_, index), Some(rows)) => Source::Text(rows, *index, column.declared),
                 (Cells::Text(rows, index), None) => Source::Text(rows, *index, column.declared),
             });

@@ -41,7 +41,8 @@ fn neighbour(query: EncodedQuery<'_>, copies: &[Hit], sums: &mut ClassSums<u32>)
     let basis = &query.model.basis;
     let mut values = vec![None; basis.width()];
     for (feature, value) in basis.features.iter().zip(copies[0].values(query.model)) {
-        values[feature.column] = Some(basis.vocabulary.features[feature.column].get(value).into());
+        let stored = basis.vocabulary.features[feature.column].get(value);
+        values[feature.column] = Some(basis.schema.column(feature.column).shown(stored));
     }
     for stored in copies.iter().flat_map(|hit| hit.classes(query)) {
         sums.add(stored.class, stored.count);

@@ -53,8 +53,11 @@ impl Model {
             self.labels()
         };
         let mut read = |(table, classes): &(Table, Column)| {
+            table.check_classes(classes)?;
             let classes = labels.read(classes.clone().into_rows()?)?;
-            table.check_classes(&classes.clone().into())?;
+            if !are_strings {
+                table.check_classes(&classes.clone().into())?;
+            }
             Ok(Examples {
                 features: interpreter.read(table.clone())?,
                 classes,

@@ -207,24 +207,28 @@ impl Contingency {
         for (&id, bin) in sorted.iter().zip(bins_in_order) {
             bin_of[id as usize] = bin;
         }
-        let missing: Vec<u32> = (0..bin_of.len() as u32)
-            .filter(|&id| bin_of[id as usize] as usize == sizes.len())
-            .collect();
-        let mut rest = sorted;
+        // Counting each bin's values in rising order of id, not of number, reads their counts from front to back.
+        let mut starts = vec![0; sizes.len() + 2];
+        for &bin in &bin_of {
+            starts[bin as usize] += 1;
+        }
+        into_starts(&mut starts);
+        let mut next = starts.clone();
+        let mut by_bin = vec![0; bin_of.len()];
+        for (&bin, id) in bin_of.iter().zip(0..) {
+            by_bin[next[bin as usize] as usize] = id;
+            next[bin as usize] += 1;
+        }
         let mut counter = ClassSums::default();
-        let bins = sizes
-            .iter()
-            .map(|&size| rest.split_off(..size).unwrap_or_default())
-            .chain([&missing[..]]);
-        let count = |ids: &[u32]| {
-            for &id in ids {
-                for &(class, count) in self.classes_of(id as usize) {
+        let count = |ends: &[u32]| {
+            for &id in &by_bin[ends[0] as usize..ends[1] as usize] {
+                for &(class, count) in self.classes_of(id) {
                     counter.add(class, count);
                 }
             }
             counter.drain_sorted().collect::<Vec<_>>()
         };
-        (Contingency::of_values(bins.map(count)), bin_of)
+        (Contingency::of_values(starts.windows(2).map(count)), bin_of)
     }
 
     pub fn frequencies(&self) -> &[u32] {

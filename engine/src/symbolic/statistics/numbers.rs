@@ -154,9 +154,15 @@ impl Numbers {
     /// The ids of the values that occur and are not missing, by rising number.
     pub fn sort(of_value: &[f64], frequencies: &[u32]) -> Vec<u32> {
         let present = (0..of_value.len()).filter(|&id| frequencies[id] > 0 && !of_value[id].is_nan());
-        let mut sorted: Vec<(f64, u32)> = present.map(|id| (of_value[id] + 0.0, id as u32)).collect();
-        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        sorted.into_iter().map(|(_, id)| id).collect()
+        // Whole numbers sort twice as fast as pairs. The bits of a negative number fall as it rises, so they are inverted.
+        let key = |id: usize| {
+            let bits = (of_value[id] + 0.0).to_bits();
+            let rising = if bits >> 63 == 1 { !bits } else { bits | 1 << 63 };
+            u128::from(rising) << 32 | id as u128
+        };
+        let mut sorted: Vec<u128> = present.map(key).collect();
+        sorted.sort_unstable();
+        sorted.into_iter().map(|key| key as u32).collect()
     }
 
     /// If the origin is `movable`, it is put where the numbers are.

@@ -174,7 +174,10 @@ impl Sample {
             odds += REPEATED_NAME;
         }
         let last = cells().last().map_or(&[][..], |(cell, _)| cell);
-        if CLASS_NAMES.iter().any(|name| last.eq_ignore_ascii_case(name.as_bytes())) {
+        if CLASS_NAMES
+            .iter()
+            .any(|name| last.eq_ignore_ascii_case(name.as_bytes()))
+        {
             odds += USUAL_CLASS_NAME;
         } else if odds_of_typed < 0.0 && !has_word_above_typed {
             // New words beside numbers where numbers belong are just an unusual row.
