@@ -167,13 +167,16 @@ def seconds_per_task(client: Any) -> float:
 def under_dask(task: Task, client: Any, task_seconds: float) -> Iterator[Row]:
     """Times each step of a batch in this process, and works out where a cluster of such cores would stop gaining."""
     queries, wanted = read(task.test)[0][: 4 * BATCH], Wanted()
-    batch = table_of(np.array(queries, dtype=object))[0:BATCH].aligned()
-    rows, sent = len(batch), len(pickle.dumps(batch))
-    packing = seconds(partial(pickle.dumps, batch))
+    objects = table_of(np.array(queries, dtype=object))
+    rows = min(BATCH, objects.length)
     for number, setting in enumerate((DEFAULTS, task.tuned)):
         path, classifier = task.scratch / f"shared{number}.model", fitted(task, setting, segments=PARTS)
         classifier.save(path)
         model, expected = classifier._snapshot().model, classifier.predict(queries)
+        pack = partial(model.pack, objects, classifier._reading(is_frame=False), 0, rows)
+        batch = pack()
+        sent = len(pickle.dumps(batch))
+        packing = seconds(pack) + seconds(partial(pickle.dumps, batch))
         whole = seconds(partial(model.finish, batch, wanted, []))
         searches = [partial(model.search_part, batch, wanted, (part, PARTS)) for part in range(PARTS)]
         found = [search() for search in searches]

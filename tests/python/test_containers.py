@@ -11,9 +11,10 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from samples import command
 
 import nimbl
+
+from samples import command
 
 EPOCH = dt.datetime(2024, 1, 1)
 
@@ -125,7 +126,7 @@ def test_times_are_equal_in_any_unit():
 
 def test_a_date_that_could_be_either_names_the_parameter():
     frame = pd.DataFrame({"day": ["01/02/2024", "02/01/2024"]})
-    with pytest.raises(ValueError, match='row 1: .* give date_order="day-first" or'):
+    with pytest.raises(ValueError, match=r'row 1: .* give date_order="day-first" or'):
         nimbl.Classifier().fit(frame, ["a", "b"])
     classifier = nimbl.Classifier(date_order="month-first").fit(frame, ["a", "b"])
     assert classifier.predict_one([dt.date(2024, 2, 2)]) == "b"
@@ -155,7 +156,7 @@ def test_nullable_labels_keep_their_type(labels):
     for y in (pd.array(labels), pd.Series(labels, dtype=object), pl.Series(labels), pa.array(labels)):
         found = nimbl.Classifier().fit([[1], [2]], y).predict([[1], [2]]).tolist()
         assert (found, type(found[0])) == (labels, type(labels[0]))
-    with pytest.raises(ValueError, match="missing|NaN"):
+    with pytest.raises(ValueError, match=r"missing|NaN"):
         nimbl.Classifier().fit([[1], [2]], pd.array([labels[0], None]))
 
 

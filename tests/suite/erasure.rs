@@ -28,11 +28,12 @@ fn no_saved_or_exported_file_holds_what_only_a_removed_row_had() {
         .write("secret", secret_row)
         .write("test", "w1,v1,1.5\n");
     let number = 7654.321f64.to_le_bytes();
-    let secrets: [&[u8]; 5] = [b"Zelda", b"rather-long", b"7654.321", &number, b"leper"];
+    let secrets: [&[u8]; 5] = [b"7654.321", b"Zelda", b"rather-long", &number, b"leper"];
     for options in ["", "--metric mvdm", "--metric edit --algorithm tribl2 --segments 3"] {
         folder.run(&format!("train train -o model {options}"));
+        // A model holds the number as a float, and only an export writes it out.
         assert!(
-            secrets
+            secrets[1..]
                 .iter()
                 .all(|secret| holds(&std::fs::read(folder.path("model")).unwrap(), secret))
         );

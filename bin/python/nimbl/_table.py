@@ -56,7 +56,7 @@ def table_of(X: Any) -> Table:
     X = with_masks(X)
     array = check_array(X, dtype=None, ensure_all_finite=False, input_name="X")
     if isinstance(X, np.ma.MaskedArray) and X.mask.any():
-        array = _with_missing(array, X.mask)
+        array = _with_missing(array, np.ma.getmaskarray(X))
     return Table(array.shape[0], array.shape[1], [block_of(array)])
 
 

@@ -127,7 +127,7 @@ fn holds(model: &Model, index: usize, feature: &FeatureInfo) -> String {
     let first = model
         .values(index)
         .take(SHOWN_VALUES)
-        .map(|value| shortened(&String::from_utf8_lossy(value), 12));
+        .map(|value| shortened(&model.schema().column(index).shown(value).to_str(), 12));
     let mut shown: Vec<_> = first.collect();
     if feature.statistics.values > SHOWN_VALUES {
         shown.push("…".into());

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use strum::Display;
 
+use super::dictionary::write_stored;
 use super::spelling::amounts::PERCENT;
 use super::spelling::numerals::{MISSING, canonical};
 use super::spelling::{Meaning, Readings};
 use super::table::Value;
 use crate::persist::{persist_record, persist_tags};
-use crate::{DateOrder, Decimal, Text, format_number, parse_number};
+use crate::{DateOrder, Decimal, Text, parse_number};
 
 /// What a column holds. [`Number`](Self::Number), [`Date`](Self::Date) and [`Duration`](Self::Duration) are stored and
 /// compared as numbers, and the others as symbols.
@@ -26,7 +27,7 @@ pub enum ColumnType {
     Symbol,
     /// Whole numbers that name things, such as token ids. They are symbols, but `7.0` is `7`.
     Code,
-    /// True and false in any letter case, or 1 and 0.
+    /// True and false in any letter case, or 1 and 0. They are stored as those, so that a numeric metric can take them.
     Boolean,
     /// Numbers, amounts of money and percentages.
     Number,
@@ -58,15 +59,6 @@ impl ColumnType {
     /// Whether its cells are stored just as they are written.
     pub(crate) fn is_verbatim(self) -> bool {
         matches!(self, ColumnType::Token | ColumnType::Unknown | ColumnType::Symbol)
-    }
-
-    /// What a missing value is stored as.
-    pub(crate) fn missing(self) -> &'static [u8] {
-        if self == ColumnType::Token || self.is_numeric() {
-            MISSING
-        } else {
-            b""
-        }
     }
 }
 
@@ -124,16 +116,41 @@ impl ColumnSchema {
         {
             return Some(number);
         }
-        let value = match Meaning::of(cell) {
+        let mut stored = Vec::new();
+        self.store(self.value_of(cell)?, &mut stored).then_some(stored.into())
+    }
+
+    /// The number that a cell of a numeric column stands for, if it has one or is missing, which is NaN.
+    #[inline]
+    pub(crate) fn read_number(&self, cell: &[u8]) -> Option<f64> {
+        let is_plain = self.kind == ColumnType::Number && self.decimal != Some(Decimal::Comma);
+        let plain = is_plain.then(|| parse_number(cell)).flatten();
+        plain.or_else(|| self.number_for(self.value_of(cell)?))
+    }
+
+    /// What a cell means, given how this column is spelled.
+    fn value_of(&self, cell: &[u8]) -> Option<Value<'static>> {
+        Some(match Meaning::of(cell) {
             Meaning::Missing => Value::Missing,
             Meaning::Boolean(truth) => Value::Boolean(truth),
             Meaning::Number(readings, unit) if self.takes_unit(unit) => Value::Number(self.number_of(readings)?),
             Meaning::Date(readings) => Value::Date(self.date_of(readings)?),
             Meaning::Duration(seconds) => Value::Duration(seconds),
             _ => return None,
-        };
-        let mut stored = Vec::new();
-        self.store(value, &mut stored).then_some(stored.into())
+        })
+    }
+
+    /// The number as which a typed value is stored, if the column is numeric and takes it.
+    #[inline]
+    fn number_for(&self, value: Value<'_>) -> Option<f64> {
+        match (self.kind, value) {
+            (kind, Value::Missing) if kind.is_numeric() => Some(f64::NAN),
+            (ColumnType::Number, Value::Boolean(truth)) => Some(truth.into()),
+            (ColumnType::Number, Value::Number(number))
+            | (ColumnType::Date, Value::Date(number))
+            | (ColumnType::Duration, Value::Duration(number)) => Some(number),
+            _ => None,
+        }
     }
 
     /// As [`Self::read`], for a cell that may be stored already. So a plain number is itself, also among dates.
@@ -147,25 +164,22 @@ impl ColumnSchema {
     #[inline]
     pub(crate) fn store(&self, value: Value<'_>, text: &mut Vec<u8>) -> bool {
         match (self.kind, value) {
-            (_, Value::Missing) => text.extend_from_slice(self.kind.missing()),
-            (ColumnType::Number, Value::Number(number))
-            | (ColumnType::Date, Value::Date(number))
-            | (ColumnType::Duration, Value::Duration(number)) => {
-                format_number(number, |digits| text.extend_from_slice(digits));
-            }
-            (ColumnType::Number | ColumnType::Code, Value::Boolean(truth)) => text.push(b'0' + u8::from(truth)),
-            (ColumnType::Boolean, Value::Boolean(_)) => value.write(text),
-            (ColumnType::Boolean, Value::Number(number @ (0.0 | 1.0))) => Value::Boolean(number == 1.0).write(text),
+            _ if let Some(number) = self.number_for(value) => write_stored(number, text),
+            (ColumnType::Token, Value::Missing) => text.extend_from_slice(MISSING),
+            (_, Value::Missing) => {}
+            (ColumnType::Code | ColumnType::Boolean, Value::Boolean(truth)) => text.push(b'0' + u8::from(truth)),
+            (ColumnType::Boolean, Value::Number(number @ (0.0 | 1.0))) => write_stored(number, text),
             _ => return false,
         }
         true
     }
 
-    /// A stored value as a person would write it. Only dates and durations differ from their stored forms.
+    /// A stored value as a person would write it. Only dates, durations and booleans differ from their stored forms.
     pub fn shown(&self, stored: &[u8]) -> Text {
         let value = match self.kind {
             ColumnType::Date if let Some(seconds) = parse_number(stored) => Value::Date(seconds),
             ColumnType::Duration if let Some(seconds) = parse_number(stored) => Value::Duration(seconds),
+            ColumnType::Boolean if matches!(stored, b"0" | b"1") => Value::Boolean(stored == b"1"),
             _ => return stored.into(),
         };
         let mut text = Vec::new();

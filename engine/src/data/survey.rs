@@ -159,7 +159,11 @@ impl Survey {
         let (kind, _, strays) = self.majority();
         let own = Meaning::of(cell).column_type();
         let holds_words = kind == ColumnType::Symbol || self.column_type() == ColumnType::Symbol && strays.cells > 0;
-        (!holds_words && own != ColumnType::Unknown).then_some(own == kind)
+        // Booleans are also written as numbers.
+        let are_truths = [own, kind]
+            .iter()
+            .all(|kind| matches!(kind, ColumnType::Number | ColumnType::Boolean));
+        (!holds_words && own != ColumnType::Unknown).then_some(own == kind || are_truths)
     }
 
     /// The type of the column if every cell that is not missing has it, and otherwise that of symbols.

@@ -101,15 +101,6 @@ impl Numbers {
         };
         number.unwrap_or(f64::NAN)
     }
-
-    /// Shows them all to `visit`, in order.
-    #[inline]
-    pub fn for_each(&self, mut visit: impl FnMut(f64)) {
-        match self {
-            Numbers::Floats(floats) => (**floats).as_ref().iter().for_each(|&float| visit(float)),
-            Numbers::Integers(integers) => (**integers).as_ref().iter().for_each(|&integer| visit(integer as f64)),
-        }
-    }
 }
 
 /// The values of one feature, or the classes. Numbers are not copied, and NaN is missing among them.

@@ -12,6 +12,8 @@ use super::binary::read_values;
 use crate::{Error, Input};
 
 const COUNT: usize = size_of::<u32>();
+/// The type of the coordinates is judged from twice this many, or from two rows.
+const JUDGED_NUMBERS: usize = 1 << 12;
 /// Whole numbers of less than this size have the bits of floats below 1e-28 or of NaN, which no data set is made of.
 const SMALL_INTEGERS: u32 = 1 << 28;
 
@@ -51,76 +53,71 @@ fn dimensions_at(bytes: &[u8], place: usize) -> Option<usize> {
     count_at(bytes, place).filter(|dimensions| (1..=MAX_DENSE_DIMENSIONS).contains(dimensions))
 }
 
-/// The format of a file that starts so, if it is one of these. Its layout decides, and its name where that cannot.
+/// The format of a file that starts so, if it is one of these. Its name says which layout it has, or else its bytes do.
 pub(super) fn recognise(input: &mut Input, start: &[u8]) -> Result<Option<VectorFormat>, Error> {
-    let (own, second) = (dimensions_at(start, 0), dimensions_at(start, COUNT));
-    if own.is_none() && second.is_none() {
+    use VectorFormat::{Bvecs, Fbin, Fvecs, I8bin, Ibin, Ivecs, U8bin};
+    let counted = dimensions_at(start, 0);
+    let stated = count_at(start, 0).zip(dimensions_at(start, COUNT));
+    if counted.is_none() && stated.is_none() {
         return Ok(None);
     }
-    let start = input.peek(2 * COUNT * (own.unwrap_or(0).max(1 << 12) + 2))?;
+    let start = input.peek(2 * COUNT * (counted.unwrap_or(0).max(JUDGED_NUMBERS) + 2))?;
     let name = input.name().trim_end_matches(".gz").trim_end_matches(".zst");
     let extension = Path::new(name).extension().and_then(|extension| extension.to_str());
     let named = extension.and_then(|extension| extension.parse::<VectorFormat>().ok());
-    let cells = count_at(&start, 0)
-        .zip(second)
-        .map(|(rows, dimensions)| (rows * dimensions) as u64);
-    let has_cells_of = |bytes: u64| cells.is_some_and(|cells| input.size() == Some(2 * COUNT as u64 + cells * bytes));
-    let has_rows_of = |bytes: usize| {
-        let len = own.map(|dimensions| COUNT + dimensions * bytes);
-        len.is_some_and(|len| {
-            len <= start.len()
-                && (len..start.len())
-                    .step_by(len)
-                    .all(|row| count_at(&start, row).or(own) == own)
-        })
+
+    // Whether the size fits the stated rows, and how many counted rows the start has, for coordinates of so many bytes.
+    let fits_size = |bytes: usize| {
+        stated.is_some_and(|(rows, width)| input.size() == Some((2 * COUNT + rows * width * bytes) as u64))
     };
-    // The counts are small whole numbers too, so they are told from the coordinates by their places.
-    let has_integers = |is_count: &dyn Fn(usize) -> bool| {
-        let words = start
-            .as_chunks()
-            .0
-            .iter()
-            .enumerate()
-            .filter(|&(place, _)| !is_count(place));
-        let largest = words.map(|(_, &word)| i32::from_le_bytes(word).unsigned_abs()).max();
-        largest
-            .filter(|&largest| largest > 0)
-            .map(|largest| largest < SMALL_INTEGERS)
+    let counted_rows = |bytes: usize| counted.map_or(0, |dimensions| counted_rows(&start, dimensions, bytes));
+    let words = |is_count: &dyn Fn(usize) -> bool, floats, integers| {
+        if named == Some(integers) || has_integers(&start, is_count) {
+            integers
+        } else {
+            floats
+        }
     };
-    let by_numbers = |is_count: &dyn Fn(usize) -> bool, floats, integers| match has_integers(is_count) {
-        _ if named == Some(integers) => integers,
-        Some(true) => integers,
-        _ => floats,
-    };
-    let vecs = || {
-        by_numbers(
-            &|place| place % (own.unwrap_or(0) + 1) == 0,
-            VectorFormat::Fvecs,
-            VectorFormat::Ivecs,
-        )
-    };
-    let bin = || by_numbers(&|place| place < 2, VectorFormat::Fbin, VectorFormat::Ibin);
-    let has_second_row = own.is_some_and(|dimensions| start.len() > COUNT * (dimensions + 1));
+    let vecs = || words(&|place| place % (counted.unwrap_or(0) + 1) == 0, Fvecs, Ivecs);
+    let bin = || words(&|place| place < 2, Fbin, Ibin);
     Ok(Some(match named {
-        Some(format @ (VectorFormat::Bvecs | VectorFormat::U8bin | VectorFormat::I8bin)) => format,
-        Some(VectorFormat::Fvecs | VectorFormat::Ivecs) => vecs(),
-        Some(VectorFormat::Fbin | VectorFormat::Ibin) => bin(),
-        _ if has_cells_of(4) && !(has_rows_of(4) && has_second_row) => bin(),
-        _ if has_rows_of(1) && !has_cells_of(1) && is_whole_rows(&start, own) => VectorFormat::Bvecs,
-        _ if has_rows_of(4) => vecs(),
-        _ if has_cells_of(1) => {
+        Some(format @ (Bvecs | U8bin | I8bin)) => format,
+        Some(Fvecs | Ivecs) => vecs(),
+        Some(Fbin | Ibin) => bin(),
+        _ if counted_rows(1) > 1 => Bvecs,
+        _ if counted_rows(COUNT) > 1 => vecs(),
+        _ if fits_size(COUNT) => bin(),
+        _ if fits_size(1) => {
             let problem = "its bytes may be signed or not; name its format, which is u8bin or i8bin";
             return Err(Error::file(input.name(), problem));
         }
-        _ if input.size().is_none() && second.is_some() => bin(),
-        _ if own.is_some() => vecs(),
+        _ if counted_rows(1) == 1 => Bvecs,
+        _ if counted_rows(COUNT) == 0 && stated.is_some() && input.size().is_none() => bin(),
+        _ if counted.is_some() => vecs(),
         _ => return Ok(None),
     }))
 }
 
-/// Whether the start holds a second row of bytes, or is just one.
-fn is_whole_rows(start: &[u8], dimensions: Option<usize>) -> bool {
-    dimensions.is_some_and(|own| start.len() == COUNT + own || count_at(start, COUNT + own) == dimensions)
+/// The number of rows that begin in the start of a file, or 0 unless each has the count of its `dimensions` before it.
+fn counted_rows(start: &[u8], dimensions: usize, bytes: usize) -> usize {
+    let rows = start.chunks(COUNT + dimensions * bytes);
+    let is_whole = start.len() == COUNT + dimensions * bytes || count_at(start, COUNT + dimensions * bytes).is_some();
+    let are_counted = rows
+        .clone()
+        .all(|row| count_at(row, 0).is_none_or(|count| count == dimensions));
+    if is_whole && are_counted { rows.len() } else { 0 }
+}
+
+/// Whether the coordinates are whole numbers rather than floats. The counts, which are too, are told by their places.
+fn has_integers(start: &[u8], is_count: &dyn Fn(usize) -> bool) -> bool {
+    let words = start
+        .as_chunks()
+        .0
+        .iter()
+        .enumerate()
+        .filter(|&(place, _)| !is_count(place));
+    let largest = words.map(|(_, &word)| i32::from_le_bytes(word).unsigned_abs()).max();
+    largest.is_some_and(|largest| (1..SMALL_INTEGERS).contains(&largest))
 }
 
 impl Packed {

@@ -6,18 +6,30 @@ use super::{files, labels};
 
 #[test]
 fn numeric_and_boolean_classes_are_equal_in_any_spelling_and_come_back_as_trained() {
-    for (trained, other) in [(["0", "1"], ["0.0", "1.0"]), (["0.0", "1.0"], ["false", "TRUE"]), (["False", "True"], ["0", "true"])] {
+    for (trained, other) in [
+        (["0", "1"], ["0.0", "1.0"]),
+        (["0.0", "1.0"], ["false", "TRUE"]),
+        (["False", "True"], ["0", "true"]),
+    ] {
         let rows = |[no, yes]: [&str; 2]| format!("1,{no}\n9,{yes}\n");
         let folder = files(rows(trained), rows(other));
         let (output, summary) = folder.run("classify train test --emit labels");
         assert_eq!(output, trained.join("\n") + "\n");
         assert!(summary.contains("(2 of 2)"), "{summary}");
-        assert!(folder.run("classify train test --algorithm cnns -k 1").1.contains("(2 of 2)"));
+        assert!(
+            folder
+                .run("classify train test --algorithm cnns -k 1")
+                .1
+                .contains("(2 of 2)")
+        );
 
         folder.run("train train -o model");
         folder.run("update model --add test");
         let model = Classifier::open(folder.path("model")).unwrap().model();
-        assert_eq!(model.classes().collect::<Vec<_>>(), trained.map(|label| (label.into(), 2)));
+        assert_eq!(
+            model.classes().collect::<Vec<_>>(),
+            trained.map(|label| (label.into(), 2))
+        );
     }
     assert_eq!(labels("1,01\n9,1\n", "1\n9\n", ""), "01\n1\n");
 }
@@ -36,7 +48,10 @@ fn a_class_in_another_spelling_is_an_error_that_shows_both() {
     let summary = files(words, "1,word1\n2,Word2\n3,word3\n").run("classify train test").1;
     assert!(summary.contains("(2 of 3)"), "{summary}");
     let summary = files("1,no\n9,yes\n", "1,0\n9,1\n8,1\n").run("classify train test").1;
-    assert!(summary.contains("warning: test: this file has the class \"0\""), "{summary}");
+    assert!(
+        summary.contains("warning: test: this file has the class \"0\""),
+        "{summary}"
+    );
 }
 
 #[test]
@@ -45,17 +60,30 @@ fn a_row_without_a_class_is_never_learned_or_scored() {
     for text in [arff.to_string(), arff.replace(',', " ")] {
         let (output, summary) = files(&text, &text).run("classify train test --emit labels");
         assert_eq!(output, "A\nA\nB\n");
-        assert!(summary.contains("(2 of 2)") && summary.contains("skipped 1"), "{summary}");
+        assert!(
+            summary.contains("(2 of 2)") && summary.contains("skipped 1"),
+            "{summary}"
+        );
     }
 
     let numbers = "4,0\n5,NA\n9,1\n";
     files(numbers, "5\n").refuses("classify train test", "train:2: the row has no class");
     assert_eq!(labels(numbers, "5\n", "--skip-bad-rows"), "0\n");
-    assert!(files("4,0\n9,1\n", numbers).run("classify train test").1.contains("(2 of 2)"));
+    assert!(
+        files("4,0\n9,1\n", numbers)
+            .run("classify train test")
+            .1
+            .contains("(2 of 2)")
+    );
 
     let words = "4,Some\n5,None\n";
     assert_eq!(labels(words, "5\n", ""), "None\n");
-    assert!(files(words, "4,Some\n5,NA\n").run("classify train test").1.contains("(1 of 2)"));
+    assert!(
+        files(words, "4,Some\n5,NA\n")
+            .run("classify train test")
+            .1
+            .contains("(1 of 2)")
+    );
 }
 
 #[test]

@@ -19,10 +19,19 @@ fn parquet(columns: Vec<(&str, ArrayRef)>) -> Vec<u8> {
 
 /// One of the usual files as Parquet.
 fn as_parquet(text: &str) -> Vec<u8> {
-    let column = |place| text.lines().skip(1).map(move |line| line.split(',').nth(place).unwrap());
+    let column = |place| {
+        text.lines()
+            .skip(1)
+            .map(move |line| line.split(',').nth(place).unwrap())
+    };
     parquet(vec![
         ("colour", Arc::new(StringArray::from_iter_values(column(0)))),
-        ("size", Arc::new(Float64Array::from_iter_values(column(1).map(|cell| cell.parse().unwrap())))),
+        (
+            "size",
+            Arc::new(Float64Array::from_iter_values(
+                column(1).map(|cell| cell.parse().unwrap()),
+            )),
+        ),
         ("kind", Arc::new(StringArray::from_iter_values(column(2)))),
     ])
 }
@@ -31,8 +40,14 @@ fn as_parquet(text: &str) -> Vec<u8> {
 fn parquet_gives_the_answers_of_its_text_also_compressed_or_piped() {
     let clean = answers(TRAIN, TEST, "");
     assert_eq!(answers(as_parquet(TRAIN), TEST, ""), clean);
-    assert_eq!(answers(TRAIN, zstd::encode_all(&as_parquet(TEST)[..], 1).unwrap(), ""), clean);
-    let piped = files(TRAIN, "").command("classify train - --emit jsonl").write_stdin(as_parquet(TEST)).assert();
+    assert_eq!(
+        answers(TRAIN, zstd::encode_all(&as_parquet(TEST)[..], 1).unwrap(), ""),
+        clean
+    );
+    let piped = files(TRAIN, "")
+        .command("classify train - --emit jsonl")
+        .write_stdin(as_parquet(TEST))
+        .assert();
     piped.success().stdout(clean);
     let rows = |test: &[u8]| files(TRAIN, test).run("classify train test").0;
     assert_eq!(rows(&as_parquet(TEST)), rows(TEST.as_bytes()));
@@ -50,13 +65,22 @@ fn parquet_keeps_its_types_and_names_what_it_cannot_use() {
     ]);
     let (output, summary) = files(&train, &train).run("classify train test");
     assert!(summary.contains("numeric columns: 1 (dates: 1)"), "{summary}");
-    assert!(output.ends_with("\n2024-04-10,1152921504606846976,,\"b,c\",\"b,c\"\n"), "{output}");
+    assert!(
+        output.ends_with("\n2024-04-10,1152921504606846976,,\"b,c\",\"b,c\"\n"),
+        "{output}"
+    );
 
-    let unlabelled = parquet(vec![("word", classes([Some("x"), Some("y")])), ("kind", classes([Some("a"), None]))]);
+    let unlabelled = parquet(vec![
+        ("word", classes([Some("x"), Some("y")])),
+        ("kind", classes([Some("a"), None])),
+    ]);
     files(&unlabelled, "y\n").refuses("classify train test", "train:2: the row has no class");
     assert_eq!(labels(unlabelled, "y\n", "--skip-bad-rows"), "a\n");
     let lists = ListArray::from_iter_primitive::<Int32Type, _, _>([Some([Some(1)]), Some([Some(2)])]);
-    let nested = parquet(vec![("tags", Arc::new(lists)), ("kind", classes([Some("a"), Some("b")]))]);
+    let nested = parquet(vec![
+        ("tags", Arc::new(lists)),
+        ("kind", classes([Some("a"), Some("b")])),
+    ]);
     files(nested, "").refuses("train train -o model", "column \"tags\" has the type List");
     files(&train[..train.len() - 20], "").refuses("train train -o model", "cannot be read as Parquet");
 }
@@ -67,7 +91,10 @@ fn svmlight_s_rows_are_a_table_of_numbers_with_the_label_first() {
     let table = "5.1,0.2,0\n6.5,1.9,1\n4.9,0.1,0\n0,7,2\n";
     assert_eq!(answers(train, train, ""), answers(table, table, ""));
     assert_eq!(answers(table, train, ""), answers(train, table, ""));
-    assert_eq!(files(train, "1:6 2:2 9:1\n").run("classify train test").0, "1:6 2:2 9:1 1\n");
+    assert_eq!(
+        files(train, "1:6 2:2 9:1\n").run("classify train test").0,
+        "1:6 2:2 9:1 1\n"
+    );
     assert_eq!(labels(train, "1:6 2:2\n\n2:9\n", "").lines().count(), 3);
     files("0 1:1 500000:1\n", "").refuses("train train -o model", "give --algorithm cnns");
     assert_eq!(labels("a 10:30 X\nb 11:45 Y\n", "b 11:40\n", ""), "Y\n");
@@ -79,9 +106,15 @@ fn quotes_between_tabs_are_words_unless_a_row_needs_them() {
     for (odd, values) in [
         ("\"Blue\" Monday\ty\tB\n", &["\"Blue\" Monday"][..]),
         ("\"Blue\"\ty\tB\n", &["\"Blue\""]),
-        ("\"Open\ty\tB\nmiddle\ty\tB\nclose\"\ty\tB\n", &["\"Open", "middle", "close\""]),
+        (
+            "\"Open\ty\tB\nmiddle\ty\tB\nclose\"\ty\tB\n",
+            &["\"Open", "middle", "close\""],
+        ),
         ("\"\t\"\tB\n", &["\""]),
-        ("\"two\nlines\"\ty\tB\n\"a\ttab\"\ty\tB\n\"say \"\"so\"\"\"\ty\tB\n", &["two\nlines", "a\ttab", "say \"so\""]),
+        (
+            "\"two\nlines\"\ty\tB\n\"a\ttab\"\ty\tB\n\"say \"\"so\"\"\"\ty\tB\n",
+            &["two\nlines", "a\ttab", "say \"so\""],
+        ),
     ] {
         for train in [format!("{rows}{odd}"), format!("plain\tx\tA\n{odd}{rows}")] {
             let folder = files(train, "");
@@ -94,14 +127,17 @@ fn quotes_between_tabs_are_words_unless_a_row_needs_them() {
     let open = "a,X\n\"b,Y\n";
     files(open, "").refuses("train train -o model", "train:2: a quote is opened and never closed; close it, double it if it is part of the value, or give --no-quotes");
     assert_eq!(labels(open, "\"b\n", "--no-quotes"), "Y\n");
-    assert_eq!(labels("\"a\"\tX\nb\tY\nb\tY\n", "a\n", "--quotes"), "X\n");
+    assert_eq!(labels("b\tY\n\"a\"\tX\nb\tY\n", "a\n", "--quotes"), "X\n");
 }
 
 #[test]
 fn a_skippable_frame_before_zstd_is_passed_over() {
     let frame = zstd::encode_all(TEST.as_bytes(), 1).unwrap();
     let size = (frame.len() as u32).to_le_bytes();
-    assert_eq!(labels(TRAIN, [&b"\x50\x2a\x4d\x18\x04\0\0\0"[..], &size, &frame].concat(), ""), LABELS);
+    assert_eq!(
+        labels(TRAIN, [&b"\x50\x2a\x4d\x18\x04\0\0\0"[..], &size, &frame].concat(), ""),
+        LABELS
+    );
 }
 
 #[test]
@@ -109,7 +145,13 @@ fn binary_data_is_refused_as_such() {
     let mut random = seeded(0);
     for len in [100, 1000, 100_000] {
         let bytes: Vec<u8> = (0..len).map(|_| random.random()).collect();
-        for command in ["classify train test", "classify train test --format columns", "train test -o model", "index test -o index", "timbl -f test"] {
+        for command in [
+            "classify train test",
+            "classify train test --format columns",
+            "train test -o model",
+            "index test -o index",
+            "timbl -f test",
+        ] {
             files("a X\nb Y\n", &bytes).refuses(command, "test: this is not text");
         }
     }

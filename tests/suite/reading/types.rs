@@ -27,20 +27,53 @@ fn assert_all_are(kind: ColumnType, value: &str, spellings: &[&str]) {
 #[test]
 fn every_spelling_of_a_moment_is_its_seconds_since_1970() {
     let days = [
-        "2024-01-31", "2024/1/31", "2024.01.31", "31/01/2024", "1/31/2024", "31.01.24", "1/31/24", "31-01-2024",
-        "31 January 2024", "31-Jan-24", "Jan 31, 2024", "Wed, 31st jan. 2024", "2024-01-31T00:00:00Z",
+        "2024-01-31",
+        "2024/1/31",
+        "2024.01.31",
+        "31/01/2024",
+        "1/31/2024",
+        "31.01.24",
+        "1/31/24",
+        "31-01-2024",
+        "31 January 2024",
+        "31-Jan-24",
+        "Jan 31, 2024",
+        "Wed, 31st jan. 2024",
+        "2024-01-31T00:00:00Z",
     ];
     assert_all_are(ColumnType::Date, "1706659200", &days);
     let moments = [
-        "2024-01-31 13:30", "2024-01-31T13:30:00.000000000", "2024-01-31 14:30:00+01:00", "2024-01-31T08:00:00-0530",
-        "1/31/2024 1:30 PM", "Wed, 31 Jan 2024 13:30:00 GMT", "2024-02-01 00:30:00 +11",
+        "2024-01-31 13:30",
+        "2024-01-31T13:30:00.000000000",
+        "2024-01-31 14:30:00+01:00",
+        "2024-01-31T08:00:00-0530",
+        "1/31/2024 1:30 PM",
+        "Wed, 31 Jan 2024 13:30:00 GMT",
+        "2024-02-01 00:30:00 +11",
     ];
     assert_all_are(ColumnType::Date, "1706707800", &moments);
     assert_all_are(ColumnType::Date, "1704067200", &["2024-01", "Jan 2024", "01/01/2024"]);
     assert_all_are(ColumnType::Date, "-0.25", &["1969-12-31 23:59:59.75"]);
-    assert_all_are(ColumnType::Duration, "48600", &["13:30", "1:30 pm", "13:30:00.0", "0 days 13:30:00", "810 minutes"]);
-    assert_all_are(ColumnType::Duration, "-3600", &["-1:00", "-1 days +23:00:00", "-1 day, 23:00:00"]);
-    for other in ["2024-02-30", "1.2.10", "24-01-31", "1234-05", "12:60", "2024-01-31 12:00 EST", "May", "3 apples"] {
+    assert_all_are(
+        ColumnType::Duration,
+        "48600",
+        &["13:30", "1:30 pm", "13:30:00.0", "0 days 13:30:00", "810 minutes"],
+    );
+    assert_all_are(
+        ColumnType::Duration,
+        "-3600",
+        &["-1:00", "-1 days +23:00:00", "-1 day, 23:00:00"],
+    );
+    for other in [
+        "2024-02-30",
+        "1.2.10",
+        "24-01-31",
+        "1234-05",
+        "12:60",
+        "2024-01-31 12:00 EST",
+        "May",
+        "3 apples",
+    ] {
         assert_eq!(stored(&[other]), (ColumnType::Symbol, vec![other.to_string()]));
     }
 }
@@ -67,7 +100,9 @@ fn the_days_between_the_training_days_get_the_label_of_their_neighbours() {
     let rows = |first: usize, spell: fn((usize, usize)) -> String| -> String {
         let label = |number| if number < 101 { "early" } else { "late" };
         let numbers = (first..200).step_by(2).filter(|&number| number != 101);
-        numbers.map(|number| format!("{},{}\n", spell(day(number)), label(number))).collect()
+        numbers
+            .map(|number| format!("{},{}\n", spell(day(number)), label(number)))
+            .collect()
     };
     let spellings: [fn((usize, usize)) -> String; 3] = [
         |(month, day)| format!("2024-{month:02}-{day:02}"),
@@ -77,7 +112,10 @@ fn the_days_between_the_training_days_get_the_label_of_their_neighbours() {
     for train in spellings {
         for test in spellings {
             let summary = files(rows(0, train), rows(1, test)).run("classify train test").1;
-            assert!(summary.contains("(dates: 1)") && summary.contains("(99 of 99)"), "{summary}");
+            assert!(
+                summary.contains("(dates: 1)") && summary.contains("(99 of 99)"),
+                "{summary}"
+            );
         }
     }
 }
@@ -97,7 +135,10 @@ fn a_day_and_month_that_could_be_either_are_a_question() {
     // The model keeps the order that its training file proved.
     let proven = format!("{train}25/12/2024,1,c\n");
     assert_eq!(labels(&proven, "02/01/2024,1\n", ""), "b\n");
-    files(&proven, "12/25/2024,1\n").refuses("classify train test", "test:1: column 1 (\"day\") holds day-first dates");
+    files(&proven, "12/25/2024,1\n").refuses(
+        "classify train test",
+        "test:1: column 1 (\"day\") holds day-first dates",
+    );
     files("2024-01-02,a\n2024-02-01,b\n", "01/02/2024\n").refuses("classify train test", "could be either");
     files(&proven, "19723,1\n").refuses("classify train test", "holds dates, but has \"19723\"");
     files(format!("{proven}2024,1,c\n"), "").refuses("train train -o model", "train:5: column 1 (\"day\") holds dates");
@@ -105,7 +146,15 @@ fn a_day_and_month_that_could_be_either_are_a_question() {
 
 #[test]
 fn amounts_are_numbers_if_they_have_one_unit() {
-    let amounts = ["$1,250", "$1,250.00", "1250 USD", "1.250,00 €", "€ 1250", "R$ 1.250,0", "1250%"];
+    let amounts = [
+        "$1,250",
+        "$1,250.00",
+        "1250 USD",
+        "1.250,00 €",
+        "€ 1250",
+        "R$ 1.250,0",
+        "1250%",
+    ];
     assert_all_are(ColumnType::Number, "1250", &amounts);
     assert_all_are(ColumnType::Number, "-5", &["-$5", "$-5", "($5.00)", "-5 £"]);
     assert_eq!(stored(&["$5", "€5"]).0, ColumnType::Symbol);
@@ -122,8 +171,14 @@ fn codes_stay_apart() {
     assert_eq!(labels("01234,a\n77,b\n", "1230\n", "--numeric 1"), "a\n");
     let long = "9007199254740993,a\n9007199254740992,b\n5,c\n";
     assert_eq!(labels(long, long, ""), "a\nb\nc\n");
-    assert_eq!(stored(&["0.123456789012345678901", "0.123456789012345678902"]).0, ColumnType::Symbol);
-    assert_eq!(stored(&["0.1", "0.10000000000000001", "1e17", "100000000000000000"]).0, ColumnType::Number);
+    assert_eq!(
+        stored(&["0.123456789012345678901", "0.123456789012345678902"]).0,
+        ColumnType::Symbol
+    );
+    assert_eq!(
+        stored(&["0.1", "0.10000000000000001", "1e17", "100000000000000000"]).0,
+        ColumnType::Number
+    );
     assert_eq!(labels("1,a\n2,b\n2,b\n", "1.0\n", "--symbolic 1"), "a\n");
 }
 
@@ -131,7 +186,9 @@ fn codes_stay_apart() {
 fn token_ids_are_symbols_and_a_count_beside_them_is_not() {
     let mut random = seeded(0);
     let tokens: Vec<u32> = (0..6000).map(|_| random.random_range(0..3000)).collect();
-    let rows = tokens.windows(3).map(|ids| format!("{} {} {} {}\n", ids[0], ids[1], ids[0] % 50, ids[2]));
+    let rows = tokens
+        .windows(3)
+        .map(|ids| format!("{} {} {} {}\n", ids[0], ids[1], ids[0] % 50, ids[2]));
     let summary = files(rows.collect::<String>(), "").run("train train -o model").1;
     assert!(summary.contains("numeric columns: 3\n"), "{summary}");
 }
@@ -139,23 +196,40 @@ fn token_ids_are_symbols_and_a_count_beside_them_is_not() {
 #[test]
 fn booleans_have_one_spelling() {
     let train = "flag,kind\nTRUE,a\nfalse,b\nNA,c\n";
-    assert_eq!(labels(train, "flag,kind\nTrue,a\n0,b\n,c\n1.0,a\nFALSE,b\n", ""), "a\nb\nc\na\nb\n");
+    assert_eq!(
+        labels(train, "flag,kind\nTrue,a\n0,b\n,c\n1.0,a\nFALSE,b\n", ""),
+        "a\nb\nc\na\nb\n"
+    );
+    for options in ["--metric euclidean", "--algorithm cnns -k 1"] {
+        assert_eq!(labels("true,a\nfalse,b\n", "FALSE\n1\n", options), "b\na\n");
+    }
     assert_eq!(labels("0,a\n1,b\n", "true\nFalse\n", ""), "b\na\n");
 }
 
 #[test]
 fn a_row_of_missing_values_keeps_its_place_if_training_had_such_values() {
-    let train = "v,kind\nu,a\n,b\nw,c\n";
+    let train = "v,class\nu,a\n,b\nw,c\n";
     assert_eq!(labels(train, "v\nu\n\"\"\nw\n", ""), "a\nb\nc\n");
     assert_eq!(labels(train, "v\nu\n\nw\n", ""), "a\nb\nc\n");
-    assert_eq!(labels("v,n,kind\nu,1,a\n,,b\nw,2,c\n", "v,n\nu,1\n,\nw,2\n", ""), "a\nb\nc\n");
+    assert_eq!(
+        labels("v,n,kind\nu,1,a\n,,b\nw,2,c\n", "v,n\nu,1\n,\nw,2\n", ""),
+        "a\nb\nc\n"
+    );
 }
 
 #[test]
 fn the_types_and_the_answers_do_not_depend_on_the_memory_or_on_a_pipe() {
     let row = |row: usize| {
-        let late = if row < 30_000 { "NA".into() } else { format!("{}.0", row % 1000) };
-        let code = if row == 39_000 { "007".into() } else { (row % 9).to_string() };
+        let late = if row < 30_000 {
+            "NA".into()
+        } else {
+            format!("{}.0", row % 1000)
+        };
+        let code = if row == 39_000 {
+            "007".into()
+        } else {
+            (row % 9).to_string()
+        };
         let class = ["0", "1", "0.0", "1.0"][usize::from(row % 1000 < 500) + row % 2 * 2];
         format!("{late},{code},2024-01-{:02},{class}\n", 1 + row % 28)
     };
@@ -164,28 +238,45 @@ fn the_types_and_the_answers_do_not_depend_on_the_memory_or_on_a_pipe() {
     let whole = answers(&train, &test, "");
     assert_eq!(answers(&train, &test, "--memory 1M"), whole);
     assert_eq!(field(&whole, "label")[..45], ["1"; 45]);
-    let piped = files("", &test).command("classify - test --emit jsonl --memory 1M").write_stdin(train).assert();
+    let piped = files("", &test)
+        .command("classify - test --emit jsonl --memory 1M")
+        .write_stdin(train)
+        .assert();
     piped.success().stdout(whole);
 }
 
 #[test]
 fn a_column_without_values_gets_its_type_from_an_update() {
     let old = "n,m,kind\n,a,x\nNA,b,y\n,a,y\n";
-    for new in ["1,a,x\n90,b,y\n", "$1,a,x\n$90,b,y\n", "word,a,x\nNA,b,y\n", "25/01/2024,a,x\n01/02/2024,b,y\n"] {
+    for new in [
+        "1,a,x\n90,b,y\n",
+        "$1,a,x\n$90,b,y\n",
+        "word,a,x\nNA,b,y\n",
+        "25/01/2024,a,x\n01/02/2024,b,y\n",
+    ] {
         let test = format!("{new},b,x\nNA,a,x\n");
         let folder = files(old, &test);
         folder.write("new", new).run("train train -o model");
         folder.run("update model --add new");
-        assert_eq!(folder.run("classify model test --emit jsonl").0, answers(format!("{old}{new}"), &test, ""));
+        assert_eq!(
+            folder.run("classify model test --emit jsonl").0,
+            answers(format!("{old}{new}"), &test, "")
+        );
     }
 }
 
 #[test]
 fn timbl_s_reading_recognises_none_of_them() {
-    let folder = files("2024-01-01 $5 true 0\n2024-01-02 $6 TRUE 0.0\n", "2024-01-03 $7 TRUE None\nx y true ?\n");
+    let folder = files(
+        "2024-01-01 $5 true 0\n2024-01-02 $6 TRUE 0.0\n",
+        "2024-01-03 $7 TRUE None\nx y true ?\n",
+    );
     let (output, summary) = folder.run("classify train test --format columns --emit labels");
     assert_eq!(output, "0.0\n0\n");
-    assert!(summary.contains("numeric columns: none") && summary.contains("(0 of 2)"), "{summary}");
+    assert!(
+        summary.contains("numeric columns: none") && summary.contains("(0 of 2)"),
+        "{summary}"
+    );
 }
 
 #[test]
@@ -198,14 +289,30 @@ fn typed_columns_are_matched_by_name_and_can_be_added_and_removed() {
     let sizes = Column::numbers([1.0, 9.0]);
     let first = Table::named([("size", sizes), ("colour", classes(&["1", "2"]))]).unwrap();
     let classifier = Classifier::train_table(&first, &classes(&["ant", "bee"]), &Options::default()).unwrap();
-    let kinds: Vec<_> = classifier.model().schema().columns.iter().map(|column| column.kind).collect();
+    let kinds: Vec<_> = classifier
+        .model()
+        .schema()
+        .columns
+        .iter()
+        .map(|column| column.kind)
+        .collect();
     assert_eq!(kinds, [ColumnType::Number, ColumnType::Symbol]);
 
-    let label = || classifier.classify_table(&table(&[90], &["3"])).unwrap().remove(0).label;
+    let label = || {
+        classifier
+            .classify_table(&table(&[90], &["3"]))
+            .unwrap()
+            .remove(0)
+            .label
+    };
     assert_eq!(label(), "bee");
-    classifier.add_table(&table(&[100], &["4"]), &classes(&["cow"])).unwrap();
+    classifier
+        .add_table(&table(&[100], &["4"]), &classes(&["cow"]))
+        .unwrap();
     assert_eq!(label(), "cow");
-    classifier.remove_table(&table(&[100], &["4"]), &classes(&["cow"])).unwrap();
+    classifier
+        .remove_table(&table(&[100], &["4"]), &classes(&["cow"]))
+        .unwrap();
     assert_eq!(label(), "bee");
 
     let no_class = Column::strings([None::<&str>]).unwrap();

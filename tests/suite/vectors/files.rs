@@ -7,16 +7,24 @@ use crate::support::Folder;
 const ROWS: [[u8; 3]; 4] = [[1, 2, 3], [0, 0, 120], [9, 8, 7], [3, 0, 0]];
 
 fn coordinates(input: Input) -> Result<Vec<Vec<f64>>, String> {
-    let vectors = VectorData::read(input, &VectorOptions::default()).map_err(|error| error.to_string())?.vectors;
-    Ok((0..vectors.len()).map(|row| vectors.coordinates(row).collect()).collect())
+    let vectors = VectorData::read(input, &VectorOptions::default())
+        .map_err(|error| error.to_string())?
+        .vectors;
+    Ok((0..vectors.len()).map(|row| vectors.coordinates(row)).collect())
 }
 
 fn with_counts(cell: fn(u8) -> Vec<u8>) -> Vec<u8> {
-    ROWS.iter().flat_map(|row| [3u32.to_le_bytes().to_vec(), row.map(cell).concat()].concat()).collect()
+    ROWS.iter()
+        .flat_map(|row| [3u32.to_le_bytes().to_vec(), row.map(cell).concat()].concat())
+        .collect()
 }
 
 fn with_header(cell: fn(u8) -> Vec<u8>) -> Vec<u8> {
-    [[4u32, 3].map(u32::to_le_bytes).concat(), ROWS.as_flattened().iter().copied().flat_map(cell).collect()].concat()
+    [
+        [4u32, 3].map(u32::to_le_bytes).concat(),
+        ROWS.as_flattened().iter().copied().flat_map(cell).collect(),
+    ]
+    .concat()
 }
 
 #[test]
@@ -53,6 +61,9 @@ fn every_format_gives_the_same_vectors_by_its_layout_alone() {
 #[test]
 fn an_empty_line_is_a_vector_of_zeros_where_svmlight_rows_have_no_labels() {
     let rows = |text: &'static str| coordinates(Input::new("rows", text.as_bytes())).unwrap();
-    assert_eq!(rows("\n0:1\n# a comment\n\n1:2\n"), [[0.0, 0.0], [1.0, 0.0], [0.0, 0.0], [0.0, 2.0]]);
+    assert_eq!(
+        rows("\n0:1\n# a comment\n\n1:2\n"),
+        [[0.0, 0.0], [1.0, 0.0], [0.0, 0.0], [0.0, 2.0]]
+    );
     assert_eq!(rows("\na 0:1\n\nb 1:2\n"), [[1.0, 0.0], [0.0, 2.0]]);
 }

@@ -2,7 +2,7 @@
 
 mod clustering;
 pub mod data;
-pub mod files;
-mod runner;
+mod files;
+pub mod runner;
 mod search;
 mod statistics;

@@ -1,9 +1,9 @@
 //! Columns that may not be what their owner thinks.
 
 use super::{Dataset, Typing};
+use crate::Text;
 use crate::data::column_type::ColumnType;
 use crate::data::survey::Survey;
-use crate::{Text, parse_number};
 
 /// With fewer rows, a column of distinct values is nothing remarkable.
 const IDENTIFIER_ROWS: usize = 10;
@@ -48,14 +48,12 @@ impl Dataset {
         // Measurements are often all distinct too, so numbers must also be whole and close together.
         let mut low = f64::MAX;
         let mut high = f64::MIN;
-        for value in values.iter() {
-            match parse_number(value) {
-                Some(number) if number.fract() == 0.0 => {
-                    low = low.min(number);
-                    high = high.max(number);
-                }
-                _ => return false,
+        for &number in values.numbers().unwrap_or(&[f64::NAN]) {
+            if number.fract() != 0.0 {
+                return false;
             }
+            low = low.min(number);
+            high = high.max(number);
         }
         high - low < 2.0 * rows as f64
     }

@@ -1,22 +1,29 @@
 //! Giving the values of one column their ids.
 
-use rustc_hash::FxHashMap;
-
 use crate::Rows;
-use crate::data::dictionary::Interner;
+use crate::data::dictionary::{Interner, stored_number, write_stored};
 use crate::data::spelling::dates::in_whole_nanoseconds;
 use crate::data::table::{Declared, Numbers};
 
 /// The text of a number or a date is hardly ever longer.
 const NUMBER_TEXT: usize = 24;
-/// If nearly all of this many first numbers differ, the others are expected to differ too.
-const TELLING_ROWS: usize = 1 << 15;
 
 /// One column of a batch.
 pub(super) enum Source<'a> {
-    /// Some rows in their stored form, and the place of the column among them.
+    /// Some rows, and the place of the column among them.
     Text(&'a Rows, usize, Declared),
     Numbers(&'a Numbers, Declared),
+}
+
+/// Where the values and the ids of a column go.
+pub(super) struct Target<'a> {
+    pub values: &'a mut Interner,
+    pub ids: &'a mut Vec<u32>,
+    /// The number of the batch's first row.
+    pub first_row: usize,
+    /// What the earlier batches were declared to hold, unless the column has its type and so takes stored forms.
+    pub declared: Option<Declared>,
+    pub holds_classes: bool,
 }
 
 impl Source<'_> {
@@ -34,18 +41,46 @@ impl Source<'_> {
         }
     }
 
-    /// Appends the id of each cell, given the number of the first row.
-    pub fn intern(self, first_row: usize, values: &mut Interner, ids: &mut Vec<u32>) {
+    /// Appends the id of each cell. A column keeps its numbers as such for as long as it gets nothing else.
+    pub fn intern(self, target: Target<'_>) {
+        let Target {
+            values, ids, first_row, ..
+        } = target;
+        let row_number = |row: usize| (first_row + row).min(u32::MAX as usize) as u32;
         match self {
             Source::Text(text, index, _) => {
-                let cells = text.column(index, 0..text.len()).zip(first_row..);
-                ids.extend(cells.map(|(cell, row)| values.intern(cell, row_number(row))));
+                let cells = || text.column(index, 0..text.len());
+                let takes_numbers = target.declared.is_none() && values.numbers().is_some();
+                let numbers = takes_numbers.then(|| {
+                    cells()
+                        .map(|cell| stored_number(cell.bytes()))
+                        .collect::<Option<Vec<_>>>()
+                });
+                if let Some(numbers) = numbers.flatten() {
+                    return values.intern_numbers(numbers.into_iter().zip((0..text.len()).map(row_number)), ids);
+                }
+                spell_out(values, target.declared);
+                ids.extend(cells().zip(0..).map(|(cell, row)| values.intern(cell, row_number(row))));
             }
-            // Only the distinct numbers are written out, as the keys under which a dictionary finds them.
             Source::Numbers(numbers, declared) => {
+                let is_quantity = matches!(declared, Declared::Numbers | Declared::Dates | Declared::Durations);
+                let stays = is_quantity && target.declared == Some(declared) && !target.holds_classes;
+                if stays && values.len() == 0 {
+                    *values = Interner::for_numbers();
+                }
+                if stays && values.numbers().is_some() {
+                    return intern_numbers(numbers, declared, row_number, values, ids);
+                }
+                // Only the distinct numbers are written out.
+                spell_out(values, target.declared);
                 let first = ids.len();
-                let distinct = number_distinct(numbers, declared, first_row, ids);
-                let own_ids = values.intern_distinct(&distinct, |number, text| declared.value_of(number).write(text));
+                let mut distinct = Interner::for_numbers();
+                intern_numbers(numbers, declared, row_number, &mut distinct, ids);
+                spell_out(&mut distinct, Some(declared));
+                let own_ids: Vec<u32> = distinct
+                    .live_ids()
+                    .map(|id| distinct.copy_to(id, distinct.first_row(id), values))
+                    .collect();
                 for id in &mut ids[first..] {
                     *id = own_ids[*id as usize];
                 }
@@ -54,35 +89,36 @@ impl Source<'_> {
     }
 }
 
-fn row_number(row: usize) -> u32 {
-    row.min(u32::MAX as usize) as u32
+fn intern_numbers(
+    numbers: &Numbers,
+    declared: Declared,
+    row_number: impl Fn(usize) -> u32,
+    values: &mut Interner,
+    ids: &mut Vec<u32>,
+) {
+    let rows = (0..numbers.len()).map(row_number);
+    match numbers {
+        Numbers::Integers(integers) => {
+            values.intern_numbers(
+                (**integers).as_ref().iter().map(|&integer| integer as f64).zip(rows),
+                ids,
+            );
+        }
+        // Times that have one text must be one value.
+        Numbers::Floats(seconds) if matches!(declared, Declared::Dates | Declared::Durations) => {
+            values.intern_numbers(
+                (**seconds).as_ref().iter().copied().map(in_whole_nanoseconds).zip(rows),
+                ids,
+            );
+        }
+        Numbers::Floats(floats) => values.intern_numbers((**floats).as_ref().iter().copied().zip(rows), ids),
+    }
 }
 
-/// The distinct numbers with their first rows, in order of appearance. Each number's place among them goes in `places`.
-fn number_distinct(numbers: &Numbers, declared: Declared, first_row: usize, places: &mut Vec<u32>) -> Vec<(f64, u32)> {
-    let mut distinct = Vec::new();
-    let mut place_of: FxHashMap<u64, u32> = FxHashMap::default();
-    let is_time = matches!(declared, Declared::Dates | Declared::Durations);
-    let mut row = 0;
-    places.reserve(numbers.len());
-    numbers.for_each(|number| {
-        // Numbers that have one text must be equal: all NaNs, 0 and -0, and times within a nanosecond.
-        let number = match number {
-            _ if number.is_nan() => f64::NAN,
-            _ if is_time => in_whole_nanoseconds(number),
-            _ => number + 0.0,
-        };
-        // A round number has only high bits, which the hash would not spread.
-        let bits = number.to_bits();
-        places.push(*place_of.entry(bits ^ bits >> 32).or_insert_with(|| {
-            distinct.push((number, row_number(first_row + row)));
-            distinct.len() as u32 - 1
-        }));
-        row += 1;
-        if row == TELLING_ROWS && distinct.len() * 100 > row * 99 {
-            place_of.reserve(numbers.len() - row);
-            distinct.reserve(numbers.len() - row);
-        }
-    });
-    distinct
+/// Turns any numbers of a column into text: that of the type which was `declared`, or else their stored forms.
+pub(super) fn spell_out(values: &mut Interner, declared: Option<Declared>) {
+    match declared {
+        Some(declared) => values.spell_out(|number, text| declared.value_of(number).write(text)),
+        None => values.spell_out(write_stored),
+    }
 }

@@ -1,11 +1,12 @@
 //! Training data, with every value replaced by an id.
 //!
-//! This file collects batches, whose values `intern` numbers. Once all are in, `recognise` gives each column its type, and
-//! `doubts` looks for the columns that their owner should hear about.
+//! This file collects batches, whose values `intern` numbers. Once all are in, `recognise` gives each column its type,
+//! `store` gives the values the form of that type, and `doubts` looks for the columns that their owner should hear about.
 
 mod doubts;
 mod intern;
 mod recognise;
+mod store;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -22,9 +23,9 @@ use crate::error::require_data;
 use crate::symbolic::options::MAX_FEATURES;
 use crate::{Error, Notation, Rows};
 pub use doubts::Doubt;
-use intern::Source;
+use intern::{Source, Target};
 pub use recognise::Typing;
-pub(crate) use recognise::respell;
+pub(crate) use store::store_as;
 
 /// The greatest number of instances, with repeats counted.
 pub(crate) const MAX_INSTANCES: usize = 4_000_000_000;
@@ -222,22 +223,30 @@ impl Dataset {
         if self.declared.is_empty() {
             self.declared = sources.iter().map(Source::declared).collect();
         }
-        for (declared, source) in self.declared.iter_mut().zip(&sources) {
-            // Every value is kept as text that reads back, so sources that disagree are recognised as a file is.
+        let first_row = self.total_rows();
+        let is_typed = !self.schema.columns.is_empty();
+        let values = self.features.iter_mut().chain([&mut self.classes]);
+        let ids = self.instances.columns.iter_mut().chain([&mut self.instances.classes]);
+        let mut columns = Vec::with_capacity(sources.len());
+        for ((source, declared), (values, ids)) in sources.into_iter().zip(&mut self.declared).zip(values.zip(ids)) {
+            let target = Target {
+                values,
+                ids,
+                first_row,
+                declared: (!is_typed).then_some(*declared),
+                holds_classes: columns.len() == width,
+            };
+            // Sources that disagree meet as text, which is recognised as a file's is.
             if *declared != source.declared() {
                 *declared = Declared::Text;
             }
+            columns.push((source, target));
         }
-
         // Each column has its own values, so they are done in parallel.
-        let first_row = self.total_rows();
-        let values = self.features.iter_mut().chain([&mut self.classes]);
-        let ids = self.instances.columns.iter_mut().chain([&mut self.instances.classes]);
-        let columns: Vec<_> = sources.into_iter().zip(values.zip(ids)).collect();
         columns
             .into_par_iter()
             .with_min_len(PARALLEL_CELLS / len + 1)
-            .for_each(|(source, (values, ids))| source.intern(first_row, values, ids));
+            .for_each(|(source, target)| source.intern(target));
         Ok(())
     }
 
@@ -267,11 +276,11 @@ impl Dataset {
         Error::check_rows(rows.iter().copied(), self.len())?;
         let mut instances = self.instances.select(rows.iter().copied());
         let renumber = |(old, ids): (&Interner, &mut Vec<u32>)| {
-            let mut new = Interner::default();
+            let mut new = old.empty_like();
             let mut new_ids = vec![UNSEEN; old.len()];
             for (id, row) in ids.iter_mut().zip(0..) {
                 if new_ids[*id as usize] == UNSEEN {
-                    new_ids[*id as usize] = new.intern(old.get(*id).into(), row);
+                    new_ids[*id as usize] = old.copy_to(*id, row, &mut new);
                 }
                 *id = new_ids[*id as usize];
             }

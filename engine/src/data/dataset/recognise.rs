@@ -1,17 +1,19 @@
 //! Giving each column of a data set its type, and storing equal values as one.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use super::intern::spell_out;
+use super::store::{respell, store_as};
 use super::{Dataset, Doubt};
 use crate::data::column_type::{ColumnSchema, ColumnType, whole_part};
-use crate::data::dictionary::{Interner, MAX_TEXT, UNSEEN};
+use crate::data::dictionary::{Interner, UNSEEN};
 use crate::data::labels::{Labels, are_typed};
 use crate::data::spelling::has_digit;
 use crate::data::survey::Survey;
 use crate::data::table::Declared;
+use crate::error::require_data;
 use crate::{Error, Hint, Notation, Text, is_missing, message, parse_number};
 
 /// A column is symbolic without more ado if two thirds of this many of its first values have no digit.
@@ -35,6 +37,10 @@ impl Dataset {
     /// A few words leave a column numeric, so that training names the first unless the feature gets another metric.
     /// Returns the features that their owner should hear about.
     pub fn recognise(&mut self, typing: &Typing) -> Result<Vec<(usize, Doubt)>, Error> {
+        require_data!(
+            self.schema.columns.is_empty(),
+            "the columns have their types already; recognise them only once"
+        );
         let declared_classes = self.declared.get(self.width());
         let classes_are_typed = declared_classes != Some(&Declared::Strings) && are_typed(self.classes.iter());
         self.merge_classes(classes_are_typed)?;
@@ -52,11 +58,16 @@ impl Dataset {
 
     /// The type of each feature, and what its text showed. `may_be_tokens` says that the classes are numbers.
     pub(crate) fn survey_all(
-        &self,
+        &mut self,
         typing: &Typing,
         may_be_tokens: bool,
     ) -> Result<(Vec<ColumnSchema>, Vec<Survey>), Error> {
         let tokens = self.token_classes().filter(|_| may_be_tokens);
+        for feature in 0..self.width() {
+            if !self.stays_numeric(feature, typing.numeric.get(&feature).copied(), tokens.as_ref()) {
+                spell_out(&mut self.features[feature], Some(self.declared[feature]));
+            }
+        }
         let (kinds, surveys): (Vec<ColumnType>, Vec<Survey>) = (0..self.width())
             .into_par_iter()
             .with_min_len(self.instances.columns_per_task())
@@ -70,21 +81,40 @@ impl Dataset {
         Ok((columns, surveys))
     }
 
+    /// Whether a feature came as numbers, and nothing makes it another type.
+    fn stays_numeric(&self, feature: usize, given: Option<bool>, tokens: Option<&Interner>) -> bool {
+        let Some(numbers) = self.features[feature].numbers() else {
+            return false;
+        };
+        let present = || numbers.iter().filter(|number| !number.is_nan());
+        let may_be_tokens = |_: &&Interner| {
+            self.declared[feature] == Declared::Numbers && present().all(|number| number.fract() == 0.0)
+        };
+        let holds_tokens = || {
+            tokens
+                .filter(may_be_tokens)
+                .is_some_and(|tokens| self.holds_tokens(feature, tokens))
+        };
+        given.unwrap_or_else(|| present().next().is_some() && !holds_tokens())
+    }
+
     /// The type of a feature, which may have been `given` as numeric or not, and what its text showed.
     fn survey(&self, feature: usize, given: Option<bool>, tokens: Option<&Interner>) -> (ColumnType, Survey) {
         let values = &self.features[feature];
         let declared = self.declared[feature];
-        let has_values = values.iter().any(|value| !value.is_empty());
-        let holds_tokens = || tokens.is_some_and(|tokens| self.holds_tokens(feature, tokens));
-        let unseen = match (declared, given) {
-            (Declared::Numbers, None) if has_values && !holds_tokens() => Some(ColumnType::Number),
-            (Declared::Numbers, Some(true)) => Some(ColumnType::Number),
-            (_, None | Some(false)) if is_plainly_symbolic(values) => Some(ColumnType::Symbol),
-            _ => None,
-        };
-        if let Some(kind) = unseen {
+        if values.numbers().is_some() {
+            let kind = match declared {
+                Declared::Dates => ColumnType::Date,
+                Declared::Durations => ColumnType::Duration,
+                _ => ColumnType::Number,
+            };
             return (kind, Survey::default());
         }
+        if given != Some(true) && is_plainly_symbolic(values) {
+            return (ColumnType::Symbol, Survey::default());
+        }
+        let has_values = values.iter().any(|value| !value.is_empty());
+        let holds_tokens = || tokens.is_some_and(|tokens| self.holds_tokens(feature, tokens));
         // Frequencies matter only where numbers and words meet, so most symbolic columns are spared a pass over the rows.
         let frequencies = values.iter().any(has_digit).then(|| self.frequencies(feature));
         let mut survey = Survey::default();
@@ -98,7 +128,6 @@ impl Dataset {
             (None, Declared::Codes) if has_values => survey.symbolic_type(),
             (None, Declared::Strings) => survey.type_of_strings(),
             (None, _) if survey.has_whole_numbers() && holds_tokens() => ColumnType::Code,
-            (None, Declared::Numbers) if has_values => ColumnType::Number,
             (None, _) => survey.column_type(),
         };
         (kind, survey)
@@ -139,12 +168,9 @@ impl Dataset {
         let features = self.features.par_iter_mut().zip(&mut self.instances.columns);
         let store = |(feature, (values, ids)): (usize, (&mut Interner, &mut Vec<u32>))| {
             let column = schema.column(feature);
-            let is_stored = self.declared[feature] == Declared::Numbers && values.find(b""[..].into()) == UNSEEN;
-            if column.kind.is_verbatim() || is_stored {
-                return Ok(Vec::new());
-            }
             // A number among dates would pass for seconds, so it cannot be left for training to find.
             if matches!(column.kind, ColumnType::Date | ColumnType::Duration)
+                && values.numbers().is_none()
                 && let Some(id) = values.live_ids().find(|&id| parse_number(values.get(id)).is_some())
             {
                 return Err(schema.explain(Error::NotANumber {
@@ -153,15 +179,7 @@ impl Dataset {
                     value: values.get(id).into(),
                 }));
             }
-            let is_typed = self.declared[feature] == Declared::Numbers;
-            respell(values, ids, |value| {
-                let stored = if is_typed && !value.is_empty() {
-                    None
-                } else {
-                    column.read(value)
-                };
-                stored.unwrap_or(value.into())
-            })
+            store_as(column, values, ids)
         };
         // Collected in order first, so that the error reported is that of the first column.
         let new_ids: Vec<_> = features.enumerate().map(store).collect();
@@ -207,31 +225,4 @@ impl Dataset {
 fn is_plainly_symbolic(values: &Interner) -> bool {
     let words = values.iter().take(TELLING_VALUES).filter(|value| !has_digit(value));
     words.count() * 3 >= TELLING_VALUES * 2
-}
-
-/// Replaces each value by its `stored` form, so that `1.0` and `1` get one id. Returns the new ids, if any value changed.
-pub(crate) fn respell(
-    values: &mut Interner,
-    ids: &mut [u32],
-    mut stored: impl for<'a> FnMut(&'a [u8]) -> Cow<'a, [u8]>,
-) -> Result<Vec<u32>, Error> {
-    if values.iter().all(|value| stored(value) == value) {
-        return Ok(Vec::new());
-    }
-    let mut merged = Interner::default();
-    let mut new_ids = Vec::with_capacity(values.len());
-    for (value, id) in values.iter().zip(0..) {
-        let value = stored(value);
-        Error::check_limit(
-            "bytes of distinct values in one column",
-            merged.text_len() + value.len(),
-            MAX_TEXT,
-        )?;
-        new_ids.push(merged.intern(value[..].into(), values.first_row(id)));
-    }
-    for id in ids {
-        *id = new_ids[*id as usize];
-    }
-    *values = merged;
-    Ok(new_ids)
 }

@@ -75,8 +75,8 @@ fn nanoseconds_of(seconds: f64) -> i128 {
 
 /// These seconds, rounded as writing and reading them would round them.
 pub(crate) fn in_whole_nanoseconds(seconds: f64) -> f64 {
-    if seconds.fract() == 0.0 {
-        seconds + 0.0
+    if seconds.fract() == 0.0 || !seconds.is_finite() {
+        seconds
     } else {
         seconds_of(nanoseconds_of(seconds))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Changes, Model};
-use crate::data::dataset::{Dataset, Examples, Typing, respell};
+use crate::data::dataset::{Dataset, Examples, Typing, store_as};
 use crate::data::table::Declared;
 use crate::{Column, ColumnType, Error, Interpreter, Labels, Notation, Table};
 
@@ -116,9 +116,7 @@ impl Model {
         for feature in untyped {
             let column = &columns[feature];
             let mut values = vocabulary.features[feature].thaw();
-            respell(&mut values, &mut instances.columns[feature], |value| {
-                column.read(value).unwrap_or(value.into())
-            })?;
+            store_as(column, &mut values, &mut instances.columns[feature])?;
             vocabulary.features[feature] = values.freeze();
             schema.columns[feature] = column.clone();
             if column.kind.is_numeric() {

@@ -168,10 +168,13 @@ impl Contingency {
 
     /// From each value's class counts, in class order.
     pub fn of_values(values: impl Iterator<Item: IntoIterator<Item = (u32, u32)>>) -> Contingency {
+        let least = values.size_hint().0;
         let mut counts = Contingency {
-            starts: vec![0],
-            ..Contingency::default()
+            starts: Vec::with_capacity(least + 1),
+            pairs: Vec::with_capacity(least),
+            frequencies: Vec::with_capacity(least),
         };
+        counts.starts.push(0);
         for classes in values {
             let start = counts.pairs.len();
             counts.pairs.extend(classes);

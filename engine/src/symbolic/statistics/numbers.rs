@@ -140,6 +140,15 @@ fn decimal(whole: f64, exponent: i32) -> f64 {
 impl Numbers {
     /// Parses every value, or returns the id of the first that is no number.
     pub fn parse(dictionary: &Dictionary, allow_missing: bool) -> Result<Vec<f64>, u32> {
+        if let Some(numbers) = dictionary.numbers() {
+            let is_wrong = |&id: &u32| {
+                numbers[id as usize].abs() > LARGEST_NUMBER || !allow_missing && numbers[id as usize].is_nan()
+            };
+            return dictionary
+                .live_ids()
+                .find(is_wrong)
+                .map_or_else(|| Ok(numbers.to_vec()), Err);
+        }
         let number = |text| parse_number(text).or_else(|| (allow_missing && is_missing(text)).then_some(f64::NAN));
         let of_id = |id| {
             if dictionary.is_erased(id) {

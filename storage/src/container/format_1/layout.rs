@@ -20,6 +20,7 @@ const DICTIONARY: Shape = Record(&[
     ("entries", Array),
     ("text", Array),
     ("first_rows", PACKED),
+    ("holds_numbers", Fixed(0)),
     ("inline_bytes", Fixed(7)),
     ("hash_multiplier", Fixed(0x9e37_79b9_7f4a_7c15)),
 ]);

@@ -20,7 +20,7 @@ const TYPED_CELLS: usize = 200;
 const WORD_ABOVE_TYPED: f64 = 4.0;
 /// A number above numbers, and all such together, since columns are also named by years.
 const TYPED_ABOVE_TYPED: f64 = -3.0;
-const ALL_TYPED_ABOVE_TYPED: f64 = -6.0;
+const ALL_TYPED_ABOVE_TYPED: f64 = -5.5;
 /// The chance that a name is also a value of its column, as `fraud` is. It is also the least chance that a value occurs
 /// only in the first row, which is not small in sorted data.
 const RARE: f64 = 0.05;
@@ -51,7 +51,9 @@ impl Sample {
                 .named_header(known)
                 .or_else(|| self.search(|row| self.cannot_be_data(row, known))),
             (Some(true), _) => self.search(|_| true).or(Some(titles)),
-            (None, Some(known)) if known.model.is_some() => self.search(|row| self.cannot_be_data(row, known)),
+            (None, Some(known)) if known.model.is_some() || !known.schema.columns.is_empty() => {
+                self.search(|row| self.cannot_be_data(row, known))
+            }
             (None, None) if self.is_header_alone() => Some(0),
             (None, _) => self.search(|row| self.heads_columns(row)),
         };

@@ -1,11 +1,17 @@
-//! Strings to consecutive ids, in order of first appearance, in arrays that can be searched in place.
+//! Values to consecutive ids, in order of first appearance, in arrays that can be searched in place.
+//!
+//! The values are strings, or else all `numbers`.
+
+mod numbers;
 
 use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
 use super::rows::Cell;
 use crate::base::array::Array;
 use crate::base::packed::Packed;
 use crate::persist::persist_record;
+pub(crate) use numbers::{stored_number, write_stored};
 
 /// The id of a string that is not in the dictionary.
 pub(crate) const UNSEEN: u32 = u32::MAX;
@@ -63,7 +69,7 @@ impl<F: Fn(usize) -> u32> List for (usize, F) {
     }
 }
 
-/// An open-addressing hash table over strings.
+/// An open-addressing hash table over strings or numbers.
 #[derive(Clone, Default)]
 pub(crate) struct StringTable<Numbers, Entries, Bytes> {
     /// One more than an id, or 0.
@@ -71,6 +77,9 @@ pub(crate) struct StringTable<Numbers, Entries, Bytes> {
     entries: Entries,
     text: Bytes,
     first_rows: Numbers,
+    /// Whether each entry is the bits of a float. There is then no text, until somebody asks for it to be `spelled`.
+    holds_numbers: bool,
+    spelled: OnceLock<Arc<Interner>>,
 }
 
 /// The form that is saved, and searched in place.
@@ -84,8 +93,10 @@ persist_record! {
         "entries" => entries,
         "text" => text,
         "first_rows" => first_rows,
+        "holds_numbers" => holds_numbers,
     }
     layout { "inline_bytes" => INLINE, "hash_multiplier" => MULTIPLIER }
+    unsaved { spelled }
     sound Dictionary::is_sound
 }
 
@@ -94,8 +105,18 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
         self.entries.len()
     }
 
+    /// The text of a value. For a number that is its canonical form.
     #[inline]
     pub fn get(&self, id: u32) -> &[u8] {
+        if self.holds_numbers {
+            self.spelled().string(id)
+        } else {
+            self.string(id)
+        }
+    }
+
+    #[inline]
+    fn string(&self, id: u32) -> &[u8] {
         let entry = &self.entries[id as usize];
         if entry & LONG == 0 {
             let len = (entry >> 56) as usize & INLINE;
@@ -112,7 +133,28 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
     }
 
     pub fn is_erased(&self, id: u32) -> bool {
-        self.entries[id as usize] == ERASED
+        self.entries[id as usize] == self.erased_entry()
+    }
+
+    fn erased_entry(&self) -> u64 {
+        if self.holds_numbers { numbers::ERASED } else { ERASED }
+    }
+
+    /// An empty table for values of the same kind.
+    pub fn empty_like(&self) -> Interner {
+        Interner {
+            holds_numbers: self.holds_numbers,
+            ..Interner::default()
+        }
+    }
+
+    /// Adds one of these values to a table of the same kind, and returns its id there.
+    pub fn copy_to(&self, id: u32, row: u32, other: &mut Interner) -> u32 {
+        if self.holds_numbers {
+            other.intern_bits(self.entries[id as usize], row)
+        } else {
+            other.intern(self.string(id).into(), row)
+        }
     }
 
     /// The ids whose strings have not been erased.
@@ -128,6 +170,15 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
     /// The id of a string, or [`UNSEEN`].
     #[inline(always)]
     pub fn find(&self, cell: Cell<'_>) -> u32 {
+        if self.holds_numbers {
+            self.find_spelled(cell.bytes())
+        } else {
+            self.find_string(cell)
+        }
+    }
+
+    #[inline(always)]
+    fn find_string(&self, cell: Cell<'_>) -> u32 {
         let entries = &self.entries[..];
         let slots = self.slots.count();
         let key = key_of(cell);
@@ -140,7 +191,7 @@ impl<Numbers: List, Entries: Deref<Target = [u64]>, Bytes: Deref<Target = [u8]>>
             let is_match = if cell.len <= INLINE {
                 entries[id as usize] == key
             } else {
-                self.get(id) == cell.bytes()
+                self.string(id) == cell.bytes()
             };
             if is_match {
                 return id;
@@ -160,6 +211,8 @@ impl Dictionary {
             entries: &self.entries[..],
             text: &self.text[..],
             first_rows,
+            holds_numbers: self.holds_numbers,
+            spelled: OnceLock::new(),
         }
     }
 
@@ -171,14 +224,15 @@ impl Dictionary {
             entries: self.entries.to_vec(),
             text: self.text.to_vec(),
             first_rows: unpack(&self.first_rows),
+            ..self.empty_like()
         }
     }
 
     /// Only the strings whose entry in `ids` is not [`UNSEEN`], in the same order. Those entries become the new ids.
     pub fn keeping(&self, ids: &mut [u32]) -> Dictionary {
-        let mut kept = Interner::default();
+        let mut kept = self.empty_like();
         for (id, old) in ids.iter_mut().zip(0..).filter(|(id, _)| **id != UNSEEN) {
-            *id = kept.intern(self.get(old).into(), self.first_row(old));
+            *id = self.copy_to(old, self.first_row(old), &mut kept);
         }
         kept.freeze()
     }
@@ -188,11 +242,14 @@ impl Dictionary {
         if !self.live_ids().any(&unused) {
             return self.clone();
         }
-        let mut kept = Interner::default();
+        let mut kept = self.empty_like();
         for id in 0..self.len() as u32 {
             if self.is_erased(id) || unused(id) {
-                kept.entries.push(ERASED);
+                kept.entries.push(self.erased_entry());
                 kept.first_rows.push(0);
+            } else if self.holds_numbers {
+                kept.entries.push(self.entries[id as usize]);
+                kept.first_rows.push(self.first_row(id));
             } else {
                 kept.append(self.get(id).into(), self.first_row(id));
             }
@@ -217,38 +274,15 @@ impl Dictionary {
 }
 
 impl Interner {
-    /// The id of a string, which is added if it is new. The caller keeps [`Self::text_len`] within [`MAX_TEXT`].
+    /// The id of a string, which is added if it is new. The table must be one of strings, and the caller keeps
+    /// [`Self::text_len`] within [`MAX_TEXT`].
     #[inline(always)]
     pub fn intern(&mut self, cell: Cell<'_>, row: u32) -> u32 {
-        match self.find(cell) {
+        debug_assert!(!self.holds_numbers);
+        match self.find_string(cell) {
             UNSEEN => self.insert(cell, row),
             id => id,
         }
-    }
-
-    /// The ids of strings that differ from each other, each with its row. `write` appends the text of one.
-    ///
-    /// Into an empty table they go without a search, and are all placed at the end, which is several times as fast.
-    pub fn intern_distinct<T: Copy>(&mut self, values: &[(T, u32)], write: impl Fn(T, &mut Vec<u8>)) -> Vec<u32> {
-        let was_empty = self.len() == 0;
-        let mut text = Vec::new();
-        let mut ids = Vec::with_capacity(values.len());
-        self.entries.reserve(values.len());
-        self.first_rows.reserve(values.len());
-        for &(value, row) in values {
-            text.clear();
-            write(value, &mut text);
-            if was_empty {
-                ids.push(self.len() as u32);
-                self.append(text[..].into(), row);
-            } else {
-                ids.push(self.intern(text[..].into(), row));
-            }
-        }
-        if was_empty {
-            self.rehash();
-        }
-        ids
     }
 
     pub fn text_len(&self) -> usize {
@@ -256,8 +290,13 @@ impl Interner {
     }
 
     fn insert(&mut self, cell: Cell<'_>, row: u32) -> u32 {
-        let id = self.len() as u32;
         self.append(cell, row);
+        self.place_last()
+    }
+
+    /// Makes the entry that was appended last one that can be found, and returns its id.
+    fn place_last(&mut self) -> u32 {
+        let id = self.len() as u32 - 1;
         if self.slots_wanted() > self.slots.len() {
             self.rehash();
         } else {
@@ -284,7 +323,11 @@ impl Interner {
     }
 
     fn rehash(&mut self) {
-        self.slots = vec![0; self.slots_wanted().next_power_of_two()];
+        self.rehash_into(self.slots_wanted().next_power_of_two());
+    }
+
+    fn rehash_into(&mut self, slots: usize) {
+        self.slots = vec![0; slots];
         for id in 0..self.len() as u32 {
             if !self.is_erased(id) {
                 self.place(id);
@@ -296,10 +339,10 @@ impl Interner {
     fn place(&mut self, id: u32) {
         let entry = self.entries[id as usize];
         let mask = self.slots.len() - 1;
-        let key = if entry & LONG == 0 {
+        let key = if self.holds_numbers || entry & LONG == 0 {
             entry
         } else {
-            key_of(self.get(id).into())
+            key_of(self.string(id).into())
         };
         let mut slot = first_slot(key) & mask;
         while self.slots[slot] != 0 {
@@ -315,6 +358,8 @@ impl Interner {
             entries: self.entries.into(),
             text: self.text.into(),
             first_rows: pack(self.first_rows),
+            holds_numbers: self.holds_numbers,
+            spelled: OnceLock::new(),
         }
     }
 }
