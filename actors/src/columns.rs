@@ -14,7 +14,7 @@
 //! # Ok::<(), nimbl::Error>(())
 //! ```
 
-pub use nimbl_engine::symbolic::{Doubt, Typing};
+pub use nimbl_engine::symbolic::{Doubt, Twins, Typing};
 pub use nimbl_engine::{
     Column, ColumnPlaces, ColumnSchema, ColumnType, DateOrder, Interpreter, Labels, Notation, RowsBuilder, Span, Table,
     Value, format_number, seconds_of,

@@ -29,7 +29,7 @@ pub use data::spelling::numerals::{Decimal, format_number};
 pub use data::spelling::{Notation, is_word};
 pub use data::survey::Survey;
 pub use data::table::{Column, Table, Value};
-pub use data::text::{Text, compose, fold_case, is_missing, parse_number};
+pub use data::text::{Text, compose, fold_case, is_missing, loosen, parse_number};
 pub use error::{Error, Hint, Message};
 pub use part::Part;
 pub use workload::Workload;

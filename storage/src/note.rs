@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use nimbl_engine::symbolic::Twins;
 use nimbl_engine::{Hint, Message, Text, message};
 
 use crate::table::Format;
@@ -45,6 +46,13 @@ pub enum WarningKind {
     },
     /// A column or a class seems to be spelled unlike its training column. The message shows a value of each.
     UnseenValues(Message),
+    /// Two of a column's few categories are spelled nearly alike.
+    Twins {
+        /// The column in words.
+        column: String,
+        /// The categories.
+        twins: Twins,
+    },
     /// All rows have one class.
     OneClass,
     /// Nearly every row has a class of its own.
@@ -117,6 +125,7 @@ impl WarningKind {
                 Hint::Header
             ],
             WarningKind::UnseenValues(problem) => problem.clone(),
+            WarningKind::Twins { column, twins } => format!("{column} {twins}").into(),
             WarningKind::OneClass => other_class("all rows have one class"),
             WarningKind::UniqueClasses => other_class("nearly every row has a class of its own"),
             WarningKind::Identifier { column, number } => message![

@@ -65,6 +65,7 @@ impl Training {
                             "{column} holds mostly numbers, but is symbolic since row {row} has {word:?}"
                         ));
                     }
+                    Doubt::Twins(twins) => warnings.push(format!("{column} {twins}")),
                     Doubt::Identifier => warnings.push(format!(
                         "{column} has another value in nearly every row; leave it out if it only names the rows"
                     )),

@@ -1,5 +1,7 @@
 //! A table of integers in which each column takes only the bytes that it needs.
 
+use rayon::prelude::*;
+
 use std::ops::Range;
 
 use super::array::Array;
@@ -131,11 +133,13 @@ impl Packed {
 
     /// A table of the given rows of this one.
     pub fn select(&self, rows: &[u32]) -> Packed {
-        let mut bytes = Vec::with_capacity(rows.len() * self.stride + OVERHANG);
-        for &row in rows.iter() {
-            bytes.extend_from_slice(self.row_bytes(row as usize));
-        }
-        bytes.extend([0; OVERHANG]);
+        /// Copying fewer rows is not worth sharing out.
+        const ROWS_PER_TASK: usize = 1 << 15;
+        let mut bytes = vec![0; rows.len() * self.stride + OVERHANG];
+        let copies = bytes.par_chunks_exact_mut(self.stride.max(1)).zip(rows);
+        copies.with_min_len(ROWS_PER_TASK).for_each(|(copy, &row)| {
+            copy[..self.stride].copy_from_slice(self.row_bytes(row as usize));
+        });
         Packed {
             columns: self.columns.clone(),
             stride: self.stride,

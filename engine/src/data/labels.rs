@@ -65,7 +65,16 @@ impl Labels {
     /// The classes, as rows of one cell, in their first spellings. One that is missing becomes empty: a `?` that training
     /// did not have, or a word such as `NA` among numbers or booleans.
     pub fn read(&mut self, classes: Rows) -> Result<Rows, Error> {
-        let spelled = match classes.rewrite(|_, class| self.spell(class))? {
+        let mut cells = classes.column(0, 0..classes.len());
+        let are_words =
+            !self.are_typed && !self.fold_case && (self.is_literal || !cells.any(|cell| cell.bytes() == b"?"));
+        drop(cells);
+        let spelled = if are_words {
+            classes.composed()
+        } else {
+            classes.rewrite(|_, class| self.spell(class))
+        };
+        let spelled = match spelled? {
             Cow::Owned(spelled) => Some(spelled),
             Cow::Borrowed(_) => None,
         };
@@ -73,7 +82,7 @@ impl Labels {
     }
 
     #[inline]
-    pub(crate) fn spell<'a>(&mut self, class: &'a [u8]) -> Cow<'a, [u8]> {
+    fn spell<'a>(&mut self, class: &'a [u8]) -> Cow<'a, [u8]> {
         let class = compose(class);
         let may_be_missing = !self.is_literal && *class == *b"?" || self.are_typed && is_missing(&class);
         let may_differ = may_be_missing || self.are_typed || self.fold_case;

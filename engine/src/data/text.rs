@@ -103,6 +103,18 @@ pub fn fold_case(text: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// The text without what people vary by mistake: letter case and width, a last full stop, and quotes or spaces around it.
+pub fn loosen(text: &[u8]) -> Vec<u8> {
+    let mut text = text.strip_suffix(b".").unwrap_or(text).trim_ascii();
+    if let [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] = text {
+        text = inner;
+    }
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    fold_case(&convert(text, |valid| valid.nfkc().collect())).into_owned()
+}
+
 /// Nothing below U+0300, whose first byte is 0xCC, changes under NFC.
 pub(crate) fn surely_composed(text: &[u8]) -> bool {
     text.iter().fold(0, |greatest, &byte| byte.max(greatest)) < 0xcc

@@ -17,7 +17,7 @@ pub(crate) mod search;
 pub(crate) mod statistics;
 pub(crate) mod store;
 
-pub use crate::data::dataset::{Dataset, Doubt, Examples, Typing};
+pub use crate::data::dataset::{CATEGORIES, Dataset, Doubt, Examples, Twins, Typing};
 pub use crate::data::schema::Schema;
 pub use crate::evaluation::tuning::{Grid, Objective, Round, Tuner};
 pub use crate::evaluation::{Folds, LeaveOneOut};

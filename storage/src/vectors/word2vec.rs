@@ -31,14 +31,15 @@ fn stated_dimensions(line: &[u8]) -> Option<usize> {
 
 /// Whether two counts stand above a longer line. With one dimension, it could as well be a table of two columns.
 pub(super) fn looks_like(start: &[u8]) -> bool {
-    let mut lines = start
+    let lines = start
         .strip_prefix(BYTE_ORDER_MARK)
         .unwrap_or(start)
-        .split(|&byte| byte == b'\n');
+        .split(|byte| b"\r\n".contains(byte));
+    let mut lines = lines.filter(|line| !line.is_empty());
     let dimensions = lines.next().and_then(stated_dimensions);
     let fields = lines.next().map_or(0, |line| words(line).count());
     // The start may end within the second line.
-    let is_whole = lines.next().is_some();
+    let is_whole = lines.next().is_some() || start.ends_with(b"\n");
     dimensions.is_some_and(|dimensions| fields > 2 && (fields == dimensions + 1 || !is_whole))
 }
 

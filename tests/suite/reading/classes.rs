@@ -37,7 +37,7 @@ fn numeric_and_boolean_classes_are_equal_in_any_spelling_and_come_back_as_traine
 #[test]
 fn a_class_in_another_spelling_is_an_error_that_shows_both() {
     let folder = files("1,<=50K\n9,>50K\n", "9,>50K.\n");
-    let both = "the class \">50K.\", which training never saw, and the training data \">50K\"";
+    let both = "the class column, this file has the unseen \">50K.\" and the training data \">50K\"";
     folder.refuses("classify train test", both);
     folder.run("train train -o model");
     folder.refuses("update model --add test", both);
@@ -49,7 +49,7 @@ fn a_class_in_another_spelling_is_an_error_that_shows_both() {
     assert!(summary.contains("(2 of 3)"), "{summary}");
     let summary = files("1,no\n9,yes\n", "1,0\n9,1\n8,1\n").run("classify train test").1;
     assert!(
-        summary.contains("warning: test: this file has the class \"0\""),
+        summary.contains("warning: test: in the class column, this file has the unseen \"0\""),
         "{summary}"
     );
 }

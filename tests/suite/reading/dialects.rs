@@ -97,6 +97,7 @@ const DECORATIONS: &[Variant] = &[
     ("title over spaces", |text| {
         format!("All the animals of the zoo\n{}", text.replace(',', " ")).into()
     }),
+    ("a block of code", |text| format!("```csv\n{text}```\n").into()),
     ("NumPy's header", |text| format!("# {text}").into()),
     ("Excel's separator line", |text| {
         format!("sep=;\n{}", text.replace(',', ";")).into()

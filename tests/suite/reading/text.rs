@@ -76,7 +76,8 @@ fn letter_case_is_data_unless_it_is_folded() {
 fn a_column_spelled_otherwise_is_named_with_an_example_from_each_file() {
     let train = format!("town,kind\n{}", "Breda,a\nGent,b\n".repeat(10));
     let folder = files(&train, train.replace("Breda", "BREDA").replace("Gent", "GENT"));
-    let expected = "\"BREDA\" and the training data \"Breda\"; spell them alike, or train with --fold-case";
+    let expected =
+        "\"BREDA\" and the training data \"Breda\"; if they are one, spell them alike, or train with --fold-case";
     folder.refuses("classify train test", expected);
     assert!(folder.run("classify train test --allow-unseen").1.contains(expected));
     let others = files(&train, train.replace("Breda", "Delft").replace("Gent", "Luik"))
@@ -87,8 +88,22 @@ fn a_column_spelled_otherwise_is_named_with_an_example_from_each_file() {
         .run("classify train test")
         .1;
     assert!(
-        once.contains("\"gent.\" is not the \"Gent\" of the training data"),
+        once.contains("the unseen \"gent.\" and the training data \"Gent\""),
         "{once}"
     );
     assert!(!files(&train, &train).run("classify train test").1.contains("warning"));
+}
+
+#[test]
+fn categories_that_are_spelled_nearly_alike_in_training_get_a_warning() {
+    let train = format!("{}gent.,ｙｅｓ\n", "Breda,yes\nGent,no\n".repeat(10));
+    let summary = files(train, "").run("train train -o model").1;
+    assert!(
+        summary.contains("train:21: column 1 has both \"Gent\" and \"gent.\""),
+        "{summary}"
+    );
+    assert!(
+        summary.contains("train:21: the class column has both \"yes\" and \"ｙｅｓ\""),
+        "{summary}"
+    );
 }

@@ -154,6 +154,7 @@ fn amounts_are_numbers_if_they_have_one_unit() {
         "€ 1250",
         "R$ 1.250,0",
         "1250%",
+        "１２５０",
     ];
     assert_all_are(ColumnType::Number, "1250", &amounts);
     assert_all_are(ColumnType::Number, "-5", &["-$5", "$-5", "($5.00)", "-5 £"]);
@@ -211,6 +212,11 @@ fn a_row_of_missing_values_keeps_its_place_if_training_had_such_values() {
     let train = "v,class\nu,a\n,b\nw,c\n";
     assert_eq!(labels(train, "v\nu\n\"\"\nw\n", ""), "a\nb\nc\n");
     assert_eq!(labels(train, "v\nu\n\nw\n", ""), "a\nb\nc\n");
+    let towns = "town,class\nGent,a\nNew York,b\n,c\n";
+    assert_eq!(
+        labels(towns, "town\nNew York\nNew York\n\"\"\nGent\n", ""),
+        "b\nb\nc\na\n"
+    );
     assert_eq!(
         labels("v,n,kind\nu,1,a\n,,b\nw,2,c\n", "v,n\nu,1\n,\nw,2\n", ""),
         "a\nb\nc\n"

@@ -22,7 +22,7 @@ use super::vocabulary::Vocabulary;
 use crate::error::require_data;
 use crate::symbolic::options::MAX_FEATURES;
 use crate::{Error, Notation, Rows};
-pub use doubts::Doubt;
+pub use doubts::{CATEGORIES, Doubt, Twins};
 use intern::{Source, Target};
 pub use recognise::Typing;
 pub(crate) use store::store_as;

@@ -7,6 +7,8 @@ pub(crate) mod amounts;
 pub(crate) mod dates;
 pub(crate) mod numerals;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::column_type::ColumnType;
 use crate::{DateOrder, Decimal, Text, is_missing, parse_number};
 
@@ -46,6 +48,16 @@ impl Meaning<'_> {
                 _ if is_missing(cell) => Meaning::Missing,
                 _ if cell.eq_ignore_ascii_case(b"true") => Meaning::Boolean(true),
                 _ if cell.eq_ignore_ascii_case(b"false") => Meaning::Boolean(false),
+                // East Asian keyboards type digits of full width, which start with these bytes in UTF-8.
+                [0xef, 0xbc, ..] => {
+                    let plain: String = String::from_utf8_lossy(cell).nfkc().collect();
+                    let readings = numerals::readings(plain.as_bytes());
+                    if readings == [None; 2] {
+                        Meaning::Word
+                    } else {
+                        Meaning::Number(readings, "")
+                    }
+                }
                 _ => Meaning::Word,
             };
         }

@@ -210,28 +210,56 @@ impl Contingency {
         for (&id, bin) in sorted.iter().zip(bins_in_order) {
             bin_of[id as usize] = bin;
         }
-        // Counting each bin's values in rising order of id, not of number, reads their counts from front to back.
-        let mut starts = vec![0; sizes.len() + 2];
-        for &bin in &bin_of {
-            starts[bin as usize] += 1;
+        let classes = self
+            .pairs
+            .iter()
+            .map(|&(class, _)| class as usize + 1)
+            .max()
+            .unwrap_or(1);
+        let counts = if (sizes.len() + 1) * classes <= self.pairs.len() {
+            self.summed_in_a_table(&bin_of, sizes.len() + 1, classes)
+        } else {
+            self.summed_bin_by_bin(&bin_of, sorted, sizes)
+        };
+        (counts, bin_of)
+    }
+
+    /// Reads the counts from front to back, and needs a cell for each bin and class.
+    fn summed_in_a_table(&self, bin_of: &[u32], bins: usize, classes: usize) -> Contingency {
+        let mut table = vec![0; bins * classes];
+        for (id, &bin) in bin_of.iter().enumerate() {
+            for &(class, count) in self.classes_of(id) {
+                table[bin as usize * classes + class as usize] += count;
+            }
         }
-        into_starts(&mut starts);
-        let mut next = starts.clone();
-        let mut by_bin = vec![0; bin_of.len()];
-        for (&bin, id) in bin_of.iter().zip(0..) {
-            by_bin[next[bin as usize] as usize] = id;
-            next[bin as usize] += 1;
-        }
+        let present = |counts| {
+            (0..)
+                .zip(<[u32]>::iter(counts).copied())
+                .filter(|&(_, count)| count > 0)
+        };
+        Contingency::of_values(table.chunks(classes).map(present))
+    }
+
+    /// Reads the counts in the order of the numbers, which misses the cache, and needs a cell for each class alone.
+    fn summed_bin_by_bin(&self, bin_of: &[u32], sorted: &[u32], sizes: &[usize]) -> Contingency {
+        let missing: Vec<u32> = (0..bin_of.len() as u32)
+            .filter(|&id| bin_of[id as usize] as usize == sizes.len())
+            .collect();
+        let mut rest = sorted;
         let mut counter = ClassSums::default();
-        let count = |ends: &[u32]| {
-            for &id in &by_bin[ends[0] as usize..ends[1] as usize] {
-                for &(class, count) in self.classes_of(id) {
+        let bins = sizes
+            .iter()
+            .map(|&size| rest.split_off(..size).unwrap_or_default())
+            .chain([&missing[..]]);
+        let count = |ids: &[u32]| {
+            for &id in ids {
+                for &(class, count) in self.classes_of(id as usize) {
                     counter.add(class, count);
                 }
             }
             counter.drain_sorted().collect::<Vec<_>>()
         };
-        (Contingency::of_values(starts.windows(2).map(count)), bin_of)
+        Contingency::of_values(bins.map(count))
     }
 
     pub fn frequencies(&self) -> &[u32] {

@@ -163,15 +163,20 @@ impl Numbers {
     /// The ids of the values that occur and are not missing, by rising number.
     pub fn sort(of_value: &[f64], frequencies: &[u32]) -> Vec<u32> {
         let present = (0..of_value.len()).filter(|&id| frequencies[id] > 0 && !of_value[id].is_nan());
-        // Whole numbers sort twice as fast as pairs. The bits of a negative number fall as it rises, so they are inverted.
-        let key = |id: usize| {
+        // The bits of a negative number fall as it rises, so they are inverted.
+        let rising = |id: usize| {
             let bits = (of_value[id] + 0.0).to_bits();
-            let rising = if bits >> 63 == 1 { !bits } else { bits | 1 << 63 };
-            u128::from(rising) << 32 | id as u128
+            if bits >> 63 == 1 { !bits } else { bits | 1 << 63 }
         };
-        let mut sorted: Vec<u128> = present.map(key).collect();
+        // Words sort several times as fast as pairs, so the id takes the place of a number's last bits. The few numbers
+        // that only those tell apart are sorted again.
+        let id_mask = (of_value.len() as u64).next_power_of_two() - 1;
+        let mut sorted: Vec<u64> = present.map(|id| rising(id) & !id_mask | id as u64).collect();
         sorted.sort_unstable();
-        sorted.into_iter().map(|key| key as u32).collect()
+        for run in sorted.chunk_by_mut(|a, b| a ^ b <= id_mask).filter(|run| run.len() > 1) {
+            run.sort_by_key(|key| rising((key & id_mask) as usize));
+        }
+        sorted.into_iter().map(|key| (key & id_mask) as u32).collect()
     }
 
     /// If the origin is `movable`, it is put where the numbers are.

@@ -175,7 +175,12 @@ fn read_number(bytes: &mut std::slice::Iter<'_, u8>) -> Option<u64> {
 }
 
 /// A value's frequency, and minus the entropy of its classes.
+#[inline]
 fn entropy_of(classes: &[(u32, u32)]) -> (u32, f64) {
+    // Most values of a large vocabulary, and most numbers, occur with one class.
+    if let [(_, count)] = *classes {
+        return (count, 0.0);
+    }
     let counts = classes.iter().map(|&(_, count)| count);
     let frequency = counts.clone().sum();
     (frequency, negative_entropy(counts, frequency))

@@ -81,7 +81,15 @@ impl Separated {
         let start = split.used;
         let first = split.cells.len();
         let is_spaced = self.format.is_spaced();
-        let fits = self.fits_bare(split, start, end, width);
+        self.cut_bare(split, start, end);
+        let fits = has_width(split, first, width);
+        let opens_quote = |&cell: &Span| split.text_of(cell).starts_with(b"\"");
+        // A single column has no separator to show that it is CSV.
+        let holds_words = is_spaced && width > 1;
+        if fits && (holds_words || !split.cells[first..].iter().any(opens_quote)) {
+            return Cut::Row(end);
+        }
+        split.cells.truncate(first);
         let next_fits = split
             .end_of_line(end + 1)
             .map(|next_end| self.fits_bare(split, end + 1, next_end, width));
@@ -92,7 +100,7 @@ impl Separated {
                 let is_needed = if row_end > end {
                     may_go_on
                 } else {
-                    !fits || !is_spaced && quoted::has_needed_quotes(split, first)
+                    !fits || quoted::has_needed_quotes(split, first)
                 };
                 if is_needed {
                     return Cut::Row(row_end);
@@ -129,6 +137,12 @@ impl Dialect for Separated {
         let is_meant = self.empty_row == Some(fields) || has_quotes && fields == 1;
         match cut {
             Cut::Row(_) if split.filled_from(first) == 0 && !is_meant => Cut::Nothing,
+            // The fence of a block of code in Markdown.
+            Cut::Row(_)
+                if fields == 1 && self.format != Format::Columns && split.text_of(split.cells[first]) == b"```" =>
+            {
+                Cut::Nothing
+            }
             cut => cut,
         }
     }

@@ -1,6 +1,6 @@
 //! Where each training instance stood, and what was recognised in its file.
 
-use nimbl_engine::symbolic::{Doubt, Metric, Options, Schema};
+use nimbl_engine::symbolic::{Doubt, Metric, Options, Schema, Twins};
 use nimbl_engine::{ColumnType, Decimal, Error as EngineError, Hint, Message, message};
 
 use crate::{Error, Note, Places, TableForm, Warning, WarningKind};
@@ -77,14 +77,24 @@ impl Origin {
         match doubt {
             Doubt::Identifier => Warning::new(self.places.name(), WarningKind::Identifier { column, number }),
             Doubt::MostlyNumbers { row, word } => {
-                let (file, line) = self.places.place_of(*row);
                 let word = word.clone();
-                Warning {
-                    file: file.into(),
-                    line,
-                    kind: WarningKind::MostlyNumbers { column, number, word },
-                }
+                self.warning_at(*row, WarningKind::MostlyNumbers { column, number, word })
             }
+            Doubt::Twins(twins) => self.warning_of_twins(column, twins),
+        }
+    }
+
+    pub(super) fn warning_of_twins(&self, column: String, twins: &Twins) -> Warning {
+        let twins = twins.clone();
+        self.warning_at(twins.row, WarningKind::Twins { column, twins })
+    }
+
+    fn warning_at(&self, row: usize, kind: WarningKind) -> Warning {
+        let (file, line) = self.places.place_of(row);
+        Warning {
+            file: file.into(),
+            line,
+            kind,
         }
     }
 }

@@ -5,7 +5,7 @@ use nimbl_engine::vector::Columns;
 use nimbl_engine::{Column, Hint, Interpreter, Rows, Table, are_typed, is_missing, message};
 
 use super::batch::{Batch, Description, Source};
-use super::drift::{ClassCheck, DriftDetector};
+use super::drift::{ClassCheck, FeatureCheck};
 use super::origin::locate_in_batch;
 use super::text::{TextFile, offering_to_skip};
 use crate::table::expected::{ClassColumn, Expected};
@@ -29,7 +29,7 @@ pub struct Reader {
     pub(crate) vector_columns: Option<Columns>,
     interpreter: Option<Interpreter>,
     classes: Option<ClassCheck>,
-    drift: Option<DriftDetector>,
+    features: Option<FeatureCheck>,
     /// Whether a class so far was no number and no boolean. It is kept up only while bad rows are skipped.
     has_word_classes: bool,
     finished: bool,
@@ -47,7 +47,7 @@ impl Reader {
             vector_columns: None,
             interpreter: None,
             classes: None,
-            drift: None,
+            features: None,
             has_word_classes: options.is_literal(),
             finished: false,
         }
@@ -101,7 +101,7 @@ impl Reader {
     fn against(input: Input, options: &ReadOptions, model: &Model, class: ClassColumn) -> Reader {
         let expected = Expected::like(model.schema(), model.width(), Some(model), class);
         Reader {
-            drift: (!options.is_literal()).then(|| DriftDetector::new(model)),
+            features: Some(FeatureCheck::new(model, input.name(), options)),
             classes: Some(ClassCheck::new(model.labels(), input.name(), options)),
             ..Reader::new(input, options, expected)
         }
@@ -256,27 +256,15 @@ impl Reader {
         let locate = |error| locate_in_batch(error, schema, &self.name, &records.lines);
         records.features = features.map_err(locate)?;
         records.classes = classes.map(Column::into_rows).transpose().map_err(locate)?;
-        if let Some(drift) = &mut self.drift {
-            let has_seen_enough = drift
-                .observe(&records.features)
-                .map_err(|error| Error::file(&self.name, error))?;
-            if has_seen_enough || self.opened.as_ref().is_some_and(|(source, _)| source.has_ended()) {
-                self.judge_drift(&mut records)?;
-            }
+        if let Some((check, (source, _))) = self.features.as_mut().zip(self.opened.as_ref()) {
+            check.read(&mut records, source.has_ended())?;
         }
         Ok(records)
     }
 
     /// Whether the spelling of the features has yet to be judged.
-    pub(super) fn watches_drift(&self) -> bool {
-        self.drift.is_some()
-    }
-
-    fn judge_drift(&mut self, records: &mut Records) -> Result<(), Error> {
-        for finding in self.drift.take().iter().flat_map(DriftDetector::findings) {
-            finding.report(&self.name, self.options.allow_unseen, &mut records.warnings)?;
-        }
-        Ok(())
+    pub(super) fn checks_features(&self) -> bool {
+        self.features.as_ref().is_some_and(|check| !check.is_done())
     }
 
     fn read(&mut self) -> Result<Option<Records>, Error> {

@@ -71,7 +71,7 @@ impl Reader {
                  records,
              }| {
                 update.tables.extend(classes.map(|classes| (features.clone(), classes)));
-                if !reader.watches_drift() {
+                if !reader.checks_features() {
                     return Ok(records.warnings);
                 }
                 Ok(reader
@@ -166,6 +166,10 @@ impl Training {
                 .map_err(|error| origin.locate_with(error, true))?;
             origin.schema = dataset.schema.clone();
             origin.options = dataset.schema.options();
+            let twins = dataset
+                .twin_classes()
+                .map(|twins| origin.warning_of_twins("the class column".into(), &twins));
+            origin.warnings.extend(twins);
         }
         let odd_classes = match (dataset.total_rows(), dataset.class_labels().len()) {
             (2.., 1) => Some(WarningKind::OneClass),

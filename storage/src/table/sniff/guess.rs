@@ -46,7 +46,11 @@ impl Sample {
             return Sample::new(text, TRIED_LINES, sequel, Format::Columns, Quoting::Never);
         }
         let start = first_lines(text, TRIED_LINES);
-        let is_present = |format: &Format| format.is_spaced() || start.contains(&format.separator());
+        // The CSV of a single column has no comma, and may have spaces.
+        let may_be_single = expected.known().is_some_and(|known| known.width == 1);
+        let is_present = |&format: &Format| {
+            format.is_spaced() || may_be_single && format == Format::Csv || start.contains(&format.separator())
+        };
         let recognised = || RECOGNISED.into_iter().filter(is_present).collect();
         let formats: Vec<Format> = options.format.map_or_else(recognised, |format| vec![format]);
         let rank = |sample: &Sample| {
@@ -54,7 +58,7 @@ impl Sample {
             (
                 known.is_some_and(|known| sample.named_header(known).is_some()),
                 sample.is_usable(expected),
-                sample.fields > 1,
+                sample.fields > 1 || may_be_single,
                 sample.agreement(),
                 known.map(|known| sample.familiarity(known)),
                 sample.precedence(),
@@ -174,7 +178,8 @@ impl Sample {
             {
                 (2, 0)
             }
-            Format::Spaces => (0, 0),
+            Format::Spaces => (0, 1),
+            _ if self.fields == 1 => (0, 0),
             Format::Tsv => (5, 0),
             _ if last_cells().all(|cell| cell.contains(&b' ')) => (1, 0),
             // Commas between semicolons are decimal marks, however many there are.
