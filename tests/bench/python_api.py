@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import timbl
 from distributed import Client, LocalCluster
 from sklearn.neighbors import KNeighborsClassifier
@@ -30,7 +31,7 @@ from nimbl._answers import Wanted
 from nimbl._table import table_of
 
 import shapes
-from measure import STOPWATCH, in_turns, once, output_of, table
+from measure import NIMBL, STOPWATCH, in_turns, once, output_of, table
 from tasks import DEFAULTS, Setting, Task, labelled
 
 Row = list[object]
@@ -38,6 +39,7 @@ BATCH = 4096
 #: The rate of a 10 Gbit/s link, in bytes per second.
 LINK = 1.25e9
 PARTS = 8
+FRAME = (1_000_000, 20)
 SHAPES = [
     ("letters", Setting("-a1", "--algorithm igtree")),
     ("classes", Setting("-a4", "--algorithm tribl2")),
@@ -59,6 +61,8 @@ def run(data: Path, only: list[str]) -> None:
         table("Microseconds for one IGTree call", header, map(single_calls, tasks))
         header = ["Task", "`KNeighborsClassifier`", "nimbl", "Ratio"]
         table("Rows per second: Hamming metric, k = 1, one worker", header, map(against_scikit_learn, tasks))
+        header = ["Numbers", "Array", "pandas", "Polars", "pyarrow", "Parquet, by the command"]
+        table(f"Seconds to fit {FRAME[0]:,} rows of {FRAME[1]} numbers, on all cores", header, fitting(Path(scratch)))
         with cluster() as client:
             task_seconds = seconds_per_task(client)
             header = ["Task", "Setting", "Pattern", "Bytes", "Search, µs", "Merge, µs", "Two workers, rows/s"]
@@ -147,6 +151,18 @@ def against_scikit_learn(task: Task) -> Row:
     theirs = max(len(sample) / seconds(partial(peer.fit(codes, y).predict, sample), runs=1) for peer in peers)
     ours = len(queries) / seconds(partial(fitted(task, DEFAULTS, weighting="none").predict, queries))
     return [f"`{task.name}`", theirs, ours, ours / theirs]
+
+
+def fitting(scratch: Path) -> Iterator[Row]:
+    numbers = np.random.default_rng(0).normal(scale=100, size=FRAME)
+    classes = (numbers[:, 0] + numbers[:, 1] > 0).astype(int)
+    kinds = {"All distinct": numbers, "Two decimals": numbers.round(2), "Whole": numbers.astype(int)}
+    for kind, array in kinds.items():
+        frame = pl.DataFrame(array)
+        forms = [array, pd.DataFrame(array, columns=frame.columns), frame, frame.to_arrow()]
+        frame.with_columns(label=classes).write_parquet(scratch / "frame")
+        command = partial(once, [NIMBL, "train", scratch / "frame", "-o", "/dev/null"])
+        yield [kind, *(seconds(partial(nimbl.Classifier().fit, form, classes)) for form in forms), seconds(command)]
 
 
 @contextmanager

@@ -134,7 +134,7 @@ impl Dialect for Separated {
         };
         let fields = split.cells.len() - first;
         // pandas writes a missing value that is alone in its row as `""`.
-        let is_meant = self.empty_row == Some(fields) || has_quotes && fields == 1;
+        let is_meant = self.empty_row == Some(fields.max(1)) || has_quotes && fields == 1;
         match cut {
             Cut::Row(_) if split.filled_from(first) == 0 && !is_meant => Cut::Nothing,
             // The fence of a block of code in Markdown.
