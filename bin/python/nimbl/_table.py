@@ -15,6 +15,8 @@ _NUMBERS = ("integer", "integer-na", "floating", "mixed-integer-float", "decimal
 _TYPED = (*_NUMBERS, "boolean", "date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period")
 #: Taking a column out of a frame costs as much as copying about this many numbers.
 _LONG_COLUMN = 20_000
+#: Handing a column over through Arrow costs as much as making about this many strings.
+_FEW_STRINGS = 500
 
 
 class Times(NamedTuple):
@@ -74,28 +76,43 @@ def _table_of_arrow(X: Any) -> Table:
 
 def _table_of_pandas(frame: Any) -> Table:
     """pandas keeps some columns in NumPy, some in Arrow and some as objects. Each is read where it lies."""
-    from pandas.api.types import infer_dtype
-
     table = Table(len(frame), frame.shape[1], [], names_of(frame), is_frame=True)
     dtypes = set(frame.dtypes)
-    if len(dtypes) == 1 and _is_plain(dtypes.pop()) and not _has_long_columns(frame):
+    if dtypes == {np.dtype(object)}:
+        # The objects of one row often lie together in memory, so they are read row by row.
+        objects = frame.to_numpy()
+        table.blocks.append(block_of(objects))
+        table.strings = [place for place in range(table.width) if _kind_of(objects[:, place]) not in _TYPED]
+    elif len(dtypes) == 1 and _is_plain(dtypes.pop()) and not _has_long_columns(frame):
         table.blocks.append(block_of(frame.to_numpy()))
-        return table
-    for place, (_, column) in enumerate(frame.items()):
-        if _is_plain(column.dtype):
-            table.blocks.append(block_of(column.to_numpy()[:, None]))
-        elif (arrow := _arrow_of(column)) is not None:
-            table.blocks.append(arrow)
-        else:
-            values = column.astype(object).to_numpy()
-            table.blocks.append(block_of(values[:, None]))
-            # One string settles it, and saves a pass over the column.
-            kind = "string" if isinstance(values[0], str) else infer_dtype(values[column.notna().to_numpy()])
-            if kind not in _TYPED:
-                table.strings.append(place)
-            elif kind in _NUMBERS and column.dtype == "category":
-                table.categories.append(place)
+    else:
+        for _, column in frame.items():
+            _add_column(table, column)
     return table
+
+
+def _add_column(table: Table, column: Any) -> None:
+    place = len(table.blocks)
+    if _is_plain(column.dtype):
+        table.blocks.append(block_of(column.to_numpy()[:, None]))
+    elif (arrow := _arrow_of(column)) is not None:
+        table.blocks.append(arrow)
+    else:
+        objects = column.to_numpy(object)
+        table.blocks.append(block_of(objects[:, None]))
+        if (kind := _kind_of(objects)) not in _TYPED:
+            table.strings.append(place)
+        elif kind in _NUMBERS and column.dtype == "category":
+            table.categories.append(place)
+
+
+def _kind_of(objects: NDArray[Any]) -> str:
+    """What pandas makes of a column of objects. One string settles it, and saves a pass over the column."""
+    if isinstance(objects[0], str):
+        return "string"
+    import pandas
+
+    return str(pandas.api.types.infer_dtype(objects[pandas.notna(objects)]))
 
 
 def _has_long_columns(frame: Any) -> bool:
@@ -109,7 +126,8 @@ def _is_plain(dtype: Any) -> bool:
 
 def _arrow_of(column: Any) -> _native.Arrow | None:
     """A column of one of pandas' own types, if pyarrow is there and has a type for single values of it."""
-    if column.dtype == object or str(column.dtype).startswith("period"):
+    name = column.dtype.name
+    if name == "object" or name.startswith("period") or (name in ("str", "string") and len(column) < _FEW_STRINGS):
         return None
     try:
         import pyarrow

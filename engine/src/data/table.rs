@@ -217,6 +217,14 @@ impl Column {
         }
     }
 
+    /// The first row whose cell is missing, or is empty text.
+    pub fn first_empty(&self) -> Option<usize> {
+        match &self.cells {
+            Cells::Numbers(numbers) => (0..numbers.len()).find(|&row| numbers.get(row).is_nan()),
+            Cells::Text(rows, index) => rows.column(*index, 0..rows.len()).position(|cell| cell.len == 0),
+        }
+    }
+
     /// Some of its cells, in this order.
     pub fn select(&self, rows: &[usize]) -> Result<Column, Error> {
         Error::check_rows(rows.iter().copied(), self.len())?;
@@ -365,11 +373,9 @@ impl Table {
             });
         }
         // A caller's empty string is a label like any other, while an empty cell of a file is none.
-        let is_missing = |&row: &usize| match classes.get(row) {
-            Value::Text(class) => class.is_empty() && classes.declared == Declared::Text,
-            class => class == Value::Missing,
-        };
-        match (0..classes.len()).find(is_missing) {
+        let is_missing = |&row: &usize| classes.declared == Declared::Text || classes.get(row) == Value::Missing;
+        let mut rows = classes.first_empty().into_iter().flat_map(|first| first..classes.len());
+        match rows.find(is_missing) {
             Some(row) => Err(Error::Row {
                 row,
                 problem: "the row has no class; give it one, or leave the row out".into(),

@@ -7,7 +7,7 @@ use nimbl_engine::{Hint, Message, Span, message};
 use super::format::{ABSENT, DataFormat};
 use super::layout::{Layout, Suffix};
 use super::notation::parse;
-use crate::io::cells::{slice, span, split_words, trim, trim_end};
+use crate::io::cells::{slice, span, split_at, split_words, trim, trim_end};
 use crate::io::split::{Cut, Dialect, Split};
 
 /// Every block of text ends in this, so that the values which Sparse and Binary rows imply can be spans too.
@@ -87,9 +87,13 @@ pub(super) fn split(
     let undotted = end - usize::from(text[start..end].ends_with(b"."));
     match format {
         DataFormat::Columns => split_words(text, start, end, cells),
-        DataFormat::Tabbed => split_at(text, start, end, b'\t', |cell| cells.push(cell)),
+        DataFormat::Tabbed => split_at(text, start, end, b'\t', cells),
         DataFormat::C45 | DataFormat::Arff => {
-            split_at(text, start, undotted, b',', |cell| cells.push(trim(text, cell)))
+            let first = cells.len();
+            split_at(text, start, undotted, b',', cells);
+            for cell in &mut cells[first..] {
+                *cell = trim(text, *cell);
+            }
         }
         DataFormat::Compact if !(end - start).is_multiple_of(size) => {
             return Err(message![
@@ -105,14 +109,6 @@ pub(super) fn split(
         DataFormat::Binary => return split_binary(text, start, undotted, size, cells),
     }
     Ok(())
-}
-
-#[inline]
-fn split_at(text: &[u8], mut start: usize, end: usize, separator: u8, mut take: impl FnMut(Span)) {
-    for piece in text[start..end].split(|&byte| byte == separator) {
-        take(span(start, start + piece.len()));
-        start += piece.len() + 1;
-    }
 }
 
 fn feature_index(text: &[u8], features: usize) -> Result<usize, Message> {
@@ -155,7 +151,7 @@ fn split_binary(text: &[u8], start: usize, end: usize, features: usize, cells: &
     let implied = text.len() - IMPLIED.len();
     let mut pieces = Vec::new();
     cells.resize(first + features, span(implied, implied + 1));
-    split_at(text, start, end, b',', |piece| pieces.push(piece));
+    split_at(text, start, end, b',', &mut pieces);
     cells.extend(pieces.pop());
     for piece in pieces {
         cells[first + feature_index(slice(text, piece), features)?] = span(text.len() - 1, text.len());

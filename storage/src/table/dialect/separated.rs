@@ -3,7 +3,7 @@
 use nimbl_engine::{Hint, Span, message};
 
 use super::quoted::{self, Fault};
-use crate::io::cells::{split_words, trimmed};
+use crate::io::cells::{split_at, split_words, trim};
 use crate::io::split::{Cut, Dialect, Row, Sequel, Split};
 use crate::table::Format;
 
@@ -25,7 +25,6 @@ pub(crate) struct Separated {
     /// Whether a line with so many empty fields is a row of missing values. Otherwise it is no row.
     pub empty_row: Option<usize>,
     block_has_quotes: bool,
-    edges: Vec<u32>,
 }
 
 impl Separated {
@@ -35,28 +34,21 @@ impl Separated {
             quoting,
             empty_row: None,
             block_has_quotes: false,
-            edges: Vec::new(),
         }
     }
 
     /// Adds the cells of a line in which quotes mean nothing.
     #[inline]
-    fn cut_bare(&mut self, split: &mut Split, start: usize, end: usize) {
+    fn cut_bare(&self, split: &mut Split, start: usize, end: usize) {
         if self.format.is_spaced() {
             split_words(&split.text, start, end, &mut split.cells);
         } else {
-            split_at(
-                self.format.separator(),
-                &split.text[start..end],
-                start,
-                &mut self.edges,
-                &mut split.cells,
-            );
+            split_trimmed(&split.text, start, end, self.format.separator(), &mut split.cells);
         }
     }
 
     /// Whether a line has `width` fields if quotes mean nothing.
-    fn fits_bare(&mut self, split: &mut Split, start: usize, end: usize, width: usize) -> bool {
+    fn fits_bare(&self, split: &mut Split, start: usize, end: usize, width: usize) -> bool {
         let first = split.cells.len();
         self.cut_bare(split, start, end);
         let fits = has_width(split, first, width);
@@ -64,7 +56,17 @@ impl Separated {
         fits
     }
 
-    fn cut_quoted(&mut self, split: &mut Split) -> Cut {
+    /// Whether the cells from `first` on make a row, rather than an empty line or the fence of a block in Markdown.
+    fn is_row(&self, split: &Split, first: usize, end: usize) -> bool {
+        match split.cells[first..] {
+            // pandas writes a missing value that is alone in its row as `""`.
+            [_] if has_quotes(split, end) => true,
+            [cell] if self.format != Format::Columns && split.text_of(cell) == b"```" => false,
+            ref cells => split.filled_from(first) > 0 || self.empty_row == Some(cells.len().max(1)),
+        }
+    }
+
+    fn cut_quoted(&self, split: &mut Split) -> Cut {
         match quoted::add_row(split, self.format) {
             Ok(end) => Cut::Row(end),
             Err(Fault::Open) if split.can_go_on() => Cut::Unfinished,
@@ -76,25 +78,32 @@ impl Separated {
         }
     }
 
-    /// Reads a row with quotes as it is written, unless only the quotes make sense of it.
-    fn cut_where_needed(&mut self, split: &mut Split, end: usize, width: usize) -> Cut {
-        let start = split.used;
+    /// Reads a row as it is written, unless only its quotes make sense of it.
+    #[inline]
+    fn cut_where_needed(&self, split: &mut Split, end: usize, width: usize) -> Cut {
         let first = split.cells.len();
-        let is_spaced = self.format.is_spaced();
-        self.cut_bare(split, start, end);
+        self.cut_bare(split, split.used, end);
         let fits = has_width(split, first, width);
-        let opens_quote = |&cell: &Span| split.text_of(cell).starts_with(b"\"");
         // A single column has no separator to show that it is CSV.
-        let holds_words = is_spaced && width > 1;
-        if fits && (holds_words || !split.cells[first..].iter().any(opens_quote)) {
+        let holds_words = self.format.is_spaced() && width > 1;
+        let opens_quote = |&cell: &Span| split.text_of(cell).starts_with(b"\"");
+        if fits && holds_words || !has_quotes(split, end) || !split.cells[first..].iter().any(opens_quote) {
             return Cut::Row(end);
         }
         split.cells.truncate(first);
+        self.cut_if_quotes_help(split, end, width, fits)
+    }
+
+    /// For a line with a quote at the start of a value, which may be a row that `fits` as it is written.
+    #[cold]
+    fn cut_if_quotes_help(&self, split: &mut Split, end: usize, width: usize, fits: bool) -> Cut {
+        let start = split.used;
+        let first = split.cells.len();
         let next_fits = split
             .end_of_line(end + 1)
             .map(|next_end| self.fits_bare(split, end + 1, next_end, width));
         // A value may go on in the next line only if that or this one is no row by itself.
-        let may_go_on = !is_spaced && (!fits || !next_fits.unwrap_or(split.sequel != Sequel::More));
+        let may_go_on = !self.format.is_spaced() && (!fits || !next_fits.unwrap_or(split.sequel != Sequel::More));
         match quoted::add_row(split, self.format) {
             Ok(row_end) if has_width(split, first, width) => {
                 let is_needed = if row_end > end {
@@ -123,29 +132,27 @@ impl Dialect for Separated {
     #[inline]
     fn cut(&mut self, split: &mut Split, end: usize) -> Cut {
         let first = split.cells.len();
-        let has_quotes = self.block_has_quotes && split.text[split.used..end].contains(&b'"');
         let cut = match self.quoting {
-            Quoting::Always if has_quotes => self.cut_quoted(split),
-            Quoting::WhereNeeded { width } if has_quotes => self.cut_where_needed(split, end, width),
+            Quoting::Always if self.block_has_quotes && has_quotes(split, end) => self.cut_quoted(split),
+            Quoting::WhereNeeded { width } if self.block_has_quotes => self.cut_where_needed(split, end, width),
             _ => {
                 self.cut_bare(split, split.used, end);
                 Cut::Row(end)
             }
         };
-        let fields = split.cells.len() - first;
-        // pandas writes a missing value that is alone in its row as `""`.
-        let is_meant = self.empty_row == Some(fields.max(1)) || has_quotes && fields == 1;
-        match cut {
-            Cut::Row(_) if split.filled_from(first) == 0 && !is_meant => Cut::Nothing,
-            // The fence of a block of code in Markdown.
-            Cut::Row(_)
-                if fields == 1 && self.format != Format::Columns && split.text_of(split.cells[first]) == b"```" =>
-            {
-                Cut::Nothing
-            }
-            cut => cut,
+        let is_usual = matches!(split.cells[first..], [_, .., last] if last.start < last.end);
+        if is_usual || !matches!(cut, Cut::Row(_)) || self.is_row(split, first, end) {
+            cut
+        } else {
+            Cut::Nothing
         }
     }
+}
+
+/// Whether the line in hand, which ends here, has a double quote.
+#[inline]
+fn has_quotes(split: &Split, end: usize) -> bool {
+    memchr::memchr(b'"', &split.text[split.used..end]).is_some()
 }
 
 /// The text of a row, without the separators that follow its first `width` fields.
@@ -169,28 +176,18 @@ fn has_width(split: &Split, first: usize, width: usize) -> bool {
     (split.filled_from(first)..=split.cells.len() - first).contains(&width)
 }
 
-/// Notes every separator, without a branch.
-fn split_at(separator: u8, line: &[u8], offset: usize, ends: &mut Vec<u32>, cells: &mut Vec<Span>) {
-    let line = &line[..line.iter().rposition(|&byte| byte != b'\r').map_or(0, |last| last + 1)];
-    ends.resize(ends.len().max(line.len() + 1), 0);
-    let mut count = 0;
-    for (position, &byte) in (offset as u32..).zip(line) {
-        ends[count] = position;
-        count += usize::from(byte == separator);
-    }
-    ends[count] = (offset + line.len()) as u32;
+/// Adds the values between the separators of a line, without the white space around them.
+#[inline]
+fn split_trimmed(text: &[u8], start: usize, end: usize, separator: u8, cells: &mut Vec<Span>) {
+    let len = text[start..end]
+        .iter()
+        .rposition(|&byte| byte != b'\r')
+        .map_or(0, |last| last + 1);
     let first = cells.len();
-    let mut next = offset as u32;
-    cells.extend(ends[..=count].iter().map(|&end| Span {
-        start: std::mem::replace(&mut next, end + 1),
-        end,
-    }));
-    if memchr::memchr2(b' ', if separator == b'\t' { b' ' } else { b'\t' }, line).is_some() {
+    split_at(text, start, start + len, separator, cells);
+    if memchr::memchr2(b' ', if separator == b'\t' { b' ' } else { b'\t' }, &text[start..end]).is_some() {
         for cell in &mut cells[first..] {
-            *cell = trimmed(
-                &line[cell.start as usize - offset..cell.end as usize - offset],
-                cell.start as usize,
-            );
+            *cell = trim(text, *cell);
         }
     }
 }

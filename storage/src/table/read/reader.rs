@@ -209,6 +209,15 @@ impl Reader {
 
     /// A row without a class is a bad row. ARFF has a mark for a class that is not known, so there it is no error.
     fn leave_out_rows_without_class(&mut self, batch: &mut Batch) -> Result<(), Error> {
+        let skips = self.options.skip_bad_rows;
+        if !skips
+            && batch
+                .classes
+                .as_ref()
+                .is_none_or(|classes| classes.first_empty().is_none())
+        {
+            return Ok(());
+        }
         let about_file = |error| Error::file(&self.name, error);
         let classes = batch
             .classes
@@ -216,7 +225,6 @@ impl Reader {
             .map_or(Ok(Rows::default()), Column::into_rows)
             .map_err(about_file)?;
         let all = || (0..classes.len()).map(|row| classes.cell(row, 0));
-        let skips = self.options.skip_bad_rows;
         // Among numbers `NA` is no class. Unless such rows are skipped here, training refuses them once it has seen all.
         self.has_word_classes = self.has_word_classes || skips && !are_typed(all().chain([&b"0"[..]]));
         let is_absent = |class: &[u8]| class.is_empty() || skips && !self.has_word_classes && is_missing(class);
