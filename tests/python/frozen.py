@@ -10,6 +10,8 @@ from nimbl import TSK, Index
 
 
 def rows_of(case):
+    if "types" in case:
+        return pd.DataFrame(case["rows"], columns=list(case["types"]), dtype=object).astype(case["types"])
     if "columns" in case:
         return pd.DataFrame(case["rows"], columns=case["columns"])
     return sparse.csr_array(np.array(case["rows"])) if case.get("sparse") else case["rows"]

@@ -127,7 +127,10 @@ impl Interner {
     fn reserve(&mut self, more: usize) {
         self.entries.reserve(more);
         self.first_rows.reserve(more);
-        self.rehash_into((2 * (self.len() + more)).next_power_of_two());
+        let slots = (2 * (self.len() + more)).next_power_of_two();
+        if slots > self.slots.len() {
+            self.rehash_into(slots);
+        }
     }
 
     /// Tries the first slot of every number without a branch, so that the cache misses overlap, and then searches on

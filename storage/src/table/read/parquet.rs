@@ -169,7 +169,7 @@ fn open(bytes: impl ChunkReader + 'static, expected: &Expected) -> Result<Opened
     })
 }
 
-/// Makes an error of whatever stops the library, which panics on some damaged files.
+/// Makes an error of whatever stops the library, so that not even a panic of it on a damaged file ends the program.
 fn guarded<T>(name: &str, read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Error> {
     let cause = match catch_unwind(AssertUnwindSafe(read)) {
         Ok(Ok(value)) => return Ok(value),
