@@ -6,7 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type, IntervalMonthDayNano, IntervalMonthDayNanoType};
 use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_cast::cast;
-use arrow_schema::{ArrowError, DataType, IntervalUnit, Schema, TimeUnit};
+use arrow_schema::{ArrowError, DataType, Field, IntervalUnit, Schema, TimeUnit};
 use nimbl_engine::{Column, Error, Table, seconds_of};
 
 /// From here on, whole numbers that differ may be one float.
@@ -19,18 +19,26 @@ const DAYS_PER_MONTH: i128 = 30;
 /// The columns of a record batch, with their names. The index of a pandas frame is left out.
 pub fn table_of(batch: &RecordBatch) -> Result<Table, Error> {
     let index = index_columns(batch.schema_ref());
-    let fields = batch.schema_ref().fields().iter().map(|field| field.name());
-    let columns = fields.zip(batch.columns()).filter(|(name, _)| !index.contains(name));
-    let columns = columns.map(|(name, array)| Ok((name.clone(), column_of(name, array)?)));
+    let fields = batch.schema_ref().fields().iter();
+    let columns = fields
+        .zip(batch.columns())
+        .filter(|(field, _)| !index.contains(field.name()));
+    let columns = columns.map(|(field, array)| Ok((field.name().clone(), column_of(field, array)?)));
     Table::named(columns.collect::<Result<Vec<_>, Error>>()?)
 }
 
-/// An array as a column. The name is for messages. Numbers of 64 bits with no null among them are not copied.
-pub fn column_of(name: &str, array: &ArrayRef) -> Result<Column, Error> {
+/// An array as a column. Numbers of 64 bits with no null among them are not copied.
+pub fn column_of(field: &Field, array: &ArrayRef) -> Result<Column, Error> {
+    let name = field.name();
+    if field.extension_type_name() == Some("pandas.period") {
+        return Err(Error::data(format!(
+            "column {name:?} holds periods, which Arrow has only as counts; make them dates with to_timestamp()"
+        )));
+    }
     convert(array).map_err(|problem| match problem {
         Problem::Engine(error) => error,
         Problem::Type => Error::data(format!(
-            "column {name:?} has the type {}, whose cells are not single values; leave it out, or flatten it",
+            "column {name:?} has the type {}, whose cells are not single values; drop it from the table, or flatten it",
             array.data_type()
         )),
     })

@@ -121,7 +121,7 @@ def test_times_are_equal_in_any_unit():
         for train, test in itertools.product([*forms, pd.DataFrame(forms[-1])], repeat=2):
             assert list(nimbl.Classifier().fit(train, ["a", "b", "c"]).predict(test)) == ["a", "b", "c"]
     with pytest.raises(ValueError, match="row 1: column 1 holds dates, but has"):
-        nimbl.Classifier().fit(days[:, None], ["a", "b", "c"]).predict([[19723]])
+        nimbl.Classifier().fit(days[:, None], ["a", "b", "c"]).predict([[45397]])
 
 
 def test_a_date_that_could_be_either_names_the_parameter():
@@ -181,3 +181,20 @@ def test_columns_are_matched_by_name_in_a_classifier_and_an_index(tmp_path):
 def test_a_nested_column_is_refused_by_name():
     with pytest.raises(ValueError, match='column "tags" has the type'):
         nimbl.Classifier().fit(pl.DataFrame({"tags": [[1], [2]]}), ["a", "b"])
+
+
+def test_polars_nulls_objects_and_arrays():
+    frame = pl.DataFrame({"x": pl.Series(["u", "v", None], dtype=pl.Object), "k": [1, 1, 1]})
+    classifier = nimbl.Classifier().fit(frame, ["a", "b", "c"])
+    assert classifier.predict_one(["v", 1]) == "b"
+    assert classifier.predict_one(pl.DataFrame([{"x": None, "k": 1}])) == "c"
+    for days in ([dt.date(2024, 1, 1), dt.date(2024, 6, 1)], [EPOCH, EPOCH + dt.timedelta(hours=5)]):
+        frame = pl.DataFrame({"day": days, "k": [1, 1]})
+        assert list(nimbl.Classifier().fit(frame, ["a", "b"]).predict(frame.to_numpy())) == ["a", "b"]
+
+
+def test_a_frame_finds_the_words_that_its_reader_changed():
+    classifier = nimbl.Classifier().fit(pd.DataFrame({"plan": ["no", "yes"], "work": ["a", "b"]}), ["x", "y"])
+    assert classifier.neighbours(pd.DataFrame({"plan": [True], " work": [" b"]}))[0][0].distance == 0
+    with pytest.raises(ValueError, match="holds periods"):
+        classifier.fit(pa.table(pd.DataFrame({"q": pd.period_range("2024", periods=2, freq="Q")})), ["x", "y"])

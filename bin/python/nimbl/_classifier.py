@@ -63,7 +63,7 @@ class Classifier(Predictor, ClassifierMixin, BaseEstimator):  # type: ignore[mis
     feature_metrics : another metric for some columns, as in ``{"word": "edit", "id": "ignore"}``.
     numeric, symbolic : columns, or "all", that have this type whatever they hold.
     decimal : "point" or "comma", for strings of numbers or amounts that do not show it.
-    date_order : "day-first" or "month-first", for strings such as "01/02/2024" that do not show it.
+    date_order : "day-first", "month-first" or "year-first", for strings such as "01/02/2024" that do not show it.
     fold_case : whether values that differ only in letter case are equal.
     min_frequency : under "mvdm" and its kin, rarer values are compared by overlap.
     exact_match : whether an identical instance decides alone, whatever k is.

@@ -68,10 +68,27 @@ def _with_missing(array: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
 
 
 def _table_of_arrow(X: Any) -> Table:
+    if any(_lacks_arrow_type(dtype) for dtype in getattr(X, "dtypes", ())) and len(X):
+        return _table_of_polars(X)
     arrow = _native.Arrow(X)
     if not len(arrow) or not arrow.names:
         raise ValueError(f"the table has {len(arrow)} rows and {len(arrow.names)} columns; give at least one of each")
     return Table(len(arrow), len(arrow.names), [arrow], arrow.names, is_frame=True)
+
+
+def _lacks_arrow_type(dtype: Any) -> bool:
+    """Polars exports its objects as their addresses, and its nulls with a buffer that Arrow does not allow."""
+    return type(dtype).__module__.startswith("polars") and str(dtype) in ("Object", "Null")
+
+
+def _table_of_polars(frame: Any) -> Table:
+    table = Table(len(frame), frame.width, [], frame.columns, is_frame=True)
+    for column in frame.get_columns():
+        if _lacks_arrow_type(column.dtype):
+            table.blocks.append(np.fromiter(column.to_list(), dtype=object)[:, None])
+        else:
+            table.blocks.append(_native.Arrow(column.to_frame()))
+    return table
 
 
 def _table_of_pandas(frame: Any) -> Table:

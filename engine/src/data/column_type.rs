@@ -6,8 +6,9 @@ use strum::Display;
 
 use super::dictionary::write_stored;
 use super::spelling::amounts::PERCENT;
+use super::spelling::dates::read_year_first;
 use super::spelling::numerals::{MISSING, canonical};
-use super::spelling::{Meaning, Readings};
+use super::spelling::{Meaning, Readings, truth_of_answer};
 use super::table::Value;
 use crate::persist::{persist_record, persist_tags};
 use crate::{DateOrder, Decimal, Text, parse_number};
@@ -25,7 +26,7 @@ pub enum ColumnType {
     Unknown,
     /// Symbols. Only an empty cell or a null is missing.
     Symbol,
-    /// Whole numbers that name things, such as token ids. They are symbols, but `7.0` is `7`.
+    /// Whole numbers that name things, such as postcodes and token ids. They are symbols, but `7.0` is `7`.
     Code,
     /// True and false in any letter case, or 1 and 0. They are stored as those, so that a numeric metric can take them.
     Boolean,
@@ -130,7 +131,14 @@ impl ColumnSchema {
 
     /// What a cell means, given how this column is spelled.
     fn value_of(&self, cell: &[u8]) -> Option<Value<'static>> {
+        if let Some(seconds) = (self.date_order == Some(DateOrder::YearFirst))
+            .then(|| read_year_first(cell))
+            .flatten()
+        {
+            return Some(Value::Date(seconds));
+        }
         Some(match Meaning::of(cell) {
+            Meaning::Word if self.kind == ColumnType::Boolean => Value::Boolean(truth_of_answer(cell)?),
             Meaning::Missing => Value::Missing,
             Meaning::Boolean(truth) => Value::Boolean(truth),
             Meaning::Number(readings, unit) if self.takes_unit(unit) => Value::Number(self.number_of(readings)?),
@@ -204,8 +212,8 @@ impl ColumnSchema {
         match (self.date_order, day_first, month_first) {
             (Some(DateOrder::DayFirst), ..) => day_first,
             (Some(DateOrder::MonthFirst), ..) => month_first,
-            (None, Some(one), Some(other)) if one != other => None,
-            (None, ..) => day_first.or(month_first),
+            (_, Some(one), Some(other)) if one != other => None,
+            _ => day_first.or(month_first),
         }
     }
 }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::column_type::{ColumnSchema, ColumnType};
+use super::dictionary::UNSEEN;
 use super::rows::RowsBuilder;
 use super::schema::Schema;
 use super::spelling::{Evidence, Meaning, Notation};
-use super::table::{Cells, Table, Value};
+use super::table::{Cells, Declared, Table, Value};
 use super::text::LARGEST_NUMBER;
 use super::vocabulary::Vocabulary;
-use crate::{Decimal, Error, Rows, is_missing, parse_number};
+use crate::{Decimal, Error, Hint, Rows, is_missing, message, parse_number, seconds_of};
 
 /// Turns tables into rows that a model can look up, and refuses the cells that are not of their column's type.
 ///
@@ -29,6 +30,10 @@ struct FeatureReader {
     /// Whether a cell that is no number is an error. If the feature is ignored or compared as a symbol, it is not.
     is_strict: bool,
     evidence: Evidence,
+    /// The decimal mark by which a number with two readings has been read.
+    used_decimal: Option<Decimal>,
+    /// The least and the greatest number in training.
+    range: Option<(f64, f64)>,
 }
 
 impl Interpreter {
@@ -38,6 +43,8 @@ impl Interpreter {
             column: schema.column(feature).clone(),
             is_strict,
             evidence: Evidence::default(),
+            used_decimal: None,
+            range: None,
         };
         Interpreter {
             schema: Arc::new(schema.clone()),
@@ -56,8 +63,16 @@ impl Interpreter {
         }
     }
 
-    /// The same, but a typed value in a column of symbols is spelled as the one that training saw.
-    pub(crate) fn knowing(self, vocabulary: Arc<Vocabulary>) -> Interpreter {
+    /// The same, but a typed value in a column of symbols is spelled as the one that training saw, and a count
+    /// among dates is read by the `ranges` of the features.
+    pub(crate) fn knowing(
+        mut self,
+        vocabulary: Arc<Vocabulary>,
+        ranges: impl Iterator<Item = Option<(f64, f64)>>,
+    ) -> Interpreter {
+        for (reader, range) in self.features.iter_mut().zip(ranges) {
+            reader.range = range;
+        }
         Interpreter {
             vocabulary: Some(vocabulary),
             ..self
@@ -77,7 +92,8 @@ impl Interpreter {
             });
         }
         self.settle_spellings(&table)?;
-        if table.as_rows().is_some_and(|rows| self.are_plain(rows)) {
+        let is_file = table.columns().iter().all(|column| column.declared == Declared::Text);
+        if is_file && table.as_rows().is_some_and(|rows| self.are_plain(rows)) {
             return table.into_rows();
         }
         let mut builder = RowsBuilder::new(table.len(), self.features.len());
@@ -132,6 +148,9 @@ impl Interpreter {
                     usual_order
                 };
                 reader.column.date_order = notation.date_order.or(trained.date_order).or(proven);
+                if notation.date_order.or(trained.date_order).is_none() {
+                    reader.evidence.check_year_is_last(|| self.schema.describe(feature))?;
+                }
             } else if trained.kind == ColumnType::Number {
                 let proven = notation.decimal.or(reader.evidence.decimal()).or(usual_decimal);
                 reader.column.decimal = match (proven, reader.evidence.doubtful_number(notation).cloned()) {
@@ -141,6 +160,17 @@ impl Interpreter {
                     (None, Some(_)) => trained.decimal,
                     _ => proven,
                 };
+                // What is proven only now cannot change the rows that have been answered.
+                let decimal = reader.column.decimal.unwrap_or(Decimal::Point);
+                if reader.evidence.has_doubt() && *reader.used_decimal.get_or_insert(decimal) != decimal {
+                    return Err(Error::data(message![
+                        format!(
+                            "{} shows its decimal mark only after numbers that could be read in two ways; give ",
+                            self.schema.describe(feature)
+                        ),
+                        Hint::Decimal(decimal)
+                    ]));
+                }
             }
         }
         Ok(())
@@ -157,8 +187,11 @@ impl Interpreter {
                 text.extend_from_slice(&stored);
                 return true;
             }
-            Value::Text(cell) => text.extend_from_slice(cell),
+            Value::Text(cell) => text.extend_from_slice(self.without_padding(feature, cell)),
             _ if column.store(value, text) => return true,
+            Value::Number(count) if let Some(seconds) = self.features[feature].date_of_count(count) => {
+                return column.store(Value::Date(seconds), text);
+            }
             _ => {
                 value.write(text);
                 if let Some(known) = self.known_spelling(feature, value, &text[start..]) {
@@ -172,10 +205,27 @@ impl Interpreter {
         !is_strict || !column.kind.is_numeric() && is_number(&text[start..])
     }
 
+    /// A symbol without the spaces around it, if training saw it only so. A text file drops them, while a frame keeps them.
+    #[inline]
+    fn without_padding<'a>(&self, feature: usize, cell: &'a [u8]) -> &'a [u8] {
+        let trimmed = cell.trim_ascii();
+        let knows = |value: &[u8]| {
+            self.vocabulary
+                .as_ref()
+                .is_some_and(|known| known.features[feature].find(value.into()) != UNSEEN)
+        };
+        let is_symbol = self.features[feature].column.kind == ColumnType::Symbol;
+        if trimmed.len() < cell.len() && is_symbol && !knows(cell) && knows(trimmed) {
+            trimmed
+        } else {
+            cell
+        }
+    }
+
     /// The symbol of the training data that means the same as a typed value, if it is not the `usual` text of that.
     fn known_spelling(&self, feature: usize, value: Value<'_>, usual: &[u8]) -> Option<&[u8]> {
         let applies = match self.features[feature].column.kind {
-            ColumnType::Symbol => true,
+            ColumnType::Symbol | ColumnType::Code => true,
             // Among tokens `1.0` is not `1`, but a date has no spelling of its own.
             ColumnType::Token => matches!(value, Value::Date(_) | Value::Duration(_)),
             _ => false,
@@ -199,20 +249,36 @@ impl Interpreter {
 }
 
 impl FeatureReader {
+    /// The date that a count since 1970 stands for, as an array of numbers has it, if just one unit brings it near the
+    /// dates of the training data.
+    fn date_of_count(&self, count: f64) -> Option<f64> {
+        const NEAR: f64 = 20.0 * 365.25 * 86_400.0;
+        const NANOSECONDS: [i128; 5] = [86_400_000_000_000, 1_000_000_000, 1_000_000, 1_000, 1];
+        let (first, last) = self
+            .range
+            .filter(|_| self.column.kind == ColumnType::Date && count.fract() == 0.0)?;
+        let dates = NANOSECONDS.map(|unit| seconds_of((count as i128).saturating_mul(unit)));
+        let mut near = dates
+            .into_iter()
+            .filter(|date| (first - NEAR..last + NEAR).contains(date));
+        near.next().filter(|_| near.next().is_none())
+    }
+
     /// Looks at a column of text, unless an earlier one has shown how it is written.
     fn gather_evidence(&mut self, rows: &Rows, index: usize) {
         let kind = self.column.kind;
-        if !matches!(kind, ColumnType::Number | ColumnType::Date) {
+        if !matches!(kind, ColumnType::Number | ColumnType::Date) || self.evidence.has_proof() {
             return;
         }
         for (row, cell) in rows.column(index, 0..rows.len()).map(|cell| cell.bytes()).enumerate() {
-            if self.evidence.has_proof() {
+            if kind == ColumnType::Date {
+                if let Meaning::Date(readings) = Meaning::of(cell) {
+                    self.evidence.add_date(readings, cell, 1, row);
+                }
+            } else if self.evidence.has_proof() {
                 return;
-            }
-            let may_tell = kind == ColumnType::Date || cell.iter().any(|byte| b".,".contains(byte));
-            if may_tell
-                && let meaning @ (Meaning::Number(readings, _) | Meaning::Date(readings)) = Meaning::of(cell)
-                && meaning.column_type() == kind
+            } else if cell.iter().any(|byte| b".,".contains(byte))
+                && let Meaning::Number(readings, _) = Meaning::of(cell)
             {
                 self.evidence.add(readings, cell, 1, row);
             }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::column_type::ColumnType;
 use super::dictionary::{Dictionary, UNSEEN};
-use super::spelling::Meaning;
+use super::spelling::{Meaning, truth_of_answer};
 use super::survey::Survey;
 use crate::{Error, Rows, Text, compose, fold_case, format_number, is_missing};
 
@@ -15,6 +15,8 @@ pub struct Labels {
     known: Dictionary,
     /// Whether the classes are all numbers or booleans, and so are compared by their values.
     are_typed: bool,
+    /// Whether they are `yes` and `no`, which true and false then stand for.
+    are_answers: bool,
     fold_case: bool,
     /// Whether no class is ever missing.
     is_literal: bool,
@@ -27,6 +29,7 @@ impl Labels {
     pub(crate) fn new(known: Dictionary, fold_case: bool) -> Labels {
         Labels {
             are_typed: are_typed(known.iter()),
+            are_answers: known.len() == 2 && known.iter().all(|class| truth_of_answer(class).is_some()),
             known,
             fold_case,
             is_literal: false,
@@ -47,9 +50,15 @@ impl Labels {
     pub fn literal(self) -> Labels {
         Labels {
             are_typed: false,
+            are_answers: false,
             is_literal: true,
             ..self
         }
+    }
+
+    /// Whether every token is a class of its own.
+    pub fn is_literal(&self) -> bool {
+        self.is_literal
     }
 
     /// The classes that training saw.
@@ -66,8 +75,10 @@ impl Labels {
     /// did not have, or a word such as `NA` among numbers or booleans.
     pub fn read(&mut self, classes: Rows) -> Result<Rows, Error> {
         let mut cells = classes.column(0, 0..classes.len());
-        let are_words =
-            !self.are_typed && !self.fold_case && (self.is_literal || !cells.any(|cell| cell.bytes() == b"?"));
+        let are_words = !self.are_typed
+            && !self.are_answers
+            && !self.fold_case
+            && (self.is_literal || !cells.any(|cell| cell.bytes() == b"?"));
         drop(cells);
         let spelled = if are_words {
             classes.composed()
@@ -85,6 +96,12 @@ impl Labels {
     fn spell<'a>(&mut self, class: &'a [u8]) -> Cow<'a, [u8]> {
         let class = compose(class);
         let may_be_missing = !self.is_literal && *class == *b"?" || self.are_typed && is_missing(&class);
+        if self.are_answers
+            && let Meaning::Boolean(truth) = Meaning::of(&class)
+            && let Some(answer) = self.known.iter().find(|answer| truth_of_answer(answer) == Some(truth))
+        {
+            return answer.to_vec().into();
+        }
         let may_differ = may_be_missing || self.are_typed || self.fold_case;
         if !may_differ || self.knows(&class) {
             class
@@ -98,7 +115,10 @@ impl Labels {
     pub(crate) fn first_spelling(&mut self, class: &[u8]) -> &Text {
         let are_typed = self.are_typed;
         let folds = self.fold_case;
-        let key_of = |class: &[u8]| match value_of(class).filter(|_| are_typed) {
+        let key_of = |class: &[u8]| match value_of(class)
+            .or(truth_of_answer(class).map(f64::from))
+            .filter(|_| are_typed)
+        {
             Some(number) => format_number(number, <[u8]>::to_vec),
             None if folds => fold_case(class).into_owned(),
             None => class.to_vec(),
@@ -114,11 +134,18 @@ impl Labels {
     }
 }
 
-/// Whether these classes are numbers or booleans, apart from any that are missing. Codes such as `007` are neither.
+/// Whether these classes are numbers or booleans, apart from any that are missing. Codes such as `007` are neither, and
+/// nor are the sections `1.1` and `1.10`.
 pub fn are_typed<'a>(classes: impl Iterator<Item = &'a [u8]>) -> bool {
     let mut survey = Survey::default();
+    let mut fractions = FxHashMap::default();
     for class in classes {
-        if value_of(class).is_none() && !is_missing(class) {
+        let is_value = match value_of(class) {
+            Some(number) if number.fract() != 0.0 => *fractions.entry(number.to_bits()).or_insert(class) == class,
+            Some(_) => true,
+            None => is_missing(class),
+        };
+        if !is_value {
             return false;
         }
         survey.add(class, 1, 0);

@@ -23,10 +23,13 @@ impl Schema {
     pub fn match_names(&self, names: &[String]) -> Result<ColumnPlaces, String> {
         let mut places: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
         for (place, name) in names.iter().enumerate() {
-            places.entry(fold_case(name.as_bytes())).or_default().push_back(place);
+            places
+                .entry(fold_case(name.trim().as_bytes()))
+                .or_default()
+                .push_back(place);
         }
         let mut take = |name: &String| {
-            let candidates = places.get_mut(&fold_case(name.as_bytes())[..])?;
+            let candidates = places.get_mut(&fold_case(name.trim().as_bytes())[..])?;
             let exact = candidates.iter().position(|&place| names[place] == *name);
             candidates.remove(exact.unwrap_or(0))
         };

@@ -6,7 +6,7 @@ use super::column_type::{ColumnSchema, ColumnType, whole_part};
 use super::spelling::amounts::PERCENT;
 use super::spelling::numerals::EXACT_DIGITS;
 use super::spelling::{Evidence, Meaning, Notation};
-use crate::{Decimal, Error, Text};
+use crate::{DateOrder, Decimal, Error, Text};
 
 /// Programs write a float with up to this many digits, so up to here two spellings may be meant as one number.
 const FLOAT_DIGITS: usize = 17;
@@ -65,7 +65,7 @@ impl Survey {
                 self.add_number(value, readings[0].or(readings[1]).unwrap_or_default());
                 self.add_unit(unit, count);
             }
-            Meaning::Date(readings) => self.date_orders.add(readings, value, count, row),
+            Meaning::Date(readings) => self.date_orders.add_date(readings, value, count, row),
             _ => {}
         }
         if let Some(place) = TYPES.iter().position(|&kind| kind == meaning.column_type()) {
@@ -145,7 +145,8 @@ impl Survey {
         match kind {
             _ if most.cells == 0 => ColumnType::Unknown,
             _ if booleans > 0 && truths == most.cells + strays.cells => ColumnType::Boolean,
-            ColumnType::Number if self.has_codes => ColumnType::Symbol,
+            ColumnType::Number if self.has_codes && self.has_fractions => ColumnType::Symbol,
+            ColumnType::Number if self.has_codes => ColumnType::Code,
             ColumnType::Number | ColumnType::Date if are_mistakes => kind,
             // Scores and verses look like times too, so durations allow no exception.
             ColumnType::Duration if strays.cells == 0 => kind,
@@ -158,7 +159,8 @@ impl Survey {
     pub fn suits(&self, cell: &[u8]) -> Option<bool> {
         let (kind, _, strays) = self.majority();
         let own = Meaning::of(cell).column_type();
-        let holds_words = kind == ColumnType::Symbol || self.column_type() == ColumnType::Symbol && strays.cells > 0;
+        let holds_words = kind == ColumnType::Symbol
+            || matches!(self.column_type(), ColumnType::Symbol | ColumnType::Code) && strays.cells > 0;
         // Booleans are also written as numbers.
         let are_truths = [own, kind]
             .iter()
@@ -193,7 +195,7 @@ impl Survey {
     /// The type of a column that is said to be symbolic.
     pub(crate) fn symbolic_type(&self) -> ColumnType {
         match self.unanimous_type() {
-            ColumnType::Boolean => ColumnType::Boolean,
+            kind @ (ColumnType::Boolean | ColumnType::Code) => kind,
             ColumnType::Number if !self.has_fractions => ColumnType::Code,
             _ => ColumnType::Symbol,
         }
@@ -230,6 +232,8 @@ impl Survey {
             // A few percentages among bare numbers may be on another scale, so they count as strays.
             let is_usual = |(unit, cells): &(String, usize)| unit != PERCENT || cells * 2 > self.cells_of(kind);
             column.unit = self.unit.clone().filter(is_usual).map(|(unit, _)| unit);
+        } else if kind == ColumnType::Date && notation.date_order == Some(DateOrder::YearFirst) {
+            column.date_order = notation.date_order;
         } else if kind == ColumnType::Date && (self.date_orders.has_proof() || self.date_orders.has_doubt()) {
             let witness = if self.date_orders.has_proof() { self } else { columns };
             column.date_order = notation.date_order.or(witness.date_orders.date_order());

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::dictionary::{Dictionary, Interner, UNSEEN};
 use super::instances::Instances;
-use super::spelling::Meaning;
+use super::spelling::{Meaning, truth_of_answer};
 use super::table::Value;
 use crate::persist::persist_record;
 
@@ -111,6 +111,7 @@ fn aliases_of(symbols: &Dictionary) -> Aliases {
             Meaning::Number([Some(number), _], "") => Value::Number(number),
             Meaning::Date([Some(one), Some(other)]) if one == other => Value::Date(one),
             Meaning::Duration(seconds) => Value::Duration(seconds),
+            _ if let Some(truth) = truth_of_answer(symbols.get(id)) => Value::Boolean(truth),
             _ => continue,
         };
         let mut usual = Vec::new();

@@ -227,9 +227,11 @@ impl VectorReader {
                 let Some(records) = reader.next().transpose()? else {
                     return Ok(None);
                 };
-                let columns = self
-                    .columns
-                    .get_or_insert_with(|| reader.vector_columns.clone().unwrap_or_default());
+                // The columns have their types once there has been a row.
+                if self.rows == 0 {
+                    self.columns.clone_from(&reader.vector_columns);
+                }
+                let columns = self.columns.get_or_insert_default();
                 let locate = |error| locate_in_batch(error, &columns.schema, &self.name, &records.lines);
                 let vectors = columns
                     .vectors(&records.features, self.options.allow_missing)

@@ -4,7 +4,12 @@
 use nimbl_storage::vectors::{VectorData, VectorFormat, VectorOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    for format in [None, Some(VectorFormat::Fvecs), Some(VectorFormat::Ibin), Some(VectorFormat::Word2vec)] {
+    for format in [
+        None,
+        Some(VectorFormat::Fvecs),
+        Some(VectorFormat::Ibin),
+        Some(VectorFormat::Word2vec),
+    ] {
         _ = VectorData::read(
             nimbl_fuzz::input(bytes),
             &VectorOptions {

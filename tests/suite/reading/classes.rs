@@ -10,6 +10,8 @@ fn numeric_and_boolean_classes_are_equal_in_any_spelling_and_come_back_as_traine
         (["0", "1"], ["0.0", "1.0"]),
         (["0.0", "1.0"], ["false", "TRUE"]),
         (["False", "True"], ["0", "true"]),
+        (["no", "yes"], ["False", "True"]),
+        (["false", "true"], ["No", "Yes"]),
     ] {
         let rows = |[no, yes]: [&str; 2]| format!("1,{no}\n9,{yes}\n");
         let folder = files(rows(trained), rows(other));
@@ -31,6 +33,7 @@ fn numeric_and_boolean_classes_are_equal_in_any_spelling_and_come_back_as_traine
             trained.map(|label| (label.into(), 2))
         );
     }
+    assert_eq!(labels("1,1.1\n9,1.10\n", "1\n9\n", ""), "1.1\n1.10\n");
     assert_eq!(labels("1,01\n9,1\n", "1\n9\n", ""), "01\n1\n");
 }
 

@@ -63,6 +63,11 @@ fn a_header_is_a_row_that_its_columns_would_not_hold() {
     assert!(has_header(&words, "red,round\n", ""));
     let years = "id,2019,2020,kind\n".to_string() + &"1,5,7,a\n2,6,8,b\n".repeat(10);
     assert!(has_header(&years, "1,5,7\n", ""));
+    assert!(has_header(
+        &years.replace("\n1,", "\nx,").replace("\n2,", "\ny,"),
+        "x,5,7\n",
+        ""
+    ));
     assert!(has_header("zip,town\n01234,a\n04321,b\n", "01234\n", ""));
     assert!(!has_header(few, "b,y,M\n", ""));
     assert!(!has_header(few, few, ""));

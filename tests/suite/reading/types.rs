@@ -40,6 +40,8 @@ fn every_spelling_of_a_moment_is_its_seconds_since_1970() {
         "Jan 31, 2024",
         "Wed, 31st jan. 2024",
         "2024-01-31T00:00:00Z",
+        "31Jan2024",
+        "2024年1月31日",
     ];
     assert_all_are(ColumnType::Date, "1706659200", &days);
     let moments = [
@@ -48,11 +50,20 @@ fn every_spelling_of_a_moment_is_its_seconds_since_1970() {
         "2024-01-31 14:30:00+01:00",
         "2024-01-31T08:00:00-0530",
         "1/31/2024 1:30 PM",
+        "20240131T133000Z",
+        "Wed Jan 31 13:30:00 2024",
+        "Wed Jan 31 14:30:00 +0100 2024",
+        "31/Jan/2024:13:30:00 +0000",
+        "2024-01-31 14:30 CET",
         "Wed, 31 Jan 2024 13:30:00 GMT",
         "2024-02-01 00:30:00 +11",
     ];
     assert_all_are(ColumnType::Date, "1706707800", &moments);
-    assert_all_are(ColumnType::Date, "1704067200", &["2024-01", "Jan 2024", "01/01/2024"]);
+    assert_all_are(
+        ColumnType::Date,
+        "1704067200",
+        &["2024-01", "Jan 2024", "01/2024", "2024/01", "01/01/2024"],
+    );
     assert_all_are(ColumnType::Date, "-0.25", &["1969-12-31 23:59:59.75"]);
     assert_all_are(
         ColumnType::Duration,
@@ -70,7 +81,7 @@ fn every_spelling_of_a_moment_is_its_seconds_since_1970() {
         "24-01-31",
         "1234-05",
         "12:60",
-        "2024-01-31 12:00 EST",
+        "2024-01-31 12:00 CST",
         "May",
         "3 apples",
     ] {
@@ -145,6 +156,26 @@ fn a_day_and_month_that_could_be_either_are_a_question() {
 }
 
 #[test]
+fn a_year_that_may_come_first_is_a_question() {
+    let train = "24/01/05,a\n24/01/25,b\n24/02/14,c\n";
+    files(train, "").refuses(
+        "train train -o model",
+        "train:1: column 1 holds \"24/01/05\", whose year could be first or last",
+    );
+    files("2024-01-05,a\n2024-01-25,b\n", train).refuses("classify train test", "--date-order year-first");
+    assert_eq!(
+        labels(train, "24/01/24\n24/02/10\n", "--date-order year-first"),
+        "b\nc\n"
+    );
+}
+
+#[test]
+fn a_decimal_mark_that_shows_too_late_is_an_error() {
+    let test = "1,250;big\n".repeat(100_000) + "1,300.5;big\n";
+    files("x;class\n1,5;small\n1300,5;big\n", test).refuses("classify train test -o out", "give --decimal point");
+}
+
+#[test]
 fn amounts_are_numbers_if_they_have_one_unit() {
     let amounts = [
         "$1,250",
@@ -169,6 +200,7 @@ fn amounts_are_numbers_if_they_have_one_unit() {
 #[test]
 fn codes_stay_apart() {
     assert_eq!(labels("01234,a\n1234,b\n77,c\n", "1234\n01234\n", ""), "b\na\n");
+    assert_eq!(labels("01234,a\n56789,b\n", "56789.0\n", ""), "b\n");
     assert_eq!(labels("01234,a\n77,b\n", "1230\n", "--numeric 1"), "a\n");
     let long = "9007199254740993,a\n9007199254740992,b\n5,c\n";
     assert_eq!(labels(long, long, ""), "a\nb\nc\n");
@@ -192,6 +224,15 @@ fn token_ids_are_symbols_and_a_count_beside_them_is_not() {
         .map(|ids| format!("{} {} {} {}\n", ids[0], ids[1], ids[0] % 50, ids[2]));
     let summary = files(rows.collect::<String>(), "").run("train train -o model").1;
     assert!(summary.contains("numeric columns: 3\n"), "{summary}");
+
+    let summary = |class: fn(u32, u32) -> u32| {
+        let rows = tokens
+            .chunks(2)
+            .map(|pair| format!("{} {}\n", pair[0], class(pair[0], pair[1])));
+        files(rows.collect::<String>(), "").run("train train -o model").1
+    };
+    assert!(summary(|_, next| next).contains("numeric columns: none"));
+    assert!(summary(|area, noise| area * 9 / 10 + noise % 50).contains("numeric columns: 1\n"));
 }
 
 #[test]
@@ -279,6 +320,8 @@ fn timbl_s_reading_recognises_none_of_them() {
     );
     let (output, summary) = folder.run("classify train test --format columns --emit labels");
     assert_eq!(output, "0.0\n0\n");
+    folder.run("train train -o model --format columns");
+    assert!(folder.run("classify model test").1.contains("(0 of 2)"));
     assert!(
         summary.contains("numeric columns: none") && summary.contains("(0 of 2)"),
         "{summary}"

@@ -67,3 +67,15 @@ fn an_empty_line_is_a_vector_of_zeros_where_svmlight_rows_have_no_labels() {
     );
     assert_eq!(rows("\na 0:1\n\nb 1:2\n"), [[1.0, 0.0], [0.0, 2.0]]);
 }
+
+#[test]
+fn dates_and_amounts_in_a_table_are_coordinates() {
+    let table = Input::new(
+        "table",
+        &b"day,share,long\n1970-01-02,5%,0:01\n3 Jan 1970,7%,0:02\n"[..],
+    );
+    assert_eq!(
+        coordinates(table).unwrap(),
+        [[86_400.0, 5.0, 60.0], [172_800.0, 7.0, 120.0]]
+    );
+}

@@ -1,12 +1,14 @@
 //! Training data, with every value replaced by an id.
 //!
 //! This file collects batches, whose values `intern` numbers. Once all are in, `recognise` gives each column its type,
+//! with `tokens` to know a next-word file.
 //! `store` gives the values the form of that type, and `doubts` looks for the columns that their owner should hear about.
 
 mod doubts;
 mod intern;
 mod recognise;
 mod store;
+mod tokens;
 
 use std::borrow::Cow;
 use std::sync::Arc;

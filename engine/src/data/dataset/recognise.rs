@@ -6,9 +6,10 @@ use rayon::prelude::*;
 
 use super::intern::spell_out;
 use super::store::{respell, store_as};
+use super::tokens::Tokens;
 use super::{Dataset, Doubt};
-use crate::data::column_type::{ColumnSchema, ColumnType, whole_part};
-use crate::data::dictionary::{Interner, UNSEEN};
+use crate::data::column_type::{ColumnSchema, ColumnType};
+use crate::data::dictionary::Interner;
 use crate::data::labels::{Labels, are_typed};
 use crate::data::spelling::has_digit;
 use crate::data::survey::Survey;
@@ -18,8 +19,6 @@ use crate::{Error, Hint, Notation, Text, is_missing, message, parse_number};
 
 /// A column is symbolic without more ado if two thirds of this many of its first values have no digit.
 const TELLING_VALUES: usize = 1500;
-/// With this many classes, they may be the tokens of a language.
-const TOKEN_CLASSES: usize = 1000;
 
 /// What is known in advance about the types of the columns.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -62,7 +61,7 @@ impl Dataset {
         typing: &Typing,
         may_be_tokens: bool,
     ) -> Result<(Vec<ColumnSchema>, Vec<Survey>), Error> {
-        let tokens = self.token_classes().filter(|_| may_be_tokens);
+        let tokens = Tokens::among(&self.classes).filter(|_| may_be_tokens);
         for feature in 0..self.width() {
             if !self.stays_numeric(feature, typing.numeric.get(&feature).copied(), tokens.as_ref()) {
                 spell_out(&mut self.features[feature], Some(self.declared[feature]));
@@ -73,6 +72,13 @@ impl Dataset {
             .with_min_len(self.instances.columns_per_task())
             .map(|feature| self.survey(feature, typing.numeric.get(&feature).copied(), tokens.as_ref()))
             .unzip();
+        for feature in (0..self.width())
+            .filter(|&feature| kinds[feature] == ColumnType::Date && typing.notation.date_order.is_none())
+        {
+            surveys[feature]
+                .date_orders
+                .check_year_is_last(|| self.schema.describe(feature))?;
+        }
         let numeric = surveys.iter().zip(&kinds).filter(|(_, kind)| kind.is_numeric());
         let pooled = Survey::pooled(numeric.map(|(survey, _)| survey));
         let columns = (0..self.width())
@@ -82,24 +88,23 @@ impl Dataset {
     }
 
     /// Whether a feature came as numbers, and nothing makes it another type.
-    fn stays_numeric(&self, feature: usize, given: Option<bool>, tokens: Option<&Interner>) -> bool {
+    fn stays_numeric(&self, feature: usize, given: Option<bool>, tokens: Option<&Tokens>) -> bool {
         let Some(numbers) = self.features[feature].numbers() else {
             return false;
         };
         let present = || numbers.iter().filter(|number| !number.is_nan());
-        let may_be_tokens = |_: &&Interner| {
-            self.declared[feature] == Declared::Numbers && present().all(|number| number.fract() == 0.0)
-        };
+        let may_be_tokens =
+            |_: &&Tokens| self.declared[feature] == Declared::Numbers && present().all(|number| number.fract() == 0.0);
         let holds_tokens = || {
             tokens
                 .filter(may_be_tokens)
-                .is_some_and(|tokens| self.holds_tokens(feature, tokens))
+                .is_some_and(|tokens| tokens.are_in(self, feature))
         };
         given.unwrap_or_else(|| present().next().is_some() && !holds_tokens())
     }
 
     /// The type of a feature, which may have been `given` as numeric or not, and what its text showed.
-    fn survey(&self, feature: usize, given: Option<bool>, tokens: Option<&Interner>) -> (ColumnType, Survey) {
+    fn survey(&self, feature: usize, given: Option<bool>, tokens: Option<&Tokens>) -> (ColumnType, Survey) {
         let values = &self.features[feature];
         let declared = self.declared[feature];
         if values.numbers().is_some() {
@@ -114,7 +119,7 @@ impl Dataset {
             return (ColumnType::Symbol, Survey::default());
         }
         let has_values = values.iter().any(|value| !value.is_empty());
-        let holds_tokens = || tokens.is_some_and(|tokens| self.holds_tokens(feature, tokens));
+        let holds_tokens = || tokens.is_some_and(|tokens| tokens.are_in(self, feature));
         // Frequencies matter only where numbers and words meet, so most symbolic columns are spared a pass over the rows.
         let frequencies = values.iter().any(has_digit).then(|| self.frequencies(feature));
         let mut survey = Survey::default();
@@ -131,34 +136,6 @@ impl Dataset {
             (None, _) => survey.column_type(),
         };
         (kind, survey)
-    }
-
-    /// The classes as whole numbers, if they are such and are so many that they may be token ids.
-    fn token_classes(&self) -> Option<Interner> {
-        if self.classes.len() < TOKEN_CLASSES {
-            return None;
-        }
-        let mut tokens = Interner::default();
-        for class in self.classes.iter() {
-            tokens.intern(whole_part(class)?.into(), 0);
-        }
-        Some(tokens)
-    }
-
-    /// Whether a feature draws on the same stock of tokens as the classes do, as in a next-word file. It must have about
-    /// as many values, since a small count such as an age would also be found among thousands of ids.
-    fn holds_tokens(&self, feature: usize, tokens: &Interner) -> bool {
-        let values = &self.features[feature];
-        if values.len() * 3 < tokens.len() {
-            return false;
-        }
-        let is_token = |value| whole_part(value).is_some_and(|whole| tokens.find(whole.into()) != UNSEEN);
-        let frequencies = values.iter().zip(self.frequencies(feature));
-        let shared: usize = frequencies
-            .filter(|&(value, _)| is_token(value))
-            .map(|(_, frequency)| frequency as usize)
-            .sum();
-        shared * 2 > self.total_rows()
     }
 
     /// Takes on these types, and stores each value in the form that its type gives it.

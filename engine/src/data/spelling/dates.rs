@@ -28,6 +28,24 @@ const UNITS: [(&str, i128); 8] = [
 ];
 /// Outside these years, `1234-05` is more likely a code than a month.
 const YEARS_OF_MONTHS: std::ops::Range<u32> = 1700..2200;
+/// The names of time zones that stand for one offset, with that offset in hours.
+const ZONES: [(&str, i128); 15] = [
+    ("z", 0),
+    ("utc", 0),
+    ("gmt", 0),
+    ("cet", 1),
+    ("cest", 2),
+    ("eet", 2),
+    ("eest", 3),
+    ("jst", 9),
+    ("edt", -4),
+    ("est", -5),
+    ("cdt", -5),
+    ("mdt", -6),
+    ("mst", -7),
+    ("pdt", -7),
+    ("pst", -8),
+];
 /// A year of two digits from this one on lies in the 1900s, as in POSIX.
 const FIRST_SHORT_YEAR: u32 = 69;
 
@@ -40,12 +58,15 @@ pub enum DateOrder {
     DayFirst,
     /// As in `01/31/2024`.
     MonthFirst,
+    /// As in `24/01/31`.
+    YearFirst,
 }
 
 persist_tags! {
     DateOrder {
         "day-first" => DayFirst,
         "month-first" => MonthFirst,
+        "year-first" => YearFirst,
     }
 }
 
@@ -112,6 +133,58 @@ pub(crate) fn write_duration(seconds: f64, text: &mut Vec<u8>) {
 
 /// A date, with or without a time and a time zone, with the day first and with the month first.
 pub(super) fn read_date(text: &str) -> Option<Readings> {
+    read_usual_date(text).or_else(|| read_usual_date(&in_usual_form(text)?))
+}
+
+/// A date whose year of two digits comes first.
+pub(crate) fn read_year_first(cell: &[u8]) -> Option<f64> {
+    let (year, _) = short_fields(cell)?;
+    let century = if year < FIRST_SHORT_YEAR { 20 } else { 19 };
+    read_usual_date(&format!("{century}{}", str::from_utf8(cell).ok()?))?[0]
+}
+
+/// The first and the last field of a date such as `24/01/31`, either of which may be its year.
+pub(super) fn short_fields(cell: &[u8]) -> Option<(u32, u32)> {
+    let mut scanner = Scanner(str::from_utf8(cell).ok()?);
+    let [first, _, last] = [(); 3].map(|()| (scanner.digits(), scanner.skip("/.-")).0);
+    (first.len() == 2 && last.len() == 2).then_some((first.parse().ok()?, last.parse().ok()?))
+}
+
+/// Rewrites the dates whose fields run together, have their own signs, or have the year after the time.
+fn in_usual_form(text: &str) -> Option<String> {
+    if text.contains('年') {
+        return Some(
+            text.replace(['年', '月'], "-")
+                .replace('日', " ")
+                .trim_end_matches([' ', '-'])
+                .into(),
+        );
+    }
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    if let Some((day, time)) = text
+        .split_once(['T', 't'])
+        .filter(|(day, _)| day.len() == 8 && is_digits(day))
+    {
+        let (time, zone) = time.split_at_checked(6).filter(|(time, _)| is_digits(time))?;
+        return Some(format!(
+            "{}-{}-{} {}:{}:{}{zone}",
+            &day[..4],
+            &day[4..6],
+            &day[6..],
+            &time[..2],
+            &time[2..4],
+            &time[4..]
+        ));
+    }
+    // As C's `ctime` writes them: `Wed Jan 31 13:30:00 2024`.
+    let (rest, year) = text
+        .rsplit_once(' ')
+        .filter(|(_, year)| year.len() == 4 && is_digits(year))?;
+    let (day, _) = rest[..rest.find(':')?].rsplit_once(' ')?;
+    Some(format!("{day} {year}{}", &rest[day.len()..]))
+}
+
+fn read_usual_date(text: &str) -> Option<Readings> {
     let mut scanner = Scanner(text);
     scanner.attempt(|scanner| {
         scanner.letters().parse::<Weekday>().ok()?;
@@ -121,7 +194,7 @@ pub(super) fn read_date(text: &str) -> Option<Readings> {
     let days = scanner.days()?;
     let mut time = 0;
     if !scanner.0.is_empty() {
-        scanner.skip("Tt, ");
+        scanner.skip("Tt:, ");
         time = scanner.clock().filter(|&time| time <= DAY)? - scanner.zone()?;
     }
     let seconds = |day: NaiveDate| seconds_of(i128::from(day.to_epoch_days()) * DAY + time);
@@ -225,7 +298,7 @@ impl<'a> Scanner<'a> {
         use Field::{MonthName, Short, Year};
         let next = |scanner: &mut Scanner<'a>| Some((scanner.skip("-/., "), scanner.field()?));
         let first = self.field()?;
-        let (separator, second) = next(self).filter(|(separator, _)| !separator.is_empty())?;
+        let (separator, second) = next(self)?;
         let third = self.attempt(next);
         let is_punctuated = ["-", "/", "."].contains(&separator) && third.is_none_or(|(other, _)| other == separator);
         let year_of = |field| match field {
@@ -251,7 +324,15 @@ impl<'a> Scanner<'a> {
                     is_padded: true,
                 },
                 None,
-            ) if separator == "-" && YEARS_OF_MONTHS.contains(&year) => date(year, month, 1),
+            ) if ["-", "/"].contains(&separator) && YEARS_OF_MONTHS.contains(&year) => date(year, month, 1),
+            (
+                Short {
+                    number: month,
+                    is_padded: true,
+                },
+                Year(year),
+                None,
+            ) if separator == "/" && YEARS_OF_MONTHS.contains(&year) => date(year, month, 1),
             (MonthName(month), Year(year), None) => date(year, month, 1),
             (
                 Short { number: one, is_padded },
@@ -297,12 +378,14 @@ impl<'a> Scanner<'a> {
         Some(hours * HOUR + rest)
     }
 
-    /// How far the time zone is ahead of UTC, in nanoseconds. A name such as `EST` stands for several zones.
+    /// How far the time zone is ahead of UTC, in nanoseconds. A name such as `CST` stands for several zones.
     fn zone(&mut self) -> Option<i128> {
-        self.word(&["z", "utc", "gmt"]);
+        let named = self
+            .word(&ZONES.map(|(name, _)| name))
+            .map_or(0, |place| ZONES[place].1 * HOUR);
         self.skip(" ");
         let sign = match self.skip("+-") {
-            "" => return Some(0),
+            "" => return Some(named),
             "+" => 1,
             "-" => -1,
             _ => return None,

@@ -10,7 +10,7 @@ pub(crate) mod numerals;
 use unicode_normalization::UnicodeNormalization;
 
 use super::column_type::ColumnType;
-use crate::{DateOrder, Decimal, Text, is_missing, parse_number};
+use crate::{DateOrder, Decimal, Error, Hint, Text, is_missing, message, parse_number};
 
 /// What is known about the way in which a source writes its numbers and dates. Its cells must show the rest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -95,6 +95,13 @@ pub fn is_word(cell: &[u8]) -> bool {
     Meaning::of(cell) == Meaning::Word
 }
 
+/// What `yes` or `no` stands for. They are words, but some programs turn a column of them into booleans.
+pub(crate) fn truth_of_answer(cell: &[u8]) -> Option<bool> {
+    [("yes", true), ("no", false)]
+        .into_iter()
+        .find_map(|(word, truth)| cell.eq_ignore_ascii_case(word.as_bytes()).then_some(truth))
+}
+
 pub(crate) fn has_digit(cell: &[u8]) -> bool {
     cell.iter().any(u8::is_ascii_digit)
 }
@@ -107,6 +114,16 @@ pub(crate) struct Evidence {
     /// The first cell that has two readings, with its row, and the first such cell that no program would write.
     doubtful: Option<(usize, Text)>,
     doubtful_to_programs: Option<(usize, Text)>,
+    short_years: ShortYears,
+}
+
+/// What dates such as `24/01/31` show about which end is the year.
+#[derive(Clone, Debug, Default)]
+struct ShortYears {
+    /// A bit for each number that occurs in the first field, and in the last.
+    fields: [u128; 2],
+    first: Option<(usize, Text)>,
+    is_ruled_out: bool,
 }
 
 impl Evidence {
@@ -122,6 +139,37 @@ impl Evidence {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// As [`Evidence::add`], for a date.
+    pub fn add_date(&mut self, readings: Readings, cell: &[u8], count: usize, row: usize) {
+        self.add(readings, cell, count, row);
+        let years = &mut self.short_years;
+        if let Some((first, last)) = dates::short_fields(cell).filter(|_| !years.is_ruled_out) {
+            years.is_ruled_out = dates::read_year_first(cell).is_none();
+            years.fields = [years.fields[0] | 1 << first, years.fields[1] | 1 << last];
+            years.first.get_or_insert_with(|| (row, cell.into()));
+        }
+    }
+
+    /// Refuses dates whose year may well come first, since their first field varies less than their last.
+    pub fn check_year_is_last(&self, column: impl FnOnce() -> String) -> Result<(), Error> {
+        let ShortYears {
+            fields,
+            first,
+            is_ruled_out,
+        } = &self.short_years;
+        match first {
+            Some((row, value)) if !is_ruled_out && fields[0].count_ones() < fields[1].count_ones() => Err(Error::Row {
+                row: *row,
+                problem: message![
+                    format!("{} holds {value:?}, whose year could be first or last; give ", column()),
+                    Hint::DateOrder(DateOrder::YearFirst),
+                    ", or another order"
+                ],
+            }),
+            _ => Ok(()),
         }
     }
 

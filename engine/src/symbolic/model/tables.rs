@@ -12,13 +12,21 @@ impl Model {
     pub fn interpreter(&self, notation: Notation) -> Interpreter {
         let options = self.options();
         let is_strict = |feature| options.metric_of(feature).is_numeric() && !options.lenient_numbers;
-        Interpreter::new(self.schema(), (0..self.width()).map(is_strict), notation)
-            .knowing(Arc::clone(&self.basis().vocabulary))
+        Interpreter::new(self.schema(), (0..self.width()).map(is_strict), notation).knowing(
+            Arc::clone(&self.basis().vocabulary),
+            self.features().iter().map(|feature| feature.range),
+        )
     }
 
     /// What gives classes the spelling that they had in training.
     pub fn labels(&self) -> Labels {
-        Labels::new(self.basis().vocabulary.classes.clone(), self.schema().fold_case)
+        let labels = Labels::new(self.basis().vocabulary.classes.clone(), self.schema().fold_case);
+        // A model in which nothing was recognised has no types.
+        if self.schema().columns.is_empty() {
+            labels.literal()
+        } else {
+            labels
+        }
     }
 
     /// The model with the rows of these tables added, each table with its classes. See [`Model::updated`].

@@ -4,8 +4,11 @@ use crate::persist::persist_record;
 
 use super::vectors::Vectors;
 use crate::data::schema::Schema;
+use crate::data::spelling::Meaning;
 use crate::error::require;
-use crate::{ColumnSchema, ColumnType, Error, Interpreter, Notation, Rows, find_name, is_missing, parse_number};
+use crate::{
+    ColumnSchema, ColumnType, Error, Interpreter, Notation, Rows, Table, Value, find_name, is_missing, parse_number,
+};
 
 /// Which columns of a table are the dimensions. An index keeps this, to read queries in the same way.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,6 +43,32 @@ impl Columns {
             }
         }
         Ok(Columns { schema, used })
+    }
+
+    /// Takes the first rows to show which dimensions hold dates, durations or amounts. All must be numeric, so a
+    /// column's first value says as much as all would.
+    pub fn take_types_from(&mut self, first_rows: &Table) {
+        let used = self.schema.columns.iter_mut().zip(first_rows.columns()).zip(&self.used);
+        for ((schema, column), _) in used.filter(|&(_, &is_used)| is_used) {
+            let type_in = |row| match column.get(row) {
+                Value::Missing => None,
+                Value::Date(_) => Some((ColumnType::Date, "")),
+                Value::Duration(_) => Some((ColumnType::Duration, "")),
+                Value::Text(cell) => match Meaning::of(cell) {
+                    Meaning::Missing => None,
+                    Meaning::Number(_, unit) => Some((ColumnType::Number, unit)),
+                    meaning => Some((meaning.column_type(), "")),
+                },
+                _ => Some((ColumnType::Number, "")),
+            };
+            if let Some((kind, unit)) = (0..column.len())
+                .find_map(type_in)
+                .filter(|(kind, _)| kind.is_numeric())
+            {
+                schema.kind = kind;
+                schema.unit = (!unit.is_empty()).then(|| unit.into());
+            }
+        }
     }
 
     /// The place of each dimension among columns with these names. The ignored columns need not be there.

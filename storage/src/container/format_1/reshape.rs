@@ -38,7 +38,8 @@ pub(super) fn schema<'a>(mut old: Node<'a>, _: &mut Vec<Bytes>) -> Result<Node<'
     let Node::List(numeric) = take(&mut old, "numeric") else {
         return Err(Damage::MISSHAPEN);
     };
-    let mut types = Vec::new();
+    // An empty list would say that classes are read as TiMBL reads them, which format 1 left to each reader.
+    let mut types = vec!["token"];
     for feature in numeric {
         let feature = match feature {
             Node::Whole(feature) if feature <= MAX_FEATURES as u64 => feature as usize,

@@ -3,7 +3,7 @@
 use nimbl_engine::{Hint, Span, message};
 
 use super::quoted::{self, Fault};
-use crate::io::cells::{split_at, split_words, trim};
+use crate::io::cells::{span, split_at, split_words, trim};
 use crate::io::split::{Cut, Dialect, Row, Sequel, Split};
 use crate::table::Format;
 
@@ -62,7 +62,7 @@ impl Separated {
             // pandas writes a missing value that is alone in its row as `""`.
             [_] if has_quotes(split, end) => true,
             [cell] if self.format != Format::Columns && split.text_of(cell) == b"```" => false,
-            ref cells => split.filled_from(first) > 0 || self.empty_row == Some(cells.len().max(1)),
+            ref cells => split.filled_from(first) > 0 || self.empty_row == Some(cells.len()),
         }
     }
 
@@ -140,6 +140,10 @@ impl Dialect for Separated {
                 Cut::Row(end)
             }
         };
+        // Between spaces an empty line has no cell at all.
+        if self.empty_row == Some(1) && split.cells.len() == first {
+            split.cells.push(span(end, end));
+        }
         let is_usual = matches!(split.cells[first..], [_, .., last] if last.start < last.end);
         if is_usual || !matches!(cut, Cut::Row(_)) || self.is_row(split, first, end) {
             cut

@@ -233,11 +233,12 @@ pub(crate) struct ClassCheck {
 
 impl ClassCheck {
     pub fn new(labels: Labels, file: &str, options: &ReadOptions) -> ClassCheck {
+        let labels = if options.is_literal() { labels.literal() } else { labels };
         ClassCheck {
-            labels: if options.is_literal() { labels.literal() } else { labels },
+            is_done: labels.is_literal(),
+            labels,
             rows: 0,
             met: FxHashSet::default(),
-            is_done: options.is_literal(),
             reporter: Reporter::new(file, options),
         }
     }

@@ -101,7 +101,7 @@ impl ParquetFile {
         let fields = batch.schema_ref().fields().iter();
         let columns: Vec<Column> = fields
             .zip(batch.columns())
-            .map(|(field, array)| column_of(field.name(), array))
+            .map(|(field, array)| column_of(field, array))
             .collect::<Result<_, _>>()?;
         let style = Style {
             format: Format::Parquet,

@@ -162,6 +162,8 @@ impl Reader {
         if matches!(self.expected, Expected::Numbers) {
             let columns = Columns::new(roles.schema.clone(), roles.features.len(), &self.ignored);
             self.vector_columns = Some(columns.map_err(|error| Error::about(&self.name, error))?);
+            // The first rows will show the types.
+            return Ok(());
         }
         let model = self.expected.known().and_then(|known| known.model.as_ref());
         let of_columns = self
@@ -183,6 +185,14 @@ impl Reader {
         let Some(mut batch) = source.next(&description.roles)? else {
             return Ok(None);
         };
+        if let Some(columns) = self
+            .vector_columns
+            .as_mut()
+            .filter(|_| self.interpreter.is_none() && !batch.features.is_empty())
+        {
+            columns.take_types_from(&batch.features);
+            self.interpreter = Some(columns.interpreter(description.notation));
+        }
         if let Some(check) = &mut self.classes
             && let Some(classes) = batch.classes.take()
         {

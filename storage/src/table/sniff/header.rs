@@ -1,6 +1,6 @@
 //! Finding the header, and the titles and comments above it.
 
-use nimbl_engine::{Survey, compose, fold_case, is_word};
+use nimbl_engine::{Survey, compose, fold_case, is_word, parse_number};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::guess::{Sample, is_remark};
@@ -18,7 +18,7 @@ const TYPED_CELLS: usize = 200;
 
 /// A word above numbers, dates or booleans.
 const WORD_ABOVE_TYPED: f64 = 4.0;
-/// A number above numbers, and all such together, since columns are also named by years.
+/// A number above numbers, and all such together, since columns are also named by numbers.
 const TYPED_ABOVE_TYPED: f64 = -3.0;
 const ALL_TYPED_ABOVE_TYPED: f64 = -5.5;
 /// The chance that a name is also a value of its column, as `fraud` is. It is also the least chance that a value occurs
@@ -171,6 +171,9 @@ impl Sample {
                 _ => {}
             }
         }
+        if are_years(cells().map(|(cell, _)| cell)) {
+            odds_of_typed = 0.0;
+        }
         let names: FxHashSet<_> = cells().map(|(cell, _)| cell).collect();
         if names.len() < cells().count() && !has_word_above_typed {
             odds += REPEATED_NAME;
@@ -263,6 +266,12 @@ fn odds_among_words<'a>(cell: &[u8], values: impl ExactSizeIterator<Item = &'a [
         // Many columns of distinct values should not add up to a header.
         false => 0.0,
     }
+}
+
+/// Whether the numbers among some cells are successive years, by which columns are often named.
+fn are_years<'a>(cells: impl Iterator<Item = &'a [u8]>) -> bool {
+    let numbers: Vec<f64> = cells.filter_map(parse_number).collect();
+    numbers.len() > 1 && (1900.0..2100.0).contains(&numbers[0]) && numbers.is_sorted_by(|one, next| one + 1.0 == *next)
 }
 
 /// NumPy writes its header as a comment.
