@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use strum::Display;
 
+use super::column::Value;
 use super::dictionary::write_stored;
 use super::spelling::amounts::PERCENT;
 use super::spelling::dates::read_year_first;
 use super::spelling::numerals::{MISSING, canonical};
 use super::spelling::{Meaning, Readings, truth_of_answer};
-use super::table::Value;
 use crate::persist::{persist_record, persist_tags};
 use crate::{DateOrder, Decimal, Text, parse_number};
 

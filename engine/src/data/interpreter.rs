@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use super::column::{Cells, Declared, Value};
 use super::column_type::{ColumnSchema, ColumnType};
 use super::dictionary::UNSEEN;
 use super::rows::RowsBuilder;
 use super::schema::Schema;
 use super::spelling::{Evidence, Meaning, Notation};
-use super::table::{Cells, Declared, Table, Value};
+use super::table::Table;
 use super::text::LARGEST_NUMBER;
 use super::vocabulary::Vocabulary;
-use crate::{Decimal, Error, Hint, Rows, is_missing, message, parse_number, seconds_of};
+use crate::{DateOrder, Decimal, Error, Hint, Rows, is_missing, message, parse_number, seconds_of};
 
 /// Turns tables into rows that a model can look up, and refuses the cells that are not of their column's type.
 ///
@@ -137,40 +138,11 @@ impl Interpreter {
         };
         let usual_decimal = pooled(ColumnType::Number).decimal();
         let usual_order = pooled(ColumnType::Date).date_order();
-        let notation = self.notation;
         for (feature, reader) in self.features.iter_mut().enumerate() {
-            let trained = self.schema.column(feature);
-            if trained.kind == ColumnType::Date {
-                // The model's order comes before the source's, so that a date never depends on the rows around it.
-                let proven = if reader.evidence.has_proof() {
-                    reader.evidence.date_order()
-                } else {
-                    usual_order
-                };
-                reader.column.date_order = notation.date_order.or(trained.date_order).or(proven);
-                if notation.date_order.or(trained.date_order).is_none() {
-                    reader.evidence.check_year_is_last(|| self.schema.describe(feature))?;
-                }
-            } else if trained.kind == ColumnType::Number {
-                let proven = notation.decimal.or(reader.evidence.decimal()).or(usual_decimal);
-                reader.column.decimal = match (proven, reader.evidence.doubtful_number(notation).cloned()) {
-                    (None, Some((row, value))) if trained.decimal.is_none() && reader.is_strict => {
-                        return Err(Error::AmbiguousNumber { feature, row, value });
-                    }
-                    (None, Some(_)) => trained.decimal,
-                    _ => proven,
-                };
-                // What is proven only now cannot change the rows that have been answered.
-                let decimal = reader.column.decimal.unwrap_or(Decimal::Point);
-                if reader.evidence.has_doubt() && *reader.used_decimal.get_or_insert(decimal) != decimal {
-                    return Err(Error::data(message![
-                        format!(
-                            "{} shows its decimal mark only after numbers that could be read in two ways; give ",
-                            self.schema.describe(feature)
-                        ),
-                        Hint::Decimal(decimal)
-                    ]));
-                }
+            match reader.column.kind {
+                ColumnType::Date => reader.settle_date_order(&self.schema, feature, self.notation, usual_order)?,
+                ColumnType::Number => reader.settle_decimal(&self.schema, feature, self.notation, usual_decimal)?,
+                _ => {}
             }
         }
         Ok(())
@@ -205,7 +177,8 @@ impl Interpreter {
         !is_strict || !column.kind.is_numeric() && is_number(&text[start..])
     }
 
-    /// A symbol without the spaces around it, if training saw it only so. A text file drops them, while a frame keeps them.
+    /// A symbol without the spaces around it, if training saw it only so. A text file drops them, while a frame keeps
+    /// them.
     #[inline]
     fn without_padding<'a>(&self, feature: usize, cell: &'a [u8]) -> &'a [u8] {
         let trimmed = cell.trim_ascii();
@@ -249,6 +222,57 @@ impl Interpreter {
 }
 
 impl FeatureReader {
+    /// `usual` is the order that all the source's columns of dates prove.
+    fn settle_date_order(
+        &mut self,
+        schema: &Schema,
+        feature: usize,
+        notation: Notation,
+        usual: Option<DateOrder>,
+    ) -> Result<(), Error> {
+        // The model's order comes before the source's, so that a date never depends on the rows around it.
+        self.column.date_order = notation.date_order.or(schema.column(feature).date_order);
+        if self.column.date_order.is_none() {
+            self.evidence.check_year_is_last(|| schema.describe(feature))?;
+            self.column.date_order = if self.evidence.has_proof() {
+                self.evidence.date_order()
+            } else {
+                usual
+            };
+        }
+        Ok(())
+    }
+
+    /// `usual` is the mark that the source's numeric columns prove together.
+    fn settle_decimal(
+        &mut self,
+        schema: &Schema,
+        feature: usize,
+        notation: Notation,
+        usual: Option<Decimal>,
+    ) -> Result<(), Error> {
+        let trained = schema.column(feature).decimal;
+        let proven = notation.decimal.or(self.evidence.decimal()).or(usual);
+        self.column.decimal = match (proven, self.evidence.doubtful_number(notation).cloned()) {
+            (None, Some((row, value))) if trained.is_none() && self.is_strict => {
+                return Err(Error::AmbiguousNumber { feature, row, value });
+            }
+            (None, Some(_)) => trained,
+            _ => proven,
+        };
+        // What is proven only now cannot change the rows that have been answered.
+        let decimal = self.column.decimal.unwrap_or(Decimal::Point);
+        if self.evidence.has_doubt() && *self.used_decimal.get_or_insert(decimal) != decimal {
+            let cause = " shows its decimal mark only after numbers that could be read in two ways; give ";
+            return Err(Error::data(message![
+                schema.describe(feature),
+                cause,
+                Hint::Decimal(decimal)
+            ]));
+        }
+        Ok(())
+    }
+
     /// The date that a count since 1970 stands for, as an array of numbers has it, if just one unit brings it near the
     /// dates of the training data.
     fn date_of_count(&self, count: f64) -> Option<f64> {

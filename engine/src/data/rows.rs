@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::table::Value;
+use super::column::Value;
 use super::text::surely_composed;
 use crate::error::require_data;
 use crate::{Error, compose};

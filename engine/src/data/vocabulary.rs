@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
+use super::column::Value;
 use super::dictionary::{Dictionary, Interner, UNSEEN};
 use super::instances::Instances;
 use super::spelling::{Meaning, truth_of_answer};
-use super::table::Value;
 use crate::persist::persist_record;
 
 /// The ids of the symbols that are typed values too, by the usual text of those values.

@@ -1,7 +1,8 @@
 //! Files of vectors, and the results of searching and clustering them.
 //!
 //! Read `reader` first, which recognises the format and leaves it to `npy` or `packed`, which are `binary`, to `svmlight`,
-//! to `word2vec` or to the reader of tables. `data` collects a whole file. `results` writes ids, distances and labels, and `plot` draws clusters.
+//! to `word2vec` or to the reader of tables. `data` collects a whole file. `results` writes ids, distances and labels,
+//! and `plot` draws clusters.
 
 mod binary;
 mod data;

@@ -1,9 +1,9 @@
 //! Giving the values of one column their ids.
 
 use crate::Rows;
+use crate::data::column::{Declared, Numbers};
 use crate::data::dictionary::{Interner, stored_number, write_stored};
-use crate::data::spelling::dates::in_whole_nanoseconds;
-use crate::data::table::{Declared, Numbers};
+use crate::data::spelling::seconds::in_whole_nanoseconds;
 
 /// The text of a number or a date is hardly ever longer.
 const NUMBER_TEXT: usize = 24;

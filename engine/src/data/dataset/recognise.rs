@@ -8,12 +8,12 @@ use super::intern::spell_out;
 use super::store::{respell, store_as};
 use super::tokens::Tokens;
 use super::{Dataset, Doubt};
+use crate::data::column::Declared;
 use crate::data::column_type::{ColumnSchema, ColumnType};
 use crate::data::dictionary::Interner;
 use crate::data::labels::{Labels, are_typed};
 use crate::data::spelling::has_digit;
 use crate::data::survey::Survey;
-use crate::data::table::Declared;
 use crate::error::require_data;
 use crate::{Error, Hint, Notation, Text, is_missing, message, parse_number};
 

@@ -1,11 +1,13 @@
 //! What a cell of text means.
 //!
-//! `numerals`, `amounts` and `dates` each read one kind of cell. Some cells can be read in two ways, such as `1,234` and
-//! `01/02/2024`. [`Meaning`] keeps both readings, and the [`Evidence`] of the other cells chooses between them.
+//! `numerals`, `amounts` and `dates` each read one kind of cell, and `seconds` is how times are kept. Some cells can be
+//! read in two ways, such as `1,234` and `01/02/2024`. [`Meaning`] keeps both readings, and the [`Evidence`] of the
+//! other cells chooses between them.
 
 pub(crate) mod amounts;
 pub(crate) mod dates;
 pub(crate) mod numerals;
+pub(crate) mod seconds;
 
 use unicode_normalization::UnicodeNormalization;
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Changes, Model};
+use crate::data::column::Declared;
 use crate::data::dataset::{Dataset, Examples, Typing, store_as};
-use crate::data::table::Declared;
 use crate::{Column, ColumnType, Error, Interpreter, Labels, Notation, Table};
 
 impl Model {

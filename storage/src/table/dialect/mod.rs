@@ -1,7 +1,7 @@
 //! The ways in which the lines of a table are cut into cells.
 //!
-//! `separated` is the usual one, and leaves the rows with quotes to `quoted`. `arff` also reads that format's declarations,
-//! and `sparse` writes svmlight's rows out in full.
+//! `separated` is the usual one, and leaves the rows with quotes to `quoted`. `arff` also reads that format's
+//! declarations, and `sparse` writes svmlight's rows out in full.
 
 pub(super) mod arff;
 pub(super) mod quoted;

@@ -105,7 +105,8 @@ pub(crate) fn was_quoted(split: &Split, cell: Span) -> bool {
     cell.end as usize > split.len || cell.start > 0 && split.text[cell.start as usize - 1] == b'"'
 }
 
-/// Whether a cell from `first` on stood in quotes for a reason that programs have: it is empty, or holds a quote or a comma.
+/// Whether a cell from `first` on stood in quotes for a reason that programs have: it is empty, or holds a quote or a
+/// comma.
 pub(super) fn has_needed_quotes(split: &Split, first: usize) -> bool {
     let is_special = |value: &[u8]| value.is_empty() || value.iter().any(|byte| b"\",".contains(byte));
     split.cells[first..]

@@ -107,7 +107,8 @@ pub(crate) fn locate_in_batch(error: EngineError, schema: &Schema, file: &str, l
     }
 }
 
-/// The row of an error about one cell, and its cause and remedy. `retypable` says that making the column symbolic would help.
+/// The row of an error about one cell, and its cause and remedy. `retypable` says that making the column symbolic would
+/// help.
 fn explain(error: &EngineError, schema: &Schema, retypable: bool) -> Option<(usize, Message)> {
     match error {
         EngineError::NotANumber { feature, row, value } => {

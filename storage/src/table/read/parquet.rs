@@ -43,7 +43,8 @@ struct Opened {
 }
 
 impl ParquetFile {
-    /// A plain file is read a batch at a time. Any other input is first read whole, since its contents are listed at its end.
+    /// A plain file is read a batch at a time. Any other input is first read whole, since its contents are listed at its
+    /// end.
     pub fn open(
         mut input: Input,
         expected: &Expected,
