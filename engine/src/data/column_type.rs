@@ -73,7 +73,7 @@ pub struct ColumnSchema {
     pub unit: Option<String>,
     /// The decimal mark, if its numbers had commas.
     pub decimal: Option<Decimal>,
-    /// The order of day and month, if its dates did not start with the year.
+    /// The order of day and month, if its dates did not start with a year of four digits.
     pub date_order: Option<DateOrder>,
 }
 
@@ -111,8 +111,7 @@ impl ColumnSchema {
         if self.kind == ColumnType::Code {
             return whole_part(cell).map(Cow::from);
         }
-        if self.kind == ColumnType::Number
-            && self.decimal != Some(Decimal::Comma)
+        if self.has_decimal_point()
             && let Some(number) = canonical(cell)
         {
             return Some(number);
@@ -124,16 +123,20 @@ impl ColumnSchema {
     /// The number that a cell of a numeric column stands for, if it has one or is missing, which is NaN.
     #[inline]
     pub(crate) fn read_number(&self, cell: &[u8]) -> Option<f64> {
-        let is_plain = self.kind == ColumnType::Number && self.decimal != Some(Decimal::Comma);
-        let plain = is_plain.then(|| parse_number(cell)).flatten();
+        let plain = self.has_decimal_point().then(|| parse_number(cell)).flatten();
         plain.or_else(|| self.number_for(self.value_of(cell)?))
+    }
+
+    /// Whether it holds numbers that may be read as programs write them.
+    #[inline]
+    fn has_decimal_point(&self) -> bool {
+        self.kind == ColumnType::Number && self.decimal != Some(Decimal::Comma)
     }
 
     /// What a cell means, given how this column is spelled.
     fn value_of(&self, cell: &[u8]) -> Option<Value<'static>> {
-        if let Some(seconds) = (self.date_order == Some(DateOrder::YearFirst))
-            .then(|| read_year_first(cell))
-            .flatten()
+        if self.date_order == Some(DateOrder::YearFirst)
+            && let Some(seconds) = read_year_first(cell)
         {
             return Some(Value::Date(seconds));
         }

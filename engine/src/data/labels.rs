@@ -16,9 +16,9 @@ pub struct Labels {
     /// Whether the classes are all numbers or booleans, and so are compared by their values.
     are_typed: bool,
     /// Whether they are `yes` and `no`, which true and false then stand for.
-    are_answers: bool,
+    are_yes_and_no: bool,
     fold_case: bool,
-    /// Whether no class is ever missing.
+    /// Whether every token is a class of its own, so that none is missing.
     is_literal: bool,
     /// The first spelling for each key. It is filled when the first unknown class is met.
     by_key: Option<FxHashMap<Vec<u8>, Text>>,
@@ -29,7 +29,7 @@ impl Labels {
     pub(crate) fn new(known: Dictionary, fold_case: bool) -> Labels {
         Labels {
             are_typed: are_typed(known.iter()),
-            are_answers: known.len() == 2 && known.iter().all(|class| truth_of_answer(class).is_some()),
+            are_yes_and_no: known.len() == 2 && known.iter().all(|class| truth_of_answer(class).is_some()),
             known,
             fold_case,
             is_literal: false,
@@ -50,7 +50,7 @@ impl Labels {
     pub fn literal(self) -> Labels {
         Labels {
             are_typed: false,
-            are_answers: false,
+            are_yes_and_no: false,
             is_literal: true,
             ..self
         }
@@ -76,7 +76,7 @@ impl Labels {
     pub fn read(&mut self, classes: Rows) -> Result<Rows, Error> {
         let mut cells = classes.column(0, 0..classes.len());
         let are_words = !self.are_typed
-            && !self.are_answers
+            && !self.are_yes_and_no
             && !self.fold_case
             && (self.is_literal || !cells.any(|cell| cell.bytes() == b"?"));
         drop(cells);
@@ -96,7 +96,7 @@ impl Labels {
     fn spell<'a>(&mut self, class: &'a [u8]) -> Cow<'a, [u8]> {
         let class = compose(class);
         let may_be_missing = !self.is_literal && *class == *b"?" || self.are_typed && is_missing(&class);
-        if self.are_answers
+        if self.are_yes_and_no
             && let Meaning::Boolean(truth) = Meaning::of(&class)
             && let Some(answer) = self.known.iter().find(|answer| truth_of_answer(answer) == Some(truth))
         {
@@ -115,13 +115,14 @@ impl Labels {
     pub(crate) fn first_spelling(&mut self, class: &[u8]) -> &Text {
         let are_typed = self.are_typed;
         let folds = self.fold_case;
-        let key_of = |class: &[u8]| match value_of(class)
-            .or(truth_of_answer(class).map(f64::from))
-            .filter(|_| are_typed)
-        {
-            Some(number) => format_number(number, <[u8]>::to_vec),
-            None if folds => fold_case(class).into_owned(),
-            None => class.to_vec(),
+        let key_of = |class: &[u8]| {
+            if are_typed && let Some(number) = value_of(class).or_else(|| truth_of_answer(class).map(f64::from)) {
+                format_number(number, <[u8]>::to_vec)
+            } else if folds {
+                fold_case(class).into_owned()
+            } else {
+                class.to_vec()
+            }
         };
         let by_key = self.by_key.get_or_insert_with(|| {
             let mut by_key = FxHashMap::default();

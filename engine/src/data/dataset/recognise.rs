@@ -17,7 +17,7 @@ use crate::data::survey::Survey;
 use crate::error::require_data;
 use crate::{Error, Hint, Notation, Text, is_missing, message, parse_number};
 
-/// A column is symbolic without more ado if two thirds of this many of its first values have no digit.
+/// A column is symbolic, and needs no survey, if two thirds of this many of its first values have no digit.
 const TELLING_VALUES: usize = 1500;
 
 /// What is known in advance about the types of the columns.
@@ -44,7 +44,7 @@ impl Dataset {
         let classes_are_typed = declared_classes != Some(&Declared::Strings) && are_typed(self.classes.iter());
         self.merge_classes(classes_are_typed)?;
         let (columns, surveys) = self.survey_all(typing, classes_are_typed)?;
-        self.store_as(columns)?;
+        self.apply_types(columns)?;
         let doubt = |(feature, survey): (usize, &Survey)| Some((feature, self.doubt_about(feature, survey, typing)?));
         Ok(surveys.iter().enumerate().filter_map(doubt).collect())
     }
@@ -93,13 +93,8 @@ impl Dataset {
             return false;
         };
         let present = || numbers.iter().filter(|number| !number.is_nan());
-        let may_be_tokens =
-            |_: &&Tokens| self.declared[feature] == Declared::Numbers && present().all(|number| number.fract() == 0.0);
-        let holds_tokens = || {
-            tokens
-                .filter(may_be_tokens)
-                .is_some_and(|tokens| tokens.are_in(self, feature))
-        };
+        let are_whole = || self.declared[feature] == Declared::Numbers && present().all(|number| number.fract() == 0.0);
+        let holds_tokens = || tokens.is_some_and(|tokens| are_whole() && tokens.are_in(self, feature));
         given.unwrap_or_else(|| present().next().is_some() && !holds_tokens())
     }
 
@@ -139,7 +134,7 @@ impl Dataset {
     }
 
     /// Takes on these types, and stores each value in the form that its type gives it.
-    fn store_as(&mut self, columns: Vec<ColumnSchema>) -> Result<(), Error> {
+    fn apply_types(&mut self, columns: Vec<ColumnSchema>) -> Result<(), Error> {
         self.schema.columns = columns;
         let schema = &self.schema;
         let features = self.features.par_iter_mut().zip(&mut self.instances.columns);

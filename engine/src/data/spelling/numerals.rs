@@ -1,4 +1,4 @@
-//! Numbers as people write them, and the *canonical form*: the one text under which each number is stored.
+//! Numbers as people write them, and the *canonical form*: the one text that each number has in a row.
 
 use std::borrow::Cow;
 
@@ -102,7 +102,7 @@ fn are_thousands<'a>(mut groups: impl Iterator<Item = &'a str>) -> bool {
 }
 
 /// Calls `read` with the canonical form of a number: the fewest digits that give it back, without an exponent.
-/// Saved dictionaries hold these forms, so they must never change.
+/// Saved dictionaries of text hold these forms, so they must never change.
 #[inline]
 pub fn format_number<T>(number: f64, read: impl FnOnce(&[u8]) -> T) -> T {
     // The library is three times as fast as `Display`, but uses an exponent outside this range.
