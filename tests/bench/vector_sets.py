@@ -45,8 +45,8 @@ def text(data: Path) -> tuple[Matrix, Matrix]:
     return split(TruncatedSVD(256, random_state=0).fit_transform(counts), 100_000, 5_000)
 
 
-def sentences(data: Path) -> tuple[Matrix, Matrix]:
-    """The distinct sentences and clauses of the same prose, embedded by all-MiniLM-L6-v2."""
+def sentence_model(pieces: list[str]) -> Matrix:
+    """Pieces of text, embedded by all-MiniLM-L6-v2."""
     import onnxruntime
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer
@@ -55,8 +55,6 @@ def sentences(data: Path) -> tuple[Matrix, Matrix]:
     tokenizer.enable_truncation(64)
     tokenizer.enable_padding()
     session = onnxruntime.InferenceSession(hf_hub_download(SENTENCE_MODEL, "onnx/model.onnx"))
-    pieces = sorted({piece.strip() for piece in re.split(r"(?<=[.!?;])\s", prose(data))}, key=lambda p: (len(p), p))
-    pieces = [piece for piece in pieces if len(piece.split()) >= 4]
 
     def embed(batch: list[str]) -> Matrix:
         encodings = tokenizer.encode_batch(batch)
@@ -64,7 +62,18 @@ def sentences(data: Path) -> tuple[Matrix, Matrix]:
         states = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
         return np.asarray((states * mask[:, :, None]).sum(axis=1), np.float32)
 
-    vectors = np.concatenate([embed(pieces[start : start + 64]) for start in range(0, len(pieces), 64)])
+    return np.concatenate([embed(pieces[start : start + 64]) for start in range(0, len(pieces), 64)])
+
+
+def sentences_of(text: str) -> list[str]:
+    """The distinct sentences and clauses of four words or more. They come by length, so that batches need no padding."""
+    pieces = sorted({piece.strip() for piece in re.split(r"(?<=[.!?;])\s", text)}, key=lambda p: (len(p), p))
+    return [piece for piece in pieces if len(piece.split()) >= 4]
+
+
+def sentences(data: Path) -> tuple[Matrix, Matrix]:
+    """The sentences of the same prose, embedded by all-MiniLM-L6-v2."""
+    vectors = sentence_model(sentences_of(prose(data)))
     return split(vectors, len(vectors) - 5_000, 5_000)
 
 
