@@ -6,11 +6,11 @@ pub use nimbl_storage::results::{write_json as write_report, write_scores};
 pub use nimbl_storage::table::{
     Emit, Format, Origin, ReadOptions, Reader, Records, Skipped, Skips, Training, Update, Writer,
 };
-#[cfg(feature = "npy")]
-pub use nimbl_storage::vectors::ArrayWriter;
 #[cfg(feature = "plot")]
 pub use nimbl_storage::vectors::plot_clusters;
-pub use nimbl_storage::vectors::{VectorData, VectorFormat, VectorOptions, read_ids};
+#[cfg(feature = "npy")]
+pub use nimbl_storage::vectors::{ArrayWriter, is_array};
+pub use nimbl_storage::vectors::{IdFile, VectorData, VectorFormat, VectorOptions};
 pub use nimbl_storage::{
     DeferredSignals, Error as FileError, Input, Note, Output, Outputs, TableForm, Warning, WarningKind, Window,
     wait_for_commits,

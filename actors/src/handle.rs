@@ -1,5 +1,6 @@
 //! What the handles of all kinds of model have in common.
 
+use std::convert::Infallible;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -66,7 +67,13 @@ impl<M: Workload + Stored> Handle<M> {
 
     /// Writes the model to an output, and leaves that to be committed with others by [`Output::commit_all`].
     pub fn write_to(&self, output: &mut Output) -> Result<(), Error> {
-        Ok(output.write_with(|output| container::write(&*self.model(), output))?)
+        let model = self.as_saved()?;
+        Ok(output.write_with(|output| container::write(&*model, output))?)
+    }
+
+    /// The model in the form in which it is saved. The handle goes on with that, so that it answers as the file does.
+    fn as_saved(&self) -> Result<Arc<M>, Error> {
+        Ok(self.pool.workload.amend(Stored::for_saving)?)
     }
 
     /// Opens a saved file, lets `change` update or replace the handle, and saves the result in its place.
@@ -99,7 +106,10 @@ impl<M: Workload + Stored> Handle<M> {
     /// The bytes that a saved file would hold.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        container::write(&*self.model(), &mut bytes).expect("memory takes any bytes");
+        let model = self
+            .as_saved()
+            .expect("vectors that were indexed once can be indexed again");
+        container::write(&*model, &mut bytes).expect("memory takes any bytes");
         bytes
     }
 }
@@ -113,6 +123,12 @@ impl<M: Workload> Handle<M> {
     /// The model as it is now, which knows its options and its size. Updates leave this version as it is.
     pub fn model(&self) -> Arc<M> {
         self.pool.workload.get()
+    }
+
+    /// Puts another model in the place of this one, for this handle and all its clones. Calls that have begun finish
+    /// with the old one.
+    pub fn replace(&self, model: M) {
+        let Ok(_) = self.pool.workload.replace(|_| Ok::<_, Infallible>(model));
     }
 
     /// The number of actors and their pattern.
@@ -161,7 +177,9 @@ impl<M: Workload> Handle<M> {
     where
         S: Iterator<Item = Result<(T, M::Queries), Error>> + Send + 'static,
     {
-        self.pool.pipe(batches)
+        let pool = Arc::clone(&self.pool);
+        let submit = move |(kept, queries)| (kept, pool.submit(Ok(queries)));
+        self.pool.pipe(batches.map(move |batch| batch.map(&submit)))
     }
 
     /// The supervisor's address, for a program that would rather send it messages. It works while a clone of this

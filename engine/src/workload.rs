@@ -28,6 +28,21 @@ pub trait Workload: Send + Sync + 'static {
         true
     }
 
+    /// Whether a call must go through [`Workload::settle`] before it is cut into batches.
+    fn needs_settling(&self, _queries: &Self::Queries) -> bool {
+        false
+    }
+
+    /// Decides what depends on a call as a whole, and returns its queries with that fixed. It may `ask` for the answers
+    /// to some queries on trial, which need no settling.
+    fn settle<E: From<Error>, F: Future<Output = Result<Vec<Self::Answer>, E>>>(
+        &self,
+        queries: Self::Queries,
+        _ask: impl Fn(Self::Queries) -> F,
+    ) -> impl Future<Output = Result<Self::Queries, E>> {
+        std::future::ready(Ok(queries))
+    }
+
     /// Answers each query.
     fn answer(&self, queries: &Self::Queries, scratch: &mut Self::Scratch) -> Result<Vec<Self::Answer>, Error>;
     /// Searches one part for each query.

@@ -15,6 +15,8 @@ SUITES = {
     "readers": "the speed and memory of each reader of data files",
     "language": "next-word models against TiMBL, and at 50 million instances in bounded memory",
     "vectors": "vector search against faiss, ScaNN and LoRANN: speed, recall, build time and size",
+    "recall": "the recall that vector search delivers on overlapping passages, foreign queries and changed indexes",
+    "filters": "filtered vector search against faiss and hnswlib, search by radius, and the time of changes",
     "python_api": "the Python package against the command, python-timbl and scikit-learn, and its cost under Dask",
     "cnns": "the tables and figures of the CNNS paper: TSK, the buckets and CNNSk beside their baselines",
     "parallel": "the tables and figures of the parallel k-NN paper: MUMBL and DIMBL, measured and projected",

@@ -72,6 +72,19 @@ def test_an_index_on_a_cluster_equals_one_process(client, pattern, exact, tmp_pa
     assert np.array_equal(there.search(queries, exact=exact), here.search(queries, exact=exact))
 
 
+@PATTERNS
+def test_a_call_is_measured_once_and_takes_ids_filters_and_a_radius(client, pattern, tmp_path):
+    names = [f"v{row}" for row in range(3000)]
+    here, queries = nimbl.Index.build(blobs(3000, 1)[0], ids=names), blobs(1100, 2)[0]
+    here.save(tmp_path / "index")
+    there = nimbl.dask.Index(client, tmp_path / "index", pattern, batch_size=400)
+    for allow in (None, names[::2]):
+        ours, theirs = (index.search(queries, allow=allow, return_recall=True) for index in (here, there))
+        assert np.array_equal(ours[0], theirs[0]) and ours[2] == theirs[2]
+    ours, theirs = (index.search_radius(queries, float(np.median(ours[1])))[0] for index in (here, there))
+    assert list(map(list, ours)) == list(map(list, theirs)) and any(map(len, ours))
+
+
 def replace(path, contents):
     """Puts another file in its place, as a worker with a disk of its own would find there."""
     # After one large write, Linux may map megabytes of the file for each page that is read.

@@ -6,7 +6,8 @@ use std::io::Read;
 use std::path::Path;
 
 use flate2::read::GzDecoder;
-use nimbl::vectors::{CnnsClassifier, Distance, Embedding, Index, Representatives};
+use nimbl::files::{Input, VectorData};
+use nimbl::vectors::{CnnsClassifier, Distance, Effort, Embedding, Ids, Index, Recall, Representatives, Request};
 use nimbl::{Algorithm, Classifier, FeatureOrder, Options, Schema, Weighting};
 
 use crate::support::{Folder, repository};
@@ -31,14 +32,33 @@ impl Case<'_> {
         self.run(self.using)
     }
 
+    /// A search to a recall need not give the frozen ids, since a later release may choose other buckets. It must find
+    /// that share of the true ones.
     #[track_caller]
     fn assert_frozen_answers(&self, when: &str) {
-        assert_eq!(
-            self.answers(),
-            self.folder.read(&format!("{}.answers", self.saved)),
-            "{} {when}",
-            self.saved
-        );
+        let frozen = self.folder.read(&format!("{}.answers", self.saved));
+        let mut rest = frozen.as_str();
+        for command in self.using.split(" ; ") {
+            let answers = self.run(command);
+            let lines = rest.split_inclusive('\n').take(answers.lines().count());
+            let (expected, later) = rest.split_at(lines.map(str::len).sum());
+            rest = later;
+            let Some((search, recall)) = command.split_once(" --recall ") else {
+                assert_eq!(answers, expected, "{} {when}", self.saved);
+                continue;
+            };
+            let exact = self.run(&format!("{search} --exact"));
+            let shared = |(found, exact): (&str, &str)| {
+                found
+                    .split(' ')
+                    .filter(|&id| exact.split(' ').any(|own| own == id))
+                    .count()
+            };
+            let found: usize = answers.lines().zip(exact.lines()).map(shared).sum();
+            let least = recall.parse::<f64>().unwrap() * exact.split_whitespace().count() as f64;
+            assert!(found as f64 >= least, "{} {when}", self.saved);
+        }
+        assert_eq!(rest, "", "{} {when}", self.saved);
     }
 
     fn make_again(&self) {
@@ -175,6 +195,27 @@ fn a_frozen_model_goes_on_learning() {
         case.make_again();
         case.update(&adding);
         assert_eq!(learned, case.answers(), "{} learns unlike a fresh model", case.saved);
+    });
+}
+
+#[test]
+fn a_frozen_index_adapts_its_effort_and_gives_its_vectors_back() {
+    for_each_case("projected.index", |case| {
+        let index = case.index();
+        let stored = VectorData::read(
+            Input::open(case.folder.path("bytes.vectors")).unwrap(),
+            &Default::default(),
+        );
+        let stored = stored.unwrap().vectors;
+        assert_eq!(
+            index.get(&Ids::integers([77])).unwrap().coordinates(0),
+            stored.coordinates(77)
+        );
+        let answers = index.find(
+            &stored.slice(0..5),
+            &Request::nearest(5).with_effort(Effort::Recall(0.8)),
+        );
+        assert_eq!(answers.unwrap().recall(), Recall::Unmeasured, "the search is not exact");
     });
 }
 

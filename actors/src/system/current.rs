@@ -21,13 +21,20 @@ impl<W> Current<W> {
         Arc::clone(&self.version.read().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Makes the next version from this one. Returns the one that it replaced.
-    pub fn replace<E>(&self, next: impl FnOnce(&W) -> Result<W, E>) -> Result<Arc<W>, E> {
+    /// Makes the next version from this one, if there is to be another. Returns the one that is current then.
+    pub fn amend<E>(&self, next: impl FnOnce(&W) -> Result<Option<W>, E>) -> Result<Arc<W>, E> {
         let _turn = self.updating.lock().unwrap_or_else(PoisonError::into_inner);
-        let next = Arc::new(next(&self.get())?);
-        Ok(std::mem::replace(
-            &mut self.version.write().unwrap_or_else(PoisonError::into_inner),
-            next,
-        ))
+        let old = self.get();
+        let Some(next) = next(&old)?.map(Arc::new) else {
+            return Ok(old);
+        };
+        // The old version is still held here, so its memory is freed only after readers can get the new one.
+        *self.version.write().unwrap_or_else(PoisonError::into_inner) = Arc::clone(&next);
+        Ok(next)
+    }
+
+    /// Makes the next version from this one, and returns it.
+    pub fn replace<E>(&self, next: impl FnOnce(&W) -> Result<W, E>) -> Result<Arc<W>, E> {
+        self.amend(|old| next(old).map(Some))
     }
 }

@@ -1,5 +1,7 @@
 //! What a supervisor can be told.
 
+use std::sync::Arc;
+
 use actix::Message;
 use futures_channel::oneshot;
 
@@ -18,8 +20,21 @@ impl<W: Workload> Message for Ask<W> {
 
 /// [`Ask`] for callers that are not actors. Its reply channel belongs to no runtime, so any thread can block on it.
 pub(super) struct Submit<W: Workload> {
+    /// The version or view of the model that is to answer, if not the current one.
+    pub workload: Option<Arc<W>>,
     pub queries: W::Queries,
     pub reply: oneshot::Sender<Outcome<W>>,
+}
+
+/// Queries on trial, for a request that is being settled. They are answered even during a shutdown, as the request is.
+pub(super) struct Trial<W: Workload> {
+    pub workload: Arc<W>,
+    pub queries: W::Queries,
+    pub reply: oneshot::Sender<Outcome<W>>,
+}
+
+impl<W: Workload> Message for Trial<W> {
+    type Result = ();
 }
 
 impl<W: Workload> Message for Submit<W> {

@@ -20,7 +20,7 @@ pub type Piped<T, W> = Result<(T, Vec<<W as Workload>::Answer>), Error>;
 /// Answers that are on their way. Await them on any executor, or [wait](Pending::wait) for them on any thread.
 /// Dropping them cancels the batches that have not started.
 #[must_use = "dropping it cancels the work"]
-pub struct Pending<A>(oneshot::Receiver<Result<Vec<A>, Error>>);
+pub struct Pending<A>(pub(super) oneshot::Receiver<Result<Vec<A>, Error>>);
 
 impl<A> Pending<A> {
     /// Blocks until the answers are there.
@@ -82,9 +82,18 @@ impl<W: Workload> Pool<W> {
     }
 
     pub fn submit(&self, queries: Result<W::Queries, Error>) -> Pending<W::Answer> {
+        self.submit_to(None, queries)
+    }
+
+    /// As [`Pool::submit`], for a certain version or view of the model if one is given.
+    pub fn submit_to(&self, workload: Option<Arc<W>>, queries: Result<W::Queries, Error>) -> Pending<W::Answer> {
         let (reply, outcome) = oneshot::channel();
         match queries.and_then(|queries| Ok((queries, self.address()?))) {
-            Ok((queries, address)) => address.do_send(Submit { queries, reply }),
+            Ok((queries, address)) => address.do_send(Submit {
+                workload,
+                queries,
+                reply,
+            }),
             Err(error) => _ = reply.send(Err(error)),
         }
         Pending(outcome)
@@ -92,9 +101,13 @@ impl<W: Workload> Pool<W> {
 
     /// Answers on the calling thread, which for a few queries is sooner than any message could arrive.
     pub fn answer_here(&self, queries: &W::Queries) -> Outcome<W> {
+        self.answer_here_with(&self.workload.get(), queries)
+    }
+
+    pub fn answer_here_with(&self, workload: &W, queries: &W::Queries) -> Outcome<W> {
         let scratches = || self.scratches.lock().unwrap_or_else(PoisonError::into_inner);
         let mut scratch = scratches().pop().unwrap_or_default();
-        let answers = self.workload.get().answer(queries, &mut scratch);
+        let answers = workload.answer(queries, &mut scratch);
         scratches().push(scratch);
         Ok(answers?)
     }
@@ -128,21 +141,20 @@ impl<W: Workload> Pool<W> {
     }
 
     /// As [`Pool::stream`], but draws on another thread, so that a source which blocks does not hold back answers.
-    /// Each batch comes with a `T` that is handed back beside its answers. The first error ends the stream.
+    /// The source submits each batch as it is drawn, with a `T` that is handed back beside its answers. The first error
+    /// ends the stream.
     pub fn pipe<T: Send + 'static, S>(
-        self: &Arc<Self>,
+        &self,
         batches: S,
     ) -> Result<impl Iterator<Item = Piped<T, W>> + use<W, T, S>, Error>
     where
-        S: Iterator<Item = Result<(T, W::Queries), Error>> + Send + 'static,
+        S: Iterator<Item = Result<(T, Pending<W::Answer>), Error>> + Send + 'static,
     {
-        let pool = Arc::clone(self);
         let (sender, receiver) = mpsc::sync_channel(self.workers.window());
         let draw = move || {
             for batch in batches {
                 let failed = batch.is_err();
-                let submitted = batch.map(|(kept, queries)| (kept, pool.submit(Ok(queries))));
-                let caller_has_gone = sender.send(submitted).is_err();
+                let caller_has_gone = sender.send(batch).is_err();
                 if failed || caller_has_gone {
                     break;
                 }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, MessageResult, ResponseFuture};
+use actix::{Actor, ActorContext, ActorFutureExt, Addr, AsyncContext, Context, Handler, MessageResult, ResponseFuture};
 use futures_channel::oneshot;
 
 use super::classifier_actor::{ClassifierActor, Perform, Receipt};
-use super::messages::{Ask, GetStatus, Outcome, Shutdown, Submit};
+use super::messages::{Ask, GetStatus, Outcome, Shutdown, Submit, Trial};
 use super::schedule::{Attempt, Schedule};
 use super::thread::ActorThread;
-use super::{Current, Workers, Workload};
+use super::{Current, Pending, Workers, Workload};
 use crate::Error;
 
 /// The place of one classifier actor.
@@ -35,6 +35,8 @@ pub struct Supervisor<W: Workload> {
     workload: Arc<Current<W>>,
     seats: Vec<Seat<W>>,
     schedule: Box<Schedule<W>>,
+    /// The requests that are being settled, and are not in the schedule yet.
+    settling: usize,
     restarts: u64,
     /// Those who wait for the shutdown that they asked for.
     closers: Vec<oneshot::Sender<()>>,
@@ -53,17 +55,39 @@ impl<W: Workload> Supervisor<W> {
             workload,
             seats,
             schedule,
+            settling: 0,
             restarts: 0,
             closers: Vec::new(),
         })
     }
 
-    fn accept(&mut self, queries: W::Queries, reply: oneshot::Sender<Outcome<W>>, context: &mut Context<Self>) {
+    fn accept(&mut self, request: Submit<W>, context: &mut Context<Self>) {
         // Dropping the reply tells the caller that the engine has stopped.
-        if self.closers.is_empty() {
-            self.schedule.add(self.workload.get(), queries, reply);
-            self.advance(context);
+        if !self.closers.is_empty() {
+            return;
         }
+        let Submit {
+            workload,
+            queries,
+            reply,
+        } = request;
+        let workload = workload.unwrap_or_else(|| self.workload.get());
+        if !workload.needs_settling(&queries) {
+            self.schedule.add(workload, queries, reply);
+            return self.advance(context);
+        }
+        self.settling += 1;
+        let settled = settle(Arc::clone(&workload), queries, context.address());
+        context.spawn(
+            actix::fut::wrap_future(settled).map(|settled, supervisor: &mut Self, context| {
+                supervisor.settling -= 1;
+                match settled {
+                    Ok(queries) => supervisor.schedule.add(workload, queries, reply),
+                    Err(error) => drop(reply.send(Err(error))),
+                }
+                supervisor.advance(context);
+            }),
+        );
     }
 
     /// Frees a worker that has done a step, or replaces it if it panicked.
@@ -95,10 +119,30 @@ impl<W: Workload> Supervisor<W> {
             });
             context.spawn(reply);
         }
-        if !self.closers.is_empty() && self.schedule.is_idle() && self.seats.iter().all(|seat| !seat.busy) {
+        let is_idle = self.settling == 0 && self.schedule.is_idle() && self.seats.iter().all(|seat| !seat.busy);
+        if is_idle && !self.closers.is_empty() {
             context.stop();
         }
     }
+}
+
+/// Fixes what depends on a request as a whole, before it is cut. Its trials go through the supervisor like any request.
+async fn settle<W: Workload>(
+    workload: Arc<W>,
+    queries: W::Queries,
+    supervisor: Addr<Supervisor<W>>,
+) -> Result<W::Queries, Error> {
+    let ask = |queries| {
+        let (reply, outcome) = oneshot::channel();
+        let workload = Arc::clone(&workload);
+        supervisor.do_send(Trial {
+            workload,
+            queries,
+            reply,
+        });
+        Pending(outcome)
+    };
+    workload.settle(queries, ask).await
 }
 
 impl<W: Workload> Actor for Supervisor<W> {
@@ -115,8 +159,17 @@ impl<W: Workload> Actor for Supervisor<W> {
 impl<W: Workload> Handler<Submit<W>> for Supervisor<W> {
     type Result = ();
 
-    fn handle(&mut self, Submit { queries, reply }: Submit<W>, context: &mut Context<Self>) {
-        self.accept(queries, reply, context);
+    fn handle(&mut self, request: Submit<W>, context: &mut Context<Self>) {
+        self.accept(request, context);
+    }
+}
+
+impl<W: Workload> Handler<Trial<W>> for Supervisor<W> {
+    type Result = ();
+
+    fn handle(&mut self, trial: Trial<W>, context: &mut Context<Self>) {
+        self.schedule.add(trial.workload, trial.queries, trial.reply);
+        self.advance(context);
     }
 }
 
@@ -125,8 +178,16 @@ impl<W: Workload> Handler<Ask<W>> for Supervisor<W> {
 
     fn handle(&mut self, Ask(queries): Ask<W>, context: &mut Context<Self>) -> Self::Result {
         let (reply, outcome) = oneshot::channel();
-        self.accept(queries, reply, context);
-        Box::pin(async { outcome.await.unwrap_or(Err(Error::Stopped)) })
+        let workload = None;
+        self.accept(
+            Submit {
+                workload,
+                queries,
+                reply,
+            },
+            context,
+        );
+        Box::pin(Pending(outcome))
     }
 }
 

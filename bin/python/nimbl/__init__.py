@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from ._answers import Neighbour, Slot
     from ._classifier import Classifier, Evaluation, Round
     from ._index import Index
+    from ._search import Filter, Recall
     from ._tsk import TSK
 
 __version__ = VERSION
-__all__ = ["TSK", "Classifier", "Evaluation", "Index", "Neighbour", "Round", "Slot"]
+__all__ = ["TSK", "Classifier", "Evaluation", "Filter", "Index", "Neighbour", "Recall", "Round", "Slot"]
 
 # Importing scikit-learn takes longer than most runs of the `nimbl` command, so it waits until it is needed.
 _MODULES = {
@@ -20,6 +21,8 @@ _MODULES = {
     "Evaluation": "_classifier",
     "Round": "_classifier",
     "Index": "_index",
+    "Filter": "_search",
+    "Recall": "_search",
     "Neighbour": "_answers",
     "Slot": "_answers",
     "TSK": "_tsk",

@@ -6,9 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-
-#: The number of ids that an index can give out.
-_IDS = 2**32
+from numpy.typing import NDArray
 
 
 def is_whole(number: Any) -> bool:
@@ -23,17 +21,31 @@ def at_least(least: int, name: str, number: Any) -> int:
     return min(int(number), sys.maxsize)
 
 
-def ids_of(ids: Any) -> list[int]:
+def ids_of(ids: Any) -> NDArray[np.int64] | list[str]:
+    """A list of ids in one of the two forms that the extension reads."""
     is_list = isinstance(ids, Iterable) and not isinstance(ids, str | bytes | bytearray | Mapping)
     if not is_list or len(getattr(ids, "shape", [0])) != 1:
-        raise ValueError(f"the ids are not a flat list, but this {type(ids).__name__}; give a list of whole numbers")
-    listed = ids.tolist() if isinstance(ids, np.ndarray) and ids.dtype.kind in "iu" else list(ids)
-    for number in listed:
-        if isinstance(number, bool | np.bool_):
-            raise ValueError("the ids are booleans; give the ids themselves, as numpy.flatnonzero(mask) does")
-        if not is_whole(number) or not 0 <= number < _IDS:
-            raise ValueError(f"{number!r} is no id; give whole numbers from 0 to {_IDS - 1}")
-    return listed
+        raise ValueError(f"the ids are not a flat list, but this {type(ids).__name__}; give a list of ids")
+    if isinstance(ids, range):
+        ids = np.arange(ids.start, ids.stop, ids.step) if len(ids) else []
+    elif np.ma.is_masked(ids):
+        raise ValueError("some of the ids are masked; leave them out")
+    elif hasattr(ids, "__array__"):
+        ids = np.asarray(ids)
+    if isinstance(ids, np.ndarray) and ids.dtype.kind in "iu" and np.can_cast(ids.dtype, np.int64):
+        return np.require(ids, np.int64, "A")
+    listed = ids.tolist() if isinstance(ids, np.ndarray) and ids.dtype.kind in "uUT" else list(ids)
+    kinds = set(map(type, listed))
+    if listed and all(issubclass(kind, str) for kind in kinds):
+        return listed
+    if kinds & {bool, np.bool_}:
+        raise ValueError("the ids are booleans; give the ids themselves, as numpy.flatnonzero(mask) does")
+    if kinds != {int} and (odd := [item for item in listed if not is_whole(item)]):
+        raise ValueError(f"{odd[0]!r} is no id here; give only whole numbers, or only strings")
+    try:
+        return np.array(listed if kinds == {int} else list(map(int, listed)), np.int64)
+    except OverflowError:
+        raise ValueError(f"{max(listed, key=abs)} is no id; give numbers that int64 can hold, or strings") from None
 
 
 def with_masks(rows: Any) -> Any:

@@ -1,43 +1,16 @@
 """The index of vectors."""
 
-from collections.abc import Iterable
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import ids_of, names_of
-from ._native import INDEX_DEFAULTS, RECALL
+from ._arguments import ids_of, is_whole, names_of
+from ._native import INDEX_DEFAULTS
+from ._search import FlatMatches, Ids, Searcher
 from ._vectors import in_order_of, matrix_of, prepare
-
-Matches: TypeAlias = tuple[NDArray[np.int64], NDArray[np.float32]]
-
-
-class Searcher:
-    """The call that searches, written once for this machine and for a cluster."""
-
-    _index: _native.Index
-
-    def _search(self, queries: Any, search: dict[str, Any]) -> Matches:
-        raise NotImplementedError
-
-    def search(
-        self, queries: Any, k: int = 10, *, recall: float = RECALL, exact: bool = False, probes: int | None = None
-    ) -> Matches:
-        """The ids and the distances of each query's `k` neighbours, nearest first. One vector gives one row of each.
-
-        `recall` is the share of the true neighbours to find, on average. `probes`, a number of buckets, overrides it,
-        and `exact` overrides both.
-        """
-        search = {"k": k, "recall": recall, "exact": exact, "probes": probes, "first": 0}
-        queries = in_order_of(self._index, queries)
-        if np.ndim(queries) != 1:
-            return self._search(matrix_of(queries), search)
-        row = queries.reshape(1, -1) if hasattr(queries, "tocsr") else np.asanyarray(queries)[None]
-        ids, distances = self._search(matrix_of(row), search)
-        return ids[0], distances[0]
 
 
 class Index(Searcher):
@@ -54,6 +27,7 @@ class Index(Searcher):
         vectors: Any,
         distance: str = INDEX_DEFAULTS["distance"],
         *,
+        ids: Ids | None = None,
         embedding: str | None = INDEX_DEFAULTS["embedding"],
         standardise: bool = INDEX_DEFAULTS["standardise"],
         tf_idf: bool = INDEX_DEFAULTS["tf_idf"],
@@ -64,9 +38,10 @@ class Index(Searcher):
         n_jobs: int | None = -1,
         pattern: str = "mumbl",
     ) -> "Index":
-        """Indexes the rows of an array, a frame or a sparse matrix. A vector's id is its row, counted from 0.
+        """Indexes the rows of an array, a frame or a sparse matrix. With no rows, the index starts empty.
 
-        If they are a frame, the columns of later frames are matched to its own by name.
+        `ids` are distinct integers or strings, one for each vector. Without them an id is a row, counted from 0.
+        If the vectors are a frame, the columns of later frames are matched to its own by name.
         `distance` is "euclidean", "cosine" or "dot-product". The other options are those of `nimbl index`.
         A C-contiguous array of float32, float64 or uint8 is read in place, so leave it alone until the call returns.
         """
@@ -83,7 +58,9 @@ class Index(Searcher):
             "n_jobs": n_jobs,
             "pattern": pattern,
         }
-        return cls(_native.Index.build(prepare(vectors), parameters), n_jobs, pattern)
+        return cls(
+            _native.Index.build(prepare(vectors), None if ids is None else ids_of(ids), parameters), n_jobs, pattern
+        )
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, n_jobs: int | None = -1, pattern: str = "mumbl") -> "Index":
@@ -91,17 +68,39 @@ class Index(Searcher):
         return cls(_native.Index.open(path, True)[0], n_jobs, pattern)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes an index file, which the `nimbl` command reads too."""
+        """Writes an index file, which the `nimbl` command reads too. Removed vectors are erased first."""
+        self._lock.run(self._index.erase)
         self._index.save(path)
 
-    def add(self, vectors: Any) -> NDArray[np.int64]:
-        """Adds vectors and returns their ids. Now and then a call rebuilds the whole index."""
+    def add(self, vectors: Any, ids: Ids | None = None) -> NDArray[Any]:
+        """Adds vectors and returns their ids. Without `ids` they get the next numbers. An id that is already there has
+        its vector replaced."""
         matrix = matrix_of(in_order_of(self._index, vectors))
-        return self._update(matrix, []) + np.arange(matrix.shape[0], dtype=np.int64)
+        added, given = prepare(matrix), None if ids is None else ids_of(ids)
+        first = self._lock.run(lambda: self._index.add(added, given))
+        if given is None:
+            return first + np.arange(matrix.shape[0], dtype=np.int64)
+        return np.array(given, object if isinstance(given, list) else np.int64)
 
-    def remove(self, ids: Iterable[int]) -> None:
-        """Removes vectors. The others keep their ids."""
-        self._update(None, ids_of(ids))
+    def remove(self, ids: Ids) -> None:
+        """Removes vectors at once. The others keep their ids."""
+        removed = ids_of(ids)
+        self._lock.run(lambda: self._index.remove(removed))
+
+    def get(self, ids: Ids | int | str) -> Any:
+        """The vectors with these ids, as the rows of an array or a sparse matrix. One id gives one vector."""
+        if isinstance(ids, str) or is_whole(ids):
+            return self._rows([ids])[0]
+        return self._rows(ids)
+
+    def calibrate(self, queries: Any) -> None:
+        """Makes even single queries reach their recall, if they are like these. A few hundred are enough."""
+        examples = prepare(in_order_of(self._index, queries))
+        self._lock.run(lambda: self._index.calibrate(examples))
+
+    def rebuild(self) -> None:
+        """Builds the index anew from its vectors, which makes it the fastest to search after many changes."""
+        self._lock.run(self._index.rebuild)
 
     @property
     def dimensions(self) -> int:
@@ -113,17 +112,23 @@ class Index(Searcher):
     def __repr__(self) -> str:
         return f"<nimbl.Index of {len(self)} vectors with {self.dimensions} dimensions>"
 
+    def __contains__(self, id: object) -> bool:
+        return (isinstance(id, str) or is_whole(id)) and self._index.contains(ids_of([id]))
+
     def __reduce__(self) -> tuple[Any, ...]:
+        self._lock.run(self._index.erase)
         return type(self), (self._index, *self._workers)
 
-    def _update(self, add: Any, remove: list[int]) -> int:
-        added = None if add is None else prepare(add)
+    def _rows(self, ids: Any) -> Any:
+        rows = self._index.get(ids_of(ids))
+        if isinstance(rows, np.ndarray):
+            return rows
+        from scipy.sparse import csr_array
 
-        def change() -> int:
-            self._index, first = self._index.updated(added, remove)
-            return first
+        offsets, indices, values, width = rows
+        return csr_array((values, indices, offsets), shape=(len(offsets) - 1, width))
 
-        return self._lock.run(change)
-
-    def _search(self, queries: Any, search: dict[str, Any]) -> Matches:
-        return self._index.answer(prepare(queries), search)
+    def _search(
+        self, queries: Any, search: dict[str, Any], allow: _native.Filter | None
+    ) -> tuple[FlatMatches, tuple[float | None, int]]:
+        return self._index.call(search, allow).answer(prepare(queries))

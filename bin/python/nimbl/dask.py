@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import accuracy_score
 
-from . import _classifier, _index, _native
+from . import _classifier, _native
 from ._answers import Answers, Predictor, Wanted
-from ._arguments import at_least
+from ._arguments import at_least, ids_of
 from ._labels import Fitted
+from ._search import FlatMatches, Searcher
 from ._vectors import prepare
 
 try:
@@ -54,9 +55,15 @@ class _Batch:
     queries: Any
     question: Any
 
-    def ready(self) -> Any:
-        """An array that came over the network may lie at any address."""
-        return prepare(self.queries) if self.file.is_index else self.queries
+    def steps(self) -> tuple[Any, tuple[Any, ...]]:
+        """What has the methods `search_part` and `finish` for this batch, and their first arguments."""
+        model = _mapped(self.file)
+        if not self.file.is_index:
+            return model, (self.queries, self.question)
+        search, allowed, first_row, effort = self.question
+        allow = None if allowed is None else _native.Filter(ids_of(allowed))
+        # An array that came over the network may lie at any address, so it is prepared here.
+        return model.call(search, allow), ((prepare(self.queries), first_row, effort),)
 
     def __sizeof__(self) -> int:
         """What Dask counts as the memory that the batch takes."""
@@ -97,12 +104,14 @@ def _share(batch: _Batch) -> _Batch:
 
 
 def _search(batch: _Batch, part: int, parts: int) -> bytes:
-    found: bytes = _mapped(batch.file).search_part(batch.ready(), batch.question, (part, parts))
+    steps, arguments = batch.steps()
+    found: bytes = steps.search_part(*arguments, (part, parts))
     return found
 
 
 def _finish(batch: _Batch, *found: bytes) -> Any:
-    return _mapped(batch.file).finish(batch.ready(), batch.question, found)
+    steps, arguments = batch.steps()
+    return steps.finish(*arguments, found)
 
 
 class _Cluster:
@@ -129,10 +138,10 @@ class _Cluster:
         for start in range(0, max(rows, 1), self.batch_size):
             yield from halved_to_fit(start, min(start + self.batch_size, rows))
 
-    def run(self, batches: Iterator[_Batch]) -> Iterator[Any]:
+    def run(self, batches: Iterator[_Batch], *, is_divisible: bool) -> Iterator[Any]:
         threads = self._threads()
-        owners = sorted(threads) if self.divided else []
-        window = 2 * (max(threads.values()) + 1 if self.divided else sum(threads.values()))
+        owners = sorted(threads) if self.divided and is_divisible else []
+        window = 2 * (max(threads.values()) + 1 if owners else sum(threads.values()))
         pending: deque[tuple[_Batch, Any]] = deque()
         try:
             while True:
@@ -145,7 +154,7 @@ class _Cluster:
                     pending[0][1].exception(timeout=_PATIENCE)
                 except distributed.TimeoutError:
                     threads = self._threads()
-                    window = window if self.divided else 2 * sum(threads.values())
+                    window = window if owners else 2 * sum(threads.values())
                     if not threads.keys() >= set(owners):
                         owners = _inherit(owners, sorted(threads))
                         self.client.cancel([future for _, future in pending])
@@ -196,7 +205,6 @@ class Classifier(Predictor):
         self._cluster = _Cluster(client, pattern, batch_size)
         self._file, model = _verified(path, is_index=False)
         self._local = _classifier.Classifier._around(Fitted(model, {}), n_jobs=-1)
-        self._cluster.divided &= model.is_divisible()
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -217,25 +225,34 @@ class Classifier(Predictor):
             return _Batch(self._file, fitted.model.pack(table, reading, rows.start, rows.stop), wanted)
 
         batches = self._cluster.batches(table.length, batch_of)
-        *arrays, slots = zip(*self._cluster.run(batches), strict=True)
+        *arrays, slots = zip(*self._cluster.run(batches, is_divisible=fitted.model.is_divisible()), strict=True)
         winners, sizes, classes, shares = map(np.concatenate, arrays)
         return Answers(winners, sizes, classes, shares, list(chain.from_iterable(slots)))
 
 
-class Index(_index.Searcher):
-    """A saved index on a cluster. It searches exactly as `nimbl.Index.load(path)` does."""
+class Index(Searcher):
+    """A saved index on a cluster. It searches exactly as `nimbl.Index.load(path)` does.
+
+    The recall of a call is measured once, on this machine. A search by radius always runs as "mumbl".
+    """
 
     def __init__(
         self, client: Any, path: str | PathLike[str], pattern: str = "mumbl", batch_size: int | None = None
     ) -> None:
         self._cluster = _Cluster(client, pattern, batch_size)
         self._file, self._index = _verified(path, is_index=True)
-        self._cluster.divided &= self._index.is_divisible()
 
-    def _search(self, queries: Any, search: dict[str, Any]) -> _index.Matches:
+    def _search(
+        self, queries: Any, search: dict[str, Any], allow: _native.Filter | None
+    ) -> tuple[FlatMatches, tuple[float | None, int]]:
+        effort, measured = self._index.call(search, allow).settle(prepare(queries))
+        allowed = None if allow is None else allow.ids()
+
         def batch_of(rows: slice) -> _Batch:
-            return _Batch(self._file, queries[rows], search | {"first": rows.start})
+            return _Batch(self._file, queries[rows], (search, allowed, rows.start, effort))
 
+        by_radius = "radius" in search
         batches = self._cluster.batches(queries.shape[0], batch_of)
-        ids, distances = zip(*self._cluster.run(batches), strict=True)
-        return np.concatenate(ids), np.concatenate(distances)
+        ids, distances, counts = zip(*self._cluster.run(batches, is_divisible=not by_radius), strict=True)
+        sizes = np.concatenate(counts) if by_radius else counts[0]
+        return (np.concatenate(ids), np.concatenate(distances), sizes), measured

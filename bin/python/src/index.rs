@@ -2,39 +2,45 @@
 
 use std::path::PathBuf;
 
-use nimbl::system::Workload;
-use nimbl::vectors::{Clustering, Columns, IndexModel, Match, VectorQueries};
-use nimbl::{Schema, Workers};
-use numpy::ndarray::Array2;
-use numpy::{IntoPyArray, PyArray1, PyArray2};
+use nimbl::vectors::{Clustering, Columns, Ids, IndexModel};
+use nimbl::{EngineError, Schema, Workers};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyType;
 
 use crate::convert::error::OrRaise;
+use crate::convert::ids::IdList;
 use crate::convert::options::Parameters;
-use crate::convert::vectors::Matrix;
-use crate::{files, parts, waiting};
+use crate::convert::vectors::{self, Matrix};
+use crate::search::{Call, Filter};
+use crate::{files, waiting};
 
-type Matches<'py> = (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray2<f32>>);
+/// Up to this many ids are removed on the calling thread, which takes less than starting another would.
+const FEW_IDS: usize = 10_000;
 
-/// Like a model, it never changes.
+/// The methods that change it must be called under the estimator's lock.
 #[pyclass(frozen, module = "nimbl._native")]
 pub struct Index(nimbl::vectors::Index);
 
-fn queries(matrix: &Matrix<'_>, search: &Parameters<'_>) -> PyResult<VectorQueries> {
-    Ok(VectorQueries {
-        vectors: matrix.vectors()?.numbered_from(search.get("first")?),
-        search: search.search()?,
-    })
-}
-
 impl Index {
-    fn arrays<'py>(&self, py: Python<'py>, answers: &[Vec<Match>], k: usize) -> Matches<'py> {
-        let shape = (answers.len(), k.min(self.0.model().len()));
-        let ids = Array2::from_shape_fn(shape, |(row, rank)| i64::from(answers[row][rank].id));
-        let distances = Array2::from_shape_fn(shape, |(row, rank)| answers[row][rank].distance);
-        (ids.into_pyarray(py), distances.into_pyarray(py))
+    /// Makes the next version on other threads. It takes effect only if the caller has waited for it, so that Ctrl-C
+    /// leaves the index as it was.
+    fn change(
+        &self,
+        py: Python<'_>,
+        change: impl FnOnce(&IndexModel) -> Result<Option<IndexModel>, EngineError> + Send + 'static,
+    ) -> PyResult<()> {
+        let model = self.0.model();
+        if let Some(changed) = waiting::run(py, self.0.workers(), move |_| Ok(change(&model)?))? {
+            py.detach(|| self.0.replace(changed));
+        }
+        Ok(())
+    }
+
+    /// A handle on this version alone, which no later change reaches.
+    fn snapshot(&self) -> nimbl::vectors::Index {
+        IndexModel::clone(&self.0.model()).into()
     }
 }
 
@@ -47,13 +53,21 @@ impl Index {
         })
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Vec<u8>,)) {
-        (py.get_type::<Index>(), (py.detach(|| self.0.to_bytes()),))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Vec<u8>,))> {
+        let index = self.snapshot();
+        let bytes = waiting::run(py, self.0.workers(), move |_| Ok(index.to_bytes()))?;
+        Ok((py.get_type::<Index>(), (bytes,)))
     }
 
     #[staticmethod]
-    fn build(py: Python<'_>, matrix: Matrix<'_>, parameters: Parameters<'_>) -> PyResult<Index> {
+    fn build(
+        py: Python<'_>,
+        matrix: Matrix<'_>,
+        ids: Option<IdList<'_>>,
+        parameters: Parameters<'_>,
+    ) -> PyResult<Index> {
         let vectors = matrix.vectors()?;
+        let ids = ids.map(|ids| ids.ids());
         let options = parameters.index_options()?;
         let schema = Schema {
             feature_names: parameters.get("names")?,
@@ -65,9 +79,11 @@ impl Index {
             .transpose()
             .or_raise()?;
         waiting::run(py, parameters.workers()?, move |_| {
-            Ok(Index(
-                IndexModel::build(&vectors, &options)?.with_columns(columns).into(),
-            ))
+            let model = match ids {
+                Some(ids) => IndexModel::build_with_ids(&vectors, &ids, &options)?,
+                None => IndexModel::build(&vectors, &options)?,
+            };
+            Ok(Index(model.with_columns(columns).into()))
         })
     }
 
@@ -87,67 +103,69 @@ impl Index {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        let index = self.0.clone();
-        waiting::run(py, index.workers(), move |_| index.save(path))
+        let index = self.snapshot();
+        waiting::run(py, self.0.workers(), move |_| index.save(path))
     }
 
     fn with_workers(&self, workers: Parameters<'_>) -> PyResult<Index> {
-        self.0.with_workers(workers.workers()?).map(Index).or_raise()
+        self.snapshot().with_workers(workers.workers()?).map(Index).or_raise()
     }
 
-    /// The changed index, and the first of the new ids.
-    fn updated(&self, py: Python<'_>, add: Option<Matrix<'_>>, remove: Vec<u32>) -> PyResult<(Index, u32)> {
-        let model = self.0.model();
-        let workers = self.0.workers();
-        let add = add.map(|add| add.vectors()).transpose()?;
-        waiting::run(py, workers, move |_| {
-            let updated = nimbl::vectors::Index::from(model.updated(add.as_ref(), &remove)?);
-            Ok((Index(updated.with_workers(workers)?), model.next_id()))
-        })
+    /// Returns the first id that it would give out before.
+    fn add(&self, py: Python<'_>, matrix: Matrix<'_>, ids: Option<IdList<'_>>) -> PyResult<u32> {
+        let first = self.0.model().next_id();
+        let vectors = matrix.vectors()?;
+        let ids = ids.map(|ids| ids.ids());
+        self.change(py, move |model| {
+            model.changed(Some((&vectors, ids.as_ref())), &Ids::default()).map(Some)
+        })?;
+        Ok(first)
+    }
+
+    fn remove(&self, py: Python<'_>, ids: IdList<'_>) -> PyResult<()> {
+        let ids = ids.ids();
+        if ids.len() <= FEW_IDS {
+            return self.0.remove(&ids).or_raise();
+        }
+        self.change(py, move |model| model.changed(None, &ids).map(Some))
+    }
+
+    fn calibrate(&self, py: Python<'_>, matrix: Matrix<'_>) -> PyResult<()> {
+        let queries = matrix.vectors()?;
+        self.change(py, move |model| model.calibrated(&queries).map(Some))
+    }
+
+    fn rebuild(&self, py: Python<'_>) -> PyResult<()> {
+        self.change(py, |model| model.rebuilt().map(Some))
+    }
+
+    /// Brings the index into the form in which it is saved.
+    fn erase(&self, py: Python<'_>) -> PyResult<()> {
+        self.change(py, IndexModel::erased)
+    }
+
+    fn get<'py>(&self, py: Python<'py>, ids: IdList<'_>) -> PyResult<Bound<'py, PyAny>> {
+        let ids = ids.ids();
+        vectors::to_python(py, &py.detach(|| self.0.get(&ids)).or_raise()?)
+    }
+
+    fn contains(&self, ids: IdList<'_>) -> bool {
+        self.0.model().check_ids(&ids.ids()).is_ok()
+    }
+
+    fn filter(&self, py: Python<'_>, ids: IdList<'_>) -> PyResult<Filter> {
+        let ids = ids.ids();
+        py.detach(|| self.0.filter(ids)).map(Filter).or_raise()
+    }
+
+    fn call(&self, search: Parameters<'_>, allow: Option<&Filter>) -> PyResult<Call> {
+        let mut request = search.request()?;
+        request.allow = allow.map(|filter| filter.0.clone());
+        Ok(Call::new(self.0.clone(), request))
     }
 
     fn shape(&self) -> (usize, usize) {
         (self.0.model().len(), self.0.model().dimensions())
-    }
-
-    fn is_divisible(&self) -> bool {
-        self.0.model().is_divisible()
-    }
-
-    fn answer<'py>(&self, py: Python<'py>, matrix: Matrix<'_>, search: Parameters<'_>) -> PyResult<Matches<'py>> {
-        let queries = queries(&matrix, &search)?;
-        let k = queries.search.k;
-        let answers = if self.0.is_too_few_to_share(queries.vectors.len()) {
-            py.detach(|| self.0.answer(queries)).or_raise()?
-        } else {
-            waiting::wait(py, self.0.submit(queries))?
-        };
-        Ok(self.arrays(py, &answers, k))
-    }
-
-    fn search_part(
-        &self,
-        py: Python<'_>,
-        matrix: Matrix<'_>,
-        search: Parameters<'_>,
-        part: (usize, usize),
-    ) -> PyResult<Vec<u8>> {
-        parts::search(py, &*self.0.model(), &queries(&matrix, &search)?, part)
-    }
-
-    fn finish<'py>(
-        &self,
-        py: Python<'py>,
-        matrix: Matrix<'_>,
-        search: Parameters<'_>,
-        found: Vec<PyBackedBytes>,
-    ) -> PyResult<Matches<'py>> {
-        let queries = queries(&matrix, &search)?;
-        Ok(self.arrays(
-            py,
-            &parts::finish(py, &*self.0.model(), &queries, &found)?,
-            queries.search.k,
-        ))
     }
 }
 

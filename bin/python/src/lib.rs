@@ -11,6 +11,7 @@ mod lock;
 mod model;
 
 mod parts;
+mod search;
 
 mod timbl;
 mod training;
@@ -42,6 +43,8 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<convert::arrow::Arrow>()?;
     module.add_class::<training::Training>()?;
     module.add_class::<index::Index>()?;
+    module.add_class::<search::Filter>()?;
+    module.add_class::<search::Call>()?;
     module.add_class::<lock::Lock>()?;
     module.add_class::<timbl::Session>()?;
     module.add_function(wrap_pyfunction!(command, module)?)?;

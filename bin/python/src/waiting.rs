@@ -1,14 +1,14 @@
 //! Long work, done without the GIL, and interruptible by Ctrl-C.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::pin::Pin;
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use nimbl::{Error, Pending, Workers};
+use nimbl::{Error, Workers};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
@@ -56,9 +56,10 @@ pub fn run<T: Send + 'static>(
 }
 
 /// Waits for the actors. An interruption drops the request, which cancels the batches that have not started.
-pub fn wait<A: Send>(py: Python<'_>, mut pending: Pending<A>) -> PyResult<Vec<A>> {
+pub fn wait<T>(py: Python<'_>, pending: impl Future<Output = Result<T, Error>>) -> PyResult<T> {
+    let mut pending = pin!(pending);
     let waker = Waker::from(Arc::new(Unpark(thread::current())));
-    let poll = move || match Pin::new(&mut pending).poll(&mut Context::from_waker(&waker)) {
+    let poll = move || match pending.as_mut().poll(&mut Context::from_waker(&waker)) {
         Poll::Ready(answers) => Some(answers),
         Poll::Pending => None,
     };

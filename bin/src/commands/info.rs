@@ -154,6 +154,16 @@ fn describe_index(index: &IndexModel, bytes: Option<u64>, output: &mut impl Writ
             later.len() + 1
         )?;
     }
+    if let Some(kind) = index.id_kind().filter(|_| index.has_own_ids()) {
+        writeln!(output, "ids         {kind}")?;
+    }
+    if let Some(queries) = index.example_queries() {
+        writeln!(
+            output,
+            "calibrated  on {}",
+            count(queries, "example query", "example queries")
+        )?;
+    }
     writeln!(output, "distance    {}", options.distance)?;
     writeln!(
         output,
@@ -178,7 +188,7 @@ fn describe_size(bytes: Option<u64>, output: &mut impl Write) -> io::Result<()> 
     }
 }
 
-/// What the calibration would do for some usual requests.
+/// What a large call does for some usual requests, if its queries turn out to be like the stored vectors.
 fn describe_recall(index: &IndexModel, output: &mut impl Write) -> io::Result<()> {
     writeln!(output, "\n     k  recall  probes  re-ranked")?;
     for k in [1, 10, 100] {

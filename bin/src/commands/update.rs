@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use clap::{ArgGroup, Args};
 use indicatif::ProgressBar;
-use nimbl::files::{FileError, Input, Kind, Output, VectorData, kind_of, read_ids};
-use nimbl::vectors::{CnnsClassifier, CnnsModel, Index};
-use nimbl::{Classifier, EngineError, Error, Pattern};
+use nimbl::files::{IdFile, Input, Kind, Output, VectorData, kind_of};
+use nimbl::vectors::{CnnsClassifier, CnnsModel, Ids, Index};
+use nimbl::{Classifier, Error, Pattern};
 
+use super::index::{calibrate, locate};
 use crate::arguments::{Parallel, Reading, outputs_apart_from};
 use crate::terminal::{count, progress, refuse, say_done, say_notes, warn};
 
@@ -21,15 +22,21 @@ use crate::terminal::{count, progress, refuse, say_done, say_notes, warn};
 pub struct Arguments {
     /// The model or index. It is replaced whole or not at all
     model: PathBuf,
-    /// Rows with their classes, in the columns of the training data; or vectors, which get the next ids
+    /// Rows with their classes, in the columns of the training data; or vectors
     #[arg(long, value_name = "DATA", group = "change")]
     add: Option<PathBuf>,
+    /// The ids of the vectors to add, which replace any that have them. By default they get the next numbers
+    #[arg(long, value_name = "FILE", requires = "add")]
+    ids: Option<PathBuf>,
     /// Rows with their classes, each of which takes away one occurrence; or ids
     #[arg(long, value_name = "DATA", group = "change")]
     remove: Option<PathBuf>,
     /// Then derive the feature order afresh; or merge an index's segments
     #[arg(long, group = "change")]
     rebuild: bool,
+    /// Then calibrate an index on a few hundred queries like those to come
+    #[arg(long, value_name = "QUERIES", group = "change")]
+    calibrate: Option<PathBuf>,
     /// Then prune the model to an IGTree, which is small and fast but takes no more updates
     #[arg(long, group = "change", requires = "output")]
     prune: bool,
@@ -44,7 +51,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Error> {
     arguments.parallel.start(Pattern::Mumbl)?;
-    let outputs = outputs_apart_from([&arguments.add, &arguments.remove].into_iter().flatten())?;
+    let inputs = [&arguments.add, &arguments.remove, &arguments.ids, &arguments.calibrate];
+    let outputs = outputs_apart_from(inputs.into_iter().flatten())?;
     let result = arguments.output.as_ref().unwrap_or(&arguments.model);
     let output = outputs.updating(&[&arguments.model], &[result])?.create(result)?;
     let open = |path: &Option<PathBuf>| path.as_ref().map(Input::open).transpose();
@@ -54,6 +62,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let spinner = progress("updating", None);
     let summary = match kind_of(&arguments.model) {
         Some(Kind::Index) => arguments.update_index(add, remove, output, &spinner)?,
+        Some(_) if arguments.ids.is_some() || arguments.calibrate.is_some() => {
+            return Ok(refuse(
+                "--ids and --calibrate are for an index of vectors; leave them out",
+            )?);
+        }
         Some(Kind::Cnns) => arguments.update_cnns(add, remove, output, &spinner)?,
         _ => arguments.update_model(add, remove, output, &spinner)?,
     };
@@ -137,43 +150,51 @@ impl Arguments {
         if self.prune {
             refuse("an index cannot be pruned; leave --prune out")?;
         }
-        let mut index = Index::open(&self.model)?;
+        let index = Index::open(&self.model)?;
+        let old = index.model();
         let read = self.reading.for_vectors();
-        let before = indicatif::HumanCount(index.model().len() as u64);
-        let added = add
-            .map(|input| VectorData::read_for(input, &read, &index.model()))
+        let added = add.map(|input| VectorData::read_for(input, &read, &old)).transpose()?;
+        let ids = self.ids.as_ref().map(Input::open).transpose()?;
+        let additions = added.as_ref().map(|data| data.vectors.len());
+        let ids = ids
+            .map(|input| IdFile::read(input, old.id_kind(), additions))
             .transpose()?;
-        if let Some(data) = &added {
-            say_notes(&data.notes, spinner);
+        let removed = remove
+            .map(|input| IdFile::read(input, old.id_kind(), None))
+            .transpose()?;
+
+        // The ids to remove are checked by themselves, so that an error names the right file.
+        let gone = removed.as_ref().map_or_else(Ids::default, |file| file.ids.clone());
+        if let Some(file) = &removed {
+            old.check_ids(&gone).map_err(|error| file.locate(error))?;
         }
-        let file = remove.as_ref().map_or("", Input::name).to_string();
-        let removed = remove.map(read_ids).transpose()?.unwrap_or_default();
-        let locate = |error| match (error, &added) {
-            (Error::Engine(error @ (EngineError::Coordinate { .. } | EngineError::Dimensions { .. })), Some(data)) => {
-                data.locate(error).into()
+        let mut model = match &added {
+            Some(data) => {
+                say_notes(&data.notes, spinner);
+                let addition = (&data.vectors, ids.as_ref().map(|file| &file.ids));
+                (old.changed(Some(addition), &gone)).map_err(|error| locate(error, data, ids.as_ref()))?
             }
-            (Error::Engine(error @ EngineError::UnknownId(_)), _) => FileError::File {
-                file,
-                problem: error.into(),
-            }
-            .into(),
-            (other, _) => other,
+            None => old.changed(None, &gone)?,
         };
-        let ids = index
-            .update(added.as_ref().map(|data| &data.vectors), &removed)
-            .map_err(locate)?;
         if self.rebuild {
-            index = index.model().rebuilt()?.into();
+            model = model.rebuilt()?;
+        }
+        // The examples are tried on the index as it will be saved.
+        index.replace(model.erased()?.unwrap_or(model));
+        if let Some(examples) = &self.calibrate {
+            calibrate(&index, Input::open(examples)?, &read, spinner)?;
         }
         index.save_to(output)?;
-        let new = if ids.is_empty() {
-            String::new()
-        } else {
-            format!(", the new ones with ids {} to {},", ids.start, ids.end - 1)
+
+        let new = index.model();
+        let numbered = match old.next_id()..new.next_id() {
+            ids if ids.is_empty() => String::new(),
+            ids => format!(", the new ones with ids {} to {},", ids.start, ids.end - 1),
         };
+        let before = indicatif::HumanCount(old.len() as u64);
         Ok(format!(
-            "went from {before} to {}{new}",
-            count(index.model().len(), "vector", "vectors")
+            "went from {before} to {}{numbered}",
+            count(new.len(), "vector", "vectors")
         ))
     }
 }

@@ -91,9 +91,17 @@ pub enum Error {
         /// The instance among those to remove, counted from 0.
         row: usize,
     },
-    /// A vector that should be removed is not there.
-    #[error("the index has no vector with id {0}; check the ids to remove")]
-    UnknownId(u32),
+    /// A vector that was asked for by its id is not there.
+    #[error("the index has no vector with id {0}; check the ids")]
+    UnknownId(String),
+    /// Two vectors of one call have the same id.
+    #[error("rows {} and {} both have the id {id}; give each vector an id of its own", rows[0] + 1, rows[1] + 1)]
+    RepeatedId {
+        /// The id.
+        id: String,
+        /// The two vectors, counted from 0.
+        rows: [usize; 2],
+    },
     /// Training could not put its data on disk.
     #[error("{0}")]
     Spill(String),

@@ -21,6 +21,9 @@ use crate::persist::persist_record;
 /// Of the points that pass a threshold together, this many are measured first, in the order of their bounds.
 const MEASURED_FIRST: usize = 16;
 
+/// No point is this long: its coordinates stay within about 1e15, and there are at most 2¹⁶ of them.
+const BEYOND_ALL_POINTS: f32 = 1e18;
+
 #[derive(Clone)]
 pub(crate) struct Buckets {
     pub centres: Codes,
@@ -53,13 +56,7 @@ impl Buckets {
         point: impl Fn(u32) -> (&'a [f32], f32) + Sync,
         centre: impl Fn(usize) -> &'a [f32] + Sync,
     ) -> Buckets {
-        let mut slots = Vec::new();
-        let mut first_tiles = vec![0];
-        for members in members {
-            slots.extend(members.iter().copied().map(Some));
-            slots.resize(slots.len().next_multiple_of(TILE), None);
-            first_tiles.push((slots.len() / TILE) as u32);
-        }
+        let (slots, first_tiles) = into_tiles(members);
         let radii: Vec<f32> = members
             .par_iter()
             .enumerate()
@@ -82,7 +79,31 @@ impl Buckets {
         Buckets {
             centres: Codes::new(dimensions, members.len().next_multiple_of(TILE), dot_product, centre),
             points: Codes::new(dimensions, slots.len(), dot_product, point),
-            first_tiles: first_tiles.into(),
+            first_tiles,
+        }
+    }
+
+    /// The same buckets with only some of their points. Each list holds the slots that one bucket keeps.
+    pub fn keeping(&self, kept: &[Vec<u32>]) -> Buckets {
+        let (slots, first_tiles) = into_tiles(kept);
+        Buckets {
+            centres: self.centres.clone(),
+            points: self.points.select(&slots),
+            first_tiles,
+        }
+    }
+
+    /// The points in these slots as a single bucket, which no query can rule out.
+    pub fn joining(&self, dimensions: usize, dot_product: bool, kept: Vec<u32>) -> Buckets {
+        let origin = vec![0.0; dimensions.next_multiple_of(16)];
+        let centre = StoredPoint {
+            point: &origin,
+            dropped: 0.0,
+            radius: BEYOND_ALL_POINTS,
+        };
+        Buckets {
+            centres: Codes::one_tile(dimensions, dot_product, centre),
+            ..self.keeping(&[kept])
         }
     }
 
@@ -129,6 +150,18 @@ impl Buckets {
         };
         dispatch!(cpu.0, simd => scan(simd, self, queries, visitors, &mut members));
     }
+}
+
+/// The members of the buckets as slots, in which each bucket starts a tile, and the first tile of each.
+fn into_tiles(members: &[Vec<u32>]) -> (Vec<Option<u32>>, Array<u32>) {
+    let mut slots = Vec::new();
+    let mut first_tiles = vec![0];
+    for members in members {
+        slots.extend(members.iter().copied().map(Some));
+        slots.resize(slots.len().next_multiple_of(TILE), None);
+        first_tiles.push((slots.len() / TILE) as u32);
+    }
+    (slots, first_tiles.into())
 }
 
 /// How far from a bucket's centre its members may be. Each comes with the squared length that a projection dropped.

@@ -195,6 +195,53 @@ impl Codes {
         }
     }
 
+    /// Stores a single point, without the help of other threads.
+    fn one_tile(dimensions: usize, dot_product: bool, point: StoredPoint<'_>) -> Codes {
+        let mut lines = vec![ByteLine([SIGN_BIT; 64]); dimensions.div_ceil(4)];
+        let numbers = fill_tile(&mut lines, dimensions, dot_product, |lane| (lane == 0).then_some(point));
+        Codes {
+            lines_per_tile: lines.len(),
+            tiles: lines.into(),
+            steps: vec![numbers.steps].into(),
+            errors: vec![numbers.errors].into(),
+            floors: vec![numbers.floors].into(),
+            biases: vec![numbers.biases].into(),
+        }
+    }
+
+    /// A copy of some slots, in a new order. The list has a multiple of 16 places, and `None` leaves one empty.
+    pub fn select(&self, slots: &[Option<u32>]) -> Codes {
+        let lines_per_tile = self.lines_per_tile;
+        let (groups, _) = slots.as_chunks::<TILE>();
+        let old_tiles: &[[[u8; 4]; TILE]] = bytemuck::cast_slice(&self.tiles);
+        let mut tiles = vec![ByteLine([SIGN_BIT; 64]); groups.len() * lines_per_tile];
+        for (group, lines) in groups.iter().zip(tiles.chunks_exact_mut(lines_per_tile)) {
+            let lines: &mut [[[u8; 4]; TILE]] = bytemuck::cast_slice_mut(lines);
+            for (lane, slot) in group.iter().enumerate() {
+                let Some(slot) = slot.map(|slot| slot as usize) else {
+                    continue;
+                };
+                for (line, old) in lines.iter_mut().zip(&old_tiles[slot / TILE * lines_per_tile..]) {
+                    line[lane] = old[slot % TILE];
+                }
+            }
+        }
+        let select = |numbers: &[TileFloats], vacant: f32| -> Array<TileFloats> {
+            let number =
+                |slot: Option<u32>| slot.map_or(vacant, |slot| numbers[slot as usize / TILE].0[slot as usize % TILE]);
+            let groups = if numbers.is_empty() { &[] } else { groups };
+            groups.iter().map(|group| TileFloats(group.map(number))).collect()
+        };
+        Codes {
+            lines_per_tile,
+            tiles: tiles.into(),
+            steps: select(&self.steps, 0.0),
+            errors: select(&self.errors, 0.0),
+            floors: select(&self.floors, f32::INFINITY),
+            biases: select(&self.biases, f32::INFINITY),
+        }
+    }
+
     /// The number of tiles.
     pub fn len(&self) -> usize {
         self.steps.len()

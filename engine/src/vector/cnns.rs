@@ -8,12 +8,15 @@ use rustc_hash::FxHashMap;
 
 use super::cluster::points::Random;
 use super::data::columns::Columns;
+use super::data::ids::Ids;
 use super::data::vectors::Vectors;
 use super::index::IndexModel;
 use super::nearest::found::Found;
 use super::nearest::scratch::Scratch;
-use super::options::{Distance, Embedding, IndexOptions, Match};
-use super::segment::plan::Plan;
+use super::options::{Distance, Embedding, IndexOptions};
+use super::request::Match;
+use super::segment::Segment;
+use super::segment::plan::{Plan, Reach};
 use crate::base::array::Array;
 use crate::error::{require, require_data};
 use crate::persist::persist_record;
@@ -68,7 +71,11 @@ impl CnnsModel {
             options.distance != Distance::DotProduct,
             "CNNSk weighs votes by distance; use euclidean or cosine"
         );
-        let index = IndexModel::build_with(vectors, options, options.embedding.unwrap_or(Embedding::Spectral), 0)?;
+        let options = IndexOptions {
+            embedding: options.embedding.or(Some(Embedding::Spectral)),
+            ..options.clone()
+        };
+        let index = IndexModel::build_uncalibrated(vectors, &options)?;
         let (classes, labels) = Classes::of((0..classes.len()).map(|row| classes.cell(row, 0)));
         let model = CnnsModel {
             index,
@@ -86,7 +93,7 @@ impl CnnsModel {
         add: Option<(&Vectors, &Rows)>,
         remove: Option<(&Vectors, &Rows)>,
     ) -> Result<CnnsModel, Error> {
-        let mut source = self.index.source()?;
+        let mut added = None;
         let mut labels: Vec<&[u8]> = self
             .labels
             .iter()
@@ -94,21 +101,23 @@ impl CnnsModel {
             .collect();
         if let Some((vectors, classes)) = add.filter(|(vectors, classes)| !(vectors.is_empty() && classes.is_empty())) {
             classes.check_classes(vectors.len())?;
-            source = source.followed_by(&self.index.as_source(vectors)?, labels.len() as u32)?;
+            added = Some(self.index.catalogued(vectors, labels.len() as u32)?);
             labels.extend((0..classes.len()).map(|row| classes.cell(row, 0)));
         }
+        let mut source = self.index.all_vectors(added.as_ref());
         if let Some((vectors, classes)) = remove {
             classes.check_classes(vectors.len())?;
-            let stays = rows_that_stay(&source.vectors, &labels, &self.index.as_source(vectors)?, classes)?;
+            let removed = self.index.catalogued(vectors, 0)?;
+            let stays = rows_that_stay(source.source(), &labels, removed.source(), classes)?;
             require_data!(
                 stays.contains(&true),
                 "that would remove every instance; a model needs at least one"
             );
-            source = source.keeping(|id| stays[id as usize]);
-            labels = source.ids.iter().map(|&id| labels[id as usize]).collect();
-            source.ids = (0..labels.len() as u32).collect();
+            let kept: Vec<u32> = (0..labels.len() as u32).filter(|&row| stays[row as usize]).collect();
+            source = source.select(&kept, Ids::consecutive(0, kept.len()));
+            labels = kept.iter().map(|&row| labels[row as usize]).collect();
         }
-        let index = self.index.with_source(&source, labels.len() as u32, 0)?;
+        let index = self.index.refitted(source, 0)?.renumbered();
         let (classes, labels) = Classes::of(labels.into_iter());
         Ok(CnnsModel {
             index,
@@ -153,19 +162,23 @@ impl CnnsModel {
         self.classes.iter()
     }
 
+    /// Its ids are the numbers of the training rows, and so equal their places.
+    fn segment(&self) -> &Segment {
+        &self.index.segments[0]
+    }
+
     /// Unlike a search, a vote makes do with fewer than k if that is all the buckets hold.
     fn plan(&self, k: usize) -> Plan {
         Plan {
-            k,
-            probes: Some(self.index.usual_probes()),
+            reach: Reach::Probes(self.index.usual_probes()),
             fewest_rows: 1,
-            shortlist: None,
+            ..Plan::exact(k)
         }
     }
 
     /// The k with the best leave-one-out accuracy through the index; of equals, the largest.
     fn choose_k(&self) -> Result<usize, Error> {
-        let index = self.index.first();
+        let index = self.segment();
         let plan = self.plan(CHOICES[CHOICES.len() - 1] + 1);
         let rows = rand::seq::index::sample(
             &mut Random::seed_from_u64(index.options.seed),
@@ -174,7 +187,7 @@ impl CnnsModel {
         );
         // For one row, whether each choice classifies it rightly.
         let try_row = |(scratch, voter): &mut (Scratch, Voter), row: usize| {
-            let id = index.ids[row];
+            let id = index.places[row];
             let found = index.find(&index.vectors.slice(row..row + 1), plan, Part::WHOLE, scratch)?;
             let mut others = self.nearest(&found, plan.k).concat();
             others.retain(|other| other.id != id);
@@ -271,8 +284,7 @@ impl Workload for CnnsModel {
 
     /// Finds the k nearest in the probed buckets that one part owns.
     fn search(&self, (vectors, _): &Self::Queries, part: Part, (): &(), scratch: &mut Scratch) -> Result<Found, Error> {
-        self.index
-            .first()
+        self.segment()
             .find(&self.index.prepare(vectors)?, self.plan(self.k), part, scratch)
     }
 

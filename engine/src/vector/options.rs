@@ -1,4 +1,4 @@
-//! How an index is built, and how it is searched.
+//! How an index is built.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
@@ -98,91 +98,5 @@ impl IndexOptions {
             "the spectral embedding needs a true distance; use euclidean or cosine, or the linear embedding"
         );
         Ok(())
-    }
-}
-
-/// How hard a search tries.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Effort {
-    /// Enough to find this share of the true neighbours, on average, for queries that are like the indexed vectors.
-    Recall(f64),
-    /// This many buckets, and more if they hold too few rows.
-    Probes(usize),
-    /// The true neighbours.
-    Exact,
-}
-
-/// What a search asks for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Search {
-    /// The number of neighbours. An index with fewer vectors returns them all.
-    pub k: usize,
-    /// How hard to try.
-    pub effort: Effort,
-}
-
-impl Effort {
-    /// The usual recall.
-    pub const RECALL: f64 = 0.95;
-
-    /// The effort that three settings ask for, of which an earlier one overrules the later.
-    pub fn of(exact: bool, probes: Option<usize>, recall: f64) -> Effort {
-        if exact {
-            Effort::Exact
-        } else {
-            probes.map_or(Effort::Recall(recall), Effort::Probes)
-        }
-    }
-}
-
-impl Search {
-    /// The `k` nearest, at a recall of 0.95.
-    pub fn nearest(k: usize) -> Search {
-        Search {
-            k,
-            effort: Effort::Recall(Effort::RECALL),
-        }
-    }
-
-    /// The `k` nearest, exactly.
-    pub fn exact(k: usize) -> Search {
-        Search {
-            k,
-            effort: Effort::Exact,
-        }
-    }
-
-    /// Checks that the numbers are in range.
-    pub fn check(self) -> Result<(), Error> {
-        require!(self.k >= 1, "k is 0; ask for at least 1 neighbour");
-        require!(
-            self.effort != Effort::Probes(0),
-            "the number of probes must be at least 1"
-        );
-        if let Effort::Recall(recall) = self.effort {
-            require!(
-                recall > 0.0 && recall <= 1.0,
-                "the recall is {recall}; give a share above 0 and up to 1, such as 0.95"
-            );
-        }
-        Ok(())
-    }
-}
-
-/// A neighbour.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Match {
-    /// Its row among the indexed vectors, counted from 0.
-    pub id: u32,
-    /// Its true distance. Under [`Distance::DotProduct`] this is the product.
-    pub distance: f32,
-}
-
-impl Match {
-    /// A neighbour with this id, at this distance.
-    pub fn new(id: u32, distance: f32) -> Match {
-        Match { id, distance }
     }
 }

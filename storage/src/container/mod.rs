@@ -58,6 +58,11 @@ pub enum Kind {
 pub trait Stored: Persist + 'static {
     /// What the header says that the file holds.
     const KIND: Kind;
+
+    /// The form that is saved, if that is another.
+    fn for_saving(&self) -> Result<Option<Self>, nimbl_engine::Error> {
+        Ok(None)
+    }
 }
 
 impl Stored for Model {
@@ -66,6 +71,10 @@ impl Stored for Model {
 
 impl Stored for IndexModel {
     const KIND: Kind = Kind::Index;
+
+    fn for_saving(&self) -> Result<Option<IndexModel>, nimbl_engine::Error> {
+        self.erased()
+    }
 }
 
 impl Stored for CnnsModel {

@@ -10,7 +10,8 @@ use super::{CONFIG, Entry, Footer, Header, LENGTH_LEN, MAGIC, Manifest, Section,
 
 /// Writes the bytes of the file to any writer.
 pub fn write<T: Stored>(stored: &T, writer: impl Write) -> io::Result<()> {
-    write_as(T::KIND as u32, stored, writer)
+    let changed = stored.for_saving().map_err(io::Error::other)?;
+    write_as(T::KIND as u32, changed.as_ref().unwrap_or(stored), writer)
 }
 
 pub(crate) fn write_as(kind: u32, stored: &impl Persist, writer: impl Write) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytes;
 
@@ -53,6 +53,8 @@ pub struct Input {
     /// Whether more bytes may come only once the earlier ones are answered.
     pub(crate) interactive: bool,
     size: Option<u64>,
+    /// Where it can be read again, if it is a regular file.
+    path: Option<PathBuf>,
     /// The file itself, if it is a plain one, for a format that is not read from front to back.
     #[cfg_attr(not(feature = "arrow"), expect(dead_code))]
     pub(crate) file: Option<File>,
@@ -77,6 +79,7 @@ impl Input {
             reader,
             interactive: false,
             size,
+            path: Some(path.into()),
             file: handle.filter(|_| !decoded),
         })
     }
@@ -92,8 +95,14 @@ impl Input {
             reader,
             interactive: true,
             size: None,
+            path: None,
             file: None,
         }
+    }
+
+    /// Where it can be opened again, unless it is a pipe or the like, which gives its bytes only once.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     /// What messages call it.

@@ -1,4 +1,4 @@
-//! A whole file of vectors, or of ids.
+//! A whole file of vectors.
 
 use nimbl_engine::Rows;
 use nimbl_engine::symbolic::{Metric, Options};
@@ -18,8 +18,6 @@ pub struct VectorData {
     pub columns: Option<Columns>,
     /// What to tell the user: what was recognised, and any warnings.
     pub notes: Vec<Note>,
-    /// Whether some lines were passed over.
-    warned: bool,
     places: Places,
 }
 
@@ -72,10 +70,18 @@ impl VectorData {
             skips.add(&records);
             warnings.extend(records.warnings);
         }
-        let VectorReader { name, columns, .. } = reader;
-        let vectors = Vectors::concat(&batches).map_err(|error| Error::file(&name, error))?;
+        let VectorReader {
+            name,
+            columns,
+            stated_dimensions,
+            ..
+        } = reader;
+        let mut vectors = Vectors::concat(&batches).map_err(|error| Error::file(&name, error))?;
+        // An array without rows is meant to be empty, and can start an index.
         if vectors.is_empty() {
-            return Err(Error::file(&name, "there are no vectors in it; check the file"));
+            let dimensions =
+                stated_dimensions.ok_or_else(|| Error::file(&name, "there are no vectors in it; check the file"))?;
+            vectors = Vectors::from_f32([], dimensions).map_err(|error| Error::file(&name, error))?;
         }
         let has_header = columns.as_ref().map(|columns| !columns.schema.feature_names.is_empty());
         let mut notes = vec![Note::Vectors {
@@ -85,7 +91,6 @@ impl VectorData {
             dimensions: vectors.dimensions(),
             has_header,
         }];
-        let warned = !warnings.is_empty();
         warnings.extend(skips.warning_about(&name, true));
         notes.extend(warnings.into_iter().map(Note::Warning));
         Ok(VectorData {
@@ -93,7 +98,6 @@ impl VectorData {
             classes,
             columns,
             notes,
-            warned,
             places,
         })
     }
@@ -141,7 +145,6 @@ impl VectorData {
             classes,
             columns: Some(columns),
             notes,
-            warned: false,
             places: training.origin.places,
         })
     }
@@ -150,29 +153,4 @@ impl VectorData {
     pub fn locate(&self, error: nimbl_engine::Error) -> Error {
         self.places.locate(error)
     }
-}
-
-/// Reads a list of ids: the numbers of an array or a table, in any shape.
-pub fn read_ids(input: Input) -> Result<Vec<u32>, Error> {
-    let data = VectorData::read(input, &VectorOptions::default())?;
-    let names = data.columns.iter().flat_map(|columns| &columns.schema.feature_names);
-    if data.warned || names.flat_map(|name| name.bytes()).any(|byte| byte.is_ascii_digit()) {
-        return Err(Error::file(
-            data.places.name(),
-            "its first lines are unlike the others; put one id on each line",
-        ));
-    }
-    let mut ids = Vec::new();
-    for row in 0..data.vectors.len() {
-        for number in data.vectors.coordinates(row) {
-            let id = number as u32;
-            if f64::from(id) != number {
-                return Err(data
-                    .places
-                    .error_at(row, format!("{number} is no id; ids are whole numbers from 0")));
-            }
-            ids.push(id);
-        }
-    }
-    Ok(ids)
 }

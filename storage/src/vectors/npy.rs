@@ -5,10 +5,12 @@ use nimbl_engine::vector::{MAX_DENSE_DIMENSIONS, Vectors};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::binary::read_values;
+use super::ids::whole;
 use crate::{Error, Input};
 
 /// Far more than the header of any plain array takes.
 const MAX_HEADER: u64 = 4096;
+const VECTORS: &str = "a vector in each row";
 
 /// An array of one or two dimensions. One dimension is one vector.
 pub(super) struct Npy {
@@ -17,18 +19,47 @@ pub(super) struct Npy {
     swapped: bool,
     by_column: bool,
     rows_left: usize,
-    dimensions: usize,
+    pub dimensions: usize,
 }
 
 impl Npy {
-    pub fn open(mut input: Input) -> Result<Npy, Error> {
-        let name = input.name().to_string();
-        let refuse = |problem: String| {
-            Error::file(
-                &name,
-                format!("{problem}; save a plain array with numpy.save, a vector in each row"),
-            )
+    pub fn open(input: Input) -> Result<Npy, Error> {
+        let npy = Npy::of_any_width(input, VECTORS)?;
+        let dimensions = npy.dimensions;
+        if !(1..=MAX_DENSE_DIMENSIONS).contains(&dimensions) {
+            let problem =
+                format!("its vectors have {dimensions} dimensions, and from 1 to {MAX_DENSE_DIMENSIONS} are allowed");
+            return Err(refusal(npy.input.name(), &problem, VECTORS));
+        }
+        Ok(npy)
+    }
+
+    /// Reads an array as one list of whole numbers, with none of the rounding that coordinates may have.
+    pub fn integers(input: Input) -> Result<Vec<i64>, Error> {
+        const WANTED: &str = "of whole numbers that int64 can hold; give strings as text, one on each line";
+        let mut npy = Npy::of_any_width(input, WANTED)?;
+        let rows = npy.rows_left;
+        let integers: Vec<Option<i64>> = match npy.kind {
+            (TypeChar::Int, 1) => npy.converted(rows, |value: i8| Some(value.into()))?,
+            (TypeChar::Int, 2) => npy.converted(rows, |value: i16| Some(value.into()))?,
+            (TypeChar::Int, 4) => npy.converted(rows, |value: i32| Some(value.into()))?,
+            (TypeChar::Int, 8) => npy.converted(rows, Some)?,
+            (TypeChar::Uint, 1) => npy.converted(rows, |value: u8| Some(value.into()))?,
+            (TypeChar::Uint, 2) => npy.converted(rows, |value: u16| Some(value.into()))?,
+            (TypeChar::Uint, 4) => npy.converted(rows, |value: u32| Some(value.into()))?,
+            (TypeChar::Uint, 8) => npy.converted(rows, |value: u64| value.try_into().ok())?,
+            (TypeChar::Float, 4) => npy.converted(rows, |value: f32| whole(value.into()))?,
+            (TypeChar::Float, 8) => npy.converted(rows, whole)?,
+            _ => vec![None],
         };
+        let refuse = || refusal(npy.input.name(), "it holds something that is no id", WANTED);
+        integers.into_iter().collect::<Option<_>>().ok_or_else(refuse)
+    }
+
+    /// Reads the header. A message says that an array is `wanted`.
+    fn of_any_width(mut input: Input, wanted: &str) -> Result<Npy, Error> {
+        let name = input.name().to_string();
+        let refuse = |problem: String| refusal(&name, &problem, wanted);
         if !is_safe_to_parse(&input.peek(MAX_HEADER as usize)?) {
             return Err(refuse("its header is not that of an array of numbers".into()));
         }
@@ -42,11 +73,6 @@ impl Npy {
             [rows, dimensions] => (rows, dimensions),
             ref shape => return Err(refuse(format!("its shape is {shape:?}"))),
         };
-        if !(1..=MAX_DENSE_DIMENSIONS as u64).contains(&dimensions) {
-            return Err(refuse(format!(
-                "its vectors have {dimensions} dimensions, and from 1 to {MAX_DENSE_DIMENSIONS} are allowed"
-            )));
-        }
         Ok(Npy {
             input,
             kind: (kind.type_char(), kind.size_field()),
@@ -118,6 +144,10 @@ impl Npy {
         }
         Ok(values)
     }
+}
+
+fn refusal(name: &str, problem: &str, wanted: &str) -> Error {
+    Error::file(name, format!("{problem}; save a plain array with numpy.save, {wanted}"))
 }
 
 /// The parser trusts the header's stated length and recurses on its brackets, so both are checked first.

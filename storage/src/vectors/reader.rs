@@ -16,7 +16,7 @@ use nimbl_engine::{Hint, message};
 const QUERY_ROWS: usize = 16_384;
 /// The bytes by which the format is told.
 const SAMPLE: usize = 4096;
-const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+pub(super) const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 
 /// How a file holds vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
@@ -83,6 +83,8 @@ pub struct VectorReader {
     pub(super) name: String,
     options: VectorOptions,
     pub(super) columns: Option<Columns>,
+    /// Those of a NumPy array, which has them even without rows.
+    pub(super) stated_dimensions: Option<usize>,
     /// For rows that a classifier will take.
     classes: Option<ClassCheck>,
     rows_at_once: usize,
@@ -162,7 +164,13 @@ impl VectorReader {
             (format, _) => FormatReader::Packed(Packed::open(input, format)?),
         };
         let columns = like.map(|(columns, _)| columns);
+        let stated_dimensions = match &reader {
+            #[cfg(feature = "npy")]
+            FormatReader::Npy(npy) => Some(npy.dimensions),
+            _ => None,
+        };
         Ok(VectorReader {
+            stated_dimensions,
             reader: Some(reader),
             name,
             options: options.clone(),

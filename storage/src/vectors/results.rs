@@ -4,9 +4,16 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
 
+use nimbl_engine::vector::Id;
 use npyz::{AutoSerialize, WriterBuilder};
 
 use crate::{Error, Output, Outputs};
+
+/// Whether a file of this name is written as a NumPy array, which takes only rows of numbers that are all of one length.
+pub fn is_array(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+}
 
 /// Writes rows of numbers: as a NumPy array if the name ends in `.npy`, and otherwise as lines of text.
 pub struct ArrayWriter<T> {
@@ -19,10 +26,7 @@ pub struct ArrayWriter<T> {
 impl<T: AutoSerialize + Display + Copy> ArrayWriter<T> {
     /// Starts one of the `outputs`.
     pub fn create(path: &Path, outputs: &mut Outputs) -> Result<Self, Error> {
-        let held = path
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
-            .then(Vec::new);
+        let held = is_array(path).then(Vec::new);
         Ok(ArrayWriter {
             output: outputs.create(path)?,
             held,
@@ -30,24 +34,16 @@ impl<T: AutoSerialize + Display + Copy> ArrayWriter<T> {
         })
     }
 
-    /// Adds rows, all of one length.
+    /// Adds rows. Those of an array must all be of one length.
     pub fn write<R: IntoIterator<Item = T>>(&mut self, rows: impl ExactSizeIterator<Item = R>) -> Result<(), Error> {
         self.rows += rows.len() as u64;
-        if let Some(held) = &mut self.held {
-            held.extend(rows.flatten());
-            return Ok(());
-        }
-        self.output.write_with(|output| {
-            for row in rows {
-                let mut separator = "";
-                for number in row {
-                    write!(output, "{separator}{number}")?;
-                    separator = " ";
-                }
-                writeln!(output)?;
+        match &mut self.held {
+            Some(held) => {
+                held.extend(rows.flatten());
+                Ok(())
             }
-            output.flush()
-        })
+            None => write_lines(&mut self.output, rows),
+        }
     }
 
     /// Ends the array, and returns its output to be committed. Without a `width` the array has one dimension.
@@ -65,5 +61,46 @@ impl<T: AutoSerialize + Display + Copy> ArrayWriter<T> {
             })?;
         }
         Ok(self.output)
+    }
+}
+
+impl ArrayWriter<i64> {
+    /// Adds rows of ids. An array takes only integers.
+    pub fn write_ids<'a, R: Iterator<Item = Id<'a>>>(
+        &mut self,
+        rows: impl ExactSizeIterator<Item = R>,
+    ) -> Result<(), Error> {
+        match self.held {
+            Some(_) => self.write(rows.map(|row| row.filter_map(Id::integer))),
+            None => write_lines(&mut self.output, rows.map(|row| row.map(Cell))),
+        }
+    }
+}
+
+fn write_lines(output: &mut Output, rows: impl Iterator<Item: IntoIterator<Item: Display>>) -> Result<(), Error> {
+    output.write_with(|output| {
+        for row in rows {
+            let mut separator = "";
+            for cell in row {
+                write!(output, "{separator}{cell}")?;
+                separator = " ";
+            }
+            writeln!(output)?;
+        }
+        output.flush()
+    })
+}
+
+/// An id on a line. A string that holds a space or a quote is put in quotes, as in CSV.
+struct Cell<'a>(Id<'a>);
+
+impl Display for Cell<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.0 {
+            Id::Text(text) if text.contains(|letter: char| letter == '"' || letter.is_whitespace()) => {
+                write!(formatter, "\"{}\"", text.replace('"', "\"\""))
+            }
+            id => id.fmt(formatter),
+        }
     }
 }

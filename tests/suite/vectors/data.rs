@@ -1,10 +1,32 @@
 //! Seeded vectors, awkward ones too, and their true neighbours by brute force in double precision.
 
-use nimbl::vectors::{Distance, Match, SparseRows, Vectors};
+use nimbl::vectors::{Answers, Distance, IndexOptions, Match, SparseRows, Vectors};
 use nimbl_tests::generate::{Random, seeded};
 use rand::RngExt;
 
 pub type Points = Vec<Vec<f64>>;
+
+pub const DISTANCES: [Distance; 3] = [Distance::Euclidean, Distance::Cosine, Distance::DotProduct];
+
+pub fn under(distance: Distance) -> IndexOptions {
+    IndexOptions {
+        distance,
+        ..IndexOptions::default()
+    }
+}
+
+/// The matches of each query, with their ids as text.
+pub fn listed(answers: &Answers) -> Vec<Vec<(String, f32)>> {
+    let pair = |found: Match<nimbl::vectors::Id<'_>>| (found.id.to_string(), found.distance);
+    answers.iter().map(|matches| matches.map(pair).collect()).collect()
+}
+
+/// Points with no structure at all.
+pub fn gaussian(seed: u64, len: usize, dimensions: usize) -> Points {
+    let random = &mut seeded(seed);
+    let point = |_| (0..dimensions).map(|_| f64::from(normal(random) as f32)).collect();
+    (0..len).map(point).collect()
+}
 
 pub fn normal(random: &mut Random) -> f64 {
     (-2.0 * (1.0 - random.random::<f64>()).ln()).sqrt() * (std::f64::consts::TAU * random.random::<f64>()).cos()

@@ -1,16 +1,14 @@
 //! Exact search equals brute force, approximate search keeps its word, and neither depends on how it is run.
 
 use nimbl::system::Workload;
-use nimbl::vectors::{Distance, Effort, Embedding, Index, IndexOptions, Match, Search, VectorQueries, Vectors};
+use nimbl::vectors::{Distance, Effort, Embedding, Id, Index, IndexOptions, Match, Search, VectorQueries, Vectors};
 use nimbl::{Pattern, Workers};
 use nimbl_engine::Instructions;
 use nimbl_engine::vector::Scratch;
 use nimbl_tests::generate::{pick, seeded};
 
-use super::data::{Points, Truth, clouds, dense, documents, map, sparse};
+use super::data::{DISTANCES, Points, Truth, clouds, dense, documents, map, sparse};
 use crate::support::cases;
-
-const DISTANCES: [Distance; 3] = [Distance::Euclidean, Distance::Cosine, Distance::DotProduct];
 
 fn options(distance: Distance, embedding: Embedding) -> IndexOptions {
     IndexOptions {
@@ -366,9 +364,9 @@ fn buckets_are_bounded_and_most_rows_are_never_looked_at() {
     )
     .unwrap();
     let index = index.model();
-    let mut ids: Vec<u32> = (0..index.buckets())
+    let mut ids: Vec<i64> = (0..index.buckets())
         .flat_map(|bucket| index.bucket(bucket))
-        .copied()
+        .filter_map(Id::integer)
         .collect();
     ids.sort_unstable();
     assert!(
@@ -411,7 +409,7 @@ fn a_stored_row_is_embedded_where_it_was_when_it_is_queried() {
         .model()
         .nearest_buckets(&vectors, 1, &mut Scratch::default())
         .unwrap();
-    assert!((0..400).all(|row| index.model().bucket(buckets[row][0] as usize) == [row as u32]));
+    assert!((0..400).all(|row| index.model().bucket(buckets[row][0] as usize) == [Id::Integer(row as i64)]));
 }
 
 #[test]
@@ -460,7 +458,6 @@ fn bad_vectors_are_named() {
             .to_string()
             .starts_with("row 2 has 2 dimensions")
     );
-    assert!(Index::build(&Vectors::from_f32(vec![], 3).unwrap(), &IndexOptions::default()).is_err());
 }
 
 #[test]

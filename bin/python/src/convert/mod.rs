@@ -8,6 +8,7 @@ pub mod answers;
 pub mod arrow;
 pub mod cells;
 pub mod error;
+pub mod ids;
 pub mod kinds;
 pub mod lent;
 pub mod options;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use nimbl::evaluation::Grid;
 use nimbl::options::{Declaration, Given, Value, ValueKind, names_of};
-use nimbl::vectors::{Effort, GivenIndexOptions, IndexOptions, Search};
+use nimbl::vectors::{Effort, GivenIndexOptions, IndexOptions, Request};
 use nimbl::{GivenOptions, Metric, Options, Workers};
 use pyo3::conversion::FromPyObjectOwned;
 use pyo3::exceptions::PyValueError;
@@ -93,13 +93,14 @@ impl<'py> Parameters<'py> {
         Ok(self.given::<GivenIndexOptions>()?.over(IndexOptions::default()))
     }
 
-    pub fn search(&self) -> PyResult<Search> {
+    /// What a search asks for, but for its filter.
+    pub fn request(&self) -> PyResult<Request> {
         let effort = Effort::of(self.flag("exact")?, self.get("probes")?, self.get("recall")?);
-        let search = Search {
-            k: self.get("k")?,
-            effort,
+        let request = match self.0.contains("radius")? {
+            true => Request::within(self.get("radius")?),
+            false => Request::nearest(self.get("k")?),
         };
-        search.check().map(|()| search).or_raise()
+        Ok(request.with_effort(effort))
     }
 
     /// As in scikit-learn, -1 jobs are all cores, -2 all but one, and `None` is one.

@@ -1,7 +1,8 @@
-//! NumPy's arrays and SciPy's sparse rows as the engine's vectors.
+//! NumPy's arrays and SciPy's sparse rows as the engine's vectors, and back.
 
 use nimbl::vectors::{SparseRows, Vectors};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -49,4 +50,34 @@ fn sparse(offsets: &[i64], indices: &[i64], values: &[f32], width: usize) -> PyR
         rows.push(&mut entries).or_raise()?;
     }
     Ok(rows.finish())
+}
+
+/// A matrix, or for sparse rows their offsets, indices, values and width.
+pub fn to_python<'py>(py: Python<'py>, vectors: &Vectors) -> PyResult<Bound<'py, PyAny>> {
+    let mut offsets = vec![0];
+    let mut indices = Vec::new();
+    let mut values = Vec::new();
+    for row in 0..vectors.len() {
+        for (index, value) in vectors.entries(row) {
+            indices.extend(vectors.is_sparse().then_some(index as i64));
+            values.push(value);
+        }
+        offsets.push(values.len() as i64);
+    }
+    let values = match vectors.is_double() {
+        true => values.into_pyarray(py).into_any(),
+        false => Vec::from_iter(values.iter().map(|&value| value as f32))
+            .into_pyarray(py)
+            .into_any(),
+    };
+    if vectors.is_sparse() {
+        let parts = (
+            offsets.into_pyarray(py),
+            indices.into_pyarray(py),
+            values,
+            vectors.dimensions(),
+        );
+        return parts.into_bound_py_any(py);
+    }
+    values.call_method1("reshape", (vectors.len(), vectors.dimensions()))
 }

@@ -14,16 +14,29 @@ use crate::error::require_data;
 /// The fewest coordinates that are worth a thread of their own to copy.
 const COORDINATES_PER_TASK: usize = 1 << 18;
 
+/// Who does the copying.
+#[derive(Clone, Copy)]
+pub(crate) enum Threads {
+    /// Rayon's pool.
+    All,
+    /// The calling thread alone, as a search must: it may run in an actor, or after a `fork` that left the pool behind.
+    Own,
+}
+
 /// Copies rows of dense sources whose coordinates are all of type `T`.
-fn gather_dense<T: Pod + Send + Sync>(sources: &[&Vectors], rows: &[(usize, usize)]) -> Array<T> {
+fn gather_dense<T: Pod + Send + Sync>(sources: &[&Vectors], rows: &[(usize, usize)], threads: Threads) -> Array<T> {
     let width = sources[0].dimensions();
     let mut all: Vec<T> = bytemuck::zeroed_vec(rows.len() * width);
-    all.par_chunks_mut(width)
-        .zip(rows)
-        .with_min_len(COORDINATES_PER_TASK / width + 1)
-        .for_each(|(copy, &(source, row))| {
-            bytemuck::cast_slice_mut(copy).copy_from_slice(sources[source].row(row).bytes());
-        });
+    let copy_row = |(copy, &(source, row)): (&mut [T], &(usize, usize))| {
+        bytemuck::cast_slice_mut(copy).copy_from_slice(sources[source].row(row).bytes());
+    };
+    match threads {
+        Threads::All => {
+            let pairs = all.par_chunks_mut(width).zip(rows);
+            pairs.with_min_len(COORDINATES_PER_TASK / width + 1).for_each(copy_row);
+        }
+        Threads::Own => all.chunks_mut(width).zip(rows).for_each(copy_row),
+    }
     all.into()
 }
 
@@ -36,14 +49,14 @@ impl Vectors {
 
     /// As [`Vectors::select`], for rows that are known to be there.
     pub(crate) fn copy_rows(&self, rows: &[u32]) -> Vectors {
-        Vectors::gather(&[self], rows.iter().map(|&row| (0, row as usize)).collect())
+        Vectors::gather(&[self], &Vec::from_iter(rows.iter().map(|&row| (0, row as usize))))
     }
 
     /// Several batches as one. They must all be sparse, or all be dense and of one dimension and number type.
     pub fn concat(batches: &[Vectors]) -> Result<Vectors, Error> {
         let batches: Vec<_> = batches.iter().filter(|batch| !batch.is_empty()).collect();
         let Some(&first) = batches.first() else {
-            return Vectors::from_f32([], 1);
+            return Ok(Vectors::none());
         };
         if batches.len() == 1 {
             return Ok(first.clone());
@@ -64,18 +77,22 @@ impl Vectors {
             }
             rows.extend((0..batch.len()).map(|row| (source, row)));
         }
-        Ok(Vectors::gather(&batches, rows))
+        Ok(Vectors::gather(&batches, &rows))
     }
 
     /// A copy of rows, each named by its source and its place there. The sources must be stored alike.
-    pub(crate) fn gather(sources: &[&Vectors], rows: Vec<(usize, usize)>) -> Vectors {
+    pub(crate) fn gather(sources: &[&Vectors], rows: &[(usize, usize)]) -> Vectors {
+        Vectors::gather_on(Threads::All, sources, rows)
+    }
+
+    pub(crate) fn gather_on(threads: Threads, sources: &[&Vectors], rows: &[(usize, usize)]) -> Vectors {
         let data = match sources[0].data {
-            Data::Bytes(_) => Data::Bytes(gather_dense(sources, &rows)),
-            Data::Floats(_) => Data::Floats(gather_dense(sources, &rows)),
-            Data::Doubles(_) => Data::Doubles(gather_dense(sources, &rows)),
+            Data::Bytes(_) => Data::Bytes(gather_dense(sources, rows, threads)),
+            Data::Floats(_) => Data::Floats(gather_dense(sources, rows, threads)),
+            Data::Doubles(_) => Data::Doubles(gather_dense(sources, rows, threads)),
             Data::Sparse { .. } => {
                 let mut sparse = SparseRows::default();
-                for &(source, row) in &rows {
+                for &(source, row) in rows {
                     sparse.add_row(sources[source].row(row));
                 }
                 sparse.finish().data

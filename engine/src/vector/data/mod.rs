@@ -6,6 +6,7 @@
 
 pub(crate) mod columns;
 pub(crate) mod gather;
+pub(crate) mod ids;
 pub(crate) mod postings;
 pub(crate) mod preparation;
 pub(crate) mod scaling;

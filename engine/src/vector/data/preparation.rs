@@ -1,11 +1,13 @@
 //! What is done to every vector, stored or asked about, before it is compared.
 
 use fearless_simd::dispatch;
+use rayon::prelude::*;
 
 use super::scaling::Scaling;
 use super::sparse::SparseRows;
 use super::vectors::{Data, LARGEST_COORDINATE, Row, Vectors};
 use crate::Error;
+use crate::base::array::Array;
 use crate::base::simd::Cpu;
 use crate::base::simd::floats::{MAX_EXACT_BYTES, to_bytes};
 use crate::error::require;
@@ -93,6 +95,40 @@ impl Preparation {
             Scaling::TfIdf { .. } => vectors.to_sparse(),
             _ => vectors.to_doubles(self.dimensions),
         }
+    }
+
+    /// The length that [`Preparation::apply`] takes away from each vector. Empty if it takes none.
+    pub fn lengths(&self, vectors: &Vectors) -> Array<f64> {
+        if !self.unit_length || self.scaling.has_statistics() {
+            return Array::default();
+        }
+        let length = |row| vectors.row(row).length_times(self.scaling.common_factor());
+        Vec::from_par_iter((0..vectors.len()).into_par_iter().map(length)).into()
+    }
+
+    /// The vectors that were prepared to give these, to within the rounding of single precision. Each comes with the
+    /// length that it had.
+    pub fn undo<'a>(&self, prepared: impl ExactSizeIterator<Item = (Row<'a>, f64)>) -> Vectors {
+        let len = prepared.len();
+        if self.sparse {
+            let mut sparse = SparseRows::default();
+            for (row, length) in prepared {
+                row.for_each(|index, value| sparse.add(index, self.scaling.undo(index, value * length) as f32));
+                sparse.end_row();
+            }
+            let rows = sparse.finish();
+            let dimensions = self.dimensions.max(rows.dimensions());
+            return Vectors::of(rows.data, dimensions, len);
+        }
+        let mut values = Vec::with_capacity(len * self.dimensions);
+        for (row, length) in prepared {
+            row.for_each(|index, value| values.push(self.scaling.undo(index, value * length)));
+        }
+        let data = match self.scaling {
+            Scaling::None => Data::Floats(values.iter().map(|&value| value as f32).collect()),
+            _ => Data::Doubles(values.into()),
+        };
+        Vectors::of(data, self.dimensions, len)
     }
 
     /// By how much prepared vectors lie farther apart than was meant. Rows of unit length have lost any common factor.

@@ -88,8 +88,9 @@ impl Scaling {
             }
         };
         // Only Euclidean distances stay the same when the origin moves.
+        // A single vector would itself become the origin, and so outlast its removal.
         let origin = match distance {
-            Distance::Euclidean => moments(vectors).into_iter().map(offset).collect(),
+            Distance::Euclidean if vectors.len() > 1 => moments(vectors).into_iter().map(offset).collect(),
             _ => Array::default(),
         };
         let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
@@ -149,6 +150,16 @@ impl Scaling {
                     entries.push((index, count * f64::from(weights[place])));
                 }
             }),
+        }
+    }
+
+    /// The coordinate that was scaled to this value. The weight of a word stays, since its row's length is lost.
+    pub fn undo(&self, index: usize, value: f64) -> f64 {
+        match self {
+            Scaling::None | Scaling::TfIdf { .. } => value,
+            Scaling::Shifted { origin, factor } => value / factor + origin.get(index).unwrap_or(&0.0),
+            Scaling::Standardised { means, factors } if factors[index] == 0.0 => means[index],
+            Scaling::Standardised { means, factors } => value / factors[index] + means[index],
         }
     }
 

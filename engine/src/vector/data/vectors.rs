@@ -111,6 +111,13 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// The length of the vector times a factor. That is applied first, so that the squares of tiny numbers survive.
+    pub fn length_times(self, factor: f64) -> f64 {
+        let mut squares = 0.0;
+        self.for_each(|_, value| squares += (value * factor) * (value * factor));
+        squares.sqrt()
+    }
+
     pub fn is_zero(self) -> bool {
         let mut zero = true;
         self.for_each(|_, value| zero &= value == 0.0);
@@ -133,6 +140,10 @@ impl Vectors {
             len,
             first: 0,
         }
+    }
+
+    pub(crate) fn none() -> Vectors {
+        Vectors::of(Data::Floats(Array::default()), 1, 0)
     }
 
     /// Dense vectors, one after the other. `values` may be a `Vec`, or anything else that owns a slice.
@@ -209,6 +220,27 @@ impl Vectors {
         let mut coordinates = vec![0.0; self.dimensions];
         self.row(row).for_each(|index, value| coordinates[index] = value);
         coordinates
+    }
+
+    /// The stored coordinates of one vector with their indices: all of a dense one, and those of a sparse one that are
+    /// not 0. A row past the last has none.
+    pub fn entries(&self, row: usize) -> Vec<(usize, f64)> {
+        let mut entries = Vec::new();
+        if row < self.len {
+            self.row(row).for_each(|index, value| entries.push((index, value)));
+        }
+        entries
+    }
+
+    /// The memory that the coordinates take.
+    pub fn size_in_bytes(&self) -> usize {
+        let size = |(indices, coordinates): (&[u32], &[u8])| size_of_val(indices) + coordinates.len();
+        (0..self.len).map(|row| size(self.row(row).key())).sum()
+    }
+
+    /// Whether the coordinates are held in double precision.
+    pub fn is_double(&self) -> bool {
+        matches!(self.data, Data::Doubles(_))
     }
 
     /// Those of the vectors that lie in a range.

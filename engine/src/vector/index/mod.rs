@@ -1,127 +1,108 @@
-//! A built index: one segment, and smaller ones for the vectors added since.
+//! An index: one large segment, and smaller ones for the vectors added since.
 //!
-//! An index prepares all vectors and queries in one way, gives out the ids, and merges what its segments find. It never
-//! changes: an update makes a new one, which shares the segments that stayed the same.
+//! An index prepares all vectors and queries in one way, keeps their ids apart, and merges what its segments find. It
+//! never changes: an update makes a new one, which shares the segments that stayed the same.
 //!
-//! This file builds an index and describes it. Read `answer` next, for how a batch of queries is searched. Then
-//! `update` adds and removes vectors, and `source` builds an index again from its own.
+//! This file says what an index holds, and `build` makes one. Read `answer` next, for how a batch of queries is searched,
+//! with `lookup` for the ids. A call searches a `view`, which may have a `filter` or a `radius`. If it is large, `recall`
+//! settles its effort by `trials` on a `sample` of its queries; small calls go by the calibration and any `examples`.
+//! Last, `update` adds and removes vectors, and leaves large segments to a `merge` in the background.
 
 pub(crate) mod answer;
-pub(crate) mod source;
-pub(crate) mod update;
+mod build;
+mod examples;
+pub(crate) mod filter;
+mod lookup;
+mod merge;
+mod radius;
+pub(crate) mod recall;
+pub(crate) mod sample;
+mod trials;
+mod update;
+mod view;
+
+use std::sync::Arc;
 
 use super::data::columns::Columns;
+use super::data::ids::{Id, IdKind};
 use super::data::preparation::Preparation;
 use super::data::vectors::{Data, Vectors};
-use super::options::{Distance, Embedding, IndexOptions, Search};
-use super::segment::build::check_size;
-use super::segment::calibrate::held_out_count;
-use super::segment::{BucketSpace, Segment};
+use super::options::{Embedding, IndexOptions};
+use super::request::{Effort, Rule, Search};
+use super::segment::Segment;
+use super::segment::plan::Reach;
 use crate::base::simd::Cpu;
 use crate::persist::persist_record;
 use crate::{Error, Instructions};
+use examples::Examples;
+use merge::Merge;
+use view::View;
 
 /// An index of vectors. It never changes, and its large arrays are shared between clones.
 ///
 /// What it says of its embedding and its buckets is about its first segment, which holds nearly all the vectors.
 #[derive(Clone)]
 pub struct IndexModel {
-    /// The options before any were filled in.
+    /// The options before any but the embedding were filled in.
     pub(crate) asked: IndexOptions,
-    pub(crate) next_id: u32,
-    pub(crate) columns: Option<Columns>,
+    next_id: u32,
+    /// None if the ids are row numbers, all below `next_id`.
+    own_ids: Option<IdKind>,
+    columns: Option<Arc<Columns>>,
     pub(crate) preparation: Preparation,
-    /// At least one, the oldest first.
-    pub(crate) segments: Vec<Segment>,
-    /// The vectors as they were given, in batches by rising id, if the preparation has statistics of them. A removal
-    /// takes those statistics again, since the old ones would give the removed vector away.
-    originals: Option<Vec<Vectors>>,
+    /// The oldest first. No id is visible in two of them.
+    pub(crate) segments: Vec<Arc<Segment>>,
+    examples: Option<Arc<Examples>>,
+    /// Those under way, in the order of their segments.
+    merges: Vec<Merge>,
+    /// Whether the statistics of the preparation count a vector that has been removed.
+    has_stale_statistics: bool,
+    view: Option<View>,
 }
 
 persist_record! {
     IndexModel {
         "asked" => asked,
         "next_id" => next_id,
+        "own_ids" => own_ids,
         "columns" => columns,
         "preparation" => preparation,
         "segments" => segments,
-        "originals" => originals,
+        "examples" => examples,
     }
-    sound IndexModel::is_sound
+    unsaved { merges, has_stale_statistics, view }
 }
 
 impl IndexModel {
-    /// Builds and calibrates an index, on all cores. A vector's id is its row, counted from 0.
-    pub fn build(vectors: &Vectors, options: &IndexOptions) -> Result<IndexModel, Error> {
-        let usual = if vectors.is_sparse() && options.distance != Distance::DotProduct {
-            Embedding::Spectral
-        } else {
-            Embedding::Linear
-        };
-        let embedding = options.embedding.unwrap_or(usual);
-        IndexModel::build_with(vectors, options, embedding, held_out_count(vectors.len()))
-    }
-
-    /// `held_out` rows take no part in training, and then serve as queries for the calibration.
-    pub(crate) fn build_with(
-        vectors: &Vectors,
-        options: &IndexOptions,
-        embedding: Embedding,
-        held_out: usize,
-    ) -> Result<IndexModel, Error> {
-        let options = IndexOptions {
-            embedding: Some(embedding),
-            ..options.clone()
-        };
-        options.check()?;
-        check_size(vectors.len())?;
-        let ids: Vec<u32> = (0..vectors.len() as u32).collect();
-        IndexModel::fit(options, vectors, &ids, held_out)
-    }
-
-    /// An index of vectors under these rising ids, with a preparation of its own. The options name the embedding.
-    fn fit(asked: IndexOptions, vectors: &Vectors, ids: &[u32], held_out: usize) -> Result<IndexModel, Error> {
-        let preparation = Preparation::fit(vectors, &asked, asked.embedding == Some(Embedding::Linear))?;
-        let prepared = preparation.apply(vectors, true, Cpu::default())?;
-        let segment = Segment::train(&asked, &prepared, ids, held_out)?;
-        let keeps_originals = preparation.scaling.has_statistics();
-        let originals = keeps_originals.then(|| vec![preparation.original(vectors)]);
-        Ok(IndexModel {
-            asked,
-            next_id: ids.last().map_or(0, |last| last + 1),
-            columns: None,
-            preparation,
-            segments: vec![segment],
-            originals,
-        })
-    }
-
     /// The options that it was built with, with the embedding, the clusters and the bucket limit filled in.
     pub fn options(&self) -> &IndexOptions {
-        &self.first().options
+        self.segments.first().map_or(&self.asked, |first| &first.options)
     }
 
     /// The columns of the table that it was built from, if it was.
     pub fn columns(&self) -> Option<&Columns> {
-        self.columns.as_ref()
+        self.columns.as_deref()
     }
 
     /// The same index, remembering the columns of its table.
     pub fn with_columns(self, columns: Option<Columns>) -> IndexModel {
-        IndexModel { columns, ..self }
+        IndexModel {
+            columns: columns.map(Arc::new),
+            ..self
+        }
     }
 
     /// The number of vectors.
     pub fn len(&self) -> usize {
-        self.segments.iter().map(Segment::len).sum()
+        build::rows_of(&self.segments)
     }
 
     /// The number of vectors in each segment.
     pub fn segment_sizes(&self) -> Vec<usize> {
-        self.segments.iter().map(Segment::len).collect()
+        self.segments.iter().map(|segment| segment.len()).collect()
     }
 
-    /// Whether there are none, which a built index never has.
+    /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -133,29 +114,26 @@ impl IndexModel {
 
     /// The dimensions of the embedding.
     pub fn embedded_dimensions(&self) -> usize {
-        self.first().space.dimensions()
+        self.segments.first().map_or(0, |first| first.space.dimensions())
     }
 
     /// The embedding in use.
     pub fn embedding(&self) -> Embedding {
-        match self.first().space {
-            BucketSpace::Linear(_) => Embedding::Linear,
-            BucketSpace::Spectral { .. } => Embedding::Spectral,
-        }
+        self.asked.embedding.unwrap_or(Embedding::Linear)
     }
 
     /// The number of buckets.
     pub fn buckets(&self) -> usize {
-        self.first().buckets()
+        self.segments.first().map_or(0, |first| first.buckets())
     }
 
     /// The ids in one bucket. A bucket past the last has none.
-    pub fn bucket(&self, bucket: usize) -> &[u32] {
-        if bucket < self.buckets() {
-            &self.first().ids[self.first().rows_of(bucket as u32)]
-        } else {
-            &[]
-        }
+    pub fn bucket(&self, bucket: usize) -> Vec<Id<'_>> {
+        let Some(first) = self.segments.first().filter(|first| bucket < first.buckets()) else {
+            return Vec::new();
+        };
+        let rows = first.mask.visible(first.rows_of(bucket as u32));
+        rows.map(|row| first.id_of(row)).collect()
     }
 
     /// The probes of the paper's experiments, and of CNNSk: a tenth of the buckets, and at least 8.
@@ -167,21 +145,28 @@ impl IndexModel {
     #[doc(hidden)]
     pub fn with_instructions(&self, instructions: Instructions) -> Result<IndexModel, Error> {
         let cpu = Cpu::with(instructions)?;
-        let segments = self
-            .segments
-            .iter()
-            .map(|segment| Segment { cpu, ..segment.clone() })
-            .collect();
         Ok(IndexModel {
-            segments,
+            segments: self
+                .segments
+                .iter()
+                .map(|segment| Arc::new(segment.with_cpu(cpu)))
+                .collect(),
             ..self.clone()
         })
     }
 
-    /// The probes and the rows re-ranked that a search would use. The first is None for an exact search, and the second
-    /// if every row probed is measured.
-    pub fn settings_for(&self, search: Search) -> Result<(Option<usize>, Option<usize>), Error> {
-        self.first().plan(search).map(|plan| (plan.probes, plan.shortlist))
+    /// The probes and the rows re-ranked in a large call whose queries are like the stored vectors. The first is None
+    /// for an exact search, and the second if every row probed is measured.
+    pub fn settings_for(&self, mut search: Search) -> Result<(Option<usize>, Option<usize>), Error> {
+        search.check()?;
+        if let Effort::Recall(recall) = search.effort {
+            search = search.settled(Rule::Fixed, recall);
+        }
+        let plan = self.segments.first().map(|first| first.plan(search));
+        Ok(match plan.map(|plan| (plan.reach, plan.shortlist)) {
+            Some((Reach::Probes(probes), shortlist)) => (Some(probes), shortlist),
+            _ => (None, None),
+        })
     }
 
     /// The distance behind a score.
@@ -192,22 +177,12 @@ impl IndexModel {
         self.asked.distance.shown(unscaled)
     }
 
-    fn is_sound(&self) -> bool {
-        let originals = self
-            .originals
-            .as_ref()
-            .map(|batches| batches.iter().map(Vectors::len).sum::<usize>());
-        !self.is_empty() && originals.is_none_or(|originals| originals == self.len())
-    }
-
-    pub(crate) fn first(&self) -> &Segment {
-        &self.segments[0]
-    }
-
     /// Treats vectors as the stored ones were, so that they can be compared with them.
     pub(crate) fn prepare(&self, vectors: &Vectors) -> Result<Vectors, Error> {
-        let stores_bytes = matches!(self.first().vectors.data, Data::Bytes(_));
-        self.preparation.apply(vectors, stores_bytes, self.first().cpu)
+        match self.segments.first() {
+            Some(first) => (self.preparation).apply(vectors, matches!(first.vectors.data, Data::Bytes(_)), first.cpu),
+            None => self.preparation.apply(vectors, true, Cpu::default()),
+        }
     }
 }
 

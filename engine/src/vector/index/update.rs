@@ -1,147 +1,211 @@
-//! Adding vectors to an index, and removing them.
+//! Adding vectors to an index, removing them, and erasing the removed ones.
 
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
 
 use super::IndexModel;
-use super::source::Identified;
+use super::build::{merged, preparation_for, rows_of};
+use super::merge::Merge;
 use crate::Error;
+use crate::error::require_data;
+use crate::vector::data::ids::{Id, IdKind, Ids};
 use crate::vector::data::vectors::Vectors;
-use crate::vector::options::IndexOptions;
 use crate::vector::segment::build::check_size;
 use crate::vector::segment::calibrate::held_out_count;
+use crate::vector::segment::catalogue::Catalogued;
 use crate::vector::segment::{BucketSpace, Segment};
 
-/// A segment is rebuilt with the newer vectors unless it has over this many times as many. Every search pays for every
+/// A segment is merged with the newer vectors unless it has over this many times as many. Every search pays for every
 /// segment, so they are kept few.
 const GROWTH: usize = 16;
-/// A segment keeps its calibration until it has lost one vector in this many.
-const REMOVED_SHARE: usize = 32;
-/// The originals of later additions are joined once they lie in this many batches.
-const MOST_BATCHES: usize = 32;
+/// An addition itself builds a segment of up to this many vectors, or twice as many as it brings. That takes a few
+/// tenths of a second. Larger merges run in the background.
+const MERGED_AT_ONCE: usize = 4096;
+/// An addition has a segment built again once one of its rows in this many is hidden, since those slow its searches.
+const HIDDEN_SHARE: usize = 4;
+/// Erasing keeps a segment's buckets and calibration until it has lost one vector in this many.
+const ERASED_SHARE: usize = 32;
 
 impl IndexModel {
-    /// The id that the next vector added will get. Ids count up, and are never used again.
+    /// The id that the next vector added without one will get. Such ids count up, and are never used again.
     pub fn next_id(&self) -> u32 {
         self.next_id
     }
 
-    /// The index with these vectors added, under consecutive ids from [`IndexModel::next_id`], and those ids removed.
-    ///
-    /// New vectors get a segment of their own, since in old buckets they would be found less often than the calibration
-    /// says. Adding leaves standardising and tf-idf as they were. Removing takes their statistics again.
+    /// The index with those ids removed, and these vectors added under ids from [`IndexModel::next_id`] on.
     pub fn updated(&self, add: Option<&Vectors>, remove: &[u32]) -> Result<IndexModel, Error> {
-        let add = add.filter(|vectors| !vectors.is_empty());
-        let additions = add.map_or(0, Vectors::len);
-        let added = add.map(|vectors| self.prepare(vectors)).transpose()?;
-        if let Some(added) = &added {
-            added.check(false)?;
-        }
-        Error::check_limit("ids given out", self.next_id as usize + additions, u32::MAX as usize)?;
-        let gone: FxHashSet<u32> = remove.iter().copied().collect();
-        let losses = self.losses(remove, gone.clone())?;
-        check_size(self.len() - gone.len() + additions)?;
-        let next_id = self.next_id + additions as u32;
+        self.changed(
+            add.map(|vectors| (vectors, None)),
+            &Ids::integers(remove.iter().map(|&id| id.into())),
+        )
+    }
 
-        if self.originals.is_some() && !gone.is_empty() {
-            let mut source = self.source()?.keeping(|id| !gone.contains(&id));
-            if let Some(vectors) = add {
-                source = source.followed_by(&self.preparation.original(vectors), self.next_id)?;
+    /// The index with some ids removed, and then some vectors added. If any change is refused, none is made.
+    ///
+    /// A removal only hides the vector, which takes microseconds; [`IndexModel::erased`] takes it out. An added vector
+    /// replaces any that has its id. Without ids, the vectors are numbered from [`IndexModel::next_id`] on.
+    pub fn changed(&self, add: Option<(&Vectors, Option<&Ids>)>, remove: &Ids) -> Result<IndexModel, Error> {
+        let mut index = self.clone();
+        for (segment, row) in self.locate_all(remove)? {
+            index.hide(segment, row);
+        }
+        if let Some((vectors, ids)) = add {
+            index = index.with_added(vectors, ids)?;
+        }
+        index.check_statistics_of(index.len())?;
+        Ok(index)
+    }
+
+    fn hide(&mut self, segment: usize, row: usize) {
+        let segment = Arc::make_mut(&mut self.segments[segment]);
+        segment.hide(row);
+        self.has_stale_statistics |= segment.catalogue.originals.is_some();
+    }
+
+    /// New vectors get a segment of their own, since in old buckets they would be found less often than the calibration
+    /// says. Standardising and tf-idf stay as they were.
+    pub(super) fn with_added(mut self, vectors: &Vectors, ids: Option<&Ids>) -> Result<IndexModel, Error> {
+        let ordered = ids.map(|ids| ids.in_order(vectors.len())).transpose()?;
+        if vectors.is_empty() {
+            return Ok(self);
+        }
+        check_size(self.positions() + vectors.len())?;
+        let is_first = self.segments.is_empty() && !self.preparation.scaling.has_statistics();
+        if is_first && vectors.is_double() && vectors.dimensions() == self.dimensions() {
+            // An index that starts empty has not seen whether its doubles have a large offset.
+            self.preparation = preparation_for(vectors, &self.asked)?;
+        }
+        let mut added = self.catalogued(vectors, self.next_id)?;
+        match ordered {
+            Some((ids, rows)) => {
+                self.take_ids(&ids)?;
+                added = added.select(&rows, ids);
             }
-            return self.with_source(&source, next_id, held_out_count(source.ids.len()));
+            None => self.give_out_ids(vectors.len())?,
         }
-
-        let kept = self.segments_to_keep(&losses, additions);
-        let without_removed = |(segment, &lost): (&Segment, &usize)| match &segment.space {
-            BucketSpace::Linear(linear) if lost > 0 => segment.thinned(linear, |id| !gone.contains(&id)),
-            _ => segment.clone(),
-        };
-        let mut segments: Vec<_> = self.segments[..kept].iter().zip(&losses).map(without_removed).collect();
-        segments.extend(self.merged_from(kept, &gone, added)?);
-        Ok(IndexModel {
-            segments,
-            next_id,
-            originals: self.originals_with(add)?,
-            ..self.clone()
-        })
+        self.await_merges(vectors.len())?;
+        self.append(&added)?;
+        Ok(self)
     }
 
-    /// The same vectors in one new segment, which is the fastest to search.
-    pub fn rebuilt(&self) -> Result<IndexModel, Error> {
-        let merged = self.merged_from(0, &FxHashSet::default(), None)?;
-        Ok(IndexModel {
-            segments: merged.into_iter().collect(),
-            ..self.clone()
-        })
+    fn give_out_ids(&mut self, count: usize) -> Result<(), Error> {
+        require_data!(
+            self.own_ids.is_none(),
+            "the vectors of this index have ids of their own; give one for each new vector"
+        );
+        Error::check_limit("ids given out", self.next_id as usize + count, u32::MAX as usize)?;
+        self.next_id += count as u32;
+        Ok(())
     }
 
-    /// How many of these ids each segment holds. Each must be in one. `unfound` starts as the set of them.
-    fn losses(&self, ids: &[u32], mut unfound: FxHashSet<u32>) -> Result<Vec<usize>, Error> {
-        let mut losses = vec![0; self.segments.len()];
-        for (segment, lost) in self.segments.iter().zip(&mut losses) {
-            if !unfound.is_empty() {
-                *lost = segment.ids.iter().filter(|id| unfound.remove(id)).count();
+    /// Makes way for vectors with these ids.
+    fn take_ids(&mut self, ids: &Ids) -> Result<(), Error> {
+        self.check_kind(ids)?;
+        let was_given_out = |id: Id<'_>| id.integer().is_some_and(|id| (0..self.next_id.into()).contains(&id));
+        if self.own_ids.is_none() && !ids.iter().all(was_given_out) {
+            self.own_ids = ids.kind();
+        }
+        for segment in 0..self.segments.len() {
+            let replaced: Vec<usize> = self.segments[segment].rows_of_ids(ids).collect();
+            for row in replaced {
+                self.hide(segment, row);
             }
         }
-        match ids.iter().find(|id| unfound.contains(id)) {
-            Some(&id) => Err(Error::UnknownId(id)),
-            None => Ok(losses),
-        }
+        Ok(())
     }
 
-    /// The number of segments, from the oldest on, that need not be built again. The first that must is one that is too
-    /// small beside the newer ones, or that cannot lose its vectors and keep its buckets.
-    fn segments_to_keep(&self, losses: &[usize], additions: usize) -> usize {
-        let mut kept = self.segments.len();
+    /// Whether the ids are integers or strings. An index that has never held a vector takes either.
+    pub fn id_kind(&self) -> Option<IdKind> {
+        self.own_ids.or((self.next_id > 0).then_some(IdKind::Integers))
+    }
+
+    /// Checks that some ids are of the kind that the index has.
+    pub fn check_kind(&self, ids: &Ids) -> Result<(), Error> {
+        if let (Some(own), Some(given)) = (self.id_kind(), ids.kind()) {
+            require_data!(
+                own == given,
+                "the ids of this index are {own}, but these are {given}; give {own}"
+            );
+        }
+        Ok(())
+    }
+
+    /// Indexes new vectors, together with the newest segments if those are small beside them.
+    fn append(&mut self, added: &Catalogued) -> Result<(), Error> {
+        let additions = added.vectors.len();
+        let is_spoilt =
+            |segment: &Segment| segment.mask.hidden() * HIDDEN_SHARE > segment.places.len() || segment.depth() > 1.0;
+        let first = self.first_to_merge(additions, is_spoilt);
+        if rows_of(&self.segments[first..]) + additions <= MERGED_AT_ONCE.max(2 * additions) {
+            return self.merge_from(first, Some(added));
+        }
+        self.merge_from(self.segments.len(), Some(added))?;
+        self.merges.push(Merge::start(self, first));
+        Ok(())
+    }
+
+    /// The first segment that should be built again, with all newer ones: one that is too small beside those and the
+    /// `additions`, or that `is_spoilt`. Segments that are being merged already are left alone.
+    fn first_to_merge(&self, additions: usize, is_spoilt: impl Fn(&Segment) -> bool) -> usize {
+        let merging = self.merges.last().map_or(0, Merge::end);
+        let mut first = self.segments.len();
         let mut newer = additions;
-        for (place, (segment, &lost)) in self.segments.iter().zip(losses).enumerate().rev() {
-            let is_linear = matches!(segment.space, BucketSpace::Linear(_));
-            let can_be_thinned = is_linear && (segment.removed + lost) * REMOVED_SHARE <= segment.len();
-            let remaining = segment.len() - lost;
-            if lost > 0 && !can_be_thinned || remaining <= GROWTH * newer {
-                kept = place;
+        for (position, segment) in self.segments.iter().enumerate().skip(merging).rev() {
+            if is_spoilt(segment) || segment.len() <= GROWTH * newer {
+                first = position;
             }
-            newer += remaining;
+            newer += segment.len();
         }
-        kept
+        first
     }
 
-    /// One segment of what stays of those from the `first` on, and of the `added` vectors. None if that is nothing.
-    fn merged_from(
-        &self,
-        first: usize,
-        gone: &FxHashSet<u32>,
-        added: Option<Vectors>,
-    ) -> Result<Option<Segment>, Error> {
-        let mut merged = match &self.segments[first..] {
-            [] => Identified {
-                ids: Vec::new(),
-                vectors: self.first().vectors.slice(0..0),
-            },
-            old => Identified::of_segments(old).keeping(|id| !gone.contains(&id)),
-        };
-        if let Some(added) = added {
-            merged = merged.followed_by(&added, self.next_id)?;
-        }
-        if merged.ids.is_empty() {
-            return Ok(None);
-        }
-        // A number of clusters was asked of the whole, not of a later segment.
-        let options = IndexOptions {
-            clusters: self.asked.clusters.filter(|_| first == 0),
-            ..self.asked.clone()
-        };
-        Segment::train(&options, &merged.vectors, &merged.ids, held_out_count(merged.ids.len())).map(Some)
+    fn merge_from(&mut self, first: usize, added: Option<&Catalogued>) -> Result<(), Error> {
+        let segment = merged(&self.options_at(first), &self.segments[first..], added)?;
+        self.segments.splice(first.., segment);
+        Ok(())
     }
 
-    fn originals_with(&self, added: Option<&Vectors>) -> Result<Option<Vec<Vectors>>, Error> {
-        let Some(mut batches) = self.originals.clone() else {
-            return Ok(None);
-        };
-        batches.extend(added.map(|vectors| self.preparation.original(vectors)));
-        if batches.len() > MOST_BATCHES {
-            let later = Vectors::concat(&batches.split_off(1))?;
-            batches.push(later);
+    /// The index as it is saved: with no trace of the removed vectors, and with every merge done that is due.
+    /// None if it is so already.
+    pub fn erased(&self) -> Result<Option<IndexModel>, Error> {
+        if self.has_stale_statistics {
+            return self.rebuilt().map(Some);
         }
-        Ok(Some(batches))
+        let is_spoilt = |segment: &Segment| {
+            let lost = segment.mask.hidden();
+            let is_linear = matches!(segment.space, BucketSpace::Linear(_));
+            let has_lost_few = (segment.removed + lost) * ERASED_SHARE <= segment.places.len();
+            lost > 0 && !(is_linear && has_lost_few && segment.depth() == 1.0)
+        };
+        let is_whole = self.merges.is_empty() && self.len() == self.positions();
+        if is_whole && self.first_to_merge(0, is_spoilt) == self.segments.len() {
+            return Ok(None);
+        }
+        let mut index = self.clone();
+        index.finish_merges()?;
+        index.merge_from(index.first_to_merge(0, is_spoilt), None)?;
+        for segment in &mut index.segments {
+            if let BucketSpace::Linear(linear) = &segment.space
+                && segment.mask.hidden() > 0
+            {
+                *segment = Arc::new(segment.thinned(linear));
+            }
+        }
+        Ok(Some(index))
+    }
+
+    /// The same vectors in one new segment, which is the fastest to search. The removed ones are erased.
+    pub fn rebuilt(&self) -> Result<IndexModel, Error> {
+        if self.has_stale_statistics {
+            return self.refitted(self.all_vectors(None), held_out_count(self.len()));
+        }
+        let mut index = self.clone();
+        index.merges.clear();
+        index.merge_from(0, None)?;
+        Ok(index)
+    }
+
+    /// The visible vectors of an index that has some, and any `added` ones.
+    pub(crate) fn all_vectors(&self, added: Option<&Catalogued>) -> Catalogued {
+        Catalogued::of(self.segments.iter().map(|segment| &**segment), added)
     }
 }

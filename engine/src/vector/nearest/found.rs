@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::top_k::{Entry, keep_lowest};
 use crate::Error;
 use crate::error::require_data;
-use crate::vector::options::Match;
+use crate::vector::request::Match;
 
 /// The buckets of each query, the nearest first.
 #[derive(Default)]
@@ -38,7 +38,7 @@ fn span(ends: &[usize], index: usize) -> std::ops::Range<usize> {
 }
 
 /// The lowest scores of each query of a batch, within one part of a segment: estimates with rows, or true ones with
-/// ids.
+/// places.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Found {
     pub(crate) entries: Vec<Entry>,
@@ -92,7 +92,8 @@ impl Found {
         Ok(merged)
     }
 
-    /// The `k` lowest of each query's true scores, in order, each `shown` as a distance.
+    /// The `k` lowest of each query's true scores, in order, each `shown` as a distance. A match has the
+    /// place for its id.
     pub(crate) fn matches(&self, k: usize, shown: impl Fn(f64) -> f32) -> Vec<Vec<Match>> {
         let mut keys = Vec::new();
         let mut sorted = Vec::new();
@@ -108,6 +109,20 @@ impl Found {
                 .collect()
         };
         (0..self.ends.len()).map(answer).collect()
+    }
+
+    /// The lists of queries that have found nothing.
+    pub(crate) fn nothing(queries: usize) -> Found {
+        Found {
+            entries: Vec::new(),
+            ends: vec![0; queries],
+        }
+    }
+
+    pub(crate) fn sort_each(&mut self) {
+        for query in 0..self.ends.len() {
+            self.entries[span(&self.ends, query)].sort_unstable_by(Entry::order);
+        }
     }
 
     pub(crate) fn push(&mut self, entries: &[Entry]) {

@@ -181,6 +181,23 @@ impl Distance {
             Distance::DotProduct => 0.0 - score,
         }) as f32
     }
+
+    /// The score behind a distance.
+    pub(crate) fn score_of(self, distance: f64) -> f64 {
+        match self {
+            Distance::Euclidean => distance * distance,
+            Distance::Cosine => 2.0 * distance,
+            Distance::DotProduct => -distance,
+        }
+    }
+
+    /// Whether one distance is at least as near as another.
+    pub(crate) fn is_within(self, distance: f32, other: f32) -> bool {
+        match self {
+            Distance::DotProduct => distance >= other,
+            _ => distance <= other,
+        }
+    }
 }
 
 /// Starts to fetch every cache line of a row. The last byte is added because a row may begin in the middle of a line.

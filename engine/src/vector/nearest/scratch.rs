@@ -3,6 +3,7 @@
 use super::found::Routes;
 use super::scorer::SparseLookup;
 use crate::vector::embed::linear;
+use crate::vector::segment::adaptive;
 
 /// How much work searches did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,4 +26,5 @@ pub struct Scratch {
     /// One query's bounds from the postings.
     pub(crate) lower_bounds: Vec<f64>,
     pub(crate) routes: Routes,
+    pub(crate) adaptive: adaptive::Buffers,
 }

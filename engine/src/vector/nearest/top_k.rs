@@ -6,17 +6,21 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub score: f64,
-    /// Breaks ties: the id for an exact score, and the row for an approximate one.
+    /// Breaks ties: the place for an exact score, and the row for an approximate one.
     pub key: u32,
 }
 
 impl Entry {
-    /// By score, and then by key. Adding 0 turns −0 into 0, which `total_cmp` would otherwise tell apart.
+    /// Adding 0 turns −0 into 0, which `total_cmp` would otherwise tell apart.
+    #[inline]
+    pub fn by_score(&self, other: &Entry) -> std::cmp::Ordering {
+        (self.score + 0.0).total_cmp(&(other.score + 0.0))
+    }
+
+    /// By score, and then by key.
     #[inline]
     pub fn order(&self, other: &Entry) -> std::cmp::Ordering {
-        (self.score + 0.0)
-            .total_cmp(&(other.score + 0.0))
-            .then(self.key.cmp(&other.key))
+        self.by_score(other).then(self.key.cmp(&other.key))
     }
 }
 
@@ -30,7 +34,7 @@ pub(crate) fn keep_lowest(entries: &mut Vec<Entry>, k: usize) {
 
 /// Collects up to half as many entries again as are wanted, and then drops the worst at once, which is cheaper than a
 /// heap.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct TopK {
     k: usize,
     entries: Vec<Entry>,
@@ -39,17 +43,19 @@ pub(crate) struct TopK {
 }
 
 impl TopK {
-    pub fn reset(&mut self, k: usize, limit: f64) {
-        self.entries.clear();
-        self.k = k;
-        self.limit = limit;
+    pub fn new(k: usize, limit: f64) -> TopK {
+        TopK {
+            k,
+            entries: Vec::new(),
+            limit,
+        }
     }
 
-    /// `id` is looked up only if the score passes.
+    /// `place` is looked up only if the score passes.
     #[inline]
-    pub fn offer(&mut self, score: f64, id: impl FnOnce() -> u32) {
+    pub fn offer(&mut self, score: f64, place: impl FnOnce() -> u32) {
         if score <= self.limit {
-            self.entries.push(Entry { score, key: id() });
+            self.entries.push(Entry { score, key: place() });
             if self.entries.len() > self.k + self.k / 2 {
                 self.tighten();
             }

@@ -3,15 +3,18 @@
 //! Some vectors are held out of the first three steps, and are only then put into their nearest buckets. They resemble
 //! future queries in that the buckets were not shaped around them, which the calibration needs.
 
+use std::sync::{Arc, OnceLock};
+
 use rand::SeedableRng;
 use rayon::prelude::*;
 
 use super::calibrate::Sample;
-use super::calibration::Calibration;
+use super::calibration::{Calibration, ERASED};
+use super::catalogue::Catalogued;
 use super::{BucketSpace, Segment};
 use crate::Error;
+use crate::base::array::Array;
 use crate::base::simd::Cpu;
-use crate::error::require_data;
 use crate::vector::cluster::buckets::{centres, cut};
 use crate::vector::cluster::points::{Points, Random, groups};
 use crate::vector::data::postings::Postings;
@@ -28,7 +31,6 @@ const MAX_VECTORS: usize = 2_000_000_000;
 const LEAST_BUCKET_LIMIT: usize = 256;
 
 pub(crate) fn check_size(vectors: usize) -> Result<(), Error> {
-    require_data!(vectors > 0, "there are no vectors; give at least one");
     Error::check_limit("vectors", vectors, MAX_VECTORS)
 }
 
@@ -79,8 +81,9 @@ impl Embedded {
 }
 
 impl Segment {
-    /// Indexes prepared vectors under the given ids. At most `held_out` distinct ones are kept for the calibration.
-    pub fn train(asked: &IndexOptions, vectors: &Vectors, ids: &[u32], held_out: usize) -> Result<Segment, Error> {
+    /// Indexes one or more vectors. At most `held_out` distinct ones are kept for the calibration.
+    pub fn train(asked: &IndexOptions, source: Catalogued, held_out: usize) -> Result<Segment, Error> {
+        let vectors = &source.vectors;
         let random = &mut Random::seed_from_u64(asked.seed);
         let sample = Sample::draw(vectors, held_out, asked.seed);
         let Clustered {
@@ -101,85 +104,112 @@ impl Segment {
         let mut centres = centres(&embedded.points, &buckets);
         admit(&embedded, &sample.held_out, &mut buckets, &mut centres, &options);
 
-        let mut segment = Segment::lay_out(options, embedded, &buckets, centres, vectors, ids);
+        let mut segment = Segment::lay_out(options, embedded, &buckets, centres, &source);
         if !sample.held_out.is_empty() {
             segment.postings = Postings::of(&segment.vectors);
         }
         segment.calibrated(&vectors.copy_rows(&sample.queries))
     }
 
-    /// The segment with only the ids that `stay`, of which there must be some, in the same buckets.
+    /// The segment with its hidden rows erased, and the others, of which there must be some, in the same buckets.
     ///
     /// All means are taken again, so that a removed vector cannot be worked out from them. A spectral embedding stores
     /// some of the vectors themselves, so only a `linear` one can be thinned.
-    pub fn thinned(&self, linear: &Linear, stay: impl Fn(u32) -> bool) -> Segment {
-        let members = |bucket| {
-            self.rows_of(bucket)
-                .filter(|&row| stay(self.ids[row]))
-                .map(|row| row as u32)
-                .collect()
+    pub fn thinned(&self, linear: &Linear) -> Segment {
+        let source = Catalogued::of([self].into_iter(), None);
+        let mut buckets = vec![Vec::new(); self.buckets()];
+        let mut new_places = vec![ERASED; self.rows.len()];
+        let visible = self.rows.iter().filter(|&&row| !self.mask.hides(row as usize));
+        for (&row, place) in visible.zip(0..) {
+            buckets[self.bucket_of(row)].push(place);
+            new_places[self.places[row as usize] as usize] = place;
+        }
+        let renumbered = |&place: &u32| new_places.get(place as usize).copied().unwrap_or(ERASED);
+        let calibration = Calibration {
+            neighbours: self.calibration.neighbours.iter().map(renumbered).collect(),
+            ..Calibration::clone(&self.calibration)
         };
-        let mut buckets: Vec<Vec<u32>> = (0..self.buckets() as u32).map(members).collect();
         buckets.retain(|members| !members.is_empty());
         let random = &mut Random::seed_from_u64(self.options.seed);
-        let projection = linear.projection.recentred(&self.vectors, &buckets.concat(), random);
-        let embedded = Embedded::linear(projection, &self.vectors);
+        let projection = linear.projection.recentred(&source.vectors, &buckets.concat(), random);
+        let embedded = Embedded::linear(projection, &source.vectors);
         let centres = centres(&embedded.points, &buckets);
-        let thinned = Segment::lay_out(
-            self.options.clone(),
-            embedded,
-            &buckets,
-            centres,
-            &self.vectors,
-            &self.ids,
-        );
-        let removed = self.removed + self.len() - thinned.len();
         Segment {
-            calibration: self.calibration.clone(),
-            removed,
-            ..thinned
+            calibration: Arc::new(calibration),
+            removed: self.removed + self.mask.hidden(),
+            ..Segment::lay_out(self.options.clone(), embedded, &buckets, centres, &source)
         }
     }
 
-    /// A segment of the rows in the buckets, with no calibration yet.
+    /// A segment of the places in the buckets, with no calibration yet.
     fn lay_out(
         options: IndexOptions,
         Embedded { points, map }: Embedded,
         buckets: &[Vec<u32>],
         centres: Points,
-        vectors: &Vectors,
-        ids: &[u32],
+        source: &Catalogued,
     ) -> Segment {
         let space = match map {
             Map::Linear { projection, dropped } => {
-                BucketSpace::Linear(Box::new(Linear::new(projection, &points, &dropped, buckets, &centres)))
+                BucketSpace::Linear(Arc::new(Linear::new(projection, &points, &dropped, buckets, &centres)))
             }
             Map::Spectral(embedding) => BucketSpace::Spectral {
-                embedding: Box::new(embedding),
+                embedding: Arc::new(embedding),
                 centres: centres.values.into(),
             },
         };
         // The embedded points are freed before the vectors are copied, which lowers the peak of memory.
         drop(points);
-        let order = buckets.concat();
-        let mut starts = vec![0];
-        let mut end = 0;
-        for members in buckets {
-            end += members.len() as u32;
-            starts.push(end);
+        let places = buckets.concat();
+        let mut rows = vec![0; places.len()];
+        for (&place, row) in places.iter().zip(0..) {
+            rows[place as usize] = row;
         }
-        Segment {
+        let mut segment = Segment {
             options,
-            vectors: vectors.copy_rows(&order),
-            ids: order.iter().map(|&row| ids[row as usize]).collect(),
-            starts: starts.into(),
+            vectors: source.vectors.copy_rows(&places),
+            places: places.into(),
+            rows: rows.into(),
+            catalogue: source.catalogue.clone(),
+            starts: starts_of(buckets),
             space,
+            longest: Array::default(),
             postings: None,
-            calibration: Calibration::default(),
+            calibration: Arc::default(),
             removed: 0,
+            mask: Arc::default(),
+            sizes: OnceLock::new(),
+            depth: OnceLock::new(),
+            packed_from: None,
             cpu: Cpu::default(),
-        }
+        };
+        segment.longest = segment.longest_vectors();
+        segment
     }
+
+    /// What [`Segment::longest`] should hold.
+    pub(super) fn longest_vectors(&self) -> Array<f32> {
+        let scale = match &self.space {
+            BucketSpace::Linear(linear) if linear.projection.dot_product => f64::from(linear.projection.scale),
+            _ => return Array::default(),
+        };
+        let longest = |bucket| {
+            let lengths = self.rows_of(bucket).map(|row| self.vector(row).length_times(scale));
+            lengths.fold(0.0, f64::max) as f32
+        };
+        Vec::from_par_iter((0..self.buckets() as u32).into_par_iter().map(longest)).into()
+    }
+}
+
+/// Where each bucket starts when they lie end to end, and where the last ends.
+pub(super) fn starts_of(buckets: &[Vec<u32>]) -> Array<u32> {
+    let mut starts = vec![0];
+    let mut end = 0;
+    for members in buckets {
+        end += members.len() as u32;
+        starts.push(end);
+    }
+    starts.into()
 }
 
 /// Puts rows in their nearest buckets. Only a bucket that they overfill is cut again and gets new centres.

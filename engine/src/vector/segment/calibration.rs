@@ -1,11 +1,13 @@
 //! What calibrating a segment has found: the efforts that are worth making, and the recall of each.
 
+use crate::base::array::Array;
 use crate::persist::persist_record;
 
 /// An effort, and the recall that can be claimed for it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Setting {
-    pub probes: u32,
+    /// Which buckets are probed: their number under the fixed rule, and a `Budget` under the adaptive one.
+    pub reach: u32,
     /// 0 if every row probed is measured.
     pub shortlist: u32,
     pub recall: f32,
@@ -13,7 +15,7 @@ pub(crate) struct Setting {
 
 persist_record! {
     Setting {
-        "probes" => probes,
+        "reach" => reach,
         "shortlist" => shortlist,
         "recall" => recall,
     }
@@ -33,22 +35,81 @@ persist_record! {
     }
 }
 
+/// The settings of one rule for choosing buckets.
 #[derive(Clone, Default)]
-pub(crate) struct Calibration {
+pub(crate) struct Frontiers {
     /// By rising k.
     pub frontiers: Vec<Frontier>,
 }
 
 persist_record! {
-    Calibration {
+    Frontiers {
         "frontiers" => frontiers,
     }
 }
 
-impl Calibration {
+impl Frontiers {
     /// The settings for this k, or for the next higher that was calibrated.
     pub fn settings(&self, k: usize) -> &[Setting] {
         let suited = self.frontiers.iter().find(|frontier| frontier.k >= k);
         suited.map_or(&[], |frontier| &frontier.settings)
+    }
+
+    /// The cheapest setting that reaches a recall, if any does.
+    pub fn cheapest(&self, k: usize, recall: f64) -> Option<Setting> {
+        let settings = self.settings(k);
+        let too_low = settings.partition_point(|setting| f64::from(setting.recall) < recall);
+        settings.get(too_low).copied()
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Calibration {
+    /// For the same number of probes for every query. It holds only for queries like the stored vectors, so it is used
+    /// only where a sample of the queries confirms it.
+    pub fixed: Frontiers,
+    /// For the rule in `adaptive`.
+    pub adaptive: Frontiers,
+    /// The median score of the held-out vectors' nearest neighbours, by which queries can be told to be unlike them.
+    pub usual_score: Option<f64>,
+    /// A sample of the places that were found as neighbours, with [`ERASED`] for those that have since been erased.
+    pub neighbours: Array<u32>,
+}
+
+pub(crate) const ERASED: u32 = u32::MAX;
+
+persist_record! {
+    Calibration {
+        "fixed" => fixed,
+        "adaptive" => adaptive,
+        "usual_score" => usual_score,
+        "neighbours" => neighbours,
+    }
+}
+
+/// How the adaptive rule's settings for one k fared on some other queries.
+#[derive(Clone)]
+pub(crate) struct Deliveries {
+    pub k: usize,
+    /// What each setting claims, rising.
+    pub claimed: Vec<f32>,
+    /// What can be claimed for it on those queries.
+    pub delivered: Vec<f32>,
+}
+
+persist_record! {
+    Deliveries {
+        "k" => k,
+        "claimed" => claimed,
+        "delivered" => delivered,
+    }
+}
+
+impl Deliveries {
+    /// The least claim from which on every setting delivers a recall, if the last one does.
+    pub fn least_claim(&self, recall: f64) -> Option<f64> {
+        let settings = self.claimed.iter().zip(&self.delivered).rev();
+        let good = settings.take_while(|&(_, &delivered)| f64::from(delivered) >= recall);
+        good.last().map(|(&claimed, _)| claimed.into())
     }
 }

@@ -3,11 +3,13 @@
 use fearless_simd::{Simd, dispatch};
 
 use super::Segment;
+use super::plan::Plan;
 use crate::Part;
 use crate::quantise::{ExactScorer, PruneThreshold, QueryCodes};
 use crate::vector::data::postings::Postings;
 use crate::vector::data::vectors::{Row, Vectors};
 use crate::vector::embed::linear::{Linear, MeanProduct, Projection};
+use crate::vector::nearest::found::Found;
 use crate::vector::nearest::scorer::{Scorer, SparseLookup};
 use crate::vector::nearest::scratch::Scratch;
 use crate::vector::nearest::top_k::TopK;
@@ -28,7 +30,7 @@ struct RowScorer<'a> {
     codes: &'a QueryCodes,
     /// One for each query under the dot product, and otherwise empty.
     mean_products: Vec<MeanProduct>,
-    best: &'a mut [TopK],
+    best: Vec<TopK>,
     measured: u64,
 }
 
@@ -57,47 +59,51 @@ impl ExactScorer for RowScorer<'_> {
         // The rows of a linear embedding are dense, and need no lookup.
         let unused = &mut SparseLookup::default();
         let row = segment.rows_of(bucket as u32).start + member;
+        if segment.mask.hides(row) {
+            return None;
+        }
         let limit = best.limit;
         let scorer = Scorer::new(self.queries.row(query), segment.options.distance, unused);
-        best.offer(scorer.score(simd, segment.vectors.row(row)), || segment.ids[row]);
+        best.offer(scorer.score(simd, segment.vector(row)), || segment.places[row]);
         self.measured += 1;
         (best.limit < limit).then(|| self.threshold(query))
     }
 }
 
 impl Segment {
-    /// The `k` nearest to a sparse query, in the part's run of the rows.
+    /// The nearest to a sparse query, in the part's run of the rows.
     pub(crate) fn search_postings(
         &self,
         postings: &Postings,
         query: Row<'_>,
-        k: usize,
+        plan: Plan,
         part: Part,
         scratch: &mut Scratch,
     ) -> TopK {
-        let rows = part.of(self.len());
-        let mut best = TopK::default();
+        let rows = part.of(self.places.len());
+        let mut best = TopK::new(plan.k, plan.limit);
         postings.lower_bounds(query, rows.clone(), &mut scratch.lower_bounds);
         scratch.counters.scanned += rows.len() as u64;
         let scorer = Scorer::new(query, self.options.distance, &mut scratch.lookup);
-        best.reset(k, f64::INFINITY);
         dispatch!(self.cpu.0, simd => for (row, &bound) in rows.zip(&scratch.lower_bounds) {
-            if bound <= best.limit {
+            if bound <= best.limit && !self.mask.hides(row) {
                 scratch.counters.measured += 1;
-                best.offer(scorer.score(simd, self.vectors.row(row)), || self.ids[row]);
+                best.offer(scorer.score(simd, self.vector(row)), || self.places[row]);
             }
         });
         best
     }
 
-    /// Offers each embedded query every row of the part that may lie within the limit of its `best`.
+    /// Offers each embedded query every row that may lie within the limit of its `best`, and appends what it keeps.
+    /// Only those buckets are searched for which `is_probed` holds, given the bucket and the query.
     pub(crate) fn search_exactly(
         &self,
         linear: &Linear,
         queries: &Vectors,
-        part: Part,
+        best: Vec<TopK>,
+        is_probed: impl Fn(usize, usize) -> bool,
         scratch: &mut Scratch,
-        best: &mut [TopK],
+        found: &mut Found,
     ) {
         let projection = &linear.projection;
         let codes = &scratch.linear.queries;
@@ -117,14 +123,15 @@ impl Segment {
         let mut thresholds: Vec<_> = (0..queries.len()).map(|query| row_scorer.threshold(query)).collect();
         let mut visitors = linear.buckets.visitors(self.cpu, codes, &thresholds);
         for (bucket, visitors) in visitors.iter_mut().enumerate() {
-            if !part.owns(bucket) {
-                visitors.clear();
-            }
+            visitors.retain(|&query| is_probed(bucket, query as usize));
             scratch.counters.scanned += (visitors.len() * self.rows_of(bucket as u32).len()) as u64;
         }
         linear
             .buckets
             .scan(self.cpu, codes, &visitors, &mut thresholds, &mut row_scorer);
         scratch.counters.measured += row_scorer.measured;
+        for best in &mut row_scorer.best {
+            found.push(best.finish());
+        }
     }
 }

@@ -1,16 +1,29 @@
 //! From what a search asks for to how it is done.
 
+use super::adaptive::Budget;
+use super::calibration::{ERASED, Setting};
 use super::{BucketSpace, Segment};
-use crate::Error;
-use crate::vector::options::{Effort, Search};
+use crate::vector::request::{Effort, Rule, Search, Settled};
+
+/// Which buckets a search probes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reach {
+    /// All that may hold a neighbour, so that the search is exact.
+    All,
+    /// The nearest, and more if those hold fewer rows than the plan needs.
+    Probes(usize),
+    /// As many as each query turns out to need.
+    Adaptive(Budget),
+}
 
 /// How one search is done.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Plan {
     pub k: usize,
-    /// None for an exact search.
-    pub probes: Option<usize>,
-    /// More buckets are probed if these hold fewer rows.
+    /// No row with a higher score is wanted. It is finite only in a search by radius.
+    pub limit: f64,
+    pub reach: Reach,
+    /// The rows that the buckets probed must hold. The adaptive rule judges a query by that many neighbours.
     pub fewest_rows: usize,
     /// How many estimates are re-ranked. None if the scan gives true scores.
     pub shortlist: Option<usize>,
@@ -20,7 +33,8 @@ impl Plan {
     pub fn exact(k: usize) -> Plan {
         Plan {
             k,
-            probes: None,
+            limit: f64::INFINITY,
+            reach: Reach::All,
             fewest_rows: k,
             shortlist: None,
         }
@@ -34,42 +48,79 @@ impl Plan {
 
 impl Segment {
     /// An approximate search. With a `shortlist` of 0, or a scan that makes no estimates, every row probed is measured.
-    pub fn probing(&self, k: usize, probes: usize, shortlist: usize) -> Plan {
+    fn approximate(&self, k: usize, reach: Reach, shortlist: usize) -> Plan {
         let has_shortlist = shortlist > 0 && matches!(self.space, BucketSpace::Linear(_));
-        let shortlist = has_shortlist.then(|| shortlist.max(k).min(self.len()));
         Plan {
-            k,
-            probes: Some(probes.clamp(1, self.buckets())),
-            fewest_rows: k,
-            shortlist,
+            reach,
+            shortlist: has_shortlist.then(|| shortlist.max(k).min(self.len())),
+            ..Plan::exact(k)
         }
     }
 
+    pub fn probing(&self, k: usize, probes: usize, shortlist: usize) -> Plan {
+        self.approximate(k, Reach::Probes(probes.clamp(1, self.buckets())), shortlist)
+    }
+
     /// The cheapest plan that makes the effort asked for. If no setting reaches a recall, the search is exact.
-    pub fn plan(&self, search: Search) -> Result<Plan, Error> {
-        search.check()?;
+    pub fn plan(&self, search: Search) -> Plan {
         let k = search.k.min(self.len());
-        let settings = self.calibration.settings(k);
-        Ok(match search.effort {
-            Effort::Exact => Plan::exact(k),
-            Effort::Recall(recall) => match settings.iter().find(|setting| f64::from(setting.recall) >= recall) {
-                Some(setting) => self.probing(k, setting.probes as usize, setting.shortlist as usize),
-                None => Plan::exact(k),
-            },
-            Effort::Probes(probes) if probes >= self.buckets() => Plan::exact(k),
-            Effort::Probes(probes) => {
+        let fixed = &self.calibration.fixed;
+        let planned = match search.effort {
+            Effort::Exact => None,
+            Effort::Probes(probes) => (probes < self.buckets()).then(|| {
                 // The shortlist that suits a few more probes is long enough for these.
-                let suited = settings.iter().find(|setting| setting.probes as usize > probes);
+                let suited = fixed.settings(k).iter().find(|setting| setting.reach as usize > probes);
                 self.probing(k, probes, suited.map_or(0, |setting| setting.shortlist as usize))
+            }),
+            Effort::Settled(Settled {
+                rule: Rule::Fixed,
+                recall,
+            }) => fixed
+                .cheapest(k, recall)
+                .map(|setting| self.probing(k, setting.reach as usize, setting.shortlist as usize)),
+            Effort::Recall(recall) | Effort::Settled(Settled { recall, .. }) => {
+                let adapting = |Setting { reach, shortlist, .. }| {
+                    self.approximate(k, Reach::Adaptive(Budget(reach)), shortlist as usize)
+                };
+                let deep_k = (k as f64 * self.depth()) as usize;
+                self.calibration.adaptive.cheapest(deep_k, recall).map(adapting)
             }
+        };
+        planned.unwrap_or(Plan::exact(k))
+    }
+
+    /// How many times deeper among the calibration's neighbours a search must go, because so many of them are hidden.
+    ///
+    /// The adaptive rule allows for rows that are hidden at random. But under the dot product, for one, nearly all
+    /// neighbours are among the few longest vectors, and a calibration says little once those are gone.
+    pub fn depth(&self) -> f64 {
+        *self.depth.get_or_init(|| {
+            let neighbours = &self.calibration.neighbours;
+            let is_visible = |&&place: &&u32| place != ERASED && !self.mask.hides(self.rows[place as usize] as usize);
+            let visible = neighbours.iter().filter(is_visible).count() as f64;
+            let expected = neighbours.len() as f64 * self.len() as f64 / (self.rows.len() + self.removed) as f64;
+            // Chance alone seldom takes away more than three standard deviations.
+            (expected / (visible + 3.0 * (visible + 1.0).sqrt())).max(1.0)
         })
     }
 
+    /// A plan for all rows whose scores are within a limit. It makes the effort only for queries that have no more of
+    /// those than the search's k.
+    pub fn plan_within(&self, limit: f64, search: Search) -> Plan {
+        Plan {
+            k: self.len(),
+            limit,
+            shortlist: None,
+            ..self.plan(search)
+        }
+    }
+
     /// A cheap search that comes near the truth, and so gives an exact search tight limits to start from.
-    pub fn quick_plan(&self, k: usize) -> Plan {
+    /// Returns its number of probes too.
+    pub fn quick_plan(&self, k: usize) -> (usize, Plan) {
         let buckets_for_4k_rows = 4 * k * self.buckets() / self.len();
-        let probes = self.buckets() / 50 + 2 + buckets_for_4k_rows;
+        let probes = (self.buckets() / 50 + 2 + buckets_for_4k_rows).min(self.buckets());
         let shortlist = k + k / 2 + 4;
-        self.probing(k, probes, shortlist)
+        (probes, self.probing(k, probes, shortlist))
     }
 }

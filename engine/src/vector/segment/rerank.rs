@@ -21,7 +21,7 @@ impl Segment {
     }
 }
 
-/// Replaces each estimate and row by the true score and id.
+/// Replaces each estimate and row by the true score and place.
 ///
 /// Most of the time goes to fetching rows from memory. So queries with rows in common are taken together, and each
 /// one's rows are prefetched while those of the query before it are measured.
@@ -48,8 +48,8 @@ fn rerank<S: Simd>(simd: S, segment: &Segment, queries: &Vectors, found: &mut Fo
             }
             let row = found.entries[place].key as usize;
             found.entries[place] = Entry {
-                score: scorer.score(simd, segment.vectors.row(row)),
-                key: segment.ids[row],
+                score: scorer.score(simd, segment.vector(row)),
+                key: segment.places[row],
             };
         }
     }
@@ -73,9 +73,9 @@ impl Turn {
     }
 }
 
-/// Starts to fetch the row of an estimate, and its id.
+/// Starts to fetch the row of an estimate, and its place.
 #[inline(always)]
 fn prefetch_entry(segment: &Segment, entry: &Entry) {
-    prefetch_row(segment.vectors.row(entry.key as usize));
-    prefetch(&segment.ids[entry.key as usize]);
+    prefetch_row(segment.vector(entry.key as usize));
+    prefetch(&segment.places[entry.key as usize]);
 }

@@ -2,10 +2,12 @@
 
 use fearless_simd::dispatch;
 
-use super::plan::Plan;
+use super::adaptive::{Budget, FirstLook, first_rows};
+use super::plan::{Plan, Reach};
 use super::{BucketSpace, Segment};
 use crate::vector::cluster::points::squared_distance;
 use crate::vector::data::vectors::Vectors;
+use crate::vector::embed::linear::{Linear, Start};
 use crate::vector::nearest::found::{Found, Routes};
 use crate::vector::nearest::scorer::Scorer;
 use crate::vector::nearest::scratch::Scratch;
@@ -15,33 +17,41 @@ use crate::{Error, Part};
 /// The most entries that the lists of one batch may hold together. Larger batches are searched in pieces.
 const ENTRIES_AT_ONCE: usize = 1 << 21;
 /// Exact search takes this many queries at a time, so that they stay in the cache while the rows pass by.
-const EXACT_AT_ONCE: usize = 512;
+pub(crate) const EXACT_AT_ONCE: usize = 512;
+/// An entry takes as much memory as this many centres' scores.
+const SCORES_PER_ENTRY: usize = 4;
 
 impl Segment {
     /// Searches prepared queries. If the plan has a shortlist, the result holds estimates, which `rerank` measures.
     pub fn find(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch) -> Result<Found, Error> {
-        // An exact search has no list of probes. It is charged what makes a piece about `EXACT_AT_ONCE` queries.
-        let per_query = plan.kept() + plan.probes.unwrap_or(ENTRIES_AT_ONCE / EXACT_AT_ONCE);
+        let for_routes = match plan.reach {
+            Reach::All => ENTRIES_AT_ONCE / EXACT_AT_ONCE,
+            Reach::Probes(probes) => probes,
+            Reach::Adaptive(_) => self.buckets() / SCORES_PER_ENTRY,
+        };
         let mut found = Found::default();
-        let at_once = ENTRIES_AT_ONCE / per_query + 1;
+        let at_once = ENTRIES_AT_ONCE / (plan.shortlist.unwrap_or(plan.fewest_rows) + for_routes) + 1;
         for first in (0..queries.len()).step_by(at_once) {
             let queries = &queries.slice(first..queries.len().min(first + at_once));
-            match (plan.probes, &self.space) {
-                (Some(_), _) => {
+            match (plan.reach, &self.space) {
+                (Reach::Probes(probes), _) => {
                     self.embed(queries, scratch)?;
-                    self.scan(queries, plan, part, scratch, &mut found);
+                    let routes = self.route(queries.len(), probes, plan.fewest_rows, part, scratch);
+                    self.scan(queries, plan, &routes, scratch, &mut found);
                 }
-                (None, BucketSpace::Linear(linear)) => {
+                (Reach::Adaptive(budget), _) => {
                     self.embed(queries, scratch)?;
-                    let mut best = self.first_limits(queries, plan.k, scratch);
-                    self.search_exactly(linear, queries, part, scratch, &mut best);
-                    for best in &mut best {
-                        found.push(best.finish());
-                    }
+                    self.scan_adaptively(queries, plan, budget, part, scratch, &mut found);
                 }
-                (None, BucketSpace::Spectral { .. }) => {
+                (Reach::All, BucketSpace::Linear(linear)) => {
+                    self.embed(queries, scratch)?;
+                    let best = self.first_limits(queries, plan, scratch);
+                    let owned = |bucket, _| part.owns(bucket);
+                    self.search_exactly(linear, queries, best, owned, scratch, &mut found);
+                }
+                (Reach::All, BucketSpace::Spectral { .. }) => {
                     queries.check(false)?;
-                    self.search_all(queries, plan.k, part, scratch, &mut found);
+                    self.search_all(queries, plan, part, scratch, &mut found);
                 }
             }
         }
@@ -94,7 +104,8 @@ impl Segment {
             buckets: Vec::with_capacity(nearest.buckets.len()),
             ends: Vec::with_capacity(queries),
         };
-        let size = |&bucket: &u32| self.rows_of(bucket).len();
+        let sizes = self.sizes();
+        let size = |&bucket: &u32| sizes[bucket as usize] as usize;
         let owned = |&bucket: &u32| part.owns(bucket as usize);
         for query in 0..queries {
             let rows_in_nearest: usize = nearest.of(query).iter().map(size).sum();
@@ -119,26 +130,95 @@ impl Segment {
         routes
     }
 
-    /// The approximate search for embedded queries. It appends their shortlists to `found`, or else their nearest.
-    fn scan(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch, found: &mut Found) {
-        let routes = self.route(queries.len(), plan.probes.unwrap_or(1), plan.fewest_rows, part, scratch);
-        if let (BucketSpace::Linear(linear), Some(length)) = (&self.space, plan.shortlist) {
-            for &bucket in &routes.buckets {
-                scratch.counters.scanned += self.rows_of(bucket).len() as u64;
+    /// Scans the buckets of embedded queries. It appends their shortlists to `found`, or else their nearest.
+    fn scan(&self, queries: &Vectors, plan: Plan, routes: &Routes, scratch: &mut Scratch, found: &mut Found) {
+        match (&self.space, plan.shortlist) {
+            (BucketSpace::Linear(linear), Some(length)) => {
+                self.estimate(linear, routes, Start::Afresh { length }, scratch, found);
             }
-            linear.scan(&routes, &self.starts, length, self.cpu, &mut scratch.linear, found);
-        } else {
-            for query in 0..queries.len() {
-                self.measure_buckets(queries, query, routes.of(query), plan.k, scratch, found);
+            (BucketSpace::Linear(linear), None) => {
+                let buckets = self.buckets();
+                let mut is_probed = vec![false; queries.len() * buckets];
+                for (query, is_probed) in is_probed.chunks_exact_mut(buckets).enumerate() {
+                    for &bucket in routes.of(query) {
+                        is_probed[bucket as usize] = true;
+                    }
+                }
+                let best = vec![TopK::new(plan.k, plan.limit); queries.len()];
+                let probed = |bucket, query| is_probed[query * buckets + bucket];
+                self.search_exactly(linear, queries, best, probed, scratch, found);
+            }
+            (BucketSpace::Spectral { .. }, _) => {
+                for query in 0..queries.len() {
+                    self.measure_buckets(queries, query, routes.of(query), plan, scratch, found);
+                }
             }
         }
     }
 
+    /// As [`Segment::scan`], in the first buckets of each query and those that they show it to need.
+    fn scan_adaptively(
+        &self,
+        queries: &Vectors,
+        plan: Plan,
+        budget: Budget,
+        part: Part,
+        scratch: &mut Scratch,
+        found: &mut Found,
+    ) {
+        // Every part looks into all the first buckets, so that all parts choose the same further ones.
+        self.score_centres(queries.len(), scratch);
+        let rows_wanted = std::iter::repeat_n(first_rows(plan.fewest_rows), queries.len());
+        let first = self.first_buckets(rows_wanted, &mut scratch.adaptive);
+        let estimates = self.first_estimates(&first, plan.shortlist.unwrap_or(plan.fewest_rows), scratch);
+        let resumes = part == Part::WHOLE && plan.shortlist.is_some();
+
+        let mut routes = Routes::default();
+        let mut buckets = Vec::new();
+        for query in 0..queries.len() {
+            let nearest = estimates.of(query);
+            let look = FirstLook {
+                query,
+                buckets: first.of(query),
+                nearest: &nearest[..nearest.len().min(plan.fewest_rows)],
+                limit: Some(plan.limit).filter(|limit| limit.is_finite()),
+            };
+            self.judge_buckets(queries, &look, scratch);
+            if !resumes {
+                buckets.extend(look.buckets);
+            }
+            self.further_buckets(&scratch.adaptive.remoteness, budget, &mut buckets);
+            let owned = buckets.drain(..).filter(|&bucket| part.owns(bucket as usize));
+            routes.buckets.extend(owned);
+            routes.end_query();
+        }
+        match &self.space {
+            BucketSpace::Linear(linear) if resumes => self.estimate(linear, &routes, Start::Resume, scratch, found),
+            _ => self.scan(queries, plan, &routes, scratch, found),
+        }
+    }
+
+    /// Appends each embedded query's lowest estimates in its buckets.
+    pub(super) fn estimate(
+        &self,
+        linear: &Linear,
+        routes: &Routes,
+        start: Start,
+        scratch: &mut Scratch,
+        found: &mut Found,
+    ) {
+        for &bucket in &routes.buckets {
+            scratch.counters.scanned += self.rows_of(bucket).len() as u64;
+        }
+        let rows = (&self.starts[..], &*self.mask);
+        linear.scan(routes, rows, start, self.cpu, &mut scratch.linear, found);
+    }
+
     /// The exact search without codes: through the postings if there are any, or else of every row.
-    fn search_all(&self, queries: &Vectors, k: usize, part: Part, scratch: &mut Scratch, found: &mut Found) {
+    fn search_all(&self, queries: &Vectors, plan: Plan, part: Part, scratch: &mut Scratch, found: &mut Found) {
         if let Some(postings) = &self.postings {
             for query in 0..queries.len() {
-                let mut best = self.search_postings(postings, queries.row(query), k, part, scratch);
+                let mut best = self.search_postings(postings, queries.row(query), plan, part, scratch);
                 found.push(best.finish());
             }
         } else {
@@ -146,50 +226,52 @@ impl Segment {
                 .filter(|&bucket| part.owns(bucket as usize))
                 .collect();
             for query in 0..queries.len() {
-                self.measure_buckets(queries, query, &owned, k, scratch, found);
+                self.measure_buckets(queries, query, &owned, plan, scratch, found);
             }
         }
     }
 
-    /// The scan without codes: every row of the buckets is measured.
+    /// The scan without codes: every visible row of the buckets is measured.
     fn measure_buckets(
         &self,
         queries: &Vectors,
         query: usize,
         buckets: &[u32],
-        k: usize,
+        plan: Plan,
         scratch: &mut Scratch,
         found: &mut Found,
     ) {
         let scorer = Scorer::new(queries.row(query), self.options.distance, &mut scratch.lookup);
-        let mut best = TopK::default();
-        best.reset(k, f64::INFINITY);
-        for rows in buckets.iter().map(|&bucket| self.rows_of(bucket)) {
-            scratch.counters.scanned += rows.len() as u64;
-            scratch.counters.measured += rows.len() as u64;
-            dispatch!(self.cpu.0, simd => for row in rows {
-                best.offer(scorer.score(simd, self.vectors.row(row)), || self.ids[row]);
+        let mut best = TopK::new(plan.k, plan.limit);
+        for &bucket in buckets {
+            scratch.counters.scanned += self.rows_of(bucket).len() as u64;
+            scratch.counters.measured += u64::from(self.sizes()[bucket as usize]);
+            dispatch!(self.cpu.0, simd => for row in self.mask.visible(self.rows_of(bucket)) {
+                best.offer(scorer.score(simd, self.vector(row)), || self.places[row]);
             });
         }
         found.push(best.finish());
     }
 
-    /// A quick search of the whole segment, whose k-th score is a limit for the exact one.
-    fn first_limits(&self, queries: &Vectors, k: usize, scratch: &mut Scratch) -> Vec<TopK> {
-        let plan = self.quick_plan(k);
+    /// The limits from which an exact search starts: the plan's, or else the k-th scores of a quick search.
+    fn first_limits(&self, queries: &Vectors, exact: Plan, scratch: &mut Scratch) -> Vec<TopK> {
+        let k = exact.k;
+        if k == self.len() {
+            return vec![TopK::new(k, exact.limit); queries.len()];
+        }
+        let (probes, plan) = self.quick_plan(k);
         let mut found = Found::default();
-        self.scan(queries, plan, Part::WHOLE, scratch, &mut found);
+        let routes = self.route(queries.len(), probes, k, Part::WHOLE, scratch);
+        self.scan(queries, plan, &routes, scratch, &mut found);
         self.rerank(queries, plan, &mut found, scratch);
         let limited = |query| {
-            let mut best = TopK::default();
-            best.reset(k, f64::INFINITY);
+            let mut best = TopK::new(k, f64::INFINITY);
             for entry in found.of(query) {
                 best.offer(entry.score, || entry.key);
             }
             best.tighten();
             // Only the limit is kept. The exact search meets these rows again, and would otherwise list them twice.
-            best.reset(k, best.limit);
-            best
+            TopK::new(k, best.limit)
         };
         (0..queries.len()).map(limited).collect()
     }

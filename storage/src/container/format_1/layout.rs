@@ -273,18 +273,21 @@ const SPACE: Shape = ByteVariants(&[
     ("spectral", &[("embedding", SPECTRAL), ("centres", Array)]),
     ("linear", &[("linear", LINEAR)]),
 ]);
-const SETTING: Shape = Record(&[("probes", U32), ("shortlist", U32), ("recall", F32)]);
+const SETTING: Shape = Record(&[("reach", U32), ("shortlist", U32), ("recall", F32)]);
 const CALIBRATION: Shape = Record(&[("frontiers", List(&Record(&[("k", U64), ("settings", List(&SETTING))])))]);
-const INDEX_SEGMENT: Shape = Record(&[
-    ("options", INDEX_OPTIONS),
-    ("vectors", VECTORS),
-    ("ids", Array),
-    ("starts", Array),
-    ("space", SPACE),
-    ("postings", Maybe(&POSTINGS)),
-    ("calibration", CALIBRATION),
-    ("removed", U64),
-]);
+const INDEX_SEGMENT: Shape = Reshaped(
+    &Record(&[
+        ("options", INDEX_OPTIONS),
+        ("vectors", VECTORS),
+        ("ids", Array),
+        ("starts", Array),
+        ("space", SPACE),
+        ("postings", Maybe(&POSTINGS)),
+        ("calibration", CALIBRATION),
+        ("removed", U64),
+    ]),
+    reshape::index_segment,
+);
 const COLUMNS: Shape = Record(&[("schema", SCHEMA), ("used", List(&Byte))]);
 pub(super) const INDEX: Shape = Record(&[
     ("asked", INDEX_OPTIONS),

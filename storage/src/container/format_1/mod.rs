@@ -12,6 +12,7 @@ use std::any::Any;
 use bytes::Bytes;
 use nimbl_engine::persist::{Damage, Saved};
 use nimbl_engine::symbolic::{Algorithm, Changes, Model};
+use nimbl_engine::vector::IndexModel;
 
 use self::reader::Reader;
 use super::{Kind, Stored};
@@ -29,6 +30,9 @@ pub(super) fn restore<T: Stored>(values: &[u8], sections: Vec<Bytes>) -> Result<
     })?;
     if let Some(model) = (&mut restored as &mut dyn Any).downcast_mut() {
         erase_leftovers(model)?;
+    }
+    if let Some(index) = (&mut restored as &mut dyn Any).downcast_mut::<IndexModel>() {
+        *index = (index.with_adaptive_rule()).map_err(|_| Damage("its vectors cannot be searched"))?;
     }
     Ok(restored)
 }

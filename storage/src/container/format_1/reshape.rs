@@ -122,6 +122,37 @@ pub(super) fn preparation<'a>(mut old: Node<'a>, sections: &mut Vec<Bytes>) -> R
     ]))
 }
 
+/// A segment had the id of each row, and only the calibration for a fixed number of probes.
+pub(super) fn index_segment<'a>(mut old: Node<'a>, sections: &mut Vec<Bytes>) -> Result<Node<'a>, Damage> {
+    let Node::Section(number) = take(&mut old, "ids") else {
+        return Err(Damage::MISSHAPEN);
+    };
+    let bytes = sections[number].clone();
+    let ids: &[u32] = bytemuck::try_cast_slice(&bytes).map_err(|_| Damage::MISSHAPEN)?;
+    let mut rows: Vec<u32> = (0..ids.len() as u32).collect();
+    rows.sort_unstable_by_key(|&row| ids[row as usize]);
+    let mut places = vec![0; rows.len()];
+    for (&row, place) in rows.iter().zip(0u32..) {
+        places[row as usize] = place;
+    }
+    let rising: Vec<i64> = rows.iter().map(|&row| ids[row as usize].into()).collect();
+    let form = Node::variant("integers", [("values", add_section(rising, sections))]);
+    let uncalibrated = Node::record([("frontiers", Node::List(Vec::new()))]);
+    let calibration = Node::record([("fixed", take(&mut old, "calibration")), ("adaptive", uncalibrated)]);
+    Ok(Node::record([
+        moved(&mut old, "options"),
+        moved(&mut old, "vectors"),
+        ("places", add_section(places, sections)),
+        ("rows", add_section(rows, sections)),
+        ("catalogue", Node::record([("ids", Node::record([("form", form)]))])),
+        moved(&mut old, "starts"),
+        moved(&mut old, "space"),
+        moved(&mut old, "postings"),
+        ("calibration", calibration),
+        moved(&mut old, "removed"),
+    ]))
+}
+
 /// Takes a field out of a record.
 fn take<'a>(record: &mut Node<'a>, name: &str) -> Node<'a> {
     let Node::Record(fields) = record else {

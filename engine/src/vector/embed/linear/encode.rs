@@ -29,6 +29,8 @@ pub(crate) struct Buffers {
     /// Some queries as bytes, before they are projected.
     unprojected: QueryCodes,
     projected: Projected,
+    /// The length of each query after centring and scaling.
+    pub lengths: Vec<f32>,
 }
 
 impl Projection {
@@ -43,6 +45,7 @@ impl Projection {
     ) -> Result<(), Error> {
         codes.reset(self.dimensions, if self.dot_product { 1.0 } else { 2.0 });
         buffers.zeros.resize(self.mean.len(), 0.0);
+        buffers.lengths.clear();
         buffers.centred.clear();
         buffers.centred.resize(self.mean.len(), 0.0);
         dispatch!(cpu.0, simd => encode(simd, self, queries, buffers, codes))
@@ -86,6 +89,7 @@ fn encode<S: Simd>(
         centred,
         unprojected,
         projected,
+        lengths,
     } = buffers;
     // Centring the stored rows moves all of a query's dot products alike. Centring the query would change their order.
     let origin = if projection.dot_product {
@@ -108,6 +112,7 @@ fn encode<S: Simd>(
             shift_row(simd, queries.row(query), origin, projection.scale, centred);
             let rounding = target.push(simd, centred);
             rounding.error += FLOAT_SLACK * rounding.norm;
+            lengths.push(rounding.norm);
             // Rounding has found the largest coordinate anyway, so only a query with a large step needs checking.
             if rounding.step.is_nan() || rounding.step > safe_step {
                 queries.slice(query..query + 1).check(false)?;

@@ -15,7 +15,8 @@ pub(crate) mod shortlists;
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
@@ -24,14 +25,15 @@ use crate::Error;
 use crate::base::simd::Cpu;
 use crate::base::simd::int8::TILE;
 use crate::persist::persist_record;
-use crate::quantise::{Buckets, Codes, QueryCodes, StoredPoint};
+use crate::quantise::{Buckets, Codes, Products, QueryCodes, StoredPoint, Visit};
 use crate::vector::cluster::points::{Points, Random, lloyd};
 use crate::vector::data::vectors::Vectors;
 use crate::vector::nearest::found::{Found, Routes};
 use crate::vector::nearest::top_k::Entry;
+use crate::vector::segment::mask::RowMask;
 pub(crate) use components::{Eigen, eigen};
 pub(crate) use projection::{MeanProduct, Projection, principal_plane};
-use shortlists::Shortlists;
+use shortlists::{Masked, Shortlists};
 
 const K_MEANS_ROUNDS: usize = 12;
 /// k-means sees at most this many rows for each centre, which keeps its cost in proportion to the data.
@@ -102,6 +104,22 @@ pub(crate) struct Scratch {
     visits: Visits,
 }
 
+impl Scratch {
+    /// The length of an embedded query, with what the projection dropped from it.
+    pub fn length(&self, query: usize) -> f32 {
+        self.buffers.lengths[query]
+    }
+}
+
+/// How a scan begins.
+#[derive(Clone, Copy)]
+pub(crate) enum Start {
+    /// With empty shortlists of this length.
+    Afresh { length: usize },
+    /// With the shortlists that the last scan left.
+    Resume,
+}
+
 impl Linear {
     pub fn new(
         projection: Projection,
@@ -130,6 +148,19 @@ impl Linear {
         dispatch!(cpu.0, simd => route(simd, &self.buckets.centres, queries, probes, scratch, routes));
     }
 
+    /// Writes the estimate of every centre for each embedded query, padded to whole tiles.
+    pub fn score_centres(&self, cpu: Cpu, scratch: &Scratch, scores: &mut [f32]) {
+        let centres = &self.buckets.centres;
+        let mut all = AllEstimates {
+            width: centres.len() * TILE,
+            scores,
+        };
+        let queries: Vec<u32> = (0..scratch.queries.len() as u32).collect();
+        dispatch!(cpu.0, simd => for chosen in queries.chunks(ROUTED_AT_ONCE) {
+            centres.multiply(simd, 0..centres.len(), &scratch.queries, chosen, &mut all);
+        });
+    }
+
     /// All buckets, by rising distance from one embedded query.
     pub fn ranking(&self, query: usize, cpu: Cpu, scratch: &mut Scratch) -> Vec<u32> {
         let mut entries = Vec::new();
@@ -142,19 +173,37 @@ impl Linear {
         entries.into_iter().map(|entry| entry.key).collect()
     }
 
-    /// Finds each embedded query's `length` lowest estimates in its buckets. `starts` has the first row of each bucket.
+    /// Finds each embedded query's lowest estimates in its buckets. `starts` has the first row of each bucket.
     pub fn scan(
         &self,
         routes: &Routes,
-        starts: &[u32],
-        length: usize,
+        (starts, mask): (&[u32], &RowMask),
+        start: Start,
         cpu: Cpu,
         scratch: &mut Scratch,
         found: &mut Found,
     ) {
         scratch.visits.plan(routes, starts.len() - 1);
-        scratch.lists.reset(routes.len(), length);
-        dispatch!(cpu.0, simd => scan(simd, self, starts, scratch, found));
+        if let Start::Afresh { length } = start {
+            scratch.lists.reset(routes.len(), length);
+        }
+        dispatch!(cpu.0, simd => scan(simd, self, starts, mask, scratch, found));
+    }
+}
+
+/// Visits the centres, and keeps every estimate.
+struct AllEstimates<'a> {
+    width: usize,
+    scores: &'a mut [f32],
+}
+
+impl Visit for AllEstimates<'_> {
+    #[inline(always)]
+    fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
+        let (chunks, _) = self.scores[query as usize * self.width + products.offset..].as_chunks_mut::<TILE>();
+        for (tile, out) in chunks.iter_mut().enumerate().take(products.tiles()) {
+            products.estimates(simd, tile).store_array(out);
+        }
     }
 }
 
@@ -173,12 +222,16 @@ fn scan_centres<S: Simd>(simd: S, centres: &Codes, queries: Range<usize>, scratc
     let chosen: [u32; ROUTED_AT_ONCE] = std::array::from_fn(|place| (queries.start + place) as u32);
     scratch.lists.first_row = 0;
     scratch.lists.first_query = queries.start as u32;
+    let mut all = Masked {
+        lists: &mut scratch.lists,
+        mask: &RowMask::default(),
+    };
     centres.multiply(
         simd,
         0..centres.len(),
         &scratch.queries,
         &chosen[..queries.len()],
-        &mut scratch.lists,
+        &mut all,
     );
 }
 
@@ -208,7 +261,7 @@ fn route<S: Simd>(
 }
 
 #[simd]
-fn scan<S: Simd>(simd: S, linear: &Linear, starts: &[u32], scratch: &mut Scratch, found: &mut Found) {
+fn scan<S: Simd>(simd: S, linear: &Linear, starts: &[u32], mask: &RowMask, scratch: &mut Scratch, found: &mut Found) {
     let Scratch {
         queries, lists, visits, ..
     } = scratch;
@@ -217,7 +270,11 @@ fn scan<S: Simd>(simd: S, linear: &Linear, starts: &[u32], scratch: &mut Scratch
         lists.first_row = starts[run.bucket];
         let tiles = linear.buckets.tiles(run.bucket);
         let visitors = &visits.queries[run.visitors.clone()];
-        linear.buckets.points.multiply(simd, tiles, queries, visitors, lists);
+        let mut masked = Masked { lists, mask };
+        linear
+            .buckets
+            .points
+            .multiply(simd, tiles, queries, visitors, &mut masked);
     }
     for query in 0..queries.len() {
         push_entries(lists.finish(simd, query), &mut found.entries);

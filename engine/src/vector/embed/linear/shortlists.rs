@@ -7,6 +7,7 @@ use crate::base::simd::int8::TILE;
 use crate::base::simd::select::Scored;
 use crate::base::simd::{prefetch, set_bits};
 use crate::quantise::{Products, Visit};
+use crate::vector::segment::mask::RowMask;
 
 /// The state of one query's list.
 #[derive(Clone, Copy)]
@@ -66,19 +67,43 @@ impl Shortlists {
         let wanted = self.wanted;
         let mut list = self.list(query);
         if list.len > wanted {
-            list.keep_lowest(simd, wanted, 0);
+            let limit = list.keep_lowest(simd, wanted, 0);
+            self.heads[query] = Head {
+                len: wanted as u32,
+                limit,
+            };
         }
+        let list = self.list(query);
         (&list.scores[..list.len], &list.rows[..list.len])
     }
+}
+
+/// Visits points, and offers those that the mask does not hide to the lists.
+pub(crate) struct Masked<'a> {
+    pub lists: &'a mut Shortlists,
+    pub mask: &'a RowMask,
+}
+
+/// The estimates for one tile of a run of points that starts at `first_row`. Those of hidden rows are infinite.
+#[inline(always)]
+fn visible<S: Simd>(simd: S, products: Products<'_>, tile: usize, first_row: u32, mask: &RowMask) -> f32x16<S> {
+    let estimates = products.estimates(simd, tile);
+    if mask.hidden() == 0 {
+        return estimates;
+    }
+    let hidden = mask.bits_from(first_row as usize + tile * TILE) as u32;
+    let lane_bits = u32x16::load_array(simd, std::array::from_fn(|lane| 1 << lane));
+    let is_visible = (lane_bits & hidden).simd_eq(0);
+    is_visible.select(estimates, f32x16::splat(simd, f32::INFINITY))
 }
 
 /// A limit that at least `wanted` of these estimates meet, for a list of at most a tile's length that has none yet.
 /// The lowest estimates of the 16 lanes belong to different points, so it is enough to look among those.
 #[inline(always)]
-fn first_limit<S: Simd>(simd: S, products: Products<'_>, wanted: usize) -> f32 {
+fn first_limit<S: Simd>(simd: S, products: Products<'_>, first_row: u32, mask: &RowMask, wanted: usize) -> f32 {
     let mut least = f32x16::splat(simd, f32::MAX);
     for tile in 0..products.tiles() {
-        least = least.min(products.estimates(simd, tile));
+        least = least.min(visible(simd, products, tile, first_row, mask));
     }
     let mut scores = [0.0; 2 * TILE];
     let mut rows = [0; 2 * TILE];
@@ -91,15 +116,17 @@ fn first_limit<S: Simd>(simd: S, products: Products<'_>, wanted: usize) -> f32 {
     lowest.keep_lowest(simd, wanted, 1)
 }
 
-impl Visit for Shortlists {
+impl Visit for Masked<'_> {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: u32, products: Products<'_>) {
-        let query = query - self.first_query;
-        let wanted = self.wanted;
-        let full = self.full;
-        let mut limit = self.heads[query as usize].limit;
+        let lists = &mut *self.lists;
+        let query = query - lists.first_query;
+        let first_row = lists.first_row + products.offset as u32;
+        let wanted = lists.wanted;
+        let full = lists.full;
+        let mut limit = lists.heads[query as usize].limit;
         if limit == f32::MAX && wanted <= TILE {
-            limit = first_limit(simd, products, wanted);
+            limit = first_limit(simd, products, first_row, self.mask, wanted);
         }
         // Most tiles have no estimate within the limit, and checking one costs a third of what appending it does.
         let mut promising = 0;
@@ -110,16 +137,17 @@ impl Visit for Shortlists {
             return;
         }
         let lanes = u32x16::load_array(simd, std::array::from_fn(|lane| lane as u32));
-        let rows = lanes + (self.first_row + products.offset as u32);
-        let mut list = self.list(query as usize);
+        let rows = lanes + first_row;
+        let mut list = lists.list(query as usize);
         for tile in set_bits(promising) {
-            list.append(products.estimates(simd, tile), rows + (tile * TILE) as u32, limit);
+            let estimates = visible(simd, products, tile, first_row, self.mask);
+            list.append(estimates, rows + (tile * TILE) as u32, limit);
             if list.len >= full {
                 // Allowing a few spare entries ends the search for a limit sooner.
                 limit = list.keep_lowest(simd, wanted, wanted / 4 + 2);
             }
         }
-        self.heads[query as usize] = Head {
+        lists.heads[query as usize] = Head {
             len: list.len as u32,
             limit,
         };
@@ -127,11 +155,12 @@ impl Visit for Shortlists {
 
     #[inline(always)]
     fn prefetch(&self, query: u32) {
-        let query = query - self.first_query;
-        let end = query as usize * self.stride + self.heads[query as usize].len as usize;
+        let lists = &*self.lists;
+        let query = query - lists.first_query;
+        let end = query as usize * lists.stride + lists.heads[query as usize].len as usize;
         for cell in [end, end + TILE - 1] {
-            prefetch(&self.scores[cell]);
-            prefetch(&self.rows[cell]);
+            prefetch(&lists.scores[cell]);
+            prefetch(&lists.rows[cell]);
         }
     }
 }

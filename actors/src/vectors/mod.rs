@@ -1,15 +1,20 @@
 //! Searching, clustering and classifying vectors.
 
+// This file has the two handles. `search` has the calls that search an index, and `stream` those for files and pipes.
+mod search;
+mod stream;
+
 use std::ops::Range;
 
 pub use nimbl_engine::vector::{
-    Clustering, CnnsModel, Columns, Distance, Effort, Embedding, GivenIndexOptions, IndexModel, IndexOptions, Match,
-    Queries as VectorQueries, Representatives, Search, SparseRows, Vectors,
+    Clustering, CnnsModel, Columns, Distance, Effort, Embedding, Filter, GivenIndexOptions, Id, IdKind, Ids,
+    IndexModel, IndexOptions, Match, Queries as VectorQueries, Recall, Representatives, Request, Search, SparseRows,
+    Vectors, Wanted,
 };
 use nimbl_storage::vectors::{VectorBatch, VectorReader};
+pub use search::Answers;
 
-use crate::files::{FileError, Input, Records, VectorOptions, Warning};
-use crate::system::Piped;
+use crate::files::{FileError, Input, Records, VectorOptions};
 use crate::{Distribution, EngineError, Error, Handle, Prediction, Rows};
 
 /// An index of vectors, with the actors that search it. [`Handle`] has the methods for files and workers.
@@ -45,48 +50,47 @@ impl Index {
         Ok(IndexModel::build(vectors, options)?.into())
     }
 
-    /// Adds vectors and removes ids, for this index and all its clones, while searches go on. Returns the new ids.
-    /// See [`IndexModel::updated`].
+    /// As [`Index::build`], with a distinct id for each vector. Such an index is searched with [`Index::find`].
+    pub fn build_with_ids(vectors: &Vectors, ids: &Ids, options: &IndexOptions) -> Result<Index, Error> {
+        Ok(IndexModel::build_with_ids(vectors, ids, options)?.into())
+    }
+
+    /// Removes ids and adds vectors, for this index and all its clones, while searches go on. Returns the new ids.
+    /// See [`IndexModel::changed`].
     pub fn update(&self, add: Option<&Vectors>, remove: &[u32]) -> Result<Range<u32>, Error> {
-        let first = self
-            .pool
-            .workload
-            .replace(|index| index.updated(add, remove))?
-            .next_id();
-        Ok(first..first + add.map_or(0, Vectors::len) as u32)
+        let end = self.change(|index| index.updated(add, remove))?;
+        Ok(end - add.map_or(0, Vectors::len) as u32..end)
     }
 
-    /// The neighbours of each query, nearest first, found by all workers.
-    pub fn search(&self, queries: &Vectors, search: Search) -> Result<Vec<Vec<Match>>, Error> {
-        self.answer(VectorQueries {
-            vectors: queries.clone(),
-            search,
-        })
+    /// Adds vectors with their ids. A vector replaces any that has its id.
+    pub fn add(&self, vectors: &Vectors, ids: &Ids) -> Result<(), Error> {
+        self.change(|index| index.changed(Some((vectors, Some(ids))), &Ids::default()))
+            .map(drop)
     }
 
-    /// The neighbours of one dense vector, found on the calling thread.
-    pub fn search_one(&self, query: &[f32], search: Search) -> Result<Vec<Match>, Error> {
-        let vectors = Vectors::collect([query])?;
-        let mut answers = self.pool.answer_here(&VectorQueries { vectors, search })?;
-        Ok(answers.swap_remove(0))
+    /// Removes vectors at once. Saving the index erases them.
+    pub fn remove(&self, ids: &Ids) -> Result<(), Error> {
+        self.change(|index| index.changed(None, ids)).map(drop)
     }
 
-    /// Searches a file of queries in bounded memory, and yields the neighbours batch by batch, each with any warnings about its rows.
-    pub fn search_file(
-        &self,
-        input: Input,
-        read: &VectorOptions,
-        search: Search,
-    ) -> Result<impl Iterator<Item = Piped<Vec<Warning>, IndexModel>> + use<>, Error> {
-        let named = naming(&input);
-        let batches = VectorReader::queries(input, read, &self.model())?.map(move |batch| {
-            let VectorBatch { vectors, records } = batch?;
-            Ok((
-                records.map(|records| records.warnings).unwrap_or_default(),
-                VectorQueries { vectors, search },
-            ))
-        });
-        Ok(self.pipe(batches)?.map(move |batch| batch.map_err(&named)))
+    /// Makes small calls reach their recall on queries like these. See [`IndexModel::calibrated`].
+    pub fn calibrate(&self, queries: &Vectors) -> Result<(), Error> {
+        self.change(|index| index.calibrated(queries)).map(drop)
+    }
+
+    /// The vectors with these ids.
+    pub fn get(&self, ids: &Ids) -> Result<Vectors, Error> {
+        Ok(self.model().get(ids)?)
+    }
+
+    /// Prepares a filter that allows these ids, to be used in any number of requests.
+    pub fn filter(&self, ids: Ids) -> Result<Filter, Error> {
+        Ok(self.model().filter(ids)?)
+    }
+
+    /// Replaces the model, and returns the next id that it will give out.
+    fn change(&self, change: impl FnOnce(&IndexModel) -> Result<IndexModel, EngineError>) -> Result<u32, Error> {
+        Ok(self.pool.workload.replace(change)?.next_id())
     }
 }
 

@@ -1,0 +1,182 @@
+//! Finding out whether one effort reaches a recall on a sample of queries.
+//!
+//! The sample is searched with that effort, and with a far greater one that serves as the truth. Both go on to more of
+//! the sample until the outcome is clear.
+
+use std::ops::Range;
+
+use super::IndexModel;
+use super::answer::Queries;
+use crate::vector::data::vectors::Vectors;
+use crate::vector::request::{Effort, Match, Recall, Rule, Search};
+use crate::vector::segment::calibrate::recalls::Recalls;
+
+/// An effort is first tried on this many queries, and then on half as many again each time.
+const FIRST_TRIED: usize = 128;
+/// An effort suffices if the sample has the recall, and the whole call is unlikely to miss more than this many times
+/// what it may. For 0.95 that is 0.935.
+const TOLERANCE: f64 = 1.3;
+/// The sample's uncertainty counts this many times, unless the calibration gives reason to expect the recall too.
+const DOUBT: f64 = 1.5;
+/// Queries are unlike the stored vectors if more than this share lie farther from their nearest than those usually do.
+/// For queries like them it is a half, give or take 0.045 in a first trial.
+const MOST_FARTHER: f64 = 0.6;
+
+/// The search whose answers count as the truth. An exact one can take a hundred times as long as the one on trial.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Reference {
+    /// For the fixed rule, on queries like the stored vectors.
+    Wide,
+    Wider,
+    Exact,
+}
+
+impl Reference {
+    /// The share of what the call may miss that it is calibrated to miss.
+    fn expected_misses(self) -> f64 {
+        match self {
+            Reference::Wide => 1.0 / 3.0,
+            Reference::Wider => 1.0 / 10.0,
+            Reference::Exact => 0.0,
+        }
+    }
+
+    /// The share of an effort's misses that it does not show, since it misses them too. The adaptive rule is calibrated
+    /// for hard cases, and on ordinary ones has about two fifths of the misses that it expects.
+    fn unseen(self) -> f64 {
+        0.4 * self.expected_misses()
+    }
+}
+
+pub(super) enum Verdict {
+    Suffices(Recall),
+    /// The share of the neighbours that was missed.
+    Misses(f64),
+}
+
+/// The trials for one call.
+pub(super) struct Trials<'a, A> {
+    index: &'a IndexModel,
+    sample: Vectors,
+    search: Search,
+    /// The share of the neighbours that the call may miss.
+    allowed: f64,
+    reference: Reference,
+    /// The reference's answers for as much of the sample as has been needed.
+    truths: Vec<Vec<Match>>,
+    ask: A,
+}
+
+impl<'a, E, F: Future<Output = Result<Vec<Vec<Match>>, E>>, A: Fn(Queries) -> F> Trials<'a, A> {
+    pub fn new(index: &'a IndexModel, sample: Vectors, search: Search, allowed: f64, ask: A) -> Self {
+        Trials {
+            index,
+            sample,
+            search,
+            allowed,
+            reference: Reference::Wide,
+            truths: Vec::new(),
+            ask,
+        }
+    }
+
+    pub fn judge_exactly(&mut self) {
+        self.judge_by_at_least(Reference::Exact);
+    }
+
+    fn judge_by_at_least(&mut self, reference: Reference) {
+        if reference > self.reference {
+            if !self.index.is_exact(self.reference_search()) {
+                self.truths.clear();
+            }
+            self.reference = reference;
+        }
+    }
+
+    fn reference_search(&self) -> Search {
+        let misses = self.reference.expected_misses() * self.allowed;
+        self.search.settled(Rule::Adaptive, 1.0 - misses)
+    }
+
+    async fn search(&self, queries: Range<usize>, search: Search) -> Result<Vec<Vec<Match>>, E> {
+        let vectors = self.sample.slice(queries);
+        let answers = (self.ask)(Queries { vectors, search }).await;
+        if let Some(radius) = self.index.radius() {
+            radius.start_again();
+        }
+        answers
+    }
+
+    async fn find_truths(&mut self, end: usize) -> Result<(), E> {
+        if self.truths.len() < end {
+            let truths = self.search(self.truths.len()..end, self.reference_search()).await?;
+            self.truths.extend(truths);
+        }
+        Ok(())
+    }
+
+    pub async fn try_effort(&mut self, search: Search) -> Result<Verdict, E> {
+        let mut end = FIRST_TRIED.min(self.sample.len());
+        let mut answers = self.search(0..end, search).await?;
+        let is_fixed = matches!(search.effort, Effort::Settled(settled) if settled.rule == Rule::Fixed);
+        let is_expected = is_fixed && self.are_like_the_data(&answers);
+        if !is_expected {
+            self.judge_by_at_least(Reference::Wider);
+        }
+        loop {
+            self.find_truths(end).await?;
+            if let Some(verdict) = self.verdict(&answers, if is_expected { 1.0 } else { DOUBT }) {
+                return Ok(verdict);
+            }
+            end = (end + end / 2).min(self.sample.len());
+            answers.extend(self.search(answers.len()..end, search).await?);
+        }
+    }
+
+    /// Whether some queries are as near to their neighbours as the stored vectors are to theirs.
+    fn are_like_the_data(&self, answers: &[Vec<Match>]) -> bool {
+        let largest = self.index.segments.iter().max_by_key(|segment| segment.len());
+        let Some(usual_score) = largest.and_then(|segment| segment.calibration.usual_score) else {
+            return false;
+        };
+        let usual = self.index.shown(usual_score);
+        let nearest = answers.iter().filter_map(|matches| matches.first());
+        let farther = nearest.filter(|nearest| !self.index.asked.distance.is_within(nearest.distance, usual));
+        farther.count() as f64 <= MOST_FARTHER * answers.len() as f64
+    }
+
+    /// The share of a query's true neighbours that was found, if it has any. One that ties with them is as good.
+    fn recall_of(&self, found: &[Match], truth: &[Match]) -> Option<f64> {
+        let farthest = truth.last()?.distance;
+        let distance = self.index.asked.distance;
+        let good = found
+            .iter()
+            .filter(|found| distance.is_within(found.distance, farthest));
+        Some(good.count().min(truth.len()) as f64 / truth.len() as f64)
+    }
+
+    /// What the answers to the start of the sample show. None if more are needed.
+    fn verdict(&self, answers: &[Vec<Match>], doubt: f64) -> Option<Verdict> {
+        let is_last = answers.len() == self.sample.len();
+        let pairs = answers.iter().zip(&self.truths);
+        let recalls: Vec<f64> = pairs
+            .filter_map(|(found, truth)| self.recall_of(found, truth))
+            .collect();
+        let queries = recalls.len();
+        if queries == 0 {
+            return is_last.then_some(Verdict::Suffices(Recall::Unmeasured));
+        }
+        let sample = Recalls::of(recalls);
+        let mut misses = 1.0 - sample.mean();
+        if !self.index.is_exact(self.reference_search()) {
+            misses /= 1.0 - self.reference.unseen();
+        }
+        let is_safe = misses <= self.allowed && misses + doubt * sample.uncertainty() <= TOLERANCE * self.allowed;
+        if is_safe || is_last && misses == 0.0 {
+            let recall = 1.0 - misses;
+            return Some(Verdict::Suffices(Recall::Measured { recall, queries }));
+        }
+        let is_hopeless = misses - sample.uncertainty() / 2.0 > self.allowed;
+        (is_last || is_hopeless).then_some(Verdict::Misses(misses))
+    }
+}
