@@ -66,7 +66,7 @@ def sentence_model(pieces: list[str]) -> Matrix:
 
 
 def sentences_of(text: str) -> list[str]:
-    """The distinct sentences and clauses of four words or more. They come by length, so that batches need no padding."""
+    """The distinct sentences and clauses of four words or more. They come by length, so batches need no padding."""
     pieces = sorted({piece.strip() for piece in re.split(r"(?<=[.!?;])\s", text)}, key=lambda p: (len(p), p))
     return [piece for piece in pieces if len(piece.split()) >= 4]
 

@@ -51,8 +51,7 @@ impl IndexModel {
         );
         let prepared = self.prepare(queries)?;
         prepared.check(false)?;
-        let largest = self.segments.iter().max_by_key(|segment| segment.len());
-        let Some(largest) = largest.filter(|segment| segment.len() > 0) else {
+        let Some(largest) = self.largest() else {
             return Err(Error::data("the index is empty; add its vectors before calibrating it"));
         };
         let sample = QuerySample::with_room(MOST_EXAMPLES).of(&prepared).into_vectors();

@@ -169,6 +169,14 @@ impl IndexModel {
         })
     }
 
+    /// The segment with the most vectors, unless there are none.
+    fn largest(&self) -> Option<&Arc<Segment>> {
+        self.segments
+            .iter()
+            .filter(|segment| segment.len() > 0)
+            .max_by_key(|segment| segment.len())
+    }
+
     /// The distance behind a score.
     pub(crate) fn shown(&self, score: f64) -> f32 {
         // The preparation may have multiplied all distances by a factor, and a score is a square.

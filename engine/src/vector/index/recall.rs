@@ -61,7 +61,7 @@ impl IndexModel {
     }
 
     /// The k by which the effort of a search is first chosen.
-    fn judged_k(&self, search: Search) -> usize {
+    pub(super) fn judged_k(&self, search: Search) -> usize {
         match self.radius() {
             Some(_) if search.k == usize::MAX => MATCHES_EXPECTED[0],
             _ => search.k,

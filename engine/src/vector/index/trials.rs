@@ -10,6 +10,7 @@ use super::answer::Queries;
 use crate::vector::data::vectors::Vectors;
 use crate::vector::request::{Effort, Match, Recall, Rule, Search};
 use crate::vector::segment::calibrate::recalls::Recalls;
+use crate::vector::segment::calibration::Setting;
 
 /// An effort is first tried on this many queries, and then on half as many again each time.
 const FIRST_TRIED: usize = 128;
@@ -18,6 +19,8 @@ const FIRST_TRIED: usize = 128;
 const TOLERANCE: f64 = 1.3;
 /// The sample's uncertainty counts this many times, unless the calibration gives reason to expect the recall too.
 const DOUBT: f64 = 1.5;
+/// On queries unlike the stored vectors, the reference is taken to miss this many times what it is calibrated to.
+const FOREIGN_MISSES: f64 = 2.5;
 /// Queries are unlike the stored vectors if more than this share lie farther from their nearest than those usually do.
 /// For queries like them it is a half, give or take 0.045 in a first trial.
 const MOST_FARTHER: f64 = 0.6;
@@ -36,15 +39,9 @@ impl Reference {
     fn expected_misses(self) -> f64 {
         match self {
             Reference::Wide => 1.0 / 3.0,
-            Reference::Wider => 1.0 / 10.0,
+            Reference::Wider => 1.0 / 25.0,
             Reference::Exact => 0.0,
         }
-    }
-
-    /// The share of an effort's misses that it does not show, since it misses them too. The adaptive rule is calibrated
-    /// for hard cases, and on ordinary ones has about two fifths of the misses that it expects.
-    fn unseen(self) -> f64 {
-        0.4 * self.expected_misses()
     }
 }
 
@@ -93,9 +90,26 @@ impl<'a, E, F: Future<Output = Result<Vec<Vec<Match>>, E>>, A: Fn(Queries) -> F>
         }
     }
 
+    fn reference_recall(&self) -> f64 {
+        1.0 - self.reference.expected_misses() * self.allowed
+    }
+
     fn reference_search(&self) -> Search {
-        let misses = self.reference.expected_misses() * self.allowed;
-        self.search.settled(Rule::Adaptive, 1.0 - misses)
+        self.search.settled(Rule::Adaptive, self.reference_recall())
+    }
+
+    /// The share of an effort's misses that the reference does not show, since it misses them too.
+    fn unseen(&self) -> f64 {
+        let k = self.index.judged_k(self.search);
+        let largest = self.index.largest();
+        match largest.and_then(|segment| segment.adaptive_setting(k, self.reference_recall())) {
+            None => 0.0,
+            Some(Setting {
+                usual_recall: Some(recall),
+                ..
+            }) if self.reference == Reference::Wide => (1.0 - f64::from(recall)) / self.allowed,
+            Some(_) => FOREIGN_MISSES * self.reference.expected_misses(),
+        }
     }
 
     async fn search(&self, queries: Range<usize>, search: Search) -> Result<Vec<Vec<Match>>, E> {
@@ -125,7 +139,7 @@ impl<'a, E, F: Future<Output = Result<Vec<Vec<Match>>, E>>, A: Fn(Queries) -> F>
         }
         loop {
             self.find_truths(end).await?;
-            if let Some(verdict) = self.verdict(&answers, if is_expected { 1.0 } else { DOUBT }) {
+            if let Some(verdict) = self.verdict(&answers, is_expected) {
                 return Ok(verdict);
             }
             end = (end + end / 2).min(self.sample.len());
@@ -135,8 +149,7 @@ impl<'a, E, F: Future<Output = Result<Vec<Vec<Match>>, E>>, A: Fn(Queries) -> F>
 
     /// Whether some queries are as near to their neighbours as the stored vectors are to theirs.
     fn are_like_the_data(&self, answers: &[Vec<Match>]) -> bool {
-        let largest = self.index.segments.iter().max_by_key(|segment| segment.len());
-        let Some(usual_score) = largest.and_then(|segment| segment.calibration.usual_score) else {
+        let Some(usual_score) = self.index.largest().and_then(|segment| segment.calibration.usual_score) else {
             return false;
         };
         let usual = self.index.shown(usual_score);
@@ -156,7 +169,7 @@ impl<'a, E, F: Future<Output = Result<Vec<Vec<Match>>, E>>, A: Fn(Queries) -> F>
     }
 
     /// What the answers to the start of the sample show. None if more are needed.
-    fn verdict(&self, answers: &[Vec<Match>], doubt: f64) -> Option<Verdict> {
+    fn verdict(&self, answers: &[Vec<Match>], is_expected: bool) -> Option<Verdict> {
         let is_last = answers.len() == self.sample.len();
         let pairs = answers.iter().zip(&self.truths);
         let recalls: Vec<f64> = pairs
@@ -167,11 +180,14 @@ impl<'a, E, F: Future<Output = Result<Vec<Vec<Match>>, E>>, A: Fn(Queries) -> F>
             return is_last.then_some(Verdict::Suffices(Recall::Unmeasured));
         }
         let sample = Recalls::of(recalls);
-        let mut misses = 1.0 - sample.mean();
-        if !self.index.is_exact(self.reference_search()) {
-            misses /= 1.0 - self.reference.unseen();
-        }
-        let is_safe = misses <= self.allowed && misses + doubt * sample.uncertainty() <= TOLERANCE * self.allowed;
+        let misses = (1.0 - sample.mean()) / (1.0 - self.unseen());
+        let most = TOLERANCE * self.allowed;
+        // A sample with few misses by luck also varies too little. In doubt, it is taken to vary as one with the most.
+        let uncertainty = match is_expected {
+            true => sample.uncertainty(),
+            false => DOUBT * sample.uncertainty_at(1.0 - most),
+        };
+        let is_safe = misses <= self.allowed && misses + uncertainty <= most;
         if is_safe || is_last && misses == 0.0 {
             let recall = 1.0 - misses;
             return Some(Verdict::Suffices(Recall::Measured { recall, queries }));

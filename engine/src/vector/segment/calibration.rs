@@ -11,6 +11,8 @@ pub(crate) struct Setting {
     /// 0 if every row probed is measured.
     pub shortlist: u32,
     pub recall: f32,
+    /// The mean recall of the held-out vectors, with no allowance for chance or for harder queries. Format 1 lacks it.
+    pub usual_recall: Option<f32>,
 }
 
 persist_record! {
@@ -18,6 +20,7 @@ persist_record! {
         "reach" => reach,
         "shortlist" => shortlist,
         "recall" => recall,
+        "usual_recall" => usual_recall,
     }
 }
 

@@ -82,11 +82,16 @@ impl Segment {
                 let adapting = |Setting { reach, shortlist, .. }| {
                     self.approximate(k, Reach::Adaptive(Budget(reach)), shortlist as usize)
                 };
-                let deep_k = (k as f64 * self.depth()) as usize;
-                self.calibration.adaptive.cheapest(deep_k, recall).map(adapting)
+                self.adaptive_setting(k, recall).map(adapting)
             }
         };
         planned.unwrap_or(Plan::exact(k))
+    }
+
+    /// The cheapest setting of the adaptive rule that reaches a recall, if any does.
+    pub fn adaptive_setting(&self, k: usize, recall: f64) -> Option<Setting> {
+        let deep_k = (k as f64 * self.depth()) as usize;
+        self.calibration.adaptive.cheapest(deep_k, recall)
     }
 
     /// How many times deeper among the calibration's neighbours a search must go, because so many of them are hidden.

@@ -36,8 +36,8 @@ pub(super) fn recall_of(setting: Setting, needs: &Needs, k: usize) -> f32 {
     Recalls::of(first_needs(needs, k).into_iter().map(recall).collect()).claimed()
 }
 
-/// The recall that can be claimed for each length of shortlist, at each of the rising reaches.
-fn recalls_of_all(needs: &[&[Need]], shortlists: &[u32], reaches: &[u32]) -> Vec<f32> {
+/// The setting of each length of shortlist, with each of the rising reaches.
+fn settings_for(needs: &[&[Need]], shortlists: &[u32], reaches: &[u32]) -> Vec<Setting> {
     // With the neighbours of all queries sorted by their reach, one pass gives the recall at every reach.
     let mut by_reach = Vec::new();
     for (query, needs) in (0u32..).zip(needs) {
@@ -46,7 +46,7 @@ fn recalls_of_all(needs: &[&[Need]], shortlists: &[u32], reaches: &[u32]) -> Vec
     by_reach.sort_by_key(|(need, _)| need.reach);
     let gains: Vec<f64> = needs.iter().map(|needs| 1.0 / needs.len() as f64).collect();
 
-    let mut claimed = Vec::new();
+    let mut settings = Vec::new();
     for &shortlist in shortlists {
         let mut recalls = Recalls::new(needs.len());
         let mut unreached = by_reach.iter().peekable();
@@ -56,10 +56,15 @@ fn recalls_of_all(needs: &[&[Need]], shortlists: &[u32], reaches: &[u32]) -> Vec
                     recalls.raise(query as usize, gains[query as usize]);
                 }
             }
-            claimed.push(recalls.claimed());
+            settings.push(Setting {
+                reach,
+                shortlist,
+                recall: recalls.claimed(),
+                usual_recall: Some(recalls.mean() as f32),
+            });
         }
     }
-    claimed
+    settings
 }
 
 impl Segment {
@@ -108,21 +113,13 @@ impl Segment {
             .collect();
         let shortlists = self.shortlists_to_try(k);
 
-        let mut recalls = recalls_of_all(&cases[0], &shortlists, &reaches);
+        let mut settings = settings_for(&cases[0], &shortlists, &reaches);
         for hidden in cases[1..].iter().filter(|needs| !needs.is_empty()) {
-            for (recall, harder) in recalls.iter_mut().zip(recalls_of_all(hidden, &shortlists, &reaches)) {
-                *recall = recall.min(1.0 - (1.0 - harder) / MISSES_WHEN_HIDDEN);
+            for (setting, harder) in settings.iter_mut().zip(settings_for(hidden, &shortlists, &reaches)) {
+                setting.recall = setting.recall.min(1.0 - (1.0 - harder.recall) / MISSES_WHEN_HIDDEN);
             }
         }
-        let pairs = shortlists
-            .iter()
-            .flat_map(|&shortlist| reaches.iter().map(move |&reach| (reach, shortlist)));
-        let setting = |((reach, shortlist), recall)| Setting {
-            reach,
-            shortlist,
-            recall,
-        };
-        pairs.zip(recalls).map(setting).collect()
+        settings
     }
 
     /// Lengths from k up, each about a twelfth more than the last, if the scan makes estimates; and then no shortlist.

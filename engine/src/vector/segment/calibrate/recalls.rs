@@ -38,10 +38,23 @@ impl Recalls {
         self.sum / self.of_query.len() as f64
     }
 
+    fn variance(&self) -> f64 {
+        (self.squares / self.of_query.len() as f64 - self.mean() * self.mean()).max(0.0)
+    }
+
     /// How far from the mean the recall of all such queries may be.
     pub fn uncertainty(&self) -> f64 {
+        self.uncertainty_with(self.variance())
+    }
+
+    /// The same if their recall were a lower one. The variance grows in proportion to the misses.
+    pub fn uncertainty_at(&self, recall: f64) -> f64 {
+        let misses = (1.0 - self.mean()).max(f64::EPSILON);
+        self.uncertainty_with(self.variance() * ((1.0 - recall) / misses).max(1.0))
+    }
+
+    fn uncertainty_with(&self, variance: f64) -> f64 {
         let count = self.of_query.len() as f64;
-        let variance = (self.squares / count - self.mean() * self.mean()).max(0.0);
         // Even if the sample shows no miss, one query in as many as were tried may still fail entirely.
         STANDARD_ERRORS * (variance / count).sqrt().max(1.0 / count)
     }
