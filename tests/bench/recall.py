@@ -42,6 +42,9 @@ def generated(_: Path) -> Iterator[Case]:
         stored = np.repeat(gaussian(0, 40_000 // copies), copies, axis=0) + 0.1 * gaussian(2, 40_000)
         yield Case(name, nimbl.Index.build(stored), fresh)
 
+    stored = 2 * np.tile(gaussian(0, 400), (100, 1)) + gaussian(2, 40_000)
+    yield Case("Separate clusters", nimbl.Index.build(stored), {"between them": fresh["fresh"]})
+
     index = nimbl.Index.build(gaussian(0, 40_000), "dot-product")
     growth = np.linspace(0, 2, 2_100, dtype=np.float32)[:, None]
     index.add(gaussian(2, 2_100) * (1 + growth) + growth)

@@ -44,8 +44,8 @@ struct Source {
     checkpoint: usize,
 }
 
-/// What travels with a batch until its matches are there.
-type Slip = (Vec<Warning>, Arc<IndexModel>, Recall);
+/// A batch whose matches are on their way, with what is needed to make answers of them.
+type Submitted = ((Vec<Warning>, Arc<IndexModel>, Recall), Pending<Vec<Match>>);
 
 impl Index {
     /// Searches a file or a pipe of queries in bounded memory. Yields the answers batch by batch, each with any warnings
@@ -70,9 +70,7 @@ impl Index {
             model,
             request,
         };
-        if source.settlement.recall == Recall::Unmeasured
-            && source.model.measures(FEWEST_MEASURED, source.request.search())
-        {
+        if source.model.measures(FEWEST_MEASURED, source.request.search()) {
             match path {
                 Some(path) => source.measure_file(path, read).map_err(&named)?,
                 None => source.sample = Some(QuerySample::default()),
@@ -132,7 +130,7 @@ impl Source {
         Ok(())
     }
 
-    fn submit_next(&mut self) -> Result<Option<(Slip, Pending<Vec<Match>>)>, Error> {
+    fn submit_next(&mut self) -> Result<Option<Submitted>, Error> {
         let Some(batch) = self.rest.take().map(Ok).or_else(|| self.batches.next()) else {
             return Ok(None);
         };

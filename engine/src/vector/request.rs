@@ -37,6 +37,8 @@ pub(crate) enum Rule {
     Fixed,
     /// As many as each query turns out to need.
     Adaptive,
+    /// The same, and many more for a query that is far from the stored vectors. It needs no measuring to be trusted.
+    Cautious,
 }
 
 /// A search for the nearest vectors. A [`Request`] can ask for more.

@@ -70,6 +70,33 @@ fn near_duplicates_flatter_no_distance() {
 }
 
 #[test]
+fn separate_clusters_flatter_neither_a_query_between_them_nor_a_filter_that_hides_the_near_ones() {
+    let centres = gaussian(0, 150, DIMENSIONS);
+    let points = map(&gaussian(1, 12_000, DIMENSIONS), |row, axis, noise| {
+        3.0 * centres[row % 150][axis] + noise
+    });
+    let between = map(&gaussian(2, 1000, DIMENSIONS), |row, _, value| {
+        value * (1 + row % 3) as f64
+    });
+    for distance in DISTANCES {
+        let index = Index::build(&dense(&points), &under(distance)).unwrap();
+        check("between", &index, &dense(&between));
+
+        let own = dense(&Vec::from_iter(points.iter().step_by(150).cloned()));
+        let by_distance = index.search(&own.slice(0..1), Search::exact(12_000)).unwrap().concat();
+        let far = Ids::integers(by_distance[6000..].iter().map(|found| found.id.into()));
+        let request = Request::nearest(10).allowing(&index.filter(far).unwrap());
+        let [found, exact] = [request.effort, Effort::Exact]
+            .map(|effort| listed(&index.find(&own, &request.clone().with_effort(effort)).unwrap()));
+        let shared = found
+            .iter()
+            .zip(&exact)
+            .flat_map(|(found, exact)| found.iter().filter(|one| exact.contains(one)));
+        assert!(shared.count() as f64 >= 0.93 * 800.0, "{distance}");
+    }
+}
+
+#[test]
 fn it_holds_for_sparse_rows_and_the_spectral_embedding() {
     let points = clouds(0, 2500, 20, 4);
     let twins = map(&gaussian(1, 3000, 20), |row, axis, noise| {

@@ -18,7 +18,7 @@ use crate::{Error, Part};
 /// The most matches that one call may return. They take 400 MB, and twice that while they are collected.
 const MAX_MATCHES: usize = 50_000_000;
 /// The effort that a recall takes grows with the number of matches, which is not known beforehand. So a query gets the
-/// effort for the first of these, and is searched again with the next if it finds more. Past the last it is exact.
+/// effort for the first of these, and is searched again with a later one if it finds more. The last is exact.
 pub(super) const MATCHES_EXPECTED: [usize; 4] = [10, 100, 1000, usize::MAX];
 /// The share by which the limit on scores is raised, so that it covers every distance that rounds to the radius.
 const ROUNDING_MARGIN: f64 = 1e-6;
@@ -71,31 +71,32 @@ impl Radius {
         searches: &[Search],
         scratch: &mut Scratch,
     ) -> Result<Found, Error> {
-        let [search, harder @ ..] = searches else {
-            unreachable!("the last search is exact")
-        };
-        let plan = segment.plan_within(self.limit, *search);
-        let found = segment.find(queries, plan, Part::WHOLE, scratch)?;
-        let is_crowded = |query: &usize| found.of(*query).len() > search.k;
-        let crowded: Vec<_> = (0..queries.len()).filter(is_crowded).map(|query| (0, query)).collect();
-        if crowded.is_empty() || !matches!(plan.reach, Reach::Adaptive(_)) {
-            return Ok(found);
-        }
-        let again = self.find(
-            segment,
-            &Vectors::gather_on(Threads::Own, &[queries], &crowded),
-            harder,
-            scratch,
-        )?;
-        let mut all = Found::default();
-        let mut searched_again = 0;
-        for query in 0..queries.len() {
-            if is_crowded(&query) {
-                all.push(again.of(searched_again));
-                searched_again += 1;
+        let mut found = vec![Vec::new(); queries.len()];
+        // For each query that is not done, the matches that it is known to have.
+        let mut open: Vec<Option<usize>> = vec![Some(0); queries.len()];
+        for &search in searches {
+            let plan = segment.plan_within(self.limit, search);
+            let most = if matches!(plan.reach, Reach::Adaptive(_)) {
+                search.k
             } else {
-                all.push(found.of(query));
+                usize::MAX
+            };
+            let is_due = |query: &usize| open[*query].is_some_and(|matches| matches <= most);
+            let due: Vec<_> = (0..queries.len()).filter(is_due).map(|query| (0, query)).collect();
+            let matches = segment.find(
+                &Vectors::gather_on(Threads::Own, &[queries], &due),
+                plan,
+                Part::WHOLE,
+                scratch,
+            )?;
+            for (turn, (_, query)) in due.into_iter().enumerate() {
+                found[query] = matches.of(turn).to_vec();
+                open[query] = Some(found[query].len()).filter(|&matches| matches > most);
             }
+        }
+        let mut all = Found::default();
+        for matches in found {
+            all.push(&matches);
         }
         Ok(all)
     }
@@ -110,6 +111,8 @@ impl IndexModel {
         search: Search,
         scratch: &mut Scratch,
     ) -> Result<Vec<Vec<Match>>, Error> {
+        // The rows of a piece are copied, and would lose their numbers in a message.
+        queries.check(false)?;
         let searches = MATCHES_EXPECTED.map(|k| self.resolved(Search { k, ..search }));
         // Even if every vector matches, one piece stays within the limit, so memory never grows far beyond it.
         let at_once = (MAX_MATCHES / self.len()).clamp(1, EXACT_AT_ONCE);

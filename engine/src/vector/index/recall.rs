@@ -19,6 +19,8 @@ pub const FEWEST_MEASURED: usize = 1000;
 const LEAST_STEP: f64 = 0.75;
 /// The fixed rule gets a second chance if it missed less than this many times what it may.
 const NEAR_MISS: f64 = 1.5;
+/// The adaptive rule is tried with caution next if it missed more than this many times what it may.
+const WIDE_MISS: f64 = 2.5;
 
 /// How the queries of a call are to be searched, and what is known of the recall that this gives.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +50,7 @@ impl IndexModel {
         Settlement { search, recall }
     }
 
-    /// The search with a recall turned into the adaptive effort that should reach it.
+    /// The search with a recall turned into the effort that should reach it.
     pub(super) fn resolved(&self, search: Search) -> Search {
         let Effort::Recall(asked) = search.effort else {
             return search;
@@ -57,7 +59,7 @@ impl IndexModel {
             Some(examples) => examples.claim_for(self.judged_k(search), asked),
             None => asked,
         };
-        search.settled(Rule::Adaptive, recall)
+        search.settled(Rule::Cautious, recall)
     }
 
     /// The k by which the effort of a search is first chosen.
@@ -84,55 +86,49 @@ impl IndexModel {
     ) -> Result<Settlement, E> {
         search.check()?;
         let untried = self.unmeasured(search);
-        // The fixed rule is calibrated for the nearest of all vectors. It is also kept from the start of a stream, so
-        // that a short one gets the answers of a small call unless those fall short.
-        let is_plain = self
-            .view
-            .as_ref()
-            .is_none_or(|view| !view.is_filtered && view.radius.is_none());
-        let may_be_fixed = is_plain && sample.offered() >= FEWEST_MEASURED;
+        // The start of a stream keeps the answers of a small call, unless those fall short.
+        let is_start = sample.offered() < FEWEST_MEASURED;
+        // The fixed rule is calibrated for the nearest of all vectors.
+        let is_plain = (self.view.as_ref()).is_none_or(|view| !view.is_filtered && view.radius.is_none());
         let sample = sample.into_vectors();
         // A bad query is left for the search itself to report, which knows its row.
         let is_sound = self.prepare(&sample).and_then(|prepared| prepared.check(false)).is_ok();
-        let (Effort::Recall(asked), Recall::Unmeasured, true) = (search.effort, untried.recall, is_sound) else {
+        let (Effort::Recall(asked), true) = (search.effort, is_sound) else {
             return Ok(untried);
         };
 
         let allowed = 1.0 - asked;
         let mut trials = Trials::new(self, sample, search, allowed, ask);
-        if may_be_fixed {
-            // The second chance is for queries like the stored vectors that fall just short.
-            for expected in [allowed, LEAST_STEP * allowed] {
-                let fixed = search.settled(Rule::Fixed, 1.0 - expected);
-                if self.is_exact(fixed) {
-                    break;
-                }
-                match trials.try_effort(fixed).await? {
-                    Verdict::Suffices(recall) => return Ok(Settlement { search: fixed, recall }),
-                    Verdict::Misses(misses) if misses > NEAR_MISS * allowed => break,
-                    Verdict::Misses(_) => {}
-                }
-            }
-        }
+        // The spectral embedding has only the fixed rule, so its small calls are exact.
+        let adapts = untried.recall != Recall::Exact;
+        let mut rule = match (is_start, is_plain) {
+            (true, _) => Rule::Cautious,
+            (false, true) => Rule::Fixed,
+            (false, false) => Rule::Adaptive,
+        };
         // The share of the neighbours that the calibration expects the effort to miss.
         let mut expected = allowed;
         loop {
-            let adaptive = search.settled(Rule::Adaptive, 1.0 - expected);
-            if self.is_exact(adaptive) {
+            let effort = search.settled(rule, 1.0 - expected);
+            if self.is_exact(effort) {
                 return Ok(self.unmeasured(Search::exact(search.k)));
             }
-            match trials.try_effort(adaptive).await? {
-                Verdict::Suffices(recall) => {
-                    return Ok(Settlement {
-                        search: adaptive,
-                        recall,
-                    });
-                }
-                // The true misses are taken to fall in proportion to the expected ones.
-                Verdict::Misses(misses) => expected *= LEAST_STEP * (allowed / misses).min(1.0),
+            let misses = match trials.try_effort(effort).await? {
+                Verdict::Suffices(recall) => return Ok(Settlement { search: effort, recall }),
+                Verdict::Misses(misses) => misses,
+            };
+            // The true misses are taken to fall in proportion to the expected ones.
+            let harder = expected * LEAST_STEP * (allowed / misses).min(1.0);
+            let fell_just_short = expected == allowed && misses < NEAR_MISS * allowed;
+            (rule, expected) = match rule {
+                Rule::Fixed if adapts && !fell_just_short => (Rule::Adaptive, allowed),
+                Rule::Adaptive if misses > WIDE_MISS * allowed => (Rule::Cautious, expected),
+                _ => (rule, harder),
+            };
+            // If the adaptive rule is not enough for these queries as calibrated, it cannot serve as the truth.
+            if rule != Rule::Fixed && expected < allowed {
+                trials.judge_exactly();
             }
-            // The calibration does not hold for these queries, so a search that goes by it cannot serve as the truth.
-            trials.judge_exactly();
         }
     }
 }

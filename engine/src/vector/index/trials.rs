@@ -22,8 +22,8 @@ const DOUBT: f64 = 1.5;
 /// On queries unlike the stored vectors, the reference is taken to miss this many times what it is calibrated to.
 const FOREIGN_MISSES: f64 = 2.5;
 /// Queries are unlike the stored vectors if more than this share lie farther from their nearest than those usually do.
-/// For queries like them it is a half, give or take 0.045 in a first trial.
-const MOST_FARTHER: f64 = 0.6;
+/// For queries like them it is a half, give or take 0.045 in a first trial and half that in the whole sample.
+const MOST_FARTHER: f64 = 0.59;
 
 /// The search whose answers count as the truth. An exact one can take a hundred times as long as the one on trial.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -95,7 +95,12 @@ impl<'a, E, F: Future<Output = Result<Vec<Vec<Match>>, E>>, A: Fn(Queries) -> F>
     }
 
     fn reference_search(&self) -> Search {
-        self.search.settled(Rule::Adaptive, self.reference_recall())
+        let rule = if self.reference == Reference::Wide {
+            Rule::Adaptive
+        } else {
+            Rule::Cautious
+        };
+        self.search.settled(rule, self.reference_recall())
     }
 
     /// The share of an effort's misses that the reference does not show, since it misses them too.
@@ -133,17 +138,23 @@ impl<'a, E, F: Future<Output = Result<Vec<Vec<Match>>, E>>, A: Fn(Queries) -> F>
         let mut end = FIRST_TRIED.min(self.sample.len());
         let mut answers = self.search(0..end, search).await?;
         let is_fixed = matches!(search.effort, Effort::Settled(settled) if settled.rule == Rule::Fixed);
+        if is_fixed && !self.are_like_the_data(&answers) {
+            // That may be chance, and the whole sample tells for much less than a wider reference would cost.
+            answers.extend(self.search(end..self.sample.len(), search).await?);
+        }
         let is_expected = is_fixed && self.are_like_the_data(&answers);
         if !is_expected {
             self.judge_by_at_least(Reference::Wider);
         }
         loop {
             self.find_truths(end).await?;
-            if let Some(verdict) = self.verdict(&answers, is_expected) {
+            if let Some(verdict) = self.verdict(&answers[..end], is_expected) {
                 return Ok(verdict);
             }
             end = (end + end / 2).min(self.sample.len());
-            answers.extend(self.search(answers.len()..end, search).await?);
+            if answers.len() < end {
+                answers.extend(self.search(answers.len()..end, search).await?);
+            }
         }
     }
 
@@ -192,7 +203,9 @@ impl<'a, E, F: Future<Output = Result<Vec<Vec<Match>>, E>>, A: Fn(Queries) -> F>
             let recall = 1.0 - misses;
             return Some(Verdict::Suffices(Recall::Measured { recall, queries }));
         }
-        let is_hopeless = misses - sample.uncertainty() / 2.0 > self.allowed;
+        // An effort that was expected to suffice is given up less readily, since the next one costs more than a trial.
+        let benefit = sample.uncertainty() * if is_expected { 1.0 } else { 0.5 };
+        let is_hopeless = misses - benefit > self.allowed;
         (is_last || is_hopeless).then_some(Verdict::Misses(misses))
     }
 }

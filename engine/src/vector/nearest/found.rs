@@ -29,6 +29,17 @@ impl Routes {
     pub fn end_query(&mut self) {
         self.ends.push(self.buckets.len());
     }
+
+    /// The queries of each bucket.
+    pub fn visitors(&self, buckets: usize) -> Vec<Vec<u32>> {
+        let mut visitors = vec![Vec::new(); buckets];
+        for query in 0..self.len() {
+            for &bucket in self.of(query) {
+                visitors[bucket as usize].push(query as u32);
+            }
+        }
+        visitors
+    }
 }
 
 /// The places of one list among several that lie end to end.

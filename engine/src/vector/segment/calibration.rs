@@ -1,7 +1,11 @@
 //! What calibrating a segment has found: the efforts that are worth making, and the recall of each.
 
+use super::adaptive::Budget;
 use crate::base::array::Array;
 use crate::persist::persist_record;
+
+/// Made-up queries are meant to be harder than real ones, so they may miss this many times as much.
+const MISSES_WHEN_MADE_UP: f64 = 1.5;
 
 /// An effort, and the recall that can be claimed for it.
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +68,34 @@ impl Frontiers {
         let too_low = settings.partition_point(|setting| f64::from(setting.recall) < recall);
         settings.get(too_low).copied()
     }
+
+    /// The budget that made-up queries need when a recall is asked for, or else the highest that they were tried with.
+    pub fn budget(&self, k: usize, recall: f64) -> Budget {
+        let setting = self.cheapest(k, 1.0 - MISSES_WHEN_MADE_UP * (1.0 - recall));
+        let setting = setting.or(self.settings(k).last().copied());
+        setting.map_or(Budget::UNLIMITED, |setting| Budget(setting.reach))
+    }
+}
+
+/// What the first buckets showed the held-out vectors, for one k.
+#[derive(Clone, Copy)]
+pub(crate) struct UsualOutlook {
+    pub k: usize,
+    /// The distance beyond which a query gets the budget of a mirrored one.
+    pub mirrored_from: f32,
+    /// Likewise for that of a central one.
+    pub central_from: f32,
+    /// A gap that few of them exceed.
+    pub gap: f32,
+}
+
+persist_record! {
+    UsualOutlook {
+        "k" => k,
+        "mirrored_from" => mirrored_from,
+        "central_from" => central_from,
+        "gap" => gap,
+    }
 }
 
 #[derive(Clone, Default)]
@@ -73,6 +105,12 @@ pub(crate) struct Calibration {
     pub fixed: Frontiers,
     /// For the rule in `adaptive`.
     pub adaptive: Frontiers,
+    /// The same for made-up queries that belong to no cluster, with no regard to the shortlist.
+    pub mirrored: Frontiers,
+    /// Likewise for made-up queries near the middle of the data, to which many clusters are about equally near.
+    pub central: Frontiers,
+    /// By rising k.
+    pub outlooks: Vec<UsualOutlook>,
     /// The median score of the held-out vectors' nearest neighbours, by which queries can be told to be unlike them.
     pub usual_score: Option<f64>,
     /// A sample of the places that were found as neighbours, with [`ERASED`] for those that have since been erased.
@@ -85,6 +123,9 @@ persist_record! {
     Calibration {
         "fixed" => fixed,
         "adaptive" => adaptive,
+        "mirrored" => mirrored,
+        "central" => central,
+        "outlooks" => outlooks,
         "usual_score" => usual_score,
         "neighbours" => neighbours,
     }

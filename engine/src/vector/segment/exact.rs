@@ -9,7 +9,7 @@ use crate::quantise::{ExactScorer, PruneThreshold, QueryCodes};
 use crate::vector::data::postings::Postings;
 use crate::vector::data::vectors::{Row, Vectors};
 use crate::vector::embed::linear::{Linear, MeanProduct, Projection};
-use crate::vector::nearest::found::Found;
+use crate::vector::nearest::found::{Found, Routes};
 use crate::vector::nearest::scorer::{Scorer, SparseLookup};
 use crate::vector::nearest::scratch::Scratch;
 use crate::vector::nearest::top_k::TopK;
@@ -21,6 +21,14 @@ use crate::vector::nearest::top_k::TopK;
 /// lanes of `f32`, and so errs by at most n/16 × 2⁻²⁴ of its terms' magnitudes. That is 2.5e-4 at the limit of 65,536
 /// dimensions.
 const MEAN_PRODUCT_MARGIN: f64 = 3e-4;
+
+/// The buckets that are searched exactly.
+pub(crate) enum Among<'a> {
+    /// All that a part owns.
+    Part(Part),
+    /// Those that have been chosen for each query.
+    Routes(&'a Routes),
+}
 
 /// Measures the rows that pass a query's threshold, and keeps the best.
 struct RowScorer<'a> {
@@ -95,13 +103,12 @@ impl Segment {
     }
 
     /// Offers each embedded query every row that may lie within the limit of its `best`, and appends what it keeps.
-    /// Only those buckets are searched for which `is_probed` holds, given the bucket and the query.
     pub(crate) fn search_exactly(
         &self,
         linear: &Linear,
         queries: &Vectors,
         best: Vec<TopK>,
-        is_probed: impl Fn(usize, usize) -> bool,
+        among: Among<'_>,
         scratch: &mut Scratch,
         found: &mut Found,
     ) {
@@ -121,9 +128,21 @@ impl Segment {
             measured: 0,
         };
         let mut thresholds: Vec<_> = (0..queries.len()).map(|query| row_scorer.threshold(query)).collect();
-        let mut visitors = linear.buckets.visitors(self.cpu, codes, &thresholds);
-        for (bucket, visitors) in visitors.iter_mut().enumerate() {
-            visitors.retain(|&query| is_probed(bucket, query as usize));
+        let visitors = match among {
+            Among::Part(part) => {
+                let mut visitors = linear.buckets.visitors(self.cpu, codes, &thresholds);
+                for (_, visitors) in visitors
+                    .iter_mut()
+                    .enumerate()
+                    .filter(|&(bucket, _)| !part.owns(bucket))
+                {
+                    visitors.clear();
+                }
+                visitors
+            }
+            Among::Routes(routes) => routes.visitors(self.buckets()),
+        };
+        for (bucket, visitors) in visitors.iter().enumerate() {
             scratch.counters.scanned += (visitors.len() * self.rows_of(bucket as u32).len()) as u64;
         }
         linear

@@ -13,7 +13,7 @@ use crate::vector::request::Effort;
 const MOST_PACKED_SHARE: f64 = 0.8;
 /// Visible rows are joined in one bucket unless they are over this many times what a usual search scans. Buckets of a
 /// few rows each would fill their tiles poorly, and cost as much to choose as to scan.
-const JOINED_SCANS: usize = 2;
+const JOINED_SCANS: usize = 3;
 
 impl Segment {
     /// The segment in a form that can only be searched, and is faster if many rows are hidden.

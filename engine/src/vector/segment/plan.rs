@@ -1,6 +1,6 @@
 //! From what a search asks for to how it is done.
 
-use super::adaptive::Budget;
+use super::adaptive::{Adaptive, Budget, Caution};
 use super::calibration::{ERASED, Setting};
 use super::{BucketSpace, Segment};
 use crate::vector::request::{Effort, Rule, Search, Settled};
@@ -13,7 +13,7 @@ pub(crate) enum Reach {
     /// The nearest, and more if those hold fewer rows than the plan needs.
     Probes(usize),
     /// As many as each query turns out to need.
-    Adaptive(Budget),
+    Adaptive(Adaptive),
 }
 
 /// How one search is done.
@@ -78,14 +78,39 @@ impl Segment {
             }) => fixed
                 .cheapest(k, recall)
                 .map(|setting| self.probing(k, setting.reach as usize, setting.shortlist as usize)),
+            Effort::Settled(Settled {
+                rule: Rule::Adaptive,
+                recall,
+            }) => self.adapting(k, recall, None),
             Effort::Recall(recall) | Effort::Settled(Settled { recall, .. }) => {
-                let adapting = |Setting { reach, shortlist, .. }| {
-                    self.approximate(k, Reach::Adaptive(Budget(reach)), shortlist as usize)
-                };
-                self.adaptive_setting(k, recall).map(adapting)
+                self.adapting(k, recall, self.caution(k, recall))
             }
         };
         planned.unwrap_or(Plan::exact(k))
+    }
+
+    fn adapting(&self, k: usize, recall: f64, caution: Option<Caution>) -> Option<Plan> {
+        let setting = self.adaptive_setting(k, recall)?;
+        let budget = Budget(setting.reach);
+        Some(self.approximate(
+            k,
+            Reach::Adaptive(Adaptive { budget, caution }),
+            setting.shortlist as usize,
+        ))
+    }
+
+    pub fn caution(&self, k: usize, recall: f64) -> Option<Caution> {
+        // With some of the rows hidden, the k-th neighbour is as far as a later one would be among all.
+        let among_all = k * self.rows.len() / self.len();
+        let outlooks = &self.calibration.outlooks;
+        let usual = outlooks.iter().find(|usual| usual.k >= among_all).or(outlooks.last())?;
+        Some(Caution {
+            gap: usual.gap,
+            floors: [
+                (usual.mirrored_from, self.calibration.mirrored.budget(k, recall)),
+                (usual.central_from, self.calibration.central.budget(k, recall)),
+            ],
+        })
     }
 
     /// The cheapest setting of the adaptive rule that reaches a recall, if any does.

@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-use super::adaptive::{Budget, FirstLook, first_rows};
+use super::exact::Among;
 use super::plan::{Plan, Reach};
 use super::{BucketSpace, Segment};
 use crate::vector::cluster::points::squared_distance;
@@ -39,17 +39,16 @@ impl Segment {
                     let routes = self.route(queries.len(), probes, plan.fewest_rows, part, scratch);
                     self.scan(queries, plan, &routes, scratch, &mut found);
                 }
-                (Reach::Adaptive(budget), _) => {
+                (Reach::Adaptive(rule), BucketSpace::Linear(linear)) => {
                     self.embed(queries, scratch)?;
-                    self.scan_adaptively(queries, plan, budget, part, scratch, &mut found);
+                    self.scan_adaptively((linear, rule), queries, plan, part, scratch, &mut found);
                 }
                 (Reach::All, BucketSpace::Linear(linear)) => {
                     self.embed(queries, scratch)?;
                     let best = self.first_limits(queries, plan, scratch);
-                    let owned = |bucket, _| part.owns(bucket);
-                    self.search_exactly(linear, queries, best, owned, scratch, &mut found);
+                    self.search_exactly(linear, queries, best, Among::Part(part), scratch, &mut found);
                 }
-                (Reach::All, BucketSpace::Spectral { .. }) => {
+                (_, BucketSpace::Spectral { .. }) => {
                     queries.check(false)?;
                     self.search_all(queries, plan, part, scratch, &mut found);
                 }
@@ -131,70 +130,27 @@ impl Segment {
     }
 
     /// Scans the buckets of embedded queries. It appends their shortlists to `found`, or else their nearest.
-    fn scan(&self, queries: &Vectors, plan: Plan, routes: &Routes, scratch: &mut Scratch, found: &mut Found) {
+    pub(super) fn scan(
+        &self,
+        queries: &Vectors,
+        plan: Plan,
+        routes: &Routes,
+        scratch: &mut Scratch,
+        found: &mut Found,
+    ) {
         match (&self.space, plan.shortlist) {
             (BucketSpace::Linear(linear), Some(length)) => {
                 self.estimate(linear, routes, Start::Afresh { length }, scratch, found);
             }
             (BucketSpace::Linear(linear), None) => {
-                let buckets = self.buckets();
-                let mut is_probed = vec![false; queries.len() * buckets];
-                for (query, is_probed) in is_probed.chunks_exact_mut(buckets).enumerate() {
-                    for &bucket in routes.of(query) {
-                        is_probed[bucket as usize] = true;
-                    }
-                }
                 let best = vec![TopK::new(plan.k, plan.limit); queries.len()];
-                let probed = |bucket, query| is_probed[query * buckets + bucket];
-                self.search_exactly(linear, queries, best, probed, scratch, found);
+                self.search_exactly(linear, queries, best, Among::Routes(routes), scratch, found);
             }
             (BucketSpace::Spectral { .. }, _) => {
                 for query in 0..queries.len() {
                     self.measure_buckets(queries, query, routes.of(query), plan, scratch, found);
                 }
             }
-        }
-    }
-
-    /// As [`Segment::scan`], in the first buckets of each query and those that they show it to need.
-    fn scan_adaptively(
-        &self,
-        queries: &Vectors,
-        plan: Plan,
-        budget: Budget,
-        part: Part,
-        scratch: &mut Scratch,
-        found: &mut Found,
-    ) {
-        // Every part looks into all the first buckets, so that all parts choose the same further ones.
-        self.score_centres(queries.len(), scratch);
-        let rows_wanted = std::iter::repeat_n(first_rows(plan.fewest_rows), queries.len());
-        let first = self.first_buckets(rows_wanted, &mut scratch.adaptive);
-        let estimates = self.first_estimates(&first, plan.shortlist.unwrap_or(plan.fewest_rows), scratch);
-        let resumes = part == Part::WHOLE && plan.shortlist.is_some();
-
-        let mut routes = Routes::default();
-        let mut buckets = Vec::new();
-        for query in 0..queries.len() {
-            let nearest = estimates.of(query);
-            let look = FirstLook {
-                query,
-                buckets: first.of(query),
-                nearest: &nearest[..nearest.len().min(plan.fewest_rows)],
-                limit: Some(plan.limit).filter(|limit| limit.is_finite()),
-            };
-            self.judge_buckets(queries, &look, scratch);
-            if !resumes {
-                buckets.extend(look.buckets);
-            }
-            self.further_buckets(&scratch.adaptive.remoteness, budget, &mut buckets);
-            let owned = buckets.drain(..).filter(|&bucket| part.owns(bucket as usize));
-            routes.buckets.extend(owned);
-            routes.end_query();
-        }
-        match &self.space {
-            BucketSpace::Linear(linear) if resumes => self.estimate(linear, &routes, Start::Resume, scratch, found),
-            _ => self.scan(queries, plan, &routes, scratch, found),
         }
     }
 

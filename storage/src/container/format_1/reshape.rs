@@ -138,7 +138,13 @@ pub(super) fn index_segment<'a>(mut old: Node<'a>, sections: &mut Vec<Bytes>) ->
     let rising: Vec<i64> = rows.iter().map(|&row| ids[row as usize].into()).collect();
     let form = Node::variant("integers", [("values", add_section(rising, sections))]);
     let uncalibrated = Node::record([("frontiers", Node::List(Vec::new()))]);
-    let calibration = Node::record([("fixed", take(&mut old, "calibration")), ("adaptive", uncalibrated)]);
+    let calibration = Node::record([
+        ("fixed", take(&mut old, "calibration")),
+        ("adaptive", uncalibrated.clone()),
+        ("mirrored", uncalibrated.clone()),
+        ("central", uncalibrated),
+        ("outlooks", Node::List(Vec::new())),
+    ]);
     Ok(Node::record([
         moved(&mut old, "options"),
         moved(&mut old, "vectors"),

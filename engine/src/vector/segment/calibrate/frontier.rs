@@ -1,10 +1,11 @@
 //! From what queries need to the settings that are worth having.
 
 use super::longest_shortlist;
-use super::needs::{Need, Needs};
+use super::needs::{Need, Needs, Tried};
 use super::recalls::Recalls;
 use crate::vector::data::postings::Postings;
 use crate::vector::data::vectors::Data;
+use crate::vector::segment::adaptive::{Caution, Outlook};
 use crate::vector::segment::calibration::{Frontier, Setting};
 use crate::vector::segment::{BucketSpace, Segment};
 
@@ -29,11 +30,56 @@ fn is_met(need: Need, shortlist: u32) -> bool {
     shortlist == NO_SHORTLIST || need.shortlist <= shortlist
 }
 
-/// The recall that can be claimed for one setting.
-pub(super) fn recall_of(setting: Setting, needs: &Needs, k: usize) -> f32 {
-    let is_found = |need: &&Need| need.reach <= setting.reach && is_met(**need, setting.shortlist);
-    let recall = |needs: &[Need]| needs.iter().filter(is_found).count() as f64 / needs.len() as f64;
-    Recalls::of(first_needs(needs, k).into_iter().map(recall).collect()).claimed()
+/// The recall that can be claimed for one setting of the adaptive rule.
+pub(super) fn recall_of(setting: Setting, caution: Option<Caution>, tried: &Tried) -> f32 {
+    let recall = |(needs, outlook): (&Vec<Need>, &Outlook)| {
+        let reach = setting
+            .reach
+            .max(caution.map_or(0, |caution| caution.least_budget(outlook).0));
+        let found = needs
+            .iter()
+            .filter(|&&need| need.reach <= reach && is_met(need, setting.shortlist));
+        (!needs.is_empty()).then(|| found.count() as f64 / needs.len() as f64)
+    };
+    Recalls::of(tried.needs.iter().zip(&tried.outlooks).filter_map(recall).collect()).claimed()
+}
+
+/// Every reach that some neighbour needs, rising.
+fn reaches_of<'a>(needs: impl Iterator<Item = &'a Need>) -> Vec<u32> {
+    let mut is_needed = Vec::new();
+    for need in needs {
+        is_needed.resize(is_needed.len().max(need.reach as usize + 1), false);
+        is_needed[need.reach as usize] = true;
+    }
+    (0..is_needed.len() as u32)
+        .filter(|&reach| is_needed[reach as usize])
+        .collect()
+}
+
+impl Frontier {
+    /// Keeps those of the settings, cheapest first, that find clearly more than any before them.
+    fn of(k: usize, by_cost: impl Iterator<Item = Setting>) -> Frontier {
+        let mut misses_to_beat = MOST_MISSES;
+        let is_better = |setting: &Setting| {
+            let misses = 1.0 - setting.recall;
+            let is_better = misses < WORTHWHILE_MISSES * misses_to_beat;
+            if is_better {
+                misses_to_beat = misses;
+            }
+            is_better
+        };
+        let settings = by_cost.filter(is_better).collect();
+        Frontier { k, settings }
+    }
+
+    /// The reaches that are worth having, if every row probed is measured.
+    pub(super) fn of_reaches(k: usize, needs: &Needs) -> Frontier {
+        let reaches = reaches_of(needs.iter().flatten());
+        Frontier::of(
+            k,
+            settings_for(&first_needs(needs, k), &[NO_SHORTLIST], &reaches).into_iter(),
+        )
+    }
 }
 
 /// The setting of each length of shortlist, with each of the rising reaches.
@@ -83,35 +129,19 @@ impl Segment {
             }
         }
         settings.sort_by(|(a, _), (b, _)| a.total_cmp(b));
-        let mut misses_to_beat = MOST_MISSES;
-        let is_better = |setting: &Setting| {
-            let misses = 1.0 - setting.recall;
-            let is_better = misses < WORTHWHILE_MISSES * misses_to_beat;
-            if is_better {
-                misses_to_beat = misses;
-            }
-            is_better
-        };
-        let settings = settings
-            .into_iter()
-            .map(|(_, setting)| setting)
-            .filter(is_better)
-            .collect();
-        Frontier { k, settings }
+        Frontier::of(k, settings.into_iter().map(|(_, setting)| setting))
     }
 
     /// The recall of each length of shortlist, at each reach that some neighbour needs.
     fn all_settings(&self, k: usize, cases: &[&Needs]) -> Vec<Setting> {
         let cases: Vec<Vec<&[Need]>> = cases.iter().map(|needs| first_needs(needs, k)).collect();
-        let mut is_needed = Vec::new();
-        for need in cases.iter().flatten().copied().flatten() {
-            is_needed.resize(is_needed.len().max(need.reach as usize + 1), false);
-            is_needed[need.reach as usize] = true;
-        }
-        let reaches: Vec<u32> = (0..is_needed.len() as u32)
-            .filter(|&reach| is_needed[reach as usize])
-            .collect();
-        let shortlists = self.shortlists_to_try(k);
+        let all_needs = || cases.iter().flatten().copied().flatten();
+        let reaches = reaches_of(all_needs());
+        let longest_needed = all_needs()
+            .map(|need| need.shortlist)
+            .filter(|&rank| rank < u32::MAX)
+            .max();
+        let shortlists = self.shortlists_to_try(k, longest_needed.unwrap_or(0));
 
         let mut settings = settings_for(&cases[0], &shortlists, &reaches);
         for hidden in cases[1..].iter().filter(|needs| !needs.is_empty()) {
@@ -122,12 +152,13 @@ impl Segment {
         settings
     }
 
-    /// Lengths from k up, each about a twelfth more than the last, if the scan makes estimates; and then no shortlist.
-    fn shortlists_to_try(&self, k: usize) -> Vec<u32> {
+    /// If the scan makes estimates, lengths from k up, each about a twelfth more than the last, until one is the
+    /// `longest_needed`; and then no shortlist.
+    fn shortlists_to_try(&self, k: usize, longest_needed: u32) -> Vec<u32> {
         let mut lengths = Vec::new();
         if matches!(self.space, BucketSpace::Linear(_)) {
             let mut length = k;
-            while length <= longest_shortlist(k) {
+            while length <= longest_shortlist(k) && lengths.last().is_none_or(|&last| last < longest_needed) {
                 lengths.push(length as u32);
                 length += 1 + length / 12;
             }

@@ -5,8 +5,10 @@
 //! would be found. `recalls` says what can be claimed from that, and `frontier` keeps the best settings.
 //!
 //! A stored vector often has near-duplicates among the others, such as the passages that overlap it. Those are easy to
-//! find, and a new query has none. So the adaptive rule is also calibrated with each query's nearest neighbours hidden.
+//! find, and a new query has none. So the adaptive rule is also calibrated with each query's nearest neighbours hidden,
+//! and `foreign` calibrates it for queries that are unlike any stored vector.
 
+mod foreign;
 mod frontier;
 mod needs;
 pub(crate) mod recalls;
@@ -16,11 +18,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Segment;
-use super::calibration::{Calibration, Deliveries, Frontier};
+use super::calibration::{Calibration, Deliveries, Setting};
+use super::{BucketSpace, Segment};
 use crate::Error;
 use crate::vector::data::vectors::Vectors;
-use needs::{Hiding, Needs, Trial};
+use needs::{Hiding, Needs, Trial, Tried};
 pub(crate) use sample::{Sample, held_out_count};
 
 /// Values of k that are calibrated with the same queries. A k in between takes the settings of the next higher.
@@ -50,6 +52,8 @@ const COPIES: usize = 32;
 const QUERIES_AT_ONCE: usize = 500;
 /// Of each held-out vector's neighbours, one of this many nearest is remembered.
 const SAMPLED_NEIGHBOURS: usize = 10;
+/// A k is calibrated only if the segment has this many rows for each neighbour.
+const ROWS_PER_NEIGHBOUR: usize = 16;
 /// The queries by which the cost of the adaptive rule is judged.
 const COSTED_QUERIES: usize = 32;
 
@@ -66,20 +70,14 @@ impl Tier {
     /// Tries its share of the queries on all cores, piece by piece.
     fn try_queries<T: Send>(
         &self,
-        segment: &Segment,
         queries: &Vectors,
-        outcome: impl Fn(&mut Trial<'_>) -> T + Sync,
+        outcome: impl Fn(&Vectors) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
         let queries = queries.slice(0..self.queries);
         let at_once = (queries.len().div_ceil(rayon::current_num_threads())).clamp(1, QUERIES_AT_ONCE);
-        let try_piece = |first| {
-            let piece = queries.slice(first..first + at_once);
-            Ok(outcome(&mut Trial::new(segment, &piece, self.greatest_k())?))
-        };
-        (0..queries.len())
-            .into_par_iter()
-            .step_by(at_once)
-            .map(try_piece)
+        let firsts = (0..queries.len()).into_par_iter().step_by(at_once);
+        firsts
+            .map(|first| outcome(&queries.slice(first..first + at_once)))
             .collect()
     }
 }
@@ -89,21 +87,25 @@ impl Tier {
 struct Outcome {
     nearest: Vec<(f64, Vec<u32>)>,
     fixed: Needs,
-    adaptive: Vec<Vec<Needs>>,
+    adaptive: Vec<Vec<Tried>>,
 }
 
 impl Outcome {
+    fn of(segment: &Segment, tier: &Tier, queries: &Vectors) -> Result<Outcome, Error> {
+        let mut trial = Trial::new(segment, queries, tier.greatest_k())?;
+        let hidings = tier.hidings.iter();
+        Ok(Outcome {
+            nearest: trial.nearest(SAMPLED_NEIGHBOURS),
+            fixed: trial.fixed_needs(tier.greatest_k()),
+            adaptive: hidings.map(|&hiding| trial.adaptive_needs(tier.ks, hiding)).collect(),
+        })
+    }
+
     fn followed_by(mut self, more: Outcome) -> Outcome {
         self.nearest.extend(more.nearest);
         self.fixed.extend(more.fixed);
-        for (own, more) in self
-            .adaptive
-            .iter_mut()
-            .flatten()
-            .zip(more.adaptive.into_iter().flatten())
-        {
-            own.extend(more);
-        }
+        let pairs = self.adaptive.into_iter().zip(more.adaptive);
+        self.adaptive = pairs.map(|(own, more)| Tried::join(own, more)).collect();
         self
     }
 }
@@ -123,56 +125,74 @@ impl Segment {
     /// This new segment, calibrated on prepared vectors that it holds but was not trained on.
     pub fn calibrated(mut self, held_out: &Vectors) -> Result<Segment, Error> {
         let mut calibration = Calibration::default();
-        for tier in [SMALL_KS, LARGE_KS] {
-            let outcomes = tier.try_queries(&self, held_out, |trial| Outcome {
-                nearest: trial.nearest(SAMPLED_NEIGHBOURS),
-                fixed: trial.fixed_needs(tier.greatest_k()),
-                adaptive: tier
-                    .hidings
-                    .iter()
-                    .map(|&hiding| trial.adaptive_needs(tier.ks, hiding))
-                    .collect(),
-            })?;
+        for tier in self.tiers() {
+            let outcomes = tier.try_queries(held_out, |queries| Outcome::of(&self, &tier, queries))?;
             let Some(outcome) = outcomes.into_iter().reduce(Outcome::followed_by) else {
                 break;
             };
             if calibration.usual_score.is_none() {
                 calibration.describe(&outcome.nearest);
             }
-            let (fixed, adaptive) = self.frontiers(&tier, &outcome, held_out)?;
-            calibration.fixed.frontiers.extend(fixed);
-            calibration.adaptive.frontiers.extend(adaptive);
+            let fixed = |&k| self.frontier(k, &[&outcome.fixed], f64::from);
+            calibration.fixed.frontiers.par_extend(tier.ks.par_iter().map(fixed));
+            if matches!(self.space, BucketSpace::Linear(_)) {
+                self.calibrate_adaptive_rule(&tier, &outcome, held_out, &mut calibration)?;
+            }
         }
         self.calibration = Arc::new(calibration);
         Ok(self)
     }
 
-    /// The frontiers of one tier, under the fixed rule and under the adaptive one.
-    fn frontiers(
+    fn calibrate_adaptive_rule(
         &self,
         tier: &Tier,
-        all: &Outcome,
+        outcome: &Outcome,
         held_out: &Vectors,
-    ) -> Result<(Vec<Frontier>, Vec<Frontier>), Error> {
+        calibration: &mut Calibration,
+    ) -> Result<(), Error> {
         let costed = held_out.slice(0..COSTED_QUERIES);
-        let mut probed_at = Trial::new(self, &costed, 1)?.adaptive_probes(tier.ks);
-
-        let frontiers = |(place, probed_at): (usize, &mut Vec<u32>)| {
-            let k = tier.ks[place];
-            probed_at.sort_unstable();
-            let mean_probes = |reach| probed_at.partition_point(|&at| at <= reach) as f64 / costed.len() as f64;
-            let cases: Vec<&Needs> = all.adaptive.iter().map(|by_k| &by_k[place]).collect();
-            (
-                self.frontier(k, &[&all.fixed], f64::from),
-                self.frontier(k, &cases, mean_probes),
-            )
+        let mut probed_at = Trial::rough(self, &costed, 1)?.adaptive_probes(tier.ks);
+        probed_at.par_iter_mut().for_each(|reaches| reaches.sort_unstable());
+        let mean_probes =
+            |place: usize, reach| probed_at[place].partition_point(|&at| at <= reach) as f64 / costed.len() as f64;
+        let frontier = |(place, &k): (usize, &usize)| {
+            let cases: Vec<&Needs> = outcome.adaptive.iter().map(|by_k| &by_k[place].needs).collect();
+            self.frontier(k, &cases, |reach| mean_probes(place, reach))
         };
-        Ok(probed_at.par_iter_mut().enumerate().map(frontiers).unzip())
+        calibration
+            .adaptive
+            .frontiers
+            .par_extend(tier.ks.par_iter().enumerate().map(frontier));
+        calibration
+            .mirrored
+            .frontiers
+            .extend(self.mirrored_frontiers(tier, held_out, 1.0)?);
+        calibration
+            .central
+            .frontiers
+            .extend(self.mirrored_frontiers(tier, held_out, foreign::CENTRAL)?);
+        let hardest = &outcome.adaptive[tier.hidings.len() - 1];
+        for (place, (&k, tried)) in tier.ks.iter().zip(hardest).enumerate() {
+            calibration.note_outlooks(k, tried, |reach| mean_probes(place, reach));
+        }
+        Ok(())
+    }
+
+    /// The tiers that are worth calibrating. For a large share of its rows, the exact search of a segment is as fast.
+    fn tiers(&self) -> impl Iterator<Item = Tier> + use<> {
+        let len = self.len();
+        [SMALL_KS, LARGE_KS].into_iter().filter_map(move |tier| {
+            let ks = &tier.ks[..tier.ks.partition_point(|&k| k * ROWS_PER_NEIGHBOUR <= len)];
+            (!ks.is_empty()).then_some(Tier { ks, ..tier })
+        })
     }
 
     /// A segment from before there was an adaptive rule, with what that needs. The same vectors are held out again.
     pub fn with_adaptive_rule(&self) -> Result<Segment, Error> {
         let mut segment = self.clone();
+        if matches!(self.space, BucketSpace::Spectral { .. }) {
+            return Ok(segment);
+        }
         segment.longest = segment.longest_vectors();
         let sample = Sample::draw(&self.vectors, held_out_count(self.len()), self.options.seed);
         let mut segment = segment.calibrated(&self.vectors.copy_rows(&sample.queries))?;
@@ -186,21 +206,22 @@ impl Segment {
         if self.calibration.adaptive.frontiers.is_empty() {
             return Ok(deliveries);
         }
-        for tier in [SMALL_KS, LARGE_KS] {
-            let pieces = tier.try_queries(self, queries, |trial| trial.adaptive_needs(tier.ks, Hiding::Nothing))?;
-            let of_k = |(place, &k): (usize, &usize)| {
-                let needs: Needs = pieces.iter().flat_map(|by_k| by_k[place].iter().cloned()).collect();
+        for tier in self.tiers() {
+            let pieces = tier.try_queries(queries, |queries| {
+                Ok(Trial::new(self, queries, tier.greatest_k())?.adaptive_needs(tier.ks, Hiding::Nothing))
+            })?;
+            let by_k = pieces.into_iter().reduce(Tried::join).unwrap_or_default();
+            let of_k = |(&k, tried): (&usize, Tried)| {
                 let settings = self.calibration.adaptive.settings(k);
+                let delivered =
+                    |&setting: &Setting| frontier::recall_of(setting, self.caution(k, setting.recall.into()), &tried);
                 Deliveries {
                     k,
                     claimed: settings.iter().map(|setting| setting.recall).collect(),
-                    delivered: settings
-                        .iter()
-                        .map(|&setting| frontier::recall_of(setting, &needs, k))
-                        .collect(),
+                    delivered: settings.iter().map(delivered).collect(),
                 }
             };
-            deliveries.par_extend(tier.ks.par_iter().enumerate().map(of_k));
+            deliveries.par_extend(tier.ks.par_iter().zip(by_k).map(of_k));
         }
         Ok(deliveries)
     }

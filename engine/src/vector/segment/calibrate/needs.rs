@@ -5,13 +5,14 @@ use rustc_hash::FxHashMap;
 
 use super::{COPIES, longest_shortlist};
 use crate::vector::data::vectors::Vectors;
+use crate::vector::nearest::found::Found;
 use crate::vector::nearest::scorer::{Scorer, SparseLookup};
 use crate::vector::nearest::scratch::Scratch;
 use crate::vector::nearest::top_k::Entry;
 use crate::vector::options::Distance;
-use crate::vector::segment::Segment;
-use crate::vector::segment::adaptive::{Budget, FirstLook, first_rows};
+use crate::vector::segment::adaptive::{Budget, FirstLook, Outlook, first_rows};
 use crate::vector::segment::plan::Plan;
+use crate::vector::segment::{BucketSpace, Segment};
 use crate::{Error, Part};
 
 /// Neighbours are near-duplicates of a query if the squared distance to all the others is this many times theirs.
@@ -28,6 +29,24 @@ pub(super) struct Need {
 
 /// For each query, what it needs for each of its neighbours, nearest first.
 pub(super) type Needs = Vec<Vec<Need>>;
+
+/// How some queries fare under the adaptive rule, for one k.
+#[derive(Clone, Default)]
+pub(super) struct Tried {
+    pub needs: Needs,
+    pub outlooks: Vec<Outlook>,
+}
+
+impl Tried {
+    /// Joins two lists that each have an entry for every k.
+    pub fn join(mut all: Vec<Tried>, more: Vec<Tried>) -> Vec<Tried> {
+        for (all, more) in all.iter_mut().zip(more) {
+            all.needs.extend(more.needs);
+            all.outlooks.extend(more.outlooks);
+        }
+        all
+    }
+}
 
 /// Which of a query's nearest neighbours are treated as if they were not stored.
 #[derive(Clone, Copy, PartialEq)]
@@ -104,13 +123,36 @@ impl<'a> Trial<'a> {
             let found = estimates.insert(segment.find(queries, everywhere, Part::WHOLE, &mut scratch)?);
             found.sort_each();
         }
+        Trial::of(segment, queries, &nearest, estimates, scratch)
+    }
+
+    /// A trial that is good only for the reach that queries need. Their neighbours are the best of the lowest estimates,
+    /// since an exact search for a query far from the stored vectors can rule out few of them.
+    pub fn rough(segment: &'a Segment, queries: &'a Vectors, greatest_k: usize) -> Result<Trial<'a>, Error> {
+        let mut scratch = Scratch::default();
+        let everywhere = segment.probing(greatest_k, segment.buckets(), greatest_k + COPIES);
+        let mut nearest = segment.find(queries, everywhere, Part::WHOLE, &mut scratch)?;
+        segment.rerank(queries, everywhere, &mut nearest, &mut scratch);
+        nearest.sort_each();
+        Trial::of(segment, queries, &nearest, None, scratch)
+    }
+
+    fn of(
+        segment: &'a Segment,
+        queries: &'a Vectors,
+        nearest: &Found,
+        estimates: Option<Found>,
+        mut scratch: Scratch,
+    ) -> Result<Trial<'a>, Error> {
         let truth = |query| {
             let estimates = estimates.as_ref().map_or(&[][..], |found| found.of(query));
             segment.truth(&queries.slice(query..query + 1), nearest.of(query), estimates)
         };
         let truths = (0..queries.len()).map(truth).collect();
         segment.embed(queries, &mut scratch)?;
-        segment.score_centres(queries.len(), &mut scratch);
+        if let BucketSpace::Linear(linear) = &segment.space {
+            segment.score_centres(linear, &mut scratch);
+        }
         Ok(Trial {
             segment,
             queries,
@@ -144,11 +186,11 @@ impl<'a> Trial<'a> {
     }
 
     /// The needs under the adaptive rule, for each of these values of k.
-    pub fn adaptive_needs(&mut self, ks: &[usize], hiding: Hiding) -> Vec<Needs> {
+    pub fn adaptive_needs(&mut self, ks: &[usize], hiding: Hiding) -> Vec<Tried> {
         let segment = self.segment;
-        let mut needs = vec![Needs::new(); ks.len()];
+        let mut tried = vec![Tried::default(); ks.len()];
         let mut reach_of_bucket = FxHashMap::default();
-        self.judge(ks, hiding, |place, truth, remoteness| {
+        self.judge(ks, hiding, |place, truth, outlook, remoteness| {
             reach_of_bucket.clear();
             let reach = |bucket: usize| {
                 *reach_of_bucket.entry(bucket).or_insert_with(|| {
@@ -156,16 +198,19 @@ impl<'a> Trial<'a> {
                     Budget::covering(rows, remoteness[bucket]).0
                 })
             };
-            needs[place].push(truth.needs(truth.hidden(hiding), ks[place], reach));
+            tried[place]
+                .needs
+                .push(truth.needs(truth.hidden(hiding), ks[place], reach));
+            tried[place].outlooks.push(outlook);
         });
-        needs
+        tried
     }
 
     /// For each of these values of k, the reach at which the adaptive rule probes each bucket for each query.
     pub fn adaptive_probes(&mut self, ks: &[usize]) -> Vec<Vec<u32>> {
         let sizes = self.segment.sizes();
         let mut reaches = vec![Vec::new(); ks.len()];
-        self.judge(ks, Hiding::Nothing, |place, _, remoteness| {
+        self.judge(ks, Hiding::Nothing, |place, _, _, remoteness| {
             let mut buckets: Vec<(f32, u32)> = remoteness.iter().copied().zip(sizes.iter().copied()).collect();
             buckets.retain(|&(_, size)| size > 0);
             buckets.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
@@ -179,8 +224,11 @@ impl<'a> Trial<'a> {
     }
 
     /// Shows `visit` the remoteness of all buckets, for each query and each place among the rising `ks`.
-    fn judge(&mut self, ks: &[usize], hiding: Hiding, mut visit: impl FnMut(usize, &Truth, &[f32])) {
+    fn judge(&mut self, ks: &[usize], hiding: Hiding, mut visit: impl FnMut(usize, &Truth, Outlook, &[f32])) {
         let (segment, scratch) = (self.segment, &mut self.scratch);
+        let BucketSpace::Linear(linear) = &segment.space else {
+            return;
+        };
         let unseen = |truth: &Truth| truth.copies.len() + truth.hidden(hiding);
         let most_unseen = self.truths.iter().map(unseen).max().unwrap_or(0);
         let mut first_place = 0;
@@ -188,7 +236,7 @@ impl<'a> Trial<'a> {
             let greatest_k = alike[alike.len() - 1];
             let rows_wanted = self.truths.iter().map(|truth| first_rows(greatest_k) + unseen(truth));
             let first = segment.first_buckets(rows_wanted, &mut scratch.adaptive);
-            let estimates = segment.first_estimates(&first, greatest_k + most_unseen, scratch);
+            let estimates = segment.first_estimates(linear, &first, greatest_k + most_unseen, scratch);
             for (query, truth) in self.truths.iter().enumerate() {
                 let hidden = &truth.neighbours[..truth.hidden(hiding)];
                 let is_seen = |row| !truth.copies.contains(&row) && hidden.iter().all(|hidden| hidden.row != row);
@@ -201,8 +249,9 @@ impl<'a> Trial<'a> {
                         nearest: &nearest[..k.min(nearest.len())],
                         limit: None,
                     };
-                    segment.judge_buckets(self.queries, &look, scratch);
-                    visit(place, truth, &scratch.adaptive.remoteness);
+                    let outlook = segment.outlook(linear, self.queries, &look, scratch);
+                    segment.judge_buckets(&look, &outlook, &mut scratch.adaptive);
+                    visit(place, truth, outlook, &scratch.adaptive.remoteness);
                 }
             }
             first_place += alike.len();
