@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import nimbl
+
 import vector_sets
 from measure import table
 from recall import share_found

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import nimbl
+
 import passages
 from measure import table
 from vector_sets import Matrix, prose

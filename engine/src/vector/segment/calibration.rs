@@ -81,10 +81,8 @@ impl Frontiers {
 #[derive(Clone, Copy)]
 pub(crate) struct UsualOutlook {
     pub k: usize,
-    /// The distance beyond which a query gets the budget of a mirrored one.
-    pub mirrored_from: f32,
-    /// Likewise for that of a central one.
-    pub central_from: f32,
+    /// The distance beyond which a query gets the budget of a central one.
+    pub far: f32,
     /// A gap that few of them exceed.
     pub gap: f32,
 }
@@ -92,8 +90,7 @@ pub(crate) struct UsualOutlook {
 persist_record! {
     UsualOutlook {
         "k" => k,
-        "mirrored_from" => mirrored_from,
-        "central_from" => central_from,
+        "far" => far,
         "gap" => gap,
     }
 }

@@ -106,10 +106,9 @@ impl Segment {
         let usual = outlooks.iter().find(|usual| usual.k >= among_all).or(outlooks.last())?;
         Some(Caution {
             gap: usual.gap,
-            floors: [
-                (usual.mirrored_from, self.calibration.mirrored.budget(k, recall)),
-                (usual.central_from, self.calibration.central.budget(k, recall)),
-            ],
+            least: self.calibration.mirrored.budget(k, recall),
+            least_if_far: self.calibration.central.budget(k, recall),
+            far: usual.far,
         })
     }
 

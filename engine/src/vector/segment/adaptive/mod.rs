@@ -54,14 +54,21 @@ impl Budget {
 pub(crate) struct Caution {
     /// The widest [`Outlook::gap`] that is taken as it is.
     pub gap: f32,
-    /// For each kind of made-up query, the [`Outlook::distance`] beyond which a query gets at least its budget.
-    pub floors: [(f32, Budget); 2],
+    /// The least budget of any query. One between overlapping clusters may have neighbours as near as usual, so nothing
+    /// gives it away.
+    pub least: Budget,
+    /// The least budget of a query whose [`Outlook::distance`] is beyond `far`.
+    pub least_if_far: Budget,
+    pub far: f32,
 }
 
 impl Caution {
     pub fn least_budget(self, outlook: &Outlook) -> Budget {
-        let floors = self.floors.into_iter().filter(|&(from, _)| outlook.distance > from);
-        floors.map(|(_, budget)| budget).max().unwrap_or(Budget(0))
+        if outlook.distance > self.far {
+            self.least.max(self.least_if_far)
+        } else {
+            self.least
+        }
     }
 }
 

@@ -10,15 +10,15 @@ use crate::vector::options::Distance;
 use crate::vector::request::Effort;
 use crate::vector::segment::Segment;
 use crate::vector::segment::adaptive::Outlook;
-use crate::vector::segment::calibration::{Calibration, Frontier, Frontiers, UsualOutlook};
+use crate::vector::segment::calibration::{Calibration, Frontier, UsualOutlook};
 
 /// The most queries of each kind that are made up.
 const MADE_UP: usize = 256;
 /// A central query lies this share as far from the mean as its original.
 pub(super) const CENTRAL: f64 = 0.3;
-/// The budget of a kind of made-up query goes to the queries with the farthest neighbours, as many as add this share to
-/// the time that the held-out vectors take. Among separate clusters, where it matters most, that is most or all of them,
-/// since a higher budget takes an ordinary query to no other cluster.
+/// The budget of a central query goes to the queries with the farthest neighbours, as many as add this share to the time
+/// that the held-out vectors take. Among separate clusters, where it matters most, that is most or all of them, since a
+/// higher budget takes an ordinary query to no other cluster.
 const COST_OF_CAUTION: f64 = 0.2;
 /// The share of the held-out vectors whose gap is taken as it is.
 const USUAL_GAPS: f64 = 0.8;
@@ -36,19 +36,15 @@ impl Calibration {
             .adaptive
             .cheapest(k, Effort::RECALL)
             .map_or(0, |setting| setting.reach);
-        let far_for = |made_up: &Frontiers| {
-            let extra_cost = probes(made_up.budget(k, Effort::RECALL).0) / probes(usual) - 1.0;
-            if extra_cost <= COST_OF_CAUTION {
-                return f32::MIN;
-            }
+        let usual = usual.max(self.mirrored.budget(k, Effort::RECALL).0);
+        let extra_cost = probes(self.central.budget(k, Effort::RECALL).0) / probes(usual) - 1.0;
+        let far = if extra_cost <= COST_OF_CAUTION {
+            f32::MIN
+        } else {
             quantile(|outlook| outlook.distance, 1.0 - COST_OF_CAUTION / extra_cost)
         };
-        self.outlooks.push(UsualOutlook {
-            k,
-            mirrored_from: far_for(&self.mirrored),
-            central_from: far_for(&self.central),
-            gap: quantile(Outlook::gap, USUAL_GAPS),
-        });
+        let gap = quantile(Outlook::gap, USUAL_GAPS);
+        self.outlooks.push(UsualOutlook { k, far, gap });
     }
 }
 
