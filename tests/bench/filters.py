@@ -1,7 +1,9 @@
-"""Filtered search beside faiss's selectors and hnswlib's filters, and the time that changes to an index take."""
+"""Filtered search beside faiss's selectors and hnswlib's filters, and the time of the index's other calls."""
 
+import bisect
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -21,10 +23,13 @@ from vector_sets import Matrix
 QUERIES = 2_000
 #: The peers get fewer queries, since a narrow filter makes them very slow.
 PEER_QUERIES = 100
+#: Larger sets take the peers many minutes to index, and are left to nimbl.
+MOST_FOR_PEERS = 200_000
 RECALL = 0.95
 SHARES = (0.001, 0.01, 0.1, 0.5)
 FILTER_HEADER = ["Set", "Allowed", "Recall", "Singly", "Time", "Singly", "nimbl", "faiss", "hnswlib"]
 CHANGE_HEADER = ["Set", "Removal, µs", "Longest, µs", "Addition of 100, ms", "Longest, ms", "Radius: recall", "Time"]
+COST_HEADER = ["Set", "Probes", "10,000 at once: time", "Recall", "1,000: time", "Recall", "Singly: time", "Recall"]
 Mask = NDArray[np.bool_]
 #: Searches some queries with a number of probes or a beam of some width, and returns the ids.
 Search = Callable[[Matrix, int], peers.Ids]
@@ -110,8 +115,8 @@ def filter_row(index: nimbl.Index, allowed: Mask, queries: Matrix, others: list[
 
     ways = (at_once, singly)
     recalls = [f"{share_found(way(allow), true_distances):.3f}" for way in ways]
-    times = [[usual_seconds(lambda way=way, ids=ids: way(ids)) for ids in (allow, None)] for way in ways]  # type: ignore[misc]
-    speeds = [tuned_speed(search, queries[:PEER_QUERIES], truth) for search in others]
+    times = [[usual_seconds(partial(way, ids)) for ids in (allow, None)] for way in ways]
+    speeds = [tuned_speed(search, queries[:PEER_QUERIES], truth) for search in others] or ["", ""]
     return [*recalls, *(filtered / plain for filtered, plain in times), len(queries) / times[0][0], *speeds]
 
 
@@ -124,26 +129,50 @@ def radius_cells(index: nimbl.Index, queries: Matrix) -> list[object]:
     return [f"{recall:.3f}", within / usual_seconds(lambda: index.search(queries))]
 
 
+def cost_cells(index: nimbl.Index, queries: Matrix) -> list[object]:
+    """The default search, beside the fewest probes that reach the recall on these very queries."""
+    queries = np.resize(queries, (10_000, queries.shape[1]))
+    truth = index.search(queries, exact=True)[1]
+
+    def suffices(probes: int) -> bool:
+        return share_found(index.search(queries, probes=probes)[1], truth) >= RECALL
+
+    probes = 1 + bisect.bisect_left(range(1, 256), True, key=suffices)
+    cells: list[object] = [probes]
+    for at_once in (10_000, 1_000, 1):
+        calls = [queries[first : first + at_once] for first in range(0, max(at_once, QUERIES), at_once)]
+
+        def search(probes: int | None, calls: list[Matrix] = calls) -> Matrix:
+            return np.concatenate([index.search(call, probes=probes)[1] for call in calls])
+
+        found = search(None)
+        default, fixed = (usual_seconds(partial(search, given)) for given in (None, probes))
+        cells += [default / fixed, f"{share_found(found, truth[: len(found)]):.3f}"]
+    return cells
+
+
 def change_cells(base: Matrix) -> list[object]:
-    """An index of nine tenths of the set loses 1,000 vectors one by one, and then gains the last tenth."""
-    border = len(base) * 9 // 10
+    """An index of the set loses 1,000 vectors one by one, and then gains the last 10,000 that it was built without."""
+    border = len(base) - 10_000
     index = nimbl.Index.build(base[:border])
     removed = np.random.default_rng(0).choice(border, 1_000, replace=False).tolist()
-    removals = [seconds(lambda id=id: index.remove([id])) for id in removed]  # type: ignore[misc]
-    batches = np.array_split(base[border:], (len(base) - border) // 100)
-    additions = [seconds(lambda batch=batch: index.add(batch)) for batch in batches]  # type: ignore[misc]
+    removals = [seconds(partial(index.remove, [id])) for id in removed]
+    batches = np.split(base[border:], 100)
+    additions = [seconds(partial(index.add, batch)) for batch in batches]
     return [1e6 * median(removals), 1e6 * max(removals), 1e3 * median(additions), 1e3 * max(additions)]
 
 
 def run(data: Path, only: list[str]) -> None:
-    filter_rows, change_rows = [], []
+    cost_rows, filter_rows, change_rows = [], [], []
     for name in only or vector_sets.SETS:
         base, queries = (np.load(file) for file in vector_sets.paths(data, name))
         index = nimbl.Index.build(base, n_jobs=1)
-        others = [inverted_file(base), graph(base)]
+        cost_rows.append([f"`{name}`", *cost_cells(index, queries)])
+        others = [inverted_file(base), graph(base)] if len(base) <= MOST_FOR_PEERS else []
         for label, allowed, asked in filters(base, queries):
             searches = [filtered(allowed) for filtered in others]
             filter_rows.append([f"`{name}`", label, *filter_row(index, allowed, asked, searches)])
         change_rows.append([f"`{name}`", *change_cells(base), *radius_cells(index, queries[:QUERIES])])
+    table("What a sure recall costs", COST_HEADER, cost_rows)
     table("Filters", FILTER_HEADER, filter_rows)
     table("Changes, and search by radius", CHANGE_HEADER, change_rows)

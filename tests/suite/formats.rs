@@ -6,8 +6,9 @@ use std::io::Read;
 use std::path::Path;
 
 use flate2::read::GzDecoder;
-use nimbl::files::{Input, VectorData};
-use nimbl::vectors::{CnnsClassifier, Distance, Effort, Embedding, Ids, Index, Recall, Representatives, Request};
+use nimbl::vectors::{
+    CnnsClassifier, Distance, Effort, Embedding, Ids, Index, Match, Recall, Representatives, Request, Search,
+};
 use nimbl::{Algorithm, Classifier, FeatureOrder, Options, Schema, Weighting};
 
 use crate::support::{Folder, repository};
@@ -202,19 +203,12 @@ fn a_frozen_model_goes_on_learning() {
 fn a_frozen_index_adapts_its_effort_and_gives_its_vectors_back() {
     for_each_case("projected.index", |case| {
         let index = case.index();
-        let stored = VectorData::read(
-            Input::open(case.folder.path("bytes.vectors")).unwrap(),
-            &Default::default(),
-        );
-        let stored = stored.unwrap().vectors;
+        let stored = index.get(&Ids::integers([77])).unwrap();
         assert_eq!(
-            index.get(&Ids::integers([77])).unwrap().coordinates(0),
-            stored.coordinates(77)
+            index.search(&stored, Search::exact(1)).unwrap(),
+            [[Match::new(77, 0.0)]]
         );
-        let answers = index.find(
-            &stored.slice(0..5),
-            &Request::nearest(5).with_effort(Effort::Recall(0.8)),
-        );
+        let answers = index.find(&stored, &Request::nearest(5).with_effort(Effort::Recall(0.8)));
         assert_eq!(answers.unwrap().recall(), Recall::Unmeasured, "the search is not exact");
     });
 }

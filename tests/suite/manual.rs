@@ -23,6 +23,13 @@ fn folder_of_examples() -> Folder {
     folder
         .write("base.npy", floats(&points))
         .write("queries.npy", floats(&points[..5]));
+    folder
+        .write(
+            "names.txt",
+            String::from_iter((0..points.len()).map(|row| format!("doc{row}\n"))),
+        )
+        .write("withdrawn.txt", "doc1\n")
+        .write("recent.txt", "doc0\ndoc1\ndoc2\n");
     let table = |class: bool| {
         let row = |point: &Vec<f64>| {
             format!(

@@ -29,7 +29,7 @@ def ids_of(ids: Any) -> NDArray[np.int64] | list[str]:
     if isinstance(ids, range):
         ids = np.arange(ids.start, ids.stop, ids.step) if len(ids) else []
     elif np.ma.is_masked(ids):
-        raise ValueError("some of the ids are masked; leave them out")
+        raise ValueError("some of the ids are masked; give only the others")
     elif hasattr(ids, "__array__"):
         ids = np.asarray(ids)
     if isinstance(ids, np.ndarray) and ids.dtype.kind in "iu" and np.can_cast(ids.dtype, np.int64):

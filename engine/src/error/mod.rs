@@ -92,7 +92,7 @@ pub enum Error {
         row: usize,
     },
     /// A vector that was asked for by its id is not there.
-    #[error("the index has no vector with id {0}; check the ids")]
+    #[error("the index has no vector with id {0}; give only ids that it holds")]
     UnknownId(String),
     /// Two vectors of one call have the same id.
     #[error("rows {} and {} both have the id {id}; give each vector an id of its own", rows[0] + 1, rows[1] + 1)]
