@@ -32,7 +32,7 @@ def test_own_ids_come_back_from_every_call(ids, tmp_path):
     for index in (built, nimbl.Index.load(tmp_path / "index"), pickle.loads(pickle.dumps(built))):
         assert index.search(QUERIES[:50], 5, exact=True)[0].tolist() == ids[np.argsort(DISTANCES)[:, :5]].tolist()
         assert np.array_equal(index.get(ids[[2950, 3]]), BASE[[2950, 3]].astype("f4"))
-        assert index.get(ids[7]).shape == (16,) and ids[7] in index and 1.5 not in index
+        assert index.get(ids[7]).shape == (16,) and ids[7] in index and 1.5 not in index and 2**70 not in index
 
 
 @pytest.mark.parametrize("form", [list, tuple, pd.Series, pd.Index, pl.Series, pa.array, lambda ids: iter(ids)])

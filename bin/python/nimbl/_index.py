@@ -113,7 +113,10 @@ class Index(Searcher):
         return f"<nimbl.Index of {len(self)} vectors with {self.dimensions} dimensions>"
 
     def __contains__(self, id: object) -> bool:
-        return (isinstance(id, str) or is_whole(id)) and self._index.contains(ids_of([id]))
+        try:
+            return self._index.contains(ids_of([id]))
+        except ValueError:
+            return False
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._lock.run(self._index.erase)

@@ -10,7 +10,7 @@ use nimbl::vectors::{Index, IndexModel};
 use nimbl::{EngineError, Error, Pattern};
 
 use crate::arguments::{Indexing, Parallel, Purpose, VectorReading, outputs_apart_from};
-use crate::terminal::{count, progress, say_done, say_notes};
+use crate::terminal::{count, progress, say, say_done, say_notes};
 
 /// Build an index of vectors, for `nimbl search`
 #[derive(Args)]
@@ -55,6 +55,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let ids = ids
         .map(|input| IdFile::read(input, None, Some(data.vectors.len())))
         .transpose()?;
+    if let Some(file) = &ids {
+        spinner.suspend(|| say(file));
+    }
     let built = match &ids {
         Some(file) => IndexModel::build_with_ids(&data.vectors, &file.ids, &options),
         None => IndexModel::build(&data.vectors, &options),

@@ -70,6 +70,7 @@ impl Arguments {
         if let Some(path) = &self.allow {
             let file = IdFile::read(Input::open(path)?, index.id_kind(), None)?;
             index.check_kind(&file.ids).map_err(|error| file.locate(error))?;
+            say(&file);
             request.allow = Some(Filter::new(file.ids));
         }
         Ok(request)
@@ -96,10 +97,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Error> {
     let index = index.with_workers(workers)?;
     let request = arguments.request(&index.model())?;
     let searched = index.model().view(&request, 0)?.len();
-    if let Some(filter) = &request.allow {
-        let listed = count(filter.ids().len(), "id", "ids");
+    if request.allow.is_some() {
         say(format_args!(
-            "the list of {listed} allows {}",
+            "the filter allows {}",
             count(searched, "vector", "vectors")
         ));
     }

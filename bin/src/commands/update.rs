@@ -11,7 +11,7 @@ use nimbl::{Classifier, Error, Pattern};
 
 use super::index::{calibrate, locate};
 use crate::arguments::{Parallel, Reading, outputs_apart_from};
-use crate::terminal::{count, progress, refuse, say_done, say_notes, warn};
+use crate::terminal::{count, progress, refuse, say, say_done, say_notes, warn};
 
 /// Add instances to a saved model or remove them; or likewise vectors, for an index
 #[derive(Args)]
@@ -162,6 +162,10 @@ impl Arguments {
         let removed = remove
             .map(|input| IdFile::read(input, old.id_kind(), None))
             .transpose()?;
+
+        for file in ids.iter().chain(&removed) {
+            spinner.suspend(|| say(file));
+        }
 
         // The ids to remove are checked by themselves, so that an error names the right file.
         let gone = removed.as_ref().map_or_else(Ids::default, |file| file.ids.clone());

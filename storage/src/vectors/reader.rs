@@ -1,6 +1,7 @@
 //! Reading vectors in any format, batch by batch.
 
-use nimbl_engine::vector::{CnnsModel, Columns, IndexModel, Vectors};
+use nimbl_engine::symbolic::Schema;
+use nimbl_engine::vector::{CnnsModel, Columns, IndexModel, MAX_DENSE_DIMENSIONS, Vectors};
 use strum::{Display, EnumString, VariantNames};
 
 #[cfg(feature = "npy")]
@@ -215,12 +216,16 @@ impl VectorReader {
             allow_missing: index.options().standardise,
             ..options.clone()
         };
-        VectorReader::new(
-            input,
-            &options,
-            index.columns().map(|columns| (columns.clone(), class)),
-            QUERY_ROWS,
-        )
+        let mut columns = index.columns().cloned();
+        // A table's columns are otherwise told from many rows, for which a pipe must not be kept waiting.
+        if columns.is_none()
+            && input.interactive
+            && options.ignore.is_empty()
+            && index.dimensions() <= MAX_DENSE_DIMENSIONS
+        {
+            columns = Columns::new(Schema::default(), index.dimensions(), &[]).ok();
+        }
+        VectorReader::new(input, &options, columns.map(|columns| (columns, class)), QUERY_ROWS)
     }
 
     fn read(&mut self) -> Result<Option<VectorBatch>, Error> {

@@ -85,6 +85,25 @@ fn a_large_merge_takes_effect_after_a_set_number_of_additions_however_fast_they_
 }
 
 #[test]
+fn a_segment_may_lose_all_its_vectors() {
+    let points = clouds(2, 1001, 8, 8);
+    let index = Index::build(&dense(&points[..1000]), &IndexOptions::default()).unwrap();
+    let query = dense(&points[1000..]);
+    index.update(Some(&query), &[]).unwrap();
+    for (removed, left) in [(0..1000, 1), (1000..1001, 0)] {
+        index.remove(&Ids::integers(removed)).unwrap();
+        for effort in [Effort::Recall(0.9), Effort::Probes(1), Effort::Exact] {
+            for request in [Request::nearest(3), Request::within(1.0)] {
+                assert_eq!(
+                    index.find(&query, &request.with_effort(effort)).unwrap().of(0).len(),
+                    left
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn saving_erases_a_removed_id_and_leaves_the_index_answering_as_the_file_does() {
     let points = clouds(1, 3050, 8, 8);
     let ids = Ids::strings((0..3000).map(|row| format!("patient-{row}-x")));

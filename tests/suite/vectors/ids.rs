@@ -169,6 +169,10 @@ fn the_runner_reads_ids_as_people_save_them() {
         (b"\xef\xbb\xbfproduct\r\n9007199254740993\r\n\r\n -4 \r\n7\r\n", large),
         (b",id\n0,9007199254740993\n1,-4\n2,7\n", large),
         (b"3.000000000000000000e+00\n1.0e+01\n2.0e+00\n", "3 10 2\n"),
+        (b"3.0\r10.0\r2.0\r", "3 10 2\n"),
+        (b"0,3\n1,10\n2,2\n", "3 10 2\n"),
+        (b"\"\";\"x\"\n\"1\";3\n\"2\";10\n\"3\";2\n", "3 10 2\n"),
+        (b"title,Id,label\n\"a,b\",3,0\nc,10,1\nd,2,0\n", "3 10 2\n"),
         (b"007\n7\n8\n", "007 7 8\n"),
         (b"a\n1\n2\n", "a 1 2\n"),
         (
@@ -194,4 +198,26 @@ fn the_runner_reads_ids_as_people_save_them() {
     folder
         .write("ids", b"a\n\xff\nc\n")
         .refuses("index base --ids ids -o index", "ids:2: the line is not UTF-8");
+}
+
+#[test]
+fn no_other_column_is_taken_for_ids_to_remove() {
+    let folder = Folder::new();
+    folder
+        .write("base", "0 0\n1 0\n2 0\n3 0\n")
+        .write("origin", "0 0\n")
+        .run("index base -o index");
+    for table in [
+        "id,label\n2,0\n3,1\n",
+        "0,2\n1,3\n",
+        ";id\n0;2\n1;3\n",
+        "\trow\n0\t2\n1\t3\n",
+    ] {
+        let (_, log) = folder.write("ids", table).run("update index --remove ids -o less");
+        assert!(log.contains("ids: the ids are integers, 2 in all"), "{log}");
+        assert_eq!(folder.run("search less origin").0, "0 1\n");
+    }
+    folder
+        .write("ids", "row,label\n2,0\n3,1\n")
+        .refuses("update index --remove ids", "ids:2: the line has several columns");
 }

@@ -281,6 +281,33 @@ fn a_file_is_one_call_and_a_pipe_is_sampled_by_its_rows() {
 }
 
 #[test]
+fn a_row_from_a_pipe_is_answered_before_the_next_comes() {
+    use std::io::Write;
+
+    let index = Index::build(&dense(&gaussian(0, 1000, 3)), &IndexOptions::default()).unwrap();
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let (sender, receiver) = std::sync::mpsc::channel();
+    let input = Input::new("pipe", reader);
+    std::thread::spawn(move || {
+        for batch in index
+            .search_file(input, &VectorOptions::default(), Request::nearest(2))
+            .unwrap()
+        {
+            sender.send(batch.unwrap().1.len()).unwrap();
+        }
+    });
+    // That is past the first checkpoint. The time limit only keeps a failure from hanging.
+    for row in 0..210 {
+        writer.write_all(format!("{row}.5,2,3\n").as_bytes()).unwrap();
+        assert_eq!(
+            receiver.recv_timeout(std::time::Duration::from_secs(60)),
+            Ok(1),
+            "row {row}"
+        );
+    }
+}
+
+#[test]
 fn the_runner_calibrates_and_says_what_it_measured() {
     let folder = Folder::new();
     folder.write("base", floats(&near_copies(3000, 2)));

@@ -74,7 +74,8 @@ impl IndexModel {
     pub(super) fn check_statistics_of(&self, vectors: usize) -> Result<(), Error> {
         require_data!(
             vectors > 0 || !self.preparation.scaling.has_statistics(),
-            "standardising and tf-idf take their statistics from the vectors, so such an index needs at least one"
+            "standardising and tf-idf take their statistics from the vectors, so such an index needs at least one; \
+             keep one, or build it without them"
         );
         Ok(())
     }

@@ -66,6 +66,7 @@ impl Segment {
         let k = search.k.min(self.len());
         let fixed = &self.calibration.fixed;
         let planned = match search.effort {
+            _ if k == 0 => None,
             Effort::Exact => None,
             Effort::Probes(probes) => (probes < self.buckets()).then(|| {
                 // The shortlist that suits a few more probes is long enough for these.
