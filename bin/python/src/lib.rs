@@ -1,7 +1,7 @@
 //! `nimbl._native`: Python's values in, the engine's answers out. `nimbl/_native.pyi` describes each call.
 //!
-//! `convert` translates values. `training`, `model`, `index` and `timbl` are the classes, with `files` and `parts` for what
-//! models and indexes share. `waiting` and `lock` keep long work from holding up the interpreter.
+//! `convert` translates values. `training`, `model`, `index`, `search` and `timbl` are the classes, with `files` and
+//! `parts` for what models and indexes share. `waiting` and `lock` keep long work from holding up the interpreter.
 
 mod convert;
 mod files;

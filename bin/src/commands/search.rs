@@ -59,7 +59,8 @@ impl Arguments {
                 .any(|path| is_array(path))
         {
             refuse(
-                "queries have unequal numbers of matches within a radius, which a .npy file cannot hold; write to a .txt file",
+                "queries have unequal numbers of matches within a radius, which a .npy file cannot hold; \
+                 write to a .txt file",
             )?;
         }
         if index.id_kind() == Some(IdKind::Strings) && is_array(&self.output) {

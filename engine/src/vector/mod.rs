@@ -5,10 +5,10 @@
 //! exactly. Searches compare *scores*, which order vectors as their distances do but are cheaper: squared distances, or
 //! negated dot products.
 //!
-//! Read `options` and `request` for what a caller can ask, and `data` for how vectors are held. `nearest` measures them and keeps the
-//! best. `embed` and `cluster` are the first two steps of building, and `segment` joins all steps into something that
-//! can be searched. An `index` is one or more segments, and `cnns` is the classifier on top of it. `saved` says how the
-//! options are written to a file.
+//! Read `options` and `request` for what a caller can ask, and `data` for how vectors are held. `nearest` measures them
+//! and keeps the best. `embed` and `cluster` are the first two steps of building, and `segment` joins all steps into
+//! something that can be searched. An `index` is one or more segments, and `cnns` is the classifier on top of it.
+//! `saved` says how the options are written to a file.
 
 pub(crate) mod cluster;
 pub(crate) mod cnns;

@@ -58,7 +58,8 @@ impl Radius {
     fn count(&self, matches: usize) -> Result<(), Error> {
         require_data!(
             self.matches.fetch_add(matches, Ordering::Relaxed) + matches <= MAX_MATCHES,
-            "the radius takes in more than {MAX_MATCHES} matches, which is the limit; narrow it, or give fewer queries at once"
+            "the radius takes in more than {MAX_MATCHES} matches, which is the limit; \
+             narrow it, or give fewer queries at once"
         );
         Ok(())
     }

@@ -17,6 +17,9 @@ const FIRST_TRIED: usize = 128;
 /// An effort suffices if the sample has the recall, and the whole call is unlikely to miss more than this many times
 /// what it may. For 0.95 that is 0.935.
 const TOLERANCE: f64 = 1.3;
+/// Where the calibration expects the recall, the sample may miss this many times what the call may. The calibration has
+/// seen far more queries, and otherwise chance alone would send one call in five to a slower effort.
+const LEEWAY: f64 = 1.1;
 /// The sample's uncertainty counts this many times, unless the calibration gives reason to expect the recall too.
 const DOUBT: f64 = 1.5;
 /// On queries unlike the stored vectors, the reference is taken to miss this many times what it is calibrated to.
@@ -198,7 +201,8 @@ impl<'a, E, F: Future<Output = Result<Vec<Vec<Match>>, E>>, A: Fn(Queries) -> F>
             true => sample.uncertainty(),
             false => DOUBT * sample.uncertainty_at(1.0 - most),
         };
-        let is_safe = misses <= self.allowed && misses + uncertainty <= most;
+        let leeway = if is_expected { LEEWAY } else { 1.0 };
+        let is_safe = misses <= leeway * self.allowed && misses + uncertainty <= most;
         if is_safe || is_last && misses == 0.0 {
             let recall = 1.0 - misses;
             return Some(Verdict::Suffices(Recall::Measured { recall, queries }));
