@@ -16,7 +16,7 @@ use crate::{Error, Pending};
 
 /// A file whose queries take up to this many bytes is kept in memory while it is sampled. A larger one is read twice.
 const MOST_KEPT_BYTES: usize = 1 << 28;
-/// The rows of a pipe after which its recall is first measured. The last is also the interval from then on.
+/// A pipe's recall is measured after each of these numbers of rows. The last is also the interval from then on.
 const CHECKPOINTS: [usize; 4] = [200, 1000, 4000, 16_000];
 
 /// Some queries, and any warnings about their rows.

@@ -125,7 +125,8 @@ impl IndexModel {
         })
     }
 
-    /// The options of the segment at some position. A number of clusters was asked of the whole, not of a later one.
+    /// The options for the n-th segment. Only the first gets the number of clusters that was asked for, since that number
+    /// was meant for the whole index.
     pub(super) fn options_at(&self, position: usize) -> IndexOptions {
         IndexOptions {
             clusters: self.asked.clusters.filter(|_| position == 0),

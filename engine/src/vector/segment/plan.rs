@@ -66,6 +66,7 @@ impl Segment {
         let k = search.k.min(self.len());
         let fixed = &self.calibration.fixed;
         let planned = match search.effort {
+            // A segment whose rows are all hidden has nothing to plan for.
             _ if k == 0 => None,
             Effort::Exact => None,
             Effort::Probes(probes) => (probes < self.buckets()).then(|| {
@@ -134,8 +135,8 @@ impl Segment {
         })
     }
 
-    /// A plan for all rows whose scores are within a limit. It makes the effort only for queries that have no more of
-    /// those than the search's k.
+    /// A plan for all rows whose scores are within a limit. It reaches the search's recall only for a query that has at
+    /// most k such rows, so the caller must search any other query again with a higher k.
     pub fn plan_within(&self, limit: f64, search: Search) -> Plan {
         Plan {
             k: self.len(),
